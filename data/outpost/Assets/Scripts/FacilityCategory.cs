@@ -1,0 +1,12 @@
+namespace Outpost
+{
+    public enum FacilityCategory
+    {
+        Energy,
+        Agriculture,
+        Habitat,
+        Research,
+        Production,
+        Decoration,
+    }
+}
