@@ -1,0 +1,105 @@
+"""A game's cards, matters and reactions, whichever layout they came from.
+
+References are resolved to ids. One that names nothing stays as written, for the audit to find.
+`fields` is the definition as it was read, unknown fields included.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from balance.findings import Finding
+
+DamageType = Literal["GENERAL", "POISONING", "CORROSION"]
+DAMAGE_TYPES: tuple[DamageType, ...] = ("GENERAL", "POISONING", "CORROSION")  # earliest first
+
+DEFAULT_COUNT = 4
+REACTION_ROUNDS = 32
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    name: str
+    type: str = ""
+    category: str = ""
+    count: int = DEFAULT_COUNT
+    effects: tuple[str, ...] = ()
+    pic: str = ""
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    file: str = field(default="", compare=False)
+
+    @property
+    def copies(self) -> int:
+        """How many are in the deck."""
+        return max(self.count, 0)
+
+    @property
+    def is_atom(self) -> bool:
+        """Whether it stands for an element, and not for a condition or a trick."""
+        return self.type.casefold() == "atom" or (
+            not self.effects and self.type.casefold() != "condition"
+        )
+
+
+@dataclass(frozen=True)
+class Matter:
+    id: str
+    name: str  # for pictures and sentences: the formula, else the name, else the id
+    formula: str = ""
+    composition: tuple[str, ...] = ()  # card ids, with repeats; empty when missing
+    state: str = ""
+    solubility: str = ""
+    categories: tuple[str, ...] = ()
+    declares_damage: bool = False  # `damage_type` was written, if only as null
+    declared_damage: DamageType | None = None
+    corrosion_strength: str = ""
+    is_illegal_attack: bool = False
+    is_harmless_gas: bool = False
+    is_generated_water: bool = False
+    special: tuple[str, ...] = ()
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    file: str = field(default="", compare=False)
+
+    @cached_property
+    def needs(self) -> Mapping[str, int]:
+        """Copies of each card in its composition."""
+        return Counter(self.composition)
+
+
+@dataclass(frozen=True)
+class Reaction:
+    id: str
+    reactants: tuple[str, ...] = ()  # matter ids, with repeats
+    products: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()  # without repeats
+    priority: int | float = 0
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    file: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class CardSet:
+    """All the definitions of a game, by id and in data order."""
+
+    name: str
+    cards: Mapping[str, Card]
+    matters: Mapping[str, Matter]
+    reactions: Mapping[str, Reaction]
+    info: Mapping[str, Any] = field(default_factory=dict, compare=False)  # the source's index
+    assets: Mapping[str, Any] | None = field(default=None, compare=False)  # its asset list
+    source: str = field(default="", compare=False)  # a path or a URL; empty for a dict
+    findings: tuple[Finding, ...] = field(default=(), compare=False)  # noticed while reading
+
+    @property
+    def deck_size(self) -> int:
+        return sum(card.copies for card in self.cards.values())
+
+    def is_sound(self, reaction: Reaction) -> bool:
+        """Whether it has reactants and products, all defined. Any other never fires."""
+        named = (*reaction.reactants, *reaction.products)
+        return bool(reaction.reactants and reaction.products) and all(
+            matter in self.matters for matter in named
+        )

@@ -1,0 +1,76 @@
+"""The tidy summary that an object shows when it ends a notebook cell."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from balance.formatting import NO_VALUE, number
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+_ROWS_SHOWN = 12
+
+# The classes keep MathJax away from a `$` in a name. Colours are inherited, to suit any theme.
+_CARD = """\
+<div class="tex2jax_ignore mathjax_ignore" style="max-width:62em;line-height:1.45;
+ border-left:3px solid #0072b2;padding:.2em 0 .2em .9em">
+<div style="font-weight:600;font-size:1.1em">{{ title }}</div>
+{% if subtitle %}<div style="opacity:.7">{{ subtitle }}</div>{% endif %}
+{% for line in lines %}<div style="margin-top:.35em">{{ line }}</div>{% endfor %}
+{% for caption, header, rows, hidden in tables %}
+{% if caption %}<div style="margin-top:.7em;font-weight:600">{{ caption }}</div>{% endif %}
+<table style="margin:.3em 0;table-layout:auto">
+<thead><tr>{% for cell in header %}<th style="text-align:left">{{ cell }}</th>{% endfor %}</tr>
+</thead><tbody>{% for row in rows %}
+<tr>{% for cell in row %}<td style="text-align:left">{{ cell }}</td>{% endfor %}</tr>{% endfor %}
+</tbody></table>
+{% if hidden %}<div style="opacity:.7">and {{ hidden }} more</div>{% endif %}
+{% endfor %}
+{% if assumptions %}<details style="margin-top:.5em">
+<summary style="cursor:pointer;opacity:.7">Assumed ({{ assumptions|length }})</summary>
+<ul>{% for assumption in assumptions %}<li>{{ assumption }}</li>{% endfor %}</ul></details>
+{% endif %}</div>"""
+
+
+@cache
+def _template() -> "Template":
+    from jinja2 import Template
+
+    return Template(_CARD, autoescape=True)
+
+
+def cell_text(value: object) -> str:
+    """One table cell as text."""
+    if value is None or value is pd.NA:
+        return NO_VALUE
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return number(value)
+    if isinstance(value, list | tuple):
+        return ", ".join(map(cell_text, value))
+    return str(value)
+
+
+def summary_html(
+    title: str,
+    subtitle: str = "",
+    lines: Iterable[str] = (),
+    tables: Mapping[str, pd.DataFrame] | None = None,
+    assumptions: Iterable[str] = (),
+) -> str:
+    """A card of sentences and captioned tables. All text is escaped; empty tables are left out."""
+    shown = []
+    for caption, table in (tables or {}).items():
+        if table.empty:
+            continue
+        flat = table.reset_index(drop=table.index.names == [None])
+        top = flat.head(_ROWS_SHOWN).itertuples(index=False)
+        rows = [[cell_text(value) for value in row] for row in top]
+        shown.append((caption, list(flat.columns), rows, len(flat) - len(rows)))
+    return _template().render(
+        title=title, subtitle=subtitle, lines=lines, tables=shown, assumptions=list(assumptions)
+    )

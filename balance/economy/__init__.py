@@ -1,0 +1,1 @@
+"""Colonies: buildings that check, take, add and keep amounts, tick after tick."""

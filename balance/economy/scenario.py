@@ -1,0 +1,179 @@
+"""The scenario file, as written. `setup` fills in what it leaves out."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+
+from pydantic import (
+    Field,
+    ModelWrapValidatorHandler,
+    TypeAdapter,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
+
+from balance import limits
+from balance.files.reading import Settings, read_settings
+from balance.files.records import Amount, Many, Name, Number, Setting, Whole, Word, validate
+from balance.targets import Targets
+
+T = TypeVar("T", bound=float)
+
+Count = Annotated[Whole, Field(ge=0, le=limits.INSTANCES)]
+Residents = Annotated[Whole, Field(ge=0, le=10**9)]
+Tick = Annotated[Whole, Field(ge=0, le=10**9)]
+Duration = Annotated[Whole, Field(ge=1, le=10**9)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Factor = Annotated[Number, Field(ge=0, le=10**6)]
+Change = Annotated[Number, Field(ge=-limits.AMOUNT, le=limits.AMOUNT)]
+Order = Literal["listed", "fill_first", "shuffled"]
+
+
+class Range(Setting, Generic[T]):
+    """A value drawn uniformly once per run. A plain number is a range with one value."""
+
+    min: T
+    max: T
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_number(cls, raw: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        if isinstance(raw, Range):
+            raw = {"min": raw.min, "max": raw.max}
+        if not isinstance(raw, Mapping):
+            # Checked alone first, so that a bad number is one fault and not two.
+            value = cls._one_value().validate_python(raw)
+            raw = {"min": value, "max": value}
+        drawn = handler(raw)
+        if drawn.min > drawn.max:
+            raise ValueError("min is above max")
+        return drawn
+
+    @classmethod
+    def _one_value(cls) -> TypeAdapter[Any]:
+        if cls not in _VALUE_ADAPTERS:
+            _VALUE_ADAPTERS[cls] = TypeAdapter(cls.model_fields["min"].rebuild_annotation())
+        return _VALUE_ADAPTERS[cls]
+
+    @model_serializer
+    def _as_written(self) -> Any:
+        return self.min if self.fixed else {"min": self.min, "max": self.max}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A parametrised class has no name to be pickled by.
+        return between, (self.min, self.max)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Range) and (self.min, self.max) == (other.min, other.max)
+
+    def __hash__(self) -> int:
+        return hash((self.min, self.max))
+
+    @property
+    def fixed(self) -> bool:
+        return self.min == self.max
+
+    @property
+    def middle(self) -> float:
+        return (self.min + self.max) / 2
+
+
+_VALUE_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
+
+
+def between(low: T, high: T) -> Range[T]:
+    """A range of values that are known to be good."""
+    return Range.model_construct(min=low, max=high)
+
+
+def exactly(value: T) -> Range[T]:
+    """The range with one value."""
+    return between(value, value)
+
+
+class Chance(Setting):
+    """`[chance]`. None means left out."""
+
+    breakdown: Range[Share] | None = None
+    repair_ticks: Range[Duration] | None = None
+    output_spread: Range[Share] | None = None
+    skill: Range[Factor] | None = None
+
+    @field_validator("repair_ticks", mode="wrap")
+    @classmethod
+    def _never(cls, raw: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        return handler(NEVER if isinstance(raw, str) and raw.strip().lower() == "never" else raw)
+
+
+NEVER = 10**9
+"""The `repair_ticks` that "never" stands for: longer than any run."""
+
+
+class Build(Chance):
+    """One `[[build]]`, which may override any of `[chance]`."""
+
+    id: Name
+    count: Range[Count] = exactly(1)
+    at: Range[Tick] | None = None
+    upgrade_at: Many[Range[Tick]] = ()
+    efficiency: Range[Factor] = exactly(1.0)
+    environment: Many[Factor] = ()
+    idle_when_full: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inline_chance(cls, raw: Any) -> Any:
+        if isinstance(raw, Mapping) and isinstance(raw.get("chance"), Mapping):
+            return {**raw["chance"], **{key: raw[key] for key in raw if key != "chance"}}
+        return raw
+
+
+class Event(Setting):
+    """One `[[event]]`. Without `tick`, it is first due in tick `every`."""
+
+    tick: Range[Duration] | None = None
+    every: Range[Duration] | None = None
+    probability: Share = 1.0
+    add: dict[str, Range[Change]] = Field(default_factory=dict)
+    tech: dict[str, Range[Factor]] = Field(default_factory=dict)
+    residents: Range[Residents] | None = None
+    pause: Many[Name] = ()
+    resume: Many[Name] = ()
+    damage: Many[Name] = ()
+
+    @model_validator(mode="after")
+    def _has_a_time(self) -> Self:
+        if self.tick is None and self.every is None:
+            raise ValueError("an event needs `tick` or `every` (every = 1 for each tick)")
+        return self
+
+
+class Scenario(Setting):
+    """A colony to play. None means left out."""
+
+    ticks: Annotated[Whole, Field(ge=1, le=limits.TICKS)] | None = None
+    order: Word[Order] | None = None
+    residents: Range[Residents] | None = None
+    supplied: Many[Name] | None = None
+    time_per_tick: Annotated[Number, Field(gt=0)] | None = None
+    start: dict[str, Range[Amount]] = Field(default_factory=dict)
+    capacity: dict[str, Range[Amount]] = Field(default_factory=dict)
+    chance: Chance = Chance()
+    build: Many[Build] | None = None
+    event: Many[Event] = ()
+    targets: Targets = Field(default_factory=dict)
+
+    def as_written(self) -> dict[str, Any]:
+        """The settings that were given, as plain values that load back equal."""
+        written = self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        for table in (written.get("chance", {}), *written.get("build", ())):
+            if table.get("repair_ticks") == NEVER:
+                table["repair_ticks"] = "never"
+        return written
+
+
+def read_scenario(settings: Settings) -> tuple[Scenario, str]:
+    """A scenario from a TOML file or a dict, and what to call its source in messages."""
+    raw, file = read_settings(settings, "scenario")
+    return validate(Scenario, raw, file), file

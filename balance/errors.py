@@ -1,0 +1,82 @@
+"""The one error that bad input raises."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from os import PathLike
+from typing import NamedTuple
+
+Source = str | PathLike[str]
+
+_FAULTS_SHOWN = 50
+
+
+class Fault(NamedTuple):
+    """One thing wrong with the input."""
+
+    cause: str
+    file: str = ""
+    place: str = ""
+    fix: str = ""
+
+    def __str__(self) -> str:
+        sentence = ": ".join(part for part in (self.file, self.place, self.cause) if part)
+        return f"{sentence.rstrip('.')}. {self.fix}".strip()
+
+
+class DataError(ValueError):
+    """Input that cannot be used. Each of its `faults` has a file, a place, a cause and a fix."""
+
+    def __init__(
+        self, cause: str, *, file: Source | None = None, place: str = "", fix: str = ""
+    ) -> None:
+        super().__init__(cause)
+        self.faults = [Fault(cause, str(file or ""), place, fix)]
+
+    def __str__(self) -> str:
+        if len(self.faults) == 1:
+            return str(self.faults[0])
+        lines = [f"{len(self.faults)} problems:"]
+        lines += [f"- {fault}" for fault in self.faults[:_FAULTS_SHOWN]]
+        if len(self.faults) > _FAULTS_SHOWN:
+            lines.append(f"- and {len(self.faults) - _FAULTS_SHOWN} more.")
+        return "\n".join(lines)
+
+
+class Faults:
+    """Gathers faults, so that a user learns of all of them at once. Raises on leaving `with`."""
+
+    def __init__(self, file: Source | None = None) -> None:
+        self._file = file
+        self._found: list[Fault] = []
+
+    def add(
+        self, cause: str, *, file: Source | None = None, place: str = "", fix: str = ""
+    ) -> None:
+        self._found.append(Fault(cause, str(file or self._file or ""), place, fix))
+
+    @contextmanager
+    def caught(self) -> Iterator[None]:
+        """Keep the faults of a `DataError` raised inside, and go on."""
+        try:
+            yield
+        except DataError as error:
+            self._found.extend(error.faults)
+
+    def __enter__(self) -> "Faults":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self._found and kind is None:
+            error = DataError(self._found[0].cause)
+            error.faults = list(dict.fromkeys(self._found))
+            raise error from None
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """'Did you mean …?' with the nearest known names, or nothing when none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(str(name)[:200].casefold(), by_folded, n=3, cutoff=0.5)
+    if not nearest:
+        return ""
+    return f"Did you mean {' or '.join(repr(by_folded[match]) for match in nearest)}?"

@@ -1,0 +1,124 @@
+"""Bytes, JSON and TOML, within the limits and with errors that name the place."""
+
+import json
+import tomllib
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from balance import limits
+from balance.errors import DataError, Source
+
+Settings = Source | Mapping[str, Any]
+
+_TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of an ordinary file."""
+    try:
+        size = path.stat().st_size
+        if not path.is_file():
+            raise DataError("is not a file", file=path)
+        limits.refuse_above(limits.FILE_BYTES, size, "bytes", file=path)
+        return path.read_bytes()
+    except OSError as error:
+        raise DataError(f"cannot be read ({error.strerror})", file=path) from None
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, with or without a byte-order mark."""
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _not_unicode(error, path) from None
+
+
+def read_json(path: Path) -> Any:
+    """The value in a JSON file."""
+    return parse_json(read_bytes(path), path)
+
+
+def parse_json(content: bytes, file: Source) -> Any:
+    """The value in `content`, which came from `file`. A key used twice is an error."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members = dict(pairs)
+        if len(members) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            place = f"the object with id {members['id']!r}" if "id" in members else ""
+            cause = f"the key {key!r} is used twice in one object"
+            raise DataError(cause, file=file, place=place, fix="Keep one of them.")
+        return members
+
+    try:
+        value = json.loads(content, object_pairs_hook=unique)
+    except DataError:
+        raise
+    except json.JSONDecodeError as error:
+        raise _bad_json(error, file) from None
+    except UnicodeDecodeError as error:
+        raise _not_unicode(error, file) from None
+    except RecursionError:
+        raise DataError(_TOO_DEEP, file=file) from None
+    except ValueError:
+        raise DataError("holds a number with too many digits", file=file) from None
+    refuse_deep_nesting(value, file)
+    return value
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The tables in a TOML file."""
+    text = read_text(path)
+    try:
+        tables = tomllib.loads(text)
+    except RecursionError:
+        raise DataError(_TOO_DEEP, file=path) from None
+    except ValueError as error:
+        fix = "" if text.isascii() else 'A name with accents or in Chinese needs quotes: "bière".'
+        raise DataError(f"is not valid TOML: {error}", file=path, fix=fix) from None
+    refuse_deep_nesting(tables, path)
+    return tables
+
+
+def read_settings(settings: Settings, what: str) -> tuple[Mapping[str, Any], str]:
+    """Settings given as a TOML file or as a dict, and what to call their source in messages."""
+    if isinstance(settings, Mapping):
+        return settings, what
+    return read_toml(Path(settings).expanduser()), str(settings)
+
+
+def refuse_deep_nesting(value: Any, file: Source) -> None:
+    """Raise a `DataError` if lists and dicts nest beyond the limit."""
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        level = [
+            child
+            for node in level
+            if isinstance(node, dict | list)
+            for child in (node.values() if isinstance(node, dict) else node)
+        ]
+        if not level:
+            return
+    raise DataError(_TOO_DEEP, file=file)
+
+
+def _bad_json(error: json.JSONDecodeError, file: Source) -> DataError:
+    if not error.doc.strip():
+        return DataError("is empty", file=file)
+    rest = error.doc[error.pos :].strip()
+    cause = f"is not valid JSON ({error.msg})"
+    fix = ""
+    if not rest or error.msg.startswith("Unterminated"):
+        cause = "the JSON is cut short"
+    elif rest.startswith(("//", "/*")):
+        fix = "JSON has no comments; remove this one."
+    elif rest[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
+        fix = "Remove the comma after the last item."
+    return DataError(cause, file=file, place=f"line {error.lineno}, column {error.colno}", fix=fix)
+
+
+def _not_unicode(error: UnicodeDecodeError, file: Source) -> DataError:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return DataError("is not UTF-8 text", file=file, place=f"line {line}", fix="Save it as UTF-8.")

@@ -1,0 +1,29 @@
+"""The most that `balance` accepts. Each is far above what a real game needs."""
+
+from balance.errors import DataError, Source
+
+FILE_BYTES = 64 * 2**20
+REPLY_BYTES = 8 * 2**20
+NESTING = 64
+
+BUILDINGS = 20_000
+INSTANCES = 100_000
+KEYS = 20_000
+TICKS = 1_000_000
+# Amounts are counted in millionths in 64 bits, which reach 9.2e12.
+AMOUNT = 10**12
+
+CARD_KINDS = 2_000
+DECK = 10_000
+MATTERS = 50_000
+REACTIONS = 100_000
+HAND = 30
+ROUNDS = 1_000
+
+RUNS = 10**9
+
+
+def refuse_above(limit: int, found: float, what: str, *, file: Source | None = None) -> None:
+    """Raise a `DataError` if there are more than `limit` of `what`."""
+    if found > limit:
+        raise DataError(f"{found:,} {what} is more than the limit of {limit:,}", file=file)

@@ -1,0 +1,180 @@
+"""What both kinds of game are to a study, a widget or a report: parameters in, metrics out."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import networkx as nx
+import pandas as pd
+
+from balance.display import summary_html
+from balance.errors import Faults, Source, suggest
+from balance.findings import Finding, findings_table, grouped, tally
+from balance.formatting import number
+from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.progress import Progress
+from balance.montecarlo.runner import play
+from balance.montecarlo.simulation import Simulation
+from balance.result import Result
+from balance.targets import Bounds
+
+ResultT = TypeVar("ResultT", bound=Result, covariant=True)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One number of a model that can be changed."""
+
+    value: float  # the middle of a range; NaN if there is none, as for "enough residents"
+    low: float  # the least and the most that `replace` accepts
+    high: float
+    span: tuple[float, float]  # where a slider or a search would sensibly look
+    whole: bool = False  # sliders and tuning keep it whole
+    counted: bool = False  # a fraction makes no sense, and is refused
+    label: str = ""  # in the game's own words, as "Taverne: biere used per tick"
+
+
+class Model(ABC, Generic[ResultT]):
+    """An immutable game. Whatever changes it gives a new one."""
+
+    kind: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def contents(self) -> str:
+        """What it holds, as '24 buildings and 9 keys'."""
+
+    @property
+    @abstractmethod
+    def parameter_specs(self) -> Mapping[str, Parameter]:
+        """Each parameter with its bounds."""
+
+    @property
+    @abstractmethod
+    def targets(self) -> Mapping[str, Bounds]:
+        """The targets of the scenario or the rules."""
+
+    @property
+    @abstractmethod
+    def assumptions(self) -> list[str]:
+        """Every default and assumed rule in force, a sentence each."""
+
+    @property
+    def unplayable(self) -> str | None:
+        """Why the game cannot be simulated, if it cannot."""
+        return None
+
+    @abstractmethod
+    def facts(self) -> Mapping[str, object]:
+        """What is not a parameter, as flat named values, so that two versions can be compared."""
+
+    @abstractmethod
+    def levers(self, metrics: Iterable[str] = ()) -> list[str]:
+        """The parameters that a designer would change to move these metrics, likeliest first."""
+
+    @abstractmethod
+    def graph(self) -> nx.DiGraph:
+        """A bipartite graph whose nodes are `(kind, id)`."""
+
+    @abstractmethod
+    def prepare(self, *, detail: bool = True, **options: Any) -> Simulation:
+        """The game made ready for the runner. Without `detail` it yields metrics alone."""
+
+    @abstractmethod
+    def result(self, estimate: Estimate) -> ResultT:
+        """The tables of an estimate of `prepare()`."""
+
+    @abstractmethod
+    def export(self, folder: Source) -> Path:
+        """Write the game into a new folder, in the format that it was loaded from."""
+
+    @abstractmethod
+    def _audit(self) -> Iterable[Finding]: ...
+
+    @abstractmethod
+    def _with_parameters(self, changes: Mapping[str, float]) -> Self: ...
+
+    @property
+    def parameters(self) -> pd.Series:
+        """Every parameter's value, by name."""
+        values = {name: parameter.value for name, parameter in self.parameter_specs.items()}
+        return pd.Series(values, name="value", dtype=float).rename_axis("parameter")
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """The static audit: `severity, code, subject, message, file`, gravest first."""
+        return findings_table(self._findings)
+
+    @cached_property
+    def _findings(self) -> tuple[Finding, ...]:
+        return tuple(self._audit())
+
+    def require_parameters(self, names: Iterable[str]) -> None:
+        """Raise a `DataError`, with the nearest names, for each name that is not a parameter."""
+        with Faults() as faults:
+            for name in names:
+                if name not in self.parameter_specs:
+                    fix = suggest(name, self.parameter_specs) or "See model.parameters."
+                    faults.add(f"there is no parameter {name!r}", fix=fix)
+
+    def replace(self, changes: Mapping[str, float]) -> Self:
+        """A new model with these parameters changed."""
+        changes = dict(changes)
+        self.require_parameters(changes)
+        with Faults() as faults:
+            for name, value in changes.items():
+                if cause := _refusal(self.parameter_specs[name], value):
+                    faults.add(cause, place=name)
+        plain = {
+            name: int(value) if float(value).is_integer() else float(value)
+            for name, value in changes.items()
+        }
+        return self._with_parameters(plain) if plain else self
+
+    def simulate(
+        self,
+        runs: int = 1000,
+        seed: int = 0,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress = True,
+        **options: Any,
+    ) -> ResultT:
+        """Play the game `runs` times. The same seed gives the same numbers on any workers."""
+        simulation = self.prepare(**options)
+        return self.result(
+            play(simulation, runs, seed, workers=workers, executor=executor, progress=progress)
+        )
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}: {self.contents}>"
+
+    def _repr_html_(self) -> str:
+        findings = self.findings
+        main = grouped(findings[findings["severity"] != "info"])
+        return summary_html(
+            self.name,
+            f"{self.contents}; {len(self.parameter_specs):,} parameters; {tally(findings)}",
+            tables={"": main[["severity", "message"]].head(5)},
+            assumptions=self.assumptions,
+        )
+
+
+def _refusal(parameter: Parameter, value: object) -> str:
+    if not isinstance(value, Real) or value != value or abs(value) == math.inf:
+        return f"should be a number, not {value!r}"
+    if value < parameter.low or not value <= parameter.high:
+        return f"should be from {number(parameter.low)} to {number(parameter.high)}, not {value}"
+    if parameter.counted and not float(value).is_integer():
+        return f"should be a whole number, not {value}"
+    return ""

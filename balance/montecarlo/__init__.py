@@ -1,0 +1,1 @@
+"""Chunks, workers, random streams and intervals. Knows nothing of any game."""

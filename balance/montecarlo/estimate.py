@@ -1,0 +1,64 @@
+"""What the runner hands back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from balance.montecarlo.intervals import interval, ratio
+from balance.montecarlo.moments import Floats, Moments
+from balance.montecarlo.simulation import Simulation, Tallies
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Runs 0 to `runs - 1` of a simulation, summed up."""
+
+    simulation: Simulation
+    seed: int
+    moments: Moments
+    tallies: Tallies
+
+    @property
+    def runs(self) -> int:
+        return self.moments.runs
+
+    @cached_property
+    def columns(self) -> dict[str, Floats]:
+        """`mean`, `low` and `high`, in the order of the simulation's metrics."""
+        if self.simulation.deterministic:
+            mean = low = high = ratio(self.moments)[0]
+        else:
+            mean, low, high = interval(self.moments, self.simulation.metrics)
+        return {"mean": mean, "low": low, "high": high}
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """By metric: `mean, low, high`."""
+        names = pd.Index(self.simulation.metrics.names, name="metric")
+        return pd.DataFrame(self.columns, index=names)
+
+    def block(self, column: str) -> pd.DataFrame:
+        """`mean, low, high` of one column's metrics, by subject."""
+        metrics = self.simulation.metrics
+        span, subjects = metrics.spans[column], metrics.blocks[column].subjects
+        values = {name: numbers[span] for name, numbers in self.columns.items()}
+        return pd.DataFrame(values, index=None if subjects is None else pd.Index(list(subjects)))
+
+    def table(self, index_name: str, *columns: str) -> pd.DataFrame:
+        """Columns that share their subjects, each with `<column>_low` and `<column>_high`.
+
+        The first column is the table's headline: its interval is called `low` and `high`.
+        """
+        metrics = self.simulation.metrics
+        means: dict[str, Floats] = {}
+        bounds: dict[str, Floats] = {}
+        for position, column in enumerate(columns):
+            mean, low, high = (values[metrics.spans[column]] for values in self.columns.values())
+            means[column] = mean
+            if position == 0:
+                means |= {"low": low, "high": high}
+            else:
+                bounds |= {f"{column}_low": low, f"{column}_high": high}
+        subjects = pd.Index(list(metrics.blocks[columns[0]].subjects or ()), name=index_name)
+        return pd.DataFrame(means | bounds, index=subjects)

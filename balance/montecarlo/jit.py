@@ -1,0 +1,75 @@
+"""Compiles kernels with Numba, once per version of their sources."""
+
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import config, event
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SHARED_SOURCES = (Path(__file__), Path(__file__).with_name("streams.py"))
+_cache_setting = threading.Lock()
+_announced: set[Any] = set()
+
+
+def helper(function: Function) -> Function:
+    """Compile a step that only kernels call. It may not allocate arrays.
+
+    Reference counting is off: with it, each array passed costs two atomic operations a call.
+    """
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls: it releases the GIL and is cached on disk.
+
+    Numba notices edits to the function's own file only, so the cache folder is named after all
+    the sources beside it. A kernel may use those and `streams`, and nothing else.
+    """
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    root = Path(config.CACHE_DIR or user_cache_path("game-balance"))
+    folder = root / _fingerprint(Path(inspect.getfile(function)).parent)
+    if config.DISABLE_JIT:
+        return function
+    with _cache_setting:
+        previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+        try:
+            compiled.enable_caching()
+        except RuntimeError:
+            pass  # No folder is writable, so each process compiles for itself.
+        finally:
+            config.CACHE_DIR = previous
+    _announced.add(compiled)
+    return cast(Function, compiled)
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    digest = blake2b(str(config.BOUNDSCHECK).encode(), digest_size=8)
+    for source in (*_SHARED_SOURCES, *sorted(folder.glob("*.py"))):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+class _CompilationNotice(event.Listener):
+    """Explains the one long wait that a user meets."""
+
+    def on_start(self, happening: event.Event) -> None:
+        if happening.data["dispatcher"] in _announced:
+            _announced.clear()
+            print("balance: compiling the engine; later runs reuse it.", file=sys.stderr)
+
+    def on_end(self, happening: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())

@@ -1,0 +1,210 @@
+"""Plays simulations in chunks, on threads or on any executor.
+
+A chunk's size depends on the model alone and chunks are folded in order, so the numbers are the
+same, bit for bit, whoever played them.
+"""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from numbers import Integral
+from typing import NamedTuple
+
+from balance import limits
+from balance.errors import DataError
+from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.moments import Moments
+from balance.montecarlo.progress import Progress, progress_bar
+from balance.montecarlo.simulation import Simulation, Tallies
+
+# About half a second of work, against the few milliseconds that a cluster spends on a task.
+_CHUNKS_PER_REMOTE_TASK = 25
+# An executor does not tell its size; `workers` overrides this guess.
+_REMOTE_WORKERS = 16
+_TASKS_PER_WORKER = 3
+# Windows delivers Ctrl-C only between waits.
+_WAIT_SECONDS = 0.05
+
+
+class _Task(NamedTuple):
+    job: int
+    runs: range
+
+
+class _Played(NamedTuple):
+    chunks: list[Moments]
+    tallies: Tallies
+
+
+def play(
+    simulation: Simulation,
+    runs: int,
+    seed: int = 0,
+    *,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = False,
+) -> Estimate:
+    """Play one simulation `runs` times, or once if it has no chance in it."""
+    return play_many(
+        [simulation], runs, seed, workers=workers, executor=executor, progress=progress
+    )[0]
+
+
+def play_many(
+    simulations: Sequence[Simulation],
+    runs: int,
+    seed: int = 0,
+    *,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = False,
+) -> list[Estimate]:
+    """Play several simulations on the same luck, sharing the workers among them."""
+    _require_whole("runs", runs, 1, limits.RUNS)
+    _require_whole("seed", seed, 0, 2**63 - 1)
+    jobs = [_Job(each, int(seed), range(1 if each.deterministic else runs)) for each in simulations]
+    return _finish(jobs, workers, executor, progress)
+
+
+def refine(estimate: Estimate, runs: int, *, workers: int | None = None) -> Estimate:
+    """Play on until there are `runs` in all.
+
+    If `estimate` ends on a whole chunk, this equals having played them in one go.
+    """
+    if estimate.simulation.deterministic or runs <= estimate.runs:
+        return estimate
+    job = _Job(estimate.simulation, estimate.seed, range(estimate.runs, runs))
+    job.moments = estimate.moments
+    job.spare_tallies.append({name: counts.copy() for name, counts in estimate.tallies.items()})
+    return _finish([job], workers, None, False)[0]
+
+
+class _Job:
+    """The growing estimate of one simulation."""
+
+    def __init__(self, simulation: Simulation, seed: int, runs: range) -> None:
+        self.simulation, self.seed, self.runs = simulation, seed, runs
+        self.moments: Moments | None = None
+        self.spare_tallies: deque[Tallies] = deque()
+
+    def play_here(self, runs: range) -> _Played:
+        """Threads borrow tallies and add to them in place, which spares a sum for each chunk."""
+        try:
+            tallies = self.spare_tallies.pop()
+        except IndexError:
+            tallies = self.simulation.new_tallies()
+        chunks = _play_chunks(self.simulation, self.seed, runs, tallies)
+        self.spare_tallies.append(tallies)
+        return _Played(chunks, {})
+
+    def fold(self, played: _Played) -> None:
+        for chunk in played.chunks:
+            self.moments = chunk if self.moments is None else self.moments + chunk
+        if played.tallies:
+            self.spare_tallies.append(played.tallies)
+            self._merge_tallies()
+
+    def estimate(self) -> Estimate:
+        assert self.moments is not None
+        self._merge_tallies()
+        tallies = self.spare_tallies[0] if self.spare_tallies else {}
+        return Estimate(self.simulation, self.seed, self.moments, tallies)
+
+    def _merge_tallies(self) -> None:
+        while len(self.spare_tallies) > 1:
+            for name, counts in self.spare_tallies.pop().items():
+                self.spare_tallies[0][name] += counts
+
+
+def _finish(
+    jobs: list[_Job], workers: int | None, executor: Executor | None, progress: Progress
+) -> list[Estimate]:
+    if workers is not None:
+        _require_whole("workers", workers, 1, 10_000)
+    total = sum(len(job.runs) for job in jobs)
+    with (
+        progress_bar(progress, total, "Playing", "runs") as advance,
+        closing(_played_in_order(jobs, workers, executor)) as finished,
+    ):
+        for task, played in finished:
+            jobs[task.job].fold(played)
+            advance(len(task.runs))
+    return [job.estimate() for job in jobs]
+
+
+def _played_in_order(
+    jobs: list[_Job], workers: int | None, executor: Executor | None
+) -> Generator[tuple[_Task, _Played], None, None]:
+    workers = workers or (_cores() if executor is None else _REMOTE_WORKERS)
+    # Even one worker is a thread of its own, so that Ctrl-C never waits for a kernel.
+    pool = executor or ThreadPoolExecutor(workers, thread_name_prefix="balance")
+    pending: deque[tuple[_Task, Future[_Played]]] = deque()
+    try:
+        for task in _tasks(jobs, 1 if executor is None else _remote_chunks(jobs, workers)):
+            job = jobs[task.job]
+            if executor is None:
+                future = pool.submit(job.play_here, task.runs)
+            else:
+                future = pool.submit(_play_elsewhere, job.simulation, job.seed, task.runs)
+            pending.append((task, future))
+            if len(pending) >= _TASKS_PER_WORKER * workers:
+                yield _oldest(pending)
+        while pending:
+            yield _oldest(pending)
+    finally:
+        for _, future in pending:
+            future.cancel()
+        if executor is None:
+            pool.shutdown(wait=False)
+
+
+def _oldest(pending: deque[tuple[_Task, Future[_Played]]]) -> tuple[_Task, _Played]:
+    task, future = pending[0]
+    while not future.done():
+        wait([future], timeout=_WAIT_SECONDS)
+    pending.popleft()
+    return task, future.result()
+
+
+def _tasks(jobs: list[_Job], chunks_per_task: int) -> Iterator[_Task]:
+    for position, job in enumerate(jobs):
+        for runs in _pieces(job.runs, job.simulation.chunk_runs * chunks_per_task):
+            yield _Task(position, runs)
+
+
+def _remote_chunks(jobs: list[_Job], workers: int) -> int:
+    """Tasks as large as they can be while every worker gets one, and never tiny."""
+    chunks = sum(len(job.runs) // job.simulation.chunk_runs for job in jobs)
+    return min(max(chunks // workers, _CHUNKS_PER_REMOTE_TASK // 5), _CHUNKS_PER_REMOTE_TASK)
+
+
+def _pieces(runs: range, size: int) -> Iterator[range]:
+    return (runs[start : start + size] for start in range(0, len(runs), size))
+
+
+def _play_elsewhere(simulation: Simulation, seed: int, runs: range) -> _Played:
+    tallies = simulation.new_tallies()
+    return _Played(_play_chunks(simulation, seed, runs, tallies), tallies)
+
+
+def _play_chunks(simulation: Simulation, seed: int, runs: range, tallies: Tallies) -> list[Moments]:
+    return [
+        Moments.of(simulation.play(seed, chunk.start, len(chunk), tallies))
+        for chunk in _pieces(runs, simulation.chunk_runs)
+    ]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _require_whole(name: str, value: object, least: int, most: int) -> None:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise DataError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")

@@ -1,0 +1,37 @@
+"""The one thing that the runner needs from a game."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from balance.montecarlo.metrics import Metrics
+
+Tallies = dict[str, NDArray[np.int64]]
+
+
+class Simulation(Protocol):
+    """A game made ready to play. It can be pickled, and played by several threads at once."""
+
+    @property
+    def metrics(self) -> Metrics: ...
+
+    @property
+    def deterministic(self) -> bool:
+        """Whether every run is the same, so that one is enough."""
+
+    @property
+    def chunk_runs(self) -> int:
+        """Runs in a chunk: some 20 ms of work, reckoned from the model and never from a clock."""
+
+    def new_tallies(self) -> Tallies:
+        """Zeroed counters for what is no metric, such as histograms.
+
+        They are integers, so their sums do not depend on which worker played what.
+        """
+
+    def play(self, seed: int, first: int, count: int, tallies: Tallies) -> NDArray[np.float64]:
+        """Play `count` runs from run `first` (runs count from 0), adding to `tallies`.
+
+        Returns shape (2, count, metrics): each run's numerators, then its denominators.
+        """

@@ -1,0 +1,97 @@
+"""Targets: the bounds within which a designer wants each metric."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+import pandas as pd
+from pydantic import BeforeValidator, model_validator
+
+from balance.errors import Faults, Source, suggest
+from balance.files.records import Number, Setting, validate
+from balance.formatting import number, percent
+
+
+class Bounds(Setting):
+    """The least and the most that a metric may be."""
+
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("a target needs a min, a max or both")
+        if self.low > self.high:
+            raise ValueError("min is above max")
+        return self
+
+    @property
+    def low(self) -> float:
+        return -math.inf if self.min is None else self.min
+
+    @property
+    def high(self) -> float:
+        return math.inf if self.max is None else self.max
+
+    def holds(self, value: float) -> bool:
+        """Whether `value` is within the bounds. NaN never is: removing a building cures nothing."""
+        return bool(self.low <= value <= self.high)
+
+    def describe(self, *, share: bool = False) -> str:
+        """'at most 5 %', 'at least 3' or '45 % to 55 %'."""
+        show = percent if share else number
+        if self.min is None:
+            return f"at most {show(self.high)}"
+        if self.max is None:
+            return f"at least {show(self.low)}"
+        return f"{show(self.low)} to {show(self.high)}"
+
+
+def _joined_names(raw: Any, prefix: str = "") -> Any:
+    """Without quotes, TOML reads `penurie_rate.B_MINE` as a table inside a table."""
+    if not isinstance(raw, Mapping):
+        return raw
+    flat: dict[str, Any] = {}
+    for name, value in raw.items():
+        inner = value.values() if isinstance(value, Mapping) else ()
+        if inner and all(isinstance(item, Mapping) for item in inner):
+            flat |= _joined_names(value, f"{prefix}{name}.")
+        else:
+            flat[f"{prefix}{name}"] = value
+    return flat
+
+
+Targets = Annotated[dict[str, Bounds], BeforeValidator(_joined_names)]
+
+
+def read_targets(raw: Mapping[str, Any]) -> dict[str, Bounds]:
+    """Targets given as `{metric: {"min": x, "max": y}}`."""
+    return validate(dict[str, Bounds], _joined_names(raw), "targets")
+
+
+def require_metrics(
+    names: Iterable[str], known: Iterable[str], file: Source | None = None, place: str = ""
+) -> None:
+    """Raise a `DataError`, with the nearest names, for each name that is not a metric."""
+    metrics = set(known)
+    with Faults(file) as faults:
+        for name in names:
+            if name not in metrics:
+                fix = suggest(name, metrics) or "The metrics are the index of result.summary."
+                faults.add(f"there is no metric {name!r}", place=place, fix=fix)
+
+
+def judge(targets: Mapping[str, Bounds], summary: pd.DataFrame) -> pd.DataFrame:
+    """By metric: `mean, low, high, min, max, met`, and `sure` if the whole interval agrees."""
+    require_metrics(targets, summary.index, place="targets")
+    rows = []
+    for metric, bounds in targets.items():
+        mean, low, high = summary.loc[metric, ["mean", "low", "high"]]
+        met = bounds.holds(mean)
+        inside = bounds.holds(low) and bounds.holds(high)
+        outside = math.isnan(mean) or high < bounds.low or low > bounds.high
+        rows.append((mean, low, high, bounds.min, bounds.max, met, bool(inside or outside)))
+    columns = ["mean", "low", "high", "min", "max", "met", "sure"]
+    table = pd.DataFrame(rows, index=pd.Index(list(targets), name="metric"), columns=columns)
+    return table.astype({"min": float, "max": float, "met": bool, "sure": bool})

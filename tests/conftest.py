@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def outside():
+    """Other people's games, which their licences keep out of this repository."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "outside"
+    if not folder.is_dir():
+        pytest.skip("other people's data is not part of the repository")
+    return folder
