@@ -1,0 +1,1 @@
+"""Questions about a card game, each in a file of its own."""

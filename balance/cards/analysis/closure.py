@@ -1,0 +1,101 @@
+"""Everything that follows from a supply, when a reaction needs all its reactants."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from balance.cards.analysis.supply import Supply, cards_of, shortfall
+from balance.cards.spec import CardSet, Reaction
+
+Index = Mapping[str, list[Reaction]]
+
+
+@dataclass(frozen=True)
+class Closure:
+    """The reachable matters and reactions, each with its depth."""
+
+    supply: Supply
+    matters: Mapping[str, int]
+    reactions: Mapping[str, int]
+    first_maker: Mapping[str, str]  # for each matter that a reachable reaction yields
+
+
+def sound_reactions(cards: CardSet) -> list[Reaction]:
+    """The reactions whose definitions let them fire."""
+    return [reaction for reaction in cards.reactions.values() if cards.is_sound(reaction)]
+
+
+def by_reactant(reactions: Iterable[Reaction]) -> Index:
+    """The reactions that use each matter."""
+    users = defaultdict(list)
+    for reaction in reactions:
+        for matter in dict.fromkeys(reaction.reactants):
+            users[matter].append(reaction)
+    return users
+
+
+def by_product(reactions: Iterable[Reaction]) -> Index:
+    """The reactions that yield each matter."""
+    makers = defaultdict(list)
+    for reaction in reactions:
+        for matter in dict.fromkeys(reaction.products):
+            makers[matter].append(reaction)
+    return makers
+
+
+def copies_lacking(
+    cards: CardSet, reaction: Reaction, yielded: Collection[str], copies: Mapping[str, int] | None
+) -> dict[str, int]:
+    """The copies that the reactants need together, for each card of which the deck has fewer.
+
+    A product may hold fewer cards than its composition, so `yielded` reactants do not count.
+    """
+    built = [matter for matter in reaction.reactants if matter not in yielded]
+    return shortfall(cards_of(cards, built), copies) if built and copies is not None else {}
+
+
+def spread(
+    cards: CardSet, reactions: Iterable[Reaction], supply: Supply, yielded: Iterable[str] = ()
+) -> list[Reaction]:
+    """Those of `reactions` that can fire, breadth first, in time linear in their number.
+
+    `yielded` are matters that other reactions are already known to yield.
+    """
+    made = set(yielded)
+    present = made.union(supply.matters)
+    usable = [each for each in reactions if supply.conditions.issuperset(each.conditions)]
+    missing = {each.id: len(set(each.reactants) - present) for each in usable}
+    users = by_reactant(usable)
+    ready = deque(each for each in usable if not missing[each.id])
+    fired: dict[str, Reaction] = {}
+    while ready:
+        reaction = ready.popleft()
+        if reaction.id in fired or copies_lacking(cards, reaction, made, supply.copies):
+            continue
+        fired[reaction.id] = reaction
+        for product in reaction.products:
+            if product in made:
+                continue
+            made.add(product)
+            # A matter that could be built already may now free a reaction short of copies.
+            for user in users.get(product, ()):
+                missing[user.id] -= product not in present
+                if not missing[user.id]:
+                    ready.append(user)
+    return list(fired.values())
+
+
+def closure(cards: CardSet, supply: Supply) -> Closure:
+    """What can be reached from the supply, and at what depth."""
+    fired = spread(cards, sound_reactions(cards), supply)
+    first_maker = {product: each.id for each in reversed(fired) for product in each.products}
+    if supply.copies is not None:
+        # A reaction that waited for copies came late; depths follow the reactants alone.
+        fired = spread(cards, fired, Supply(supply.matters, supply.conditions, None))
+    matters = dict.fromkeys(supply.matters, 0)
+    reactions = {}
+    for reaction in fired:
+        depth = reactions[reaction.id] = 1 + max([matters[each] for each in reaction.reactants])
+        for product in reaction.products:
+            matters.setdefault(product, depth)
+    return Closure(supply, matters, reactions, first_maker)

@@ -1,0 +1,64 @@
+"""Reactions that never fire, because another that goes first can fire whenever they can."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import combinations
+
+from balance.cards.analysis.closure import sound_reactions
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet, Reaction
+
+Side = tuple[str, ...]  # matter ids, sorted
+
+# Up to this many reactants, listing their subsets is quicker than a look at every reaction.
+_FEW_REACTANTS = 8
+
+
+def in_firing_order(reactions: Iterable[Reaction], rules: Rules) -> list[Reaction]:
+    """The reactions in the order that the engine tries them."""
+    sign = -1 if rules.priority == "highest" else 1
+    return sorted(reactions, key=lambda reaction: (sign * reaction.priority, reaction.id))
+
+
+def shadows(cards: CardSet, rules: Rules, *, by_cards: bool = True) -> dict[str, str]:
+    """For each shadowed reaction, the one that fires in its place.
+
+    `by_cards` allows for a card that brings several conditions, needed or not.
+    """
+    comes_with = _companions(cards) if by_cards else {}
+    unshadowed: dict[Side, list[tuple[int, Reaction]]] = defaultdict(list)
+    shadowed = {}
+    for rank, reaction in enumerate(in_firing_order(sound_reactions(cards), rules)):
+        side = tuple(sorted(reaction.reactants))
+        present = set(reaction.conditions)
+        present.update(*[comes_with.get(condition, ()) for condition in reaction.conditions])
+        winners = [
+            (earlier, rival.id)
+            for part in _parts(side, unshadowed)
+            for earlier, rival in unshadowed.get(part, ())
+            if present.issuperset(rival.conditions)
+        ]
+        if winners:
+            shadowed[reaction.id] = min(winners)[1]
+        else:
+            unshadowed[side].append((rank, reaction))
+    return shadowed
+
+
+def _companions(cards: CardSet) -> dict[str, frozenset[str]]:
+    """For each condition, the effects common to all the cards that supply it."""
+    common: dict[str, frozenset[str]] = {}
+    for card in cards.cards.values():
+        effects = frozenset(card.effects if card.copies else ())
+        for effect in effects:
+            common[effect] = common.get(effect, effects) & effects
+    return common
+
+
+def _parts(side: Side, known: Collection[Side]) -> Iterator[Side]:
+    if len(side) <= _FEW_REACTANTS:
+        for size in range(1, len(side) + 1):
+            yield from combinations(side, size)
+    else:
+        whole = Counter(side)
+        yield from (part for part in known if part[0] in whole and Counter(part) <= whole)

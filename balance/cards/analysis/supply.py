@@ -1,0 +1,111 @@
+"""What a deck supplies before any reaction: matters built from a hand, and conditions."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from balance.cards.analysis.names import find_conditions, find_matters
+from balance.cards.damage import damage_type
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet, Matter
+
+Names = str | Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class Supply:
+    """Where reachability begins."""
+
+    matters: tuple[str, ...]
+    conditions: frozenset[str]
+    copies: Mapping[str, int] | None  # None when card counts are ignored
+
+
+def deck_copies(cards: CardSet) -> dict[str, int]:
+    """The copies of each card in the deck."""
+    return {id: card.copies for id, card in cards.cards.items()}
+
+
+def supply_of(
+    cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+) -> Supply:
+    """The deck's supply, with `start` in place of its matters and `conditions` of its own."""
+    deck = deck_supply(cards, rules, deck_copies(cards))
+    return Supply(
+        deck.matters if start is None else tuple(find_matters(cards, start)),
+        deck.conditions if conditions is None else frozenset(find_conditions(cards, conditions)),
+        deck.copies if start is None else None,
+    )
+
+
+def deck_supply(cards: CardSet, rules: Rules, copies: Mapping[str, int]) -> Supply:
+    """What a deck with these copies of each card would supply."""
+    buildable = tuple(
+        id
+        for id, matter in cards.matters.items()
+        if matter.composition
+        and not shortfall(matter.needs, copies)
+        and fits_in_hand(matter, rules)
+    )
+    effects = (effect for id, card in cards.cards.items() if copies[id] for effect in card.effects)
+    return Supply(buildable, frozenset(effects), copies)
+
+
+def is_allowed(action: str, rules: Rules) -> bool:
+    """Whether at least one seat may take the action."""
+    return any(rules.actions.allows(action, seat) for seat in range(1, rules.players + 1))
+
+
+def is_legal_attack(matter: Matter, rules: Rules) -> bool:
+    """Whether it may be played as an attack just as it is."""
+    return damage_type(matter, rules) is not None and not matter.is_illegal_attack
+
+
+def hand_needed(matter: Matter, rules: Rules) -> int:
+    """The smallest hand that builds it. One card of a legal attack can be opened beforehand."""
+    in_two_goes = (
+        is_legal_attack(matter, rules)
+        and is_allowed("open", rules)
+        and is_allowed("complete", rules)
+    )
+    return len(matter.composition) - in_two_goes
+
+
+def fits_in_hand(matter: Matter, rules: Rules) -> bool:
+    """Whether the hand limit lets it be built."""
+    limit = rules.hand_size
+    return len(matter.composition) <= limit or hand_needed(matter, rules) <= limit
+
+
+def shortfall(needs: Mapping[str, int], copies: Mapping[str, int]) -> dict[str, int]:
+    """Those of `needs` that the deck has too few copies for."""
+    return {card: count for card, count in needs.items() if count > copies.get(card, 0)}
+
+
+def cards_of(cards: CardSet, matters: Iterable[str]) -> Counter[str]:
+    """The cards that it takes to build all these matters at once."""
+    return Counter([card for matter in matters for card in cards.matters[matter].composition])
+
+
+def condition_cards(cards: CardSet, conditions: Collection[str]) -> list[tuple[str, ...]]:
+    """Each set of the deck's cards that supplies the conditions with none to spare, least first."""
+    wanted = set(conditions)
+    gives = {
+        id: given
+        for id, card in cards.cards.items()
+        if card.copies and (given := wanted.intersection(card.effects))
+    }
+
+    def supplied(chosen: Iterable[str]) -> set[str]:
+        return {condition for card in chosen for condition in gives[card]}
+
+    covers: set[frozenset[str]] = {frozenset()}
+    for condition in wanted:
+        suppliers = [card for card, given in gives.items() if condition in given]
+        covers = {
+            cover if condition in supplied(cover) else cover | {card}
+            for cover in covers
+            for card in suppliers
+        }
+    lean = [cover for cover in covers if all(supplied(cover - {card}) != wanted for card in cover)]
+    return sorted((tuple(sorted(cover)) for cover in lean), key=lambda cover: (len(cover), cover))
