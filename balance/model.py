@@ -40,6 +40,11 @@ class Parameter:
     label: str = ""  # in the game's own words, as "Taverne: biere used per tick"
 
 
+def around(value: float, least_top: float = 1.0, low: float = 0.0) -> tuple[float, float]:
+    """A span that reaches three times `value`."""
+    return low, least_top if math.isnan(value) else max(round(3 * value, 6), least_top)
+
+
 class Model(ABC, Generic[ResultT]):
     """An immutable game. Whatever changes it gives a new one."""
 
@@ -99,6 +104,10 @@ class Model(ABC, Generic[ResultT]):
         """Write the game into a new folder, in the format that it was loaded from."""
 
     @abstractmethod
+    def template(self) -> tuple[str, str]:
+        """The name and the text of a commented settings file for this game."""
+
+    @abstractmethod
     def _audit(self) -> Iterable[Finding]: ...
 
     @abstractmethod
@@ -129,8 +138,13 @@ class Model(ABC, Generic[ResultT]):
 
     def replace(self, changes: Mapping[str, float]) -> Self:
         """A new model with these parameters changed."""
-        changes = dict(changes)
-        self.require_parameters(changes)
+        self.require_parameters(changes.keys())
+        # What has no value may be handed back as it is, so `replace(model.parameters)` works.
+        changes = {
+            name: value
+            for name, value in changes.items()
+            if value == value or not math.isnan(self.parameter_specs[name].value)
+        }
         with Faults() as faults:
             for name, value in changes.items():
                 if cause := _refusal(self.parameter_specs[name], value):

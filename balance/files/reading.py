@@ -4,6 +4,7 @@ import json
 import tomllib
 from collections import Counter
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,34 @@ def read_settings(settings: Settings, what: str) -> tuple[Mapping[str, Any], str
     if isinstance(settings, Mapping):
         return settings, what
     return read_toml(Path(settings).expanduser()), str(settings)
+
+
+def is_url(source: object) -> bool:
+    """Whether `source` names something on a server rather than on disk."""
+    return isinstance(source, str) and "://" in source
+
+
+def settings_file(settings: Settings) -> Path | None:
+    """Where settings came from, if from a file."""
+    return None if isinstance(settings, Mapping) else Path(settings).expanduser().resolve()
+
+
+def file_beside(source: object, name: str) -> Path | None:
+    """The file of this name, in any letter case, in a source folder or next to a source file."""
+    if not isinstance(source, str | PathLike) or is_url(source):
+        return None
+    path = Path(source).expanduser()
+    folder = path if path.is_dir() else path.parent
+    return min((file for file in folder.iterdir() if file.name.casefold() == name), default=None)
+
+
+def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`settings` with `changes` laid over them, table by table."""
+    result = dict(settings)
+    for name, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(result.get(name), Mapping)
+        result[name] = merged(result[name], value) if both_tables else value
+    return result
 
 
 def refuse_deep_nesting(value: Any, file: Source) -> None:

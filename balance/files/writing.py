@@ -21,9 +21,15 @@ def write_file(path: Source, content: str | bytes, *, overwrite: bool = False) -
 
 
 @contextmanager
-def new_folder(path: Source) -> Iterator[Path]:
-    """Yield a folder to fill, which becomes `path` when all went well. `path` must be unused."""
+def new_folder(path: Source, *, outside: Source | None = None) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes `path` when all went well.
+
+    `path` must be unused, and not within the folder `outside`.
+    """
     target = Path(path).expanduser().resolve()
+    if outside and target.is_relative_to(Path(outside).resolve()):
+        cause = "is inside the game's own data, where each id would then be found twice"
+        raise DataError(cause, file=path, fix="Choose a folder beside it.")
     if target.exists() and not (target.is_dir() and not any(target.iterdir())):
         raise DataError("already exists", file=path, fix="Choose a new or empty folder.")
     with _draft(target) as draft:

@@ -1,0 +1,275 @@
+"""`CardGame`: the front of everything in this package.
+
+Analyses are imported where they are called, so that loading a game pays for none of them.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import networkx as nx
+import pandas as pd
+
+from balance.cards import tables
+from balance.cards.formats import read_card_set
+from balance.cards.parameters import Place, apply_changes, find_parameters
+from balance.cards.rules import Rules, read_rules
+from balance.cards.spec import CardSet
+from balance.errors import DataError, Source
+from balance.files.reading import Settings, file_beside, merged, settings_file
+from balance.files.writing import new_folder, write_file
+from balance.findings import Finding
+from balance.formatting import counted, listing
+from balance.model import Model, Parameter
+from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.progress import Progress
+from balance.montecarlo.simulation import Simulation
+from balance.targets import Bounds
+
+if TYPE_CHECKING:
+    from balance.cards.analysis.odds import Odds
+    from balance.cards.analysis.reachability import Reachability
+    from balance.cards.engine.reactor import Reacted, Reactor
+    from balance.cards.result import MatchResult
+
+RULES_FILE = "rules.toml"
+
+CardSource = Source | Mapping[str, Any]
+
+
+def load_cards(
+    source: CardSource, rules: Settings | None = None, *, progress: Progress = True
+) -> "CardGame":
+    """Load cards, matters and reactions from a folder, a JSON file, a URL or a dict.
+
+    `rules` is a TOML file or a dict; by default, the `rules.toml` beside the data.
+    """
+    card_set = read_card_set(source, progress=progress)
+    if rules is None:
+        rules = file_beside(source, RULES_FILE) or {}
+    return CardGame(card_set, read_rules(rules)[0], settings_file(rules))
+
+
+@dataclass(frozen=True, repr=False)
+class CardGame(Model["MatchResult"]):
+    """A game's cards, matters and reactions, and the rules by which it is played."""
+
+    kind = "cards"
+
+    card_set: CardSet
+    rules: Rules
+    rules_file: Path | None = field(default=None, compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.card_set.name
+
+    @property
+    def contents(self) -> str:
+        data = self.card_set
+        kinds = counted(len(data.cards), "kind of card", "kinds of card")
+        return listing(
+            [kinds, counted(len(data.matters), "matter"), counted(len(data.reactions), "reaction")]
+        )
+
+    @property
+    def targets(self) -> Mapping[str, Bounds]:
+        return dict(self.rules.targets)
+
+    @property
+    def assumptions(self) -> list[str]:
+        from balance.cards.assumptions import assumptions
+
+        return assumptions(self.card_set, self.rules)
+
+    @property
+    def unplayable(self) -> str | None:
+        from balance.cards.engine.simulation import why_unplayable
+
+        return why_unplayable(self.card_set, self.rules)
+
+    @property
+    def cards(self) -> pd.DataFrame:
+        """By id: the fields of each card, unknown ones included."""
+        return tables.cards_table(self.card_set)
+
+    @property
+    def matters(self) -> pd.DataFrame:
+        """By id: the fields of each matter, with `damage_type` resolved."""
+        return tables.matters_table(self.card_set, self.rules)
+
+    @property
+    def reactions(self) -> pd.DataFrame:
+        """By id: `reactants, products, conditions, priority`."""
+        return tables.reactions_table(self.card_set)
+
+    def with_rules(self, rules: Settings | None = None, **changes: Any) -> Self:
+        """The same cards under other rules: a TOML file or a dict, which stands alone.
+
+        Keywords change settings and keep the rest: `with_rules(players=4)`.
+        """
+        settings, file = self.rules, self.rules_file
+        if rules is not None:
+            settings, file = read_rules(rules)[0], settings_file(rules)
+        if changes:
+            settings, _ = read_rules(merged(settings.as_written(), changes))
+        return replace(self, rules=settings, rules_file=file)
+
+    def extend(self, source: CardSource) -> Self:
+        """A new model with an expansion's cards, matters and reactions."""
+        return replace(self, card_set=read_card_set(source, base=self.card_set))
+
+    def graph(self) -> nx.DiGraph:
+        """Cards, conditions and matters, joined by the steps that use and yield them."""
+        from balance.cards.graph import card_graph
+
+        return card_graph(self.card_set, self.rules)
+
+    def reachability(
+        self, start: Iterable[str] | None = None, conditions: Iterable[str] | None = None
+    ) -> "Reachability":
+        """Which `.matters` and `.reactions` a match could produce, how deep, and if not why."""
+        from balance.cards.analysis.reachability import reachability
+
+        return reachability(self.card_set, self.rules, start, conditions)
+
+    def odds(self, hand_size: int | None = None) -> "Odds":
+        """The exact chance that a dealt hand holds each of `.cards` or builds each of `.matters`."""
+        from balance.cards.analysis.odds import odds
+
+        return odds(self.card_set, self.rules, hand_size)
+
+    def react(
+        self, matters: Sequence[str], conditions: Sequence[str] = (), defence: bool = False
+    ) -> "Reacted":
+        """Put matters and condition cards into one zone: `.zone`, `.steps` and `.capped`."""
+        return self._reactor.react(matters, conditions, defence)
+
+    @cached_property
+    def _reactor(self) -> "Reactor":
+        from balance.cards.engine.reactor import Reactor
+
+        return Reactor(self.card_set, self.rules)
+
+    def counters(self) -> pd.DataFrame:
+        """Each defence against each attack, and the chance that a hand holds it."""
+        from balance.cards.analysis.counters import counters
+
+        return counters(self.card_set, self.rules)
+
+    def undefended(self) -> pd.DataFrame:
+        """By attack: the chance that a hand holds any defence against it."""
+        from balance.cards.analysis.counters import undefended
+
+        return undefended(self.card_set, self.rules)
+
+    def cheapest_route(self, matter: str) -> pd.DataFrame:
+        """The steps that make a matter from the fewest cards."""
+        from balance.cards.analysis.routes import cheapest_route
+
+        return cheapest_route(self.card_set, self.rules, matter)
+
+    def blocked(self) -> pd.DataFrame:
+        """All that no match can produce, its root cause, and the least change that frees it."""
+        from balance.cards.analysis.blocked import blocked
+
+        return blocked(self.card_set, self.rules)
+
+    def knockouts(self) -> pd.DataFrame:
+        """What is lost with each card, condition or reaction taken out."""
+        from balance.cards.analysis.knockouts import knockouts
+
+        return knockouts(self.card_set, self.rules)
+
+    def hubs(self) -> pd.DataFrame:
+        """The matters that the most reactions use and yield."""
+        from balance.cards.analysis.structure import hubs
+
+        return hubs(self.card_set, self.rules)
+
+    def dead_ends(self) -> pd.DataFrame:
+        """The matters that lead nowhere."""
+        from balance.cards.analysis.structure import dead_ends
+
+        return dead_ends(self.card_set, self.rules)
+
+    def loops(self) -> pd.DataFrame:
+        """The reactions that feed each other until the cap of 32 rounds."""
+        from balance.cards.analysis.structure import loops
+
+        return loops(self.card_set, self.rules)
+
+    def competitions(self) -> pd.DataFrame:
+        """The reactions that want the same reactants, and which of them wins."""
+        from balance.cards.analysis.structure import competitions
+
+        return competitions(self.card_set, self.rules)
+
+    @cached_property
+    def _parameters(self) -> dict[str, tuple[Parameter, Place]]:
+        found = find_parameters(self.card_set, self.rules)
+        return {name: (parameter, place) for name, parameter, place in found}
+
+    @cached_property
+    def parameter_specs(self) -> Mapping[str, Parameter]:
+        return {name: parameter for name, (parameter, _) in self._parameters.items()}
+
+    def _with_parameters(self, changes: Mapping[str, float]) -> Self:
+        places = {self._parameters[name][1]: value for name, value in changes.items()}
+        card_set, rules = apply_changes(self.card_set, self.rules, places)
+        return replace(self, card_set=card_set, rules=rules)
+
+    def facts(self) -> Mapping[str, object]:
+        return dict(tables.facts(self.card_set, self.rules))
+
+    def levers(self, metrics: Iterable[str] = ()) -> list[str]:
+        from balance.cards.analysis.levers import levers
+
+        return levers(self.card_set, self.rules, self.parameter_specs.keys(), list(metrics))
+
+    def prepare(
+        self, *, detail: bool = True, bots: str | Sequence[str] = "greedy", **options: Any
+    ) -> Simulation:
+        """Matches played by `bots`: "random", "greedy" or "search", or a name for each seat."""
+        from balance.cards.engine.simulation import MatchSimulation
+
+        if options:
+            raise DataError(f"a card game's simulation has no option {next(iter(options))!r}")
+        return MatchSimulation(self.card_set, self.rules, bots=bots, detail=detail)
+
+    def result(self, estimate: Estimate) -> "MatchResult":
+        from balance.cards.result import MatchResult
+
+        return MatchResult(self, estimate)
+
+    def _audit(self) -> Iterable[Finding]:
+        from balance.cards.audit import audit
+
+        return audit(self.card_set, self.rules)
+
+    def save(self, path: Source, *, overwrite: bool = False) -> Path:
+        """Write the cards, matters and reactions as one JSON file, which loads back equal."""
+        from balance.cards.formats.export import one_file
+
+        return write_file(path, one_file(self.card_set), overwrite=overwrite)
+
+    def export(self, folder: Source) -> Path:
+        from balance.cards.formats.export import export_card_set
+        from balance.files.toml_edit import write_settings
+
+        with new_folder(folder, outside=self.card_set.source) as draft:
+            export_card_set(self.card_set, draft)
+            write_settings(
+                draft / RULES_FILE,
+                self.rules.as_written(),
+                self.rules_file,
+                lambda file: read_rules(file)[0].as_written(),
+            )
+        return Path(folder)
+
+    def template(self) -> tuple[str, str]:
+        from balance.cards.formats.template import rules_template
+
+        return RULES_FILE, rules_template(self.rules)

@@ -1,0 +1,98 @@
+"""The numbers of a card game that can be changed: their names, and where each one lives."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from balance import limits
+from balance.cards.rules import ACTIONS, Damage, Lasts, Rules, read_rules
+from balance.cards.spec import CardSet
+from balance.files.reading import merged
+from balance.model import Parameter, around
+
+# The least, the most, the top of a slider, and the label.
+_NUMBERS = {
+    "players": (2, 4, 4, "Players"),
+    "hand_size": (1, limits.HAND, 12, "Hand size"),
+    "first_seat_deal": (0, limits.HAND, 0, "Cards dealt to the first seat"),
+    "draw": (0, limits.HAND, 8, "Cards drawn each turn"),
+    "first_round_draw": (0, limits.HAND, 8, "Cards drawn in the first round"),
+    "health": (1, 1000, 15, "Health"),
+    "mulligan": (0, limits.HAND, 8, "Cards in a mulligan"),
+    "oxygen_draw": (0, limits.HAND, 6, "Cards drawn for O2"),
+    "kill_draw": (0, limits.HAND, 6, "Cards drawn for a kill"),
+    "max_rounds": (1, limits.ROUNDS, 100, "Rounds before a timeout"),
+}
+
+
+class Place(NamedTuple):
+    """A card's count, a reaction's priority, or the path to a setting of the rules."""
+
+    owner: Literal["card", "reaction", "rules"]
+    path: tuple[str, ...]
+
+
+def find_parameters(cards: CardSet, rules: Rules) -> Iterator[tuple[str, Parameter, Place]]:
+    """Each parameter's name, its bounds and its place."""
+    for card in cards.cards.values():
+        span = around(card.copies * 2 / 3, least_top=8)
+        count = _whole(card.count, -limits.DECK, limits.DECK, span, f"{card.name}: copies")
+        yield f"{card.id}.count", count, Place("card", (card.id,))
+    priorities = [reaction.priority for reaction in cards.reactions.values()]
+    span = math.floor(min(priorities, default=0)) - 1, math.ceil(max(priorities, default=0)) + 1
+    for reaction in cards.reactions.values():
+        whole, label = float(reaction.priority).is_integer(), f"{reaction.id}: priority"
+        priority = Parameter(reaction.priority, -1e15, 1e15, span, whole=whole, label=label)
+        yield f"{reaction.id}.priority", priority, Place("reaction", (reaction.id,))
+    for path, parameter in _of_rules(rules):
+        yield ".".join(("rules", *path)), parameter, Place("rules", path)
+
+
+def apply_changes(
+    cards: CardSet, rules: Rules, changes: Mapping[Place, float]
+) -> tuple[CardSet, Rules]:
+    """The data and the rules with a new value in each of these places."""
+    deck, reactions, written = dict(cards.cards), dict(cards.reactions), rules.as_written()
+    for (owner, (name, *inner)), value in changes.items():
+        if owner == "card":
+            deck[name] = replace(deck[name], count=int(value))
+        elif owner == "reaction":
+            reactions[name] = replace(reactions[name], priority=value)
+        else:
+            written = merged(written, {name: {inner[0]: value} if inner else value})
+    changed = replace(cards, cards=deck, reactions=reactions)
+    limits.refuse_above(limits.DECK, changed.deck_size, "cards in the deck")
+    return changed, read_rules(written)[0]
+
+
+def _of_rules(rules: Rules) -> Iterator[tuple[tuple[str, ...], Parameter]]:
+    for name, (least, most, top, label) in _NUMBERS.items():
+        value = getattr(rules, name)
+        if name == "first_seat_deal":
+            value, top = rules.deals[0], rules.hand_size
+        yield (name,), _whole(value, least, most, (least, max(top, value)), label)
+    for name in Damage.model_fields:
+        value, label = getattr(rules.damage, name), f"Damage of {_words(name)}"
+        yield ("damage", name), _whole(value, 0, 1000, around(value, 4), label)
+    for name in Lasts.model_fields:
+        value, label = getattr(rules.lasts, name), f"Settlements that {_words(name)} lasts"
+        yield ("lasts", name), _whole(value, 1, 100, (1, max(value, 4)), label)
+    for name in ACTIONS:
+        yield ("actions", name), _switch(getattr(rules.actions, name), f"{name} is allowed")
+    for name, setting in Rules.model_fields.items():
+        if setting.annotation is bool:
+            yield (name,), _switch(getattr(rules, name), _words(name))
+
+
+def _words(name: str) -> str:
+    return name.lower().replace("_", " ")
+
+
+def _whole(value: int, least: int, most: int, span: tuple[float, float], label: str) -> Parameter:
+    span = span[0], min(math.ceil(span[1]), most)
+    return Parameter(value, least, most, span, whole=True, counted=True, label=label)
+
+
+def _switch(on: bool, label: str) -> Parameter:
+    return _whole(int(on), 0, 1, (0, 1), label.capitalize())

@@ -1,0 +1,65 @@
+"""A card game's data as DataFrames, and as flat facts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from typing import Any
+
+import pandas as pd
+
+from balance.cards.damage import damage_points, damage_type
+from balance.cards.rules import Rules
+from balance.cards.spec import Card, CardSet, Matter, Reaction
+
+_INTERNAL = ("id", "fields", "declares_damage", "declared_damage")
+
+
+def cards_table(cards: CardSet) -> pd.DataFrame:
+    return _table(Card, cards.cards)
+
+
+def matters_table(cards: CardSet, rules: Rules) -> pd.DataFrame:
+    table, matters = _table(Matter, cards.matters), cards.matters.values()
+    kinds = [damage_type(matter, rules) for matter in matters]
+    table["damage_type"] = pd.Series(kinds, table.index, dtype=object)  # harmless stays None
+    table["damage"] = [damage_points(matter, rules) for matter in matters]
+    return table
+
+
+def reactions_table(cards: CardSet) -> pd.DataFrame:
+    return _table(Reaction, cards.reactions)
+
+
+def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:
+    """All that shapes a match and is not a parameter."""
+    groups = {"card": cards.cards, "matter": cards.matters, "reaction": cards.reactions}
+    for kind, definitions in groups.items():
+        for name, definition in definitions.items():  # type: ignore[attr-defined]
+            for trait in _traits(type(definition)):
+                if trait not in ("count", "priority", "file"):
+                    value = getattr(definition, trait)
+                    text = ", ".join(value) if isinstance(value, tuple) else value
+                    yield f"{name}.{trait} ({kind})" if trait == "name" else f"{name}.{trait}", text
+    for matter in cards.matters.values():
+        yield f"{matter.id}.damage_type", damage_type(matter, rules) or "harmless"
+    yield "rules.teams", str([list(team) for team in rules.teams])
+    yield "rules.priority", rules.priority
+    yield "rules.draw_at", rules.draw_at
+    for seat, switches in rules.as_written().get("actions", {}).items():
+        if isinstance(switches, Mapping):
+            yield f"rules.actions.{seat}", str(switches)
+
+
+def _traits(kind: type) -> list[str]:
+    return [field.name for field in fields(kind) if field.name not in _INTERNAL]
+
+
+def _table(kind: type, definitions: Mapping[str, Any]) -> pd.DataFrame:
+    """Our reading of the format's fields, and then the fields that we do not know."""
+    columns = _traits(kind)
+    rows = []
+    for definition in definitions.values():
+        known = ((column, getattr(definition, column)) for column in columns)
+        lists = {name: list(value) if isinstance(value, tuple) else value for name, value in known}
+        rows.append({**definition.fields, **lists})
+    unknown = dict.fromkeys(name for row in rows for name in row if name not in (*columns, "id"))
+    return pd.DataFrame(rows, pd.Index(list(definitions), name="id"), [*columns, *unknown])

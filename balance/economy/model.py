@@ -1,0 +1,201 @@
+"""`Economy`: the front of everything in this package.
+
+Analyses are imported where they are called, so that loading a game pays for none of them.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import networkx as nx
+import pandas as pd
+
+from balance.economy import tables
+from balance.economy.formats import read_catalogue
+from balance.economy.parameters import Place, apply_changes, find_parameters
+from balance.economy.scenario import Scenario, read_scenario
+from balance.economy.setup import Setup, resolve
+from balance.economy.spec import Catalogue
+from balance.errors import DataError, Source
+from balance.files.reading import Settings, file_beside, merged, settings_file
+from balance.files.writing import new_folder
+from balance.findings import Finding
+from balance.formatting import counted
+from balance.model import Model, Parameter
+from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.simulation import Simulation
+from balance.targets import Bounds
+
+if TYPE_CHECKING:
+    from balance.economy.result import EconomyResult
+
+SCENARIO_FILE = "scenario.toml"
+
+Buildings = Source | pd.DataFrame | Mapping[str, Any] | list[Any]
+
+
+def load_economy(path: Buildings, scenario: Settings | None = None) -> "Economy":
+    """Load buildings from a file, a folder, a Unity project, a DataFrame or parsed JSON.
+
+    `scenario` is a TOML file or a dict; by default, the `scenario.toml` beside the data.
+    """
+    catalogue = read_catalogue(path)
+    if scenario is None:
+        scenario = file_beside(path, SCENARIO_FILE) or {}
+    return Economy(catalogue, read_scenario(scenario)[0], settings_file(scenario))
+
+
+@dataclass(frozen=True, repr=False)
+class Economy(Model["EconomyResult"]):
+    """A game's buildings and the scenario in which they are played."""
+
+    kind = "economy"
+
+    catalogue: Catalogue
+    scenario: Scenario
+    scenario_file: Path | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        _ = self.setup  # A scenario that does not fit the data is refused now.
+
+    @cached_property
+    def setup(self) -> Setup:
+        """The scenario with its defaults filled in."""
+        return resolve(self.catalogue, self.scenario, str(self.scenario_file or "scenario"))
+
+    @property
+    def name(self) -> str:
+        return self.catalogue.name
+
+    @property
+    def contents(self) -> str:
+        buildings, keys = len(self.catalogue.buildings), len(self.catalogue.keys)
+        return f"{counted(buildings, 'building')} and {counted(keys, 'key')}"
+
+    @property
+    def targets(self) -> Mapping[str, Bounds]:
+        return dict(self.scenario.targets)
+
+    @property
+    def assumptions(self) -> list[str]:
+        return list(self.setup.assumptions)
+
+    @property
+    def buildings(self) -> pd.DataFrame:
+        """By building: its name, category, build time, upgrade target and file."""
+        return tables.buildings_table(self.catalogue)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """One row for each effect: `building, operation, key, amount`."""
+        return tables.effects_table(self.catalogue)
+
+    @property
+    def resources(self) -> pd.DataFrame:
+        """By key: whether it is a `pool`, and whether it is `supplied`."""
+        return tables.resources_table(self.setup)
+
+    def with_scenario(self, scenario: Settings | None = None, **changes: Any) -> Self:
+        """The same buildings in another scenario: a TOML file or a dict, which stands alone.
+
+        Keywords change settings and keep the rest: `with_scenario(order="fill_first")`.
+        """
+        settings, file = self.scenario, self.scenario_file
+        if scenario is not None:
+            settings, file = read_scenario(scenario)[0], settings_file(scenario)
+        if changes:
+            settings, _ = read_scenario(merged(settings.as_written(), changes))
+        return replace(self, scenario=settings, scenario_file=file)
+
+    def extend(self, source: Buildings) -> Self:
+        """A new model with more buildings. Where `[[build]]` is given, their count is 0."""
+        return replace(self, catalogue=read_catalogue(source, base=self.catalogue))
+
+    def graph(self) -> nx.DiGraph:
+        """Buildings and keys, with an edge attribute for each operation."""
+        from balance.economy.graph import economy_graph
+
+        return economy_graph(self.setup)
+
+    def budget(self) -> pd.DataFrame:
+        """By key, with every building running: `supply, demand, net, ticks_to_empty`."""
+        from balance.economy.analysis.budget import budget
+
+        return budget(self.setup)
+
+    def upgrades(self) -> pd.DataFrame:
+        """By building: what its upgrade costs, what it gains, and when it has paid for itself."""
+        from balance.economy.analysis.upgrades import upgrades
+
+        return upgrades(self.setup)
+
+    def ratios(
+        self,
+        wanted: Mapping[str, float],
+        using: Iterable[str] | None = None,
+        supplied: Iterable[str] = (),
+    ) -> pd.DataFrame:
+        """How many of each building give these net amounts a tick: `count` and `whole`."""
+        from balance.economy.analysis.ratios import ratios
+
+        return ratios(self.setup, wanted, using, supplied)
+
+    @cached_property
+    def _parameters(self) -> dict[str, tuple[Parameter, Place]]:
+        found = find_parameters(self.setup, self.scenario)
+        return {name: (parameter, place) for name, parameter, place in found}
+
+    @cached_property
+    def parameter_specs(self) -> Mapping[str, Parameter]:
+        return {name: parameter for name, (parameter, _) in self._parameters.items()}
+
+    def _with_parameters(self, changes: Mapping[str, float]) -> Self:
+        places = {self._parameters[name][1]: value for name, value in changes.items()}
+        catalogue, scenario = apply_changes(self.catalogue, self.scenario, places)
+        return replace(self, catalogue=catalogue, scenario=scenario)
+
+    def facts(self) -> Mapping[str, object]:
+        return dict(tables.facts(self.setup, self.scenario))
+
+    def levers(self, metrics: Iterable[str] = ()) -> list[str]:
+        from balance.economy.analysis.levers import levers
+
+        return levers(self.setup, self.parameter_specs.keys(), list(metrics))
+
+    def prepare(self, *, detail: bool = True, **options: Any) -> Simulation:
+        from balance.economy.engine.simulation import ColonySimulation
+
+        if options:
+            raise DataError(f"an economy's simulation has no option {next(iter(options))!r}")
+        return ColonySimulation(self.setup, detail=detail)
+
+    def result(self, estimate: Estimate) -> "EconomyResult":
+        from balance.economy.result import EconomyResult
+
+        return EconomyResult(self, estimate)
+
+    def _audit(self) -> Iterable[Finding]:
+        from balance.economy.audit import audit
+
+        return audit(self.setup)
+
+    def export(self, folder: Source) -> Path:
+        from balance.economy.formats.export import export_catalogue
+        from balance.files.toml_edit import write_settings
+
+        with new_folder(folder, outside=self.catalogue.source) as draft:
+            export_catalogue(self.catalogue, draft)
+            write_settings(
+                draft / SCENARIO_FILE,
+                self.scenario.as_written(),
+                self.scenario_file,
+                lambda file: read_scenario(file)[0].as_written(),
+            )
+        return Path(folder)
+
+    def template(self) -> tuple[str, str]:
+        from balance.economy.formats.template import scenario_template
+
+        return SCENARIO_FILE, scenario_template(self.setup)

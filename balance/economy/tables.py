@@ -1,0 +1,69 @@
+"""An economy's data as DataFrames, and as flat facts."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from balance.economy.scenario import Scenario
+from balance.economy.setup import Setup
+from balance.economy.spec import Catalogue
+
+_TRAITS = ("name", "category", "build_time", "upgrade_target", "requires_operator")
+
+
+def buildings_table(catalogue: Catalogue) -> pd.DataFrame:
+    columns = [*_TRAITS, "description", "file"]
+    rows = [
+        {**building.extra, **{column: getattr(building, column) for column in columns}}
+        for building in catalogue.buildings.values()
+    ]
+    extra = dict.fromkeys(name for row in rows for name in row if name not in columns)
+    index = pd.Index(list(catalogue.buildings), name="building")
+    return pd.DataFrame(rows, index, [*columns, *extra])
+
+
+def effects_table(catalogue: Catalogue) -> pd.DataFrame:
+    rows = [
+        (building.id, effect.operation, effect.key, float(effect.amount), effect.label)
+        for building in catalogue.buildings.values()
+        for effect in building.effects
+    ]
+    return pd.DataFrame(rows, columns=["building", "operation", "key", "amount", "label"])
+
+
+def resources_table(setup: Setup) -> pd.DataFrame:
+    keys = setup.catalogue.keys
+    columns = {
+        "pool": [key in setup.pools for key in keys],
+        "supplied": [key in setup.supplied for key in keys],
+    }
+    return pd.DataFrame(columns, pd.Index(keys, name="key"))
+
+
+def facts(setup: Setup, scenario: Scenario) -> Iterator[tuple[str, object]]:
+    """All that shapes a run and is not a parameter, or not told in full by one."""
+    for building in setup.catalogue.buildings.values():
+        for trait in _TRAITS:
+            if trait != "build_time":
+                yield f"{building.id}.{trait}", getattr(building, trait)
+    yield "ticks", setup.ticks
+    yield "order", setup.order
+    yield "time_per_tick", setup.time_per_tick
+    yield "supplied", ", ".join(sorted(setup.supplied))
+    yield "pools", ", ".join(sorted(setup.pools))
+    yield "listed order", ", ".join(entry.label for entry in setup.entries if entry.count.max)
+
+    written = scenario.as_written()
+    tables = {table: written.get(table, {}) for table in ("start", "capacity", "chance")}
+    for table, settings in {**tables, "colony": {"residents": written.get("residents")}}.items():
+        for name, value in settings.items():
+            if isinstance(value, dict):
+                yield f"{table}.{name} range", str(value)
+    for entry, build in zip(setup.entries, written.get("build", ()), strict=False):
+        for name, value in build.items():
+            if name not in ("id", "count", "at", "upgrade_at", "efficiency"):
+                yield f"{entry.label}.{name}", str(value)
+            elif "min" in str(value) and name != "id":
+                yield f"{entry.label}.{name} range", str(value)
+    for position, event in enumerate(written.get("event", ()), 1):
+        yield f"event {position}", str(event)
