@@ -4,6 +4,7 @@ from balance.errors import DataError, Source
 
 FILE_BYTES = 64 * 2**20
 REPLY_BYTES = 8 * 2**20
+CARD_SOURCE_BYTES = 256 * 2**20
 NESTING = 64
 
 BUILDINGS = 20_000
@@ -17,6 +18,9 @@ CARD_KINDS = 2_000
 DECK = 10_000
 MATTERS = 50_000
 REACTIONS = 100_000
+# Of one list in a definition, such as a composition or the reactants.
+DEFINITION_ITEMS = 1_000
+PRIORITY = 10**15
 HAND = 30
 ROUNDS = 1_000
 

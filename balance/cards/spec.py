@@ -92,6 +92,10 @@ class CardSet:
     assets: Mapping[str, Any] | None = field(default=None, compare=False)  # its asset list
     source: str = field(default="", compare=False)  # a path or a URL; empty for a dict
     findings: tuple[Finding, ...] = field(default=(), compare=False)  # noticed while reading
+    # Other names that a reference may use, such as file names: by kind, then by id.
+    aliases: Mapping[str, Mapping[str, tuple[str, ...]]] = field(
+        default_factory=dict, compare=False
+    )
 
     @property
     def deck_size(self) -> int:
