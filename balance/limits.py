@@ -25,6 +25,7 @@ HAND = 30
 ROUNDS = 1_000
 
 RUNS = 10**9
+SWEEP_POINTS = 10_000
 
 
 def refuse_above(limit: int, found: float, what: str, *, file: Source | None = None) -> None:

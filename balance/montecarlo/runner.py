@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from balance import limits
 from balance.errors import DataError
@@ -63,13 +63,15 @@ def play_many(
     progress: Progress = False,
 ) -> list[Estimate]:
     """Play several simulations on the same luck, sharing the workers among them."""
-    _require_whole("runs", runs, 1, limits.RUNS)
-    _require_whole("seed", seed, 0, 2**63 - 1)
+    require_whole("runs", runs, 1, limits.RUNS)
+    require_whole("seed", seed, 0, 2**63 - 1)
     jobs = [_Job(each, int(seed), range(1 if each.deterministic else runs)) for each in simulations]
     return _finish(jobs, workers, executor, progress)
 
 
-def refine(estimate: Estimate, runs: int, *, workers: int | None = None) -> Estimate:
+def refine(
+    estimate: Estimate, runs: int, *, workers: int | None = None, executor: Executor | None = None
+) -> Estimate:
     """Play on until there are `runs` in all.
 
     If `estimate` ends on a whole chunk, this equals having played them in one go.
@@ -79,7 +81,7 @@ def refine(estimate: Estimate, runs: int, *, workers: int | None = None) -> Esti
     job = _Job(estimate.simulation, estimate.seed, range(estimate.runs, runs))
     job.moments = estimate.moments
     job.spare_tallies.append({name: counts.copy() for name, counts in estimate.tallies.items()})
-    return _finish([job], workers, None, False)[0]
+    return _finish([job], workers, executor, False)[0]
 
 
 class _Job:
@@ -123,7 +125,7 @@ def _finish(
     jobs: list[_Job], workers: int | None, executor: Executor | None, progress: Progress
 ) -> list[Estimate]:
     if workers is not None:
-        _require_whole("workers", workers, 1, 10_000)
+        require_whole("workers", workers, 1, 10_000)
     total = sum(len(job.runs) for job in jobs)
     with (
         progress_bar(progress, total, "Playing", "runs") as advance,
@@ -140,7 +142,11 @@ def _played_in_order(
 ) -> Generator[tuple[_Task, _Played], None, None]:
     workers = workers or (_cores() if executor is None else _REMOTE_WORKERS)
     # Even one worker is a thread of its own, so that Ctrl-C never waits for a kernel.
-    pool = executor or ThreadPoolExecutor(workers, thread_name_prefix="balance")
+    pool = (
+        ThreadPoolExecutor(workers, thread_name_prefix="balance")
+        if executor is None
+        else _usable(executor)
+    )
     pending: deque[tuple[_Task, Future[_Played]]] = deque()
     try:
         for task in _tasks(jobs, 1 if executor is None else _remote_chunks(jobs, workers)):
@@ -159,6 +165,22 @@ def _played_in_order(
             future.cancel()
         if executor is None:
             pool.shutdown(wait=False)
+
+
+def _usable(executor: Any) -> Executor:
+    """The executor itself, or that of a Dask client.
+
+    Dask would hash each task's arguments to name it, and share one task between two callers,
+    so that one's Ctrl-C cancels the other's work. `pure=False` stops both.
+    """
+    client = getattr(executor, "_client", executor)
+    if hasattr(client, "get_executor"):
+        return client.get_executor(**getattr(executor, "_kwargs", {}) | {"pure": False})
+    if not hasattr(executor, "submit"):
+        raise DataError(
+            f"executor must be a concurrent.futures executor or a Dask client, not {executor!r}"
+        )
+    return executor
 
 
 def _oldest(pending: deque[tuple[_Task, Future[_Played]]]) -> tuple[_Task, _Played]:
@@ -201,7 +223,8 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _require_whole(name: str, value: object, least: int, most: int) -> None:
+def require_whole(name: str, value: object, least: int, most: int) -> None:
+    """Raise a `DataError` unless the argument `name` is a whole number within these bounds."""
     if (
         isinstance(value, bool)
         or not isinstance(value, Integral)

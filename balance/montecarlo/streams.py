@@ -22,6 +22,11 @@ def label_key(*parts: str | int) -> np.uint64:
     return np.uint64(int.from_bytes(blake2b(text, digest_size=8).digest(), "little"))
 
 
+def other_seed(seed: int, purpose: str) -> int:
+    """A seed whose luck has nothing to do with that of `seed`."""
+    return int(label_key(purpose, int(seed))) >> 32
+
+
 @helper
 def derive(key: np.uint64, index: int | np.uint64) -> np.uint64:
     """The 64 random bits at `index` under `key`, fit to be a key in turn."""

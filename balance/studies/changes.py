@@ -1,0 +1,66 @@
+"""What differs between the data of two models."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from balance.display import cell_text
+from balance.formatting import listing
+from balance.model import Model
+
+_Row = tuple[str, str, object, object]
+
+
+def changed_data(before: Model[Any], after: Model[Any]) -> pd.DataFrame:
+    """By name: `change` (changed, added or removed), `before` and `after`.
+
+    A building, card, matter or reaction that one side lacks takes one row, not one for each
+    of its numbers.
+    """
+    old, new = _values(before), _values(after)
+    rows: list[_Row] = [
+        (name, "changed", old[name], value)
+        for name, value in new.items()
+        if name in old and not _same(old[name], value)
+    ]
+    rows += [(name, "added", None, value) for name, value in _extra(after, new, before, old)]
+    rows += [(name, "removed", value, None) for name, value in _extra(before, old, after, new)]
+    table = pd.DataFrame(rows, columns=["name", "change", "before", "after"], dtype=object)
+    return table.set_index("name")
+
+
+def _values(model: Model[Any]) -> dict[str, object]:
+    parameters = {name: parameter.value for name, parameter in model.parameter_specs.items()}
+    return {**parameters, **model.facts()}
+
+
+def _same(one: object, other: object) -> bool:
+    return bool(one == other or (one != one and other != other))
+
+
+def _extra(
+    model: Model[Any], values: Mapping[str, object], other: Model[Any], known: Mapping[str, object]
+) -> Iterator[tuple[str, object]]:
+    """What `model` has and `other` lacks, gathered under the thing that it belongs to."""
+    names = [name for name in values if name not in known]
+    if not names:
+        return
+    things = {str(identifier) for _, identifier in model.graph().nodes - other.graph().nodes}
+    parts: dict[str, list[str]] = {}
+    for name in names:
+        owner = _owner(name, things)
+        if owner is None:
+            yield name, values[name]
+        else:
+            parts.setdefault(owner, []).append(
+                f"{name[len(owner) + 1 :]} {cell_text(values[name])}"
+            )
+    yield from ((owner, listing(part.strip() for part in own)) for owner, own in parts.items())
+
+
+def _owner(name: str, things: set[str]) -> str | None:
+    """The longest id that `name` starts with, since an id may hold dots."""
+    while name and name not in things:
+        name = name.rpartition(".")[0]
+    return name or None

@@ -1,0 +1,112 @@
+"""What `tune` found, and how it held on fresh luck."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from balance import formatting
+from balance.formatting import counted, listing, number
+from balance.model import Model
+from balance.studies.study import Study
+from balance.targets import Bounds
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tuning(Study):
+    """`model` is `original` with `changes`: the answer if `met`, or else the nearest miss.
+
+    `table`, by metric, on the confirming seed: `before, before_low, before_high, before_met` for
+    the original, then `mean, low, high, min, max, met, sure` for the tuned model.
+    """
+
+    table_names = ("table", "change_table")
+
+    original: Model[Any]
+    changes: dict[str, float]
+    targets: Mapping[str, Bounds]
+    levers: list[str]  # the parameters that the search tried
+    picked_levers: bool  # whether it chose them itself
+    found: bool  # whether the answer met the targets on the search's own luck
+    exhaustive: bool  # whether every smaller change was tried
+    conflicts: Mapping[str, list[str]]  # for a missed target, those that meeting it broke
+    nearest: Mapping[str, float]  # for a target that nothing met, the nearest value seen
+    simulations: int
+    runs_played: int
+    budget: int
+    confirmation_seed: int
+
+    @property
+    def met(self) -> bool:
+        """Whether every target held on luck that the search never saw."""
+        return bool(self.table["met"].all())
+
+    @property
+    def change_table(self) -> pd.DataFrame:
+        """By parameter: `before, after, label`."""
+        specs = self.original.parameter_specs
+        rows = [(specs[name].value, new, specs[name].label) for name, new in self.changes.items()]
+        index = pd.Index(list(self.changes), name="parameter")
+        return pd.DataFrame(rows, index, ["before", "after", "label"])
+
+    @property
+    def method(self) -> str:
+        spent = f"{self.simulations:,} of at most {counted(self.budget, 'simulation')}"
+        if self.deterministic:
+            return f"{spent}; {super().method}"
+        confirmed = f"checked on {counted(self.runs, 'run')} of seed {self.confirmation_seed}"
+        return (
+            f"{spent} on seed {self.seed}; {confirmed}, which the search never saw; 95 % intervals"
+        )
+
+    @property
+    def verdict(self) -> str:
+        edits = listing(
+            f"{name} {number(before)} → {number(after)}"
+            for name, before, after, _ in self.change_table.itertuples()
+        )
+        if self.met:
+            return f"Every target is met with {edits}." if edits else "The targets are already met."
+        missed = listing(self.table.index[~self.table["met"]])
+        if self.found:
+            return f"On fresh luck, {edits or 'the game as it is'} misses {missed}."
+        nearest = f"the nearest, {edits}, misses" if edits else "the game still misses"
+        return f"No change was found that meets every target; {nearest} {missed}."
+
+    @property
+    def details(self) -> list[str]:
+        lines = [
+            f"{metric} conflicts with {listing(broken)}: what met it missed "
+            f"{'that' if len(broken) == 1 else 'those'}."
+            for metric, broken in self.conflicts.items()
+        ]
+        lines += [
+            f"Nothing tried met {metric}; the nearest was {self.value_text(metric, value)}."
+            for metric, value in self.nearest.items()
+        ]
+        if self.found and not self.met:
+            lines.append("The answer is too near its bounds for this many runs. Raise runs.")
+        if not self.met and self.simulations >= self.budget:
+            lines.append("The budget ran out. Raise it, or name fewer parameters in vary.")
+        if self.levers:
+            how = "Picked and tried" if self.picked_levers else "Tried"
+            lines.append(f"{how} {counted(len(self.levers), 'lever')}: {listing(self.levers)}.")
+        if self.exhaustive and self.met and self.changes:
+            lines.append("Every smaller change to these was tried.")
+        return lines
+
+    def describe(self) -> dict[str, pd.DataFrame]:
+        caption = "Changes" if self.met else "Nearest miss"
+        return {caption: self.change_table, "Targets": self.describe_targets()}
+
+    def describe_targets(self) -> pd.DataFrame:
+        """The targets in words: `target`, `before`, `after` and `status`."""
+        rows = []
+        for metric, row in self.table.iterrows():
+            share = self.is_share(metric)
+            before = formatting.estimate(*row[["before", "before_low", "before_high"]], share=share)
+            after = formatting.estimate(*row[["mean", "low", "high"]], share=share)
+            status = ("met" if row["met"] else "missed") + ("" if row["sure"] else ", within noise")
+            rows.append((self.targets[metric].describe(share=share), before, after, status))
+        return pd.DataFrame(rows, self.table.index, ["target", "before", "after", "status"])
