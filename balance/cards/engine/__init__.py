@@ -1,0 +1,1 @@
+"""The reaction engine and the match, as Numba kernels over tables of numbers."""

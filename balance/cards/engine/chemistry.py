@@ -1,0 +1,95 @@
+"""Matters and reactions as tables of numbers: all that the reaction engine reads."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from balance.cards.damage import settlements
+from balance.cards.engine.arrays import Ints, Lists, pack
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet, Reaction
+
+
+class Chemistry(NamedTuple):
+    """Cards, matters and reactions are numbered in data order."""
+
+    lasts: Ints  # by matter
+    composition: Lists  # by matter: its cards
+    anchored: Lists  # by matter: the reactions whose rarest reactant it is, by rank
+    rank: Ints  # by reaction: of those that can fire, the lowest does
+    reactants: Lists  # by reaction, sorted
+    products: Lists  # by reaction
+    conditions: Lists  # by reaction
+    effects: Lists  # by card: the conditions that it supplies
+    suppliers: Lists  # by condition: its cards, those with the fewest effects first
+
+
+def numbered(names: Iterable[str]) -> dict[str, int]:
+    """The position of each distinct name."""
+    return {name: number for number, name in enumerate(dict.fromkeys(names))}
+
+
+def condition_names(cards: CardSet) -> list[str]:
+    """Every condition that a reaction needs or a card supplies."""
+    needed = (name for reaction in cards.reactions.values() for name in reaction.conditions)
+    supplied = (name for card in cards.cards.values() for name in card.effects)
+    return list(dict.fromkeys((*needed, *supplied)))
+
+
+def tabulate_chemistry(
+    cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]] = ()
+) -> Chemistry:
+    """The tables of a game. `more_cards` are the effects of cards to number after its own."""
+    card_number, matter_number = numbered(cards.cards), numbered(cards.matters)
+    condition_number = numbered(condition_names(cards))
+    matters = cards.matters.values()
+    # An unsound reaction keeps its number, and has no reactant by which to be found.
+    reactions = [
+        reaction if cards.is_sound(reaction) else Reaction(reaction.id)
+        for reaction in cards.reactions.values()
+    ]
+    reactants = [sorted(matter_number[name] for name in each.reactants) for each in reactions]
+    effects = [
+        [condition_number[name] for name in dict.fromkeys(names)]
+        for names in (*(card.effects for card in cards.cards.values()), *more_cards)
+    ]
+    order = _firing_order(reactions, rules)
+    return Chemistry(
+        lasts=np.array([settlements(matter, rules) for matter in matters], np.int64),
+        composition=pack(
+            [[card_number[c] for c in each.composition if c in card_number] for each in matters]
+        ),
+        anchored=pack(_anchored(reactants, order, len(matters))),
+        rank=np.argsort(order).astype(np.int64),
+        reactants=pack(reactants),
+        products=pack([[matter_number[name] for name in each.products] for each in reactions]),
+        conditions=pack([[condition_number[c] for c in each.conditions] for each in reactions]),
+        effects=pack(effects),
+        suppliers=pack(_suppliers(effects, len(condition_number))),
+    )
+
+
+def _firing_order(reactions: list[Reaction], rules: Rules) -> list[int]:
+    sign = -1 if rules.priority == "highest" else 1
+    keys = [(sign * reaction.priority, reaction.id) for reaction in reactions]
+    return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def _anchored(reactants: list[list[int]], order: list[int], matters: int) -> list[list[int]]:
+    """Filing a reaction under its rarest reactant keeps the lists of water and acids short."""
+    uses = Counter(matter for listed in reactants for matter in listed)
+    anchored: list[list[int]] = [[] for _ in range(matters)]
+    for reaction in order:
+        if reactants[reaction]:
+            anchored[min(reactants[reaction], key=uses.__getitem__)].append(reaction)
+    return anchored
+
+
+def _suppliers(effects: list[list[int]], conditions: int) -> list[list[int]]:
+    suppliers: list[list[int]] = [[] for _ in range(conditions)]
+    for card in sorted(range(len(effects)), key=lambda card: len(effects[card])):
+        for condition in effects[card]:
+            suppliers[condition].append(card)
+    return suppliers

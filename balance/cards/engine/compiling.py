@@ -1,0 +1,83 @@
+"""What lets many small steps share a large state without slowing the compiler or the match."""
+
+from typing import Any, cast
+
+import numba
+from numba.core import cgutils, types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    register_model,
+)
+
+from balance.montecarlo.jit import Function, helper
+
+
+def step(function: Function) -> Function:
+    """A `helper` that is compiled once, and not again for each constant that it is called with."""
+    compiled: Any = helper(function)
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, named: resolve(
+        tuple(map(types.unliteral, args)), named
+    )
+    return cast(Function, compiled)
+
+
+def view(function: Function) -> Function:
+    """A step that returns part of an array, which Numba allows only if it is inlined."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+class _Reference(types.Type):
+    """The address of a named tuple. Its fields read as those of the tuple itself."""
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+        super().__init__(f"&{target.instance_class.__name__}")
+
+    @property
+    def key(self) -> Any:
+        return self.target
+
+    def field(self, name: str) -> Any:
+        found = self.target[self.target.fields.index(name)]
+        return _Reference(found) if isinstance(found, types.BaseNamedTuple) else found
+
+
+register_model(_Reference)(models.OpaqueModel)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _Reference
+
+    def generic_resolve(self, reference: _Reference, name: str) -> Any:
+        return reference.field(name)
+
+
+@lower_getattr_generic(_Reference)
+def _read_field(context: Any, builder: Any, reference: _Reference, address: Any, name: str) -> Any:
+    whole = builder.bitcast(address, context.get_value_type(reference.target).as_pointer())
+    field = cgutils.gep_inbounds(builder, whole, 0, reference.target.fields.index(name))
+    if isinstance(reference.field(name), _Reference):
+        return builder.bitcast(field, cgutils.voidptr_t)
+    value = builder.load(field)
+    if context.enable_nrt:
+        context.nrt.incref(builder, reference.field(name), value)
+    return value
+
+
+@intrinsic
+def by_reference(typing_context: Any, tables: Any) -> Any:
+    """A kernel's argument, a named tuple, as one pointer that is valid until the kernel returns.
+
+    Numba otherwise copies seven words for each array of the tuple into every call.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
+
+    return _Reference(tables)(tables), generate
