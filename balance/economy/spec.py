@@ -47,6 +47,7 @@ class Building:
     requires_operator: bool = False
     extra: Mapping[str, object] = field(default_factory=dict, compare=False)
     file: str = field(default="", compare=False)
+    format: str = field(default="", compare=False)  # "effects", "facility" or "table"
 
     def amounts(self, operation: Operation) -> Mapping[str, float]:
         """By key: the highest threshold for `check`, and the sum for the other operations."""
@@ -75,6 +76,7 @@ class Catalogue:
     buildings: Mapping[str, Building]
     source: Path | None = field(default=None, compare=False)
     findings: tuple[Finding, ...] = field(default=(), compare=False)  # noticed while reading
+    fingerprint: str = field(default="", compare=False)  # of what `source` held when it was read
 
     @cached_property
     def keys(self) -> tuple[str, ...]:

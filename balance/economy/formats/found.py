@@ -1,0 +1,47 @@
+"""What every reader hands back: buildings, and where each of their numbers is written."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from balance.economy.spec import Building
+from balance.findings import Finding
+
+Editor = Callable[[bytes, Mapping[Any, float]], bytes]
+"""From a file's content and a new number for some of its slots, the new content."""
+
+
+@dataclass(frozen=True)
+class Found:
+    """A building in its file. A slot is the position of a number, in the editor's own terms."""
+
+    building: Building
+    place: str
+    editor: Editor | None = None
+    amount_slots: tuple[Hashable, ...] = ()  # one for each effect
+    time_slots: tuple[Hashable, ...] = ()  # a table may repeat the build time
+    whole_amounts: bool = False  # the format holds no fraction
+    whole_time: bool = False
+
+    @property
+    def path(self) -> Path:
+        return Path(self.building.file)
+
+
+@dataclass
+class Reading:
+    """The buildings of a source, and the other files without which they would not load."""
+
+    found: list[Found] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    needed: set[Path] = field(default_factory=set)
+
+    @property
+    def ids(self) -> set[str]:
+        return {each.building.id for each in self.found}
+
+    def absorb(self, other: "Reading") -> None:
+        self.found += other.found
+        self.findings += other.findings
+        self.needed |= other.needed

@@ -1,0 +1,144 @@
+"""Chooses the readers for a file or a folder."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NoReturn
+
+from balance.economy.formats.folders import (
+    UNITY_OUTPUT,
+    files_under,
+    head,
+    natural_order,
+    passed_over,
+    relative_name,
+    root_of,
+)
+from balance.economy.formats.found import Reading
+from balance.economy.formats.json_files import json_buildings, read_json_files
+from balance.economy.formats.tables import TABLE_SUFFIXES, read_table_file
+from balance.economy.formats.unity import explain_no_facilities, read_assets
+from balance.errors import DataError, Faults, suggest
+from balance.files.reading import read_json
+from balance.files.text_edit import decode
+
+FORMATS = (
+    "Buildings are read from effect JSON (id, nom, effets), facility JSON or Unity assets "
+    "(facilityId, dailyOutput…), and CSV or xlsx tables (building, operation, key, amount)."
+)
+CARD_GAME = "Load it with balance.load_cards."
+
+_OTHER_FILES = {
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as xlsx or CSV."),
+    **dict.fromkeys((".zip", ".unitypackage"), "Unpack it, and give the folder."),
+    **dict.fromkeys((".toml", ".meta", ".cs"), "Give the file or folder of the buildings."),
+}
+_CARD_KEY = re.compile(r'"(cards|matters|reactions|reactants)"\s*:', re.IGNORECASE)
+
+
+def read_source(source: Path) -> Reading:
+    """The buildings in a file or under a folder, in the natural order of their paths."""
+    if not source.exists():
+        nearby = (path.name for path in source.parent.glob("*"))
+        raise DataError("does not exist", file=source, fix=suggest(source.name, nearby))
+    files = files_under(source) if source.is_dir() else [source]
+    reading = _read_folder(source, files) if source.is_dir() else _read_file(source)
+    if not reading.found:
+        _explain_nothing(source, files)
+    root = root_of(source)
+    order = {path: natural_order(relative_name(path, root)) for path in _paths(reading)}
+    reading.found.sort(key=lambda found: order[found.path])
+    return reading
+
+
+def _paths(reading: Reading) -> set[Path]:
+    return {found.path for found in reading.found}
+
+
+def _read_file(path: Path) -> Reading:
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_FILES:
+        raise DataError("is not a file of buildings", file=path, fix=_OTHER_FILES[suffix])
+    if suffix == ".asset":
+        return read_assets(path, [path])
+    if suffix in TABLE_SUFFIXES:
+        return Reading(read_table_file(path, expected=True))
+    return Reading(json_buildings(read_json(path), str(path), expected=True))
+
+
+def _read_folder(folder: Path, files: Sequence[Path]) -> Reading:
+    copies = _copies(folder, files)
+    reading = _read_files(folder, _outside(copies, files))
+    reason = "it is a copy of this game, with the same ids"
+    reading.findings += [passed_over(copy, reason) for copy in copies]
+    return reading
+
+
+def _copies(folder: Path, files: Sequence[Path]) -> list[Path]:
+    """The tuned versions and caches that sit inside the game which they repeat."""
+    suspects = {path.parent for path in files if path.name == "scenario.toml"} - {folder}
+    suspects |= {path for path in folder.iterdir() if path.name.casefold() in UNITY_OUTPUT}
+    own = _ids(folder, _outside(sorted(suspects), files)) if suspects else set()
+    return [
+        suspect
+        for suspect in sorted(suspects)
+        if own and own & _ids(suspect, [path for path in files if path.is_relative_to(suspect)])
+    ]
+
+
+def _outside(folders: Sequence[Path], files: Sequence[Path]) -> list[Path]:
+    return [path for path in files if not any(map(path.is_relative_to, folders))]
+
+
+def _ids(folder: Path, files: Sequence[Path]) -> set[str]:
+    try:
+        return _read_files(folder, files).ids
+    except DataError:
+        return set()  # Then nothing is left out, and the full reading reports the fault.
+
+
+def _read_files(folder: Path, files: Sequence[Path]) -> Reading:
+    def having(*suffixes: str) -> list[Path]:
+        return sorted(path for path in files if path.name.lower().endswith(suffixes))
+
+    reading, tables = Reading(), Reading()
+    with Faults() as faults:
+        with faults.caught():
+            reading.absorb(read_json_files(having(".json")))
+        with faults.caught():
+            reading.absorb(read_assets(folder, files))
+        for path in having(*TABLE_SUFFIXES):
+            with faults.caught():
+                tables.found += read_table_file(path)
+    defined = reading.ids
+    for path, group in groupby(tables.found, key=lambda found: found.path):
+        table = Reading(list(group))
+        if table.ids <= defined:
+            reading.findings.append(passed_over(path, "other files define all of its buildings"))
+        else:
+            reading.absorb(table)
+    return reading
+
+
+def _explain_nothing(source: Path, files: Sequence[Path]) -> NoReturn:
+    json_files = sorted(path for path in files if path.suffix.lower() == ".json")
+    if any(_is_of_a_card_game(path) for path in json_files):
+        raise DataError("holds a card game, not buildings", file=source, fix=CARD_GAME)
+    explain_no_facilities(source, files)
+    with Faults() as faults:
+        for path in json_files[:20]:
+            with faults.caught():
+                read_json(path)
+        for path in [path for path in files if path.suffix.lower() in (".csv", ".xlsx")][:20]:
+            with faults.caught():
+                read_table_file(path, expected=True)
+        faults.add("holds no buildings", file=source, fix=FORMATS)
+    raise AssertionError("a fault was added")
+
+
+def _is_of_a_card_game(path: Path) -> bool:
+    kinds = ("card", "matter", "reaction")
+    in_layout = path.parent.name.casefold().removesuffix("s") in kinds
+    named = path.stem.casefold().removesuffix("s") in kinds
+    return in_layout or named or bool(_CARD_KEY.search(decode(head(path), "replace")))
