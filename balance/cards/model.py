@@ -136,7 +136,7 @@ class CardGame(Model["MatchResult"]):
         return reachability(self.card_set, self.rules, start, conditions)
 
     def odds(self, hand_size: int | None = None) -> "Odds":
-        """The exact chance that a dealt hand holds each of `.cards` or builds each of `.matters`."""
+        """The exact chance that a dealt hand holds each of `.cards`, or builds `.matters`."""
         from balance.cards.analysis.odds import odds
 
         return odds(self.card_set, self.rules, hand_size)

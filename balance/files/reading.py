@@ -104,9 +104,14 @@ def file_beside(source: object, name: str) -> Path | None:
     """The file of this name, in any letter case, in a source folder or next to a source file."""
     if not isinstance(source, str | PathLike) or is_url(source):
         return None
+    files = settings_folder(source).iterdir()
+    return min((file for file in files if file.name.casefold() == name), default=None)
+
+
+def settings_folder(source: Source) -> Path:
+    """Where the scenario or the rules of a source on disk belong."""
     path = Path(source).expanduser()
-    folder = path if path.is_dir() else path.parent
-    return min((file for file in folder.iterdir() if file.name.casefold() == name), default=None)
+    return path if path.is_dir() else path.parent
 
 
 def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,18 +20,21 @@ def write_file(path: Source, content: str | bytes, *, overwrite: bool = False) -
     return target
 
 
-@contextmanager
-def new_folder(path: Source, *, outside: Source | None = None) -> Iterator[Path]:
-    """Yield a folder to fill, which becomes `path` when all went well.
-
-    `path` must be unused, and not within the folder `outside`.
-    """
+def unused_folder(path: Source, *, outside: Source | None = None) -> Path:
+    """`path`, provided that it is absent or empty, and not within the folder `outside`."""
     target = Path(path).expanduser().resolve()
-    if outside and target.is_relative_to(Path(outside).resolve()):
+    if outside and target.is_relative_to(Path(outside).expanduser().resolve()):
         cause = "is inside the game's own data, where each id would then be found twice"
         raise DataError(cause, file=path, fix="Choose a folder beside it.")
     if target.exists() and not (target.is_dir() and not any(target.iterdir())):
         raise DataError("already exists", file=path, fix="Choose a new or empty folder.")
+    return target
+
+
+@contextmanager
+def new_folder(path: Source, *, outside: Source | None = None) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes the `unused_folder` at `path` when all went well."""
+    target = unused_folder(path, outside=outside)
     with _draft(target) as draft:
         draft.mkdir()
         yield draft

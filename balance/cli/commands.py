@@ -1,0 +1,228 @@
+"""The commands. Each imports what it needs when it runs, which keeps `--help` instant."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import balance
+from balance.cli.options import (
+    Bots,
+    GameSource,
+    ReportFile,
+    Runs,
+    Scheduler,
+    Seed,
+    SettingsFile,
+    Workers,
+    load,
+    playing,
+)
+from balance.errors import DataError
+from balance.examples import EXAMPLES, example
+
+if TYPE_CHECKING:
+    from balance.model import Model
+
+REPORTS = Path("reports")
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"balance {balance.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _balance(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Load a game's own data, play it thousands of times, and see what to mend."""
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder.")] = REPORTS,
+    runs: Runs = 1000,
+) -> None:
+    """Write a report for each bundled game."""
+    for name in EXAMPLES:
+        report(str(example(name)), output / f"{name}.html", runs)
+
+
+@app.command()
+def report(
+    source: GameSource,
+    output: ReportFile = None,
+    runs: Runs = 1000,
+    seed: Seed = 0,
+    settings: SettingsFile = None,
+    bots: Bots = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Play a game and write what is wrong with it as one HTML file."""
+    from balance.reporting import report_path
+
+    model = load(source, settings)
+    output = report_path(output or REPORTS / f"{_file_name(model)}.html")
+    with playing(seed, workers, scheduler, bots) as keywords:
+        result = None if model.unplayable else model.simulate(runs, **keywords)
+        balance.report(result or model, output, **_engine_only(keywords))
+    print(f"{model.name}: {result.verdict if result else model.unplayable}\n  Wrote {output}")
+
+
+@app.command()
+def check(
+    source: GameSource,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    runs: Runs = 1000,
+    seed: Seed = 0,
+    settings: SettingsFile = None,
+    bots: Bots = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Audit a game and judge its targets. Exits with 1 on an error or a missed target."""
+    from balance.cli.checking import Check
+
+    model = load(source, settings)
+    with playing(seed, workers, scheduler, bots) as keywords:
+        outcome = Check.of(model, runs, **keywords)
+    print(outcome.as_json() if as_json else "\n".join(outcome.lines()))
+    raise typer.Exit(0 if outcome.passed else 1)
+
+
+@app.command()
+def compare(
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help="The game as it was.")],
+    after: Annotated[str, typer.Argument(metavar="AFTER", help="The game as it is now.")],
+    output: ReportFile = None,
+    runs: Runs = 1000,
+    seed: Seed = 0,
+    settings: SettingsFile = None,
+    bots: Bots = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write a report of what an edit changed, beyond noise."""
+    from balance.reporting import report_path
+
+    old, new = load(before, settings), load(after, settings)
+    output = report_path(output or REPORTS / f"{_file_name(old)}-comparison.html")
+    with playing(seed, workers, scheduler, bots) as keywords:
+        comparison = balance.compare(old, new, runs=runs, **keywords)
+    balance.report(comparison, output)
+    print(f"{comparison.verdict}\n  Wrote {output}")
+
+
+@app.command()
+def tune(
+    source: GameSource,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A new folder. By default SOURCE-tuned.")
+    ] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[=LOW:HIGH]", help="A parameter to change. May be repeated."),
+    ] = None,
+    report_file: Annotated[Path | None, typer.Option("--report", help="Also write HTML.")] = None,
+    seed: Seed = 0,
+    settings: SettingsFile = None,
+    bots: Bots = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find the smallest change that meets the targets, and write the changed data."""
+    from balance.files.writing import unused_folder
+
+    model = load(source, settings)
+    if not model.targets:
+        fix = "Add [targets] to its scenario.toml or rules.toml; `balance init` writes one."
+        raise DataError("has no targets to tune to", file=source, fix=fix)
+    output = output or _beside(source, model)
+    unused_folder(output, outside=source)
+    with playing(seed, workers, scheduler, bots) as keywords:
+        tuning = balance.tune(model, vary=_bounds(model, vary) if vary else None, **keywords)
+    print(tuning.verdict)
+    for name, value in tuning.changes.items():
+        print(f"  {name}: {model.parameter_specs[name].value:g} -> {value:g}")
+    if tuning.met and tuning.changes:
+        print(f"  Wrote {tuning.model.export(output)}")
+    if report_file:
+        print(f"  Wrote {balance.report(tuning, report_file)}")
+    raise typer.Exit(0 if tuning.met else 1)
+
+
+@app.command()
+def init(
+    source: GameSource,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file. By default, beside the data.")
+    ] = None,
+) -> None:
+    """Write a commented scenario.toml or rules.toml for a game. Never overwrites."""
+    from balance.files.reading import is_url, settings_folder
+    from balance.files.writing import write_file
+
+    name, text = load(source).template()
+    folder = Path() if is_url(source) else settings_folder(source)
+    print(f"Wrote {write_file(output or folder / name, text)}")
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(
+    context: typer.Context,
+    source: Annotated[
+        str | None, typer.Argument(metavar="[SOURCE]", help="The game of the first notebook.")
+    ] = None,
+) -> None:
+    """Copy the notebooks here, overwriting none, and open JupyterLab. Its options pass through."""
+    from balance.cli.lab import open_lab
+
+    options = context.args
+    if source is not None and source.startswith("-"):
+        source, options = None, [source, *options]
+    raise typer.Exit(open_lab(source, options))
+
+
+def _engine_only(keywords: dict[str, Any]) -> dict[str, Any]:
+    return {name: keywords.get(name) for name in ("workers", "executor", "progress")}
+
+
+def _file_name(model: "Model[Any]") -> str:
+    """The game's name comes from its data, so it may hold anything."""
+    return re.sub(r"[^\w-]+", "-", model.name).strip("-")[:60] or "game"
+
+
+def _beside(source: str, model: "Model[Any]") -> Path:
+    path = Path(source).expanduser().resolve()
+    if not path.exists():
+        return Path(f"{_file_name(model)}-tuned")
+    return path.with_name(f"{path.name if path.is_dir() else path.stem}-tuned")
+
+
+def _bounds(model: "Model[Any]", options: list[str]) -> dict[str, tuple[float, float]]:
+    bounds = {}
+    for option in options:
+        if option in model.parameter_specs:
+            bounds[option] = model.parameter_specs[option].span
+            continue
+        name, _, span = option.rpartition("=")
+        model.require_parameters([name or option])
+        try:
+            low, high = map(float, span.split(":"))
+        except ValueError:
+            raise DataError(f"should be {name}=LOW:HIGH", place=f"--vary {option}") from None
+        bounds[name] = low, high
+    return bounds

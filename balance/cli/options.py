@@ -1,0 +1,70 @@
+"""The arguments and options that several commands share."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from balance.errors import DataError
+
+if TYPE_CHECKING:
+    from balance.model import Model
+
+_CONNECT_SECONDS = 10
+
+GameSource = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A file, folder or URL, of either kind of game.")
+]
+SettingsFile = Annotated[
+    Path | None,
+    typer.Option("--scenario", "--rules", help="A TOML file, in place of the one beside the data."),
+]
+ReportFile = Annotated[
+    Path | None, typer.Option("--output", "-o", help="The HTML file. By default, in reports/.")
+]
+Runs = Annotated[int, typer.Option(min=1, help="How many colonies or matches to play.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same numbers.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Threads. By default, one for each core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's cluster.")
+]
+Bots = Annotated[
+    str | None, typer.Option(help="random, greedy or search; or one for each seat, with commas.")
+]
+
+
+def load(source: str, settings: Path | None = None) -> "Model[Any]":
+    from balance.loading import load as load_either
+
+    return load_either(source, settings, progress=sys.stderr.isatty())
+
+
+@contextmanager
+def playing(
+    seed: int, workers: int | None, scheduler: str | None, bots: str | None = None
+) -> Iterator[dict[str, Any]]:
+    """The keywords that `simulate` and every study take."""
+    keywords: dict[str, Any] = {"seed": seed, "workers": workers, "progress": sys.stderr.isatty()}
+    if bots:
+        names = [name.strip() for name in bots.split(",")]
+        keywords["bots"] = names if len(names) > 1 else names[0]
+    if scheduler is None:
+        yield keywords
+    else:
+        with _connect(scheduler) as client:
+            yield {**keywords, "executor": client}
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        fix = 'Install the extra: pip install ".[dask]".'
+        raise DataError("--scheduler needs Dask", fix=fix) from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DataError(f"no Dask scheduler answers ({error})", file=address) from None
