@@ -1,0 +1,128 @@
+"""Where each rule comes from, and which of ours a result rests on."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+import tomlkit
+
+from balance.cards.damage import CATEGORIES
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet
+from balance.formatting import listing
+
+Origin = Literal["format", "rulebook", "client", "assumed"]
+
+
+class Rule(NamedTuple):
+    """One setting of the rules file. Its `meaning` completes the sentence 'This is …'."""
+
+    source: Origin
+    meaning: str
+
+
+def _ours(meaning: str) -> Rule:
+    return Rule("assumed", meaning)
+
+
+SETTINGS: Mapping[str, Rule] = {
+    "players": Rule("client", "the number of seats, from 2 to 4"),
+    "teams": Rule("rulebook", "who plays together, as [[1, 3], [2, 4]]; empty for no teams"),
+    "hand_size": Rule("client", "the cards dealt, and the most that a hand holds"),
+    "draw": Rule("client", "the cards drawn each turn"),
+    "first_round_draw": Rule("client", "the cards that the first two seats draw in round 1"),
+    "first_seat_deal": _ours("the cards dealt to the first seat"),
+    "health": _ours("the health that each player starts with"),
+    "mulligan": _ours("the most cards that one mulligan exchanges"),
+    "oxygen_draw": _ours("the cards drawn for a discarded O2"),
+    "kill_draw": _ours("the cards that a team's players each draw for putting someone out"),
+    "max_rounds": _ours("the rounds after which a match is a timeout, won by no one"),
+    "priority": _ours("which priority fires first when several reactions could"),
+    "draw_at": _ours("whether a player draws at the start of the turn or at its end"),
+    "null_damage_is_harmless": _ours("whether a damage_type of null overrides the categories"),
+    "cardless_products_damage": _ours("whether a product that holds no cards does damage"),
+    "discard_unused_conditions": _ours("whether a condition card that no reaction used is lost"),
+    "heal_above_start": _ours("whether healing can go above the starting health"),
+    "damage.GENERAL": _ours("the health that a GENERAL matter takes at each settlement"),
+    "damage.POISONING": _ours("the health that a POISONING matter takes at each settlement"),
+    "damage.CORROSION": _ours("the health that a CORROSION matter takes at each settlement"),
+    "damage.strong_corrosion": _ours("the health that strong corrosion takes at each settlement"),
+    "lasts.GENERAL": _ours("the settlements that a GENERAL matter stays for"),
+    "lasts.POISONING": _ours("the settlements that a POISONING matter stays for"),
+    "lasts.CORROSION": _ours("the settlements that a CORROSION matter stays for"),
+    "lasts.harmless": _ours("the settlements that a harmless matter stays for"),
+    "lasts.harmless_gas": _ours("the settlements that a harmless gas stays for"),
+    "lasts.generated_water": _ours("the settlements that generated water stays for"),
+    "actions.attack": Rule("rulebook", "playing a damaging matter on an enemy"),
+    "actions.covert": Rule("rulebook", "playing a harmless matter on an enemy"),
+    "actions.assist": Rule("rulebook", "making what lies before an enemy react into harm"),
+    "actions.defend": Rule("rulebook", "reacting a damaging matter away, for oneself or an ally"),
+    "actions.open": Rule("rulebook", "laying an atom card in an enemy's element zone"),
+    "actions.complete": Rule("rulebook", "building an attack on an enemy's opened card"),
+    "actions.dispel": Rule("rulebook", "building on one's own opened card to be rid of it"),
+    "actions.heal": _ours('gaining 1 health from a matter with "heal" in its special'),
+    "actions.mulligan": _ours("exchanging cards of the hand, once a turn"),
+    "actions.oxygen": _ours("discarding an O2 for new cards, once a turn"),
+    "actions.crystallise": _ours("clearing a soluble matter from one's zone with CRYSTALLIZE"),
+    "actions.extract": _ours("taking a matter's cards from one's zone to hand with EXTRACT"),
+}
+"""Every setting by its dotted name, but for the open tables `categories` and `targets`."""
+
+ASSUMED = {name: rule for name, rule in SETTINGS.items() if rule.source == "assumed"}
+
+FORMAT_CATEGORIES = frozenset({"insoluble_salt_base", "cyanide", "strong_acid", "corrosive"})
+"""The categories whose damage follows from the format's examples; the others are our reading."""
+
+_WITHOUT_A_SWITCH = (
+    "Reactions fire one at a time, on the oldest matters; of equal priorities, the smallest id "
+    "goes first. No setting changes this.",
+    "A turn's actions come before the settlement of the player's own zone, and an element zone "
+    "holds one card at a time. No setting changes this.",
+    "No one negates a defender's condition: the rulebook allows it, but the data has no card "
+    "for it.",
+)
+
+
+def assumptions(cards: CardSet, rules: Rules) -> list[str]:
+    """A sentence for each of our readings that is in force and that the user has not set."""
+    settings = [
+        f"{name} = {as_toml(value_of(rules, name))}: {rule.meaning}."
+        for name, rule in ASSUMED.items()
+        if not is_set(rules, name)
+    ]
+    return [*settings, *_category_readings(cards, rules), *_WITHOUT_A_SWITCH]
+
+
+def value_of(rules: Rules, name: str) -> Any:
+    """The value in force of a setting."""
+    if name == "first_seat_deal" and rules.first_seat_deal is None:
+        return rules.hand_size
+    table, _, key = name.rpartition(".")
+    return getattr(getattr(rules, table) if table else rules, key)
+
+
+def is_set(rules: Rules, name: str) -> bool:
+    """Whether the user gave a setting, even if at its default."""
+    table, _, key = name.rpartition(".")
+    return key in (getattr(rules, table) if table else rules).model_fields_set
+
+
+def as_toml(value: Any) -> str:
+    """A value as it is typed in the rules file."""
+    return tomlkit.item(value).as_string()
+
+
+def _category_readings(cards: CardSet, rules: Rules) -> Iterator[str]:
+    given = {name.casefold() for name in rules.categories}
+    deciding = {
+        category.casefold()
+        for matter in cards.matters.values()
+        if not matter.declared_damage
+        and not (matter.declares_damage and rules.null_damage_is_harmless)
+        for category in matter.categories
+    }
+    ours = sorted(deciding - FORMAT_CATEGORIES - given)
+    for category in ours:
+        if damage := CATEGORIES.get(category):
+            yield f'categories.{category} = "{damage}": our reading of school chemistry.'
+    if harmless := [category for category in ours if not CATEGORIES.get(category)]:
+        yield f"Unless [categories] says otherwise, these do no damage: {listing(harmless, 20)}."

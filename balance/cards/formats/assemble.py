@@ -1,0 +1,135 @@
+"""Checks what a source holds and links it up into a `CardSet`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from balance import limits
+from balance.cards.formats.contents import KINDS, MISSING_DEFINITION, MOST, Contents, Definition
+from balance.cards.formats.definitions import read_card, read_matter, read_reaction
+from balance.cards.formats.pictures import merged_assets, picture_findings
+from balance.cards.formats.references import Names, card_names, matter_names
+from balance.cards.spec import Card, CardSet, Matter, Reaction
+from balance.errors import DataError, Faults
+from balance.findings import Finding
+
+ItemT = TypeVar("ItemT", Card, Matter, Reaction)
+
+
+def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
+    """The set that `contents` defines, added to `base` if there is one."""
+    start = base or CardSet(contents.name, {}, {}, {}, contents.info, source=contents.source)
+    with contents.faults as faults:
+        reader = _Reader(contents, start, faults)
+        cards = reader.read("card", read_card, start.cards)
+        matters = reader.read("matter", read_matter, start.matters)
+        reactions = reader.read("reaction", read_reaction, start.reactions)
+        by_card = card_names(cards, reader.aliases["card"])
+        for matter in matters.values():
+            with faults.caught():
+                matters[matter.id] = _composed(matter, cards, by_card, start)
+        by_matter = matter_names(matters, reader.aliases["matter"])
+        for reaction in reactions.values():
+            with faults.caught():
+                reactions[reaction.id] = _linked(reaction, by_matter)
+    whole = replace(
+        start,
+        cards=cards,
+        matters=matters,
+        reactions=reactions,
+        assets=merged_assets(start.assets, contents.assets),
+        aliases=reader.aliases,
+    )
+    limits.refuse_above(limits.DECK, whole.deck_size, "cards in the deck", file=contents.source)
+    findings = (*_still_true(start, whole), *reader.findings, *picture_findings(whole))
+    return replace(whole, findings=findings)
+
+
+class _Reader:
+    """Reads the definitions of each kind, and minds their ids."""
+
+    def __init__(self, contents: Contents, base: CardSet, faults: Faults) -> None:
+        self._contents = contents
+        self._faults = faults
+        self.findings = list(contents.findings)
+        self.aliases = {kind: dict(base.aliases.get(kind, {})) for kind in KINDS}
+        for kind, names in contents.file_names.items():
+            self.aliases[kind].update({key.strip(): (name,) for key, name in names.items()})
+
+    def read(
+        self,
+        kind: str,
+        read_one: Callable[[Definition], tuple[ItemT, str]],
+        known: Mapping[str, ItemT],
+    ) -> dict[str, ItemT]:
+        definitions = self._contents.definitions[kind]
+        total = len(known) + len(definitions)
+        limits.refuse_above(MOST[kind], total, f"{kind}s", file=self._contents.source)
+        items = dict(known)
+        users = dict.fromkeys(known, "the game that this one extends")
+        for definition in definitions:
+            with self._faults.caught():
+                item, own_id = read_one(definition)
+                for item_id in dict.fromkeys((item.id, own_id or item.id)):
+                    _claim(users, kind, item_id, definition)
+                if own_id not in ("", item.id):
+                    self._note_second_id(kind, item.id, own_id, item.file)
+                items[item.id] = item
+        return items
+
+    def _note_second_id(self, kind: str, listed_id: str, own_id: str, file: str) -> None:
+        self.aliases[kind][listed_id] = (*self.aliases[kind].get(listed_id, ()), own_id)
+        message = (
+            f"The {kind} listed as {listed_id} calls itself {own_id}. It is known by the id in "
+            "the list; make the two the same."
+        )
+        self.findings.append(Finding("warning", "id-mismatch", listed_id, message, file))
+
+
+def _claim(users: dict[str, str], kind: str, item_id: str, definition: Definition) -> None:
+    if item_id in users:
+        raise DataError(
+            f"the {kind} id {item_id!r} is used twice: here and in {users[item_id]}",
+            file=definition.file,
+            place=definition.place,
+            fix="Give one of them another id.",
+        )
+    users[item_id] = definition.place or definition.file
+
+
+def _composed(matter: Matter, cards: Mapping[str, Card], names: Names, base: CardSet) -> Matter:
+    if not matter.composition:
+        return replace(matter, composition=(matter.id,)) if matter.id in cards else matter
+    # What the base has resolved stays so, even if an expansion reuses a name.
+    settled = base.cards if matter.id in base.matters else {}
+    place = f"the composition of {matter.id}"
+    composition = (
+        name if name in settled else names.resolve([name], matter.file, place)[0]
+        for name in matter.composition
+    )
+    return replace(matter, composition=tuple(composition))
+
+
+def _linked(reaction: Reaction, names: Names) -> Reaction:
+    place = f"the reaction {reaction.id}"
+    reactants = names.resolve(reaction.reactants, reaction.file, place)
+    products = names.resolve(reaction.products, reaction.file, place)
+    if (reactants, products) == (reaction.reactants, reaction.products):
+        return reaction
+    return replace(reaction, reactants=reactants, products=products)
+
+
+def _still_true(base: CardSet, whole: CardSet) -> list[Finding]:
+    """The base's findings, less those that an expansion has mended or that are made afresh."""
+    added = {
+        *(whole.cards.keys() - base.cards.keys()),
+        *(whole.matters.keys() - base.matters.keys()),
+        *(whole.reactions.keys() - base.reactions.keys()),
+    }
+    remade = set(picture_findings(base))
+    return [
+        finding
+        for finding in base.findings
+        if finding not in remade
+        and not (finding.code == MISSING_DEFINITION and finding.subject in added)
+    ]

@@ -1,0 +1,102 @@
+"""What a source holds, as it was written: the form that every layout is read into."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from balance import limits
+from balance.cards.formats.records import AssetList, Index, Text
+from balance.errors import DataError, Faults, Source
+from balance.files.records import Name, validate
+from balance.findings import Finding
+
+MOST = {"card": limits.CARD_KINDS, "matter": limits.MATTERS, "reaction": limits.REACTIONS}
+KINDS = tuple(MOST)
+MISSING_DEFINITION = "missing-definition"
+
+Steps = tuple[str | int, ...]
+
+_ENVELOPE = frozenset({"message", "content", "code", "status"})
+
+
+class Definition(NamedTuple):
+    """One card, matter or reaction, unchecked."""
+
+    raw: Any
+    file: str
+    place: str = ""
+    listed_id: str = ""  # the key that a list has it under
+    steps: Steps = ()  # from the top of its file down to it
+
+
+@dataclass
+class Contents:
+    """Filled in by a reader."""
+
+    source: str  # an absolute path or a URL; empty for a dict
+    name: str  # until the index gives a better one
+    definitions: dict[str, list[Definition]] = field(
+        default_factory=lambda: {kind: [] for kind in KINDS}
+    )
+    file_names: dict[str, dict[str, str]] = field(default_factory=dict)  # by kind, then id
+    info: dict[str, Any] = field(default_factory=dict)
+    assets: dict[str, Any] | None = None
+    findings: list[Finding] = field(default_factory=list)
+    faults: Faults = field(default_factory=Faults)  # raised with those of the definitions
+
+    def take_index(self, raw: Any, file: Source) -> None:
+        """Take the name and other facts of the source."""
+        index, _ = unwrap(raw)
+        self.name = validate(Index, index, file).name or self.name
+        self.info = index
+
+    def take_assets(self, raw: Any, file: Source, place: str = "") -> None:
+        """Take the list of pictures and sounds."""
+        assets, _ = unwrap(raw)
+        self.assets = validate(AssetList, assets, file, place).model_dump()
+
+    def take_list(self, kind: str, raw: Any, file: Source) -> dict[str, str]:
+        """Take a `list.json`, and return its file name for each id."""
+        listed, _ = unwrap(raw)
+        if not isinstance(listed, dict) and listed != []:
+            fix = 'Write it as {"card-h": "H", ...}.'
+            raise DataError("should give a file name for each id", file=file, fix=fix)
+        limits.refuse_above(MOST[kind], len(listed), f"{kind}s", file=file)
+        names = validate(dict[Name, Text | None], listed or {}, file)
+        self.file_names[kind] = {key: name or key for key, name in names.items()}
+        return self.file_names[kind]
+
+    def take_definition(self, kind: str, listed_id: str, raw: Any, file: Source) -> None:
+        """Take the content of a listed file, which may be the backend's word that it has none."""
+        if is_refusal(raw):
+            self.note_absent(kind, listed_id, file, f"holds only the message {_message(raw)}")
+            return
+        content, steps = unwrap(raw)
+        self.definitions[kind].append(Definition(content, str(file), "", listed_id, steps))
+
+    def note_absent(self, kind: str, listed_id: str, file: Source, why: str = "is absent") -> None:
+        """Note that a listed definition does not exist."""
+        message = (
+            f"The {kind} {listed_id} is listed, but its file {why}, so the game loads without it. "
+            "Add the definition, or take it off the list."
+        )
+        self.findings.append(Finding("error", MISSING_DEFINITION, listed_id, message, str(file)))
+
+
+def unwrap(raw: Any) -> tuple[Any, Steps]:
+    """What is inside the backend's `{"message", "content"}`, and the steps down to it."""
+    if _is_envelope(raw) and isinstance(raw.get("content"), dict | list):
+        return raw["content"], ("content",)
+    return raw, ()
+
+
+def is_refusal(raw: Any) -> bool:
+    """Whether this is how the backend says that it has no such thing: a message alone."""
+    return _is_envelope(raw) and "message" in raw and raw.get("content") is None
+
+
+def _is_envelope(raw: Any) -> bool:
+    return isinstance(raw, dict) and raw.keys() <= _ENVELOPE
+
+
+def _message(refusal: dict[str, Any]) -> str:
+    return f"{refusal['message']!r:.100}"

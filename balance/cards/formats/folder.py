@@ -1,0 +1,141 @@
+"""The folder layouts: the server's, the client's cache and the public backend's."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from balance import limits
+from balance.cards.formats.contents import KINDS, Contents
+from balance.cards.formats.tree import Tree, leads_outside
+from balance.errors import DataError
+from balance.files.reading import parse_json, read_bytes, read_json
+from balance.findings import Finding
+
+INDEX_NAMES = ("index.json", "description.json")
+_LIST_NAMES = ("list.json", "list")
+_ASSET_LISTS = ("asset/list.json", "assets/list.json", "assets/index.json", "asset/list")
+
+
+def layout_root(path: Path) -> Path | None:
+    """The top folder of the source that `path` is, holds as `resources`, or is an index of."""
+    if path.is_dir():
+        candidates = [path, path / "resources"]
+    elif path.name.lower() in INDEX_NAMES and path.is_file():
+        candidates = [path.parent]
+    elif path.name.lower() == "list.json" and path.is_file():
+        candidates = [path.absolute().parent.parent]
+    else:
+        return None
+    return next((root for root in candidates if root.is_dir() and _has_a_list(root)), None)
+
+
+def read_folder(root: Path, *, partial: bool) -> Contents:
+    """What a source folder holds. Only a `partial` source is expected to lack a list."""
+    tree = Tree(root)
+    contents = Contents(str(root.absolute()), root.resolve().name)
+    with contents.faults.caught():
+        if index := tree.file(root, *INDEX_NAMES):
+            contents.take_index(read_json(index), index)
+    with contents.faults.caught():
+        if assets := tree.file(root, *_ASSET_LISTS):
+            contents.take_assets(read_json(assets), assets)
+    listed: list[tuple[str, str, Path]] = []
+    for kind in KINDS:
+        with contents.faults.caught():
+            if list_file := _list_file(tree, kind):
+                listed += _listed_files(tree, kind, list_file, contents)
+            else:
+                _note_no_list(tree, kind, contents, partial)
+    size = sum(path.stat().st_size for _, _, path in listed)
+    limits.refuse_above(limits.CARD_SOURCE_BYTES, size, "bytes of definitions", file=root)
+    for kind, listed_id, path in listed:
+        with contents.faults.caught():
+            contents.take_definition(kind, listed_id, parse_json(read_bytes(path), path), path)
+    return contents
+
+
+def layout_files(root: Path) -> Iterator[Path]:
+    """The files that belong to a source, pictures and sounds included."""
+    tree = Tree(root)
+    yield from filter(None, (tree.file(root, name) for name in INDEX_NAMES))
+    for kind in (*KINDS, "asset"):
+        for folder in filter(None, (tree.folder(root, name) for name in (kind, f"{kind}s"))):
+            yield from tree.files_under(folder)
+
+
+def _has_a_list(root: Path) -> bool:
+    # No Tree here: a source that it would refuse is still a card source.
+    names = {name for kind in KINDS for name in (kind, f"{kind}s")}
+    return any(
+        path.name.lower() in _LIST_NAMES
+        for folder in root.iterdir()
+        if folder.name.lower() in names and folder.is_dir()
+        for path in folder.iterdir()
+    )
+
+
+def _list_file(tree: Tree, kind: str) -> Path | None:
+    names = (f"{folder}/{name}" for folder in (kind, f"{kind}s") for name in _LIST_NAMES)
+    return tree.file(tree.root, *names)
+
+
+def _note_no_list(tree: Tree, kind: str, contents: Contents, partial: bool) -> None:
+    folder = tree.folder(tree.root, kind, f"{kind}s")
+    if folder and any(tree.files_under(folder)):
+        fix = f"Add one that gives the file name for each {kind}'s id."
+        raise DataError("has no list.json", file=folder, fix=fix)
+    if not partial:
+        message = f"The source has no list of {kind}s, so the game has none. Add its list.json."
+        finding = Finding("warning", "missing-list", f"{kind}s", message, str(tree.root))
+        contents.findings.append(finding)
+
+
+def _listed_files(
+    tree: Tree, kind: str, list_file: Path, contents: Contents
+) -> Iterator[tuple[str, str, Path]]:
+    """The kind, id and file of each entry of a list. Entries with no file are noted."""
+    folder = list_file.parent
+    names = contents.take_list(kind, read_json(list_file), list_file)
+    by_id = folder.name.lower() == kind and tree.folder(folder, "id")
+    places = {key: _places(key, name, bool(by_id)) for key, name in names.items()}
+    found = _locate(tree, list_file, places, contents)
+    for key, path in found.items():
+        name = key if by_id else names[key]
+        if path:
+            yield kind, key, path
+        elif leads_outside(name):
+            cause = f"{name!r} names a file outside the source"
+            fix = f"Name a file under {folder.name}/, without '..', a drive or a leading slash."
+            contents.faults.add(cause, file=list_file, place=key, fix=fix)
+        else:
+            contents.note_absent(kind, key, folder / places[key][0])
+
+
+def _places(key: str, name: str, by_id: bool) -> list[str]:
+    """Where a definition may be, the documented place first."""
+    by_name = [name] if name.lower().endswith(".json") else []
+    by_name += [f"{name}.json", name]
+    if not by_id:
+        return by_name
+    # An id that cannot be a file name is stored as it is written in a URL.
+    ids = [quote(key, safe="")] if leads_outside(key) else [key, quote(key, safe="")]
+    return [f"id/{spelt}{suffix}" for spelt in ids for suffix in ("", ".json")] + by_name
+
+
+def _locate(
+    tree: Tree, list_file: Path, places: Mapping[str, list[str]], contents: Contents
+) -> dict[str, Path | None]:
+    """Exact names first, so that an absent Co.json is never taken to be the listed CO.json."""
+    folder = list_file.parent
+    found: dict[str, Path | None] = {}
+    for key, names in places.items():
+        with contents.faults.caught():
+            path = tree.file(folder, *names, exact=True)
+            found[key] = None if path == list_file else path
+    taken = {list_file, *found.values()}
+    for key in [key for key, path in found.items() if path is None]:
+        with contents.faults.caught():
+            if (path := tree.file(folder, *places[key])) not in taken:
+                found[key] = path
+                taken.add(path)
+    return found

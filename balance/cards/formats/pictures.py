@@ -1,0 +1,54 @@
+"""The asset list, held against the pictures that cards name."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from balance.cards.formats.definitions import written
+from balance.cards.spec import Card, CardSet
+from balance.errors import suggest
+from balance.findings import Finding
+from balance.formatting import listing
+
+Assets = Mapping[str, Any] | None
+
+# Looking for the nearest name takes time in proportion to the list.
+_SUGGESTIONS = 20
+
+
+def merged_assets(base: Assets, added: Assets) -> Assets:
+    """The asset lists of a game and its expansion, as one."""
+    if base is None or added is None:
+        return added if base is None else base
+    tables = {name: {**base[name], **added[name]} for name in ("pics", "sounds")}
+    return {**base, **added, **tables}
+
+
+def picture_findings(cards: CardSet) -> Iterator[Finding]:
+    """Pictures that are named but not listed, and the reverse. Nothing without an asset list."""
+    if cards.assets is None:
+        return
+    listed = cards.assets["pics"]
+    users: dict[str, list[Card]] = {}
+    for card in cards.cards.values():
+        if card.pic and card.pic not in listed:
+            users.setdefault(card.pic, []).append(card)
+    for rank, (pic, group) in enumerate(users.items()):
+        nearest = suggest(pic, listed) if rank < _SUGGESTIONS else ""
+        message = (
+            f"The picture {pic} of {listing(card.name for card in group)} is not in the asset "
+            f"list. {nearest or 'Add it there, or correct the name.'}"
+        )
+        yield Finding("warning", "unknown-picture", pic, message, group[0].file)
+    if unused := _unused(cards, listed):
+        message = (
+            f"No card shows {listing(unused)}, which the asset list has among its pictures. "
+            "If the game shows them nowhere else, they can go."
+        )
+        yield Finding("info", "unused-picture", listing(unused, 3), message)
+
+
+def _unused(cards: CardSet, listed: Mapping[str, Any]) -> list[str]:
+    # The public backend's cards have no `pic`: a picture goes by its card's id.
+    used = {card.pic or card.id for card in cards.cards.values()}
+    used.update(str(written(matter, "pic") or matter.id) for matter in cards.matters.values())
+    return [pic for pic in listed if pic not in used]

@@ -1,0 +1,103 @@
+"""The fields of the format, and the ways of writing them that are accepted."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from balance import limits
+from balance.cards.rules import AnyDamage
+from balance.cards.spec import DEFAULT_COUNT
+from balance.files.records import Number, Record, Whole
+
+
+def _in_one_language(raw: Any) -> Any:
+    """Of a map of locales, English; failing that the first by locale, as servers sort keys."""
+    if not isinstance(raw, Mapping):
+        return raw
+    locales = sorted(raw, key=lambda locale: (not locale.casefold().startswith("en"), locale))
+    return next((raw[locale] for locale in locales if raw[locale]), "")
+
+
+def _without_blanks(raw: Any) -> Any:
+    if isinstance(raw, Mapping) and raw:
+        raise ValueError('should be a list of names, with repeats, as ["H", "H", "O"]')
+    items = raw if isinstance(raw, list) else [raw]
+    if len(items) > limits.DEFINITION_ITEMS:
+        raise ValueError(
+            f"{len(items):,} items is more than the limit of {limits.DEFINITION_ITEMS:,}"
+        )
+    return [item for item in items if item not in (None, {}) and str(item).strip()]
+
+
+def _whole_if_possible(number: float) -> int | float:
+    return int(number) if number.is_integer() else number
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True), Field(coerce_numbers_to_str=True)]
+Label = Annotated[Text, BeforeValidator(_in_one_language)]
+Words = Annotated[tuple[Text, ...], BeforeValidator(_without_blanks)]
+Table = Annotated[dict[str, Any], BeforeValidator(lambda raw: {} if raw == [] else raw)]
+Priority = Annotated[
+    Number, Field(ge=-limits.PRIORITY, le=limits.PRIORITY), AfterValidator(_whole_if_possible)
+]
+
+
+class Index(Record):
+    """`index.json`."""
+
+    name: Label = ""
+
+
+class AssetList(Record):
+    """`asset/list.json`: a file name for each picture and sound."""
+
+    pics: Table = Field(default_factory=dict)
+    sounds: Table = Field(default_factory=dict)
+
+
+class CardRecord(Record):
+    """A card's definition."""
+
+    id: Text = ""
+    name: Label = ""
+    type: Text = ""
+    category: Text = ""
+    count: Annotated[Whole, Field(ge=-limits.DECK, le=limits.DECK)] = DEFAULT_COUNT
+    effects: Words = ()
+    pic: Text = ""
+
+
+class MatterRecord(Record):
+    """A matter's definition."""
+
+    meaningful_nulls = frozenset({"damage_type"})
+
+    id: Text = ""
+    name: Label = ""
+    formula: Text = ""
+    composition: Words = ()
+    state: Text = ""
+    solubility: Text = ""
+    categories: Words = ()
+    damage_type: AnyDamage = None
+    corrosion_strength: Text = ""
+    is_illegal_attack: bool = False
+    is_harmless_gas: bool = False
+    is_generated_water: bool = False
+    special: Words = ()
+
+
+class ReactionRecord(Record):
+    """A reaction's definition."""
+
+    id: Text = ""
+    reactants: Words = ()
+    products: Words = ()
+    conditions: Words = ()
+    priority: Priority = 0
+
+
+def spelling(fields: Mapping[str, Any], name: str) -> str:
+    """The key under which a definition has the field `name`, in whatever letter case."""
+    return next((key for key in fields if key.strip().casefold() == name), name)
