@@ -1,0 +1,1 @@
+"""Questions about an economy, one a file."""

@@ -1,0 +1,183 @@
+"""What a scenario holds on paper, looked up by key and by building."""
+
+import math
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
+from functools import cached_property
+from statistics import fmean
+
+from balance.economy.scenario import Event, exactly
+from balance.economy.setup import Entry, Setup
+from balance.economy.spec import OPERATIONS, Building, Operation
+from balance.formatting import listing, number
+
+
+class Plan:
+    """Indexes over a setup. Only the entries that may have an instance are in them."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.types = setup.catalogue.buildings
+        self.entries = tuple(entry for entry in setup.entries if entry.count.max)
+        self._standing = _by_key(self.types[name] for name in setup.buildings)
+        self._known = _by_key(self.types.values())
+        self._entries_of: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            for level in entry.levels:
+                self._entries_of[level].append(entry)
+
+    def standing(self, operation: Operation, key: str) -> list[str]:
+        """The scenario's buildings that do this to the key."""
+        return self._standing.get((operation, key), [])
+
+    def in_data(self, operation: Operation, key: str) -> list[str]:
+        """The buildings that do this to the key, in the scenario or not."""
+        return self._known.get((operation, key), [])
+
+    def entries_of(self, *buildings: str) -> list[Entry]:
+        """The entries that are one of these buildings at some level."""
+        found = (entry for name in buildings for entry in self._entries_of.get(name, ()))
+        return list({entry.label: entry for entry in found}.values())
+
+    def is_paid(self, building: str) -> bool:
+        """Whether the scenario orders this building or upgrades to it."""
+        return any(building in entry.paid_levels for entry in self.entries_of(building))
+
+    def needs(self, building: str) -> dict[str, float]:
+        """The level that each key must have for one turn."""
+        checks, draws = (self.types[building].amounts(each) for each in ("check", "sup"))
+        levels = {key: max(checks.get(key, 0), draws.get(key, 0)) for key in {**draws, **checks}}
+        return {key: level for key, level in levels.items() if level > 0}
+
+    def start(self, key: str) -> float:
+        """The mean starting level."""
+        return self.setup.start.get(key, exactly(0.0)).middle
+
+    def base_capacity(self, key: str) -> float:
+        """The mean of the key's `[capacity]`."""
+        return self.setup.capacity.get(key, exactly(0.0)).middle
+
+    def capacity(self, key: str) -> float:
+        """A pool's mean capacity with every container active, at its first level."""
+        return self.base_capacity(key) + self.total("keep", key)
+
+    def most_capacity(self, key: str) -> float:
+        """The most that the key can ever hold, in any run."""
+        if key not in self.setup.pools:
+            return math.inf
+        kept = (
+            entry.count.max * max(self.amount(level, "keep", key) for level in entry.levels)
+            for entry in self.entries_of(*self.standing("keep", key))
+        )
+        return round(self.setup.capacity.get(key, exactly(0.0)).max + sum(kept), 6)
+
+    def amount(self, building: str, operation: Operation, key: str) -> float:
+        return self.types[building].amounts(operation).get(key, 0.0)
+
+    def total(self, operation: Operation, key: str, *, upgraded: bool = False) -> float:
+        """The sum over the scenario's instances, with outputs at their mean efficiency."""
+        total = 0.0
+        for entry in self.entries_of(*self.standing(operation, key)):
+            level = entry.levels[-1 if upgraded else 0]
+            factor = self.efficiency(entry, level) if operation == "add" else 1.0
+            total += entry.count.middle * factor * self.amount(level, operation, key)
+        return round(total, 9)
+
+    def efficiency(self, entry: Entry, level: str) -> float:
+        """Base x labour x environment, each at its mean."""
+        labour = entry.skill.middle if self.types[level].requires_operator else 1.0
+        return entry.efficiency.middle * labour * fmean(entry.environment)
+
+    def most_given(self, key: str) -> float:
+        """The most that the start and the events can give in one run."""
+        gifts = (
+            max(event.add[key].max, 0) * _most_times(event, self.setup.ticks)
+            for event in self.setup.events
+            if key in event.add and event.probability > 0
+        )
+        return round(self.setup.start.get(key, exactly(0.0)).max + sum(gifts), 6)
+
+    def most_gathered(self, key: str, without: Container[str] = ()) -> float:
+        """The most that a run can bring in, with the best of luck and nothing spent."""
+        most = self.most_given(key)
+        for entry in self.entries_of(*self.standing("add", key)):
+            outputs = (
+                self.amount(name, "add", key) for name in entry.levels if name not in without
+            )
+            turns = self.setup.ticks * entry.count.max
+            most += turns * self._best_efficiency(entry) * max(outputs, default=0)
+        return round(most, 6)
+
+    def _best_efficiency(self, entry: Entry) -> float:
+        groups = {name for level in entry.levels for name in (level, self.types[level].category)}
+        tech = math.prod(
+            max([1.0, *(event.tech[name].max for event in self.setup.events if name in event.tech)])
+            for name in groups
+        )
+        luck = max(entry.skill.max, 1.0) * (1 + entry.output_spread.max)
+        return entry.efficiency.max * max(entry.environment) * tech * luck
+
+    def is_drained(self, key: str) -> bool:
+        """Whether anything ever takes from the key."""
+        events = (event.add[key].min < 0 for event in self.setup.events if key in event.add)
+        paid = (self.is_paid(name) for name in self.standing("cost", key))
+        return bool(self.standing("sup", key)) or any(events) or any(paid)
+
+    @cached_property
+    def jobs(self) -> int:
+        """How many operators the scenario needs once everything stands."""
+        return sum(
+            entry.count.max
+            for entry in self.entries
+            if any(self.types[level].requires_operator for level in entry.levels)
+        )
+
+    def build_ticks(self, building: str) -> int:
+        """Ticks from the payment to the first turn."""
+        return math.ceil(round(self.types[building].build_time / self.setup.time_per_tick, 9))
+
+    def title(self, building: str) -> str:
+        """The building as a sentence names it: 'Taverne (B_TAVERNE)'."""
+        name = self.types[building].name
+        return building if name in ("", building) else f"{name} ({building})"
+
+    def titles(self, buildings: Iterable[str], most: int = 4) -> str:
+        return listing(map(self.title, buildings), most)
+
+
+def net_amounts(building: Building) -> dict[str, float]:
+    """Output less input for one turn, without the keys that come out even."""
+    made, used = building.amounts("add"), building.amounts("sup")
+    return difference(made, used)
+
+
+def difference(more: Mapping[str, float], less: Mapping[str, float]) -> dict[str, float]:
+    """`more - less` by key, without the zeros."""
+    changes = {key: round(more.get(key, 0) - less.get(key, 0), 6) for key in {**more, **less}}
+    return {key: change for key, change in changes.items() if change}
+
+
+def in_words(amounts: Mapping[str, float], *, signed: bool = False) -> str:
+    """'40 Metal, 5 Parts', or with `signed` '+4 Water, -5 Power'."""
+    return ", ".join(
+        f"{'+' if signed and amount > 0 else ''}{number(amount)} {key}"
+        for key, amount in amounts.items()
+        if amount
+    )
+
+
+def _by_key(buildings: Iterable[Building]) -> dict[tuple[Operation, str], list[str]]:
+    index: dict[tuple[Operation, str], list[str]] = defaultdict(list)
+    for building in buildings:
+        for operation in OPERATIONS:
+            for key, amount in building.amounts(operation).items():
+                if amount > 0:
+                    index[operation, key].append(building.id)
+    return dict(index)
+
+
+def _most_times(event: Event, ticks: int) -> int:
+    when = event.tick or event.every
+    if when is None or when.min > ticks:
+        return 0
+    return 1 + ((ticks - when.min) // event.every.min if event.every else 0)

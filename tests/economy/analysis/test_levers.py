@@ -1,0 +1,48 @@
+import pytest
+
+import balance
+from tests.economy.analysis.sketch import building, economy
+
+
+@pytest.mark.parametrize(
+    ("game", "metric", "cure"),
+    [
+        ("colony", "penurie_rate.B_TAVERNE", "B_POMPE.count"),
+        ("colony", "penurie_rate.B_LAMINOIR", "B_ACCUMULATEUR.count"),
+        ("colony", "penurie_rate.B_UNIVERSITE", "B_UNIVERSITE.check.population"),
+        ("colony", "wasted.oxygene", "B_ELECTROLYSEUR.add.oxygene"),
+        ("outpost", "paused_rate.observatory", "residents"),
+        ("outpost", "built_rate.lab_3", "lab_3.cost.Metal"),
+        ("outpost", "penurie_rate.workshop", "capacity.Power"),
+        ("outpost", "ready_tick.greenhouse_3", "greenhouse_1.upgrade_at.2"),
+    ],
+)
+def test_the_cure_is_among_the_first(game, metric, cure):
+    assert cure in balance.load_economy(balance.example(game)).levers([metric])[:6]
+
+
+@pytest.mark.parametrize(
+    ("game", "cures"),
+    [
+        ("colony", {"B_POMPE.count", "B_ACCUMULATEUR.count"}),
+        ("outpost", {"residents", "capacity.Power", "lab_3.cost.Metal"}),
+    ],
+)
+def test_all_cures_rank_high_for_all_targets_and_for_none(game, cures):
+    model = balance.load_economy(balance.example(game))
+    assert cures <= set(model.levers(model.targets)[:12])
+    general = model.levers()
+    assert cures <= set(general) <= set(model.parameters.index)
+    assert len(general) == len(set(general))
+
+
+def test_what_cannot_matter_is_left_out_and_dots_are_kept():
+    game = economy(
+        building("v1.mine", add={"ore.raw": 1}),
+        building("v1.forge", sup={"ore.raw": 2, "coal": 1}, add={"steel": 1}),
+        building("GARDEN", add={"roses": 1}),
+    )
+    found = game.levers(["penurie_rate.v1.forge"])
+    assert found[:2] == ["v1.mine.count", "v1.mine.add.ore.raw"]
+    useless = {"GARDEN.count", "residents", "v1.forge.add.steel", "v1.forge.sup.coal"}
+    assert not useless & set(found)
