@@ -21,8 +21,7 @@ class Found:
     editor: Editor | None = None
     amount_slots: tuple[Hashable, ...] = ()  # one for each effect
     time_slots: tuple[Hashable, ...] = ()  # a table may repeat the build time
-    whole_amounts: bool = False  # the format holds no fraction
-    whole_time: bool = False
+    holds_fractions: Callable[[str], bool] = lambda field: True  # of "amount" or "buildTime"
 
     @property
     def path(self) -> Path:

@@ -1,9 +1,6 @@
-from balance.economy.formats.found import Reading
+"""Facilities kept as ScriptableObject assets in a Unity project."""
 
+from balance.economy.formats.unity.facilities import read_assets
+from balance.economy.formats.unity.hints import explain_no_facilities
 
-def read_assets(a, b):
-    return Reading()
-
-
-def explain_no_facilities(a, b):
-    pass
+__all__ = ["explain_no_facilities", "read_assets"]

@@ -1,0 +1,256 @@
+"""From Unity's numbers and guids to the names that the facility format uses."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from balance import limits
+from balance.economy.formats import records
+from balance.economy.formats.folders import head
+from balance.economy.formats.found import Found, Reading
+from balance.economy.formats.unity.assets import (
+    FORCE_TEXT,
+    Asset,
+    Fields,
+    Scalar,
+    edit_asset,
+    is_binary,
+)
+from balance.economy.formats.unity.hints import amount_lists, member_fix
+from balance.economy.formats.unity.project import Project
+from balance.economy.formats.unity.search import (
+    Facility,
+    asset_paths,
+    facilities_in,
+    find_facilities,
+)
+from balance.economy.formats.unity.settings import SETTINGS_FILE
+from balance.errors import DataError, Faults
+from balance.findings import Finding
+from balance.formatting import counted, listing
+
+_INTEGER = re.compile(r"-?[0-9]{1,20}")
+_PLAIN_FIELDS = ("displayName", "description", "buildTime", "requiresOperator")
+
+
+def read_assets(source: Path, files: Sequence[Path]) -> Reading:
+    """The facilities among `files`, and the levels that they upgrade to wherever those are."""
+    paths = asset_paths(files)
+    if not paths:
+        return Reading()
+    project = Project(source, files)
+    reader = _Reader(project, find_facilities(project, paths))
+    found = reader.read()
+    if not found:
+        return Reading()
+    others = sorted(set(paths) - project.needed)
+    return Reading(found, [*reader.findings(), *_other_assets(others)], project.needed)
+
+
+class _Reader:
+    def __init__(self, project: Project, facilities: list[Facility]) -> None:
+        self._project, self._settings, self._facilities = project, project.settings, facilities
+        self._paths = {each.asset.path for each in facilities}
+        self._resource_assets: dict[str, Path] = {}
+        self._unnamed: set[int] = set()
+
+    def read(self) -> list[Found]:
+        found = []
+        with Faults() as faults:
+            for facility in self._facilities:  # which grows as upgrade targets turn up
+                limits.refuse_above(limits.BUILDINGS, len(self._facilities), "buildings")
+                self._project.keep(facility.asset.path)
+                with faults.caught():
+                    found.append(self._found(facility))
+        return [replace(each, holds_fractions=self._holds_fractions) for each in found]
+
+    def findings(self) -> Iterator[Finding]:
+        if self._unnamed:
+            names = listing(f"Resource{number}" for number in sorted(self._unnamed))
+            enum = self._settings.resource_enum
+            message = (
+                f"No C# declares enum {enum}, so the resources go by their numbers: {names}. Add "
+                f'the script, or write resources = ["None", "Wood", …] in {SETTINGS_FILE}.'
+            )
+            yield Finding("warning", "unnamed-resources", enum, message)
+        unread = {name: each for each in self._facilities for name in self._unread_lists(each)}
+        for name, facility in unread.items():
+            message = (
+                f"The field {name} lists amounts, but is not read. If it is a cost, an output or a "
+                f'consumption, say so under [fields] in {SETTINGS_FILE}: dailyOutput = "{name}".'
+            )
+            yield Finding("warning", "unread-field", name, message, str(facility.asset.path))
+
+    def _unread_lists(self, facility: Facility) -> Iterator[str]:
+        read = [self._value(facility.fields, name) for name in records.AMOUNT_LISTS]
+        for name, item in amount_lists(facility.fields).items():
+            is_read = any(facility.fields[name] is value for value in read)
+            if not is_read and self._value(item, "amount") is not None:
+                yield name
+
+    def _holds_fractions(self, field: str) -> bool:
+        """By the field's type in C#. Without C#, an amount is an int until one has decimals."""
+        types = self._declared_types[field]
+        return types <= {"float", "double"} if types else field != "amount" or self._has_decimals
+
+    @cached_property
+    def _declared_types(self) -> dict[str, set[str]]:
+        return {field: self._project.declared_types(field) for field in ("amount", "buildTime")}
+
+    @cached_property
+    def _has_decimals(self) -> bool:
+        lists = (
+            self._items(each, name) for each in self._facilities for name in records.AMOUNT_LISTS
+        )
+        return any("." in str(self._value(item, "amount")) for items in lists for item in items)
+
+    def _found(self, facility: Facility) -> Found:
+        fields, file = facility.fields, str(facility.asset.path)
+        raw = {name: _plain(self._value(fields, name)) for name in _PLAIN_FIELDS}
+        raw["facilityId"] = self._id(facility)
+        slots = []
+        with Faults() as faults:
+            for name in records.AMOUNT_LISTS:
+                raw[name] = []
+                for item in self._items(facility, name):
+                    with faults.caught():
+                        for key, amount in self._amount(facility, name, item):
+                            raw[name].append({"type": key, "amount": str(amount)})
+                            slots.append(amount.span)
+            with faults.caught():
+                raw["upgradeTarget"] = self._upgrade_target(facility)
+            with faults.caught():
+                building = records.facility(raw, file, facility.place)
+        building = replace(building, category=self._category(facility))
+        time = self._value(fields, "buildTime")
+        time_slots = (time.span,) if time else ()
+        return Found(building, facility.place, edit_asset, tuple(slots), time_slots)
+
+    def _value(self, fields: Any, ours: str) -> Any:
+        return fields.find(self._settings.theirs(ours)) if isinstance(fields, Fields) else None
+
+    def _items(self, facility: Facility, ours: str) -> list[Any]:
+        value = self._value(facility.fields, ours)
+        return value if isinstance(value, list) else [value] if value else []
+
+    def _id(self, facility: Facility) -> Any:
+        shown = _plain(self._value(facility.fields, "displayName"))
+        fallback = facility.asset.name if facility.is_whole_asset else shown
+        return _plain(self._value(facility.fields, "facilityId")) or fallback
+
+    def _category(self, facility: Facility) -> str:
+        value = self._value(facility.fields, "category")
+        if isinstance(value, Fields):
+            return self._referenced_name(value, facility.asset, "category") or ""
+        if isinstance(value, str) and _INTEGER.fullmatch(value):
+            return self._project.categories.get(int(value), str(value))
+        return str(value or "")
+
+    def _amount(self, facility: Facility, ours: str, item: Any) -> list[tuple[str, Scalar]]:
+        """One amount with its resource; or none, for a row left blank in the Inspector."""
+        name, path = self._settings.theirs(ours), facility.asset.path
+        resource, amount = self._value(item, "type"), self._value(item, "amount")
+        place = f"{name}, line {item.line}" if isinstance(item, Fields) else name
+        if resource is None or not isinstance(amount, Scalar):
+            cause, fix = member_fix(item, self._settings)
+            raise DataError(cause, file=path, place=place, fix=fix)
+        key = self._resource(resource, facility.asset, place)
+        if amount == "0" and key in (None, "None"):
+            return []
+        if key is None:
+            raise DataError(f"the amount {amount} has no resource", file=path, place=place)
+        return [(key, amount)]
+
+    def _resource(self, value: Any, owner: Asset, place: str) -> str | None:
+        if isinstance(value, Fields):
+            return self._referenced_name(value, owner, place)
+        if not isinstance(value, str):
+            raise DataError("a list stands where a resource should", file=owner.path, place=place)
+        if not _INTEGER.fullmatch(value):
+            return str(value) or None
+        names = self._project.resources
+        if names is None:
+            self._unnamed.add(int(value))
+            return f"Resource{int(value)}"
+        if int(value) not in names:
+            known = listing((f"{name} = {number}" for number, name in names.items()), most=12)
+            cause = f"no resource has the number {value} (there are {known or 'none'})"
+            fix = "Choose the resource again in Unity, or complete the list of names."
+            raise DataError(cause, file=owner.path, place=place, fix=fix)
+        return names[int(value)]
+
+    def _referenced_name(self, reference: Fields, owner: Asset, place: str) -> str | None:
+        path = self._referenced_file(reference, owner, place)
+        if path is None:
+            return None
+        self._project.keep(path)
+        name = path.stem
+        if path.suffix.lower() == ".asset":
+            name = self._referenced_asset(path, reference, owner, place).name
+        if (first := self._resource_assets.setdefault(name, path)) != path:
+            cause = f"has the same name, {name!r}, as {first}"
+            raise DataError(cause, file=path, fix="Rename one, or they would count as one.")
+        return name
+
+    def _upgrade_target(self, facility: Facility) -> Any:
+        place, owner = self._settings.theirs("upgradeTarget"), facility.asset
+        reference = self._value(facility.fields, "upgradeTarget")
+        if not isinstance(reference, Fields):
+            return _plain(reference)
+        path = self._referenced_file(reference, owner, place)
+        if path is None:
+            return None
+        levels: list[Facility] = []
+        if path.suffix.lower() == ".asset":
+            target = self._referenced_asset(path, reference, owner, place)
+            levels = [each for each in facilities_in(target, self._settings) if each.is_whole_asset]
+        if not levels:
+            raise DataError(f"{path.name} is not a facility", file=owner.path, place=place)
+        if path not in self._paths:
+            self._paths.add(path)
+            for asset in self._project.assets(path):
+                self._facilities.extend(facilities_in(asset, self._settings))
+        return self._id(levels[0])
+
+    def _referenced_file(self, reference: Fields, owner: Asset, place: str) -> Path | None:
+        if "fileID" not in reference:
+            cause = f"should be a reference to an asset, but has {listing(reference) or 'nothing'}"
+            raise DataError(cause, file=owner.path, place=place)
+        if reference["fileID"] == "0":
+            return None
+        if "guid" not in reference:
+            return owner.path
+        guid = str(reference["guid"]).lower()
+        path = self._project.path_of(guid)
+        if path is None or (path.suffix.lower() == ".asset" and not path.exists()):
+            cause = f"refers to the guid {guid:.64}, which no asset's .meta file declares"
+            fix = "Include that asset with its .meta or, if it was deleted, clear the reference."
+            raise DataError(cause, file=owner.path, place=place, fix=fix)
+        return path
+
+    def _referenced_asset(self, path: Path, reference: Fields, owner: Asset, place: str) -> Asset:
+        for asset in self._project.assets(path):
+            if asset.file_id == reference["fileID"]:
+                return asset
+        cause = f"refers to the object {reference['fileID']!s:.30}, which {path.name} does not hold"
+        raise DataError(
+            cause, file=owner.path, place=place, fix="Set the reference again in Unity."
+        )
+
+
+def _plain(value: Any) -> Any:
+    """A scalar as an ordinary string, and an empty one as left out."""
+    return str(value) or None if isinstance(value, str) else value
+
+
+def _other_assets(paths: Sequence[Path]) -> Iterator[Finding]:
+    binary = [path.name for path in paths if is_binary(head(path))]
+    if paths:
+        names = listing(path.name for path in paths)
+        message = f"Passed over {counted(len(paths), 'asset')} of other kinds: {names}."
+        if binary:
+            message += f" Binary, and so not looked into: {listing(binary, 3)}. {FORCE_TEXT}"
+        yield Finding("info", "other-assets", counted(len(paths), "asset"), message)

@@ -1,0 +1,122 @@
+"""Picks the facilities out of a project's assets, parsing only those that may hold one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from balance import limits
+from balance.economy.formats.folders import head
+from balance.economy.formats.records import AMOUNT_LISTS, RULE_FIELDS
+from balance.economy.formats.unity.assets import Asset, Fields, is_binary, plain_name
+from balance.economy.formats.unity.project import Project
+from balance.economy.formats.unity.settings import UnitySettings
+from balance.errors import Faults
+from balance.files.reading import read_bytes
+
+_FLOWS = ("dailyOutput", "dailyConsumption")
+
+
+@dataclass(frozen=True)
+class Facility:
+    """A whole asset, or one item of a list in an asset."""
+
+    asset: Asset
+    fields: Fields
+
+    @property
+    def is_whole_asset(self) -> bool:
+        return self.fields is self.asset.fields
+
+    @property
+    def place(self) -> str:
+        return f"{self.asset.name}, from line {self.fields.line}"
+
+
+def asset_paths(files: Sequence[Path]) -> list[Path]:
+    return sorted(path for path in files if path.name.lower().endswith(".asset"))
+
+
+def find_facilities(project: Project, paths: Sequence[Path]) -> list[Facility]:
+    """The facilities in these assets. A damaged one is a fault, never just another asset."""
+    names = ("facilityId", *_telling_lists(project.settings))
+    marks = [plain_name(project.settings.theirs(name)).encode() for name in names]
+    with Faults() as faults:
+        assets: list[Asset] = []
+        for path in paths:
+            with faults.caught():
+                assets += project.assets(path) if _mentions(path, marks) else []
+        found = [each for asset in assets for each in facilities_in(asset, project.settings)]
+        for path in _cut_short(found, paths):
+            fix = "Restore it, or save it again from Unity."
+            faults.add("is empty or cut short", file=path, fix=fix)
+    return found
+
+
+def facilities_in(asset: Asset, settings: UnitySettings) -> Iterator[Facility]:
+    """The asset itself if it is a facility, or else the facilities that it lists."""
+    waiting: list[Any] = [asset.fields]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, Fields) and _is_facility(value, settings):
+            yield Facility(asset, value)
+        elif isinstance(value, Fields | list):
+            waiting += reversed(value.values() if isinstance(value, Fields) else value)
+
+
+def _telling_lists(settings: UnitySettings) -> tuple[str, ...]:
+    """Units and technologies have a cost too: it only tells if nothing else is mapped."""
+    only_cost = settings.fields.keys() & AMOUNT_LISTS.keys() == {"buildCost"}
+    return (*_FLOWS, "buildCost") if only_cost else _FLOWS
+
+
+def _is_facility(fields: Fields, settings: UnitySettings) -> bool:
+    def value(ours: str) -> Any:
+        return fields.find(settings.theirs(ours))
+
+    if any(isinstance(value(name), list | Fields) for name in _telling_lists(settings)):
+        return True
+    # An id that is mapped to something as common as `id` says nothing by itself.
+    named = fields.find("facilityId") is not None
+    rules = RULE_FIELDS if "m_Script" in fields else AMOUNT_LISTS
+    return named and any(value(name) is not None for name in rules)
+
+
+def _mentions(path: Path, marks: Sequence[bytes]) -> bool:
+    start = head(path)
+    # Fonts, terrain and lighting can be huge. Of those, the start is enough.
+    whole = len(start) == path.stat().st_size if start else True
+    if not (whole or is_binary(start) or path.stat().st_size > limits.FILE_BYTES):
+        start = read_bytes(path)
+    content = start.replace(b"\0", b"").lower()
+    return any(mark in content for mark in marks)
+
+
+def _cut_short(found: Sequence[Facility], paths: Sequence[Path]) -> Iterator[Path]:
+    """Unity ends every file with a line break. YAML that stops early often still parses."""
+    whole_assets = [each for each in found if each.is_whole_asset]
+    most_fields: dict[str, int] = {}
+    for each in whole_assets:
+        most_fields[each.asset.script] = max(
+            len(each.fields), most_fields.get(each.asset.script, 0)
+        )
+    last_in_file = {each.asset.path: each for each in found}
+    folders = {path.parent for path in last_in_file}
+    for path in paths:
+        if last := last_in_file.get(path):
+            lacking = len(last.asset.fields) < most_fields.get(last.asset.script, 0)
+            if lacking and not read_bytes(path).rstrip(b" \0").endswith(b"\n"):
+                yield path
+        elif path.parent in folders and _is_a_stump(head(path), [*filter(None, most_fields)]):
+            yield path
+
+
+def _is_a_stump(content: bytes, scripts: Sequence[str]) -> bool:
+    """It ends before its script is named, or has the script of a facility and not its fields."""
+    if is_binary(content):
+        return False
+    lines = [line for line in content.splitlines() if b"m_Script:" in line]
+    unnamed = content.count(b"\n") < 4 or (
+        b"MonoBehaviour:" in content and b"m_Name" not in content
+    )
+    return unnamed or any(script.encode() in line for line in lines for script in scripts)
