@@ -109,3 +109,11 @@ def condition_cards(cards: CardSet, conditions: Collection[str]) -> list[tuple[s
         }
     lean = [cover for cover in covers if all(supplied(cover - {card}) != wanted for card in cover)]
     return sorted((tuple(sorted(cover)) for cover in lean), key=lambda cover: (len(cover), cover))
+
+
+def is_elemental_metal(matter: Matter, cards: CardSet) -> bool:
+    """Whether its categories say so, or it is made of one kind of card, a metal."""
+    labels = list(matter.categories)
+    if len(matter.needs) == 1 and (card := cards.cards.get(matter.composition[0])):
+        labels.append(card.category)
+    return any(label.casefold() in ("elemental_metal", "metal") for label in labels)

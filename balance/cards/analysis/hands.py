@@ -1,0 +1,61 @@
+"""The chance that a hand holds at least one of many sets of cards."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from math import comb
+
+# Partial hands followed at once. The bundled game needs a few hundred.
+MOST_STATES = 20_000
+
+Needs = Mapping[str, int]
+
+
+def chance_of_any(
+    options: Iterable[Needs], copies: Mapping[str, int], hand: int, most_states: int = MOST_STATES
+) -> tuple[float, float]:
+    """Certain lower and upper bounds, which are equal unless there are too many cases to follow.
+
+    The hand is dealt one kind of card at a time. Partial hands are merged when they have as much
+    room left and the same options, a bit for each, still open.
+    """
+    deck = sum(copies.values())
+    hand = min(hand, deck)
+    unmet = [dict(needs) for needs in options]
+    states = {(hand, (1 << len(unmet)) - 1): 1}  # room and open options -> ways to deal it
+    held = unknown = 0
+    undealt = deck
+    for card, _ in Counter(card for needs in unmet for card in needs).most_common():
+        undealt -= copies[card]
+        content_with = _masks([needs.pop(card, 0) for needs in unmet], hand)
+        fits_in = _masks([sum(needs.values()) for needs in unmet], hand)
+        grown: dict[tuple[int, int], int] = defaultdict(int)
+        for (room, still_open), ways in states.items():
+            for taken in range(min(copies[card], room) + 1):
+                left = room - taken
+                remaining = still_open & content_with[taken] & fits_in[left]
+                if remaining & fits_in[0]:
+                    held += ways * comb(copies[card], taken) * comb(undealt, left)
+                elif remaining:
+                    grown[left, remaining] += ways * comb(copies[card], taken)
+        states = grown
+        if len(states) > most_states:
+            unknown += _drop_rarest(states, undealt, most_states)
+    hands = comb(deck, hand)
+    return held / hands, (held + unknown) / hands
+
+
+def _masks(amounts: list[int], most: int) -> list[int]:
+    """For each number up to `most`, the options whose amount is no greater."""
+    return [
+        sum(1 << bit for bit, amount in enumerate(amounts) if amount <= number)
+        for number in range(most + 1)
+    ]
+
+
+def _drop_rarest(states: dict[tuple[int, int], int], undealt: int, kept: int) -> int:
+    """Forget all but the likeliest states, and count the whole hands that the rest stood for."""
+    hands = {state: ways * comb(undealt, state[0]) for state, ways in states.items()}
+    rarest = sorted(hands, key=hands.__getitem__, reverse=True)[kept:]
+    for state in rarest:
+        del states[state]
+    return sum(hands[state] for state in rarest)

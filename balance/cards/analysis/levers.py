@@ -1,0 +1,158 @@
+"""Which parameters a designer would reach for, to move given metrics."""
+
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property, partial
+from itertools import zip_longest
+
+from balance.cards.analysis.closure import by_product, by_reactant, sound_reactions
+from balance.cards.analysis.odds import holding_probability
+from balance.cards.analysis.structure import contests
+from balance.cards.analysis.supply import cards_of, deck_copies
+from balance.cards.damage import damage_type
+from balance.cards.rules import ACTIONS, Rules
+from balance.cards.spec import DAMAGE_TYPES, Card, CardSet, Matter, Reaction
+
+_SEAT = ("first_seat_deal", "first_round_draw", "health", "draw", "hand_size", "mulligan")
+_HAND = ("hand_size", "draw", "mulligan")
+_OF_ACTION = {"mulligan": ("mulligan",), "oxygen": ("oxygen_draw",), "heal": ("health",)}
+_NEAREST_CARDS = 6
+
+
+def levers(
+    cards: CardSet, rules: Rules, parameter_names: Collection[str], metrics: Iterable[str] = ()
+) -> list[str]:
+    """Parameters, likeliest first: those of each metric in turn, then those that move any game.
+
+    The number of players and the switches are left out: they make another game, not a better one.
+    """
+    ranker = _Ranker(cards, rules)
+    rankings = ranker.by_metric()
+    near = _in_turn(*[rankings[metric]() for metric in metrics if metric in rankings])
+    known = set(parameter_names)
+    return [name for name in dict.fromkeys(near + ranker.general()) if name in known]
+
+
+def _in_turn(*rankings: list[str]) -> list[str]:
+    return [name for tier in zip_longest(*rankings) for name in tier if name]
+
+
+def _rules(names: Iterable[str]) -> list[str]:
+    return [f"rules.{name}" for name in names]
+
+
+def _counts(cards: Iterable[str]) -> list[str]:
+    return [f"{card}.count" for card in cards]
+
+
+class _Ranker:
+    def __init__(self, cards: CardSet, rules: Rules) -> None:
+        self._cards, self._rules = cards, rules
+        self._copies = deck_copies(cards)
+        reactions = sound_reactions(cards)
+        self._users, self._makers = by_reactant(reactions), by_product(reactions)
+        self._contests = {each.loser.id: each for each in contests(cards, rules)}
+
+    def by_metric(self) -> dict[str, Callable[[], list[str]]]:
+        """What ranks the levers of each metric, by the metric's whole name."""
+        rankings: dict[str, Callable[[], list[str]]] = {
+            "rounds": self._pace,
+            "timeout_rate": lambda: _in_turn(self._pace(), _rules(["max_rounds"])),
+        }
+        for seat in range(1, self._rules.players + 1):
+            for column in ("win_rate", "seat_damage", "kills"):
+                rankings[f"{column}.seat{seat}"] = partial(_rules, _SEAT)
+        for action in ACTIONS:
+            rankings[f"uses.{action}"] = partial(_rules, _OF_ACTION.get(action, ()) + _HAND)
+        of_card = ("play_rate", "win_lift", "opening_rate", "drawn", "played", "idle_turns")
+        for id, card in self._cards.cards.items():
+            for column in (*of_card, "idle_per_draw"):
+                rankings[f"{column}.{id}"] = partial(self._of_card, card)
+        for id, matter in self._cards.matters.items():
+            rankings[f"built.{id}"] = rankings[f"damage.{id}"] = partial(self._of_matter, matter)
+            rankings[f"defended_rate.{id}"] = partial(self._of_defence, matter)
+        for id, reaction in self._cards.reactions.items():
+            rankings[f"fire_rate.{id}"] = partial(self._of_reaction, reaction)
+            rankings[f"fired.{id}"] = rankings[f"fire_rate.{id}"]
+        return rankings
+
+    def general(self) -> list[str]:
+        """The main rules and the most attacking cards, then the rest, and priorities last."""
+        counts = _counts([*self._attacking_cards, *self._cards.cards])
+        main = _rules(("health", "first_seat_deal", "hand_size", "draw"))
+        minor = ("first_round_draw", "mulligan", "oxygen_draw")
+        close = [each for each in self._contests.values() if each.relation != "shared reactant"]
+        return [
+            *_in_turn(main, counts[:4]),
+            *_in_turn(counts[4:], self._damage() + _rules(minor)),
+            *_rules(("lasts.harmless", "lasts.harmless_gas", "lasts.generated_water")),
+            *_rules(["kill_draw"] if self._rules.players > 2 else []),
+            *[f"{each.loser.id}.priority" for each in close],
+        ]
+
+    def _pace(self) -> list[str]:
+        settings = [*_rules(("health", "draw", "hand_size")), *self._damage()]
+        attacking = _counts(self._attacking_cards[:_NEAREST_CARDS])
+        return settings[:2] + _in_turn(settings[2:], attacking)
+
+    def _of_card(self, card: Card) -> list[str]:
+        matters = [each for each in self._cards.matters.values() if card.id in each.needs]
+        for reaction in self._cards.reactions.values():
+            if set(reaction.conditions).intersection(card.effects):
+                matters += self._defined(reaction.reactants)
+        return _counts([card.id, *self._cards_behind(matters)[:_NEAREST_CARDS]]) + _rules(_HAND)
+
+    def _of_matter(self, matter: Matter) -> list[str]:
+        sources = [each for maker in self._makers[matter.id] for each in maker.reactants]
+        upstream = self._cards_behind(self._defined(sources))[:_NEAREST_CARDS]
+        own = _counts(self._scarcest_first([matter.id]))
+        return own + self._damage([matter]) + _rules(_HAND) + _counts(upstream)
+
+    def _of_defence(self, attack: Matter) -> list[str]:
+        reactions = self._users[attack.id]
+        answers = [other for each in reactions for other in each.reactants if other != attack.id]
+        holding = self._cards_behind(self._defined(answers))[:_NEAREST_CARDS]
+        return _in_turn(_counts(holding), self._suppliers(reactions)) + _rules(_HAND)
+
+    def _of_reaction(self, reaction: Reaction) -> list[str]:
+        reactants = [matter.id for matter in self._defined(reaction.reactants)]
+        ranked = _in_turn(self._suppliers([reaction]), _counts(self._scarcest_first(reactants)))
+        if contest := self._contests.get(reaction.id):
+            priorities = [f"{reaction.id}.priority", f"{contest.winner.id}.priority"]
+            ranked = priorities + ranked if contest.relation == "shadowed" else ranked + priorities
+        return ranked + _rules(("lasts.harmless", *_HAND))
+
+    def _damage(self, matters: Iterable[Matter] | None = None) -> list[str]:
+        """The settings for the kinds of damage that these matters, or any, do."""
+        matters = list(self._cards.matters.values() if matters is None else matters)
+        found = {damage_type(matter, self._rules) for matter in matters}
+        kinds = [kind for kind in DAMAGE_TYPES if kind in found]
+        strong = any(each.corrosion_strength.casefold() == "strong" for each in matters)
+        points = [f"damage.{kind}" for kind in (*kinds, *["strong_corrosion"] * strong)]
+        return _rules(points + [f"lasts.{kind}" for kind in kinds])
+
+    @cached_property
+    def _attacking_cards(self) -> list[str]:
+        matters = self._cards.matters.values()
+        return self._cards_behind(each for each in matters if damage_type(each, self._rules))
+
+    def _cards_behind(self, matters: Iterable[Matter]) -> list[str]:
+        """The cards of these matters, weighted by how often a hand builds each matter."""
+        deck, hand = self._cards.deck_size, self._rules.hand_size
+        weights: dict[str, float] = {}
+        for matter in matters:
+            chance = holding_probability(matter.needs, self._copies, deck, hand)
+            for card in matter.needs:
+                weights[card] = weights.get(card, 0) + chance
+        return sorted(weights, key=lambda card: -weights[card])
+
+    def _scarcest_first(self, matters: list[str]) -> list[str]:
+        needs = cards_of(self._cards, matters)
+        return sorted(needs, key=lambda card: self._copies.get(card, 0) / needs[card])
+
+    def _suppliers(self, reactions: Iterable[Reaction]) -> list[str]:
+        needed = {condition for reaction in reactions for condition in reaction.conditions}
+        cards = self._cards.cards
+        return _counts(id for id, card in cards.items() if needed.intersection(card.effects))
+
+    def _defined(self, ids: Iterable[str]) -> list[Matter]:
+        return [self._cards.matters[id] for id in ids if id in self._cards.matters]

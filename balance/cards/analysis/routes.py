@@ -1,0 +1,151 @@
+"""The cheapest way to a matter: fewest cards, then fewest steps."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+import pandas as pd
+
+from balance.cards.analysis.closure import Closure, closure, copies_lacking
+from balance.cards.analysis.names import equation, find_matters
+from balance.cards.analysis.reasons import Reasons
+from balance.cards.analysis.shadows import shadows
+from balance.cards.analysis.supply import Names, condition_cards, supply_of
+from balance.cards.analysis.tables import table
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet, Reaction
+from balance.errors import DataError
+
+_FEW_REACTANTS = 8
+_COLUMNS = {
+    **dict.fromkeys(("action", "id", "name"), str),
+    **dict.fromkeys(("inputs", "conditions", "outputs", "spent"), object),
+    "times": None,
+    "cards": None,
+    "shadowed_by": str,
+}
+
+
+class Need(NamedTuple):
+    """A matter, which must come from a reaction where the deck is too small to build it too."""
+
+    matter: str
+    yielded: bool = False
+
+
+class Step(NamedTuple):
+    """One way to meet needs."""
+
+    action: str  # build, start or react
+    id: str
+    takes: tuple[Need, ...]
+    gives: tuple[Need, ...]
+    spent: tuple[str, ...]  # cards
+    shadowed_by: str = ""
+
+
+def cheapest_route(
+    cards: CardSet, rules: Rules, matter: str, start: Names = None, conditions: Names = None
+) -> pd.DataFrame:
+    """The steps to `matter`, given by id or name, in order.
+
+    A step's `action` is "build", "react" or, with `start`, "start". It turns the matters `inputs`
+    into `outputs`, `times` times, and each time takes the cards `spent`; `cards` counts them all.
+    A shadowed reaction is used only if there is no other way. A blocked matter is a `DataError`.
+    """
+    (target,) = find_matters(cards, [matter])
+    reached = closure(cards, supply_of(cards, rules, start, conditions))
+    if target not in reached.matters:
+        reason = Reasons(cards, rules, reached).of_matter(cards.matters[target])
+        cause = f"there is no route to {cards.matters[target].name}. {reason}"
+        raise DataError(cause, fix="game.blocked() gives the root cause and the smallest cure.")
+    steps = list(_steps(cards, reached, shadows(cards, rules, by_cards=conditions is None)))
+    plan = _plan(_cheapest_ways(steps), Need(target))
+    route = table([_row(cards, step, times) for step, times in plan], _COLUMNS)
+    return route.set_axis(pd.RangeIndex(1, len(route) + 1, name="step"))
+
+
+def _steps(cards: CardSet, reached: Closure, shadowed: Mapping[str, str]) -> Iterator[Step]:
+    for id in reached.supply.matters:
+        if reached.supply.copies is None:
+            yield Step("start", id, (), (Need(id),), ())
+        else:
+            yield Step("build", id, (), (Need(id),), cards.matters[id].composition)
+    fewest_cards: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for id in reached.reactions:
+        reaction = cards.reactions[id]
+        if reaction.conditions not in fewest_cards:
+            # A condition that was given, and that no card supplies, counts as one card.
+            covers = condition_cards(cards, reaction.conditions) or [reaction.conditions]
+            fewest_cards[reaction.conditions] = covers[0]
+        gives = tuple(Need(each, made) for each in reaction.products for made in (False, True))
+        for yielded in _to_be_yielded(cards, reaction, reached):
+            takes = tuple(Need(each, each in yielded) for each in reaction.reactants)
+            spent = fewest_cards[reaction.conditions]
+            yield Step("react", id, takes, gives, spent, shadowed.get(id, ""))
+
+
+def _to_be_yielded(cards: CardSet, reaction: Reaction, reached: Closure) -> list[tuple[str, ...]]:
+    """The sets of reactants which, if yielded, leave enough copies to build the others."""
+    copies = reached.supply.copies
+    if not copies_lacking(cards, reaction, (), copies):
+        return [()]
+    able = tuple(each for each in dict.fromkeys(reaction.reactants) if each in reached.first_maker)
+    sizes = range(1, len(able) + 1) if len(able) <= _FEW_REACTANTS else [len(able)]
+    choices = (chosen for size in sizes for chosen in combinations(able, size))
+    return [chosen for chosen in choices if not copies_lacking(cards, reaction, chosen, copies)]
+
+
+def _cheapest_ways(steps: list[Step]) -> dict[Need, Step]:
+    """Knuth's form of Dijkstra's search: a step is priced once all that it takes is."""
+    users = defaultdict(list)
+    for position, step in enumerate(steps):
+        for need in step.takes:
+            users[need].append(position)
+    unpriced = [len(step.takes) for step in steps]
+    costs = [(int(bool(step.shadowed_by)), len(step.spent), 1) for step in steps]
+    heap = sorted((costs[at], at) for at, step in enumerate(steps) if not step.takes)
+    ways: dict[Need, Step] = {}
+    while heap:
+        cost, position = heapq.heappop(heap)
+        for need in steps[position].gives:
+            if need in ways:
+                continue
+            ways[need] = steps[position]
+            for user in users[need]:
+                own = costs[user]
+                costs[user] = (own[0] + cost[0], own[1] + cost[1], own[2] + cost[2])
+                unpriced[user] -= 1
+                if not unpriced[user]:
+                    heapq.heappush(heap, (costs[user], user))
+    return ways
+
+
+def _plan(ways: Mapping[Need, Step], target: Need) -> list[tuple[Step, int]]:
+    """The steps that the target rests on, and how often each is taken."""
+    demand = Counter([target])
+    plan = []
+    for step in reversed(dict.fromkeys(ways.values())):
+        wanted: Counter[str] = Counter()
+        for need in set(step.gives):
+            wanted[need.matter] += demand[need] if ways[need] == step else 0
+        times = max(-(-count // step.gives.count(Need(each))) for each, count in wanted.items())
+        if times:
+            plan.append((step, times))
+            for need in step.takes:
+                demand[need] += times
+    return plan[::-1]
+
+
+def _row(cards: CardSet, step: Step, times: int) -> tuple[object, ...]:
+    sides: tuple[tuple[str, ...], ...] = ((), (), (step.id,))
+    if step.action == "react":
+        reaction = cards.reactions[step.id]
+        name = equation(cards, reaction)
+        sides = (reaction.reactants, reaction.conditions, reaction.products)
+    else:
+        name = cards.matters[step.id].name
+    cost = times * len(step.spent)
+    return step.action, step.id, name, *sides, step.spent, times, cost, step.shadowed_by

@@ -1,0 +1,151 @@
+"""The shape of a reaction network: its hubs, dead ends, loops and competing reactions."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+import pandas as pd
+
+from balance.cards.analysis.closure import by_product, by_reactant, closure, sound_reactions
+from balance.cards.analysis.cycles import candidate_zones
+from balance.cards.analysis.names import equation, matter_name
+from balance.cards.analysis.shadows import Side, in_firing_order, shadows
+from balance.cards.analysis.supply import Names, supply_of
+from balance.cards.analysis.tables import table
+from balance.cards.damage import damage_type
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet, Matter, Reaction
+
+RELATIONS = ("shadowed", "same reactants", "shared reactant")  # closest first
+
+
+def hubs(cards: CardSet, rules: Rules) -> pd.DataFrame:
+    """By matter, busiest first: the `reactions` that it is in, and their `share` of all.
+
+    `used_by` and `made_by` count reactions, and `partners` the matters that it reacts with.
+    """
+    reactions = sound_reactions(cards)
+    users, makers = by_reactant(reactions), by_product(reactions)
+    reachable = closure(cards, supply_of(cards, rules)).matters
+    rows = []
+    for id, matter in cards.matters.items():
+        if involved := len({each.id for each in users[id] + makers[id]}):
+            partners = {other for each in users[id] for other in each.reactants} - {id}
+            counts = involved, len(users[id]), len(makers[id]), len(partners)
+            rows.append((id, matter.name, *counts, involved / len(reactions), id in reachable))
+    whole = dict.fromkeys(("reactions", "used_by", "made_by", "partners"), int)
+    busy = table(rows, {"name": str, **whole, "share": float, "reachable": bool}, index="id")
+    return busy.sort_values("reactions", ascending=False, kind="stable")
+
+
+def dead_ends(
+    cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+) -> pd.DataFrame:
+    """By id, the reachable matters that no reaction which can fire uses.
+
+    `use` is "damage", "heal", or empty for those that do nothing at all, which come first.
+    """
+    reached = closure(cards, supply_of(cards, rules, start, conditions))
+    shadowed = shadows(cards, rules, by_cards=conditions is None)
+    live = [cards.reactions[id] for id in reached.reactions if id not in shadowed]
+    users, makers = by_reactant(live), by_product(live)
+    rows = [
+        (id, matter.name, reached.matters[id], len(makers[id]), _use(matter, rules))
+        for id, matter in cards.matters.items()
+        if id in reached.matters and id not in users
+    ]
+    ends = table(rows, {"name": str, "depth": int, "made_by": int, "use": str}, index="id")
+    return ends.sort_values("use", kind="stable")
+
+
+def _use(matter: Matter, rules: Rules) -> str:
+    if damage_type(matter, rules):
+        return "damage"
+    return "heal" if "heal" in map(str.casefold, matter.special) else ""
+
+
+def loops(cards: CardSet, rules: Rules) -> pd.DataFrame:
+    """One row for each set of `reactions` that the engine was seen to fire up to its cap.
+
+    `zone` is the smallest set of matters found to start it, as `game.react(zone)` shows, and
+    `reachable` says whether the deck allows all of its reactions.
+    """
+    reachable = closure(cards, supply_of(cards, rules)).reactions
+    rows = []
+    for zone, fired in _capped_zones(cards, rules):
+        start = " + ".join(matter_name(cards, matter) for matter in zone)
+        equations = tuple(equation(cards, cards.reactions[id]) for id in fired)
+        rows.append((fired, zone, start, equations, all(id in reachable for id in fired)))
+    columns = {"reactions": object, "zone": object, "name": str, "equations": object}
+    return table(rows, {**columns, "reachable": bool})
+
+
+def _capped_zones(cards: CardSet, rules: Rules) -> Iterator[tuple[Side, tuple[str, ...]]]:
+    # A condition card fires one reaction, so no loop can live on reactions that need one.
+    shadowed = shadows(cards, rules)
+    free = [each for each in sound_reactions(cards) if not (each.conditions or each.id in shadowed)]
+    if not (zones := candidate_zones(free)):
+        return
+    from balance.cards.engine.reactor import Reactor
+
+    reactor, seen = Reactor(cards, rules), set()
+    for zone in zones:
+        first = reactor.react(zone)
+        if first.capped:
+            # Going on from the cap leaves out the reactions that only lead into the loop.
+            later = reactor.react(first.zone)
+            fired = tuple(dict.fromkeys((later if later.capped else first).fired))
+            if frozenset(fired) not in seen:
+                seen.add(frozenset(fired))
+                yield zone, fired
+
+
+class Contest(NamedTuple):
+    """A reaction, and the closest of the `rivals` that go before it and share a reactant."""
+
+    loser: Reaction
+    winner: Reaction
+    relation: str
+    rivals: int
+
+
+def contests(cards: CardSet, rules: Rules) -> list[Contest]:
+    """One for each reaction that can lose a reactant to another, closest first."""
+    shadowed = shadows(cards, rules)
+    order = in_firing_order(sound_reactions(cards), rules)
+    first_with: dict[Side, Reaction] = {}
+    earlier_users: dict[str, int] = defaultdict(int)  # a bit for each place in the order
+    found = []
+    for rank, reaction in enumerate(order):
+        rivals = reduce(or_, [earlier_users[matter] for matter in reaction.reactants])
+        alike = first_with.setdefault(tuple(sorted(reaction.reactants)), reaction)
+        for matter in reaction.reactants:
+            earlier_users[matter] |= 1 << rank
+        if reaction.id in shadowed:
+            winner, relation = cards.reactions[shadowed[reaction.id]], "shadowed"
+        elif alike is not reaction:
+            winner, relation = alike, "same reactants"
+        elif rivals:
+            winner, relation = order[(rivals & -rivals).bit_length() - 1], "shared reactant"
+        else:
+            continue
+        found.append(Contest(reaction, winner, relation, rivals.bit_count()))
+    return sorted(found, key=lambda each: (RELATIONS.index(each.relation), -each.rivals))
+
+
+def competitions(cards: CardSet, rules: Rules) -> pd.DataFrame:
+    """By id, each reaction that can lose a reactant to one of its `rivals`, which go before it.
+
+    `winner` is the closest rival. The `relation` is "shadowed" (it always loses), "same reactants"
+    (conditions decide) or "shared reactant". In a `tie` the priorities are equal, and the ids
+    alone settle the order.
+    """
+    rows = []
+    for loser, winner, relation, rivals in contests(cards, rules):
+        shared = tuple(each for each in dict.fromkeys(loser.reactants) if each in winner.reactants)
+        names = equation(cards, loser), relation, winner.id, equation(cards, winner)
+        rows.append((loser.id, *names, shared, loser.priority == winner.priority, rivals))
+    texts = dict.fromkeys(("equation", "relation", "winner", "winner_equation"), str)
+    return table(rows, {**texts, "shared": object, "tie": bool, "rivals": int}, index="id")

@@ -1,0 +1,24 @@
+"""The static audit of a card game. It plays no match and compiles nothing."""
+
+from collections.abc import Iterable
+
+from balance.cards.analysis.closure import closure
+from balance.cards.analysis.reasons import Reasons
+from balance.cards.analysis.supply import supply_of
+from balance.cards.audit.blockages import blockages
+from balance.cards.audit.chemistry import chemistry
+from balance.cards.audit.definitions import definitions
+from balance.cards.audit.firing import firing
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet
+from balance.findings import Finding
+
+
+def audit(cards: CardSet, rules: Rules) -> Iterable[Finding]:
+    """All that is wrong with the data, one finding for each cause."""
+    yield from cards.findings
+    yield from definitions(cards, rules)
+    yield from chemistry(cards)
+    reached = closure(cards, supply_of(cards, rules))
+    yield from blockages(Reasons(cards, rules, reached))
+    yield from firing(cards, rules, reached)

@@ -1,0 +1,149 @@
+"""What can never be built or never fires, grouped by the cause at its root."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from balance.cards.analysis.closure import sound_reactions
+from balance.cards.analysis.names import matter_name
+from balance.cards.analysis.reasons import Reasons
+from balance.cards.analysis.roots import Item, Roots
+from balance.cards.analysis.supply import fits_in_hand, shortfall
+from balance.cards.spec import CardSet
+from balance.errors import suggest
+from balance.findings import Finding
+from balance.formatting import counted, listing
+
+# Effects that are actions, and need no reaction to be of use.
+_TRICKS = frozenset({"CRYSTALLIZE", "EXTRACT"})
+
+
+def blockages(reasons: Reasons) -> Iterator[Finding]:
+    """The findings about what reachability leaves out."""
+    cards = reasons.cards
+    if not cards.deck_size:
+        yield _empty_deck(cards)
+        return
+    roots = Roots(reasons)
+    yield from _missing_conditions(reasons, roots)
+    yield from _too_few_copies(reasons, roots)
+    yield from _sourceless_matters(reasons, roots)
+    yield from _circles(cards, roots)
+    yield from _useless_cards(reasons)
+
+
+def _empty_deck(cards: CardSet) -> Finding:
+    cause = "Every card has a count of 0" if cards.cards else "The game has no cards"
+    bare = not cards.cards and not any(each.composition for each in cards.matters.values())
+    message = (
+        f"{cause}, so no matter can be built and no reaction fires"
+        f"{', and we cannot check the elements of the reactions' if bare else ''}. Put cards in "
+        "the deck, or study the reactions alone with game.reachability(start=[...])."
+    )
+    return Finding("warning", "no-cards", cards.name, message, cards.source)
+
+
+def _named(cards: CardSet, items: list[Item]) -> str:
+    return listing(matter_name(cards, id) if kind == "matter" else id for kind, id in items)
+
+
+def _knock_on(cards: CardSet, roots: Roots, items: list[Item]) -> str:
+    """' That also blocks …', or nothing."""
+    behind = [later for item in items for later in roots.behind.get(item, ())]
+    return f" That also blocks {_named(cards, behind)}." if behind else ""
+
+
+def _missing_conditions(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
+    cards = reasons.cards
+    needing = defaultdict(list)
+    for reaction in sound_reactions(cards):
+        for condition in reasons.absent_conditions(reaction):
+            needing[condition].append(reaction)
+    for condition, reactions in needing.items():
+        items = [("reaction", each.id) for each in reactions]
+        nearest = suggest(condition, reasons.reached.supply.conditions)
+        fix = f"Add a card with that effect, or drop the condition. {nearest}".strip()
+        if left_out := [card.name for card in cards.cards.values() if condition in card.effects]:
+            fix = f"Give {left_out[0]} a count above 0."
+        message = (
+            f"No card in the deck supplies {condition}, so {_named(cards, items)} can never fire."
+            f"{_knock_on(cards, roots, items)} {fix}"
+        )
+        yield Finding("warning", "missing-condition", condition, message, reactions[0].file)
+
+
+def _too_few_copies(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
+    cards = reasons.cards
+    wanted: dict[str, dict[Item, int]] = defaultdict(dict)
+    for item in roots.blocked:
+        for card, count in _copies_lacking(reasons, item).items():
+            wanted[card][item] = count
+    for id, counts in wanted.items():
+        if card := cards.cards.get(id):
+            items, most = list(counts), max(counts.values())
+            message = (
+                f"The deck has {card.copies or 'no'} {card.name}, and {_named(cards, items)} "
+                f"{'takes' if len(items) == 1 else 'take up to'} {most}."
+                f"{_knock_on(cards, roots, items)} Raise the count of {card.name} to {most}."
+            )
+            yield Finding("warning", "too-few-copies", id, message, card.file)
+
+
+def _copies_lacking(reasons: Reasons, item: Item) -> dict[str, int]:
+    (kind, id), cards = item, reasons.cards
+    if kind == "matter":
+        return shortfall(cards.matters[id].needs, reasons.reached.supply.copies or {})
+    reaction = cards.reactions[id]
+    at_hand = cards.is_sound(reaction) and not reasons.absent_reactants(reaction)
+    return reasons.copies_lacking(reaction) if at_hand else {}
+
+
+def _sourceless_matters(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
+    cards, rules = reasons.cards, reasons.rules
+    # A matter whose only reaction is broken is that reaction's finding.
+    products = {product for each in cards.reactions.values() for product in each.products}
+    unmade = [cards.matters[id] for kind, id in roots.blocked if kind == "matter"]
+    unmade = [matter for matter in unmade if matter.id not in products]
+    causes = {
+        "no-source": (
+            [matter for matter in unmade if not matter.composition],
+            "there is no composition",
+            "Add a composition or a reaction.",
+        ),
+        "too-big-for-hand": (
+            [matter for matter in unmade if not fits_in_hand(matter, rules)],
+            f"a hand of {counted(rules.hand_size, 'card')} is too small",
+            "Add a reaction, or raise hand_size.",
+        ),
+    }
+    for code, (matters, cause, fix) in causes.items():
+        if items := [("matter", matter.id) for matter in matters]:
+            message = (
+                f"No reaction yields {_named(cards, items)}, and {cause} to build "
+                f"{'it' if len(items) == 1 else 'them'} from.{_knock_on(cards, roots, items)} {fix}"
+            )
+            yield Finding("warning", code, matters[0].id, message, matters[0].file)
+
+
+def _circles(cards: CardSet, roots: Roots) -> Iterator[Finding]:
+    for (_, id), matters in roots.circles.items():
+        message = (
+            f"Every reaction that yields {listing(matter_name(cards, each) for each in matters)} "
+            f"needs {'one of them' if len(matters) > 1 else 'it'} first, so none can begin. Add a "
+            "composition that fits in a hand, or a reaction from other matters."
+        )
+        yield Finding("warning", "closed-circle", id, message, cards.matters[id].file)
+
+
+def _useless_cards(reasons: Reasons) -> Iterator[Finding]:
+    cards, reached = reasons.cards, reasons.reached
+    building = {card for id in reached.supply.matters for card in cards.matters[id].composition}
+    useful = _TRICKS.union(*(each.conditions for each in cards.reactions.values()))
+    for id, card in cards.cards.items():
+        if not card.copies or id in building or useful.intersection(card.effects):
+            continue
+        cause, fix = "is in no matter that can be built", "Add a matter that uses it"
+        if card.effects:
+            cause = f"builds nothing, and no reaction needs {listing(card.effects)}"
+            fix = "Add a reaction that does"
+        message = f"{card.name} {cause}, so it only fills a hand. {fix}, or set its count to 0."
+        yield Finding("warning", "useless-card", id, message, card.file)

@@ -1,0 +1,115 @@
+"""Formulas against compositions, and the elements on the two sides of a reaction."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from balance.cards.analysis.names import card_name, equation
+from balance.cards.formula import read_formula, write_formula
+from balance.cards.spec import Card, CardSet, Matter
+from balance.errors import DataError
+from balance.findings import Finding
+from balance.formatting import counted, listing
+
+Atoms = Mapping[str, Counter[str]]
+
+
+def chemistry(cards: CardSet) -> Iterator[Finding]:
+    """Reactions carry no coefficients, so they are checked by element and never by count."""
+    symbols = {id: atoms for id, card in cards.cards.items() if (atoms := _card_atoms(card))}
+    atoms = {
+        id: _composed(cards, matter, symbols)
+        for id, matter in cards.matters.items()
+        if matter.composition and (not cards.cards or matter.needs.keys() <= cards.cards.keys())
+    }
+    yield from _formulas(cards, atoms, symbols)
+    yield from _changed_elements(cards, atoms)
+    if cards.cards:
+        yield from _unchecked_reactions(cards)
+
+
+def _card_atoms(card: Card) -> Counter[str] | None:
+    """What a card stands for, if its name is a symbol or a group such as OH."""
+    try:
+        return read_formula(card.name)[0]
+    except DataError:
+        return None
+
+
+def _composed(cards: CardSet, matter: Matter, symbols: Atoms) -> Counter[str]:
+    atoms: Counter[str] = Counter()
+    for card in matter.composition:
+        atoms.update(symbols.get(card) or [card_name(cards, card)])
+    return atoms
+
+
+def _formulas(cards: CardSet, atoms: Atoms, symbols: Atoms) -> Iterator[Finding]:
+    unchecked = []
+    for id, matter in cards.matters.items():
+        try:
+            readings = read_formula(matter.formula) if matter.formula else []
+        except DataError as error:
+            message = (
+                f"The formula {matter.formula[:60]!r} of {id} cannot be read: {error} "
+                "Write it in the manner of Ca(OH)2, CuSO4·5H2O or SO4^2-."
+            )
+            yield Finding("warning", "unreadable-formula", id, message, matter.file)
+            continue
+        if not readings or id not in atoms or atoms[id] in readings:
+            continue
+        if matter.needs.keys() <= symbols.keys():
+            yield _mismatch(matter, readings[0], atoms[id])
+        elif cards.cards:
+            unchecked.append(matter)
+    if unchecked:
+        message = (
+            f"We cannot check the formula of {listing(each.name for each in unchecked)}: the names "
+            "of their cards are not chemical symbols. Name the cards H, O, Na and so on."
+        )
+        yield Finding("info", "unchecked-formula", unchecked[0].id, message, unchecked[0].file)
+
+
+def _mismatch(matter: Matter, written: Counter[str], composed: Counter[str]) -> Finding:
+    differences = [
+        f"{composed[element]} {element} in place of {written[element]}"
+        for element in written | composed
+        if written[element] != composed[element]
+    ]
+    message = (
+        f"The formula of {matter.id} is {matter.formula}, but its composition makes "
+        f"{write_formula(composed)}: {listing(differences)}. Correct the one that is wrong."
+    )
+    return Finding("warning", "formula-mismatch", matter.id, message, matter.file)
+
+
+def _changed_elements(cards: CardSet, atoms: Atoms) -> Iterator[Finding]:
+    for id, reaction in cards.reactions.items():
+        sides = reaction.reactants, reaction.products
+        if not all(sides) or not all(matter in atoms for side in sides for matter in side):
+            continue
+        before, after = ({each for matter in side for each in atoms[matter]} for side in sides)
+        changes = [f"{element} vanishes" for element in sorted(before - after)]
+        changes += [f"{element} appears" for element in sorted(after - before)]
+        if changes:
+            message = (
+                f"In {id}, {equation(cards, reaction)}, {listing(changes)}. Add the missing "
+                "reactant or product, or correct a composition."
+            )
+            yield Finding("error", "element-mismatch", id, message, reaction.file)
+
+
+def _unchecked_reactions(cards: CardSet) -> Iterator[Finding]:
+    bare = {id for id, matter in cards.matters.items() if not matter.composition}
+    reactions = [
+        each
+        for each in cards.reactions.values()
+        if not bare.isdisjoint(each.reactants + each.products)
+    ]
+    if reactions:
+        named = (matter for each in reactions for matter in each.reactants + each.products)
+        matters = [cards.matters[id] for id in dict.fromkeys(named) if id in bare]
+        message = (
+            f"We cannot check the elements of {counted(len(reactions), 'reaction')} "
+            f"({listing((each.id for each in reactions), 4)}). "
+            f"Give {listing(each.name for each in matters)} a composition."
+        )
+        yield Finding("info", "unchecked-elements", matters[0].id, message, matters[0].file)

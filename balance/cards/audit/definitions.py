@@ -1,0 +1,143 @@
+"""Faults within the definitions: references, empty sides, duplicates and kinds of damage."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import TypeVar
+
+from balance.cards.analysis.names import equation
+from balance.cards.damage import category_table, damage_by_categories, damage_type
+from balance.cards.formats.contents import MISSING_DEFINITION
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet, Matter, Reaction
+from balance.errors import suggest
+from balance.findings import Finding
+from balance.formatting import listing
+
+Definition = TypeVar("Definition", Matter, Reaction)
+
+# A suggestion compares the name with every known one.
+_SUGGESTIONS = 10
+
+
+def definitions(cards: CardSet, rules: Rules) -> Iterator[Finding]:
+    """The findings that need no reachability."""
+    yield from _unknown_cards(cards)
+    yield from _unknown_matters(cards)
+    yield from _empty_sides(cards)
+    yield from _duplicates(cards)
+    yield from _unknown_categories(cards, rules)
+    yield from _contradicted_damage(cards, rules)
+
+
+def signature(reaction: Reaction) -> tuple[tuple[str, ...], ...]:
+    """What two duplicate reactions have in common."""
+    sides = reaction.reactants, reaction.products, reaction.conditions
+    return tuple([tuple(sorted(side)) for side in sides])
+
+
+def _by_name(
+    uses: Iterable[tuple[str, Definition]], known: Collection[str]
+) -> Iterator[tuple[str, list[Definition], str]]:
+    """Each unknown name, the definitions that use it, and the nearest known names."""
+    users: dict[str, dict[str, Definition]] = defaultdict(dict)
+    for name, user in uses:
+        users[name][user.id] = user
+    for position, (name, found) in enumerate(users.items()):
+        yield name, list(found.values()), suggest(name, known) if position < _SUGGESTIONS else ""
+
+
+def _absent(cards: CardSet) -> set[str]:
+    """The listed ids whose files are absent. Each has its finding already."""
+    return {found.subject for found in cards.findings if found.code == MISSING_DEFINITION}
+
+
+def _unknown_cards(cards: CardSet) -> Iterator[Finding]:
+    if not cards.cards:
+        return
+    absent = _absent(cards)
+    uses = (
+        (card, matter)
+        for matter in cards.matters.values()
+        for card in matter.composition
+        if card not in cards.cards and card not in absent
+    )
+    for name, matters, nearest in _by_name(uses, [card.name for card in cards.cards.values()]):
+        message = (
+            f"No card is called {name!r}, so {listing(each.name for each in matters)} cannot be "
+            f"built. Add the card, or correct the composition. {nearest}"
+        )
+        yield Finding("error", "unknown-card", name, message.strip(), matters[0].file)
+
+
+def _unknown_matters(cards: CardSet) -> Iterator[Finding]:
+    absent = _absent(cards)
+    uses = (
+        (matter, reaction)
+        for reaction in cards.reactions.values()
+        for matter in reaction.reactants + reaction.products
+        if matter not in cards.matters and matter not in absent
+    )
+    for name, reactions, nearest in _by_name(uses, cards.matters):
+        message = (
+            f"No matter is called {name!r}, so {listing(each.id for each in reactions)} can never "
+            f"fire. Add the matter, or correct the name. {nearest}"
+        )
+        yield Finding("error", "unknown-matter", name, message.strip(), reactions[0].file)
+
+
+def _empty_sides(cards: CardSet) -> Iterator[Finding]:
+    for id, reaction in cards.reactions.items():
+        sides = {"reactants": reaction.reactants, "products": reaction.products}
+        if empty := [name for name, side in sides.items() if not side]:
+            message = (
+                f"{id} has no {' and no '.join(empty)}, so it never fires. "
+                "List them, or remove the reaction."
+            )
+            yield Finding("error", "empty-side", id, message, reaction.file)
+
+
+def _duplicates(cards: CardSet) -> Iterator[Finding]:
+    alike = defaultdict(list)
+    for reaction in cards.reactions.values():
+        if reaction.reactants and reaction.products:
+            alike[signature(reaction)].append(reaction)
+    for first, *others in alike.values():
+        if others:
+            message = (
+                f"{listing(each.id for each in (first, *others))} are the same reaction, "
+                f"{equation(cards, first)}, and only one of them can fire. Remove the rest."
+            )
+            yield Finding("warning", "duplicate-reaction", others[0].id, message, others[0].file)
+
+
+def _unknown_categories(cards: CardSet, rules: Rules) -> Iterator[Finding]:
+    known = category_table(rules)
+    uses = (
+        (category.casefold(), matter)
+        for matter in cards.matters.values()
+        for category in matter.categories
+        if category.casefold() not in known
+    )
+    for name, matters, nearest in _by_name(uses, known):
+        message = (
+            f"The category {name!r} of {listing(each.name for each in matters)} is unknown, and "
+            f'counts as harmless. Give it a damage type, or "harmless", under [categories] in '
+            f"rules.toml. {nearest}"
+        )
+        yield Finding("warning", "unknown-category", name, message.strip(), matters[0].file)
+
+
+def _contradicted_damage(cards: CardSet, rules: Rules) -> Iterator[Finding]:
+    known = category_table(rules)
+    for id, matter in cards.matters.items():
+        if not matter.categories:
+            continue
+        used, implied = damage_type(matter, rules), damage_by_categories(matter, rules)
+        all_known = all(category.casefold() in known for category in matter.categories)
+        if used != implied and (implied or all_known):
+            message = (
+                f"{matter.name} has the damage_type {used or 'null'}, which wins, but its "
+                f"categories ({listing(matter.categories)}) make it {implied or 'harmless'}. "
+                "Remove the damage_type, or correct the categories."
+            )
+            yield Finding("warning", "damage-contradiction", id, message, matter.file)
