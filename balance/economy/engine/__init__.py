@@ -1,0 +1,1 @@
+"""The compiled colony: `plan` turns a setup into tables, and `tick` plays them."""

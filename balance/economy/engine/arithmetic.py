@@ -1,0 +1,56 @@
+"""Exact arithmetic in 64 bits, and the values that a run draws from a range."""
+
+import numpy as np
+
+from balance.economy.engine.layout import Row
+from balance.montecarlo.jit import helper
+from balance.montecarlo.streams import derive, uniform
+
+# A number as the sum of two floats, which hold some 31 digits between them.
+Precise = tuple[float, float]
+
+_SPLITTER = 2.0**27 + 1
+
+
+@helper
+def draw_whole(limits: Row, run: np.uint64) -> int:
+    width = limits.high - limits.low
+    if width == 0:
+        return limits.low
+    return limits.low + min(int(uniform(derive(run, limits.stream)) * (width + 1)), width)
+
+
+@helper
+def draw_factor(limits: Row, run: np.uint64) -> Precise:
+    drawn = limits.low + uniform(derive(run, limits.stream)) * (limits.high - limits.low)
+    return drawn, limits.rest
+
+
+@helper
+def times(left: Precise, right: Precise) -> Precise:
+    """Dekker's product: halves of 26 bits multiply exactly, which reveals the rounding error."""
+    product = left[0] * right[0]
+    left_top = left[0] * _SPLITTER - (left[0] * _SPLITTER - left[0])
+    right_top = right[0] * _SPLITTER - (right[0] * _SPLITTER - right[0])
+    left_end, right_end = left[0] - left_top, right[0] - right_top
+    error = left_top * right_top - product + left_top * right_end + left_end * right_top
+    return product, error + left_end * right_end + (left[0] * right[1] + left[1] * right[0])
+
+
+@helper
+def share_of(level: int, keep: int, capacity: int) -> int:
+    """`level * keep // capacity`, for a level and a keep of at most the capacity."""
+    guess = float(level) * float(keep) / float(capacity)
+    if (2.0 + guess * 2.0**-50) * capacity < 2.0**62:
+        # The guess is so near that its remainder fits in 64 bits, though the products wrap.
+        near = np.uint64(guess)
+        remainder = np.uint64(level) * np.uint64(keep) - near * np.uint64(capacity)
+        return int(np.int64(near) + np.int64(remainder) // capacity)
+    quotient, left = 0, 0
+    for bit in range(62, -1, -1):
+        quotient *= 2
+        for term in (left, level * (keep >> bit & 1)):
+            carry = left >= capacity - term
+            left = left - (capacity - term) if carry else left + term
+            quotient += carry
+    return quotient

@@ -1,0 +1,50 @@
+"""What a turn gives: amount x base x labour x tech x environment x spread, rounded once."""
+
+import numpy as np
+
+from balance.economy.engine.arithmetic import Precise, draw_factor, times
+from balance.economy.engine.layout import Colony, Row
+from balance.montecarlo.jit import helper
+
+# Above the error of a precise product, so that an exact half is never taken for less.
+_NUDGE = 2.0**-98
+
+
+@helper
+def set_tech(unit: Row, instance: Row, lane: int, run: np.uint64, tech: Precise) -> None:
+    scale = times(draw_factor(instance.efficiency, run), tech)
+    if unit.operated:
+        scale = times(scale, draw_factor(instance.skill, run))
+    unit.scale[lane], unit.scale_rest[lane] = scale
+    unit.rated = False
+
+
+@helper
+def rate_outputs(colony: Colony, tick: int) -> None:
+    """Work out the outputs anew wherever tech or the environment has changed."""
+    for unit in colony.units:
+        cycle = colony.instances[unit.instance].environment
+        length = cycle.stop - cycle.start
+        if unit.rated and length == 1:
+            continue
+        now = colony.environments[cycle.start + (tick - 1) % length]
+        before = colony.environments[cycle.start + (tick - 2) % length]
+        if unit.rated and now.factor == before.factor:
+            continue
+        unit.rated = True
+        for row in range(unit.outputs.start, unit.outputs.stop):
+            output = colony.outputs[row]
+            amount = times((output.amount, output.amount_rest), (now.factor, now.rest))
+            for lane in range(colony.batch[0].lanes):
+                rough, rest = times(amount, (unit.scale[lane], unit.scale_rest[lane]))
+                whole = np.floor(rough)
+                output.whole[lane] = int(whole)
+                output.fraction[lane] = rough - whole + (rest + rough * _NUDGE)
+
+
+@helper
+def spread_output(output: Row, instance: Row, lane: int) -> int:
+    """This tick's output, halves up. Only the small part passes through a float."""
+    whole, fraction = output.whole[lane], output.fraction[lane]
+    swing = instance.spread[lane] * (instance.luck[lane] + 0.5)
+    return whole + int(np.floor(fraction + 0.5 + (whole + fraction) * swing))

@@ -1,0 +1,204 @@
+"""The tables that the kernels work on.
+
+A batch of runs is played side by side, one in each lane, so that a rule is a short loop without
+branches, which the compiler turns into vector instructions. A row holds what the plan fixed,
+then what changes, with a value for each lane. Amounts are whole millionths.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Row = Any
+Table = NDArray[Any]
+
+LANES = 32
+NO_TICK = 2**31 - 1
+UNLIMITED = 2**63 - 1
+
+ABSENT, WAITING, CONSTRUCTION, UPGRADING, OPERATIONAL, PAUSED, DAMAGED = range(7)
+STATE_NAMES = ("", "Waiting", "UnderConstruction", "Upgrading", "Operational", "Paused", "Damaged")
+
+ADD, TECH, RESIDENTS, PAUSE, RESUME, DAMAGE = range(6)
+
+
+def _row(**fields: Any) -> np.dtype[Any]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+_AMOUNTS, _COUNTS, _REALS = (np.int64, LANES), (np.int32, LANES), (np.float64, LANES)
+_STREAMS = (np.uint64, LANES)
+
+# Values drawn once per run. `rest` is what a float lacks of the decimal that was written.
+WHOLE = _row(stream=np.uint64, low=np.int64, high=np.int64)
+FACTOR = _row(stream=np.uint64, low=float, high=float, rest=float)
+SPAN = _row(start=np.int64, stop=np.int64)
+
+BATCH = _row(
+    ticks=np.int64,
+    shuffled=bool,
+    staffed=bool,  # operators may run short
+    start_residents=WHOLE,
+    lanes=np.int64,
+    stream=_STREAMS,
+    residents=_AMOUNTS,
+    restaff=_COUNTS,
+    trying=_COUNTS,  # of the unit whose turn it is
+    ok=_COUNTS,
+)
+
+KEY = _row(
+    used=bool,
+    pool=bool,
+    start=WHOLE,
+    own_capacity=WHOLE,
+    level=_AMOUNTS,
+    capacity=_AMOUNTS,
+    produced=_AMOUNTS,
+    wasted=_AMOUNTS,
+    full=_COUNTS,  # in this tick
+    dry=_COUNTS,
+    saturated_ticks=_COUNTS,
+    dry_ticks=_COUNTS,
+    capacity_ticks=_COUNTS,
+    summed_fill=_REALS,
+    summed_capacity=_REALS,
+    consumed=_AMOUNTS,
+    parked=_AMOUNTS,
+    cut=_AMOUNTS,  # the waste from before tick 1
+)
+
+INSTANCE = _row(
+    entry=np.int64,
+    copy=np.int64,
+    label=np.uint64,
+    units=SPAN,
+    lucky=bool,  # needs a draw in every tick
+    idle_when_full=bool,
+    environment=SPAN,
+    count=WHOLE,
+    repair_ticks=WHOLE,
+    efficiency=FACTOR,
+    skill=FACTOR,
+    breakdown=FACTOR,
+    output_spread=FACTOR,
+    stream=_STREAMS,
+    risk=_AMOUNTS,  # of a breakdown, in 2**32
+    wake=_COUNTS,  # the next tick in which its lifecycle has something to do
+    luck=_COUNTS,  # this tick's draw for the spread
+    spread=_REALS,
+)
+
+# An instance at one level of its upgrade chain.
+UNIT = _row(
+    instance=np.int64,
+    building=np.int64,
+    order=np.int64,  # -1 if it stands at the start
+    due=WHOLE,
+    build_ticks=np.int64,
+    operated=bool,
+    needs=SPAN,
+    costs=SPAN,
+    outputs=SPAN,
+    keeps=SPAN,
+    rated=bool,  # its outputs are up to date with `scale`
+    priority=np.uint64,  # in a shuffled order
+    active_lanes=np.int64,
+    active=_COUNTS,
+    ok_turns=_COUNTS,
+    penurie_turns=_COUNTS,
+    first_penurie=_COUNTS,
+    ordered=_COUNTS,
+    ready=_COUNTS,  # the tick in which it was finished, or 0
+    scale=_REALS,  # base x labour x tech
+    scale_rest=_REALS,
+)
+
+# What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
+NEED = _row(key=np.int64, threshold=np.int64, amount=np.int64, column=np.int64, missed=_COUNTS)
+
+# Before the spread, a turn gives `whole + fraction`.
+OUTPUT = _row(key=np.int64, amount=float, amount_rest=float, whole=_AMOUNTS, fraction=_REALS)
+
+# The levels of an instance all park in one row, `vault`.
+KEEP = _row(key=np.int64, amount=np.int64, vault=np.int64, parked=_AMOUNTS)
+
+ENVIRONMENT = _row(factor=float, rest=float)
+
+EVENT = _row(
+    label=np.uint64, first=WHOLE, every=WHOLE, probability=float, actions=SPAN, due=_COUNTS
+)
+
+ACTION = _row(kind=np.int64, key=np.int64, units=SPAN, step=np.int64, amount=WHOLE, factor=FACTOR)
+
+# One instance in one lane.
+LIFE = _row(
+    phase=np.int32,  # its state, with PAUSED counted as OPERATIONAL
+    unit=np.int32,
+    until=np.int32,  # when its construction, upgrade or repair ends
+    paused=bool,
+    unstaffed=bool,
+    state=np.int32,  # as the books and the reserves know it
+    booked_unit=np.int32,
+    since=np.int32,
+)
+
+PLACE = _row(instance=np.int32, lane=np.int32)
+TURN = _row(unit=np.int64, priority=np.uint64, bucket=np.int64)
+
+# The books: by building of the catalogue, by order, and by building and key.
+ACCOUNT = _row(
+    state_ticks=(np.int64, (len(STATE_NAMES), LANES)),
+    ok_turns=_AMOUNTS,
+    penurie_turns=_AMOUNTS,
+    first_penurie=_AMOUNTS,
+    ordered=_AMOUNTS,
+    built=_AMOUNTS,
+    summed_ready=_AMOUNTS,
+)
+ORDER = _row(ordered=_AMOUNTS, built=_AMOUNTS)
+MISSES = _row(ticks=_AMOUNTS)
+
+SNAPSHOT = _row(level=_AMOUNTS, capacity=_AMOUNTS)
+
+
+class Colony(NamedTuple):
+    """One batch of runs."""
+
+    batch: Table  # one row
+    keys: Table
+    instances: Table
+    units: Table
+    needs: Table
+    outputs: Table
+    keeps: Table
+    environments: Table
+    events: Table
+    actions: Table
+    turns: Table  # in run order
+    lives: Table  # (instances, lanes)
+    pending: Table  # the places that this tick must look at
+    accounts: Table
+    orders: Table
+    misses: Table
+
+
+ROWS = {
+    "batch": BATCH,
+    "keys": KEY,
+    "instances": INSTANCE,
+    "units": UNIT,
+    "needs": NEED,
+    "outputs": OUTPUT,
+    "keeps": KEEP,
+    "environments": ENVIRONMENT,
+    "events": EVENT,
+    "actions": ACTION,
+    "turns": TURN,
+    "lives": LIFE,
+    "pending": PLACE,
+    "accounts": ACCOUNT,
+    "orders": ORDER,
+    "misses": MISSES,
+}

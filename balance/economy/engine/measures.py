@@ -1,0 +1,124 @@
+"""Each metric of a colony, as a numerator and a denominator for every run."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from balance.economy.engine import layout
+from balance.economy.engine.layout import LANES, NO_TICK, Colony, Table
+from balance.economy.engine.plan import Plan
+from balance.economy.setup import Setup
+from balance.economy.spec import MILLION
+from balance.montecarlo.metrics import Block, Kind, Metrics
+
+Ratios = dict[str, tuple[Table, Table | int]]
+
+# The shares of a building's time, which sum to 1.
+STATE_COLUMNS = {
+    "ok": "uptime",
+    "penurie": "starved_rate",
+    "idle": "idle_rate",
+    "waiting": "waiting_rate",
+    "construction": "construction_rate",
+    "upgrading": "upgrading_rate",
+    "paused": "paused_rate",
+    "damaged": "damaged_rate",
+}
+BUILDING_COLUMNS = (
+    *("penurie_rate", "ok_turns", "penurie_turns", "first_penurie"),
+    *STATE_COLUMNS.values(),
+    *("built_rate", "ready_tick"),
+)
+KEY_COLUMNS = (
+    *("saturation_rate", "produced", "consumed", "wasted", "parked", "final"),
+    *("fill", "dry_rate", "waste_rate", "capacity"),
+)
+
+
+def colony_metrics(setup: Setup, plan: Plan) -> Metrics:
+    subjects, totals = plan.subjects, plan.totals
+    turns = dict.fromkeys(subjects.buildings, 0)
+    for entry in setup.entries:
+        for level in entry.levels:
+            turns[level] += entry.count.max * setup.ticks
+    inflow, outflow, capacity = (np.array([most[key] for key in subjects.keys]) for most in totals)
+    # The most that each amount can be in one run. Every other column is a share.
+    scales = {
+        **dict.fromkeys(("ok_turns", "penurie_turns"), np.array(list(turns.values()))),
+        **dict.fromkeys(("first_penurie", "ready_tick"), np.array(setup.ticks)),
+        **dict.fromkeys(("produced", "final"), inflow),
+        "consumed": np.where([key in setup.supplied for key in subjects.keys], outflow, inflow),
+        "wasted": inflow * [key in setup.pools for key in subjects.keys],
+        "parked": np.minimum(capacity, inflow),
+        "capacity": capacity,
+        "wait_ticks": np.array([turns[building] for building, _ in subjects.waits]),
+    }
+    columns = {
+        **dict.fromkeys(BUILDING_COLUMNS, subjects.buildings),
+        **dict.fromkeys(KEY_COLUMNS, subjects.keys),
+        "shortage_rate": subjects.shortages,
+        "wait_ticks": subjects.waits,
+        "order_built_rate": tuple((order.entry, order.building) for order in subjects.orders),
+    }
+    return Metrics(
+        Block(column, names, Kind.AMOUNT if column in scales else Kind.SHARE, scales.get(column, 1))
+        for column, names in columns.items()
+    )
+
+
+def measure(played: Colony, plan: Plan, metrics: Metrics, runs: int) -> NDArray[np.float64]:
+    """Shape (2, runs, metrics), from closed books whose tables have the batch as first axis."""
+    batches = len(played.batch)
+    ratios = _of_buildings(played.accounts) | _of_keys(played.keys, played.batch["ticks"][0, 0])
+    misses, shortages = played.misses["ticks"], len(plan.shortage_buildings)
+    ratios |= {
+        "shortage_rate": (
+            misses[:, :shortages],
+            np.take(ratios["penurie_rate"][1], plan.shortage_buildings, axis=1),
+        ),
+        "wait_ticks": (misses[:, shortages:], 1),
+        "order_built_rate": (played.orders["built"], played.orders["ordered"]),
+    }
+    samples = np.empty((2, batches, LANES, len(metrics)))
+    by_metric = samples.transpose(0, 1, 3, 2)
+    for column, span in metrics.spans.items():
+        by_metric[0, :, span], by_metric[1, :, span] = ratios[column]
+    return samples.reshape(2, batches * LANES, len(metrics))[:, :runs]
+
+
+def _of_buildings(accounts: Table) -> Ratios:
+    ok, penurie, first = accounts["ok_turns"], accounts["penurie_turns"], accounts["first_penurie"]
+    spent = np.moveaxis(accounts["state_ticks"], 2, 0)
+    lifetime = spent[layout.WAITING :].sum(axis=0)
+    return {
+        "penurie_rate": (penurie, ok + penurie),
+        "ok_turns": (ok, 1),
+        "penurie_turns": (penurie, 1),
+        "first_penurie": (np.where(first == NO_TICK, 0, first), first != NO_TICK),
+        "uptime": (ok, lifetime),
+        "starved_rate": (penurie, lifetime),
+        "idle_rate": (spent[layout.OPERATIONAL] - ok - penurie, lifetime),
+        "waiting_rate": (spent[layout.WAITING], lifetime),
+        "construction_rate": (spent[layout.CONSTRUCTION], lifetime),
+        "upgrading_rate": (spent[layout.UPGRADING], lifetime),
+        "paused_rate": (spent[layout.PAUSED], lifetime),
+        "damaged_rate": (spent[layout.DAMAGED], lifetime),
+        "built_rate": (accounts["built"], accounts["ordered"]),
+        "ready_tick": (accounts["summed_ready"], accounts["built"]),
+    }
+
+
+def _of_keys(keys: Table, ticks: int) -> Ratios:
+    # A start value that is cut is waste without having been produced.
+    wasted = keys["wasted"]
+    return {
+        "saturation_rate": (keys["saturated_ticks"], ticks),
+        "produced": (keys["produced"] / MILLION, 1),
+        "consumed": (keys["consumed"] / MILLION, 1),
+        "wasted": (wasted / MILLION, 1),
+        "parked": (keys["parked"] / MILLION, 1),
+        "final": (keys["level"] / MILLION, 1),
+        "fill": (keys["summed_fill"], keys["capacity_ticks"]),
+        "dry_rate": (keys["dry_ticks"], ticks),
+        "waste_rate": (np.minimum(wasted - keys["cut"], keys["produced"]), keys["produced"]),
+        "capacity": (keys["summed_capacity"] / MILLION, ticks * keys["pool"][..., None]),
+    }

@@ -1,0 +1,71 @@
+"""Steps 3 and 4 of a tick: who gets an operator, and what follows a change of state."""
+
+import numpy as np
+
+from balance.economy.engine.layout import OPERATIONAL, PAUSED, Colony, Row
+from balance.economy.engine.reserves import bring_back, park
+from balance.montecarlo.jit import helper
+
+
+@helper
+def _state(life: Row) -> int:
+    if life.phase == OPERATIONAL and (life.paused or life.unstaffed):
+        return PAUSED
+    return life.phase
+
+
+@helper
+def _has_changed(life: Row) -> bool:
+    return _state(life) != life.state or life.unit != life.booked_unit
+
+
+@helper
+def staff(colony: Colony, count: int) -> int:
+    """Hand out the residents anew in each lane where something changed.
+
+    As that may change any instance, the pending places are replaced. Returns their count.
+    """
+    batch, pending = colony.batch[0], colony.pending
+    for place in pending[:count]:
+        batch.restaff[place.lane] |= _has_changed(colony.lives[place.instance, place.lane])
+    count = 0
+    for lane in range(batch.lanes):
+        if not batch.restaff[lane]:
+            continue
+        batch.restaff[lane] = 0
+        free = batch.residents[lane]
+        for position in range(len(colony.instances)):
+            life = colony.lives[position, lane]
+            asks = (
+                life.phase == OPERATIONAL and not life.paused and colony.units[life.unit].operated
+            )
+            life.unstaffed = asks and free <= 0
+            free -= asks
+            if _has_changed(life):
+                pending[count].instance, pending[count].lane = position, lane
+                count += 1
+    return count
+
+
+@helper
+def settle(colony: Colony, count: int, tick: int) -> None:
+    """Stop all the pending units that are no longer active, then start those that now are."""
+    for place in colony.pending[:count]:
+        lane, life = np.int64(place.lane), colony.lives[place.instance, place.lane]
+        if life.state == OPERATIONAL and _has_changed(life):
+            unit = colony.units[life.booked_unit]
+            unit.active[lane] = 0
+            unit.active_lanes -= 1
+            park(unit, lane, colony.keeps, colony.keys)
+    for place in colony.pending[:count]:
+        lane, life = np.int64(place.lane), colony.lives[place.instance, place.lane]
+        if not _has_changed(life):
+            continue
+        account = colony.accounts[colony.units[life.booked_unit].building]
+        account.state_ticks[life.state, lane] += tick - life.since
+        life.state, life.booked_unit, life.since = _state(life), life.unit, tick
+        if life.state == OPERATIONAL:
+            unit = colony.units[life.unit]
+            unit.active[lane] = 1
+            unit.active_lanes += 1
+            bring_back(unit, lane, colony.keeps, colony.keys)

@@ -1,0 +1,170 @@
+"""The kernels that play a batch: `begin`, then `play_ticks`, then `close_books`."""
+
+import numpy as np
+
+from balance.economy.engine.arithmetic import draw_factor, draw_whole
+from balance.economy.engine.efficiency import rate_outputs, set_tech
+from balance.economy.engine.events import fire_events
+from balance.economy.engine.layout import (
+    NO_TICK,
+    OPERATIONAL,
+    UNLIMITED,
+    Colony,
+    Row,
+    Table,
+)
+from balance.economy.engine.lifecycle import live, roll
+from balance.economy.engine.reserves import bring_back, pour
+from balance.economy.engine.staffing import settle, staff
+from balance.economy.engine.turns import shuffle, take_turns
+from balance.montecarlo.jit import helper, kernel
+from balance.montecarlo.streams import derive
+
+
+@kernel
+def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
+    """Put a fresh colony in the state before tick 1, a run in each lane."""
+    batch = colony.batch[0]
+    batch.lanes = lanes
+    for lane in range(lanes):
+        run = derive(derive(seed, 0), first_run + lane)
+        batch.stream[lane] = run
+        batch.residents[lane] = draw_whole(batch.start_residents, run)
+        batch.restaff[lane] = 1
+        for event in colony.events:
+            event.due[lane] = draw_whole(event.first, run)
+        for key in colony.keys:
+            key.capacity[lane] = draw_whole(key.own_capacity, run) if key.pool else UNLIMITED
+        for position in range(len(colony.instances)):
+            instance, life = colony.instances[position], colony.lives[position, lane]
+            _place(instance, life, colony.units, batch, lane)
+            if life.state == OPERATIONAL:
+                bring_back(colony.units[life.unit], lane, colony.keeps, colony.keys)
+        for key in colony.keys:
+            pour(key, lane, draw_whole(key.start, run))
+            key.cut[lane] = key.wasted[lane]
+
+
+@helper
+def _place(instance: Row, life: Row, units: Table, batch: Row, lane: int) -> None:
+    """Draw what one instance is in this run, and stand it up unless it has to be ordered."""
+    run = batch.stream[lane]
+    exists = instance.copy < draw_whole(instance.count, run)
+    instance.stream[lane] = derive(run, instance.label)
+    instance.risk[lane] = int(np.ceil(draw_factor(instance.breakdown, run)[0] * 2.0**32))
+    instance.spread[lane] = draw_factor(instance.output_spread, run)[0] * 2.0**-31
+    for row in range(instance.units.start, instance.units.stop):
+        unit = units[row]
+        unit.first_penurie[lane] = NO_TICK
+        unit.ordered[lane] = exists and unit.order >= 0 and draw_whole(unit.due, run) <= batch.ticks
+        set_tech(unit, instance, lane, run, (1.0, 0.0))
+
+    first = units[instance.units.start]
+    life.unit = life.booked_unit = instance.units.start
+    life.until, life.since = NO_TICK, 1
+    instance.wake[lane] = draw_whole(first.due, run) if exists else NO_TICK
+    if exists and first.order < 0:
+        life.phase = life.state = OPERATIONAL
+        first.active[lane] = 1
+        first.active_lanes += 1
+
+
+@kernel
+def play_ticks(colony: Colony, first: int, last: int, sampled: Table, snapshots: Table) -> None:
+    """Play from tick `first` to tick `last`.
+
+    `snapshots`, of shape (sampled ticks, used keys), receives the end of each `sampled` tick.
+    """
+    batch = colony.batch[0]
+    sample = 0
+    for tick in range(first, last + 1):
+        fire_events(colony, tick)
+        pending = roll(colony.instances, colony.pending, batch.lanes, tick)
+        live(colony, pending, tick)
+        if batch.staffed:
+            pending = staff(colony, pending)
+        settle(colony, pending, tick)
+
+        rate_outputs(colony, tick)
+        _open_turns(colony.keys, batch.lanes)
+        together = 1 if batch.shuffled else batch.lanes
+        for lane in range(0, batch.lanes, together):
+            if batch.shuffled:
+                shuffle(colony.turns, colony.units, colony.instances, lane, tick)
+            take_turns(colony, lane, lane + together, tick)
+        _close_turns(colony.keys, batch.lanes)
+
+        if sample < len(sampled) and sampled[sample] == tick:
+            _take_snapshots(colony.keys, snapshots[sample], batch.lanes)
+            sample += 1
+
+
+@helper
+def _open_turns(keys: Table, lanes: int) -> None:
+    for key in keys:
+        if key.used:
+            for lane in range(lanes):
+                key.full[lane] = key.level[lane] == key.capacity[lane]
+                key.dry[lane] = 0
+
+
+@helper
+def _close_turns(keys: Table, lanes: int) -> None:
+    for key in keys:
+        if key.used:
+            for lane in range(lanes):
+                key.dry_ticks[lane] += key.dry[lane]
+        if key.used and key.pool:
+            for lane in range(lanes):
+                capacity = key.capacity[lane]
+                key.capacity_ticks[lane] += capacity > 0
+                key.saturated_ticks[lane] += key.full[lane] & (capacity > 0)
+                key.summed_fill[lane] += key.level[lane] / max(capacity, 1)
+                key.summed_capacity[lane] += capacity
+
+
+@helper
+def _take_snapshots(keys: Table, snapshots: Table, lanes: int) -> None:
+    position = 0
+    for key in keys:
+        if key.used:
+            snapshot = snapshots[position]
+            position += 1
+            for lane in range(lanes):
+                snapshot.level[lane] = key.level[lane]
+                snapshot.capacity[lane] = key.capacity[lane]
+
+
+@kernel
+def close_books(colony: Colony) -> None:
+    """After the last tick, sum what the instances counted by building, by order and by key."""
+    batch = colony.batch[0]
+    for lane in range(batch.lanes):
+        for account in colony.accounts:
+            account.first_penurie[lane] = NO_TICK
+        for position in range(len(colony.instances)):
+            life = colony.lives[position, lane]
+            account = colony.accounts[colony.units[life.unit].building]
+            account.state_ticks[life.state, lane] += batch.ticks + 1 - life.since
+        for unit in colony.units:
+            _book_unit(unit, colony.accounts[unit.building], lane)
+            if unit.order >= 0:
+                colony.orders[unit.order].ordered[lane] += unit.ordered[lane]
+                colony.orders[unit.order].built[lane] += unit.ready[lane] > 0
+            for row in range(unit.needs.start, unit.needs.stop):
+                need = colony.needs[row]
+                colony.keys[need.key].consumed[lane] += need.amount * unit.ok_turns[lane]
+        for need in colony.needs:
+            colony.misses[need.column].ticks[lane] += need.missed[lane]
+        for keep in colony.keeps:
+            colony.keys[keep.key].parked[lane] += keep.parked[lane]
+
+
+@helper
+def _book_unit(unit: Row, account: Row, lane: int) -> None:
+    account.ok_turns[lane] += unit.ok_turns[lane]
+    account.penurie_turns[lane] += unit.penurie_turns[lane]
+    account.first_penurie[lane] = min(account.first_penurie[lane], unit.first_penurie[lane])
+    account.ordered[lane] += unit.ordered[lane]
+    account.built[lane] += unit.ready[lane] > 0
+    account.summed_ready[lane] += unit.ready[lane]

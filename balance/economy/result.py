@@ -1,0 +1,154 @@
+"""What the simulation of a colony gives."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+import pandas as pd
+
+from balance.economy.engine.measures import BUILDING_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
+from balance.economy.engine.simulation import ColonySimulation
+from balance.economy.readouts import replay
+from balance.economy.readouts.orders import Readiness
+from balance.economy.readouts.timeline import timeline
+from balance.economy.setup import Setup
+from balance.findings import Finding
+from balance.result import Result
+
+if TYPE_CHECKING:
+    from balance.economy.model import Economy
+
+
+class EconomyResult(Result):
+    """The runs of a colony. Counts and amounts are means per run.
+
+    A table's first measure has its 95 % interval in `low` and `high`, and each other one in
+    `<column>_low` and `<column>_high`.
+    """
+
+    model: "Economy"
+    table_names = ("buildings", "resources", "shortages", "waits", "orders", "states", "timeline")
+
+    @property
+    def setup(self) -> Setup:
+        """The colony that was played."""
+        return self._simulation.setup
+
+    @cached_property
+    def buildings(self) -> pd.DataFrame:
+        """By building: its penurie, the shares of its time, and how its orders fared."""
+        table = self.estimate.table("building", *BUILDING_COLUMNS)
+        table.insert(0, "name", [each.name for each in self.setup.catalogue.buildings.values()])
+        return table
+
+    @cached_property
+    def resources(self) -> pd.DataFrame:
+        """By key: its saturation, flows and fill, and whether it is a `pool` or `supplied`."""
+        table = self.estimate.table("key", *KEY_COLUMNS)
+        keys = self.setup.catalogue.keys
+        table["pool"] = np.array([key in self.setup.pools for key in keys], bool)
+        table["supplied"] = np.array([key in self.setup.supplied for key in keys], bool)
+        return table
+
+    @cached_property
+    def shortages(self) -> pd.DataFrame:
+        """`building, key, rate`: the share of its turns that missed the key, worst first."""
+        return self._pairs("shortage_rate", self._simulation.plan.subjects.shortages, "rate")
+
+    @cached_property
+    def waits(self) -> pd.DataFrame:
+        """`building, key, ticks`: how long its orders waited for the key, longest first."""
+        return self._pairs("wait_ticks", self._simulation.plan.subjects.waits, "ticks")
+
+    @cached_property
+    def states(self) -> pd.DataFrame:
+        """`building, state, share`: how each building that stood or was ordered spent its time."""
+        names, spans = self._simulation.plan.subjects.buildings, self._simulation.metrics.spans
+        positions = np.add.outer(
+            np.arange(len(names)), [spans[column].start for column in STATE_COLUMNS.values()]
+        )
+        mean, low, high = (values[positions] for values in self.estimate.columns.values())
+        stood = ~np.isnan(mean[:, 0])
+        return pd.DataFrame(
+            {
+                "building": pd.Index(names, dtype=str)[stood].repeat(len(STATE_COLUMNS)),
+                "state": pd.Index(list(STATE_COLUMNS) * stood.sum(), dtype=str),
+                "share": mean[stood].ravel(),
+                "low": low[stood].ravel(),
+                "high": high[stood].ravel(),
+            }
+        )
+
+    @cached_property
+    def timeline(self) -> pd.DataFrame:
+        """`tick, key, mean, p05, p50, p95, capacity`: levels at the end of a tick, across runs.
+
+        It holds the keys that the scenario touches. A long run is sampled at even steps.
+        """
+        return timeline(self._simulation, self.estimate)
+
+    @cached_property
+    def orders(self) -> pd.DataFrame:
+        """Each construction and upgrade that fell due: how often it was built, and when.
+
+        `median` and `p90` are ready ticks, infinite if too few were ready by the end.
+        `waited_for` is the key that it lacked longest, for `waited` ticks a copy.
+        """
+        return self._readiness.orders()
+
+    @cached_property
+    def readiness(self) -> pd.DataFrame:
+        """`entry, building, tick, ready`: the share of each order's copies ready by that tick."""
+        return self._readiness.curves()
+
+    def replay(self, run: int = 0) -> pd.DataFrame:
+        """That very run: `tick, entry, building, copy, state, status, missing`.
+
+        `missing` holds the keys that the turn, or an order that is due, went without.
+        """
+        return replay.replay(self._simulation, self.seed, self._played_run(run))
+
+    def levels(self, run: int = 0) -> pd.DataFrame:
+        """That very run: `tick, key, level, capacity` at the end of each tick."""
+        return replay.levels(self._simulation, self.seed, self._played_run(run))
+
+    def why(self, building: str) -> pd.DataFrame:
+        """The chain from a building's shortage to its root cause: `building, key, cause`."""
+        from balance.economy.analysis.causes import why
+
+        return why(self, building)
+
+    def storage(self) -> pd.DataFrame:
+        """The smallest capacity that serves each pool."""
+        from balance.economy.analysis.storage import smallest_storage
+
+        return smallest_storage(self)
+
+    def _diagnose(self) -> Iterable[Finding]:
+        from balance.economy.analysis.diagnosis import diagnose
+
+        return diagnose(self)
+
+    @property
+    def _simulation(self) -> ColonySimulation:
+        return cast(ColonySimulation, self.estimate.simulation)
+
+    @cached_property
+    def _readiness(self) -> Readiness:
+        return Readiness(self._simulation, self.estimate)
+
+    def _pairs(self, column: str, pairs: tuple[tuple[str, str], ...], name: str) -> pd.DataFrame:
+        """The pairs of a building and a key for which a metric is above 0, largest first."""
+        span = self._simulation.metrics.spans[column]
+        mean, low, high = (values[span] for values in self.estimate.columns.values())
+        rows = np.argsort(-mean, kind="stable")[: np.count_nonzero(mean > 0)]
+        return pd.DataFrame(
+            {
+                "building": pd.Index([pairs[row][0] for row in rows], dtype=str),
+                "key": pd.Index([pairs[row][1] for row in rows], dtype=str),
+                name: mean[rows],
+                "low": low[rows],
+                "high": high[rows],
+            }
+        )
