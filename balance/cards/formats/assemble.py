@@ -5,7 +5,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 from balance import limits
-from balance.cards.formats.contents import KINDS, MISSING_DEFINITION, MOST, Contents, Definition
+from balance.cards.formats.contents import (
+    KINDS,
+    MISSING_DEFINITION,
+    MISSING_LIST,
+    MOST,
+    Contents,
+    Definition,
+)
 from balance.cards.formats.definitions import read_card, read_matter, read_reaction
 from balance.cards.formats.pictures import merged_assets, picture_findings
 from balance.cards.formats.references import Names, card_names, matter_names
@@ -121,15 +128,17 @@ def _linked(reaction: Reaction, names: Names) -> Reaction:
 
 def _still_true(base: CardSet, whole: CardSet) -> list[Finding]:
     """The base's findings, less those that an expansion has mended or that are made afresh."""
-    added = {
-        *(whole.cards.keys() - base.cards.keys()),
-        *(whole.matters.keys() - base.matters.keys()),
-        *(whole.reactions.keys() - base.reactions.keys()),
-    }
+    before, after = _by_kind(base), _by_kind(whole)
+    mended = {(MISSING_LIST, f"{kind}s") for kind in KINDS if after[kind]}
+    for kind in KINDS:
+        mended.update((MISSING_DEFINITION, new) for new in after[kind].keys() - before[kind].keys())
     remade = set(picture_findings(base))
     return [
         finding
         for finding in base.findings
-        if finding not in remade
-        and not (finding.code == MISSING_DEFINITION and finding.subject in added)
+        if finding not in remade and (finding.code, finding.subject) not in mended
     ]
+
+
+def _by_kind(cards: CardSet) -> dict[str, Mapping[str, object]]:
+    return {"card": cards.cards, "matter": cards.matters, "reaction": cards.reactions}

@@ -6,20 +6,21 @@ from typing import Any, NamedTuple
 from balance import limits
 from balance.cards.formats.records import AssetList, Index, Text
 from balance.errors import DataError, Faults, Source
+from balance.files.json_edit import Steps
 from balance.files.records import Name, validate
 from balance.findings import Finding
 
 MOST = {"card": limits.CARD_KINDS, "matter": limits.MATTERS, "reaction": limits.REACTIONS}
 KINDS = tuple(MOST)
+INDEX_NAMES = ("index.json", "description.json")
 MISSING_DEFINITION = "missing-definition"
-
-Steps = tuple[str | int, ...]
+MISSING_LIST = "missing-list"
 
 _ENVELOPE = frozenset({"message", "content", "code", "status"})
 
 
 class Definition(NamedTuple):
-    """One card, matter or reaction, unchecked."""
+    """One JSON object of a source, unchecked, and where it is."""
 
     raw: Any
     file: str
@@ -38,16 +39,23 @@ class Contents:
         default_factory=lambda: {kind: [] for kind in KINDS}
     )
     file_names: dict[str, dict[str, str]] = field(default_factory=dict)  # by kind, then id
-    info: dict[str, Any] = field(default_factory=dict)
+    index: Definition | None = None
+    is_named: bool = False  # by its index
     assets: dict[str, Any] | None = None
     findings: list[Finding] = field(default_factory=list)
     faults: Faults = field(default_factory=Faults)  # raised with those of the definitions
 
+    @property
+    def info(self) -> dict[str, Any]:
+        """The facts in the index."""
+        return self.index.raw if self.index else {}
+
     def take_index(self, raw: Any, file: Source) -> None:
         """Take the name and other facts of the source."""
-        index, _ = unwrap(raw)
-        self.name = validate(Index, index, file).name or self.name
-        self.info = index
+        index, steps = unwrap(raw)
+        name = validate(Index, index, file).name
+        self.name, self.is_named = name or self.name, bool(name)
+        self.index = Definition(index, str(file), steps=steps)
 
     def take_assets(self, raw: Any, file: Source, place: str = "") -> None:
         """Take the list of pictures and sounds."""

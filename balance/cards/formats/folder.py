@@ -5,13 +5,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from balance import limits
-from balance.cards.formats.contents import KINDS, Contents
-from balance.cards.formats.tree import Tree, leads_outside
+from balance.cards.formats.contents import INDEX_NAMES, KINDS, MISSING_LIST, Contents
+from balance.cards.formats.tree import Tree, leads_outside, outside_error
 from balance.errors import DataError
-from balance.files.reading import parse_json, read_bytes, read_json
+from balance.files.reading import read_json
 from balance.findings import Finding
 
-INDEX_NAMES = ("index.json", "description.json")
 _LIST_NAMES = ("list.json", "list")
 _ASSET_LISTS = ("asset/list.json", "assets/list.json", "assets/index.json", "asset/list")
 
@@ -50,7 +49,7 @@ def read_folder(root: Path, *, partial: bool) -> Contents:
     limits.refuse_above(limits.CARD_SOURCE_BYTES, size, "bytes of definitions", file=root)
     for kind, listed_id, path in listed:
         with contents.faults.caught():
-            contents.take_definition(kind, listed_id, parse_json(read_bytes(path), path), path)
+            contents.take_definition(kind, listed_id, read_json(path), path)
     return contents
 
 
@@ -86,7 +85,7 @@ def _note_no_list(tree: Tree, kind: str, contents: Contents, partial: bool) -> N
         raise DataError("has no list.json", file=folder, fix=fix)
     if not partial:
         message = f"The source has no list of {kind}s, so the game has none. Add its list.json."
-        finding = Finding("warning", "missing-list", f"{kind}s", message, str(tree.root))
+        finding = Finding("warning", MISSING_LIST, f"{kind}s", message, str(tree.root))
         contents.findings.append(finding)
 
 
@@ -101,14 +100,13 @@ def _listed_files(
     found = _locate(tree, list_file, places, contents)
     for key, path in found.items():
         name = key if by_id else names[key]
-        if path:
-            yield kind, key, path
-        elif leads_outside(name):
-            cause = f"{name!r} names a file outside the source"
-            fix = f"Name a file under {folder.name}/, without '..', a drive or a leading slash."
-            contents.faults.add(cause, file=list_file, place=key, fix=fix)
-        else:
-            contents.note_absent(kind, key, folder / places[key][0])
+        with contents.faults.caught():
+            if path:
+                yield kind, key, path
+            elif leads_outside(name):
+                raise outside_error(name, list_file, key)
+            else:
+                contents.note_absent(kind, key, folder / places[key][0])
 
 
 def _places(key: str, name: str, by_id: bool) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic_core import PydanticUseDefault
 
 from balance import limits
 from balance.cards.rules import AnyDamage
@@ -30,16 +31,30 @@ def _without_blanks(raw: Any) -> Any:
     return [item for item in items if item not in (None, {}) and str(item).strip()]
 
 
+def _default_if_blank(raw: Any) -> Any:
+    """An empty cell of the spreadsheet that the JSON was made from."""
+    if isinstance(raw, str) and not raw.strip():
+        raise PydanticUseDefault
+    return raw
+
+
 def _whole_if_possible(number: float) -> int | float:
     return int(number) if number.is_integer() else number
 
 
+_MAY_BE_BLANK = BeforeValidator(_default_if_blank)
+
+Flag = Annotated[bool, _MAY_BE_BLANK]
+Count = Annotated[Whole, Field(ge=-limits.DECK, le=limits.DECK), _MAY_BE_BLANK]
 Text = Annotated[str, StringConstraints(strip_whitespace=True), Field(coerce_numbers_to_str=True)]
 Label = Annotated[Text, BeforeValidator(_in_one_language)]
 Words = Annotated[tuple[Text, ...], BeforeValidator(_without_blanks)]
 Table = Annotated[dict[str, Any], BeforeValidator(lambda raw: {} if raw == [] else raw)]
 Priority = Annotated[
-    Number, Field(ge=-limits.PRIORITY, le=limits.PRIORITY), AfterValidator(_whole_if_possible)
+    Number,
+    Field(ge=-limits.PRIORITY, le=limits.PRIORITY),
+    AfterValidator(_whole_if_possible),
+    _MAY_BE_BLANK,
 ]
 
 
@@ -63,7 +78,7 @@ class CardRecord(Record):
     name: Label = ""
     type: Text = ""
     category: Text = ""
-    count: Annotated[Whole, Field(ge=-limits.DECK, le=limits.DECK)] = DEFAULT_COUNT
+    count: Count = DEFAULT_COUNT
     effects: Words = ()
     pic: Text = ""
 
@@ -82,9 +97,9 @@ class MatterRecord(Record):
     categories: Words = ()
     damage_type: AnyDamage = None
     corrosion_strength: Text = ""
-    is_illegal_attack: bool = False
-    is_harmless_gas: bool = False
-    is_generated_water: bool = False
+    is_illegal_attack: Flag = False
+    is_harmless_gas: Flag = False
+    is_generated_water: Flag = False
     special: Words = ()
 
 

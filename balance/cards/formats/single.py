@@ -73,8 +73,9 @@ def read_game(raw: Any, file: str, contents: Contents) -> Contents:
         raise DataError("holds no cards, matters or reactions", file=file, fix=_SHAPE)
     rest = {key: value for key, value in raw.items() if key not in keys}
     with contents.faults.caught():
-        if (assets := rest.pop(spelling(rest, "assets"), None)) is not None:
-            contents.take_assets(assets, file, "assets")
+        assets_key = spelling(rest, "assets")
+        if isinstance(rest.get(assets_key), dict):
+            contents.take_assets(rest.pop(assets_key), file, assets_key)
     with contents.faults.caught():
         contents.take_index(rest, file)
     for key in keys:

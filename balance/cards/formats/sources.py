@@ -1,8 +1,7 @@
 """Tells which kind of source it was given, and reads it."""
 
-import re
+import os
 from collections.abc import Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,11 @@ from balance.cards.formats.folder import layout_root, read_folder
 from balance.cards.formats.single import game_files, is_game_file, read_dict, read_game_file
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Source
+from balance.files.reading import is_url
 from balance.formatting import listing
 from balance.montecarlo.progress import Progress
 
 CardSource = Source | Mapping[str, Any]
-
-_URL = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
 def read_card_set(
@@ -55,14 +53,15 @@ def read_path(path: Path, *, partial: bool = False) -> Contents:
 def _gather(source: CardSource, progress: Progress, *, partial: bool) -> Contents:
     if isinstance(source, Mapping):
         return read_dict(source)
-    if isinstance(source, str) and _URL.match(source):
+    if is_url(source):
         # httpx takes a while to import, and most games are on disk.
         from balance.cards.formats.server import read_server
 
-        return read_server(source.strip(), progress, partial=partial)
-    if not isinstance(source, str | PathLike) or "\0" in str(source):
+        return read_server(str(source).strip(), progress, partial=partial)
+    if not isinstance(source, str | os.PathLike) or "\0" in str(source):
         raise DataError(f"a card source is a folder, a file, a URL or a dict, not {source!r:.60}")
-    return read_path(Path(source).expanduser(), partial=partial)
+    # Path.expanduser raises on a name such as ~game.json.
+    return read_path(Path(os.path.expanduser(source)), partial=partial)  # noqa: PTH111
 
 
 def _only_game(folder: Path) -> Path:

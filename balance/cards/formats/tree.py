@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from balance.errors import DataError
+from balance.errors import DataError, Source
 from balance.formatting import listing
 
 _OUTWARD = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")
@@ -97,6 +97,13 @@ class Tree:
 def leads_outside(name: str) -> bool:
     """Whether a name is absolute, has a drive letter or goes up a folder, on any system."""
     return bool(_OUTWARD.search(name))
+
+
+def outside_error(name: str, list_file: Source, listed_id: str) -> DataError:
+    """The refusal of a name that leads outside."""
+    fix = "Name a file beside or below the list, without '..', a drive or a leading slash."
+    cause = f"{name!r} names a file outside the source"
+    return DataError(cause, file=list_file, place=listed_id, fix=fix)
 
 
 def _folded(name: str) -> str:

@@ -1,0 +1,215 @@
+"""Requests that are bounded in number, time and size, and that Ctrl-C ends at once."""
+
+import asyncio
+import threading
+import zlib
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import httpx
+
+from balance import limits
+from balance.errors import DataError
+
+AT_ONCE = 6
+ATTEMPTS = 3
+REDIRECTS = 5
+SILENCE_SECONDS = 10.0
+# For the whole of one request: a server that drips is never silent for long.
+REQUEST_SECONDS = 30.0
+FIRST_PAUSE_SECONDS = 0.3
+LONGEST_PAUSE_SECONDS = 10.0
+
+_ABSENT = (404, 410)
+_WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+_POLL_SECONDS = 0.05
+_GZIP_OR_ZLIB = zlib.MAX_WBITS + 32
+
+T = TypeVar("T")
+
+
+class _Passing(Exception):
+    """A failure that another attempt may not meet."""
+
+    def __init__(self, cause: str, pause: float = 0.0) -> None:
+        super().__init__(cause)
+        self.pause = pause
+
+
+class Client:
+    """Fetches from one source, inside `async with`."""
+
+    def __init__(self, source: httpx.URL) -> None:
+        # Kept out of the URLs, which httpx logs.
+        self._auth = httpx.BasicAuth(source.username, source.password) if source.userinfo else None
+        self._source = source
+        self._received = 0
+
+    async def __aenter__(self) -> "Client":
+        try:
+            self._http = httpx.AsyncClient(
+                timeout=SILENCE_SECONDS,
+                headers={"Accept": "application/json, */*", "Accept-Encoding": "gzip"},
+            )
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            cause = f"no request can be made ({type(error).__name__})"
+            fix = "Check the proxy and certificate settings in the environment."
+            raise DataError(cause, file=shown(self._source), fix=fix) from None
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._http.aclose()
+
+    async def get(self, url: httpx.URL) -> bytes | None:
+        """The reply, or None if the server says that there is no such file."""
+        attempt = 1
+        while True:
+            try:
+                return await self._attempt(url)
+            except _Passing as failure:
+                if attempt == ATTEMPTS:
+                    cause = f"the request failed {ATTEMPTS} times: {failure}"
+                    fix = "Check the address and that the server is running."
+                    raise DataError(cause, file=shown(url), fix=fix) from None
+                pause = max(failure.pause, FIRST_PAUSE_SECONDS * 2 ** (attempt - 1))
+            await asyncio.sleep(min(pause, LONGEST_PAUSE_SECONDS))
+            attempt += 1
+
+    async def _attempt(self, url: httpx.URL) -> bytes | None:
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                return await self._follow(url)
+        except (TimeoutError, httpx.TimeoutException):
+            raise _Passing("the server took too long") from None
+        except httpx.ConnectError as error:
+            raise _Passing(f"no connection could be made ({error})") from None
+        except httpx.UnsupportedProtocol:
+            raise DataError("redirects to an address that is not HTTP", file=shown(url)) from None
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+            # Not its text, which may quote the request.
+            raise _Passing(f"the reply was broken or cut short ({type(error).__name__})") from None
+
+    async def _follow(self, url: httpx.URL) -> bytes | None:
+        # httpx would follow redirects itself, but reads their bodies with no limit.
+        request = self._http.build_request("GET", url.copy_with(userinfo=b""))
+        for hop in range(REDIRECTS + 1):
+            reply = await self._http.send(request, stream=True, auth=None if hop else self._auth)
+            try:
+                if reply.next_request is None:
+                    return (
+                        await self._body(reply, shown(url)) if _found(reply, shown(url)) else None
+                    )
+                request = reply.next_request
+                _check_port(request.url, shown(url))
+            finally:
+                await reply.aclose()
+        raise DataError(f"redirects more than {REDIRECTS} times", file=shown(url))
+
+    async def _body(self, reply: httpx.Response, file: str) -> bytes:
+        most = limits.REPLY_BYTES
+        limits.refuse_above(most, _number_in(reply, "Content-Length"), "bytes", file=file)
+        sent = bytearray()
+        async for chunk in reply.aiter_raw():
+            sent += chunk
+            if len(sent) > most:
+                raise _too_large(file)
+        body = _unpacked(bytes(sent), reply.headers.get("Content-Encoding", ""), file)
+        self._received += len(body)
+        limits.refuse_above(
+            limits.CARD_SOURCE_BYTES, self._received, "bytes of replies", file=shown(self._source)
+        )
+        return body
+
+
+def parse_url(text: str) -> httpx.URL:
+    """An address that can be asked for. It is not echoed if it cannot: it may hold a password."""
+    fix = "Write it as https://host/path, with any @, /, ? or # in a password percent-encoded."
+    try:
+        url = httpx.URL(text)
+        host = url.host
+    except (httpx.InvalidURL, UnicodeError):
+        raise DataError("the address of the card source is not a valid URL", fix=fix) from None
+    if url.scheme not in ("http", "https") or not host:
+        raise DataError("the address of a card source needs http(s):// and a host", fix=fix)
+    _check_port(url, shown(url))
+    return url
+
+
+def shown(url: httpx.URL) -> str:
+    """An address without its password or its query, which may hold a token."""
+    return str(url.copy_with(userinfo=b"", query=None, fragment=None))
+
+
+def run(job: Coroutine[Any, Any, T], meanwhile: Callable[[], object] = lambda: None) -> T:
+    """Run `job` in a thread of its own, because Jupyter's thread has an event loop already.
+
+    The caller's thread stays free for Ctrl-C, and calls `meanwhile` now and then.
+    """
+    outcome: Future[T] = Future()
+    abandoned = threading.Event()
+
+    async def supervise() -> None:
+        task = asyncio.create_task(job)
+        while not task.done() and not abandoned.is_set():
+            await asyncio.wait([task], timeout=_POLL_SECONDS)
+        task.cancel()
+        outcome.set_result(await task)
+
+    def work() -> None:
+        try:
+            asyncio.run(supervise())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, name="balance-download", daemon=True).start()
+    try:
+        while not wait([outcome], _POLL_SECONDS).done:
+            meanwhile()
+    finally:
+        abandoned.set()
+    meanwhile()
+    return outcome.result()
+
+
+def _found(reply: httpx.Response, file: str) -> bool:
+    status = reply.status_code
+    if reply.is_success or status in _ABSENT:
+        return reply.is_success
+    cause = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
+    if status in _WORTH_RETRYING:
+        raise _Passing(cause, _number_in(reply, "Retry-After"))
+    fix = "Check the name and password, as in https://name:password@host/." if status == 401 else ""
+    raise DataError(cause, file=file, fix=fix)
+
+
+def _check_port(url: httpx.URL, file: str) -> None:
+    if not 0 <= (url.port or 0) < 2**16:
+        raise DataError("leads to a port that does not exist", file=file)
+
+
+def _number_in(reply: httpx.Response, header: str) -> int:
+    with suppress(ValueError):
+        return int(reply.headers.get(header, ""))
+    return 0
+
+
+def _unpacked(sent: bytes, encoding: str, file: str) -> bytes:
+    """Unpacked here, since httpx cannot be told to stop at a size."""
+    if encoding.strip().lower() not in ("gzip", "x-gzip", "deflate"):
+        return sent
+    unpacker = zlib.decompressobj(_GZIP_OR_ZLIB)
+    try:
+        body = unpacker.decompress(sent, limits.REPLY_BYTES + 1)
+    except zlib.error:
+        raise _Passing("the compressed reply is damaged") from None
+    if len(body) > limits.REPLY_BYTES:
+        raise _too_large(file)
+    if not unpacker.eof:
+        raise _Passing("the compressed reply is cut short")
+    return body
+
+
+def _too_large(file: str) -> DataError:
+    return DataError(f"the reply is more than the limit of {limits.REPLY_BYTES:,} bytes", file=file)
