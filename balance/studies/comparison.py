@@ -15,7 +15,7 @@ from balance.montecarlo.metrics import Kind, Metrics
 from balance.montecarlo.paired import PairedSimulation, differences, sides
 from balance.montecarlo.progress import Progress
 from balance.studies.changes import changed_data
-from balance.studies.study import Player, Study, require_model
+from balance.studies.study import Player, Study, judged_side, require_model
 from balance.targets import judge, require_metrics
 
 _ONE_SIDED = ("only before", "only after")
@@ -148,12 +148,13 @@ def compare(
     require_metrics(targets, pair.metrics.names, place="targets")
     (estimate,) = player.play([pair], progress)
     old, new = (judge(targets, side.summary) for side in sides(estimate))
+    judged = [new[["min", "max"]], judged_side(old, "before"), judged_side(new, "after")]
     return Comparison(
         model=after,
         before=before,
         table=_ranked(differences(estimate), pair.metrics),
         changes=changed_data(before, after),
-        targets=pd.concat([new[["min", "max"]], _side(old, "before"), _side(new, "after")], axis=1),
+        targets=pd.concat(judged, axis=1),
         metrics=pair.metrics,
         runs=estimate.runs,
         seed=seed,
@@ -161,11 +162,6 @@ def compare(
         independent=independent,
         options=options,
     )
-
-
-def _side(judged: pd.DataFrame, side: str) -> pd.DataFrame:
-    names = {"mean": side} | {column: f"{side}_{column}" for column in ("low", "high", "met")}
-    return judged[list(names)].rename(columns=names)
 
 
 def _ranked(table: pd.DataFrame, metrics: Metrics) -> pd.DataFrame:

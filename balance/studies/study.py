@@ -146,3 +146,9 @@ def chosen_targets(model: Model[Any], targets: Mapping[str, Any] | None) -> dict
 def name_list(names: str | Iterable[str]) -> list[str]:
     """One name or several, each once."""
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def judged_side(judged: pd.DataFrame, side: str) -> pd.DataFrame:
+    """Judged targets as the columns `<side>, <side>_low, <side>_high, <side>_met`."""
+    names = {"mean": side} | {column: f"{side}_{column}" for column in ("low", "high", "met")}
+    return judged[list(names)].rename(columns=names)

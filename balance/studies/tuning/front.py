@@ -1,0 +1,111 @@
+"""`tune`: search on one seed, then confirm on another."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from balance.errors import DataError
+from balance.model import Model
+from balance.montecarlo.narrowed import Narrowed
+from balance.montecarlo.progress import Progress, progress_bar
+from balance.montecarlo.runner import require_whole
+from balance.montecarlo.streams import other_seed
+from balance.studies.study import Player, chosen_targets, judged_side, require_model
+from balance.studies.tuning.result import Tuning
+from balance.studies.tuning.search import Search
+from balance.studies.tuning.space import Space, Vary
+from balance.studies.tuning.trials import Trials
+from balance.targets import judge
+
+BUDGET = 1200
+
+
+def tune(
+    model: Model[Any],
+    targets: Mapping[str, Any] | None = None,
+    vary: Vary | None = None,
+    seed: int = 0,
+    *,
+    runs: int = 1000,
+    budget: int = BUDGET,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = True,
+    **options: Any,
+) -> Tuning:
+    """Find the smallest change that meets `targets`, by default the model's own.
+
+    Smallest means the fewest parameters, then the least relative distance. `vary` gives the
+    parameters that may change, as `{name: (least, most)}` or as names; without it, the model's
+    levers are screened. At most `budget` candidates are simulated. The answer is played at least
+    `runs` times, and then four times as often on a seed that the search never saw.
+    """
+    require_model(model)
+    require_whole("budget", budget, 1, 10**7)
+    player = Player(runs, seed, workers, executor, options)
+    bounds = chosen_targets(model, targets)
+    if not bounds:
+        fix = "Add [targets] to the scenario or the rules, or pass {metric: {'min': x, 'max': y}}."
+        raise DataError("there are no targets to tune for", fix=fix)
+    space = Space(model, vary)
+
+    with progress_bar(progress, None, "Tuning", "simulations") as advance:
+        trials = Trials(model, bounds, player, budget, advance)
+        search = Search(space, trials, seed)
+        answer = trials.original if trials.already_met else search.run()
+        tuned = model.replace(dict(answer.change))
+        fresh = replace(player, runs=trials.aim.most_runs, seed=other_seed(seed, "confirmation"))
+        versions = [model, tuned] if answer.change else [model]
+        checks = list(fresh.play(Narrowed(fresh.prepare(v), trials.metrics) for v in versions))
+
+    before, after = judge(bounds, checks[0].summary), judge(bounds, checks[-1].summary)
+    found = bool(trials.aim.holds(answer.means).all())
+    conflicts, nearest = _obstacles(trials, [] if found else list(after.index[~after["met"]]))
+    tried = {name for change in trials.seen for name, _ in change}
+    return Tuning(
+        model=tuned,
+        original=model,
+        changes=dict(answer.change),
+        table=pd.concat([judged_side(before, "before"), after], axis=1),
+        targets=bounds,
+        levers=[name for name in space.axes if name in tried],
+        picked_levers=space.picked,
+        found=found,
+        exhaustive=search.exhaustive,
+        conflicts=conflicts,
+        nearest=nearest,
+        simulations=len(trials.seen),
+        runs_played=trials.runs_played,
+        budget=budget,
+        metrics=trials.metrics,
+        runs=max(check.runs for check in checks),
+        seed=seed,
+        confirmation_seed=fresh.seed,
+        deterministic=all(check.simulation.deterministic for check in checks),
+        options=options,
+    )
+
+
+def _obstacles(trials: Trials, missed: list[str]) -> tuple[dict[str, list[str]], dict[str, float]]:
+    """For each missed target: the others that meeting it broke, or else its nearest value."""
+    aim, names = trials.aim, np.array(trials.aim.names)
+    ranked = sorted(trials.seen.values(), key=lambda trial: trial.shortfall)
+    means = np.array([trial.means for trial in ranked])
+    holds = aim.holds(means)
+    reachable = holds.any(axis=0)
+    conflicts, nearest = {}, {}
+    for metric in missed:
+        column = aim.names.index(metric)
+        if reachable[column]:
+            broken = min(~holds[holds[:, column]] & reachable, key=np.count_nonzero)
+            if broken.any():
+                conflicts[metric] = names[broken].tolist()
+        else:
+            values = means[:, column]
+            outside = np.maximum(aim.low[column] - values, values - aim.high[column])
+            nearest[metric] = float(values[np.nan_to_num(outside, nan=np.inf).argmin()])
+    return conflicts, nearest

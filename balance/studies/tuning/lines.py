@@ -1,0 +1,141 @@
+"""Searches along one parameter while the others stand still."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from balance.studies.tuning.aim import Trial, best_between
+from balance.studies.tuning.space import Axis, Change, Space
+from balance.studies.tuning.trials import Trials
+
+# Less than this share of the shortfall is no progress.
+PROGRESS = 0.03
+_SPLITS = 3
+_SPLITS_TOWARDS_A_PASS = 24
+# A bisection stops when what is unknown is this share of the change, and of the value.
+_PRECISION, _PRECISION_WITH_CHANCE = 0.02, 0.15
+
+
+@dataclass(eq=False)
+class Line:
+    """The trials met when one parameter is moved one way from `start`."""
+
+    space: Space
+    start: Trial
+    axis: Axis
+    direction: int
+    points: dict[float, Trial] = field(init=False)
+
+    def __post_init__(self) -> None:
+        value = dict(self.start.change).get(self.axis.name, self.axis.origin)
+        self.points = {value: self.start}
+        self.probes = self.axis.probes(value, self.direction)
+
+    def at(self, value: float) -> Change:
+        return self.space.moved(self.start.change, self.axis, value)
+
+    @property
+    def best(self) -> Trial:
+        return min(self.points.values(), key=lambda trial: standing(self.space, trial))
+
+    @property
+    def hope(self) -> float:
+        """The least shortfall that may lie on the line."""
+        return min((bound for bound, _, _ in self._stretches()), default=self.start.shortfall)
+
+    @property
+    def helps(self) -> bool:
+        return self.hope < self.start.shortfall * (1 - PROGRESS)
+
+    @property
+    def harms(self) -> bool:
+        worst = max(trial.shortfall for trial in self.points.values())
+        return not self.helps and worst > self.start.shortfall * (1 + PROGRESS)
+
+    @property
+    def inert(self) -> bool:
+        means = self.start.means
+        return all(np.array_equal(means, t.means, equal_nan=True) for t in self.points.values())
+
+    def explore(self, trials: Trials) -> Trial:
+        """Split the stretches that may hold something better, and return the best trial."""
+        for split in range(_SPLITS_TOWARDS_A_PASS):
+            best = self.best
+            if best.passes or (split >= _SPLITS and self.hope > 0):
+                break
+            value = self._next_value(best, trials.deterministic)
+            if value is None:
+                break
+            self.points[value] = trials(self.at(value))
+        return self.best
+
+    def _stretches(self) -> list[tuple[float, float, float]]:
+        pairs = pairwise(sorted(self.points))
+        return [(best_between(self.points[a], self.points[b]), a, b) for a, b in pairs]
+
+    def _next_value(self, best: Trial, exact: bool) -> float | None:
+        """Where the metrics cross their aims, or else beside the best: it may be on a hump."""
+        for bound, low, high in sorted(self._stretches(), key=lambda s: (s[0], s[1] - s[2])):
+            beside = best in (self.points[low], self.points[high]) and best is not self.start
+            worthwhile = beside or bound < best.shortfall * (1 - PROGRESS)
+            wide = exact or high - low > PROGRESS * max(abs(low), abs(high))
+            if worthwhile and wide and (value := self.axis.between(low, high)) is not None:
+                return value
+        return None
+
+
+def standing(space: Space, trial: Trial) -> tuple[float, tuple[int, float], Change]:
+    """Orders trials: passes by their cost, then misses, where a large change must earn its place."""
+    cost = space.cost(trial.change)
+    penalty = PROGRESS * (cost[0] + min(cost[1], 5) / 5)
+    return trial.shortfall * (1 + penalty), cost, trial.change
+
+
+def screen(space: Space, trials: Trials, start: Trial, axes: list[Axis]) -> list[Line]:
+    """Probe each axis both ways: a modest step, then the bound unless that step did harm."""
+    lines = [Line(space, start, axis, direction) for axis in axes for direction in (1, -1)]
+    lines = [line for line in lines if line.probes]
+    _probe(trials, [(line, line.probes[0]) for line in lines])
+    helping = {line.axis for line in lines if line.helps}
+    further = [
+        line
+        for line in lines
+        if not line.best.passes and (line.helps or not (line.harms or line.axis in helping))
+    ]
+    _probe(trials, [(line, line.probes[-1]) for line in further])
+    return lines
+
+
+def _probe(trials: Trials, probes: list[tuple[Line, float]]) -> None:
+    played = trials.many(line.at(value) for line, value in probes)
+    for (line, value), trial in zip(probes, played, strict=True):
+        line.points[value] = trial
+
+
+def shrink(
+    space: Space, trials: Trials, change: Change, axis: Axis, reach: float = np.inf
+) -> Change:
+    """Draw one parameter of a passing change back as far as it still passes.
+
+    Gives up at once if it cannot come within the relative distance `reach`.
+    """
+    failing, passing = axis.origin, dict(change).get(axis.name, axis.origin)
+    if axis.distance(passing) > reach:
+        limit = axis.origin + np.sign(passing - axis.origin) * reach * axis.unit
+        passing = float(round(limit) if axis.whole else round(limit, 9))
+        within = reach > 0 and axis.low <= passing <= axis.high
+        if not within or not trials(space.moved(change, axis, passing)).passes:
+            return change
+    precision = _PRECISION if trials.deterministic else _PRECISION_WITH_CHANCE
+    if axis.whole and trials.deterministic:
+        precision = 0
+    while (value := axis.between(failing, passing)) is not None:
+        moved = abs(passing - axis.origin)
+        if abs(passing - failing) <= precision * min(moved, max(abs(failing), moved / 10)):
+            break
+        if trials(space.moved(change, axis, value)).passes:
+            passing = value
+        else:
+            failing = value
+    return space.moved(change, axis, passing)

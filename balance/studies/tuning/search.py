@@ -1,0 +1,195 @@
+"""Finds a change that passes, and then makes it as small as it can be."""
+
+from contextlib import suppress
+from itertools import combinations, permutations
+from random import Random
+
+from balance.studies.tuning.aim import Trial
+from balance.studies.tuning.exhaustive import try_all_cheaper
+from balance.studies.tuning.lines import PROGRESS, Line, screen, shrink, standing
+from balance.studies.tuning.space import Axis, Change, Space
+from balance.studies.tuning.trials import OutOfBudget, Trials
+
+# Of the levers that a model offers, the likeliest are screened first, then more of them.
+_LIKELIEST, _WIDEST = 24, 100
+_LINES_EXPLORED = 6
+_STEPS = 6
+_SCATTERED = 200
+_ATTEMPTS = 4
+
+
+class Search:
+    """Everything played is kept in `trials`, so the answer stands whenever the budget ends."""
+
+    def __init__(self, space: Space, trials: Trials, seed: int) -> None:
+        self.space, self.trials, self._seed = space, trials, seed
+        self.exhaustive = False
+        self._helpful: dict[Axis, None] = {}
+        self._extended: set[Change] = set()
+
+    @property
+    def best(self) -> Trial:
+        """The cheapest trial that passes, or else the nearest miss."""
+        return min(self.trials.seen.values(), key=lambda trial: standing(self.space, trial))
+
+    def run(self) -> Trial:
+        for _ in range(_ATTEMPTS):
+            with suppress(OutOfBudget):
+                self._search()
+            if not self.best.passes or self.trials.verified(self.best.change).passes:
+                break
+        while self.best.passes and not self.trials.verified(self.best.change).passes:
+            continue
+        return self._rounded(self.best) if self.best.passes else self._pruned(self.best)
+
+    def _search(self) -> None:
+        self.exhaustive = False
+        self._extended.clear()
+        self._climb(self.trials.original)
+        self._settle()
+        if not self.best.passes and not self.exhaustive:
+            self._scatter()
+            self._settle()
+
+    def _settle(self) -> None:
+        improved = None
+        while self.best.passes and improved != self.best.change:
+            improved = self.best.change
+            self._improve(improved)
+        if not self.space.picked:
+            self.exhaustive = try_all_cheaper(self.space, self.trials, improved)
+
+    def _levers(self, trial: Trial, width: int) -> list[Axis]:
+        missed = [name for name, gap in zip(self.trials.aim.names, trial.gaps, strict=True) if gap]
+        levers = self.space.levers(missed)
+        own = [self.space.axes[name] for name, _ in trial.change]
+        return list(dict.fromkeys([*own, *(levers[:width] if self.space.picked else levers)]))
+
+    def _climb(self, start: Trial) -> None:
+        """Move one lever at a time from the nearest miss; when stuck, go on from the next."""
+        waiting, done, widened = [start], set(), False
+        for _ in range(max(_STEPS, 0 if self.space.picked else 2 * len(self.space.axes))):
+            if self.best.passes or not waiting:
+                return
+            trial = min(waiting, key=lambda each: standing(self.space, each))
+            done.add(trial.change)
+            better = self._extend(trial, self._levers(trial, _LIKELIEST))
+            if not better and not widened:
+                better = self._extend(trial, self._levers(trial, _WIDEST))
+                widened = not better
+            waiting += better
+            waiting = [each for each in waiting if each.change not in done]
+
+    def _extend(self, start: Trial, axes: list[Axis]) -> list[Trial]:
+        """The better trials that are one lever away. Those that pass are drawn back at once."""
+        lines = [line for line in screen(self.space, self.trials, start, axes) if line.helps]
+        self._helpful |= dict.fromkeys(line.axis for line in lines)
+        lines.sort(key=lambda line: (line.hope, standing(self.space, line.best)))
+        for position, line in enumerate(lines):
+            if line.hope == 0 or (position < _LINES_EXPLORED and not self.best.passes):
+                line.explore(self.trials)
+            if line.best.passes:
+                self._draw_back(line.best.change, line.axis)
+        enough = start.shortfall * (1 - PROGRESS)
+        return [line.best for line in lines if line.best.shortfall < enough]
+
+    def _draw_back(self, change: Change, axis: Axis) -> None:
+        """Shrink the newest lever of a pass, if that can beat the best so far."""
+        count, distance = self.space.cost(self.best.change)
+        if len(change) <= count:
+            reach = distance - self.space.distance(self.space.without(change, axis.name))
+            shrink(self.space, self.trials, change, axis, reach + 1e-9)
+
+    def _improve(self, change: Change) -> None:
+        """Try for fewer parameters, then for smaller moves, then for other levers."""
+        space, trials = self.space, self.trials
+        axes = [space.axes[name] for name, _ in change]
+        if any(trials(space.without(change, axis.name)).passes for axis in axes):
+            return
+        for axis in sorted(axes, key=lambda axis: -axis.distance(dict(change)[axis.name])):
+            change = shrink(space, trials, change, axis)
+        names = [axis.name for axis in axes]
+        for dropped in [*combinations(names, 2), *combinations(names, 1)]:
+            rest = space.without(change, *dropped)
+            if rest and not self._swap(rest) and len(self.best.change) < len(change):
+                return
+        if not space.picked:
+            self._trade(change, axes)
+
+    def _swap(self, rest: Change) -> bool:
+        """Complete part of an answer with another lever. Returns whether that was tried before."""
+        tried = rest in self._extended
+        self._extended.add(rest)
+        start = self.trials(rest)
+        if not tried and not start.passes:
+            likely = self._levers(start, _WIDEST)
+            own = dict(rest)
+            axes = [axis for axis in likely if axis in self._helpful or axis.name in own]
+            self._extend(start, axes[:_LIKELIEST])
+        return tried
+
+    def _trade(self, change: Change, axes: list[Axis]) -> None:
+        """Push one lever further, in case that spares more of another."""
+        for pushed, spared in permutations(axes, 2):
+            value = dict(change)[pushed.name]
+            for further in pushed.probes(value, 1 if value > pushed.origin else -1):
+                traded = self.space.moved(change, pushed, further)
+                if self.trials(traded).passes:
+                    traded = shrink(self.space, self.trials, traded, spared)
+                    shrink(self.space, self.trials, traded, pushed)
+
+    def _scatter(self) -> None:
+        """Move several levers at once, for targets that no lever moves alone."""
+        start = self.best
+        axes = self._levers(start, _WIDEST)
+        lines = screen(self.space, self.trials, start, axes)
+        if not lines:
+            return
+        # At a bottleneck that two levers share, each does harm one way and nothing the other.
+        harmful = {line.axis for line in lines if line.harms}
+        harmless = [line for line in lines if line.axis in harmful and not line.harms]
+        together = [self._joint(start, harmless, end) for end in (0, -1)]
+        random = Random(self._seed)
+        live = [line.axis for line in lines if not line.inert or not self.space.picked] or axes
+        scattered = [
+            self._random_change(random, list(dict.fromkeys(live))) for _ in range(_SCATTERED)
+        ]
+        for change in together + scattered:
+            if self.trials(change).passes:
+                return
+        if self.best is not start:
+            self._climb(self.best)
+
+    def _joint(self, start: Trial, lines: list[Line], end: int) -> Change:
+        change = start.change
+        for line in lines:
+            change = self.space.moved(change, line.axis, line.probes[end])
+        return change
+
+    def _random_change(self, random: Random, axes: list[Axis]) -> Change:
+        change: Change = ()
+        for axis in random.sample(axes, min(random.randint(1, 4), len(axes))):
+            value = random.uniform(axis.low, axis.high)
+            value = round(value) if axis.whole else float(f"{value:.4g}")
+            change = self.space.moved(change, axis, min(max(value, axis.low), axis.high))
+        return change
+
+    def _rounded(self, trial: Trial) -> Trial:
+        with suppress(OutOfBudget):
+            for name, value in trial.change:
+                axis = self.space.axes[name]
+                for rounder in [] if axis.whole else axis.roundings(value):
+                    tried = self.trials.verified(self.space.moved(trial.change, axis, rounder))
+                    if tried.passes:
+                        trial = tried
+                        break
+        return trial
+
+    def _pruned(self, trial: Trial) -> Trial:
+        """A nearest miss without the parameters that do next to nothing for it."""
+        limit = trial.shortfall * (1 + PROGRESS)
+        with suppress(OutOfBudget):
+            for name, _ in trial.change:
+                fewer = self.trials(self.space.without(trial.change, name))
+                trial = fewer if fewer.shortfall <= limit else trial
+        return trial

@@ -1,0 +1,172 @@
+"""The changes that a search may make, and what each one costs."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from balance.errors import DataError, Faults
+from balance.formatting import number
+from balance.model import Model, Parameter
+from balance.studies.study import name_list
+
+# The parameters that differ from the model, with their new values, in the order of their names.
+Change = tuple[tuple[str, float], ...]
+Vary = Mapping[str, tuple[float, float] | range | None] | Iterable[str]
+
+_MODEST_STEP = 0.4
+_FINEST_DECIMALS = 9
+# Rounding may move a value by this share of itself, and of its change.
+_ROUNDING_SLACK = 0.5
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One parameter: where it stands, and the bounds within which it may be set."""
+
+    name: str
+    origin: float
+    low: float
+    high: float
+    whole: bool
+
+    @property
+    def unit(self) -> float:
+        """The change that counts as a distance of 1."""
+        return abs(self.origin) or (1.0 if self.whole else self.high - self.low) or 1.0
+
+    def distance(self, value: float) -> float:
+        return abs(value - self.origin) / self.unit
+
+    def probes(self, start: float, direction: int) -> list[float]:
+        """A modest step from `start` and then the bound, as far as there is room."""
+        edge = self.high if direction > 0 else self.low
+        if (edge - start) * direction <= 0:
+            return []
+        step = direction * _MODEST_STEP * max(abs(start), self.unit)
+        modest = self.between(start, start + 2 * step)
+        if modest is None and self.whole:
+            modest = min(max(round(start) + direction, self.low), self.high)
+        return [edge] if modest is None or (edge - modest) * direction <= 0 else [modest, edge]
+
+    def between(self, one: float, other: float) -> float | None:
+        """The roundest allowed value near the middle of two others, if there is any."""
+        least, most = sorted((one, other))
+        low, high = max(least, self.low), min(most, self.high)
+        if low > high or least == most:
+            return None
+        middle = (low + high) / 2
+        for decimals in self._decimals(most - least):
+            value = round(middle, decimals)
+            near = abs(value - middle) <= (high - low) / 4 or (self.whole and decimals == 0)
+            if near and least < value < most and low <= value <= high:
+                return value
+        return None
+
+    def roundings(self, value: float) -> list[float]:
+        """Values near `value` that are rounder, roundest first."""
+        found = []
+        for decimals in self._decimals(max(abs(value), abs(self.origin))):
+            if round(value, decimals) == value:
+                break
+            step = 10.0**-decimals
+            around = (
+                round(whole(value / step) * step, decimals) for whole in (math.floor, math.ceil)
+            )
+            found += sorted(around, key=self.distance)
+        slack = _ROUNDING_SLACK * min(abs(value), abs(value - self.origin))
+        return [
+            each
+            for each in dict.fromkeys(found)
+            if self.low <= each <= self.high and abs(each - value) <= slack
+        ]
+
+    def _decimals(self, size: float) -> range:
+        coarsest = -math.floor(math.log10(size))
+        return range(min(coarsest, 0), 1) if self.whole else range(coarsest, _FINEST_DECIMALS + 1)
+
+
+class Space:
+    """The axes of a search: those of `vary`, or else the model's own levers."""
+
+    def __init__(self, model: Model[Any], vary: Vary | None) -> None:
+        self._model = model
+        self._levers: dict[tuple[str, ...], list[Axis]] = {}
+        self.picked = vary is None
+        self.axes = {} if vary is None else _given_axes(model, vary)
+
+    def levers(self, metrics: Iterable[str]) -> list[Axis]:
+        """The axes that may move these metrics, likeliest first."""
+        if not self.picked:
+            return list(self.axes.values())
+        key = tuple(metrics)
+        if key not in self._levers:
+            specs = self._model.parameter_specs
+            names = [name for name in self._model.levers(key) if math.isfinite(specs[name].value)]
+            self._levers[key] = [_axis(name, specs[name], specs[name].span) for name in names]
+            self.axes |= {axis.name: axis for axis in self._levers[key]}
+        return self._levers[key]
+
+    def moved(self, change: Change, axis: Axis, value: float) -> Change:
+        """`change` with one parameter set, or put back."""
+        others = [item for item in change if item[0] != axis.name]
+        new = [] if value == axis.origin else [(axis.name, int(value) if axis.whole else value)]
+        return tuple(sorted(others + new))
+
+    def without(self, change: Change, *names: str) -> Change:
+        return tuple(item for item in change if item[0] not in names)
+
+    def distance(self, change: Change) -> float:
+        return round(sum(self.axes[name].distance(value) for name, value in change), 12)
+
+    def cost(self, change: Change) -> tuple[int, float]:
+        """The fewest parameters first, then the least relative distance."""
+        return len(change), self.distance(change)
+
+
+def _given_axes(model: Model[Any], vary: Vary) -> dict[str, Axis]:
+    given = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys(name_list(vary))
+    if not given:
+        raise DataError("vary names no parameter", fix="Leave it out, and tune picks its own.")
+    model.require_parameters(given)
+    axes = {}
+    with Faults() as faults:
+        for name, bounds in given.items():
+            spec = model.parameter_specs[name]
+            with faults.caught():
+                axes[name] = _axis(name, spec, spec.span if bounds is None else _ends(name, bounds))
+                if axes[name].low > axes[name].high:
+                    kind = "whole numbers" if axes[name].whole else "values"
+                    fix = f"It takes {kind} from {number(spec.low)} to {number(spec.high)}."
+                    faults.add(f"no value within {bounds!r} is allowed", place=name, fix=fix)
+    return axes
+
+
+def _ends(name: str, bounds: object) -> tuple[float, float]:
+    if isinstance(bounds, range) and abs(bounds.step) == 1 and bounds:
+        bounds = sorted((bounds[0], bounds[-1]))
+    elif isinstance(bounds, Mapping) and set(bounds) == {"min", "max"}:
+        bounds = bounds["min"], bounds["max"]
+    if (
+        not isinstance(bounds, tuple | list)
+        or len(bounds) != 2
+        or not all(isinstance(end, Real) and math.isfinite(end) for end in bounds)
+        or bounds[0] > bounds[1]
+    ):
+        fix = "Give the least and the most, as (1, 10)."
+        raise DataError(f"{bounds!r} is not a pair of bounds", place=name, fix=fix)
+    return bounds[0], bounds[1]
+
+
+def _axis(name: str, spec: Parameter, bounds: tuple[float, float]) -> Axis:
+    low, high = max(float(bounds[0]), spec.low), min(float(bounds[1]), spec.high)
+    # Bounds of one's own with a fraction in them ask for fractions.
+    fractions = bounds is not spec.span and (low % 1 or high % 1)
+    whole = spec.counted or (spec.whole and not fractions)
+    if whole:
+        low, high = math.ceil(low), math.floor(high)
+    else:
+        low, high = (float(f"{end:.12g}") for end in (low, high))
+    # An unset parameter, such as "enough residents", stands just above all that may be tried.
+    return Axis(name, spec.value if math.isfinite(spec.value) else high + 1, low, high, whole)

@@ -1,0 +1,138 @@
+"""Plays candidates on one seed, each for no more runs than it takes to judge it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from balance.errors import DataError
+from balance.model import Model
+from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.narrowed import Narrowed, chosen_metrics
+from balance.montecarlo.progress import Advance
+from balance.montecarlo.runner import refine
+from balance.studies.study import Player
+from balance.studies.tuning.aim import MARGIN, Aim, Trial
+from balance.studies.tuning.space import Change
+from balance.targets import Bounds, require_metrics
+
+# A close call is played for this many times `runs`, and a race grows by the same factor.
+GROWTH = 4
+_LEAST_RUNS = 16
+# The first look at a candidate must tell a fifth of the model's own miss from noise.
+_MISS_IN_ERRORS = 10
+_BATCH = 16
+
+
+class OutOfBudget(Exception):
+    """The search has spent all that it may."""
+
+
+class Trials:
+    """Every candidate tried so far. One that is asked for again costs nothing."""
+
+    def __init__(
+        self,
+        model: Model[Any],
+        targets: Mapping[str, Bounds],
+        player: Player,
+        budget: int,
+        advance: Advance = lambda done: None,
+    ) -> None:
+        self._model, self._player, self._advance = model, player, advance
+        simulation = player.prepare(model)
+        require_metrics(targets, simulation.metrics.names, place="targets")
+        self.metrics, self.deterministic = (
+            chosen_metrics(targets, simulation.metrics),
+            simulation.deterministic,
+        )
+        self.aim = Aim(targets, self.metrics, GROWTH * player.runs)
+        self.budget, self.runs_played = budget, 0
+        self.seen: dict[Change, Trial] = {}
+        self._exact: set[Change] = set()
+        self._first_runs = self._passing_runs = min(_LEAST_RUNS, player.runs)
+        self.original = self.verified(())
+        needed = self.aim.runs_to_see(self.original, _MISS_IN_ERRORS)
+        self._first_runs = int(max(self._first_runs, min(needed, player.runs // GROWTH)))
+
+    @property
+    def remaining(self) -> int:
+        return self.budget - len(self.seen)
+
+    @property
+    def already_met(self) -> bool:
+        """Leaving a game alone takes only half the margin."""
+        moments = self.original.moments
+        return (
+            moments is not None
+            and self.aim.judge((), moments, exact=False, margin=MARGIN / 2).passes
+        )
+
+    def __call__(self, change: Change) -> Trial:
+        return self.many([change])[0]
+
+    def many(self, changes: Iterable[Change]) -> list[Trial]:
+        """Candidates that are asked for together share the workers."""
+        wanted = list(changes)
+        new = [change for change in dict.fromkeys(wanted) if change not in self.seen]
+        for start in range(0, len(new), _BATCH):
+            batch = new[start : start + _BATCH]
+            allowed = batch[: self.remaining]
+            self._start(allowed)
+            if allowed != batch:
+                raise OutOfBudget
+        return [self._raced(self.seen[change], self._passing_runs) for change in wanted]
+
+    def verified(self, change: Change) -> Trial:
+        """The trial with all the runs asked for, unless it fails sooner.
+
+        Few runs can hide a rare event. Once that has misled, every pass takes more of them.
+        """
+        passed = self(change).passes
+        trial = self._raced(self.seen[change], self._player.runs, always=not change)
+        if passed and not trial.passes:
+            self._passing_runs = min(self._passing_runs * GROWTH, self._player.runs)
+        return trial
+
+    def _prepare(self, change: Change) -> Narrowed:
+        return Narrowed(self._player.prepare(self._model.replace(dict(change))), self.metrics)
+
+    def _start(self, changes: list[Change]) -> None:
+        simulations = {}
+        for change in changes:
+            try:
+                simulations[change] = self._prepare(change)
+            except DataError:
+                self.seen[change] = self.aim.refused(change)
+        estimates = replace(self._player, runs=self._first_runs).play(simulations.values())
+        for (change, simulation), estimate in zip(simulations.items(), estimates, strict=True):
+            if simulation.deterministic:
+                self._exact.add(change)
+            self._raced(self._record(change, estimate, 0), self._passing_runs, simulation)
+        self._advance(len(changes))
+
+    def _raced(
+        self,
+        trial: Trial,
+        passing_runs: int,
+        simulation: Narrowed | None = None,
+        *,
+        always: bool = False,
+    ) -> Trial:
+        """Play on while it is a close call, or passes on fewer than `passing_runs`."""
+        player = self._player
+        while trial.moments is not None and trial.change not in self._exact:
+            played = trial.moments.runs
+            unproven = (trial.passes or always) and played < passing_runs
+            if trial.decided and not unproven:
+                break
+            simulation = simulation or self._prepare(trial.change)
+            runs = min(played * GROWTH, player.runs if played < player.runs else self.aim.most_runs)
+            so_far = Estimate(simulation, player.seed, trial.moments, {})
+            more = refine(so_far, runs, workers=player.workers, executor=player.executor)
+            trial = self._record(trial.change, more, played)
+        return trial
+
+    def _record(self, change: Change, estimate: Estimate, counted_runs: int) -> Trial:
+        self.runs_played += estimate.runs - counted_runs
+        self.seen[change] = self.aim.judge(change, estimate.moments, exact=change in self._exact)
+        return self.seen[change]
