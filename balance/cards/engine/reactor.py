@@ -7,27 +7,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from balance.cards.analysis.names import equation
 from balance.cards.engine.arrays import NONE, Ints
 from balance.cards.engine.chemistry import Chemistry, condition_names, numbered, tabulate_chemistry
 from balance.cards.engine.compiling import by_reference
 from balance.cards.engine.reactions import next_reaction, react
 from balance.cards.engine.zones import TRIAL, Zones, add_condition, add_matter, new_zones
 from balance.cards.rules import Rules
-from balance.cards.spec import REACTION_ROUNDS, CardSet, Reaction
+from balance.cards.spec import REACTION_ROUNDS, CardSet
 from balance.display import summary_html
 from balance.errors import Faults, suggest
 from balance.formatting import counted
 from balance.montecarlo.jit import kernel
-
-
-def equation(cards: CardSet, reaction: Reaction) -> str:
-    """'Mg + O2 → MgO (IGNITE)'."""
-    sides = (
-        " + ".join(cards.matters[name].name if name in cards.matters else name for name in side)
-        for side in (reaction.reactants, reaction.products)
-    )
-    conditions = f" ({', '.join(reaction.conditions)})" if reaction.conditions else ""
-    return " → ".join(sides) + conditions
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,179 @@
+"""The `random` and `greedy` bots. Each picks one of the listed moves, whatever their order."""
+
+import numpy as np
+
+from balance.cards.engine.arrays import NONE, Record, row
+from balance.cards.engine.compiling import step
+from balance.cards.engine.game import (
+    ASSIST,
+    ATTACK,
+    COMPLETE,
+    COVERT,
+    CRYSTALLISE,
+    DEFEND,
+    DISPEL,
+    END_TURN,
+    EXTRACT,
+    HEAL,
+    MULLIGAN,
+    OPEN,
+    OXYGEN,
+    Game,
+)
+from balance.cards.engine.offers import add_card
+from balance.cards.engine.state import Match
+from balance.cards.engine.turns import turn_draw
+from balance.cards.engine.zones import SEATS
+from balance.montecarlo.streams import below, derive
+
+# Greedy weighs health against cards in these units. A card costs its worth, and a little more.
+HEALTH, DEADLY, CARD = 200, 600, 6
+# Whatever gains health on balance goes first. Then the hand is tidied, in this order.
+GAINFUL, TIDY_MULLIGAN, TIDY_OXYGEN, TIDY_OPEN, TIDY_DISPEL, TIDY_COVERT = (
+    6000,
+    *range(5000, 0, -1000),
+)
+POINTLESS = -1
+
+# Shuffles take the first indices under a match's luck, and the bots one that they never reach.
+_BOT_LUCK = 2**40
+
+
+@step
+def decision_luck(match: Match) -> np.uint64:
+    """The random bits of the decision at hand, which say nothing of any shuffle."""
+    return derive(derive(match.now.luck, _BOT_LUCK), match.now.decisions)
+
+
+@step
+def move_lot(game: Game, move: Record, luck: np.uint64) -> np.uint64:
+    """A move's lot in a draw among moves. It depends on ids, not on the order of the list."""
+    key = game.matters[move.matter].key if move.matter != NONE else np.uint64(0)
+    for at in range(move.count):
+        key += game.cards[move.cards[at]].key
+    return derive(derive(luck, move.action * SEATS + move.target), key)
+
+
+@step
+def best_scored(game: Game, match: Match) -> int:
+    """The position of the move with the highest score. Equals draw lots."""
+    moves, best = match.moves, 0
+    for at in range(1, match.now.moves):
+        if moves[at].score > moves[best].score:
+            best = at
+        elif moves[at].score == moves[best].score:
+            luck = decision_luck(match)
+            if move_lot(game, moves[at], luck) > move_lot(game, moves[best], luck):
+                best = at
+    return best
+
+
+@step
+def random_move(game: Game, match: Match) -> Record:
+    """Any legal move, ending the turn included, with equal chances."""
+    for at in range(match.now.moves):
+        match.moves[at].score = 0
+    move = match.moves[best_scored(game, match)]
+    if move.action == MULLIGAN:
+        luck, held = decision_luck(match), match.players[match.now.seat].hand
+        for picked in range(1 + below(luck, min(game.rules.mulligan, held))):
+            position, card = below(derive(luck, picked), held - picked), 0
+            while position >= _kept(match, move, card):
+                position -= _kept(match, move, card)
+                card += 1
+            add_card(move, card)
+    return move
+
+
+@step
+def greedy_move(game: Game, match: Match) -> Record:
+    """The move that gains the most right now."""
+    for at in range(match.now.moves):
+        match.moves[at].score = _score(game, match, match.moves[at])
+    return match.moves[best_scored(game, match)]
+
+
+@step
+def _score(game: Game, match: Match, move: Record) -> int:
+    if move.action == END_TURN:
+        return 0
+    if move.action == MULLIGAN:
+        _pick_dead_cards(game, match, move)
+        return TIDY_MULLIGAN if move.count else POINTLESS
+    spent, worth = _cards_spent(game, match, move)
+    gain = _gain(game, match, move) - CARD * spent - worth
+    return GAINFUL + gain if gain > 0 else _tidying_score(game, match, move, spent, worth)
+
+
+@step
+def _gain(game: Game, match: Match, move: Record) -> int:
+    harm = HEALTH * move.harm + DEADLY * move.lethal
+    if move.action in (ATTACK, COVERT, ASSIST, COMPLETE):
+        # Of two enemies, the weaker is the better target.
+        return harm - min(match.players[move.target].health, 20)
+    if move.action in (DEFEND, CRYSTALLISE):
+        return -harm
+    if move.action == EXTRACT:
+        return 2 * CARD * game.matters[move.matter].size - harm
+    return HEALTH if move.action == HEAL else 0
+
+
+@step
+def _cards_spent(game: Game, match: Match, move: Record) -> tuple[int, int]:
+    """How many cards leave the hand, and their worth."""
+    spent, worth = move.count, 0
+    for at in range(move.count):
+        worth += game.cards[move.cards[at]].worth
+    if move.matter != NONE and move.action not in (CRYSTALLISE, EXTRACT):
+        for card in row(game.chemistry.composition, move.matter):
+            spent, worth = spent + 1, worth + game.cards[card].worth
+    if move.action in (COMPLETE, DISPEL):
+        spent, worth = spent - 1, worth - game.cards[match.players[move.target].opened].worth
+    return spent, worth
+
+
+@step
+def _tidying_score(game: Game, match: Match, move: Record, spent: int, worth: int) -> int:
+    """For a move that gains no health, but may make way for better cards."""
+    if move.action == OXYGEN:
+        return TIDY_OXYGEN if game.rules.oxygen_draw >= spent else POINTLESS
+    surplus = _surplus(game, match)
+    if move.action == OPEN and surplus > 0:
+        return TIDY_OPEN + worth  # the card still serves for an attack
+    if move.action == DISPEL and spent <= surplus + 1:
+        return TIDY_DISPEL - worth
+    if move.action == COVERT and move.harm >= 0 and spent <= surplus:
+        return TIDY_COVERT - worth if worth <= spent * game.average_worth else POINTLESS
+    return POINTLESS
+
+
+@step
+def _surplus(game: Game, match: Match) -> int:
+    """The cards of the next draw that the hand has no room for."""
+    coming = game.rules.draw if game.rules.draws_at_start else turn_draw(game, match)
+    return match.players[match.now.seat].hand + coming - game.rules.hand_size
+
+
+@step
+def _pick_dead_cards(game: Game, match: Match, move: Record) -> None:
+    """The least promising cards: those below the deck's average, or any from a crowded hand."""
+    is_crowded = _surplus(game, match) > 0
+    while move.count < min(game.rules.mulligan, match.players[match.now.seat].hand):
+        worst, least = NONE, 0
+        for card in range(len(game.cards)):
+            if match.hands[match.now.seat, card] and _kept(match, move, card):
+                worth = game.cards[card].worth // _kept(match, move, card)
+                if worst == NONE or worth < least:
+                    worst, least = card, worth
+        if least >= game.average_worth and not is_crowded:
+            return
+        add_card(move, worst)
+
+
+@step
+def _kept(match: Match, move: Record, card: int) -> int:
+    """The copies in hand that a mulligan has not picked yet."""
+    copies = match.hands[match.now.seat, card]
+    for at in range(move.count):
+        copies -= move.cards[at] == card
+    return copies

@@ -1,0 +1,160 @@
+"""A game and its rules as tables of numbers: all that a match reads and never changes."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from balance.cards.analysis.supply import (
+    deck_copies,
+    deck_supply,
+    is_elemental_metal,
+    is_legal_attack,
+)
+from balance.cards.damage import damage_points, damage_type
+from balance.cards.engine.arrays import Ints, Lists, Records, pack, record
+from balance.cards.engine.chemistry import Chemistry, numbered, tabulate_chemistry
+from balance.cards.engine.worth import card_worths
+from balance.cards.rules import ACTIONS, Rules
+from balance.cards.spec import Card, CardSet, Matter
+from balance.montecarlo.streams import label_key
+
+BOTS = ("random", "greedy", "search")
+RANDOM, GREEDY, SEARCH = range(len(BOTS))
+
+# In the order of `ACTIONS`. Ending the turn is a move too, and is always allowed.
+ATTACK, COVERT, ASSIST, DEFEND, OPEN, COMPLETE, DISPEL, HEAL = range(8)
+MULLIGAN, OXYGEN, CRYSTALLISE, EXTRACT, END_TURN = range(8, len(ACTIONS) + 1)
+
+HARMLESS, FIRST_PHASE, SECOND_PHASE = range(3)
+_PHASES = {None: HARMLESS, "GENERAL": FIRST_PHASE}
+
+WORD_BITS = 64
+
+CARD = record(
+    "copies", "first_row", "worth", "is_atom", "is_condition", "crystallises", "extracts", key="u8"
+)
+MATTER = record(
+    *("size", "phase", "points", "is_attack", "is_illegal_attack"),
+    *("defends", "heals", "is_oxygen", "is_soluble"),
+    key="u8",
+)
+SEAT = record("team", "deal", "first_draw", "bot", "allowed")  # `allowed`: a bit for each action
+
+
+class Settings(NamedTuple):
+    """The settings of `Rules` that kernels read."""
+
+    hand_size: int
+    draw: int
+    health: int
+    mulligan: int
+    oxygen_draw: int
+    kill_draw: int
+    max_rounds: int
+    cardless_products_damage: bool
+    discard_unused_conditions: bool
+    heal_above_start: bool
+    draws_at_start: bool
+
+
+class Game(NamedTuple):
+    chemistry: Chemistry
+    rules: Settings
+    seats: Records
+    cards: Records
+    matters: Records
+    conditioned: Lists  # by matter: its reactions that need a condition
+    buildable: Ints  # (words,): a bit for each matter that the deck can build
+    # (rows, words): row `first_row + n` has the matters that need more than n copies of that card.
+    out_of_reach: Ints
+    average_worth: int
+
+
+def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[str]) -> Game:
+    """The tables of a game, with a bot's name for each seat."""
+    buildable = deck_supply(cards, rules, deck_copies(cards)).matters
+    card_table = _card_table(cards, card_worths(cards, rules, buildable))
+    shared = (getattr(rules, name) for name in Settings._fields[:-1])
+    return Game(
+        tabulate_chemistry(cards, rules),
+        Settings._make([*shared, rules.draw_at == "start"]),
+        np.array([_seat_row(rules, seat, bot) for seat, bot in enumerate(bots)], SEAT),
+        card_table,
+        np.array([_matter_row(cards, rules, each) for each in cards.matters.values()], MATTER),
+        pack(_conditioned(cards)),
+        *_bitsets(cards, buildable, card_table["first_row"].tolist()),
+        average_worth=int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
+    )
+
+
+def _seat_row(rules: Rules, seat: int, bot: str) -> tuple[int, ...]:
+    allowed = sum(rules.actions.allows(name, seat + 1) << bit for bit, name in enumerate(ACTIONS))
+    first_draw = rules.first_round_draw if seat < 2 else rules.draw
+    deal, team = rules.deals[seat], rules.team_of[seat]
+    return team, deal, first_draw, BOTS.index(bot), allowed | 1 << END_TURN
+
+
+def _card_table(cards: CardSet, worths: dict[str, int]) -> Records:
+    rows, first_row = [], 0
+    for card in cards.cards.values():
+        rows.append((card.copies, first_row, worths[card.id], *_card_traits(card)))
+        first_row += card.copies + 1
+    return np.array(rows, CARD)
+
+
+def _card_traits(card: Card) -> tuple[Any, ...]:
+    effects = {effect.upper() for effect in card.effects}
+    key = label_key("card", card.id)
+    return card.is_atom, bool(effects), "CRYSTALLIZE" in effects, "EXTRACT" in effects, key
+
+
+def _matter_row(cards: CardSet, rules: Rules, matter: Matter) -> tuple[Any, ...]:
+    return (
+        len(matter.composition),
+        _PHASES.get(damage_type(matter, rules), SECOND_PHASE),
+        damage_points(matter, rules),
+        is_legal_attack(matter, rules),
+        matter.is_illegal_attack,
+        not is_elemental_metal(matter, cards),
+        "heal" in map(str.casefold, matter.special),
+        _is_oxygen(cards, matter),
+        matter.solubility.casefold() == "soluble",
+        label_key("matter", matter.id),
+    )
+
+
+def _is_oxygen(cards: CardSet, matter: Matter) -> bool:
+    """By its formula, which may be written O₂, or by its two cards."""
+    if unicodedata.normalize("NFKC", matter.name) == "O2":
+        return True
+    known = (cards.cards.get(card) for card in matter.composition)
+    return len(matter.composition) == 2 and all(card and card.name == "O" for card in known)
+
+
+def _conditioned(cards: CardSet) -> list[list[int]]:
+    found: dict[str, list[int]] = {matter: [] for matter in cards.matters}
+    for number, reaction in enumerate(cards.reactions.values()):
+        if reaction.conditions and cards.is_sound(reaction):
+            for matter in dict.fromkeys(reaction.reactants):
+                found[matter].append(number)
+    return list(found.values())
+
+
+def _bitsets(cards: CardSet, buildable: Sequence[str], first_rows: list[int]) -> tuple[Ints, Ints]:
+    words = -(-len(cards.matters) // WORD_BITS)
+    first_row, number = dict(zip(cards.cards, first_rows, strict=True)), numbered(cards.matters)
+    bits: Counter[tuple[int, int]] = Counter()
+    every = cards.deck_size + len(cards.cards)  # one more row, for `buildable`
+    for matter in buildable:
+        word, bit = divmod(number[matter], WORD_BITS)
+        bits[every, word] |= 1 << bit
+        for card, copies in cards.matters[matter].needs.items():
+            for held in range(copies):
+                bits[first_row[card] + held, word] |= 1 << bit
+    table = np.zeros((every + 1, words), np.uint64)
+    for place, value in bits.items():
+        table[place] = value
+    return table[every].view(np.int64), table[:every].view(np.int64)

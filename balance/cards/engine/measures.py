@@ -1,0 +1,105 @@
+"""The metrics of a match, and how each follows from its counts of events."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from balance.cards.analysis.odds import opening_probability
+from balance.cards.engine.arrays import Ints
+from balance.cards.engine.events import Event
+from balance.cards.rules import ACTIONS, Rules
+from balance.cards.spec import CardSet
+from balance.montecarlo.metrics import Block, Kind, Metrics
+from balance.montecarlo.moments import Floats
+
+Ratio = tuple[Ints | Floats, Ints | float]
+
+
+class Measures:
+    """`first_counts` says where each event's counts start in a match's row of counts."""
+
+    def __init__(self, cards: CardSet, rules: Rules, first_counts: Ints) -> None:
+        self.metrics = Metrics(_blocks(cards, rules))
+        self._spans = [slice(*ends) for ends in pairwise(first_counts.tolist())]
+        self._fair_share = 1 / len(set(rules.team_of))
+        deck, copies = cards.deck_size, [card.copies for card in cards.cards.values()]
+        exact = {
+            (count, hand): opening_probability(count, deck, hand)
+            for count in set(copies)
+            for hand in set(rules.deals)
+        }
+        # (seats, cards): the chance of being dealt at least one copy.
+        self.opening_odds = np.array([[exact[n, hand] for n in copies] for hand in rules.deals])
+
+    def counted(self, counts: Ints, event: Event) -> Ints:
+        """One event's columns of `counts`, which has a row for each match."""
+        return counts[:, self._spans[event]]
+
+    def samples(self, counts: Ints) -> Floats:
+        """Each match's numerators and denominators."""
+        samples = np.empty((2, len(counts), len(self.metrics)))
+        for column, (numerator, denominator) in self._ratios(counts).items():
+            samples[0, :, self.metrics.spans[column]] = numerator
+            samples[1, :, self.metrics.spans[column]] = denominator
+        return samples
+
+    def _ratios(self, counts: Ints) -> dict[str, Ratio]:
+        of = {event: self.counted(counts, event) for event in Event}
+        dealt = of[Event.DEALT].reshape(len(counts), *self.opening_odds.shape)
+        return {
+            "win_rate": (of[Event.WON], 1),
+            "rounds": (of[Event.ROUND_BEGAN], 1),
+            "timeout_rate": (of[Event.TIMED_OUT], 1),
+            "seat_damage": (of[Event.CREDITED], 1),
+            "kills": (of[Event.KILLED], 1),
+            "uses": (of[Event.ACTED][:, : len(ACTIONS)], 1),
+            "play_rate": (of[Event.PLAYED], of[Event.DRAWN]),
+            "opening_rate": (dealt.sum(axis=1), len(self.opening_odds)),
+            "drawn": (of[Event.DRAWN], 1),
+            "played": (of[Event.PLAYED], 1),
+            "idle_turns": (of[Event.IDLED], 1),
+            "idle_per_draw": (of[Event.IDLED], of[Event.DRAWN]),
+            "win_lift": self._win_lift(of[Event.WON], dealt),
+            "built": (of[Event.BUILT], 1),
+            "damage": (of[Event.DAMAGED], 1),
+            "defended_rate": (of[Event.DEFENDED], of[Event.LANDED]),
+            "fire_rate": (of[Event.FIRED] > 0, 1),
+            "fired": (of[Event.FIRED], 1),
+        }
+
+    def _win_lift(self, won: Ints, dealt: Ints) -> Ratio:
+        """A difference of two win rates as one mean: their covariance over the deal's variance.
+
+        The chance of the deal is known exactly, so the mean is unbiased. Counting wins from a fair
+        share changes nothing but its spread.
+        """
+        odds = self.opening_odds
+        variance = odds * (1 - odds)
+        weight = np.divide(1, variance, out=np.zeros_like(odds), where=variance > 0)
+        lift = (won - self._fair_share)[:, :, None] * (dealt - odds) * weight
+        return lift.sum(axis=1), np.count_nonzero(weight, axis=0)
+
+
+def _blocks(cards: CardSet, rules: Rules) -> list[Block]:
+    seats = [f"seat{seat}" for seat in range(1, rules.players + 1)]
+    kinds, matters, reactions = list(cards.cards), list(cards.matters), list(cards.reactions)
+    return [
+        Block("win_rate", seats, Kind.SHARE),
+        Block("rounds", None, Kind.AMOUNT, rules.max_rounds),
+        Block("timeout_rate", None, Kind.SHARE),
+        Block("seat_damage", seats, Kind.AMOUNT, rules.health),
+        Block("kills", seats, Kind.AMOUNT),
+        Block("uses", ACTIONS, Kind.AMOUNT),
+        Block("play_rate", kinds, Kind.SHARE),
+        Block("opening_rate", kinds, Kind.SHARE),
+        Block("drawn", kinds, Kind.AMOUNT),
+        Block("played", kinds, Kind.AMOUNT),
+        Block("idle_turns", kinds, Kind.AMOUNT),
+        Block("idle_per_draw", kinds, Kind.AMOUNT),
+        Block("win_lift", kinds, Kind.LIFT),
+        Block("built", matters, Kind.AMOUNT),
+        Block("damage", matters, Kind.AMOUNT, rules.health),
+        Block("defended_rate", matters, Kind.SHARE),
+        Block("fire_rate", reactions, Kind.SHARE),
+        Block("fired", reactions, Kind.AMOUNT),
+    ]

@@ -1,0 +1,50 @@
+"""The list of legal moves: adding to it, and what a move would do to its target's zone."""
+
+from balance.cards.engine.arrays import Record
+from balance.cards.engine.compiling import step
+from balance.cards.engine.game import Game
+from balance.cards.engine.state import Match
+from balance.cards.engine.zones import TRIAL, instances
+
+
+@step
+def allows(game: Game, match: Match, action: int) -> bool:
+    """Whether the rules let the seat whose turn it is take an action."""
+    return game.seats[match.now.seat].allowed >> action & 1 == 1
+
+
+@step
+def offer(match: Match, action: int, target: int, matter: int) -> Record:
+    """Add a move to the list, and return it for its details to be filled in."""
+    move = match.moves[match.now.moves]
+    move.action, move.target, move.matter = action, target, matter
+    move.count = move.harm = move.lethal = 0
+    match.now.moves += 1
+    return move
+
+
+@step
+def add_card(move: Record, card: int) -> None:
+    move.cards[move.count] = card
+    move.count += 1
+
+
+@step
+def record_outcome(game: Game, match: Match, move: Record) -> None:
+    """Tell the bots how the trial zone, where the move was tried, differs from the target's."""
+    next_before, all_before = damage_due(game, match, move.target)
+    next_after, all_after = damage_due(game, match, TRIAL)
+    health = match.players[move.target].health
+    move.harm = all_after - all_before
+    move.lethal = int(next_after >= health) - int(next_before >= health)
+
+
+@step
+def damage_due(game: Game, match: Match, zone: int) -> tuple[int, int]:
+    """What a zone's matters would deal at its next settlement, and in all."""
+    at_next = in_all = 0
+    for instance in instances(match.zones, zone):
+        points = game.matters[instance.matter].points
+        at_next += points
+        in_all += points * instance.settlements_left
+    return at_next, in_all

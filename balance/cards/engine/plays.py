@@ -1,0 +1,127 @@
+"""Plays: a matter and condition cards put into a zone, judged by trying them out there."""
+
+from balance.cards.engine.arrays import NONE, row
+from balance.cards.engine.compiling import step
+from balance.cards.engine.game import ASSIST, ATTACK, COVERT, DEFEND, Game
+from balance.cards.engine.offers import add_card, allows, offer, record_outcome
+from balance.cards.engine.reactions import choose_conditions, has_reactants, react
+from balance.cards.engine.state import Match, are_allies
+from balance.cards.engine.zones import (
+    TRIAL,
+    add_condition,
+    add_matter,
+    copy_zone,
+    instances,
+    oldest,
+    room_left,
+)
+
+
+@step
+def offer_plays(game: Game, match: Match, target: int, buildable: int) -> None:
+    """List the plays into one zone, given how many matters are listed in `match.buildable`."""
+    zones, defence = match.zones, are_allies(game, match.now.seat, target)
+    if defence and not _damaging_before(game, match, target, zones.fill[target].next_serial):
+        return
+    has_conditions = _holds_a_condition(game, match)
+    for at in range(buildable if room_left(zones, target) else 0):
+        matter = match.buildable[at]
+        if game.matters[matter].defends or not defence:
+            _try_play(game, match, target, matter, 0)
+            if has_conditions:
+                _suppose_built(game, match, target, matter, 1)
+                _try_conditions(game, match, target, matter, matter)
+                _suppose_built(game, match, target, matter, -1)
+    for at in range(zones.fill[target].matters if has_conditions else 0):
+        lying = zones.instances[target, at].matter
+        if oldest(zones, target, lying) == at:
+            _try_conditions(game, match, target, NONE, lying)
+
+
+@step
+def run_trial(game: Game, match: Match, target: int, matter: int, conditions: int) -> None:
+    """Make a play on a copy of the target's zone, with the first `conditions` chosen cards."""
+    zones, seat = match.zones, match.now.seat
+    copy_zone(zones, target, zones, TRIAL)
+    if matter != NONE:
+        add_matter(zones, TRIAL, matter, seat, game.chemistry.lasts[matter])
+    for at in range(conditions):
+        add_condition(zones, TRIAL, zones.chosen[at])
+    react(game.chemistry, zones, TRIAL, are_allies(game, seat, target))
+
+
+@step
+def _holds_a_condition(game: Game, match: Match) -> bool:
+    held = 0
+    for card in range(len(game.cards)):
+        held += match.hands[match.now.seat, card] * game.cards[card].is_condition
+    return held > 0
+
+
+@step
+def _suppose_built(game: Game, match: Match, target: int, matter: int, change: int) -> None:
+    """Count a matter as in the zone and its cards as gone from the hand; -1 undoes it."""
+    match.zones.present[target, matter] += change
+    for card in row(game.chemistry.composition, matter):
+        match.hands[match.now.seat, card] -= change
+
+
+@step
+def _try_conditions(game: Game, match: Match, target: int, matter: int, reactant: int) -> None:
+    """Try `matter`, or none, with the condition cards of each reaction of `reactant`."""
+    hand = match.hands[match.now.seat]
+    for reaction in row(game.conditioned, reactant):
+        if has_reactants(game.chemistry, match.zones, target, reaction):
+            conditions = choose_conditions(game.chemistry, match.zones, reaction, hand)
+            if conditions != NONE:
+                _try_play(game, match, target, matter, conditions)
+
+
+@step
+def _try_play(game: Game, match: Match, target: int, matter: int, conditions: int) -> None:
+    # Listed first, since the trial overwrites the chosen cards, and struck off if it is illegal.
+    move = offer(match, NONE, target, matter)
+    for at in range(conditions):
+        add_card(move, match.zones.chosen[at])
+    run_trial(game, match, target, matter, conditions)
+    if are_allies(game, match.now.seat, target):
+        move.action = _judge_defence(game, match, target)
+    else:
+        move.action = _judge_offence(game, match, target, matter, conditions)
+    if move.action != NONE and allows(game, match, move.action):
+        record_outcome(game, match, move)
+    else:
+        match.now.moves -= 1
+
+
+@step
+def _judge_defence(game: Game, match: Match, target: int) -> int:
+    serial = match.zones.fill[target].next_serial
+    left = _damaging_before(game, match, TRIAL, serial)
+    return DEFEND if left < _damaging_before(game, match, target, serial) else NONE
+
+
+@step
+def _damaging_before(game: Game, match: Match, zone: int, serial: int) -> int:
+    """How many of a zone's damaging matters are older than `serial`."""
+    count = 0
+    for instance in instances(match.zones, zone):
+        count += instance.serial < serial and game.matters[instance.matter].phase > 0
+    return count
+
+
+@step
+def _judge_offence(game: Game, match: Match, target: int, matter: int, conditions: int) -> int:
+    first_new = match.zones.fill[target].next_serial
+    brings_damage = False
+    for instance in instances(match.zones, TRIAL):
+        if instance.serial >= first_new and game.matters[instance.matter].phase:
+            if instance.ancestor < first_new:
+                return ASSIST
+            brings_damage = True
+    if matter == NONE:
+        return NONE
+    played = game.matters[matter]
+    if played.phase or (conditions and brings_damage):
+        return NONE if played.is_illegal_attack else ATTACK
+    return NONE if conditions else COVERT

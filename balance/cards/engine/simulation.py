@@ -1,0 +1,135 @@
+"""A card game made ready for the Monte Carlo runner."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from balance import limits
+from balance.cards.analysis.supply import deck_copies, deck_supply
+from balance.cards.engine.arrays import Ints, Records
+from balance.cards.engine.events import Event
+from balance.cards.engine.game import BOTS, tabulate_game
+from balance.cards.engine.matches import PLACES, play_matches
+from balance.cards.engine.measures import Measures
+from balance.cards.engine.search import CANDIDATES, GUESSES
+from balance.cards.engine.state import Match, first_counts, new_match
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet
+from balance.errors import DataError, suggest
+from balance.formatting import counted, listing
+from balance.montecarlo.moments import Floats
+from balance.montecarlo.simulation import Tallies
+from balance.montecarlo.streams import label_key
+
+# A chunk's work, in units of about a tenth of a microsecond, and the samples that it may yield.
+_CHUNK_WORK = 200_000
+_CHUNK_SAMPLES = 2**18
+
+
+def why_unplayable(cards: CardSet, rules: Rules) -> str | None:
+    """Why no match can be played, if none can. A deck that only ever times out still plays."""
+    if cards.deck_size < sum(rules.deals):
+        return (
+            f"The deck has {counted(cards.deck_size, 'card')}, and dealing to {rules.players} "
+            f"players takes {sum(rules.deals)}. Add cards, raise their counts or lower hand_size."
+        )
+    if not deck_supply(cards, rules, deck_copies(cards)).matters:
+        return (
+            f"No matter can be built from the deck's cards in a hand of {rules.hand_size}. "
+            "Give the matters a composition that names cards of the deck."
+        )
+    return None
+
+
+class MatchSimulation:
+    """Matches between `bots`, one name or a name for each seat.
+
+    With `detail`, it also tallies the lengths of matches and where cards lie round by round.
+    """
+
+    deterministic = False
+
+    def __init__(
+        self,
+        cards: CardSet,
+        rules: Rules,
+        bots: str | Sequence[str] = "greedy",
+        detail: bool = True,
+    ) -> None:
+        self.bots = _seat_bots(bots, rules.players)
+        _refuse_what_cannot_be_played(cards, rules)
+        self.detail = detail
+        self.game = tabulate_game(cards, rules, self.bots)
+        self.measures = Measures(cards, rules, first_counts(self.game))
+        self.metrics = self.measures.metrics
+        work = _work_of_a_match(cards, rules, self.bots)
+        self.chunk_runs = max(min(_CHUNK_WORK // work, _CHUNK_SAMPLES // len(self.metrics)), 1)
+
+    def new_tallies(self) -> Tallies:
+        """`lengths` by rounds, for matches with a winner; `places` as `play_matches` fills it."""
+        rounds = self.game.rules.max_rounds + 1
+        if not self.detail:
+            return {}
+        return {"lengths": np.zeros(rounds, np.int64), "places": self._new_places(rounds)}
+
+    def play(self, seed: int, first: int, count: int, tallies: Tallies) -> Floats:
+        """Play `count` matches from match `first`: see `Simulation`."""
+        places = tallies.get("places", self._new_places(0))
+        counts = self._run(new_match(self.game), seed, first, count, places)
+        if "lengths" in tallies:
+            rounds = self.measures.counted(counts, Event.ROUND_BEGAN)
+            decided = self.measures.counted(counts, Event.TIMED_OUT) == 0
+            np.add.at(tallies["lengths"], rounds[decided], 1)
+        return self.measures.samples(counts)
+
+    def log(self, seed: int, run: int) -> Records:
+        """Every event of one match, which is played twice: first to learn how many there are."""
+        match = new_match(self.game)
+        self._run(match, seed, run, 1, self._new_places(0))
+        match = new_match(self.game, log_room=match.now["logged"])
+        self._run(match, seed, run, 1, self._new_places(0))
+        return match.log
+
+    def _run(self, match: Match, seed: int, first: int, count: int, places: Ints) -> Ints:
+        counts = np.empty((count, len(match.counts)), np.int64)
+        latest = np.zeros((2, len(self.game.cards), len(PLACES)), np.int64)
+        key = label_key("match", seed)
+        play_matches(
+            self.game, match, new_match(self.game), key, int(first), counts, places, latest
+        )
+        return counts
+
+    def _new_places(self, rounds: int) -> Ints:
+        return np.zeros((rounds, len(self.game.cards), len(PLACES), 2), np.int64)
+
+
+def _seat_bots(bots: str | Sequence[str], players: int) -> tuple[str, ...]:
+    is_one = isinstance(bots, str) or not isinstance(bots, Iterable)
+    names = tuple(str(name).strip().lower() for name in ([bots] * players if is_one else bots))
+    for name in names:
+        if name not in BOTS:
+            fix = suggest(name, BOTS) or f"The bots are {listing(BOTS)}."
+            raise DataError(f"there is no bot {name!r}", place="bots", fix=fix)
+    if len(names) != players:
+        cause = f"{counted(len(names), 'bot')} for {players} seats"
+        raise DataError(cause, place="bots", fix="Give one name, or a list with one for each seat.")
+    return names
+
+
+def _refuse_what_cannot_be_played(cards: CardSet, rules: Rules) -> None:
+    if reason := why_unplayable(cards, rules):
+        raise DataError("no match can be played", file=cards.source, fix=reason)
+    limits.refuse_above(limits.CARD_KINDS, len(cards.cards), "kinds of card", file=cards.source)
+    limits.refuse_above(limits.DECK, cards.deck_size, "cards in the deck", file=cards.source)
+    for reaction in cards.reactions.values():
+        if (size := max(len(reaction.reactants), len(reaction.products))) > limits.ZONE:
+            what = f"matters on one side of {reaction.id!r}"
+            limits.refuse_above(limits.ZONE, size, what, file=reaction.file)
+
+
+def _work_of_a_match(cards: CardSet, rules: Rules, bots: Sequence[str]) -> int:
+    """A rough guess, for the size of chunks alone."""
+    turns = min(rules.health, rules.max_rounds) * rules.players * (rules.players - 1)
+    scanned = len(cards.cards) * len(cards.matters) // 64 + len(cards.reactions) + cards.deck_size
+    imagined = 1 + 3 * CANDIDATES * GUESSES * bots.count("search") // len(bots)
+    return turns * (rules.hand_size**2 + scanned // 20) * imagined

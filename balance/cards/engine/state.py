@@ -1,0 +1,93 @@
+"""The state of one match."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from balance import limits
+from balance.cards.engine.arrays import Ints, Record, Records, record
+from balance.cards.engine.compiling import step
+from balance.cards.engine.events import LOGGED, Event, event_sizes
+from balance.cards.engine.game import END_TURN, Game
+from balance.cards.engine.zones import Zones, new_zones
+
+PLAYER = record("health", "hand", "opened")  # `hand` counts cards; `opened` is a card or NONE
+NOW = record(
+    *("round", "seat", "finished", "used"),  # `used`: a bit for each action taken this turn
+    *("deck", "shuffles", "decisions", "moves", "logged"),  # counts
+    luck="u8",
+)
+MOVE = record(
+    *("action", "target", "matter"),
+    "count",  # of `cards`: those that it spends beside the matter's
+    "harm",  # how much it changes the damage still to come in the target's zone
+    "lethal",  # 1 if it makes the target's next settlement deadly, -1 if it averts that
+    "score",  # for a bot's own use
+    cards=(np.int64, (limits.HAND,)),
+)
+
+
+class Match(NamedTuple):
+    now: Record
+    players: Records
+    hands: Ints  # (seats, cards): copies held
+    deck: Ints  # tickets, in no order: see `piles`
+    zones: Zones
+    moves: Records  # the legal ones, as last listed
+    buildable: Ints  # room for a list of matters
+    counts: Ints  # of each event, by subject
+    first_count: Ints  # by event: where its counts start
+    log: Records  # the first events, as many as fit
+
+
+def first_counts(game: Game) -> Ints:
+    """Where each event's counts start, and lastly their number."""
+    sizes = event_sizes(
+        len(game.seats), len(game.cards), len(game.matters), len(game.chemistry.rank), END_TURN + 1
+    )
+    return np.cumsum([0, *sizes], dtype=np.int64)
+
+
+def new_match(game: Game, log_room: int = 0) -> Match:
+    """Room for any match of this game."""
+    seats, cards, matters = len(game.seats), len(game.cards), len(game.matters)
+    deck, first_count = int(game.cards["copies"].sum()), first_counts(game)
+    return Match(
+        now=np.zeros(1, NOW)[0],
+        players=np.zeros(seats, PLAYER),
+        hands=np.zeros((seats, cards), np.int64),
+        deck=np.zeros(deck, np.int64),
+        zones=new_zones(cards, matters, deck, limits.ZONE),
+        moves=np.empty(_most_moves(game), MOVE),
+        buildable=np.empty(matters, np.int64),
+        counts=np.zeros(first_count[-1], np.int64),
+        first_count=first_count,
+        log=np.empty(log_room, LOGGED),
+    )
+
+
+def _most_moves(game: Game) -> int:
+    matters, hand = len(game.matters), game.rules.hand_size
+    # Each matter bare and with each reaction's conditions; those conditions alone.
+    plays = matters + 2 * len(game.conditioned)
+    # Plays, then complete or dispel or heal, then open; for oneself also oxygen and the tricks.
+    for_each_seat = plays + 2 * matters + hand
+    return len(game.seats) * for_each_seat + matters + 2 * min(matters, limits.ZONE) * hand + 2
+
+
+@step
+def note(match: Match, event: Event, seat: int, subject: int, amount: int) -> None:
+    """Count an event, and log it if there is room."""
+    match.counts[match.first_count[event.value] + subject] += amount
+    now = match.now
+    if now.logged < len(match.log):
+        entry = match.log[now.logged]
+        entry.round, entry.turn, entry.event = now.round, now.seat, event.value
+        entry.seat, entry.subject, entry.amount = seat, subject, amount
+    now.logged += 1
+
+
+@step
+def are_allies(game: Game, seat: int, other: int) -> bool:
+    """A seat is its own ally."""
+    return game.seats[seat].team == game.seats[other].team

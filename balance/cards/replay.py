@@ -1,0 +1,161 @@
+"""One match, told move by move in the game's own names."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from balance.cards.analysis.names import equation
+from balance.cards.engine.arrays import Records
+from balance.cards.engine.events import Event
+from balance.cards.rules import ACTIONS, Rules
+from balance.cards.spec import CardSet
+from balance.formatting import counted, listing
+
+_SENTENCES = {
+    "attack": "{seat} attacks {target} with {play}.",
+    "covert": "{seat} slips {play} into {target}'s zone.",
+    "assist": "{seat} assists against {target} with {play}.",
+    "defend": "{seat} defends {target} with {play}.",
+    "open": "{seat} opens {cards} in {target}'s element zone.",
+    "complete": "{seat} completes the card in {target}'s element zone into {matter} with {cards}.",
+    "dispel": "{seat} dispels the card in their element zone into {matter} with {cards}.",
+    "heal": "{seat} heals {target} with {matter}.",
+    "mulligan": "{seat} discards {cards} for new cards.",
+    "oxygen": "{seat} discards {matter} for new cards.",
+    "crystallise": "{seat} crystallises {matter} out of their zone with {cards}.",
+    "extract": "{seat} extracts {matter} from their zone with {cards}.",
+}
+_UNTOLD = (Event.DEALT, Event.IDLED, Event.LANDED, Event.ROUND_BEGAN)
+# These say more about the event before them.
+_DETAILS = (Event.BUILT, Event.CLEARED, Event.PLAYED, Event.RETURNED, Event.CREDITED)
+# A run of these is told in one sentence.
+_LISTED = (Event.DRAWN, Event.DEFENDED, Event.EXPIRED)
+
+
+class _Entry(NamedTuple):
+    round: int
+    turn: int
+    event: int
+    seat: int
+    subject: int
+    amount: int
+
+
+def tell_match(cards: CardSet, rules: Rules, log: Records) -> pd.DataFrame:
+    """By step: `round, seat, action, text`, and that seat's `health` afterwards."""
+    teller = _Teller(cards, rules)
+    rows = []
+    for group in _sentences(map(_Entry._make, log.tolist())):
+        seat, action, text = teller.tell(group)
+        sentence = text[0].upper() + text[1:]
+        rows.append((group[0].round, seat + 1, action, sentence, teller.health[seat]))
+    columns = ["round", "seat", "action", "text", "health"]
+    return pd.DataFrame(rows, columns=columns).rename_axis("step")
+
+
+def _sentences(entries: Iterable[_Entry]) -> list[list[_Entry]]:
+    """The entries, grouped by the sentence that tells them."""
+    groups: list[list[_Entry]] = []
+    for entry in entries:
+        if entry.event in _UNTOLD:
+            continue
+        if groups and _continues(groups[-1][0], entry):
+            groups[-1].append(entry)
+        else:
+            groups.append([entry])
+    return groups
+
+
+def _continues(first: _Entry, entry: _Entry) -> bool:
+    if entry.event in _DETAILS or entry.event == first.event == Event.WON:
+        return True
+    return entry.event in _LISTED and entry[:4] == first[:4]
+
+
+def _seat(seat: int) -> str:
+    return f"seat {seat + 1}"
+
+
+def _all(names: Iterable[str]) -> str:
+    listed = list(names)
+    return listing(listed, len(listed))
+
+
+def _subjects(group: Sequence[_Entry], *events: int) -> Iterator[int]:
+    return (entry.subject for entry in group if entry.event in events)
+
+
+class _Teller:
+    """Words for each group of entries, keeping count of health on the way."""
+
+    def __init__(self, cards: CardSet, rules: Rules) -> None:
+        self._set = cards
+        self._cards, self._matters = list(cards.cards.values()), list(cards.matters.values())
+        self._reactions = list(cards.reactions.values())
+        self._last_action = ""
+        self.health = [rules.health] * rules.players
+
+    def tell(self, group: Sequence[_Entry]) -> tuple[int, str, str]:
+        """The seat that it is about, a word for what happens, and the sentence."""
+        first = group[0]
+        if first.event == Event.ACTED:
+            self._last_action = (*ACTIONS, "end turn")[first.subject]
+            return first.turn, self._last_action, self._action(self._last_action, group)
+        return first.seat, *self._consequence(first, group)
+
+    def _consequence(self, first: _Entry, group: Sequence[_Entry]) -> tuple[str, str]:
+        seat = _seat(first.seat)
+        match first.event:
+            case Event.DRAWN if first.round == 0:
+                return "deal", f"{seat} is dealt {self._card_names(group, Event.DRAWN)}."
+            case Event.DRAWN:
+                verb = "takes" if self._last_action == "extract" else "draws"
+                return "draw", f"{seat} {verb} {self._card_names(group, Event.DRAWN)}."
+            case Event.FIRED:
+                reaction = equation(self._set, self._reactions[first.subject])
+                return "reaction", f"in {seat}'s zone, {reaction}."
+            case Event.DEFENDED:
+                return "defended", f"{seat} is rid of {self._matter_names(group, first.event)}."
+            case Event.EXPIRED:
+                spent = self._matter_names(group, first.event)
+                return "expiry", f"time is up for {spent} in {seat}'s zone."
+            case Event.DAMAGED:
+                self.health[first.seat] -= first.amount
+                cause = f"{_seat(group[1].subject)}'s {self._matters[first.subject].name}"
+                left = self.health[first.seat]
+                return "damage", f"{seat} loses {first.amount} health to {cause}, leaving {left}."
+            case Event.KILLED:
+                return "out", f"{seat} is put out by {_seat(first.subject)}."
+            case Event.SHUFFLED:
+                return "shuffle", "the discard pile is shuffled into a new deck."
+            case Event.WON:
+                winners = _all(map(_seat, sorted(_subjects(group, Event.WON))))
+                return "end", f"{winners} {'wins' if len(group) == 1 else 'win'} the match."
+        return "end", f"no one has won after {counted(first.round, 'round')}: a timeout."
+
+    def _action(self, action: str, group: Sequence[_Entry]) -> str:
+        seat, target = group[0].turn, group[0].seat
+        self.health[target] += action == "heal"
+        return _SENTENCES.get(action, "{seat} ends the turn.").format(
+            seat=_seat(seat),
+            target="themselves" if target == seat else _seat(target),
+            matter=self._matter_names(group, Event.BUILT, Event.CLEARED),
+            cards=self._card_names(group, Event.PLAYED, Event.RETURNED),
+            play=self._play(group),
+        )
+
+    def _play(self, group: Sequence[_Entry]) -> str:
+        """The matter and the condition cards, which are spent after the matter's own."""
+        built = [self._matters[matter] for matter in _subjects(group, Event.BUILT)]
+        spent = [self._cards[card].name for card in _subjects(group, Event.PLAYED)]
+        conditions = spent[sum(len(matter.composition) for matter in built) :]
+        return _all([*(matter.name for matter in built), *conditions])
+
+    def _card_names(self, group: Sequence[_Entry], *events: int) -> str:
+        copies = Counter(self._cards[card].name for card in sorted(_subjects(group, *events)))
+        return _all(name if count == 1 else f"{name} ×{count}" for name, count in copies.items())
+
+    def _matter_names(self, group: Sequence[_Entry], *events: int) -> str:
+        return _all(self._matters[matter].name for matter in _subjects(group, *events))
