@@ -150,9 +150,9 @@ def _table(buildings: Sequence[Building]) -> str:
 
 
 def _cell(value: object) -> object:
-    """A leading tab keeps a name from running as a formula, and is dropped on loading."""
+    """A leading apostrophe keeps a name from running as a formula, and is dropped on loading."""
     is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
-    return f"\t{value}" if is_formula else value
+    return f"'{value}" if is_formula else value
 
 
 def _verify(wanted: Catalogue, loaded: Catalogue) -> None:

@@ -67,7 +67,7 @@ def json_buildings(value: Any, file: str, *, expected: bool = False) -> list[Fou
 def _may_hold_buildings(path: Path, *, beside_others: bool) -> bool:
     keys = {key.casefold() for key in _KEY.findall(decode(head(path), "replace"))}
     # A file that was cut short may end before its first telling field.
-    barely_begun = keys <= _NAMING_FIELDS or len(keys - _NAMING_FIELDS) == 1 and "id" in keys
+    barely_begun = keys <= _NAMING_FIELDS or (len(keys - _NAMING_FIELDS) == 1 and "nom" in keys)
     return bool(keys & _TELLING_FIELDS) or (beside_others and barely_begun)
 
 

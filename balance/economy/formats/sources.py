@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,6 +17,7 @@ from balance.economy.formats.folders import (
 from balance.economy.formats.found import Reading
 from balance.economy.formats.json_files import json_buildings, read_json_files
 from balance.economy.formats.tables import TABLE_SUFFIXES, read_table_file
+from balance.economy.formats.tables.workbook import UnreadableWorkbook
 from balance.economy.formats.unity import explain_no_facilities, read_assets
 from balance.errors import DataError, Faults, suggest
 from balance.files.reading import read_json
@@ -91,34 +91,43 @@ def _outside(folders: Sequence[Path], files: Sequence[Path]) -> list[Path]:
     return [path for path in files if not any(map(path.is_relative_to, folders))]
 
 
-def _ids(folder: Path, files: Sequence[Path]) -> set[str]:
+def _ids(folder: Path, files: Sequence[Path]) -> set[tuple[str, str]]:
+    """Each with its format, since a table of the same buildings is not what a folder copies."""
     try:
-        return _read_files(folder, files).ids
+        found = _read_files(folder, files).found
     except DataError:
         return set()  # Then nothing is left out, and the full reading reports the fault.
+    return {(each.building.format, each.building.id) for each in found}
 
 
 def _read_files(folder: Path, files: Sequence[Path]) -> Reading:
     def having(*suffixes: str) -> list[Path]:
         return sorted(path for path in files if path.name.lower().endswith(suffixes))
 
-    reading, tables = Reading(), Reading()
+    reading = Reading()
     with Faults() as faults:
         with faults.caught():
             reading.absorb(read_json_files(having(".json")))
         with faults.caught():
             reading.absorb(read_assets(folder, files))
+        defined = reading.ids
         for path in having(*TABLE_SUFFIXES):
             with faults.caught():
-                tables.found += read_table_file(path)
-    defined = reading.ids
-    for path, group in groupby(tables.found, key=lambda found: found.path):
-        table = Reading(list(group))
-        if table.ids <= defined:
-            reading.findings.append(passed_over(path, "other files define all of its buildings"))
-        else:
-            reading.absorb(table)
+                reading.absorb(_read_table(path, defined))
     return reading
+
+
+def _read_table(path: Path, defined: set[str]) -> Reading:
+    """Beside JSON or assets, a table may be just an export of them, or someone's locked notes."""
+    try:
+        table = Reading(read_table_file(path))
+    except UnreadableWorkbook:
+        if not defined:
+            raise
+        return Reading(findings=[passed_over(path, "it is damaged, or has a password")])
+    if table.found and table.ids <= defined:
+        return Reading(findings=[passed_over(path, "other files define all of its buildings")])
+    return table
 
 
 def _explain_nothing(source: Path, files: Sequence[Path]) -> NoReturn:

@@ -97,7 +97,7 @@ def _event(setup: Setup) -> Iterable[str]:
         "# every = 30  # to repeat it",
         "# probability = 0.2",
         *(f"# add = {{ {_key(key)} = 50 }}  # may be negative" for key in setup.catalogue.keys[:1]),
-        f"# tech = {{ {_key(building)} = 1.2 }}  # a factor on the output of a building or category",
+        f"# tech = {{ {_key(building)} = 1.2 }}  # multiplies a building's or category's output",
         f"# damage = [{_quoted(building)}]  # likewise pause and resume",
     ]
 

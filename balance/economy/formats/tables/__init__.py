@@ -16,8 +16,9 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_WORKBOOKS)
 
 def read_table_file(path: Path, *, expected: bool = False) -> list[Found]:
     """The buildings in a file. Unless they are `expected`, an unrelated table has none."""
-    read = read_workbook if path.suffix.lower() in _WORKBOOKS else read_delimited
-    return table_buildings(read(path, expected=expected), str(path), expected=expected)
+    is_workbook = path.suffix.lower() in _WORKBOOKS
+    grids = read_workbook(path) if is_workbook else read_delimited(path, expected=expected)
+    return table_buildings(grids, str(path), expected=expected)
 
 
 def read_frame(frame: pd.DataFrame) -> list[Found]:

@@ -14,6 +14,7 @@ HEADER_ROWS = 100
 """How far down a header is looked for."""
 
 _COLUMNS = {name.replace("_", ""): name for name in (*REQUIRED, *OPTIONAL)}
+_FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 
 
 @dataclass(frozen=True)
@@ -70,4 +71,4 @@ def text(cell: Any) -> str:
     """A cell as it shows. Spreadsheets and pandas hold the id 7 as 7.0."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else _FORMULA_GUARD.sub("", str(cell).strip())

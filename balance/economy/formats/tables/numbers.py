@@ -19,7 +19,7 @@ _FORMS = {
 
 
 class NumberStyle:
-    """The decimal mark of one table, learnt from those of its numbers that can only be one thing."""
+    """The decimal mark of one table, learnt from its numbers that have only one reading."""
 
     def __init__(self, cells: Iterable[Any], delimiter: str) -> None:
         readings = (_readings(cell) for cell in cells if isinstance(cell, str))

@@ -19,7 +19,11 @@ from balance.files.text_edit import digits
 _COLUMNS_READ = 256
 
 
-def read_workbook(path: Path, *, expected: bool) -> list[Grid]:
+class UnreadableWorkbook(DataError):
+    """A workbook that does not open, so that nobody can tell whether it holds buildings."""
+
+
+def read_workbook(path: Path) -> list[Grid]:
     """Each sheet of a workbook, with the values that its formulas had when it was saved."""
     content = read_bytes(path)
     try:
@@ -34,7 +38,7 @@ def read_workbook(path: Path, *, expected: bool) -> list[Grid]:
     except Exception as error:  # openpyxl lets through whatever zipfile and its parsers raise
         cause = f"is not a readable xlsx workbook ({error!s:.100})"
         fix = "Save it again as xlsx, without a password."
-        raise DataError(cause, file=path, fix=fix) from None
+        raise UnreadableWorkbook(cause, file=path, fix=fix) from None
 
 
 def edit_workbook(original: bytes, numbers: Mapping[Cell, float]) -> bytes:

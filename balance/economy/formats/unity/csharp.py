@@ -19,6 +19,7 @@ _NOISE = re.compile(
 )
 _CONDITION = re.compile(r"^[ \t]*#(.*)", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*\])*+\]")
+_BODY = re.compile(rf"((?:[^\[}}]|{_ATTRIBUTE.pattern})*+)\}}")
 _MEMBER = re.compile(r"@?([^\W\d]\w*)\s*(?:=(.*))?", re.DOTALL)
 _CAST = re.compile(r"\(\s*(?:u?int|u?long|u?short|s?byte)\s*\)|\bunchecked\b")
 _TERM = re.compile(r"@?\w+(?:\.@?\w+)*")
@@ -65,9 +66,10 @@ def _members(code: str, start: int, name: str, file: Source) -> dict[int, str]:
         fix = "If the C# is right, list the names in unity.toml instead."
         return DataError(cause, file=file, place=place, fix=fix)
 
-    end = code.find("}", start)
-    if end < 0:
+    body = _BODY.match(code, start)
+    if not body:
         raise fault("is cut short", start)
+    end = body.end(1)
     if condition := _CONDITION.search(code, start, end):
         raise fault("its members depend on #if, so their numbers are unknown", condition.start(1))
     known = _KNOWN | {

@@ -21,6 +21,7 @@ from balance.economy.formats.unity.assets import (
 )
 from balance.economy.formats.unity.hints import amount_lists, member_fix
 from balance.economy.formats.unity.project import Project
+from balance.economy.formats.unity.references import References
 from balance.economy.formats.unity.search import (
     Facility,
     asset_paths,
@@ -54,7 +55,7 @@ class _Reader:
     def __init__(self, project: Project, facilities: list[Facility]) -> None:
         self._project, self._settings, self._facilities = project, project.settings, facilities
         self._paths = {each.asset.path for each in facilities}
-        self._resource_assets: dict[str, Path] = {}
+        self._references = References(project)
         self._unnamed: set[int] = set()
 
     def read(self) -> list[Found]:
@@ -83,6 +84,23 @@ class _Reader:
                 f'consumption, say so under [fields] in {SETTINGS_FILE}: dailyOutput = "{name}".'
             )
             yield Finding("warning", "unread-field", name, message, str(facility.asset.path))
+        yield from self._missing_lists()
+
+    def _missing_lists(self) -> Iterator[Finding]:
+        """Unity writes every field. Without one, an asset is older than its script, or cut short."""
+        for name in records.AMOUNT_LISTS:
+            absent = [(each, self._value(each.fields, name) is None) for each in self._facilities]
+            scripts = {each.asset.script for each, lacks in absent if not lacks}
+            lacking = [
+                each.asset for each, lacks in absent if lacks and each.asset.script in scripts
+            ]
+            if lacking:
+                theirs = self._settings.theirs(name)
+                message = (
+                    f"{theirs} is taken as empty in {listing(each.name for each in lacking)}, "
+                    "though other assets of the same script have it. Save them again from Unity."
+                )
+                yield Finding("warning", "missing-field", theirs, message, str(lacking[0].path))
 
     def _unread_lists(self, facility: Facility) -> Iterator[str]:
         read = [self._value(facility.fields, name) for name in records.AMOUNT_LISTS]
@@ -144,7 +162,7 @@ class _Reader:
     def _category(self, facility: Facility) -> str:
         value = self._value(facility.fields, "category")
         if isinstance(value, Fields):
-            return self._referenced_name(value, facility.asset, "category") or ""
+            return self._references.name(value, facility.asset, "category") or ""
         if isinstance(value, str) and _INTEGER.fullmatch(value):
             return self._project.categories.get(int(value), str(value))
         return str(value or "")
@@ -166,7 +184,7 @@ class _Reader:
 
     def _resource(self, value: Any, owner: Asset, place: str) -> str | None:
         if isinstance(value, Fields):
-            return self._referenced_name(value, owner, place)
+            return self._references.name(value, owner, place)
         if not isinstance(value, str):
             raise DataError("a list stands where a resource should", file=owner.path, place=place)
         if not _INTEGER.fullmatch(value):
@@ -182,30 +200,17 @@ class _Reader:
             raise DataError(cause, file=owner.path, place=place, fix=fix)
         return names[int(value)]
 
-    def _referenced_name(self, reference: Fields, owner: Asset, place: str) -> str | None:
-        path = self._referenced_file(reference, owner, place)
-        if path is None:
-            return None
-        self._project.keep(path)
-        name = path.stem
-        if path.suffix.lower() == ".asset":
-            name = self._referenced_asset(path, reference, owner, place).name
-        if (first := self._resource_assets.setdefault(name, path)) != path:
-            cause = f"has the same name, {name!r}, as {first}"
-            raise DataError(cause, file=path, fix="Rename one, or they would count as one.")
-        return name
-
     def _upgrade_target(self, facility: Facility) -> Any:
         place, owner = self._settings.theirs("upgradeTarget"), facility.asset
         reference = self._value(facility.fields, "upgradeTarget")
         if not isinstance(reference, Fields):
             return _plain(reference)
-        path = self._referenced_file(reference, owner, place)
+        path = self._references.file(reference, owner, place)
         if path is None:
             return None
         levels: list[Facility] = []
         if path.suffix.lower() == ".asset":
-            target = self._referenced_asset(path, reference, owner, place)
+            target = self._references.asset(path, reference, owner, place)
             levels = [each for each in facilities_in(target, self._settings) if each.is_whole_asset]
         if not levels:
             raise DataError(f"{path.name} is not a facility", file=owner.path, place=place)
@@ -214,31 +219,6 @@ class _Reader:
             for asset in self._project.assets(path):
                 self._facilities.extend(facilities_in(asset, self._settings))
         return self._id(levels[0])
-
-    def _referenced_file(self, reference: Fields, owner: Asset, place: str) -> Path | None:
-        if "fileID" not in reference:
-            cause = f"should be a reference to an asset, but has {listing(reference) or 'nothing'}"
-            raise DataError(cause, file=owner.path, place=place)
-        if reference["fileID"] == "0":
-            return None
-        if "guid" not in reference:
-            return owner.path
-        guid = str(reference["guid"]).lower()
-        path = self._project.path_of(guid)
-        if path is None or (path.suffix.lower() == ".asset" and not path.exists()):
-            cause = f"refers to the guid {guid:.64}, which no asset's .meta file declares"
-            fix = "Include that asset with its .meta or, if it was deleted, clear the reference."
-            raise DataError(cause, file=owner.path, place=place, fix=fix)
-        return path
-
-    def _referenced_asset(self, path: Path, reference: Fields, owner: Asset, place: str) -> Asset:
-        for asset in self._project.assets(path):
-            if asset.file_id == reference["fileID"]:
-                return asset
-        cause = f"refers to the object {reference['fileID']!s:.30}, which {path.name} does not hold"
-        raise DataError(
-            cause, file=owner.path, place=place, fix="Set the reference again in Unity."
-        )
 
 
 def _plain(value: Any) -> Any:

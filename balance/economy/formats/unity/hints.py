@@ -81,7 +81,7 @@ def amount_lists(fields: Fields) -> dict[str, Fields]:
 
 
 def _kinds(project: Project, paths: Sequence[Path]) -> Iterator[tuple[list[Path], Fields]]:
-    """For each script, its assets and their fields, with a filled value for each if there is one."""
+    """For each script, its assets and their fields, each with a value where one is set."""
     by_script: dict[bytes, list[Path]] = {}
     for path in paths:
         if (script := _SCRIPT.search(head(path))) and path.stat().st_size < _EXAMINED_BYTES:

@@ -93,30 +93,27 @@ def _mentions(path: Path, marks: Sequence[bytes]) -> bool:
 
 
 def _cut_short(found: Sequence[Facility], paths: Sequence[Path]) -> Iterator[Path]:
-    """Unity ends every file with a line break. YAML that stops early often still parses."""
-    whole_assets = [each for each in found if each.is_whole_asset]
+    """YAML that stops early often still parses. But Unity ends every file with a line break."""
     most_fields: dict[str, int] = {}
-    for each in whole_assets:
-        most_fields[each.asset.script] = max(
-            len(each.fields), most_fields.get(each.asset.script, 0)
-        )
-    last_in_file = {each.asset.path: each for each in found}
-    folders = {path.parent for path in last_in_file}
+    for asset in (each.asset for each in found if each.is_whole_asset):
+        most_fields[asset.script] = max(len(asset.fields), most_fields.get(asset.script, 0))
+    last_in_file = {each.asset.path: each.asset for each in found}
+    folders = {folder for path in last_in_file for folder in path.parents}
+    scripts = [script.encode() for script in most_fields if script]
     for path in paths:
         if last := last_in_file.get(path):
-            lacking = len(last.asset.fields) < most_fields.get(last.asset.script, 0)
-            if lacking and not read_bytes(path).rstrip(b" \0").endswith(b"\n"):
+            lacking = len(last.fields) < most_fields.get(last.script, 0)
+            if lacking and not read_bytes(path).rstrip(b"\0").endswith(b"\n"):
                 yield path
-        elif path.parent in folders and _is_a_stump(head(path), [*filter(None, most_fields)]):
+        elif path.parent in folders and _is_a_stump(head(path), scripts):
             yield path
 
 
-def _is_a_stump(content: bytes, scripts: Sequence[str]) -> bool:
-    """It ends before its script is named, or has the script of a facility and not its fields."""
-    if is_binary(content):
-        return False
+def _is_a_stump(content: bytes, scripts: Sequence[bytes]) -> bool:
+    """It ends before it names its script, or has the script of a facility and not its fields."""
+    if not content.startswith(b"%YAML"):
+        return b"%YAML".startswith(content.strip())
+    if b"m_Name" not in content:
+        return content.count(b"\n") < 4 or b"MonoBehaviour:" in content
     lines = [line for line in content.splitlines() if b"m_Script:" in line]
-    unnamed = content.count(b"\n") < 4 or (
-        b"MonoBehaviour:" in content and b"m_Name" not in content
-    )
-    return unnamed or any(script.encode() in line for line in lines for script in scripts)
+    return any(script in line for line in lines for script in scripts)
