@@ -14,7 +14,7 @@ Origin = Literal["format", "rulebook", "client", "assumed"]
 
 
 class Rule(NamedTuple):
-    """One setting of the rules file. Its `meaning` completes the sentence 'This is …'."""
+    """One setting of the rules file. Its `meaning` is a phrase, without a full stop."""
 
     source: Origin
     meaning: str

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from balance import limits
 from balance.cards.formats.contents import INDEX_NAMES, KINDS, MISSING_LIST, Contents
-from balance.cards.formats.tree import Tree, leads_outside, outside_error
+from balance.cards.formats.tree import Tree, as_text, leads_outside, outside_error
 from balance.errors import DataError
 from balance.files.reading import read_json
 from balance.findings import Finding
@@ -31,7 +31,7 @@ def layout_root(path: Path) -> Path | None:
 def read_folder(root: Path, *, partial: bool) -> Contents:
     """What a source folder holds. Only a `partial` source is expected to lack a list."""
     tree = Tree(root)
-    contents = Contents(str(root.absolute()), root.resolve().name)
+    contents = Contents(str(root.absolute()), as_text(root.resolve().name))
     with contents.faults.caught():
         if index := tree.file(root, *INDEX_NAMES):
             contents.take_index(read_json(index), index)

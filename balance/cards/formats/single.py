@@ -8,6 +8,7 @@ from typing import Any
 
 from balance.cards.formats.contents import KINDS, Contents, Definition
 from balance.cards.formats.records import spelling
+from balance.cards.formats.tree import as_text
 from balance.errors import DataError, suggest
 from balance.files.reading import parse_json, read_bytes, read_json
 from balance.findings import Finding
@@ -54,7 +55,8 @@ def game_files(folder: Path) -> list[Path]:
 
 def read_game_file(path: Path) -> Contents:
     """What a one-file game holds."""
-    return read_game(read_json(path), str(path), Contents(str(path.absolute()), path.stem))
+    contents = Contents(str(path.absolute()), as_text(path.stem))
+    return read_game(read_json(path), str(path), contents)
 
 
 def read_dict(game: Mapping[str, Any]) -> Contents:

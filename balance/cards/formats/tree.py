@@ -39,7 +39,7 @@ class Tree:
     def files_under(self, folder: Path) -> Iterator[Path]:
         """Every file at any depth, but for hidden ones and links that leave the source."""
         for name, entry in self._listing(folder).entries.items():
-            path = folder / name
+            path = folder / entry.name
             if name.startswith(".") or not self._is_inside(path, entry):
                 continue
             if entry.is_file():
@@ -71,7 +71,8 @@ class Tree:
             if not alike:
                 return None
             name = alike[0]
-        path, entry = folder / name, entries[name]
+        entry = entries[name]
+        path = folder / entry.name
         if not self._is_inside(path, entry):
             fix = "Put the file itself in its place."
             raise DataError("is a link to a place outside the source", file=path, fix=fix)
@@ -86,12 +87,17 @@ class Tree:
     def _listing(self, folder: Path) -> _Listing:
         if folder not in self._listings:
             with os.scandir(folder) as scan:
-                entries = {entry.name: entry for entry in scan}
+                entries = {as_text(entry.name): entry for entry in scan}
             by_folded: dict[str, list[str]] = {}
             for name in entries:
                 by_folded.setdefault(_folded(name), []).append(name)
             self._listings[folder] = _Listing(entries, by_folded)
         return self._listings[folder]
+
+
+def as_text(file_name: str) -> str:
+    """A name on disk read as UTF-8, as the lists are, whatever the locale."""
+    return os.fsencode(file_name).decode("utf-8", "replace")
 
 
 def leads_outside(name: str) -> bool:

@@ -1,4 +1,8 @@
+import os
+import subprocess
+import sys
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -42,6 +46,22 @@ def test_every_layout_gives_the_same_set(tmp_path, layout, encoding):
 def test_file_names_as_another_system_keeps_them(tmp_path, layout, rename):
     files = {rename(name): value for name, value in layout(small_game()).items()}
     assert read_card_set(write(tmp_path, files)) == CLEAN
+
+
+def test_chinese_file_names_under_an_ascii_locale(tmp_path):
+    write(tmp_path, server_files(small_game()))
+    script = (
+        "import sys; from balance.cards.formats import read_card_set;"
+        "print(ascii(list(read_card_set(sys.argv[1]).cards)))"
+    )
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path],
+        env=os.environ | locale,
+        cwd=Path(__file__).parents[3],
+        text=True,
+    )
+    assert printed.strip() == ascii(list(CLEAN.cards))
 
 
 def test_backslashes_and_suffixes_in_a_list(tmp_path):
