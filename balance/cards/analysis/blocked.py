@@ -33,7 +33,7 @@ def blocked(cards: CardSet, rules: Rules, start: Names = None) -> pd.DataFrame:
     """
     reasons = Reasons(cards, rules, closure(cards, supply_of(cards, rules, start)))
     roots, repairs = Roots(reasons), Repairs(reasons)
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for item in roots.blocked:
         root, repair = roots.root[item], repairs.smallest(item)
         said = (item[0], _name(cards, item), _reason(reasons, item), _chain(roots, item))

@@ -25,7 +25,7 @@ from balance.cards.spec import CardSet, Matter, Reaction
 from balance.errors import DataError
 from balance.formatting import listing
 
-PRACTICAL = 0.05
+PRACTICAL = 0.15
 """An attack has no practical defence when fewer hands than this hold one."""
 
 _COUNTERS = {

@@ -54,6 +54,13 @@ class Reasons:
         reached = self.reached
         return copies_lacking(self.cards, reaction, reached.first_maker, reached.supply.copies)
 
+    def copies_to_build(self, matter: Matter) -> dict[str, int]:
+        """The copies that it needs, where the deck has fewer and more would let it be built."""
+        copies = self.reached.supply.copies
+        return (
+            shortfall(matter.needs, copies) if copies and fits_in_hand(matter, self.rules) else {}
+        )
+
     def _unbuilt(self, matter: Matter) -> str:
         copies = self.reached.supply.copies
         if copies is None:

@@ -7,7 +7,6 @@ import networkx as nx
 
 from balance.cards.analysis.closure import by_reactant, sound_reactions
 from balance.cards.analysis.reasons import Reasons
-from balance.cards.analysis.supply import shortfall
 
 Item = tuple[str, str]  # ("matter" or "reaction", id)
 
@@ -37,8 +36,8 @@ class Roots:
     def _has_own_cause(self, item: Item) -> bool:
         (kind, id), reasons = item, self._reasons
         if kind == "matter":
-            needs, copies = reasons.cards.matters[id].needs, reasons.reached.supply.copies
-            return id not in reasons.makers or bool(copies and shortfall(needs, copies))
+            matter = reasons.cards.matters[id]
+            return id not in reasons.makers or bool(reasons.copies_to_build(matter))
         reaction = reasons.cards.reactions[id]
         return (
             not reasons.cards.is_sound(reaction)

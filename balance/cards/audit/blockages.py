@@ -7,9 +7,9 @@ from balance.cards.analysis.closure import sound_reactions
 from balance.cards.analysis.names import matter_name
 from balance.cards.analysis.reasons import Reasons
 from balance.cards.analysis.roots import Item, Roots
-from balance.cards.analysis.supply import fits_in_hand, shortfall
+from balance.cards.analysis.supply import fits_in_hand
+from balance.cards.audit.definitions import misspelling
 from balance.cards.spec import CardSet
-from balance.errors import suggest
 from balance.findings import Finding
 from balance.formatting import counted, listing
 
@@ -60,7 +60,7 @@ def _missing_conditions(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
             needing[condition].append(reaction)
     for condition, reactions in needing.items():
         items = [("reaction", each.id) for each in reactions]
-        nearest = suggest(condition, reasons.reached.supply.conditions)
+        nearest = misspelling(condition, reasons.reached.supply.conditions)
         fix = f"Add a card with that effect, or drop the condition. {nearest}".strip()
         if left_out := [card.name for card in cards.cards.values() if condition in card.effects]:
             fix = f"Give {left_out[0]} a count above 0."
@@ -75,8 +75,8 @@ def _too_few_copies(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
     cards = reasons.cards
     wanted: dict[str, dict[Item, int]] = defaultdict(dict)
     for item in roots.blocked:
-        for card, count in _copies_lacking(reasons, item).items():
-            wanted[card][item] = count
+        for id, count in _copies_lacking(reasons, item).items():
+            wanted[id][item] = count
     for id, counts in wanted.items():
         if card := cards.cards.get(id):
             items, most = list(counts), max(counts.values())
@@ -91,7 +91,7 @@ def _too_few_copies(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
 def _copies_lacking(reasons: Reasons, item: Item) -> dict[str, int]:
     (kind, id), cards = item, reasons.cards
     if kind == "matter":
-        return shortfall(cards.matters[id].needs, reasons.reached.supply.copies or {})
+        return reasons.copies_to_build(cards.matters[id])
     reaction = cards.reactions[id]
     at_hand = cards.is_sound(reaction) and not reasons.absent_reactants(reaction)
     return reasons.copies_lacking(reaction) if at_hand else {}

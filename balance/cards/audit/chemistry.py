@@ -15,7 +15,7 @@ Atoms = Mapping[str, Counter[str]]
 
 def chemistry(cards: CardSet) -> Iterator[Finding]:
     """Reactions carry no coefficients, so they are checked by element and never by count."""
-    symbols = {id: atoms for id, card in cards.cards.items() if (atoms := _card_atoms(card))}
+    symbols = {id: read for id, card in cards.cards.items() if (read := _card_atoms(card))}
     atoms = {
         id: _composed(cards, matter, symbols)
         for id, matter in cards.matters.items()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
 from typing import TypeVar
 
 from balance.cards.analysis.names import equation
@@ -35,6 +36,13 @@ def signature(reaction: Reaction) -> tuple[tuple[str, ...], ...]:
     return tuple([tuple(sorted(side)) for side in sides])
 
 
+def misspelling(name: str, known: Iterable[str]) -> str:
+    """'Did you mean …?' for a near miss only, since the name may just as well be a new one."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    near = get_close_matches(name[:200].casefold(), by_folded, n=1, cutoff=0.8)
+    return suggest(name, [by_folded[match] for match in near])
+
+
 def _by_name(
     uses: Iterable[tuple[str, Definition]], known: Collection[str]
 ) -> Iterator[tuple[str, list[Definition], str]]:
@@ -43,7 +51,8 @@ def _by_name(
     for name, user in uses:
         users[name][user.id] = user
     for position, (name, found) in enumerate(users.items()):
-        yield name, list(found.values()), suggest(name, known) if position < _SUGGESTIONS else ""
+        nearest = misspelling(name, known) if position < _SUGGESTIONS else ""
+        yield name, list(found.values()), nearest
 
 
 def _absent(cards: CardSet) -> set[str]:
