@@ -119,7 +119,8 @@ class Study(ABC):
         factor, unit = (100, " points") if self.is_share(metric) else (1, "")
         text = formatting.estimate(difference * factor, low * factor, high * factor)
         mean, _, interval = text.partition(" ")
-        return f"{'+' if difference > 0 else ''}{mean}{unit} {interval}".strip()
+        sign = "+" if difference > 0 and mean.strip("0.") else ""
+        return f"{sign}{mean}{unit} {interval}".strip()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.model.name!r} ({self.method}): {self.verdict}>"

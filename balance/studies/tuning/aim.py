@@ -36,6 +36,11 @@ class Trial:
         return shortfall(self.gaps)
 
     @property
+    def missed(self) -> list[int]:
+        """The positions of the targets that it misses."""
+        return np.flatnonzero(self.gaps).tolist()
+
+    @property
     def passes(self) -> bool:
         return self.shortfall == 0
 
@@ -46,7 +51,7 @@ def shortfall(gaps: Floats) -> float:
 
 
 def best_between(one: Trial, other: Trial) -> float:
-    """The least shortfall between two trials, if each metric runs steadily from one to the other."""
+    """The least shortfall between two trials, if each metric runs steadily between them."""
     nearer = np.fmin(np.abs(one.gaps), np.abs(other.gaps))
     return shortfall(np.where(one.gaps * other.gaps < 0, 0.0, nearer))
 

@@ -1,5 +1,6 @@
 """Searches along one parameter while the others stand still."""
 
+import math
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -49,6 +50,14 @@ class Line:
         return self.hope < self.start.shortfall * (1 - PROGRESS)
 
     @property
+    def helped(self) -> set[int]:
+        """The positions of the targets that come nearer somewhere on the line."""
+        start = np.nan_to_num(self.start.gaps, nan=np.inf)
+        gaps = np.array([trial.gaps for trial in self.points.values()])
+        nearer = (np.abs(gaps) < np.abs(start) * (1 - PROGRESS)) | (gaps * np.sign(start) < 0)
+        return set(np.flatnonzero(nearer.any(axis=0)).tolist())
+
+    @property
     def harms(self) -> bool:
         worst = max(trial.shortfall for trial in self.points.values())
         return not self.helps and worst > self.start.shortfall * (1 + PROGRESS)
@@ -86,7 +95,7 @@ class Line:
 
 
 def standing(space: Space, trial: Trial) -> tuple[float, tuple[int, float], Change]:
-    """Orders trials: passes by their cost, then misses, where a large change must earn its place."""
+    """Orders passes by their cost, then misses, among which a large change must earn its place."""
     cost = space.cost(trial.change)
     penalty = PROGRESS * (cost[0] + min(cost[1], 5) / 5)
     return trial.shortfall * (1 + penalty), cost, trial.change
@@ -114,22 +123,21 @@ def _probe(trials: Trials, probes: list[tuple[Line, float]]) -> None:
 
 
 def shrink(
-    space: Space, trials: Trials, change: Change, axis: Axis, reach: float = np.inf
+    space: Space, trials: Trials, change: Change, axis: Axis, reach: float = math.inf
 ) -> Change:
     """Draw one parameter of a passing change back as far as it still passes.
 
     Gives up at once if it cannot come within the relative distance `reach`.
     """
-    failing, passing = axis.origin, dict(change).get(axis.name, axis.origin)
-    if axis.distance(passing) > reach:
-        limit = axis.origin + np.sign(passing - axis.origin) * reach * axis.unit
-        passing = float(round(limit) if axis.whole else round(limit, 9))
-        within = reach > 0 and axis.low <= passing <= axis.high
-        if not within or not trials(space.moved(change, axis, passing)).passes:
-            return change
     precision = _PRECISION if trials.deterministic else _PRECISION_WITH_CHANCE
     if axis.whole and trials.deterministic:
         precision = 0
+    failing, passing = axis.origin, dict(change).get(axis.name, axis.origin)
+    if axis.distance(passing) > reach:
+        limit = _furthest(axis, math.copysign(reach * axis.unit, passing - failing), precision)
+        if reach <= 0 or limit is None or not trials(space.moved(change, axis, limit)).passes:
+            return change
+        passing = limit
     while (value := axis.between(failing, passing)) is not None:
         moved = abs(passing - axis.origin)
         if abs(passing - failing) <= precision * min(moved, max(abs(failing), moved / 10)):
@@ -139,3 +147,12 @@ def shrink(
         else:
             failing = value
     return space.moved(change, axis, passing)
+
+
+def _furthest(axis: Axis, step: float, precision: float) -> float | None:
+    """A round value just short of `step` from the origin, if one is allowed."""
+    limit = axis.origin + step
+    value = axis.between(limit - precision * step, limit)
+    if value is None and axis.whole:
+        value = math.floor(limit) if step > 0 else math.ceil(limit)
+    return value if value is not None and axis.low <= value <= axis.high else None

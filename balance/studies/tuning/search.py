@@ -1,5 +1,6 @@
 """Finds a change that passes, and then makes it as small as it can be."""
 
+from collections import defaultdict
 from contextlib import suppress
 from itertools import combinations, permutations
 from random import Random
@@ -12,6 +13,7 @@ from balance.studies.tuning.trials import OutOfBudget, Trials
 
 # Of the levers that a model offers, the likeliest are screened first, then more of them.
 _LIKELIEST, _WIDEST = 24, 100
+_LIKELY_SWAPS = 4
 _LINES_EXPLORED = 6
 _STEPS = 6
 _SCATTERED = 200
@@ -24,8 +26,8 @@ class Search:
     def __init__(self, space: Space, trials: Trials, seed: int) -> None:
         self.space, self.trials, self._seed = space, trials, seed
         self.exhaustive = False
-        self._helpful: dict[Axis, None] = {}
-        self._extended: set[Change] = set()
+        self._helped: dict[Axis, set[int]] = defaultdict(set)
+        self._completed: set[Change] = set()
 
     @property
     def best(self) -> Trial:
@@ -44,7 +46,7 @@ class Search:
 
     def _search(self) -> None:
         self.exhaustive = False
-        self._extended.clear()
+        self._completed.clear()
         self._climb(self.trials.original)
         self._settle()
         if not self.best.passes and not self.exhaustive:
@@ -60,8 +62,7 @@ class Search:
             self.exhaustive = try_all_cheaper(self.space, self.trials, improved)
 
     def _levers(self, trial: Trial, width: int) -> list[Axis]:
-        missed = [name for name, gap in zip(self.trials.aim.names, trial.gaps, strict=True) if gap]
-        levers = self.space.levers(missed)
+        levers = self.space.levers(self.trials.aim.names[target] for target in trial.missed)
         own = [self.space.axes[name] for name, _ in trial.change]
         return list(dict.fromkeys([*own, *(levers[:width] if self.space.picked else levers)]))
 
@@ -82,8 +83,10 @@ class Search:
 
     def _extend(self, start: Trial, axes: list[Axis]) -> list[Trial]:
         """The better trials that are one lever away. Those that pass are drawn back at once."""
-        lines = [line for line in screen(self.space, self.trials, start, axes) if line.helps]
-        self._helpful |= dict.fromkeys(line.axis for line in lines)
+        lines = screen(self.space, self.trials, start, axes)
+        for line in lines:
+            self._helped[line.axis] |= line.helped
+        lines = [line for line in lines if line.helps]
         lines.sort(key=lambda line: (line.hope, standing(self.space, line.best)))
         for position, line in enumerate(lines):
             if line.hope == 0 or (position < _LINES_EXPLORED and not self.best.passes):
@@ -111,22 +114,20 @@ class Search:
         names = [axis.name for axis in axes]
         for dropped in [*combinations(names, 2), *combinations(names, 1)]:
             rest = space.without(change, *dropped)
-            if rest and not self._swap(rest) and len(self.best.change) < len(change):
+            if rest and rest not in self._completed:
+                self._completed.add(rest)
+                self._complete(trials(rest))
+            if len(self.best.change) < len(change):
                 return
         if not space.picked:
             self._trade(change, axes)
 
-    def _swap(self, rest: Change) -> bool:
-        """Complete part of an answer with another lever. Returns whether that was tried before."""
-        tried = rest in self._extended
-        self._extended.add(rest)
-        start = self.trials(rest)
-        if not tried and not start.passes:
-            likely = self._levers(start, _WIDEST)
-            own = dict(rest)
-            axes = [axis for axis in likely if axis in self._helpful or axis.name in own]
-            self._extend(start, axes[:_LIKELIEST])
-        return tried
+    def _complete(self, part: Trial) -> None:
+        """Finish part of an answer with another lever: a likely one, or one seen to help."""
+        if not part.passes:
+            missed = set(part.missed)
+            proven = [axis for axis, helped in self._helped.items() if missed <= helped]
+            self._extend(part, list(dict.fromkeys(self._levers(part, _LIKELY_SWAPS) + proven)))
 
     def _trade(self, change: Change, axes: list[Axis]) -> None:
         """Push one lever further, in case that spares more of another."""
