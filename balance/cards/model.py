@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 RULES_FILE = "rules.toml"
 
 CardSource = Source | Mapping[str, Any]
+Names = Iterable[str] | None
 
 
 def load_cards(
@@ -127,9 +128,7 @@ class CardGame(Model["MatchResult"]):
 
         return card_graph(self.card_set, self.rules)
 
-    def reachability(
-        self, start: Iterable[str] | None = None, conditions: Iterable[str] | None = None
-    ) -> "Reachability":
+    def reachability(self, start: Names = None, conditions: Names = None) -> "Reachability":
         """Which `.matters` and `.reactions` a match could produce, how deep, and if not why."""
         from balance.cards.analysis.reachability import reachability
 
@@ -159,29 +158,31 @@ class CardGame(Model["MatchResult"]):
 
         return counters(self.card_set, self.rules)
 
-    def undefended(self) -> pd.DataFrame:
+    def undefended(self, threshold: float | None = None) -> pd.DataFrame:
         """By attack: the chance that a hand holds any defence against it."""
-        from balance.cards.analysis.counters import undefended
+        from balance.cards.analysis.counters import PRACTICAL, undefended
 
-        return undefended(self.card_set, self.rules)
+        return undefended(self.card_set, self.rules, PRACTICAL if threshold is None else threshold)
 
-    def cheapest_route(self, matter: str) -> pd.DataFrame:
+    def cheapest_route(
+        self, matter: str, start: Names = None, conditions: Names = None
+    ) -> pd.DataFrame:
         """The steps that make a matter from the fewest cards."""
         from balance.cards.analysis.routes import cheapest_route
 
-        return cheapest_route(self.card_set, self.rules, matter)
+        return cheapest_route(self.card_set, self.rules, matter, start, conditions)
 
-    def blocked(self) -> pd.DataFrame:
+    def blocked(self, start: Names = None) -> pd.DataFrame:
         """All that no match can produce, its root cause, and the least change that frees it."""
         from balance.cards.analysis.blocked import blocked
 
-        return blocked(self.card_set, self.rules)
+        return blocked(self.card_set, self.rules, start)
 
-    def knockouts(self) -> pd.DataFrame:
+    def knockouts(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
         """What is lost with each card, condition or reaction taken out."""
         from balance.cards.analysis.knockouts import knockouts
 
-        return knockouts(self.card_set, self.rules)
+        return knockouts(self.card_set, self.rules, start, conditions)
 
     def hubs(self) -> pd.DataFrame:
         """The matters that the most reactions use and yield."""
@@ -189,11 +190,11 @@ class CardGame(Model["MatchResult"]):
 
         return hubs(self.card_set, self.rules)
 
-    def dead_ends(self) -> pd.DataFrame:
+    def dead_ends(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
         """The matters that lead nowhere."""
         from balance.cards.analysis.structure import dead_ends
 
-        return dead_ends(self.card_set, self.rules)
+        return dead_ends(self.card_set, self.rules, start, conditions)
 
     def loops(self) -> pd.DataFrame:
         """The reactions that feed each other until the cap of 32 rounds."""
