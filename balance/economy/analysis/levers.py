@@ -63,8 +63,9 @@ class _Search:
     def aim_at_everything(self) -> None:
         for name in self.plan.setup.buildings:
             self._reach("building", name, 0.0)
-            self._offer(_counts(self.plan, name), 1.5)
-            self._offer(_amounts(self.plan, name), 2.5)
+            self._offer(_staffing(self.plan, name), 0.0)
+            self._offer(_counts(self.plan, name), 0.9)
+            self._offer(_amounts(self.plan, name), 1.4)
 
     def run(self) -> dict[str, float]:
         done = set()
@@ -104,7 +105,13 @@ class _Search:
         else:
             self._reach("building", name, 0.0)
             for key in (key for key in plan.needs(name) if key not in plan.setup.supplied):
-                self._offer([(f"{name}.sup.{key}", 0.9), (f"{name}.check.{key}", 2.5)], 0.0)
+                self._offer(
+                    [
+                        (f"{name}.sup.{key}", 0.7 + _slack(plan, key) / 2),
+                        (f"{name}.check.{key}", 2.5),
+                    ],
+                    0.0,
+                )
             if column == "uptime":
                 self._offer(_staffing(plan, name), 0.0)
                 self._pay_for(name, 0.5)
@@ -123,7 +130,7 @@ class _Search:
             step = 0.2 if is_threshold and unmet else _slack(plan, key)
             if need > plan.most_capacity(key):
                 step = 0.0
-            self._offer([(f"{name}.sup.{key}", 0.6), (f"{name}.check.{key}", 0.3)], distance + step)
+            self._offer([(f"{name}.sup.{key}", 1.0), (f"{name}.check.{key}", 0.3)], distance + step)
             self._reach("key", key, distance + step)
         self._offer(_staffing(plan, name), distance + (0.3 if distance else 1.5))
         self._pay_for(name, distance + 1.5)
@@ -254,10 +261,9 @@ def _storage(plan: Plan, key: str) -> Scored:
 
 
 def _staffing(plan: Plan, building: str) -> Scored:
-    residents = plan.setup.residents
-    if residents is None or not plan.types[building].requires_operator:
+    if plan.setup.residents is None or not plan.types[building].requires_operator:
         return
-    if residents.min >= plan.jobs:
+    if not plan.is_understaffed:
         yield "residents", _FAR
         return
     yield "residents", 0.0

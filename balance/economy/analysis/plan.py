@@ -6,7 +6,9 @@ from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from statistics import fmean
 
-from balance.economy.scenario import Event, exactly
+from balance.economy.engine.bounds import most_firings
+from balance.economy.engine.subjects import needed
+from balance.economy.scenario import Range, exactly
 from balance.economy.setup import Entry, Setup
 from balance.economy.spec import OPERATIONS, Building, Operation
 from balance.formatting import listing, number
@@ -34,6 +36,14 @@ class Plan:
         """The buildings that do this to the key, in the scenario or not."""
         return self._known.get((operation, key), [])
 
+    def needing(self, key: str) -> list[str]:
+        """The scenario's buildings whose turn takes or checks the key."""
+        return list(dict.fromkeys([*self.standing("sup", key), *self.standing("check", key)]))
+
+    def suppliers(self, key: str) -> list[str]:
+        """The scenario's buildings that make or store the key."""
+        return list(dict.fromkeys([*self.standing("add", key), *self.standing("keep", key)]))
+
     def entries_of(self, *buildings: str) -> list[Entry]:
         """The entries that are one of these buildings at some level."""
         found = (entry for name in buildings for entry in self._entries_of.get(name, ()))
@@ -43,11 +53,17 @@ class Plan:
         """Whether the scenario orders this building or upgrades to it."""
         return any(building in entry.paid_levels for entry in self.entries_of(building))
 
+    def orders_of(self, building: str) -> list[tuple[Entry, Range[int]]]:
+        """Each entry that orders this building or upgrades to it, and from which tick."""
+        return [
+            (entry, due)
+            for entry in self.entries_of(building)
+            if (due := (entry.at, *entry.upgrade_at)[entry.levels.index(building)]) is not None
+        ]
+
     def needs(self, building: str) -> dict[str, float]:
         """The level that each key must have for one turn."""
-        checks, draws = (self.types[building].amounts(each) for each in ("check", "sup"))
-        levels = {key: max(checks.get(key, 0), draws.get(key, 0)) for key in {**draws, **checks}}
-        return {key: level for key, level in levels.items() if level > 0}
+        return {key: level for key, level in needed(self.types[building]).items() if level > 0}
 
     def start(self, key: str) -> float:
         """The mean starting level."""
@@ -91,9 +107,9 @@ class Plan:
     def most_given(self, key: str) -> float:
         """The most that the start and the events can give in one run."""
         gifts = (
-            max(event.add[key].max, 0) * _most_times(event, self.setup.ticks)
+            max(event.add[key].max, 0) * most_firings(event, self.setup.ticks)
             for event in self.setup.events
-            if key in event.add and event.probability > 0
+            if key in event.add
         )
         return round(self.setup.start.get(key, exactly(0.0)).max + sum(gifts), 6)
 
@@ -110,10 +126,8 @@ class Plan:
 
     def _best_efficiency(self, entry: Entry) -> float:
         groups = {name for level in entry.levels for name in (level, self.types[level].category)}
-        tech = math.prod(
-            max([1.0, *(event.tech[name].max for event in self.setup.events if name in event.tech)])
-            for name in groups
-        )
+        events = self.setup.events
+        tech = max([1.0, *(e.tech[name].max for e in events for name in groups & e.tech.keys())])
         luck = max(entry.skill.max, 1.0) * (1 + entry.output_spread.max)
         return entry.efficiency.max * max(entry.environment) * tech * luck
 
@@ -131,6 +145,20 @@ class Plan:
             for entry in self.entries
             if any(self.types[level].requires_operator for level in entry.levels)
         )
+
+    @cached_property
+    def fewest_residents(self) -> int | None:
+        """At the start or after any event; None if there are always enough."""
+        counts = [self.setup.residents, *(event.residents for event in self.setup.events)]
+        return min((count.min for count in counts if count is not None), default=None)
+
+    @property
+    def is_understaffed(self) -> bool:
+        return self.fewest_residents is not None and self.fewest_residents < self.jobs
+
+    def is_paused_by_event(self, building: str) -> bool:
+        levels = {level for entry in self.entries_of(building) for level in entry.levels}
+        return any(levels.intersection(event.pause) for event in self.setup.events)
 
     def build_ticks(self, building: str) -> int:
         """Ticks from the payment to the first turn."""
@@ -174,10 +202,3 @@ def _by_key(buildings: Iterable[Building]) -> dict[tuple[Operation, str], list[s
                 if amount > 0:
                     index[operation, key].append(building.id)
     return dict(index)
-
-
-def _most_times(event: Event, ticks: int) -> int:
-    when = event.tick or event.every
-    if when is None or when.min > ticks:
-        return 0
-    return 1 + ((ticks - when.min) // event.every.min if event.every else 0)

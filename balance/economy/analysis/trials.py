@@ -1,19 +1,20 @@
 """Short reruns of a changed colony, on the same luck as the original."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from balance import limits
 from balance.economy.engine.simulation import ColonySimulation
-from balance.economy.scenario import exactly
-from balance.economy.setup import Setup
-from balance.economy.spec import Building
+from balance.economy.scenario import between, exactly
+from balance.economy.setup import Entry, Setup
+from balance.economy.spec import Building, Effect, Operation
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.runner import play_many
 
 # Instance-ticks in one trial: some ten milliseconds.
-_TRIAL_WORK = 600_000
+_TRIAL_WORK = 2_000_000
 _MOST_RUNS = 32
+_MOST_CONFIRMING_RUNS = 256
 
 
 def work_per_run(setup: Setup) -> int:
@@ -22,8 +23,13 @@ def work_per_run(setup: Setup) -> int:
 
 
 def trial_runs(setup: Setup, most: int = _MOST_RUNS) -> int:
-    """Few runs are enough, since both sides of a trial meet the same luck."""
+    """Few runs are enough to tell a cause, since both sides of a trial meet the same luck."""
     return max(1, min(most, _MOST_RUNS, _TRIAL_WORK // work_per_run(setup)))
+
+
+def confirming_runs(setup: Setup, most: int) -> int:
+    """More runs, for a figure that is shown to the user."""
+    return max(1, min(most, _MOST_CONFIRMING_RUNS, 2 * _TRIAL_WORK // work_per_run(setup)))
 
 
 def play_trials(setups: Sequence[Setup], runs: int, seed: int) -> list[Estimate]:
@@ -37,14 +43,43 @@ def mean(estimate: Estimate, metric: str) -> float:
     return float("nan") if position is None else float(estimate.columns["mean"][position])
 
 
-def with_base_capacity(setup: Setup, key: str, capacity: float) -> Setup:
-    """The same colony with another `[capacity]` for one pool."""
-    return replace(setup, capacity={**setup.capacity, key: exactly(min(capacity, limits.AMOUNT))})
+def rounded(amount: float) -> float:
+    """To two figures, as a designer would write it."""
+    return float(f"{amount:.2g}")
+
+
+def with_more_capacity(setup: Setup, key: str, extra: float) -> Setup:
+    """The same colony with this much more `[capacity]` for one pool."""
+    base = setup.capacity.get(key, exactly(0.0))
+    low, high = (min(round(end + extra, 6), limits.AMOUNT) for end in (base.min, base.max))
+    return replace(setup, capacity={**setup.capacity, key: between(low, high)})
+
+
+def with_entries(setup: Setup, entries: Iterable[Entry]) -> Setup:
+    """The same colony with these entries in the place of those with their labels."""
+    changed = {entry.label: entry for entry in entries}
+    return replace(setup, entries=tuple(changed.get(each.label, each) for each in setup.entries))
+
+
+def with_more_copies(setup: Setup, entry: Entry, extra: int) -> Setup | None:
+    """The same colony with more of one entry; None if a trial of it would be slow."""
+    if extra * setup.ticks > max(_TRIAL_WORK, work_per_run(setup)):
+        return None
+    count = between(entry.count.min + extra, entry.count.max + extra)
+    return with_entries(setup, [replace(entry, count=count)])
+
+
+def with_amount(setup: Setup, name: str, operation: Operation, key: str, amount: float) -> Setup:
+    """The same colony with another amount for one effect of one building."""
+    building = setup.catalogue.buildings[name]
+    kept = (each for each in building.effects if (each.operation, each.key) != (operation, key))
+    effects = (*kept, Effect(operation, key, amount))
+    return with_buildings(setup, [replace(building, effects=effects)])
 
 
 def with_buildings(setup: Setup, buildings: Iterable[Building]) -> Setup:
     """The same colony with these types in the place of their namesakes."""
-    types: Mapping[str, Building] = {
+    types = {
         **setup.catalogue.buildings,
         **{building.id: building for building in buildings},
     }

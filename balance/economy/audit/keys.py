@@ -16,7 +16,7 @@ _NOTES_APART = 5
 def pools_without_container(plan: Plan) -> Iterable[Finding]:
     """Pools that the scenario uses and that can hold nothing."""
     for key in plan.setup.catalogue.keys:
-        users, makers = _needing(plan, key), plan.standing("add", key)
+        users, makers = plan.needing(key), plan.standing("add", key)
         if plan.most_capacity(key) > 0 or not (users or makers):
             continue
         effect = (
@@ -35,7 +35,7 @@ def needs_above_capacity(plan: Plan) -> Iterable[Finding]:
     """Buildings that need more of a pool in one turn than it can ever hold."""
     for key in plan.setup.catalogue.keys:
         most = plan.most_capacity(key)
-        needs = {name: plan.needs(name)[key] for name in _needing(plan, key)}
+        needs = {name: plan.needs(name)[key] for name in plan.needing(key)}
         if most > 0 and (stuck := [name for name, need in needs.items() if need > most]):
             message = (
                 f"{plan.titles(stuck)} can never work: a turn takes "
@@ -68,7 +68,7 @@ def keys_never_produced(plan: Plan) -> Iterable[Finding]:
     """Keys that the scenario needs and that none of its buildings or events gives enough of."""
     raw = []
     for key in plan.setup.catalogue.keys:
-        users = _needing(plan, key)
+        users = plan.needing(key)
         if not users or plan.standing("add", key):
             continue
         if key in plan.setup.supplied:
@@ -86,7 +86,7 @@ def keys_never_produced(plan: Plan) -> Iterable[Finding]:
             f"No building makes {listing(keys, 12)}: taken as raw material that never runs out. "
             "If that is not meant, add a producer or check the spelling."
         )
-        file = _file(plan, _needing(plan, keys[0]))
+        file = _file(plan, plan.needing(keys[0]))
         yield Finding("info", "never-produced", listing(keys, 3), message, file)
 
 
@@ -121,10 +121,6 @@ def stocks_turned_pools(plan: Plan) -> Iterable[Finding]:
             f"{number(plan.most_capacity(key))}, and more is wasted. Remove that to lift the cap."
         )
         yield Finding("info", "stock-turned-pool", key, message, _file(plan, keepers) or setup.file)
-
-
-def _needing(plan: Plan, key: str) -> list[str]:
-    return list(dict.fromkeys([*plan.standing("sup", key), *plan.standing("check", key)]))
 
 
 def _shortfall(plan: Plan, key: str, users: Sequence[str]) -> str:

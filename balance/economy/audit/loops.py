@@ -1,5 +1,6 @@
 """Loops that cannot start, and loops that give more than they take."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import networkx as nx
@@ -17,6 +18,7 @@ from balance.formatting import listing, number
 # A smaller share of a loop's flow is the rounding of amounts to six decimals.
 _LEAST_GAIN = 1e-5
 _LOOPS_PER_TANGLE = 5
+_WAITS_SHOWN = 6
 
 
 def loops_that_cannot_start(plan: Plan) -> Iterable[Finding]:
@@ -27,20 +29,32 @@ def loops_that_cannot_start(plan: Plan) -> Iterable[Finding]:
         waiting = never_starting(plan, members, among=keys)
         if not waiting:
             continue
-        waits = (
+        waits = [
             f"{plan.title(name)} waits for {listing(sorted(lacking))}"
             for name, lacking in waiting.items()
-        )
-        first = min(waiting, key=lambda name: len(waiting[name]))
+        ]
+        shown = "; ".join(waits[:_WAITS_SHOWN] + ["and so on"] * (len(waits) > _WAITS_SHOWN))
+        first = _best_to_start(plan, waiting)
         costs, needs = plan.types[first].amounts("cost"), plan.needs(first)
         paid = plan.is_paid(first)
         seed = {key: needs.get(key, 0) + paid * costs.get(key, 0) for key in sorted(waiting[first])}
         message = (
-            f"A loop cannot start, as it needs its own output: {listing(waits)}. "
-            f"Put at least {in_words(seed)} in [start], or add a producer outside the loop."
+            f"A loop cannot start, as it needs its own output: {shown}. "
+            f"Put at least {in_words(seed)} in [start], which lets {plan.title(first)} take a "
+            "first turn, or add a producer outside the loop."
         )
         file = plan.setup.file or plan.types[first].file
         yield Finding("warning", "loop-cannot-start", listing(waiting, 3), message, file)
+
+
+def _best_to_start(plan: Plan, waiting: Mapping[str, set[str]]) -> str:
+    """The building that lacks the fewest keys, and whose output the most others wait for."""
+    awaited = Counter(key for keys in waiting.values() for key in keys)
+
+    def rank(name: str) -> tuple[int, int]:
+        return len(waiting[name]), -sum(awaited[key] for key in plan.types[name].amounts("add"))
+
+    return min(waiting, key=rank)
 
 
 def something_from_nothing(plan: Plan) -> Iterable[Finding]:

@@ -1,0 +1,262 @@
+"""The problems that lead a report: each root cause once, worst first, with a tried mend."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from balance.economy.analysis.causes import trace
+from balance.economy.analysis.evidence import Evidence, describe, evidence_of
+from balance.economy.analysis.explanations import too_few_residents
+from balance.economy.analysis.links import Cause, Link
+from balance.economy.analysis.mends import mends
+from balance.economy.analysis.symptoms import (
+    Symptom,
+    missed_targets,
+    notable_symptoms,
+    symptom_behind,
+)
+from balance.economy.analysis.trials import mean
+from balance.economy.analysis.waste import overflowing_pool, waste_problem, wasteful_pools
+from balance.findings import Finding
+from balance.formatting import counted, listing
+from balance.montecarlo.estimate import Estimate
+from balance.targets import Bounds
+
+if TYPE_CHECKING:
+    from balance.economy.result import EconomyResult
+
+# Mends are tried for the first problems only, which bounds the time taken.
+_PROBLEMS_TRIED = 8
+# Without a target, a mend is enough if it leaves this share of the trouble.
+_RESIDUE = 0.15
+
+_CODES = {
+    Cause.UPSTREAM: "shortage",
+    Cause.UNSTAFFED: "unstaffed",
+    Cause.PAUSED: "paused",
+    Cause.BREAKDOWN: "breakdown",
+    Cause.UNAFFORDABLE: "unaffordable",
+    Cause.NOT_BUILT: "not-built",
+    Cause.ABSENT: "not-built",
+}
+_OWN_CAUSES = (Cause.THRESHOLD, Cause.UNAFFORDABLE, Cause.NOT_BUILT, Cause.ABSENT)
+_PHRASES = {
+    "penurie_rate": "is short in {} of its turns",
+    "paused_rate": "stands paused for {} of its time",
+    "damaged_rate": "is broken for {} of its time",
+    "waiting_rate": "waits to be paid for in {} of its time",
+    "uptime": "works for {} of its time",
+    "built_rate": "is finished in {} of its orders",
+    "ready_tick": "is ready in tick {}",
+    "wait_ticks": "is kept waiting for {} ticks in all",
+}
+
+
+@dataclass
+class _Problem:
+    """The symptoms that share a root. The first is the one told in full."""
+
+    chain: list[Link]
+    symptoms: list[Symptom] = field(default_factory=list)
+
+    @property
+    def misses_target(self) -> bool:
+        return any(symptom.target for symptom in self.symptoms)
+
+    @property
+    def weight(self) -> float:
+        return sum(symptom.weight for symptom in self.symptoms)
+
+
+def diagnose(result: "EconomyResult") -> list[Finding]:
+    """What the runs show to be wrong: first what misses a target, then stoppages, then waste."""
+    evidence = evidence_of(result)
+    targets = missed_targets(evidence, result.model.targets)
+    behind = {metric: symptom_behind(evidence, metric, targets[metric]) for metric in targets}
+    problems = _by_root(evidence, [*filter(None, behind.values()), *notable_symptoms(evidence)])
+    told = [_tell(evidence, each, at < _PROBLEMS_TRIED) for at, each in enumerate(problems)]
+    urgent = sum(problem.misses_target for problem in problems)
+
+    overflows: dict[str, dict[str, str]] = {}
+    unexplained = []
+    for metric in (metric for metric in targets if not behind[metric]):
+        sentence = f"{_measured(evidence, metric)}{_against(evidence, metric, targets[metric])}."
+        if key := overflowing_pool(evidence, metric, targets[metric]):
+            overflows.setdefault(key, {})[metric] = sentence
+        else:
+            unexplained.append(_missed_target(result, metric, sentence))
+    roots = [problem.chain[-1] for problem in problems]
+    explained = {root.key for root in roots if root.cause in (Cause.STORAGE, Cause.NO_CONTAINER)}
+    explained.update(overflows)
+    return [
+        *told[:urgent],
+        *(waste_problem(evidence, key, missed) for key, missed in overflows.items()),
+        *unexplained,
+        *told[urgent:],
+        *(
+            waste_problem(evidence, key, {})
+            for key in wasteful_pools(evidence)
+            if key not in explained
+        ),
+    ]
+
+
+def _by_root(evidence: Evidence, symptoms: Iterable[Symptom]) -> list[_Problem]:
+    problems: dict[tuple[str, str], _Problem] = {}
+    seen = set()
+    for symptom in sorted(symptoms, key=lambda each: (each.target is None, -each.weight)):
+        if not symptom.target and (symptom.building, symptom.trouble) in seen:
+            continue
+        seen.add((symptom.building, symptom.trouble))
+        if chain := trace(evidence, symptom.building, symptom.trouble, symptom.key):
+            problems.setdefault(_root(evidence, chain[-1]), _Problem(chain)).symptoms.append(
+                symptom
+            )
+    return sorted(problems.values(), key=lambda each: (not each.misses_target, -each.weight))
+
+
+def _root(evidence: Evidence, root: Link) -> tuple[str, str]:
+    """Equal for roots that one change would mend."""
+    if root.cause is Cause.UNSTAFFED:
+        return root.cause, ""
+    if root.cause is Cause.LOOP:
+        # A loop is the same wherever it was entered.
+        return root.cause, evidence.loops.get(root.key, root.key)
+    by_building = root.cause in (Cause.PAUSED, Cause.BREAKDOWN, Cause.NOT_BUILT, Cause.ABSENT)
+    return root.cause, root.building if by_building else root.key
+
+
+def _tell(evidence: Evidence, problem: _Problem, tried: bool) -> Finding:
+    lead, *others = problem.symptoms
+    root = problem.chain[-1]
+    sentences = [f"{_symptom_text(evidence, lead)}.", *_reasons(evidence, lead, problem.chain)]
+    sentences += [f"Likewise, {_symptom_text(evidence, each)}." for each in others if each.target]
+    if rest := dict.fromkeys(
+        e.building for e in others if not e.target and e.building != lead.building
+    ):
+        sentences.append(f"The same cause holds back {evidence.plan.titles(rest)}.")
+    sentences.append(_mend_text(evidence, problem, tried))
+    is_unpaid = problem.chain[0].cause is Cause.UNAFFORDABLE
+    trouble = Cause.UNAFFORDABLE if is_unpaid else lead.trouble
+    code = _CODES[root.cause if root.cause in (Cause.UNSTAFFED, Cause.UNAFFORDABLE) else trouble]
+    file = evidence.plan.types[root.building].file
+    return Finding("warning", code, lead.building, " ".join(sentences), file)
+
+
+def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:
+    title, metric = evidence.plan.title(symptom.building), symptom.metric
+    phrase = _PHRASES.get(metric.partition(".")[0])
+    value = mean(evidence.estimate, metric)
+    if math.isnan(value):
+        text = f"{title} never has a turn, so {metric} has no value"
+    elif metric == f"built_rate.{symptom.building}" and not value and _is_exact(evidence):
+        text = f"{title} is never built"
+    elif phrase:
+        text = f"{title} {phrase.format(evidence.text(metric))}"
+    else:
+        text = f"{title} is held back: {_measured(evidence, metric)}"
+    return text + _against(evidence, metric, symptom.target)
+
+
+def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[str]:
+    """The way upstream in one sentence, then the root in its own words."""
+    plan, root = evidence.plan, chain[-1]
+    if len(chain) == 1 and root.cause is Cause.UNSTAFFED:
+        yield too_few_residents(plan)
+        return
+    if len(chain) == 1 and root.cause is Cause.BREAKDOWN:
+        return
+    unpaid = {link.building for link in chain if link.cause is Cause.UNAFFORDABLE}
+    stopped = set(_CODES) - {Cause.UPSTREAM, Cause.UNAFFORDABLE}
+    wants = dict.fromkeys((link.building, link.key) for link in chain if link.cause not in stopped)
+    steps = [
+        f"{'It' if name == lead.building and not at else plan.title(name)} "
+        f"{'waits for' if name in unpaid else 'lacks'} {key}"
+        for at, (name, key) in enumerate(wants)
+    ]
+    if steps and not (len(chain) == 1 and root.cause in (Cause.UNAFFORDABLE, Cause.THRESHOLD)):
+        yield f"{', because '.join(steps)}."
+    title = plan.title(lead.building)
+    repeats = len(chain) == 1 and root.detail.startswith(f"{title} ") and root.cause in _OWN_CAUSES
+    yield f"It{root.detail.removeprefix(title)}" if repeats else root.detail
+
+
+def _mend_text(evidence: Evidence, problem: _Problem, tried: bool) -> str:
+    lead, candidates = problem.symptoms[0], mends(evidence, problem.chain[-1])
+    if not tried:
+        return f"{next(candidates).advice}."
+    outcomes: list[tuple[float, str]] = []
+    for advice, setup in candidates:
+        trial = evidence.trial(setup, evidence.confirming_runs) if setup else None
+        if trial is None or math.isnan(mean(trial, lead.metric)):
+            outcomes.append((1.0, f"{advice}."))
+            continue
+        outcome = _outcome(evidence, lead.metric, trial)
+        if all(_is_mended(evidence, each, trial) for each in _must_be_mended(problem)):
+            return f"{advice}: that {outcome}."
+        left = _share_left(evidence, lead, trial)
+        effect = outcome if left < 1 else _outcome_at_root(evidence, problem.chain[-1], trial)
+        outcomes.append((min(left, 1.0), f"{advice} as a first step: that alone {effect}."))
+    least = min(left for left, _ in outcomes)
+    return next(text for left, text in outcomes if left <= least + _RESIDUE / 2)
+
+
+def _outcome(evidence: Evidence, metric: str, trial: Estimate) -> str:
+    runs = "" if _is_exact(evidence) else f" in {counted(trial.runs, 'trial run')}"
+    return f"brings {metric} to {describe(trial, metric)}{runs}"
+
+
+def _outcome_at_root(evidence: Evidence, root: Link, trial: Estimate) -> str:
+    metric = f"shortage_rate.{root.building}.{root.key}"
+    if mean(trial, metric) < evidence.value(metric) / 2:
+        return f"{_outcome(evidence, metric, trial)}, but other shortages remain"
+    return "is not enough"
+
+
+def _must_be_mended(problem: _Problem) -> list[Symptom]:
+    if problem.chain[-1].cause in (Cause.THRESHOLD, Cause.UNAFFORDABLE):
+        return problem.symptoms[:1]  # These mends change the one building.
+    return [each for each in problem.symptoms if each.target] or problem.symptoms
+
+
+def _is_mended(evidence: Evidence, symptom: Symptom, trial: Estimate) -> bool:
+    if symptom.target:
+        return symptom.target.holds(mean(trial, symptom.metric))
+    return _share_left(evidence, symptom, trial) <= _RESIDUE
+
+
+def _share_left(evidence: Evidence, symptom: Symptom, trial: Estimate) -> float:
+    """How much of the distance to the target, or to no trouble at all, remains in the trial."""
+    ideal = 1.0 if symptom.metric == f"built_rate.{symptom.building}" else 0.0
+    bounds = symptom.target or Bounds(min=ideal, max=ideal)
+    before, after = (
+        max(bounds.low - value, value - bounds.high, 0.0)
+        for value in (mean(evidence.estimate, symptom.metric), mean(trial, symptom.metric))
+    )
+    return after / before if before > 0 and after >= 0 else float(after != 0)
+
+
+def _missed_target(result: "EconomyResult", metric: str, sentence: str) -> Finding:
+    if likely := result.model.levers([metric])[:3]:
+        sentence += (
+            f" The likeliest levers are {listing(likely)}; `tune` finds the smallest change."
+        )
+    return Finding("warning", "target-missed", metric, sentence, result.setup.file)
+
+
+def _measured(evidence: Evidence, metric: str) -> str:
+    if math.isnan(mean(evidence.estimate, metric)):
+        return f"{metric} has no value, as what it measures never happens"
+    return f"{metric} is {evidence.text(metric)}"
+
+
+def _against(evidence: Evidence, metric: str, target: Bounds | None) -> str:
+    if target is None:
+        return ""
+    share = evidence.estimate.simulation.metrics.is_share(metric)
+    return f", against a target of {target.describe(share=share)}"
+
+
+def _is_exact(evidence: Evidence) -> bool:
+    return evidence.estimate.simulation.deterministic

@@ -1,0 +1,127 @@
+import pytest
+
+import balance
+from tests.economy.analysis.sketch import building, economy
+from tests.economy.analysis.troubled import CASES, ROOM, played, town
+
+CURES = {
+    "colony": {"B_POMPE.count": 4, "B_ACCUMULATEUR.count": 3},
+    "outpost": {"residents": 9, "capacity.Power": 250, "lab_3.cost.Metal": 1000},
+}
+
+
+def told(game):
+    return list(played(game).problems[["code", "subject"]].itertuples(False, None))
+
+
+def test_a_healthy_colony_has_no_problem():
+    assert told(town()) == []
+    assert told(town(pump={"at": 1}, capacity={"water": 50, "beer": 50}, start={"water": 20})) == []
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_one_root_is_told_once(case):
+    codes = [code for code, _ in told(CASES[case][0]) if code != "waste"]
+    assert len(codes) == 1
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        ("few pumps", "Build 1 more PUMP: that brings penurie_rate.BREW to 0 %"),
+        ("small tank", "Set the [capacity] of water to 100"),
+        ("bar first", "List BREW before"),
+        ("nobody", "Keep residents at 1 or more: that brings"),
+        ("dear pump", "Lower the gold that PUMP costs to 5"),
+        ("few people", "requires to 49: that brings penurie_rate.BAR to 0 %"),
+    ],
+)
+def test_the_mend_is_concrete(case, words):
+    assert words in played(CASES[case][0]).problems["message"][0]
+
+
+def test_a_mend_that_is_not_enough_says_so():
+    game = economy(
+        building("MINE", add={"ore": 1}),
+        building("MINT", add={"gold": 1}),
+        building("BAR", sup={"ore": 2, "gold": 2}),
+        building("FORGE", sup={"ore": 1, "gold": 1}),
+        build=["MINE", "MINT", "FORGE", "BAR"],
+    )
+    message = played(game).problems["message"][0]
+    assert "as a first step" in message
+    assert "other shortages remain" in message
+
+
+def test_colonies_without_penurie_still_lead_with_their_trouble():
+    hut = building("HUT", requires_operator=True, cost={"gold": 5}, upgrade_target="HALL")
+    hall = building("HALL", cost={"gold": 500}, build_time=200)
+    poor = {"start": {"gold": 1}}
+    assert told(economy(hut, hall, residents=0)) == [("unstaffed", "HUT")]
+    assert told(economy(hut, hall, build=[{"id": "HUT", "at": 1}], **poor)) == [
+        ("unaffordable", "HUT")
+    ]
+    upgrade = [{"id": "HUT", "upgrade_at": [1]}]
+    assert told(economy(hut, hall, build=upgrade, **poor)) == [("unaffordable", "HALL")]
+    assert told(economy(hut, hall, build=upgrade)) == [("not-built", "HALL")]
+    broken = {"breakdown": 1, "repair_ticks": "never"}
+    assert told(economy(hut, hall, chance=broken)) == [("breakdown", "HUT")]
+
+
+def test_a_pause_by_an_event_is_told_only_against_a_target():
+    game = economy(building("HUT"), event=[{"tick": 2, "pause": ["HUT"]}])
+    assert told(game) == []
+    assert told(game.with_scenario(targets={"uptime.HUT": {"min": 0.9}})) == [("paused", "HUT")]
+
+
+def test_a_missed_target_comes_before_a_worse_shortage():
+    game = economy(
+        building("A", sup={"ore": 1}), building("B", sup={"gold": 1}), start={"ore": 0, "gold": 98}
+    )
+    assert told(game) == [("shortage", "A")]
+    aimed = game.with_scenario(targets={"penurie_rate.B": {"max": 0.01}})
+    assert told(aimed) == [("shortage", "B"), ("shortage", "A")]
+
+
+def test_a_target_with_no_trouble_behind_it_names_its_levers():
+    problem = played(town(targets={"produced.beer": {"min": 5000}})).problems.iloc[0]
+    assert problem["code"] == "target-missed"
+    assert "BREW.count" in problem["message"]
+
+
+def test_waste_is_ranked_by_share_and_not_by_saturation():
+    game = economy(
+        building("SOURCE", add={"beer": 2, "water": 1000, "power": 101}),
+        building("SINK", sup={"beer": 0.2, "water": 500, "power": 100}),
+        capacity={"beer": 20, "water": 1000, "power": 101},
+    )
+    assert played(game).resources.loc["power", "saturation_rate"] == 1
+    assert told(game) == [("waste", "beer"), ("waste", "water")]
+
+
+def test_slight_waste_is_told_against_a_target():
+    game = town(pump={"efficiency": 1.1}, capacity=ROOM)
+    assert told(game) == []
+    assert told(game.with_scenario(targets={"wasted.water": {"max": 0}})) == [("waste", "water")]
+
+
+def test_the_colony_leads_with_its_planted_problems():
+    problems = played(balance.load_economy(balance.example("colony"))).problems
+    assert list(problems["subject"][:3]) == ["B_TAVERNE", "B_LAMINOIR", "B_UNIVERSITE"]
+    assert "B_POMPE" in problems["message"][0]
+    assert "B_ACCUMULATEUR" in problems["message"][1]
+    assert "oxygene" in set(problems["subject"])
+
+
+def test_the_outpost_leads_with_its_planted_problems():
+    assert set(told(balance.load_economy(balance.example("outpost")))) == {
+        ("unaffordable", "lab_3"),
+        ("unstaffed", "observatory"),
+        ("shortage", "workshop"),
+    }
+
+
+@pytest.mark.parametrize("name", CURES)
+def test_the_cures_in_the_readmes_meet_every_target(name):
+    cured = balance.load_economy(balance.example(name)).replace(CURES[name])
+    assert cured.simulate(300, progress=False).targets["met"].all()
