@@ -1,0 +1,46 @@
+"""Plots. Each is `plots.<name>(data, *, ax=None, ...)` and returns its Axes."""
+
+from balance.plots.cards.deck import card_frequency, card_zones, idle_cards, win_lift
+from balance.plots.cards.matches import match_length, seats
+from balance.plots.cards.matters import defences, matter_damage, reactions_fired
+from balance.plots.cards.networks import reaction_graph, route
+from balance.plots.cards.reachability import reaction_reachability
+from balance.plots.economy.chains import chain
+from balance.plots.economy.levels import pool_levels, run_levels
+from balance.plots.economy.orders import readiness
+from balance.plots.economy.penurie import penurie_rates, shortage_causes
+from balance.plots.economy.pools import pool_saturation
+from balance.plots.economy.states import state_shares, state_timeline
+from balance.plots.pictures import picture
+from balance.plots.studies.changes import comparison, tuning
+from balance.plots.studies.sweeps import sweep
+from balance.plots.studies.tornadoes import tornado
+
+__all__ = [
+    "card_frequency",
+    "card_zones",
+    "chain",
+    "comparison",
+    "defences",
+    "idle_cards",
+    "match_length",
+    "matter_damage",
+    "penurie_rates",
+    "picture",
+    "pool_levels",
+    "pool_saturation",
+    "reaction_graph",
+    "reaction_reachability",
+    "reactions_fired",
+    "readiness",
+    "route",
+    "run_levels",
+    "seats",
+    "shortage_causes",
+    "state_shares",
+    "state_timeline",
+    "sweep",
+    "tornado",
+    "tuning",
+    "win_lift",
+]

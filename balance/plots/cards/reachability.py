@@ -1,0 +1,241 @@
+"""The whole reaction network at a glance: a square for each thing, by depth, and what is blocked."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from balance.cards.analysis.reachability import Reachability
+from balance.formatting import counted, listing
+from balance.plots.cards.networks import reachability_of, reaction_graph
+from balance.plots.drawing import shapes
+from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
+from balance.plots.drawing.rows import MISSED, row_limit
+from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION
+from balance.plots.drawing.words import SMALL, fitted, shorten, told_apart, width_of, wrap
+
+# Everything is placed in inches, from the top left corner downwards.
+_GUTTER = 0.75
+_LEAST_COLUMN = 0.85
+_GAP = 0.16
+_BAND = 1.0
+_LARGEST_SQUARE = 0.13
+_LINE = 0.16
+_NAME_LINES = 4
+_USUAL_CAUSES = 7
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The depths from `first` to `last`; none for what is blocked."""
+
+    first: int | None
+    last: int | None = None
+
+    @property
+    def header(self) -> str:
+        if self.first is None:
+            return f"{MISSED} blocked"
+        return f"depth {self.first}" if self.first == self.last else f"{self.first} to {self.last}"
+
+    def holds(self, table: pd.DataFrame) -> np.ndarray:
+        depths = table["depth"].to_numpy(float, na_value=np.nan)
+        if self.first is None or self.last is None:
+            return np.isnan(depths)
+        return (depths >= self.first) & (depths <= self.last)
+
+
+def reaction_reachability(
+    data: object,
+    focus: str | None = None,
+    *,
+    radius: int = 1,
+    ax: Axes | None = None,
+    baseline: object = None,
+    rows: int | None = None,
+) -> Axes:
+    """What can be reached at which depth, and what is blocked and why (in `rows` causes).
+
+    With `focus`, a matter or a reaction, it draws `reaction_graph` instead.
+    """
+    reach = reachability_of(data)
+    if focus is not None:
+        return reaction_graph(reach, focus, radius, ax=ax)
+    before = None if baseline is None else reachability_of(baseline)
+    frame = Frame(ax)
+    title, name = "Reachability: what a match can make, and how deep it lies", reach.card_set.name
+    if reach.matters.empty and reach.reactions.empty:
+        return frame.say(Heading(title), "This game has no matters and no reactions.")
+    limit = row_limit(frame, rows, _USUAL_CAUSES, 0.9)
+    columns = _columns([reach, before or reach], frame.width - 2 * EDGE - _GUTTER)
+    page = _Page(frame, reach, before, columns, _cause_lines(reach, limit, frame.width - 2 * EDGE))
+
+    legend = [Key("one matter", GREEN), Key("one reaction", frame.theme.main)]
+    if (reach.reactions["reachable"] & (reach.reactions["shadowed_by"] != "")).any():
+        legend.append(Key("shadowed: another always fires first", ORANGE, hatch="//////"))
+    footnote = f"{name}: exact. Depth 0 is what play starts from; each reaction goes one deeper."
+    hint = "" if reach.start or reach.card_set.cards else " With no cards, give start= matters."
+    frame.arrange(Heading(title, f"{reach.headline}.{hint}", footnote, legend), page.height)
+    frame.ax.set(xlim=(0, frame.width - 2 * EDGE), ylim=(page.height, 0))
+    page.draw()
+    return frame.ax
+
+
+def _columns(versions: list[Reachability], width: float) -> list[_Column]:
+    """A column for each depth, or for each range of depths if there are too many."""
+    depths = pd.concat([t["depth"] for each in versions for t in (each.matters, each.reactions)])
+    deepest = int(depths.fillna(0).max())
+    step = math.ceil(deepest / max(1, int(width / _LEAST_COLUMN) - 2)) or 1
+    deeper = [_Column(at, min(at + step - 1, deepest)) for at in range(1, deepest + 1, step)]
+    return [_Column(0, 0), *deeper, _Column(None)]
+
+
+class _Page:
+    """Two bands of squares under the columns' headers, then the causes."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        reach: Reachability,
+        before: Reachability | None,
+        columns: list[_Column],
+        causes: list[tuple[str, str]],
+    ) -> None:
+        self.frame, self.theme, self.reach, self.before = frame, frame.theme, reach, before
+        self.columns, self.causes = columns, causes
+        self.width = frame.width - 2 * EDGE
+        self.step = (self.width - _GUTTER) / len(columns)
+        most = {
+            kind: max(
+                int(column.holds(getattr(each, kind)).sum())
+                for column in columns
+                for each in (reach, before or reach)
+            )
+            for kind in ("matters", "reactions")
+        }
+        room = self.step - _GAP
+        self.side = min(_LARGEST_SQUARE, math.sqrt(room * _BAND / max(1, *most.values())))
+        self.across = max(1, int(room / self.side))
+        bands = {kind: math.ceil(count / self.across) * self.side for kind, count in most.items()}
+        self.reactions_top = 0.42
+        self.matters_top = self.reactions_top + bands["reactions"] + 0.4
+        self.names_top = self.matters_top + bands["matters"] + 0.28
+        self.causes_top = self.names_top + _NAME_LINES * _LINE + 0.15
+        self.height = self.causes_top + (len(causes) + 1.5) * _LINE * bool(causes)
+
+    def draw(self) -> None:
+        write, theme = self.frame.write, self.theme
+        for position, column in enumerate(self.columns):
+            x, colour = self._left(position), theme.alarm if column.first is None else theme.text
+            write(x, 0.1, column.header, colour=colour, role="depth")
+            if 0 < position < len(self.columns) - 1:
+                write(x - _GAP / 2, 0.1, "→", colour=theme.quiet, align="right")
+        rules = [0.24, *[self.causes_top - 0.14] * bool(self.causes)]
+        shapes.segments(self.frame.ax, (0, self.width), (rules, rules), theme.baseline, "rule")
+        self._band("reactions", self.reactions_top, theme.main)
+        self._band("matters", self.matters_top, GREEN)
+        self._names()
+        self._causes()
+
+    def _left(self, position: int) -> float:
+        return _GUTTER + position * self.step
+
+    def _band(self, kind: str, top: float, colour: str) -> None:
+        table, write = getattr(self.reach, kind), self.frame.write
+        write(0, top, kind, colour=self.theme.quiet)
+        shadowed = (table["shadowed_by"] != "").to_numpy() if "shadowed_by" in table else False
+        for position, column in enumerate(self.columns):
+            held, blocked = column.holds(table), column.first is None
+            count, hidden = int(held.sum()), 0 if blocked else int((held & shadowed).sum())
+            was = int(column.holds(getattr(self.before, kind)).sum()) if self.before else count
+            text = f"{count:,}" + f" (was {was:,})" * (was != count)
+            if count or was or blocked:
+                write(self._left(position), top, shorten(text, self.step - 0.04), role=kind)
+            fill, plain = VERMILION if blocked else colour, count - hidden
+            self._squares(position, top, range(plain), fill, f"{kind} {column.header}")
+            self._squares(position, top, range(plain, count), ORANGE, "shadowed", "//////")
+            self._squares(position, top, range(count, was), self.theme.baseline, "baseline")
+
+    def _squares(
+        self, position: int, top: float, places: range, colour: str, role: str, hatch: str = ""
+    ) -> None:
+        if places:
+            down, along = np.divmod(places, self.across)
+            x, y = self._left(position) + along * self.side, top + 0.13 + down * self.side
+            xs, ys = (x, x + 0.82 * self.side), (y, y + 0.82 * self.side)
+            style = {"hatch": hatch or None, "edgecolors": self.theme.background}
+            shapes.boxes(self.frame.ax, xs, ys, colour, role, **style)
+
+    def _names(self) -> None:
+        matters, room = self.reach.matters, self.step - _GAP / 2
+        names = told_apart(matters["name"].to_dict())
+        for position, column in enumerate(self.columns):
+            held = [names[id] for id in matters.index[column.holds(matters)]]
+            for number, line in enumerate(_packed(held, room)):
+                x, y = self._left(position), self.names_top + number * _LINE
+                self.frame.write(x, y, line, size=SMALL, colour=self.theme.quiet, role="names")
+
+    def _causes(self) -> None:
+        if self.causes:
+            self.frame.write(0, self.causes_top + 0.03, "Why they are blocked", bold=True)
+        for number, (what, why) in enumerate(self.causes, 1):
+            y = self.causes_top + 0.08 + number * _LINE
+            self.frame.write(0, y, what, size=SMALL, colour=self.theme.alarm, role="blocked")
+            self.frame.write(0.32 * self.width, y, why, size=SMALL, role="cause")
+
+
+def _packed(names: list[str], width: float) -> list[str]:
+    """As many names as fit in a few lines, and a count of the others."""
+    lines: list[list[str]] = []
+    for name in fitted(names[:40], width, SMALL):
+        if lines and width_of("  ".join([*lines[-1], name]), SMALL) <= width:
+            lines[-1].append(name)
+        else:
+            lines.append([name])
+    if len(lines) > _NAME_LINES or len(names) > 40:
+        lines = lines[: _NAME_LINES - 1]
+        lines.append([f"+ {len(names) - sum(map(len, lines)):,} more"])
+    return ["  ".join(line) for line in lines]
+
+
+def _cause_lines(reach: Reachability, limit: int, width: float) -> list[tuple[str, str]]:
+    """What is blocked and why, line by line."""
+    causes = _causes(reach)
+    if len(causes) > limit + 1:
+        others = counted(len(causes) - limit, "more cause")
+        causes = [*causes[:limit], (others, "game.blocked() lists them all, each with its cure.")]
+    return [
+        ("" if number else shorten(what, 0.31 * width, SMALL), line)
+        for what, why in causes
+        for number, line in enumerate(wrap(why, 0.68 * width, SMALL, most=2))
+    ]
+
+
+def _causes(reach: Reachability) -> list[tuple[str, str]]:
+    """Things grouped by their reason: causes of their own first, then what follows from them."""
+    cards, names = reach.card_set, told_apart(reach.matters["name"].to_dict())
+    matters = reach.matters.loc[~reach.matters["reachable"], "reason"]
+    reactions = reach.reactions.loc[~reach.reactions["reachable"], ["name", "reason"]]
+    yielded = {matter for each in cards.reactions.values() for matter in each.products}
+    groups: dict[tuple[bool, str, str], list[str]] = defaultdict(list)
+    for id, reason in matters.items():
+        if id in yielded and not (cards.matters[id].composition and reach.start):
+            groups[True, "matter", "Only blocked reactions yield them."].append(names[id])
+        else:
+            groups[id in yielded, "matter", reason].append(names[id])
+    for id, name, reason in reactions.itertuples():
+        reaction = cards.reactions[id]
+        starved = any(matter in matters.index for matter in reaction.reactants)
+        follows = starved and reach.conditions.issuperset(reaction.conditions)
+        groups[follows, "reaction", "A reactant is blocked." if follows else reason].append(name)
+    ranked = sorted(groups.items(), key=lambda group: (group[0][0], -len(group[1])))
+    return [(_members(noun, members), reason) for (_, noun, reason), members in ranked]
+
+
+def _members(noun: str, members: list[str]) -> str:
+    if len(members) == 1:
+        return members[0]
+    return counted(len(members), noun) + (f": {listing(members, 4)}" if noun == "matter" else "")

@@ -1,0 +1,211 @@
+"""A table with a chart in it: names on the left, marks in the middle, words on the right."""
+
+import math
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from balance.errors import DataError
+from balance.plots.drawing import shapes
+from balance.plots.drawing.frame import EDGE, Frame, Heading, Key, axis_room
+from balance.plots.drawing.theme import GREEN
+from balance.plots.drawing.words import SMALL, fitted, shorten, width_of
+from balance.targets import Bounds
+
+ROWS = 16
+ROW_HEIGHT = 0.25
+NAME_ROOM = 0.27  # of the width
+MISSED = "✗"
+MET = "✓"
+
+_MOST_ROWS = 1000
+_GAP = 0.16
+_HEADING_ROOM = 1.6
+_LEAST_CHART = 0.25  # of the width
+
+
+def row_limit(frame: Frame, rows: int | None, usual: int = ROWS, height: float = 0.17) -> int:
+    """How many rows to draw: as asked, or else as many of the usual number as there is room for."""
+    if rows is None:
+        return int(max(2, min(usual, (frame.room - _HEADING_ROOM) / height)))
+    if not isinstance(rows, Integral) or not 1 <= rows <= _MOST_ROWS:
+        raise DataError(f"rows should be a whole number from 1 to {_MOST_ROWS:,}, not {rows!r}")
+    return int(rows)
+
+
+def worst_first(
+    scores: pd.Series,
+    limit: int,
+    baseline: pd.Series | None = None,
+    keep: Collection[Hashable] = (),
+) -> tuple[list[Hashable], list[Hashable]]:
+    """The ids to draw, highest score first, and the rest. Those in `keep` get a row first.
+
+    With a baseline the order is the baseline's, so that rows stay put while a slider moves. A row
+    that is bad in either version is drawn.
+    """
+    now = scores.to_numpy(dtype=float)
+    before = now if baseline is None else baseline.reindex(scores.index).to_numpy(dtype=float)
+    urgency = np.nan_to_num(np.fmax(now, before), nan=-math.inf)
+    chosen = np.lexsort((-urgency, ~scores.index.isin(list(keep))))
+    # A last row that summed up one thing would take the room of the thing itself.
+    count = len(scores) if len(scores) <= limit + 1 else limit
+    shown = np.sort(chosen[:count])
+    shown = shown[np.argsort(-np.nan_to_num(before[shown], nan=-math.inf), kind="stable")]
+    return list(scores.index[shown]), list(scores.index[chosen[count:]])
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The axis under the rows."""
+
+    low: float
+    high: float
+    label: str = ""
+    share: bool = False
+
+    @classmethod
+    def around(cls, values: ArrayLike, label: str = "", share: bool = False) -> "Scale":
+        """From zero to a little beyond the values, on either side."""
+        numbers = np.asarray(values, dtype=float).ravel()
+        numbers = np.append(numbers[np.isfinite(numbers)], 0)
+        low, high = numbers.min(), numbers.max()
+        if low == high:
+            return cls(0, 1, label, share)
+        margin = (high - low) * 0.04
+        top = min(high + margin, 1) if share and high <= 1 else high + margin
+        return cls(low - margin if low else 0, top, label, share)
+
+
+class Rows:
+    """Lays out the rows, which count from 0 at the top, and draws marks on them."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        heading: Heading,
+        names: Sequence[str],
+        columns: Mapping[str, Sequence[str]],
+        scale: Scale,
+        height: float = ROW_HEIGHT,
+        name_room: float = NAME_ROOM,
+    ) -> None:
+        self.frame, self.scale = frame, scale
+        self.ax, self.theme = frame.ax, frame.theme
+        self.y = np.arange(len(names), dtype=float)
+        labels = fitted(names, name_room * frame.width)
+        left = max(map(width_of, labels)) + 0.12
+        widths = _column_widths(columns, (1 - _LEAST_CHART) * frame.width - left - 2 * EDGE)
+        frame.arrange(
+            heading,
+            height * len(names),
+            left=left,
+            right=max(0.2, sum(widths.values()) + _GAP * len(widths)),
+            top=0.2 if widths else 0.02,
+            bottom=axis_room(scale.label),
+        )
+        self.ax.set_ylim(len(names) - 0.5, -0.5)
+        frame.x_axis(scale.low, scale.high, scale.label, share=scale.share)
+        beside = self.ax.get_yaxis_transform()
+        for row, label in enumerate(labels):
+            frame.write(0, row, label, beside, right=-0.1, align="right", role="row")
+        offset = _GAP
+        for header, width in widths.items():
+            self._column(header, columns[header], offset, width)
+            offset += width + _GAP
+        if scale.low <= 0:
+            self.rule(0)
+
+    def _column(self, header: str, cells: Sequence[str], offset: float, width: float) -> None:
+        write, theme = self.frame.write, self.theme
+        title = shorten(header, width, SMALL)
+        write(1, 1, title, self.ax.transAxes, right=offset, up=0.09, size=SMALL, colour=theme.quiet)
+        beside = self.ax.get_yaxis_transform()
+        for row, cell in enumerate(cells):
+            colour = theme.alarm if cell.startswith(MISSED) else theme.text
+            text = shorten(cell, width, SMALL)
+            write(1, row, text, beside, right=offset, size=SMALL, colour=colour, role=header)
+
+    def rule(self, x: float, style: str = "-", role: str = "rule") -> None:
+        """A line down all the rows."""
+        ends = (-0.5, len(self.y) - 0.5)
+        line = {"linewidths": 0.8, "linestyles": style, "clip_on": False}
+        shapes.segments(self.ax, (x, x), ends, self.theme.quiet, role, **line)
+
+    def bars(
+        self,
+        ends: ArrayLike,
+        colours: str | list[str],
+        role: str = "bars",
+        *,
+        starts: ArrayLike = 0.0,
+        thickness: float = 0.5,
+        shift: float = 0.0,
+        hatch: str = "",
+    ) -> None:
+        """A bar on each row that has a value."""
+        ys = self.y + shift - thickness / 2, self.y + shift + thickness / 2
+        pattern = {"hatch": hatch or None, "edgecolors": self.theme.background}
+        shapes.boxes(self.ax, (starts, ends), ys, colours, role, **pattern)
+
+    def behind(self, ends: ArrayLike) -> None:
+        """The baseline: broader bars in grey, to be drawn first."""
+        self.bars(ends, self.theme.baseline, "baseline", thickness=0.8)
+
+    def intervals(self, lows: ArrayLike, highs: ArrayLike, shift: float = 0.0) -> None:
+        """A whisker on each row whose interval has a width."""
+        low, high = np.asarray(lows, dtype=float), np.asarray(highs, dtype=float)
+        y = np.where(high > low, self.y + shift, np.nan)
+        shapes.segments(self.ax, (low, high), (y, y), self.theme.text, "intervals")
+        ends, y = np.concatenate([low, high]), np.tile(y, 2)
+        shapes.segments(self.ax, (ends, ends), (y - 0.11, y + 0.11), self.theme.text, "caps")
+
+    def marks(self, values: ArrayLike, key: Key, role: str = "marks", size: float = 6) -> None:
+        """The key's marker on each row."""
+        edge = {
+            "markeredgecolor": self.theme.background,
+            "markeredgewidth": 0.6,
+            "markersize": size,
+        }
+        shapes.markers(self.ax, values, self.y, key.marker, key.colour, role, **edge)
+
+    def targets(self, bounds: Sequence[Bounds | None], key: Key) -> None:
+        """The range that each row's target allows, shaded, with a stroke at each bound."""
+        low = np.array([each.low if each else math.nan for each in bounds])
+        high = np.array([each.high if each else math.nan for each in bounds])
+        allowed = np.maximum(low, self.scale.low), np.minimum(high, self.scale.high)
+        ys = self.y - 0.46, self.y + 0.46
+        shapes.boxes(self.ax, allowed, ys, key.colour, "allowed", zorder=1)
+        for ends in (low, high):
+            shapes.segments(self.ax, (ends, ends), ys, GREEN, "targets", linewidths=1.8)
+
+
+def target_key(frame: Frame) -> Key:
+    """The legend's entry for the range that a target allows."""
+    return Key("target", frame.theme.tint(GREEN, 0.25))
+
+
+def target_text(bounds: Bounds | None, value: float, share: bool) -> str:
+    """'✗ at most 5 %', or nothing without a target."""
+    if bounds is None:
+        return ""
+    return f"{MET if bounds.holds(value) else MISSED} {bounds.describe(share=share)}"
+
+
+def _column_widths(columns: Mapping[str, Sequence[str]], room: float) -> dict[str, float]:
+    """The first columns that fit. A wide last one is cut short, and an empty one left out."""
+    widths = {}
+    for header, cells in columns.items():
+        if not any(cells):
+            continue
+        width = max(width_of(text, SMALL) for text in (header, *cells))
+        room -= _GAP
+        if width > room and (room < 1.1 or header != list(columns)[-1]):
+            break
+        widths[header] = min(width, room)
+        room -= width
+    return widths

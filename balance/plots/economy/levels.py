@@ -1,0 +1,151 @@
+"""Levels over time, across runs or in one."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from balance.formatting import counted, percent
+from balance.plots import inputs
+from balance.plots.drawing.frame import Frame, Heading, Key
+from balance.plots.drawing.lanes import Lane, Lanes
+from balance.plots.drawing.ranking import baseline_key
+from balance.plots.drawing.rows import Scale, row_limit, worst_first
+
+if TYPE_CHECKING:
+    from balance.economy.result import EconomyResult
+
+Keys = str | Iterable[str] | None
+
+_USUAL_LANES = 6
+
+
+def pool_levels(
+    result: object,
+    key: Keys = None,
+    *,
+    ax: Axes | None = None,
+    baseline: object = None,
+    rows: int | None = None,
+) -> Axes:
+    """The median level of each key over time, the band of 90 % of runs, and the capacity.
+
+    Without `key`, the pools come first, and among them those most often full or dry.
+    """
+    played, before = inputs.economy_results(result, baseline)
+    keys = _asked(played, key)
+    frame = Frame(ax)
+    legend = [Key("level" if played.deterministic else "median run", frame.theme.main, line="-")]
+    if not played.deterministic:
+        legend.append(Key("90 % of runs", frame.theme.tint(frame.theme.main, 0.3)))
+    heading = Heading("Levels at the end of each tick", "", inputs.footnote(played), legend)
+    tables = played.timeline, before and before.timeline
+    return _draw(frame, heading, (played, before), tables, "p50", keys, rows)
+
+
+def run_levels(
+    result: object,
+    run: int = 0,
+    key: Keys = None,
+    *,
+    ax: Axes | None = None,
+    baseline: object = None,
+    rows: int | None = None,
+) -> Axes:
+    """The level of each key in one run, tick by tick. The baseline is its run on the same luck."""
+    played, before = inputs.economy_results(result, baseline)
+    keys, levels = _asked(played, key), played.levels(run)
+    comparable = before is not None and (run < before.runs or before.deterministic)
+    tables = levels, before.levels(run) if before and comparable else None
+    frame = Frame(ax)
+    legend = [Key("level", frame.theme.main, line="-")]
+    footnote = inputs.run_footnote(played, run)
+    heading = Heading("Levels in one run, at the end of each tick", "", footnote, legend)
+    return _draw(frame, heading, (played, before), tables, "level", keys, rows)
+
+
+def _asked(result: "EconomyResult", key: Keys) -> list[str]:
+    typed = key if isinstance(key, Iterable) and not isinstance(key, str) else [key]
+    known = list(result.resources.index)
+    return [] if key is None else [inputs.known(each, known, "key") for each in typed]
+
+
+def _interest(result: "EconomyResult") -> pd.Series:
+    keys = result.resources
+    trouble = np.fmax(keys["waste_rate"], keys["dry_rate"]).fillna(0)
+    return trouble + keys["pool"] - 2 * keys["supplied"]
+
+
+def _draw(
+    frame: Frame,
+    heading: Heading,
+    results: tuple["EconomyResult", "EconomyResult | None"],
+    tables: tuple[pd.DataFrame, pd.DataFrame | None],
+    column: str,
+    keys: list[str],
+    rows: int | None,
+) -> Axes:
+    (played, before), (table, earlier) = results, tables
+    touched = set(table["key"].unique())
+    if keys:
+        shown, rest = [key for key in keys if key in touched], []
+    else:
+        interest = _interest(played)
+        limit = row_limit(frame, rows, _USUAL_LANES, 0.55)
+        chosen, rest = worst_first(
+            interest[interest.index.isin(touched)], limit, before and _interest(before)
+        )
+        shown = list(map(str, chosen))
+    if not shown:
+        return frame.say(heading, "Nothing in this scenario adds to or draws on such a key.")
+
+    now, then = _by_key(table, shown), {} if earlier is None else _by_key(earlier, shown)
+    legend = list(heading.legend)
+    if any(np.isfinite(now[key]["capacity"]).any() for key in shown):
+        legend.append(Key("capacity", frame.theme.quiet, line="--"))
+    legend += [baseline_key(frame)] * bool(then)
+    more = f"{counted(len(rest), 'more key')}: name any with key=." if rest else ""
+    heading = replace(heading, legend=legend, footnote=f"{heading.footnote} {more}")
+    drawn = [column, "capacity", *["p95"] * ("p95" in table)]
+    lanes = []
+    for key in shown:
+        values = [now[key][name] for name in drawn] + ([then[key][column]] if key in then else [])
+        lanes.append(Lane(key, Scale.around(np.concatenate(values)), _note(played, key, column)))
+    last = max(curves["tick"].max(initial=1) for curves in (*now.values(), *then.values()))
+    chart = Lanes(frame, heading, lanes, Scale(1, last, "tick"))
+    for lane, key in enumerate(shown):
+        if key in then:
+            chart.behind(lane, then[key]["tick"], then[key][column])
+        _draw_lane(chart, lane, now[key], column)
+    return frame.ax
+
+
+def _by_key(table: pd.DataFrame, keys: list[str]) -> dict[str, dict[str, np.ndarray]]:
+    columns = {name: table[name].to_numpy() for name in table.columns}
+    masks = {key: columns["key"] == key for key in keys}
+    return {key: {name: all[mask] for name, all in columns.items()} for key, mask in masks.items()}
+
+
+def _note(result: "EconomyResult", key: str, column: str) -> str:
+    """A level at the end of a tick may never look full, so the rates are given in words."""
+    keys = result.resources
+    if keys.at[key, "supplied"]:
+        return "supplied: never runs out"
+    if column == "level":
+        return ""
+    full = f"full in {result.describe(f'saturation_rate.{key}')} of ticks, "
+    dry = result.describe(f"dry_rate.{key}") if keys.at[key, "dry_rate"] else percent(0)
+    return f"{full}dry in {dry}" if keys.at[key, "pool"] else f"stock, dry in {dry} of ticks"
+
+
+def _draw_lane(chart: Lanes, lane: int, curves: dict[str, np.ndarray], column: str) -> None:
+    ticks, theme = curves["tick"], chart.theme
+    if "p05" in curves:
+        chart.band(lane, ticks, curves["p05"], curves["p95"])
+    if np.isfinite(curves["capacity"]).any():
+        dashes = {"linestyle": "--", "linewidth": 0.9}
+        chart.curve(lane, ticks, curves["capacity"], theme.quiet, "capacity", **dashes)
+    chart.curve(lane, ticks, curves[column], theme.main, "level", linewidth=1.0)

@@ -1,0 +1,91 @@
+"""A plot as the bytes of a PNG or an SVG, for reports and widgets."""
+
+import re
+from collections.abc import Callable
+from io import BytesIO
+from numbers import Real
+from threading import Lock
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from balance.errors import DataError
+from balance.plots.drawing.frame import WIDTH, FittingFigure
+from balance.plots.drawing.theme import DARK_BACKGROUND, LIGHT_BACKGROUND
+
+# Matplotlib reads these from its global settings alone, so they are set while an SVG is written.
+_SVG_SETTINGS: dict[Any, str] = {"svg.fonttype": "none", "svg.hashsalt": "balance"}
+_SVG_LOCK = Lock()
+# None is wider than the font that the text was measured in.
+_BROWSER_FONTS = "'Segoe UI', 'Helvetica Neue', Arial, 'DejaVu Sans', sans-serif"
+
+
+def picture(
+    plot: Callable[..., Axes],
+    data: object,
+    *,
+    format: str = "png",
+    width: float = WIDTH,
+    dpi: float = 110,
+    dark: bool = False,
+    **options: Any,
+) -> bytes:
+    """Draw `plot(data, **options)`, `width` inches wide and as tall as it needs.
+
+    Pyplot is not involved, any thread may call it, and the same data give the same bytes. An SVG
+    keeps its text as text, and can stand inside an HTML page as it is.
+    """
+    if format not in ("png", "svg"):
+        raise DataError(f"format should be 'png' or 'svg', not {format!r}")
+    for name, value, least, most in (("width", width, 3, 40), ("dpi", dpi, 30, 600)):
+        if not isinstance(value, Real) or not least <= float(value) <= most:
+            raise DataError(f"{name} should be from {least} to {most}, not {value!r}")
+    background = DARK_BACKGROUND if dark else LIGHT_BACKGROUND
+    figure = FittingFigure((width, 4), dpi, facecolor=background)
+    plot(data, ax=figure.add_axes((0, 0, 1, 1), facecolor=background), **options)
+    return _png(figure) if format == "png" else _svg(figure)
+
+
+def _png(figure: Figure) -> bytes:
+    canvas, file = FigureCanvasAgg(figure), BytesIO()
+    canvas.draw()
+    size = canvas.get_width_height()
+    image = Image.frombuffer("RGBA", size, bytes(canvas.buffer_rgba()), "raw", "RGBA", 0, 1)
+    image.convert("RGB").save(file, "png", compress_level=1)
+    return file.getvalue()
+
+
+def _svg(figure: Figure) -> bytes:
+    file = BytesIO()
+    with _SVG_LOCK:
+        earlier = {name: matplotlib.rcParams[name] for name in _SVG_SETTINGS}
+        matplotlib.rcParams.update(_SVG_SETTINGS)
+        try:
+            figure.savefig(
+                file,
+                format="svg",
+                metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
+                bbox_inches=figure.bbox_inches,
+                facecolor="auto",
+                transparent=False,
+            )
+        finally:
+            matplotlib.rcParams.update(earlier)
+    return _slimmed(file.getvalue().decode()).encode()
+
+
+def _slimmed(svg: str) -> str:
+    """Without the prologue, the groups' ids, needless digits, and a list of fonts on each text."""
+    svg = svg[svg.index("<svg") :].replace("<svg", f'<svg font-family="{_BROWSER_FONTS}"', 1)
+    return re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", lambda tag: _slim_tag(tag[0]), svg))
+
+
+def _slim_tag(tag: str) -> str:
+    if tag.startswith("<g id="):
+        return "<g>"
+    tag = re.sub(r'font-family: [^;"]+(; )?| transform="rotate\(-?0 [^"]+"', "", tag)
+    return re.sub(r"\s+", " ", re.sub(r"(\d\.\d\d)\d+", r"\1", tag))

@@ -1,0 +1,1 @@
+"""Plots of comparisons, sweeps, sensitivities and tunings."""

@@ -1,0 +1,162 @@
+"""Metrics along one parameter, or over two."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from balance.formatting import NO_VALUE, number
+from balance.plots import inputs
+from balance.plots.drawing import shapes
+from balance.plots.drawing.frame import Frame, Heading, Key, axis_room
+from balance.plots.drawing.lanes import Lane, Lanes
+from balance.plots.drawing.rows import MET, Scale
+from balance.plots.drawing.theme import GREEN, ink_on
+from balance.plots.drawing.words import SMALL, shorten, width_of
+from balance.studies.sweeps import Sweep
+from balance.targets import require_metrics
+
+_MOST_DOTS = 40
+
+
+def sweep(study: object, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Curves with bands for one parameter, a heat map for two. Where all targets hold is marked.
+
+    Without `metric`, the curves are of `study.shown`, and the heat map is of its first.
+    """
+    study = inputs.made_by(study, Sweep, "balance.sweep()")
+    metrics = study.shown if metric is None else [metric]
+    require_metrics(metrics, study.metrics.names)
+    if len(study.parameters) == 1:
+        return _curves(Frame(ax), study, metrics)
+    return _heat_map(Frame(ax), study, metrics[0])
+
+
+def _curves(frame: Frame, study: Sweep, metrics: list[str]) -> Axes:
+    (parameter,), theme = study.parameters, frame.theme
+    x = np.array(study.values[parameter], dtype=float)
+    grids = {metric: study.grid(metric) for metric in metrics}
+    met, now = study.points["targets_met"].to_numpy(), study.model.parameter_specs[parameter].value
+    # Each point stands for the stretch halfway to its neighbours.
+    gaps = np.diff(x) if len(x) > 1 else np.ones(1)
+    edges = np.concatenate([[x[0] - gaps[0] / 2], x[:-1] + np.diff(x) / 2, [x[-1] + gaps[-1] / 2]])
+    region, current = Key("every target met", theme.tint(GREEN, 0.2)), edges[0] < now < edges[-1]
+    legend = [region] * bool(met.any()) + [Key("as it is now", theme.quiet, line=":")] * bool(
+        current
+    )
+    legend += [Key("target", GREEN, line="--")] * any(name in study.targets for name in metrics)
+    heading = Heading(f"Sweep of {parameter}", study.verdict, inputs.study_footnote(study), legend)
+    lanes = [_lane(study, metric, grid) for metric, grid in grids.items()]
+    across = Scale(edges[0], edges[-1], parameter)
+    chart = Lanes(frame, heading, lanes, across, whole=bool((x == x.round()).all()))
+
+    for lane, (metric, grid) in enumerate(grids.items()):
+        on, tall = chart[lane], (lanes[lane].scale.low, lanes[lane].scale.high)
+        stretches = edges[:-1][met], edges[1:][met]
+        shapes.boxes(frame.ax, stretches, tall, region.colour, "region", transform=on, zorder=1)
+        if current:
+            chart.curve(lane, [now, now], tall, theme.quiet, "now", linestyle=":", linewidth=1)
+        for bound in _bounds(study, metric):
+            chart.curve(lane, edges[[0, -1]], [bound, bound], GREEN, "target", linestyle="--")
+        chart.band(lane, x, grid["low"], grid["high"])
+        dots = {"marker": "o" if len(x) <= _MOST_DOTS else "", "markersize": 3.5}
+        chart.curve(lane, x, grid["mean"], theme.main, "mean", **dots)
+    return frame.ax
+
+
+def _bounds(study: Sweep, metric: str) -> list[float]:
+    target = study.targets.get(metric)
+    return [bound for bound in (target.min, target.max) if bound is not None] if target else []
+
+
+def _lane(study: Sweep, metric: str, grid: pd.DataFrame) -> Lane:
+    share, target = study.is_share(metric), study.targets.get(metric)
+    scale = Scale.around([*grid.to_numpy().ravel(), *_bounds(study, metric)], share=share)
+    return Lane(metric, scale, f"target: {target.describe(share=share)}" if target else "")
+
+
+def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
+    (upright, across), theme, ax = study.parameters, frame.theme, frame.ax
+    mean, low, high = (study.grid(metric, part).to_numpy(float) for part in ("mean", "low", "high"))
+    met = study.points["targets_met"].to_numpy().reshape(mean.shape)
+    known = mean[np.isfinite(mean)]
+    least, most = (known.min(), known.max()) if known.size else (math.nan, math.nan)
+
+    def colour(value: float) -> str:
+        strength = (value - least) / (most - least) if most > least else 0
+        return (
+            theme.background if math.isnan(value) else theme.tint(theme.main, 0.1 + 0.9 * strength)
+        )
+
+    steps = dict.fromkeys(np.linspace(least, most, 4)) if known.size else {}
+    legend = [Key(study.value_text(metric, float(f"{v:.3g}")), colour(v)) for v in steps]
+    legend += [Key(f"{MET} every target met", theme.text, line="-")] * bool(met.any())
+    names = [[number(value) for value in study.values[name]] for name in (upright, across)]
+    heading = Heading(
+        f"{metric} over two parameters", study.verdict, inputs.study_footnote(study), legend
+    )
+    height = min(max(0.48 * len(mean), 1.0), 5.0)
+    left = max(width_of(name, SMALL) for name in names[0]) + 0.1
+    frame.arrange(heading, height, left=left, right=0.1, top=0.2, bottom=axis_room(across))
+    ax.set(xlim=(0, mean.shape[1]), ylim=(0, mean.shape[0]))
+    cell = frame.plot_width / mean.shape[1], frame.plot_height / mean.shape[0]
+    _scales(frame, names, cell, study.parameters, left)
+
+    y, x = (places.ravel() for places in np.indices(mean.shape))
+    colours = [colour(value) for value in mean.ravel()]
+    edges = {"edgecolors": theme.background, "linewidths": 1 if min(cell) > 0.15 else 0}
+    shapes.boxes(ax, (x, x + 1), (y, y + 1), colours, "cells", **edges)
+    _outline(frame, met)
+    if cell[0] > 0.6 and cell[1] > 0.3:
+        for row, column, fill in zip(y, x, colours, strict=True):
+            at = row, column
+            texts = _cell_texts(study, metric, mean[at], (high[at] - low[at]) / 2, met[at])
+            for text, up in zip(texts, (0.07 if texts[1] else 0, -0.08), strict=True):
+                frame.write(
+                    column + 0.5,
+                    row + 0.5,
+                    shorten(text, cell[0], SMALL),
+                    up=up,
+                    size=SMALL,
+                    colour=ink_on(fill),
+                    align="center",
+                    role="cell",
+                )
+    else:
+        inside = met.ravel()
+        shapes.markers(ax, x[inside] + 0.5, y[inside] + 0.5, ".", theme.text, "met", markersize=2)
+    return ax
+
+
+def _cell_texts(study: Sweep, metric: str, mean: float, error: float, met: bool) -> tuple[str, str]:
+    if math.isnan(mean):
+        return NO_VALUE, ""
+    spread = f"± {study.value_text(metric, error, error)}" if error > 0 else ""
+    return f"{MET} " * bool(met) + study.value_text(metric, mean, error), spread
+
+
+def _scales(
+    frame: Frame, names: list[list[str]], cell: tuple[float, float], titles: list[str], left: float
+) -> None:
+    """The values of both parameters, thinned out where they would touch."""
+    write, quiet = frame.write, frame.theme.quiet
+    every = math.ceil(0.16 / cell[1])
+    for row, name in list(enumerate(names[0]))[::every]:
+        write(0, row + 0.5, name, right=-0.07, size=SMALL, colour=quiet, align="right", role="row")
+    every = math.ceil((max(width_of(name, SMALL) for name in names[1]) + 0.1) / cell[0])
+    for column, name in list(enumerate(names[1]))[::every]:
+        write(column + 0.5, 0, name, up=-0.11, size=SMALL, colour=quiet, align="center")
+    title = shorten(f"↓ {titles[0]}", frame.plot_width, SMALL)
+    write(0, 1, title, frame.ax.transAxes, right=-left, up=0.1, size=SMALL, colour=quiet)
+    frame.caption(titles[1])
+
+
+def _outline(frame: Frame, met: np.ndarray) -> None:
+    """A line between the cells that meet the targets and those that do not."""
+    padded = np.pad(met, 1)
+    style = {"linewidths": 2, "clip_on": False, "capstyle": "projecting"}
+    y, x = np.nonzero(np.diff(padded, axis=1)[1:-1])
+    shapes.segments(frame.ax, (x, x), (y, y + 1), frame.theme.text, "region", **style)
+    y, x = np.nonzero(np.diff(padded, axis=0)[:, 1:-1])
+    shapes.segments(frame.ax, (x, x + 1), (y, y), frame.theme.text, "region", **style)
