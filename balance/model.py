@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -15,6 +15,7 @@ import pandas as pd
 
 from balance.display import summary_html
 from balance.errors import Faults, Source, suggest
+from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, grouped, tally
 from balance.formatting import number
 from balance.montecarlo.estimate import Estimate
@@ -45,10 +46,16 @@ def around(value: float, least_top: float = 1.0, low: float = 0.0) -> tuple[floa
     return low, least_top if math.isnan(value) else max(round(3 * value, 6), least_top)
 
 
+@dataclass(frozen=True, repr=False)
 class Model(ABC, Generic[ResultT]):
     """An immutable game. Whatever changes it gives a new one."""
 
     kind: ClassVar[str]
+    settings_name: ClassVar[str]  # the file beside the data that holds the scenario or the rules
+
+    settings_file: Path | None = field(default=None, compare=False, kw_only=True)
+    # What `replace` has changed since the game was loaded.
+    edits: Mapping[str, float] = field(default_factory=dict, compare=False, kw_only=True)
 
     @property
     @abstractmethod
@@ -61,8 +68,13 @@ class Model(ABC, Generic[ResultT]):
 
     @property
     @abstractmethod
-    def parameter_specs(self) -> Mapping[str, Parameter]:
-        """Each parameter with its bounds."""
+    def source(self) -> str:
+        """The path or URL that it was loaded from; empty if it came from memory."""
+
+    @property
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """The scenario or the rules, as far as they were given."""
 
     @property
     @abstractmethod
@@ -100,18 +112,33 @@ class Model(ABC, Generic[ResultT]):
         """The tables of an estimate of `prepare()`."""
 
     @abstractmethod
-    def export(self, folder: Source) -> Path:
-        """Write the game into a new folder, in the format that it was loaded from."""
+    def template(self) -> str:
+        """The text of a commented settings file for this game."""
 
     @abstractmethod
-    def template(self) -> tuple[str, str]:
-        """The name and the text of a commented settings file for this game."""
+    def _export_data(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def _read_settings(self, file: Path) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _find_parameters(self) -> Iterable[tuple[str, Parameter, Hashable]]:
+        """Each parameter's name, its bounds, and its place: whatever `_with_values` needs."""
 
     @abstractmethod
     def _audit(self) -> Iterable[Finding]: ...
 
     @abstractmethod
-    def _with_parameters(self, changes: Mapping[str, float]) -> Self: ...
+    def _with_values(self, places: Mapping[Any, float]) -> Self: ...
+
+    @cached_property
+    def _parameters(self) -> dict[str, tuple[Parameter, Hashable]]:
+        return {name: (parameter, place) for name, parameter, place in self._find_parameters()}
+
+    @cached_property
+    def parameter_specs(self) -> Mapping[str, Parameter]:
+        """Each parameter with its bounds."""
+        return {name: parameter for name, (parameter, _) in self._parameters.items()}
 
     @property
     def parameters(self) -> pd.Series:
@@ -153,7 +180,18 @@ class Model(ABC, Generic[ResultT]):
             name: int(value) if float(value).is_integer() else float(value)
             for name, value in changes.items()
         }
-        return self._with_parameters(plain) if plain else self
+        changed = self._with_values({self._parameters[name][1]: plain[name] for name in plain})
+        return replace(changed, edits={**self.edits, **plain})
+
+    def export(self, folder: Source) -> Path:
+        """Write the game into a new folder, in the format that it was loaded from."""
+        from balance.files.toml_edit import write_settings
+
+        with new_folder(folder, outside=self.source) as draft:
+            self._export_data(draft)
+            target = draft / self.settings_name
+            write_settings(target, self.settings, self.settings_file, self._read_settings)
+        return Path(folder)
 
     def simulate(
         self,

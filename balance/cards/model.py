@@ -4,7 +4,7 @@ Analyses are imported where they are called, so that loading a game pays for non
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -19,7 +19,7 @@ from balance.cards.rules import Rules, read_rules
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Source
 from balance.files.reading import Settings, file_beside, merged, settings_file
-from balance.files.writing import new_folder, write_file
+from balance.files.writing import write_file
 from balance.findings import Finding
 from balance.formatting import counted, listing
 from balance.model import Model, Parameter
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from balance.cards.engine.reactor import Reacted, Reactor
     from balance.cards.result import MatchResult
 
-RULES_FILE = "rules.toml"
-
 CardSource = Source | Mapping[str, Any]
 Names = Iterable[str] | None
 
@@ -49,8 +47,8 @@ def load_cards(
     """
     card_set = read_card_set(source, progress=progress)
     if rules is None:
-        rules = file_beside(source, RULES_FILE) or {}
-    return CardGame(card_set, read_rules(rules)[0], settings_file(rules))
+        rules = file_beside(source, CardGame.settings_name) or {}
+    return CardGame(card_set, read_rules(rules)[0], settings_file=settings_file(rules))
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,10 +56,10 @@ class CardGame(Model["MatchResult"]):
     """A game's cards, matters and reactions, and the rules by which it is played."""
 
     kind = "cards"
+    settings_name = "rules.toml"
 
     card_set: CardSet
     rules: Rules
-    rules_file: Path | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -74,6 +72,14 @@ class CardGame(Model["MatchResult"]):
         return listing(
             [kinds, counted(len(data.matters), "matter"), counted(len(data.reactions), "reaction")]
         )
+
+    @property
+    def source(self) -> str:
+        return self.card_set.source
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.rules.as_written()
 
     @property
     def targets(self) -> Mapping[str, Bounds]:
@@ -111,12 +117,12 @@ class CardGame(Model["MatchResult"]):
 
         Keywords change settings and keep the rest: `with_rules(players=4)`.
         """
-        settings, file = self.rules, self.rules_file
+        settings, file = self.rules, self.settings_file
         if rules is not None:
             settings, file = read_rules(rules)[0], settings_file(rules)
         if changes:
             settings, _ = read_rules(merged(settings.as_written(), changes))
-        return replace(self, rules=settings, rules_file=file)
+        return replace(self, rules=settings, settings_file=file)
 
     def extend(self, source: CardSource) -> Self:
         """A new model with an expansion's cards, matters and reactions."""
@@ -208,17 +214,10 @@ class CardGame(Model["MatchResult"]):
 
         return competitions(self.card_set, self.rules)
 
-    @cached_property
-    def _parameters(self) -> dict[str, tuple[Parameter, Place]]:
-        found = find_parameters(self.card_set, self.rules)
-        return {name: (parameter, place) for name, parameter, place in found}
+    def _find_parameters(self) -> Iterable[tuple[str, Parameter, Place]]:
+        return find_parameters(self.card_set, self.rules)
 
-    @cached_property
-    def parameter_specs(self) -> Mapping[str, Parameter]:
-        return {name: parameter for name, (parameter, _) in self._parameters.items()}
-
-    def _with_parameters(self, changes: Mapping[str, float]) -> Self:
-        places = {self._parameters[name][1]: value for name, value in changes.items()}
+    def _with_values(self, places: Mapping[Place, float]) -> Self:
         card_set, rules = apply_changes(self.card_set, self.rules, places)
         return replace(self, card_set=card_set, rules=rules)
 
@@ -256,21 +255,15 @@ class CardGame(Model["MatchResult"]):
 
         return write_file(path, one_file(self.card_set), overwrite=overwrite)
 
-    def export(self, folder: Source) -> Path:
+    def _export_data(self, folder: Path) -> None:
         from balance.cards.formats.export import export_card_set
-        from balance.files.toml_edit import write_settings
 
-        with new_folder(folder, outside=self.card_set.source) as draft:
-            export_card_set(self.card_set, draft)
-            write_settings(
-                draft / RULES_FILE,
-                self.rules.as_written(),
-                self.rules_file,
-                lambda file: read_rules(file)[0].as_written(),
-            )
-        return Path(folder)
+        export_card_set(self.card_set, folder)
 
-    def template(self) -> tuple[str, str]:
+    def _read_settings(self, file: Path) -> dict[str, Any]:
+        return read_rules(file)[0].as_written()
+
+    def template(self) -> str:
         from balance.cards.formats.template import rules_template
 
-        return RULES_FILE, rules_template(self.rules)
+        return rules_template(self.rules)

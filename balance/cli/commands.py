@@ -175,9 +175,9 @@ def init(
     from balance.files.reading import is_url, settings_folder
     from balance.files.writing import write_file
 
-    name, text = load(source).template()
+    model = load(source)
     folder = Path() if is_url(source) else settings_folder(source)
-    print(f"Wrote {write_file(output or folder / name, text)}")
+    print(f"Wrote {write_file(output or folder / model.settings_name, model.template())}")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

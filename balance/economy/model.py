@@ -4,7 +4,7 @@ Analyses are imported where they are called, so that loading a game pays for non
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -20,7 +20,6 @@ from balance.economy.setup import Setup, resolve
 from balance.economy.spec import Catalogue
 from balance.errors import DataError, Source
 from balance.files.reading import Settings, file_beside, merged, settings_file
-from balance.files.writing import new_folder
 from balance.findings import Finding
 from balance.formatting import counted
 from balance.model import Model, Parameter
@@ -30,8 +29,6 @@ from balance.targets import Bounds
 
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
-
-SCENARIO_FILE = "scenario.toml"
 
 Buildings = Source | pd.DataFrame | Mapping[str, Any] | list[Any]
 
@@ -43,8 +40,8 @@ def load_economy(path: Buildings, scenario: Settings | None = None) -> "Economy"
     """
     catalogue = read_catalogue(path)
     if scenario is None:
-        scenario = file_beside(path, SCENARIO_FILE) or {}
-    return Economy(catalogue, read_scenario(scenario)[0], settings_file(scenario))
+        scenario = file_beside(path, Economy.settings_name) or {}
+    return Economy(catalogue, read_scenario(scenario)[0], settings_file=settings_file(scenario))
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,10 +49,10 @@ class Economy(Model["EconomyResult"]):
     """A game's buildings and the scenario in which they are played."""
 
     kind = "economy"
+    settings_name = "scenario.toml"
 
     catalogue: Catalogue
     scenario: Scenario
-    scenario_file: Path | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         _ = self.setup  # A scenario that does not fit the data is refused now.
@@ -63,7 +60,7 @@ class Economy(Model["EconomyResult"]):
     @cached_property
     def setup(self) -> Setup:
         """The scenario with its defaults filled in."""
-        return resolve(self.catalogue, self.scenario, str(self.scenario_file or "scenario"))
+        return resolve(self.catalogue, self.scenario, str(self.settings_file or "scenario"))
 
     @property
     def name(self) -> str:
@@ -73,6 +70,14 @@ class Economy(Model["EconomyResult"]):
     def contents(self) -> str:
         buildings, keys = len(self.catalogue.buildings), len(self.catalogue.keys)
         return f"{counted(buildings, 'building')} and {counted(keys, 'key')}"
+
+    @property
+    def source(self) -> str:
+        return str(self.catalogue.source or "")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.scenario.as_written()
 
     @property
     def targets(self) -> Mapping[str, Bounds]:
@@ -102,12 +107,12 @@ class Economy(Model["EconomyResult"]):
 
         Keywords change settings and keep the rest: `with_scenario(order="fill_first")`.
         """
-        settings, file = self.scenario, self.scenario_file
+        settings, file = self.scenario, self.settings_file
         if scenario is not None:
             settings, file = read_scenario(scenario)[0], settings_file(scenario)
         if changes:
             settings, _ = read_scenario(merged(settings.as_written(), changes))
-        return replace(self, scenario=settings, scenario_file=file)
+        return replace(self, scenario=settings, settings_file=file)
 
     def extend(self, source: Buildings) -> Self:
         """A new model with more buildings. Where `[[build]]` is given, their count is 0."""
@@ -142,17 +147,10 @@ class Economy(Model["EconomyResult"]):
 
         return ratios(self.setup, wanted, using, supplied)
 
-    @cached_property
-    def _parameters(self) -> dict[str, tuple[Parameter, Place]]:
-        found = find_parameters(self.setup, self.scenario)
-        return {name: (parameter, place) for name, parameter, place in found}
+    def _find_parameters(self) -> Iterable[tuple[str, Parameter, Place]]:
+        return find_parameters(self.setup, self.scenario)
 
-    @cached_property
-    def parameter_specs(self) -> Mapping[str, Parameter]:
-        return {name: parameter for name, (parameter, _) in self._parameters.items()}
-
-    def _with_parameters(self, changes: Mapping[str, float]) -> Self:
-        places = {self._parameters[name][1]: value for name, value in changes.items()}
+    def _with_values(self, places: Mapping[Place, float]) -> Self:
         catalogue, scenario = apply_changes(self.catalogue, self.scenario, places)
         return replace(self, catalogue=catalogue, scenario=scenario)
 
@@ -181,21 +179,15 @@ class Economy(Model["EconomyResult"]):
 
         return audit(self.setup)
 
-    def export(self, folder: Source) -> Path:
+    def _export_data(self, folder: Path) -> None:
         from balance.economy.formats.export import export_catalogue
-        from balance.files.toml_edit import write_settings
 
-        with new_folder(folder, outside=self.catalogue.source) as draft:
-            export_catalogue(self.catalogue, draft)
-            write_settings(
-                draft / SCENARIO_FILE,
-                self.scenario.as_written(),
-                self.scenario_file,
-                lambda file: read_scenario(file)[0].as_written(),
-            )
-        return Path(folder)
+        export_catalogue(self.catalogue, folder)
 
-    def template(self) -> tuple[str, str]:
+    def _read_settings(self, file: Path) -> dict[str, Any]:
+        return read_scenario(file)[0].as_written()
+
+    def template(self) -> str:
         from balance.economy.formats.template import scenario_template
 
-        return SCENARIO_FILE, scenario_template(self.setup)
+        return scenario_template(self.setup)
