@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from balance.economy.engine.layout import Row
+from balance.economy.engine.layout import LANES, Row
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive, uniform
 
@@ -10,6 +10,8 @@ from balance.montecarlo.streams import derive, uniform
 Precise = tuple[float, float]
 
 _SPLITTER = 2.0**27 + 1
+# The multipliers of MurmurHash3's last step.
+_FIRST, _SECOND = np.uint32(0x85EBCA6B), np.uint32(0xC2B2AE35)
 
 
 @helper
@@ -24,6 +26,15 @@ def draw_whole(limits: Row, run: np.uint64) -> int:
 def draw_factor(limits: Row, run: np.uint64) -> Precise:
     drawn = limits.low + uniform(derive(run, limits.stream)) * (limits.high - limits.low)
     return drawn, limits.rest
+
+
+@helper
+def own_draw(dice: np.uint32, label: np.uint64) -> np.uint32:
+    """An instance's 32 random bits in a tick: vector units multiply 32 bits fast, but not 64."""
+    bits = np.uint32((dice ^ np.uint32(label)) * _FIRST)
+    bits = np.uint32((bits ^ bits >> np.uint32(15) ^ np.uint32(label >> np.uint64(32))) * _SECOND)
+    bits = np.uint32((bits ^ bits >> np.uint32(13)) * _FIRST)
+    return np.uint32(bits ^ bits >> np.uint32(16))
 
 
 @helper
@@ -54,3 +65,9 @@ def share_of(level: int, keep: int, capacity: int) -> int:
             left = left - (capacity - term) if carry else left + term
             quotient += carry
     return quotient
+
+
+@helper
+def lane_range(first: int, stop: int) -> range:
+    """Lanes to loop over. Their bounds are spelled out, or the compiler would not vectorise."""
+    return range(np.uint64(first % LANES), min(np.uint64(stop), np.uint64(LANES)))

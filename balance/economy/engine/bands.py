@@ -53,18 +53,20 @@ def place_bins(pilot: NDArray[np.int64]) -> Table:
 
 
 @kernel
-def add_levels(snapshots: Table, lanes: int, grid: Table, bins: Table) -> None:
-    """Count snapshots of shape (ticks, keys) into bins of shape (ticks, keys, BINS, 3)."""
-    for sample in range(snapshots.shape[0]):
-        for key in range(snapshots.shape[1]):
-            snapshot, cell, counts = snapshots[sample, key], grid[sample, key], bins[sample, key]
+def add_levels(levels: Table, runs: int, grid: Table, bins: Table) -> None:
+    """Count levels of shape (batches, ticks, keys, lanes) into bins (ticks, keys, BINS, 3)."""
+    batches, samples, keys, lanes = levels.shape
+    for sample in range(samples):
+        for key in range(keys):
+            cell, counts = grid[sample, key], bins[sample, key]
             floor, ceiling, density = cell.floor, cell.ceiling, cell.density
-            for lane in range(lanes):
-                level = snapshot.level[lane]
-                place = np.uint64(_bin(level, floor, ceiling, density))
-                counts[place, _COUNT] += 1
-                counts[place, _HIGH] += level >> _HALF
-                counts[place, _LOW] += level & _LOW_HALF
+            for batch in range(batches):
+                for lane in range(min(lanes, runs - batch * lanes)):
+                    level = levels[batch, sample, key, lane]
+                    place = np.uint64(_bin(level, floor, ceiling, density))
+                    counts[place, _COUNT] += 1
+                    counts[place, _HIGH] += level >> _HALF
+                    counts[place, _LOW] += level & _LOW_HALF
 
 
 @helper
@@ -74,7 +76,7 @@ def _bin(level: int, floor: int, ceiling: int, density: float) -> int:
     if level > ceiling:
         return _CEILING + 1 + _wide_bin((level - ceiling) * density)
     even = min(int((level - floor) * density), _EVEN - 1)
-    return _FLOOR + even + (level > floor) + (level == ceiling and level > floor)
+    return _FLOOR + even + (level > floor) + ((level == ceiling) & (level > floor))
 
 
 @helper
@@ -83,18 +85,8 @@ def _wide_bin(distance: float) -> int:
     return min(max(math.frexp(distance)[1], 0), _WIDE - 1)
 
 
-@kernel
-def add_sums(snapshots: Table, lanes: int, sums: Table) -> None:
-    """Add the levels and capacities to sums of shape (ticks, keys, 2, 2)."""
-    for sample in range(snapshots.shape[0]):
-        for key in range(snapshots.shape[1]):
-            snapshot = snapshots[sample, key]
-            _add_halves(snapshot.level, lanes, sums[sample, key, 0])
-            _add_halves(snapshot.capacity, lanes, sums[sample, key, 1])
-
-
 @helper
-def _add_halves(amounts: Table, lanes: int, halves: Table) -> None:
+def add_halves(amounts: Table, lanes: int, halves: Table) -> None:
     high, low = 0, 0
     for lane in range(lanes):
         high += amounts[lane] >> _HALF

@@ -36,6 +36,14 @@ def most_firings(event: Event, ticks: int) -> int:
     return 1 + (after // event.every.min if event.every else 0)
 
 
+def least_levels(setup: Setup) -> dict[str, float]:
+    """The start of each stock that nothing lowers: a threshold up to it needs no checking."""
+    effects = (each for name in setup.buildings for each in setup.catalogue.buildings[name].effects)
+    lowered = {effect.key for effect in effects if effect.operation in ("sup", "cost")}
+    lowered.update(setup.pools, *(event.add for event in setup.events))
+    return {key: start.min for key, start in setup.start.items() if key not in lowered}
+
+
 def totals(setup: Setup) -> Totals:
     """Raises a `DataError` that names each key whose amounts could overflow."""
     most = Totals(defaultdict(float), defaultdict(float), defaultdict(float))

@@ -23,8 +23,9 @@ def set_tech(unit: Row, instance: Row, lane: int, run: np.uint64, tech: Precise)
 def rate_outputs(colony: Colony, tick: int) -> None:
     """Work out the outputs anew wherever tech or the environment has changed."""
     for unit in colony.units:
-        cycle = colony.instances[unit.instance].environment
-        length = cycle.stop - cycle.start
+        instance = colony.instances[unit.instance]
+        cycle = instance.environment
+        length = np.int64(cycle.stop) - cycle.start
         if unit.rated and length == 1:
             continue
         now = colony.environments[cycle.start + (tick - 1) % length]
@@ -36,15 +37,23 @@ def rate_outputs(colony: Colony, tick: int) -> None:
             output = colony.outputs[row]
             amount = times((output.amount, output.amount_rest), (now.factor, now.rest))
             for lane in range(colony.batch[0].lanes):
-                rough, rest = times(amount, (unit.scale[lane], unit.scale_rest[lane]))
-                whole = np.floor(rough)
-                output.whole[lane] = int(whole)
-                output.fraction[lane] = rough - whole + (rest + rough * _NUDGE)
+                exact = times(amount, (unit.scale[lane], unit.scale_rest[lane]))
+                _rate(output, lane, exact, instance.spread[lane])
+
+
+@helper
+def _rate(output: Row, lane: int, exact: Precise, spread: float) -> None:
+    """Only the part that varies passes through a float, so no millionth of the rest is lost."""
+    rough, rest = exact
+    whole, reach = np.floor(rough), rough * spread
+    # Rounding halves up is rounding down after adding a half.
+    least = rough - whole + (rest + rough * _NUDGE) + 0.5 - reach
+    output.whole[lane] = max(int(whole) + int(np.floor(least)), 0)
+    output.width[lane] = reach * 2.0**-31
+    output.offset[lane] = least - np.floor(least) + reach
 
 
 @helper
 def spread_output(output: Row, instance: Row, lane: int) -> int:
-    """This tick's output, halves up. Only the small part passes through a float."""
-    whole, fraction = output.whole[lane], output.fraction[lane]
-    swing = instance.spread[lane] * (instance.luck[lane] + 0.5)
-    return whole + int(np.floor(fraction + 0.5 + (whole + fraction) * swing))
+    """What a turn gives in this tick."""
+    return output.whole[lane] + int(output.offset[lane] + output.width[lane] * instance.luck[lane])

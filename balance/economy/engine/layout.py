@@ -14,6 +14,7 @@ Row = Any
 Table = NDArray[Any]
 
 LANES = 32
+CACHE_LINE = 64
 NO_TICK = 2**31 - 1
 UNLIMITED = 2**63 - 1
 
@@ -27,73 +28,90 @@ def _row(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
+def _wide_row(**fields: Any) -> np.dtype[Any]:
+    """A row with lanes, which start on a cache line."""
+    offsets, size = [], 0
+    for kind in map(np.dtype, fields.values()):
+        size += -size % (CACHE_LINE if kind.shape else kind.alignment)
+        offsets.append(size)
+        size += kind.itemsize
+    places = {"offsets": offsets, "itemsize": size + -size % CACHE_LINE}
+    return np.dtype({"names": [*fields], "formats": [*fields.values()], **places}, align=True)
+
+
 _AMOUNTS, _COUNTS, _REALS = (np.int64, LANES), (np.int32, LANES), (np.float64, LANES)
-_STREAMS = (np.uint64, LANES)
+_ROW = np.uint32  # an index without a sign needs no test for counting from the end
+_FLAGS = _AMOUNTS  # 0, or all bits set, which is -1
 
 # Values drawn once per run. `rest` is what a float lacks of the decimal that was written.
 WHOLE = _row(stream=np.uint64, low=np.int64, high=np.int64)
 FACTOR = _row(stream=np.uint64, low=float, high=float, rest=float)
-SPAN = _row(start=np.int64, stop=np.int64)
+SPAN = _row(start=_ROW, stop=_ROW)
 
-BATCH = _row(
+BATCH = _wide_row(
     ticks=np.int64,
     shuffled=bool,
     staffed=bool,  # operators may run short
     start_residents=WHOLE,
     lanes=np.int64,
-    stream=_STREAMS,
+    stream=(np.uint64, LANES),
+    dice=(np.uint32, LANES),  # this tick's draw, which each instance turns into its own
+    lane_bit=(np.uint32, LANES),
     residents=_AMOUNTS,
     restaff=_COUNTS,
-    trying=_COUNTS,  # of the unit whose turn it is
-    ok=_COUNTS,
+    ok=_FLAGS,  # of the unit whose turn it is
+    trying=_FLAGS,
 )
 
-KEY = _row(
+KEY = _wide_row(
     used=bool,
     pool=bool,
+    supplied=bool,
     start=WHOLE,
     own_capacity=WHOLE,
     level=_AMOUNTS,
     capacity=_AMOUNTS,
     produced=_AMOUNTS,
-    wasted=_AMOUNTS,
-    full=_COUNTS,  # in this tick
-    dry=_COUNTS,
+    full=_FLAGS,  # at some moment of this tick's turns
+    dry=_FLAGS,
+    dry_ticks=_AMOUNTS,
+    # Summed over the stretch of ticks since the capacity last changed.
+    stretch_full=_AMOUNTS,
+    stretch_level=_REALS,
+    stretch_start=_COUNTS,
     saturated_ticks=_COUNTS,
-    dry_ticks=_COUNTS,
     capacity_ticks=_COUNTS,
     summed_fill=_REALS,
     summed_capacity=_REALS,
     consumed=_AMOUNTS,
     parked=_AMOUNTS,
+    wasted=_AMOUNTS,
     cut=_AMOUNTS,  # the waste from before tick 1
 )
 
-INSTANCE = _row(
-    entry=np.int64,
-    copy=np.int64,
+INSTANCE = _wide_row(
     label=np.uint64,
     units=SPAN,
-    lucky=bool,  # needs a draw in every tick
     idle_when_full=bool,
     environment=SPAN,
-    count=WHOLE,
     repair_ticks=WHOLE,
+    entry=np.int64,
+    copy=np.int64,
+    count=WHOLE,
     efficiency=FACTOR,
     skill=FACTOR,
     breakdown=FACTOR,
     output_spread=FACTOR,
-    stream=_STREAMS,
-    risk=_AMOUNTS,  # of a breakdown, in 2**32
+    risk=_COUNTS,  # the highest draw of 31 bits that breaks it
     wake=_COUNTS,  # the next tick in which its lifecycle has something to do
-    luck=_COUNTS,  # this tick's draw for the spread
+    luck=_COUNTS,  # this tick's draw for the spread, from -2**31 to 2**31
     spread=_REALS,
 )
 
 # An instance at one level of its upgrade chain.
-UNIT = _row(
-    instance=np.int64,
-    building=np.int64,
+UNIT = _wide_row(
+    instance=_ROW,
+    building=_ROW,
     order=np.int64,  # -1 if it stands at the start
     due=WHOLE,
     build_ticks=np.int64,
@@ -116,36 +134,38 @@ UNIT = _row(
 )
 
 # What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
-NEED = _row(key=np.int64, threshold=np.int64, amount=np.int64, column=np.int64, missed=_COUNTS)
+NEED = _wide_row(key=_ROW, threshold=np.int64, amount=np.int64, column=_ROW, missed=_COUNTS)
 
-# Before the spread, a turn gives `whole + fraction`.
-OUTPUT = _row(key=np.int64, amount=float, amount_rest=float, whole=_AMOUNTS, fraction=_REALS)
+# A turn gives `whole + int(offset + width * luck)`.
+OUTPUT = _wide_row(
+    key=_ROW, amount=float, amount_rest=float, whole=_AMOUNTS, offset=_REALS, width=_REALS
+)
 
 # The levels of an instance all park in one row, `vault`.
-KEEP = _row(key=np.int64, amount=np.int64, vault=np.int64, parked=_AMOUNTS)
+KEEP = _wide_row(key=_ROW, amount=np.int64, vault=_ROW, parked=_AMOUNTS)
 
 ENVIRONMENT = _row(factor=float, rest=float)
 
-EVENT = _row(
+EVENT = _wide_row(
     label=np.uint64, first=WHOLE, every=WHOLE, probability=float, actions=SPAN, due=_COUNTS
 )
 
-ACTION = _row(kind=np.int64, key=np.int64, units=SPAN, step=np.int64, amount=WHOLE, factor=FACTOR)
+ACTION = _row(kind=np.int64, key=_ROW, units=SPAN, step=np.int64, amount=WHOLE, factor=FACTOR)
 
 # One instance in one lane.
 LIFE = _row(
     phase=np.int32,  # its state, with PAUSED counted as OPERATIONAL
-    unit=np.int32,
+    unit=_ROW,
     until=np.int32,  # when its construction, upgrade or repair ends
     paused=bool,
     unstaffed=bool,
-    state=np.int32,  # as the books and the reserves know it
-    booked_unit=np.int32,
+    state=_ROW,  # as the books and the reserves know it
+    booked_unit=_ROW,
     since=np.int32,
 )
 
-PLACE = _row(instance=np.int32, lane=np.int32)
-TURN = _row(unit=np.int64, priority=np.uint64, bucket=np.int64)
+PLACE = _row(instance=_ROW, lane=_ROW)
+TURN = _row(unit=_ROW, priority=np.uint64, bucket=np.int64)
 
 # The books: by building of the catalogue, by order, and by building and key.
 ACCOUNT = _row(
@@ -159,8 +179,6 @@ ACCOUNT = _row(
 )
 ORDER = _row(ordered=_AMOUNTS, built=_AMOUNTS)
 MISSES = _row(ticks=_AMOUNTS)
-
-SNAPSHOT = _row(level=_AMOUNTS, capacity=_AMOUNTS)
 
 
 class Colony(NamedTuple):

@@ -4,8 +4,9 @@ Most instances have nothing to do in most ticks, so only those that are due are 
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from balance.economy.engine.arithmetic import draw_whole
+from balance.economy.engine.arithmetic import draw_whole, lane_range, own_draw
 from balance.economy.engine.layout import (
     ABSENT,
     CONSTRUCTION,
@@ -21,49 +22,43 @@ from balance.economy.engine.layout import (
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive
 
-_HALF = np.uint64(32)
-_LOW_HALF = np.uint64(2**32 - 1)
+# An odd multiplier scatters the draws that broke nothing evenly over all 32 bits again.
+_SCATTER = np.uint32(0x9E3779B9)
 
 
 @helper
-def roll(instances: Table, pending: Table, lanes: int, tick: int) -> int:
-    """Draw this tick's luck, list the places that are due or unlucky, and count them.
-
-    One draw serves twice: its high half for the spread, its low half for a breakdown.
-    """
-    count = np.uint64(0)
+def roll(batch: Row, instances: Table, pending: Table, tick: int) -> int:
+    """Draw this tick's luck, list the places that are due or break down, and count them."""
+    lanes = lane_range(0, batch.lanes)
+    for lane in lanes:
+        batch.dice[lane] = derive(batch.stream[lane], tick)
+    count = 0
     for position in range(len(instances)):
-        instance = instances[position]
-        if not instance.lucky and _earliest(instance.wake, lanes) > tick:
-            continue
-        for lane in range(lanes):
-            bits = derive(instance.stream[lane], tick)
-            instance.luck[lane] = np.int32(bits >> _HALF)
-            if instance.wake[lane] <= tick or _breaks(instance, lane, bits):
-                pending[count].instance, pending[count].lane = position, lane
-                count += np.uint64(1)
-    return int(np.int64(count))
+        instance, label = instances[position], instances[position].label
+        flagged = np.uint32(0)
+        for lane in lanes:
+            draw = own_draw(batch.dice[lane], label)
+            instance.luck[lane] = np.int32(draw * _SCATTER)
+            due = (instance.wake[lane] <= np.int32(tick)) | _breaks(instance, lane, draw)
+            flagged = np.uint32(flagged | batch.lane_bit[lane] * due)
+        while flagged:
+            pending[count].instance, pending[count].lane = position, trailing_zeros(flagged)
+            flagged = np.uint32(flagged & (flagged - 1))
+            count += 1
+    return count
 
 
 @helper
-def _earliest(ticks: Table, lanes: int) -> int:
-    earliest = ticks[0]
-    for lane in range(lanes):
-        earliest = min(earliest, ticks[lane])
-    return earliest
-
-
-@helper
-def _breaks(instance: Row, lane: int, bits: np.uint64) -> bool:
-    return np.int64(bits & _LOW_HALF) < instance.risk[lane]
+def _breaks(instance: Row, lane: int, draw: np.uint32) -> bool:
+    return np.int32(draw >> np.uint32(1)) <= instance.risk[lane]
 
 
 @helper
 def live(colony: Colony, count: int, tick: int) -> None:
     """Move each pending place on through its lifecycle."""
-    units = colony.units
+    batch, units = colony.batch[0], colony.units
     for place in colony.pending[:count]:
-        lane, run = np.int64(place.lane), colony.batch[0].stream[place.lane]
+        lane, run = place.lane, batch.stream[place.lane]
         instance, life = colony.instances[place.instance], colony.lives[place.instance, lane]
         if life.phase == ABSENT:
             if not is_ordered(instance, life, lane, tick):
@@ -80,9 +75,8 @@ def live(colony: Colony, count: int, tick: int) -> None:
             life.unit, life.until = target, tick + units[target].build_ticks
             _finish_if_due(life, units[target], lane, tick)
 
-        if life.phase == OPERATIONAL and _breaks(
-            instance, lane, derive(instance.stream[lane], tick)
-        ):
+        draw = own_draw(batch.dice[lane], instance.label)
+        if life.phase == OPERATIONAL and _breaks(instance, lane, draw):
             damage(instance, life, run, tick)
         instance.wake[lane] = due if life.until == NO_TICK else life.until
 

@@ -11,8 +11,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from balance.economy.engine import layout
-from balance.economy.engine.bounds import first_tick, most_firings, refuse_too_large, totals
-from balance.economy.engine.layout import LANES, ROWS, UNLIMITED, Colony, Table
+from balance.economy.engine.bounds import (
+    first_tick,
+    least_levels,
+    most_firings,
+    refuse_too_large,
+    totals,
+)
+from balance.economy.engine.layout import CACHE_LINE, LANES, ROWS, UNLIMITED, Colony, Table
 from balance.economy.engine.subjects import Subjects, needed
 from balance.economy.order import fill_first
 from balance.economy.scenario import NEVER, Event, Range, between, exactly
@@ -60,10 +66,16 @@ class Plan:
 
     def allocate(self, batches: int) -> Colony:
         """Fresh tables, each with one more axis in front: the batch."""
-        tables = {name: np.zeros((batches, *self.shapes[name]), ROWS[name]) for name in ROWS}
+        tables = {name: _zeros((batches, *self.shapes[name]), ROWS[name]) for name in ROWS}
         for name, fixed in self.fixed.items():
             tables[name][list(fixed.dtype.names or ())] = fixed
         return Colony(**tables)
+
+
+def _zeros(shape: tuple[int, ...], row: np.dtype[Any]) -> Table:
+    """A table that starts on a cache line."""
+    memory = np.zeros(math.prod(shape) * row.itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, row, memory, -memory.ctypes.data % CACHE_LINE)
 
 
 def _table(row: np.dtype[Any], rows: list[Fields]) -> Table:
@@ -100,6 +112,7 @@ class _Planner:
         self._orders = _positions((order.entry, order.building) for order in subjects.orders)
         self._events = [event for event in setup.events if most_firings(event, setup.ticks)]
         self._damaged = {name for event in self._events for name in event.damage}
+        self._least_levels = least_levels(setup)
         self._units_of_entry: dict[str, range] = {}
         self._units_of_building: dict[str, list[range]] = defaultdict(list)
         self._operated = any(
@@ -153,6 +166,7 @@ class _Planner:
             row = {
                 "used": key in used,
                 "pool": key in setup.pools,
+                "supplied": key in setup.supplied,
                 "start": self._amount(setup.start.get(key, _ZERO), "start", key),
                 "own_capacity": self._amount(setup.capacity.get(key, _ZERO), "capacity", key),
             }
@@ -185,7 +199,6 @@ class _Planner:
         self.has_chance |= spread.max > 0 or 0 < entry.breakdown.max < 1
         cycle = [{"factor": factor, "rest": _rest(factor)} for factor in entry.environment]
         return {
-            "lucky": spread.max > 0 or entry.breakdown.max > 0,
             "idle_when_full": entry.idle_when_full,
             "environment": self._add("environments", cycle),
             "count": self._whole(entry.count, "count", label),
@@ -240,6 +253,7 @@ class _Planner:
                 "column": columns[building.id, key],
             }
             for key, threshold in thresholds.items()
+            if amounts.get(key) or threshold > self._least_levels.get(key, 0)
         )
         return self._add("needs", rows)
 
@@ -318,7 +332,7 @@ def _action(kind: int, units: range = range(0), **fields: Any) -> Fields:
 
 
 def _identity(event: Event) -> str:
-    """When an event is due and what it acts on. Its amounts can change without changing its luck."""
+    """When an event is due and what it acts on. Editing its amounts leaves its luck as it is."""
     times = [limits and (limits.min, limits.max) for limits in (event.tick, event.every)]
     targets = (event.add, event.tech, event.pause, event.resume, event.damage)
     return ascii([*times, *map(sorted, targets), event.residents is not None])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balance.economy.engine import bands
-from balance.economy.engine.layout import LANES, SNAPSHOT, Colony, Table
+from balance.economy.engine.layout import LANES, Colony, Table
 from balance.economy.engine.measures import colony_metrics, measure
 from balance.economy.engine.plan import Plan
 from balance.economy.engine.tick import begin, close_books, play_ticks
@@ -15,7 +15,7 @@ from balance.economy.setup import Setup
 from balance.montecarlo.simulation import Tallies
 
 # Work is counted in ticks of one unit or one key.
-_CHUNK_WORK = 4_000_000
+_CHUNK_WORK = 5_000_000
 _MOST_BATCH_WORK = 100_000_000
 _FEWEST_LANES = 8
 _CHUNK_BYTES = 4 * 2**20
@@ -51,7 +51,7 @@ class ColonySimulation:
     def new_tallies(self) -> Tallies:
         if not self.detail:
             return {}
-        cells = self._snapshot_shape
+        cells = self._cells
         steps = math.ceil(self.setup.ticks / self.ready_step)
         shapes = {
             "sums": (*cells, 2, 2),
@@ -63,16 +63,15 @@ class ColonySimulation:
 
     def play(self, seed: int, first: int, count: int, tallies: Tallies) -> NDArray[np.float64]:
         played = self.plan.allocate(math.ceil(count / LANES))
-        snapshots = np.empty(self._snapshot_shape, SNAPSHOT)
+        levels = np.empty((len(played.batch), *self._cells, min(count, LANES)), np.int64)
+        sums = tallies["sums"] if self.detail else self._new_sums()
         for batch, done in enumerate(range(0, count, LANES)):
-            colony, lanes = _batch(played, batch), min(LANES, count - done)
-            begin(colony, np.uint64(seed), first + done, lanes)
-            play_ticks(colony, 1, self.setup.ticks, self.sampled_ticks, snapshots)
+            colony = _batch(played, batch)
+            begin(colony, np.uint64(seed), first + done, min(LANES, count - done))
+            play_ticks(colony, 1, self.setup.ticks, self.sampled_ticks, levels[batch], sums)
             close_books(colony)
-            if self.detail:
-                bands.add_sums(snapshots, lanes, tallies["sums"])
-            if self.detail and not self.deterministic:
-                bands.add_levels(snapshots, lanes, self._grid, tallies["bins"])
+        if self.detail and not self.deterministic:
+            bands.add_levels(levels, count, self._grid, tallies["bins"])
         if self.detail and self.plan.subjects.orders:
             self._tally_orders(played, tallies)
         return measure(played, self.plan, self.metrics, count)
@@ -83,22 +82,21 @@ class ColonySimulation:
         begin(colony, np.uint64(seed), first, lanes)
         return colony
 
-    def snapshots(self, seed: int, first: int, lanes: int, ticks: NDArray[np.int64]) -> Table:
-        """Play a batch for the levels and capacities of its used keys after each of `ticks`."""
-        snapshots = np.empty((len(ticks), len(self.plan.subjects.used_keys)), SNAPSHOT)
-        play_ticks(self.start(seed, first, lanes), 1, self.setup.ticks, ticks, snapshots)
-        return snapshots
+    def _new_sums(self) -> Table:
+        return np.zeros((*self._cells, 2, 2), np.int64)
 
     @property
-    def _snapshot_shape(self) -> tuple[int, int]:
+    def _cells(self) -> tuple[int, int]:
         return len(self.sampled_ticks), len(self.plan.subjects.used_keys)
 
     @cached_property
     def _grid(self) -> Table:
         """The pilot depends on the model alone, so every worker finds the same bins."""
         lanes = min(self.chunk_runs, LANES)
-        pilot = self.snapshots(_PILOT_SEED, 0, lanes, self.sampled_ticks)
-        return bands.place_bins(pilot["level"][..., :lanes])
+        levels = np.empty((*self._cells, lanes), np.int64)
+        pilot = self.start(_PILOT_SEED, 0, lanes)
+        play_ticks(pilot, 1, self.setup.ticks, self.sampled_ticks, levels, self._new_sums())
+        return bands.place_bins(levels)
 
     def _tally_orders(self, played: Colony, tallies: Tallies) -> None:
         ordered = played.units["ordered"] > 0

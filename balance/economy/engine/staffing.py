@@ -1,7 +1,5 @@
 """Steps 3 and 4 of a tick: who gets an operator, and what follows a change of state."""
 
-import numpy as np
-
 from balance.economy.engine.layout import OPERATIONAL, PAUSED, Colony, Row
 from balance.economy.engine.reserves import bring_back, park
 from balance.montecarlo.jit import helper
@@ -51,14 +49,14 @@ def staff(colony: Colony, count: int) -> int:
 def settle(colony: Colony, count: int, tick: int) -> None:
     """Stop all the pending units that are no longer active, then start those that now are."""
     for place in colony.pending[:count]:
-        lane, life = np.int64(place.lane), colony.lives[place.instance, place.lane]
+        lane, life = place.lane, colony.lives[place.instance, place.lane]
         if life.state == OPERATIONAL and _has_changed(life):
             unit = colony.units[life.booked_unit]
             unit.active[lane] = 0
             unit.active_lanes -= 1
-            park(unit, lane, colony.keeps, colony.keys)
+            park(unit, lane, tick, colony.keeps, colony.keys)
     for place in colony.pending[:count]:
-        lane, life = np.int64(place.lane), colony.lives[place.instance, place.lane]
+        lane, life = place.lane, colony.lives[place.instance, place.lane]
         if not _has_changed(life):
             continue
         account = colony.accounts[colony.units[life.booked_unit].building]
@@ -66,6 +64,6 @@ def settle(colony: Colony, count: int, tick: int) -> None:
         life.state, life.booked_unit, life.since = _state(life), life.unit, tick
         if life.state == OPERATIONAL:
             unit = colony.units[life.unit]
-            unit.active[lane] = 1
+            unit.active[lane] = -1
             unit.active_lanes += 1
-            bring_back(unit, lane, colony.keeps, colony.keys)
+            bring_back(unit, lane, tick, colony.keeps, colony.keys)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from balance.economy.engine.arithmetic import draw_factor, draw_whole
+from balance.economy.engine.arithmetic import draw_factor, draw_whole, lane_range
+from balance.economy.engine.bands import add_halves
 from balance.economy.engine.efficiency import rate_outputs, set_tech
 from balance.economy.engine.events import fire_events
 from balance.economy.engine.layout import (
@@ -14,9 +15,9 @@ from balance.economy.engine.layout import (
     Table,
 )
 from balance.economy.engine.lifecycle import live, roll
-from balance.economy.engine.reserves import bring_back, pour
+from balance.economy.engine.reserves import bring_back, end_stretch, pour
 from balance.economy.engine.staffing import settle, staff
-from balance.economy.engine.turns import shuffle, take_turns
+from balance.economy.engine.turns import close_turns, open_turns, shuffle, take_turns
 from balance.montecarlo.jit import helper, kernel
 from balance.montecarlo.streams import derive
 
@@ -31,18 +32,20 @@ def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
         batch.stream[lane] = run
         batch.residents[lane] = draw_whole(batch.start_residents, run)
         batch.restaff[lane] = 1
+        batch.lane_bit[lane] = 1 << lane
         for event in colony.events:
             event.due[lane] = draw_whole(event.first, run)
         for key in colony.keys:
             key.capacity[lane] = draw_whole(key.own_capacity, run) if key.pool else UNLIMITED
+            key.stretch_start[lane] = 1
         for position in range(len(colony.instances)):
             instance, life = colony.instances[position], colony.lives[position, lane]
             _place(instance, life, colony.units, batch, lane)
             if life.state == OPERATIONAL:
-                bring_back(colony.units[life.unit], lane, colony.keeps, colony.keys)
+                bring_back(colony.units[life.unit], lane, 1, colony.keeps, colony.keys)
         for key in colony.keys:
             pour(key, lane, draw_whole(key.start, run))
-            key.cut[lane] = key.wasted[lane]
+            key.cut[lane] = draw_whole(key.start, run) - key.level[lane]
 
 
 @helper
@@ -50,12 +53,10 @@ def _place(instance: Row, life: Row, units: Table, batch: Row, lane: int) -> Non
     """Draw what one instance is in this run, and stand it up unless it has to be ordered."""
     run = batch.stream[lane]
     exists = instance.copy < draw_whole(instance.count, run)
-    instance.stream[lane] = derive(run, instance.label)
-    instance.risk[lane] = int(np.ceil(draw_factor(instance.breakdown, run)[0] * 2.0**32))
-    instance.spread[lane] = draw_factor(instance.output_spread, run)[0] * 2.0**-31
+    instance.risk[lane] = int(np.ceil(draw_factor(instance.breakdown, run)[0] * 2.0**31)) - 1
+    instance.spread[lane] = draw_factor(instance.output_spread, run)[0]
     for row in range(instance.units.start, instance.units.stop):
         unit = units[row]
-        unit.first_penurie[lane] = NO_TICK
         unit.ordered[lane] = exists and unit.order >= 0 and draw_whole(unit.due, run) <= batch.ticks
         set_tech(unit, instance, lane, run, (1.0, 0.0))
 
@@ -65,74 +66,55 @@ def _place(instance: Row, life: Row, units: Table, batch: Row, lane: int) -> Non
     instance.wake[lane] = draw_whole(first.due, run) if exists else NO_TICK
     if exists and first.order < 0:
         life.phase = life.state = OPERATIONAL
-        first.active[lane] = 1
+        first.active[lane] = -1
         first.active_lanes += 1
 
 
 @kernel
-def play_ticks(colony: Colony, first: int, last: int, sampled: Table, snapshots: Table) -> None:
+def play_ticks(
+    colony: Colony, first: int, last: int, sampled: Table, levels: Table, sums: Table
+) -> None:
     """Play from tick `first` to tick `last`.
 
-    `snapshots`, of shape (sampled ticks, used keys), receives the end of each `sampled` tick.
+    The end of each `sampled` tick is written to `levels`, of shape (samples, used keys, lanes),
+    and its levels and capacities are added to `sums`, of shape (samples, used keys, 2, 2).
     """
     batch = colony.batch[0]
     sample = 0
     for tick in range(first, last + 1):
         fire_events(colony, tick)
-        pending = roll(colony.instances, colony.pending, batch.lanes, tick)
+        pending = roll(batch, colony.instances, colony.pending, tick)
         live(colony, pending, tick)
         if batch.staffed:
             pending = staff(colony, pending)
         settle(colony, pending, tick)
 
         rate_outputs(colony, tick)
-        _open_turns(colony.keys, batch.lanes)
+        open_turns(colony.keys, batch.lanes)
         together = 1 if batch.shuffled else batch.lanes
         for lane in range(0, batch.lanes, together):
             if batch.shuffled:
-                shuffle(colony.turns, colony.units, colony.instances, lane, tick)
+                shuffle(
+                    colony.turns, colony.units, colony.instances, derive(batch.stream[lane], tick)
+                )
             take_turns(colony, lane, lane + together, tick)
-        _close_turns(colony.keys, batch.lanes)
+        close_turns(colony.keys, batch.lanes)
 
         if sample < len(sampled) and sampled[sample] == tick:
-            _take_snapshots(colony.keys, snapshots[sample], batch.lanes)
+            _sample(colony.keys, batch.lanes, levels[sample], sums[sample])
             sample += 1
 
 
 @helper
-def _open_turns(keys: Table, lanes: int) -> None:
-    for key in keys:
-        if key.used:
-            for lane in range(lanes):
-                key.full[lane] = key.level[lane] == key.capacity[lane]
-                key.dry[lane] = 0
-
-
-@helper
-def _close_turns(keys: Table, lanes: int) -> None:
-    for key in keys:
-        if key.used:
-            for lane in range(lanes):
-                key.dry_ticks[lane] += key.dry[lane]
-        if key.used and key.pool:
-            for lane in range(lanes):
-                capacity = key.capacity[lane]
-                key.capacity_ticks[lane] += capacity > 0
-                key.saturated_ticks[lane] += key.full[lane] & (capacity > 0)
-                key.summed_fill[lane] += key.level[lane] / max(capacity, 1)
-                key.summed_capacity[lane] += capacity
-
-
-@helper
-def _take_snapshots(keys: Table, snapshots: Table, lanes: int) -> None:
+def _sample(keys: Table, lanes: int, levels: Table, sums: Table) -> None:
     position = 0
     for key in keys:
         if key.used:
-            snapshot = snapshots[position]
+            for lane in lane_range(0, lanes):
+                levels[position, lane] = key.level[lane]
+            add_halves(key.level, lanes, sums[position, 0])
+            add_halves(key.capacity, lanes, sums[position, 1])
             position += 1
-            for lane in range(lanes):
-                snapshot.level[lane] = key.level[lane]
-                snapshot.capacity[lane] = key.capacity[lane]
 
 
 @kernel
@@ -158,13 +140,25 @@ def close_books(colony: Colony) -> None:
             colony.misses[need.column].ticks[lane] += need.missed[lane]
         for keep in colony.keeps:
             colony.keys[keep.key].parked[lane] += keep.parked[lane]
+        for key in colony.keys:
+            _book_key(key, batch, lane)
+
+
+@helper
+def _book_key(key: Row, batch: Row, lane: int) -> None:
+    """What entered a pool, and neither left it nor is there, was wasted."""
+    end_stretch(key, lane, batch.ticks + 1)
+    if key.pool:
+        entered = draw_whole(key.start, batch.stream[lane]) + key.produced[lane]
+        key.wasted[lane] = entered - key.consumed[lane] - key.level[lane] - key.parked[lane]
 
 
 @helper
 def _book_unit(unit: Row, account: Row, lane: int) -> None:
     account.ok_turns[lane] += unit.ok_turns[lane]
     account.penurie_turns[lane] += unit.penurie_turns[lane]
-    account.first_penurie[lane] = min(account.first_penurie[lane], unit.first_penurie[lane])
+    if unit.penurie_turns[lane]:
+        account.first_penurie[lane] = min(account.first_penurie[lane], unit.first_penurie[lane])
     account.ordered[lane] += unit.ordered[lane]
     account.built[lane] += unit.ready[lane] > 0
     account.summed_ready[lane] += unit.ready[lane]

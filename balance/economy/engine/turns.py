@@ -1,13 +1,14 @@
 """Step 5 of a tick: each active instance takes its turn, all or nothing.
 
-Flags are 0 or 1 in each lane, and are combined with `&` and `|` so that no loop branches.
+A flag is 0 or -1, all bits set, so that no loop branches: `amount & flag` is the amount or
+nothing, and `count -= flag` counts.
 """
 
 import numpy as np
 
+from balance.economy.engine.arithmetic import lane_range
 from balance.economy.engine.efficiency import spread_output
-from balance.economy.engine.layout import NO_TICK, Colony, Row, Table
-from balance.economy.engine.reserves import pour
+from balance.economy.engine.layout import Colony, Row, Table
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import below, derive
 
@@ -15,8 +16,7 @@ from balance.montecarlo.streams import below, derive
 @helper
 def take_turns(colony: Colony, first_lane: int, last_lane: int, tick: int) -> None:
     """Play the turns in the order of `colony.turns`, in lanes that share that order."""
-    # Known not to be negative, a lane needs no test before it indexes.
-    lanes = range(max(first_lane, 0), last_lane)
+    lanes = lane_range(first_lane, last_lane)
     batch, keys = colony.batch[0], colony.keys
     for turn in colony.turns:
         unit = colony.units[turn.unit]
@@ -47,7 +47,7 @@ def _skip_if_full(batch: Row, outputs: Table, keys: Table, lanes: range) -> None
     for output in outputs:
         key = keys[output.key]
         for lane in lanes:
-            batch.trying[lane] |= batch.ok[lane] & (key.level[lane] < key.capacity[lane])
+            batch.trying[lane] |= batch.ok[lane] & _flag(key.level[lane] < key.capacity[lane])
     for lane in lanes:
         batch.ok[lane] = batch.trying[lane]
 
@@ -56,40 +56,67 @@ def _skip_if_full(batch: Row, outputs: Table, keys: Table, lanes: range) -> None
 def _check(batch: Row, need: Row, key: Row, lanes: range) -> None:
     threshold = need.threshold
     for lane in lanes:
-        missing = batch.trying[lane] & (key.level[lane] < threshold)
+        missing = batch.trying[lane] & _flag(key.level[lane] < threshold)
         batch.ok[lane] &= ~missing
-        need.missed[lane] += missing
+        need.missed[lane] -= missing
         key.dry[lane] |= missing
 
 
 @helper
 def _take(batch: Row, amount: int, key: Row, lanes: range) -> None:
     for lane in lanes:
-        # Only a supplied key can be asked for more than it holds.
-        key.level[lane] = max(key.level[lane] - (amount if batch.ok[lane] else 0), 0)
+        key.level[lane] -= amount & batch.ok[lane]
+    if key.supplied:
+        for lane in lanes:
+            key.level[lane] = max(key.level[lane], 0)
 
 
 @helper
 def _give(batch: Row, output: Row, instance: Row, key: Row, lanes: range) -> None:
     for lane in lanes:
-        amount = spread_output(output, instance, lane) & -batch.ok[lane]
-        pour(key, lane, amount)
+        amount = spread_output(output, instance, lane) & batch.ok[lane]
+        offered, capacity = key.level[lane] + amount, key.capacity[lane]
+        key.level[lane] = offered if offered < capacity else capacity
+        key.full[lane] |= ~_flag(offered < capacity)
         key.produced[lane] += amount
-        key.full[lane] |= key.level[lane] == key.capacity[lane]
 
 
 @helper
 def _count(batch: Row, unit: Row, tick: int, lanes: range) -> None:
     for lane in lanes:
-        penurie = batch.trying[lane] - batch.ok[lane]
-        unit.ok_turns[lane] += batch.ok[lane]
-        unit.penurie_turns[lane] += penurie
-        latest = np.int32(tick if penurie else NO_TICK)
-        unit.first_penurie[lane] = min(unit.first_penurie[lane], latest)
+        # It follows the ticks until there is a penurie.
+        first = unit.first_penurie[lane]
+        unit.first_penurie[lane] = first if unit.penurie_turns[lane] else np.int32(tick)
+        unit.ok_turns[lane] -= batch.ok[lane]
+        unit.penurie_turns[lane] -= batch.trying[lane] & ~batch.ok[lane]
 
 
 @helper
-def shuffle(turns: Table, units: Table, instances: Table, lane: int, tick: int) -> None:
+def _flag(holds: bool) -> int:
+    return -1 if holds else 0
+
+
+@helper
+def open_turns(keys: Table, lanes: int) -> None:
+    for key in keys:
+        if key.used & key.pool:
+            for lane in lane_range(0, lanes):
+                key.full[lane] = _flag(key.level[lane] == key.capacity[lane])
+
+
+@helper
+def close_turns(keys: Table, lanes: int) -> None:
+    for key in keys:
+        if key.used:
+            for lane in lane_range(0, lanes):
+                key.dry_ticks[lane] -= key.dry[lane]
+                key.dry[lane] = 0
+                key.stretch_full[lane] -= key.full[lane]
+                key.stretch_level[lane] += key.level[lane]
+
+
+@helper
+def shuffle(turns: Table, units: Table, instances: Table, stream: np.uint64) -> None:
     """Order the turns by a draw of each instance's own, so that others do not affect it.
 
     The draws are uniform, so a counting sort on their first bits leaves little to insert.
@@ -98,7 +125,7 @@ def shuffle(turns: Table, units: Table, instances: Table, lane: int, tick: int) 
     for turn in turns:
         turn.bucket = 0
     for unit in units:
-        unit.priority = derive(derive(instances[unit.instance].stream[lane], tick), 0)
+        unit.priority = derive(stream, instances[unit.instance].label)
         turns[below(unit.priority, count)].bucket += 1
     start = 0
     for turn in turns:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from balance.economy.engine.layout import ABSENT, OPERATIONAL, SNAPSHOT, STATE_NAMES, Colony, Table
+from balance.economy.engine.layout import ABSENT, OPERATIONAL, STATE_NAMES, Colony, Table
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.engine.tick import play_ticks
 from balance.economy.spec import MILLION
@@ -26,7 +26,7 @@ def replay(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
     counters = colony.units["ok_turns"], colony.units["penurie_turns"], colony.needs["missed"]
     ok, penurie, missed = (counter[:, 0] for counter in counters)
     needs = _needs_by_instance(colony, subjects.keys)
-    for row in _steps(colony, setup.ticks):
+    for row in steps(colony, setup.ticks):
         states[row], units[row] = colony.lives["state"][:, 0], colony.lives["unit"][:, 0]
         statuses[row] = (states[row] == OPERATIONAL) + (ok + 2 * penurie)[units[row]]
         for instance, key in dict.fromkeys(needs[need] for need in np.flatnonzero(missed)):
@@ -56,7 +56,7 @@ def levels(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
     colony = simulation.start(seed, run, 1)
     used = np.flatnonzero(colony.keys["used"])
     level, capacity = np.empty((2, ticks, len(used)))
-    for row in _steps(colony, ticks):
+    for row in steps(colony, ticks):
         level[row], capacity[row] = colony.keys["level"][used, 0], colony.keys["capacity"][used, 0]
     capacity[:, ~colony.keys["pool"][used]] = np.nan
     return pd.DataFrame(
@@ -69,11 +69,11 @@ def levels(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
     )
 
 
-def _steps(colony: Colony, ticks: int) -> Iterator[int]:
+def steps(colony: Colony, ticks: int) -> Iterator[int]:
     """Play one tick at a time, yielding how many came before it."""
-    no_ticks, no_snapshots = np.empty(0, np.int64), np.empty((0, 0), SNAPSHOT)
+    no_samples = [np.empty((0,) * axes, np.int64) for axes in (1, 3, 4)]
     for tick in range(1, ticks + 1):
-        play_ticks(colony, tick, tick, no_ticks, no_snapshots)
+        play_ticks(colony, tick, tick, *no_samples)
         yield tick - 1
 
 

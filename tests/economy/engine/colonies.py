@@ -1,0 +1,131 @@
+"""Small colonies for the engine's tests: written in a line, or drawn at random."""
+
+import random
+
+from hypothesis import strategies
+
+import balance
+from balance.economy.scenario import read_scenario
+from balance.economy.setup import resolve
+from balance.economy.spec import Building, Catalogue, Effect
+
+KEYS = ("ore", "beer", "power", "folk")
+
+
+def facility(name, gives=None, takes=None, cost=None, **fields):
+    """A facility in the JSON form."""
+    amounts = {"dailyOutput": gives, "dailyConsumption": takes, "buildCost": cost}
+    lists = {
+        field: [{"type": key, "amount": amount} for key, amount in (by_key or {}).items()]
+        for field, by_key in amounts.items()
+    }
+    return {"facilityId": name, "displayName": name, **lists, **fields}
+
+
+def container(name, key, keep):
+    effect = {"cible": key, "type_objet": "stockage", "operation": "keep", "valeur": keep}
+    return {"id": name, "nom": name, "effets": [effect]}
+
+
+def economy(*buildings, **scenario):
+    return balance.load_economy(list(buildings), scenario)
+
+
+def simulate(*buildings, runs=1000, **scenario):
+    return economy(*buildings, **scenario).simulate(runs, progress=False)
+
+
+def random_setups():
+    """Colonies that mix every rule. Hypothesis picks a seed: drawing each value is far slower."""
+    return strategies.integers(0, 2**32).map(lambda seed: _Dice(seed).setup())
+
+
+class _Dice(random.Random):
+    def setup(self):
+        self.ranged = self.choice([0, 0.25])
+        catalogue = self.catalogue()
+        return resolve(catalogue, read_scenario(self.scenario(catalogue))[0])
+
+    def some(self, options, most=2):
+        return self.sample(list(options), self.randint(0, min(most, len(options))))
+
+    def optional(self, share, **settings):
+        return {name: value for name, value in settings.items() if self.random() < share}
+
+    def value(self, *options):
+        low, high = sorted(self.choices(options, k=2))
+        return {"min": low, "max": high} if self.random() < self.ranged else self.choice(options)
+
+    def amount(self):
+        return self.choice([0, 0.000005, 0.35, 1, 2, 2.5, 3, 5, 8])
+
+    def catalogue(self):
+        names = [f"B{number}" for number in range(self.randint(2, 6))]
+        stocks = self.some(KEYS, 4)
+        buildings = {}
+        for name, following in zip(names, [*names[1:], None], strict=True):
+            sizes = {"check": (1, 1), "sup": (2, 1), "add": (2, 2), "keep": (1, 5), "cost": (2, 2)}
+            effects = [
+                Effect(operation, key, self.amount() * size, stock=key in stocks)
+                for operation, (most, size) in sizes.items()
+                for key in self.some(KEYS, most)
+            ]
+            buildings[name] = Building(
+                name,
+                name,
+                tuple(effects),
+                category=self.choice(["Energy", "Food"]),
+                build_time=self.choice([0, 0, 0.9, 2.1]),
+                upgrade_target=self.choice([following, following, None]),
+                requires_operator=self.random() < 0.5,
+            )
+        return Catalogue("random", buildings)
+
+    def scenario(self, catalogue):
+        return {
+            "ticks": self.randint(1, 30),
+            "order": self.choice(["listed", "fill_first", "shuffled"]),
+            "start": {key: self.value(0, 4.5, 20, 60) for key in self.some(catalogue.keys, 4)},
+            "capacity": {key: self.value(0, 7, 30) for key in self.some(catalogue.keys)},
+            "build": [self.build(catalogue) for _ in range(self.randint(1, 6))],
+            "event": [self.event(catalogue) for _ in range(self.randint(0, 4))],
+            **self.optional(0.5, residents=self.value(0, 1, 2, 4), time_per_tick=0.3, supplied=[]),
+        }
+
+    def build(self, catalogue):
+        name = self.choice(list(catalogue.buildings))
+        upgrades = self.randint(0, len(catalogue.chain(name)) - 1)
+        return {
+            "id": name,
+            "count": self.value(0, 1, 1, 2, 3),
+            "upgrade_at": [self.value(0, 2, 5, 12, 40) for _ in range(upgrades)],
+            **self.optional(
+                0.35,
+                at=self.value(0, 1, 3, 9),
+                efficiency=self.value(0.1, 0.5, 1.5),
+                environment=self.choices([0, 0.1, 0.5, 1, 1], k=3),
+                idle_when_full=True,
+                breakdown=self.value(0, 0.05, 0.3, 1),
+                repair_ticks=self.choice([self.value(1, 2, 6), "never"]),
+                output_spread=self.value(0, 0.1, 1),
+                skill=self.value(0.7, 1.2),
+            ),
+        }
+
+    def event(self, catalogue):
+        names = list(catalogue.buildings)
+        groups = [*names, catalogue.buildings["B0"].category]
+        tick, every = {"tick": self.value(1, 3, 8, 50)}, {"every": self.value(1, 2, 7)}
+        return {
+            **self.choice([tick, every, tick | every]),
+            **self.optional(
+                0.4,
+                probability=self.choice([0, 0.5]),
+                add={key: self.value(-9, -0.5, 4, 25) for key in self.some(catalogue.keys)},
+                tech={group: self.value(0, 0.3, 2) for group in self.some(groups)},
+                residents=self.value(0, 1, 3),
+                pause=self.some(names),
+                resume=self.some(names),
+                damage=self.some(names),
+            ),
+        }

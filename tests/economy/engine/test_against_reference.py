@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import balance
+from balance.economy.engine.simulation import ColonySimulation
+from balance.economy.order import fill_first
+from balance.economy.readouts.replay import levels, replay
+from balance.economy.spec import MILLION
+from tests.economy.engine.colonies import random_setups
+from tests.reference import colony as reference
+
+SEED = 7
+
+
+def played(simulation, first, count):
+    """By run and metric, the numerator and the denominator."""
+    samples = simulation.play(SEED, first, count, simulation.new_tallies())
+    pairs = samples.transpose(1, 2, 0).tolist()
+    return [dict(zip(simulation.metrics.names, map(tuple, run), strict=True)) for run in pairs]
+
+
+def assert_same(found, expected):
+    # A mean of ratios is the one thing that is summed in floats.
+    rounded = [name for name in expected if name.startswith(("fill.", "capacity."))]
+    for name in rounded:
+        assert found.pop(name) == pytest.approx(expected.pop(name), rel=1e-12), name
+    assert found == {name: tuple(map(float, pair)) for name, pair in expected.items()}
+
+
+@settings(max_examples=300)
+@given(random_setups())
+def test_every_metric_equals_the_reference(setup):
+    runs = played(ColonySimulation(setup, detail=False), 5, 35)
+    for position in (0, 31, 34):
+        assert_same(runs[position], reference.Colony(setup, SEED, 5 + position).ratios())
+
+
+@pytest.mark.parametrize("name", ["colony", "outpost"])
+def test_the_bundled_games_equal_the_reference(name):
+    setup = balance.load_economy(balance.example(name)).setup
+    found = played(ColonySimulation(setup), 0, 8)[6]
+    assert_same(found, reference.Colony(setup, SEED, 6).ratios())
+
+
+@given(random_setups())
+def test_a_replay_equals_the_reference_tick_by_tick(setup):
+    simulation, books = ColonySimulation(setup), reference.Colony(setup, SEED, 3).books
+    rows = replay(simulation, SEED, 3).itertuples(index=False)
+    assert [(*row[:-1], set(row.missing)) for row in rows] == books.turns
+    for row in levels(simulation, SEED, 3).itertuples():
+        assert row.level == books.levels[row.tick - 1][row.key] / MILLION
+
+
+@settings(max_examples=100)
+@given(random_setups())
+def test_nothing_is_created_or_lost(setup):
+    # The engine works its waste out from this balance, so the waste here is the reference's.
+    found = played(ColonySimulation(setup), 0, 1)[0]
+    books = reference.Colony(setup, SEED, 0).books
+    for key in set(setup.catalogue.keys) - setup.supplied:
+        produced, consumed, final, parked = (
+            round(found[f"{column}.{key}"][0] * MILLION)
+            for column in ("produced", "consumed", "final", "parked")
+        )
+        assert books["start"][key] + produced - consumed - books["wasted"][key] == final + parked
+        assert min(produced, consumed, final, parked) >= 0
+
+
+@settings(max_examples=200)
+@given(random_setups())
+def test_a_deterministic_model_plays_alike_in_every_run(setup):
+    simulation = ColonySimulation(setup, detail=False)
+    if simulation.deterministic:
+        samples = simulation.play(SEED, 0, 32, {})
+        assert np.array_equal(samples, np.repeat(samples[:, :1], 32, axis=1))
+
+
+@settings(max_examples=200)
+@given(random_setups())
+def test_fill_first_equals_its_definition(setup):
+    assert list(fill_first(setup)) == reference.fill_first(setup)

@@ -1,0 +1,415 @@
+"""One run of a colony in plain Python: the rules of docs/economy.md, with exact fractions.
+
+It shares nothing with the engine but the setup and the names of the random draws.
+"""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cache
+
+from balance.economy.spec import MILLION, millionths
+from tests.reference.streams import derive, label_key, uniform
+
+STANDING = ("Operational", "Paused")
+SHARES = {
+    "uptime": "ok",
+    "starved_rate": "penurie",
+    "idle_rate": "idle",
+    "waiting_rate": "Waiting",
+    "construction_rate": "UnderConstruction",
+    "upgrading_rate": "Upgrading",
+    "paused_rate": "Paused",
+    "damaged_rate": "Damaged",
+}
+
+
+@cache
+def as_written(number):
+    return Fraction(str(number))
+
+
+def own_draw(dice, label):
+    bits = (dice ^ label) * 0x85EBCA6B % 2**32
+    bits = (bits ^ bits >> 15 ^ label >> 32) * 0xC2B2AE35 % 2**32
+    bits = (bits ^ bits >> 13) * 0x85EBCA6B % 2**32
+    return bits ^ bits >> 16
+
+
+def fill_first(setup):
+    def pools(entry, operation):
+        levels = [setup.catalogue.buildings[name] for name in entry.levels if entry.count.max]
+        return {key for level in levels for key in level.amounts(operation)} & setup.pools
+
+    def supplies(one, other):
+        return bool(pools(one, "add") & pools(other, "sup"))
+
+    def reaches(start, goal):
+        seen = [start]
+        for entry in seen:
+            seen += [each for each in setup.entries if each not in seen and supplies(entry, each)]
+        return goal in seen
+
+    waiting, order = list(setup.entries), []
+    while waiting:
+        free = (
+            entry
+            for entry in waiting
+            if not any(supplies(other, entry) and not reaches(entry, other) for other in waiting)
+        )
+        order.append(next(free))
+        waiting.remove(order[-1])
+    return order
+
+
+class Luck:
+    """The draws of one run."""
+
+    def __init__(self, seed, run):
+        self.stream = derive(derive(seed, 0), run)
+
+    def _uniform(self, purpose):
+        return uniform(derive(self.stream, label_key(*purpose)))
+
+    def _between(self, low, high, purpose):
+        return low + min(int(self._uniform(purpose) * (high - low + 1)), high - low)
+
+    def whole(self, limits, *purpose):
+        return None if limits is None else self._between(limits.min, limits.max, purpose)
+
+    def amount(self, limits, *purpose):
+        return self._between(millionths(limits.min), millionths(limits.max), purpose)
+
+    def factor(self, limits, *purpose):
+        if limits.fixed:
+            return as_written(limits.min)
+        return Fraction(limits.min + self._uniform(purpose) * (limits.max - limits.min))
+
+
+class Instance:
+    def __init__(self, entry, copy, catalogue, luck):
+        label = entry.label
+        self.entry, self.copy = entry, copy
+        self.levels = [catalogue.buildings[name] for name in entry.levels]
+        self.label = label_key("instance", label, copy)
+        self.due = [
+            luck.whole(due, "due", label, level)
+            for level, due in enumerate((entry.at, *entry.upgrade_at))
+        ]
+        self.base = luck.factor(entry.efficiency, "efficiency", label)
+        self.skill = luck.factor(entry.skill, "skill", label, copy)
+        self.risk = float(luck.factor(entry.breakdown, "breakdown", label))
+        self.spread = luck.factor(entry.output_spread, "spread", label)
+        self.repair_ticks = luck.whole(entry.repair_ticks, "repair", label)
+        self.level = 0
+        self.state = "Operational" if entry.at is None else "Waiting"
+        self.until = None
+        self.paused = False
+        self.container = self.levels[0] if entry.at is None else None
+        self.parked = Counter()
+        self.ready = {}
+        self.status, self.missing = "", []
+
+    @property
+    def building(self):
+        return self.levels[self.level]
+
+    def exists(self, tick):
+        return self.due[0] is None or self.due[0] <= tick
+
+
+@dataclass
+class Books:
+    """By column, what was counted for each subject; and the run, tick by tick."""
+
+    counts: dict = field(default_factory=lambda: defaultdict(Counter))
+    first_penurie: dict = field(default_factory=dict)
+    turns: list = field(default_factory=list)
+    levels: list = field(default_factory=list)
+
+    def __getitem__(self, column):
+        return self.counts[column]
+
+
+class Colony:
+    """Plays the run on construction. Amounts are millionths."""
+
+    def __init__(self, setup, seed=0, run=0):
+        self.setup, self.luck, self.books = setup, Luck(seed, run), Books()
+        self.amounts = cache(self._amounts)
+        self.instances = [
+            Instance(entry, copy, setup.catalogue, self.luck)
+            for entry in setup.entries
+            for copy in range(self.luck.whole(entry.count, "count", entry.label))
+        ]
+        entries = fill_first(setup) if setup.order == "fill_first" else setup.entries
+        self.run_order = sorted(self.instances, key=lambda each: entries.index(each.entry))
+        self.residents = self.luck.whole(setup.residents, "residents")
+        self.tech = {}
+        self.events = list(self._named_events())
+        self._fill_at_start()
+        for self.tick in range(1, setup.ticks + 1):
+            self.dice = derive(self.luck.stream, self.tick)
+            self._play_tick()
+
+    def _amounts(self, building, operation):
+        amounts = self.setup.catalogue.buildings[building].amounts(operation)
+        return {key: millionths(amount) for key, amount in amounts.items()}
+
+    def _named_events(self):
+        seen = Counter()
+        for event in self.setup.events:
+            times = [each and (each.min, each.max) for each in (event.tick, event.every)]
+            targets = [event.add, event.tech, event.pause, event.resume, event.damage]
+            identity = ascii([*times, *map(sorted, targets), event.residents is not None])
+            seen[identity] += 1
+            yield f"{identity} #{seen[identity]}", event
+
+    def _fill_at_start(self):
+        self.level, self.capacity, self.full = Counter(), Counter(), set()
+        for key, limits in self.setup.capacity.items():
+            self.capacity[key] = self.luck.amount(limits, "capacity", key)
+        for instance in self.instances:
+            if instance.container:
+                self.capacity.update(self._keeps(instance.container))
+        for key, limits in self.setup.start.items():
+            self.books["start"][key] = self.luck.amount(limits, "start", key)
+            self._pour(key, self.books["start"][key])
+        self.books["cut"].update(self.books["wasted"])
+
+    def _keeps(self, building):
+        keeps = self.amounts(building.id, "keep")
+        return {key: keep for key, keep in keeps.items() if key in self.setup.pools}
+
+    def _pour(self, key, amount):
+        self.level[key] += amount
+        if key in self.setup.pools and self.level[key] >= self.capacity[key]:
+            self.books["wasted"][key] += self.level[key] - self.capacity[key]
+            self.level[key] = self.capacity[key]
+            self.full.add(key)
+
+    def _lacking(self, needs):
+        short = (key for key, amount in needs.items() if self.level[key] < amount)
+        return [key for key in short if key not in self.setup.supplied]
+
+    def _take(self, amounts):
+        for key, amount in amounts.items():
+            self.books["consumed"][key] += amount
+            self.level[key] -= min(amount, self.level[key])
+
+    def _play_tick(self):
+        present = [instance for instance in self.instances if instance.exists(self.tick)]
+        for name, event in self.events:
+            if self._happens(name, event):
+                self._apply(name, event, present)
+        for instance in present:
+            instance.status, instance.missing = "", []
+            self._live(instance)
+        self._staff(present)
+        self._move_reserves()
+
+        self.full = {key for key in self.setup.pools if self.level[key] == self.capacity[key]}
+        self.dry = set()
+        if self.setup.order == "shuffled":
+            self.run_order.sort(key=lambda instance: derive(self.dice, instance.label))
+        for instance in self.run_order:
+            if instance.state == "Operational":
+                instance.status = self._take_turn(instance)
+        self._record(present)
+
+    def _happens(self, name, event):
+        every = self.luck.whole(event.every, "every", name)
+        first = self.luck.whole(event.tick, "tick", name) or every
+        due = self.tick in range(first, self.tick + 1, every) if every else self.tick == first
+        stream = derive(self.luck.stream, label_key("event", name)) if due else 0
+        return due and uniform(derive(stream, self.tick)) < event.probability
+
+    def _apply(self, name, event, present):
+        for key, limits in event.add.items():
+            change = self.luck.amount(limits, "add", name, key)
+            if change < 0:
+                self._take({key: min(-change, self.level[key])})
+            else:
+                self.books["produced"][key] += change
+                self._pour(key, change)
+        for building in self.setup.catalogue.buildings.values():
+            for group in (building.category, building.id):
+                if group in event.tech:
+                    factor = self.luck.factor(event.tech[group], "tech", name, group)
+                    self.tech[building.id] = factor
+        if event.residents is not None:
+            self.residents = self.luck.whole(event.residents, "residents", name)
+        for instance in present:
+            if instance.building.id in event.pause:
+                instance.paused = True
+            if instance.building.id in event.resume:
+                instance.paused = False
+            if instance.building.id in event.damage and instance.state in (*STANDING, "Damaged"):
+                instance.state, instance.until = "Damaged", self.tick + instance.repair_ticks
+
+    def _live(self, instance):
+        self._finish(instance)
+        if instance.state == "Waiting":
+            self._order(instance, 0, "UnderConstruction")
+        elif instance.state in STANDING and instance.level + 1 < len(instance.levels):
+            self._order(instance, instance.level + 1, "Upgrading")
+        unlucky = own_draw(self.dice, instance.label) // 2 < instance.risk * 2**31
+        if instance.state in STANDING and unlucky:
+            instance.state, instance.until = "Damaged", self.tick + instance.repair_ticks
+
+    def _finish(self, instance):
+        if instance.until == self.tick:
+            if instance.state != "Damaged":
+                instance.ready[instance.level] = self.tick
+            instance.state, instance.until = "Operational", None
+
+    def _order(self, instance, level, state):
+        if instance.due[level] > self.tick:
+            return
+        target = instance.levels[level]
+        cost = self.amounts(target.id, "cost")
+        if lacking := self._lacking(cost):
+            instance.missing += lacking
+            self.books["wait_ticks"].update(f"{target.id}.{key}" for key in lacking)
+            return
+        self._take(cost)
+        ticks = math.ceil(as_written(target.build_time) / as_written(self.setup.time_per_tick))
+        instance.level, instance.state, instance.until = level, state, self.tick + ticks
+        self._finish(instance)
+
+    def _staff(self, present):
+        free = math.inf if self.residents is None else self.residents
+        for instance in present:
+            if instance.state in STANDING:
+                works = not instance.paused
+                if works and instance.building.requires_operator:
+                    works, free = free > 0, free - 1
+                instance.state = "Operational" if works else "Paused"
+
+    def _move_reserves(self):
+        for instance in self.instances:
+            stays = instance.state == "Operational" and instance.container is instance.building
+            if instance.container and not stays:
+                for key, keep in self._keeps(instance.container).items():
+                    share = self.level[key] * keep // self.capacity[key] if keep else 0
+                    instance.parked[key] += share
+                    self.level[key] -= share
+                    self.capacity[key] -= keep
+                instance.container = None
+        for instance in self.instances:
+            if instance.state == "Operational" and not instance.container:
+                instance.container = instance.building
+                self.capacity.update(self._keeps(instance.building))
+                while instance.parked:
+                    self._pour(*instance.parked.popitem())
+
+    def _take_turn(self, instance):
+        name = instance.building.id
+        inputs, outputs = self.amounts(name, "sup"), self.amounts(name, "add")
+        no_room = (
+            key in self.setup.pools and self.level[key] == self.capacity[key] for key in outputs
+        )
+        if instance.entry.idle_when_full and outputs and all(no_room):
+            return "idle"
+        if lacking := {*self._lacking(self.amounts(name, "check")), *self._lacking(inputs)}:
+            instance.missing += lacking
+            self.dry |= lacking
+            self.books["shortage_rate"].update(f"{name}.{key}" for key in lacking)
+            self.books.first_penurie.setdefault(name, self.tick)
+            return "penurie"
+        self._take(inputs)
+        efficiency = self._efficiency(instance)
+        for key, amount in outputs.items():
+            output = math.floor(amount * efficiency + Fraction(1, 2))
+            self.books["produced"][key] += output
+            self._pour(key, output)
+        return "ok"
+
+    def _efficiency(self, instance):
+        cycle, building = instance.entry.environment, instance.building
+        labour = instance.skill if building.requires_operator else 1
+        environment = as_written(cycle[(self.tick - 1) % len(cycle)])
+        scattered = own_draw(self.dice, instance.label) * 0x9E3779B9 + 2**31
+        spread = 1 + instance.spread * Fraction(scattered % 2**32 - 2**31, 2**31)
+        return instance.base * labour * self.tech.get(building.id, 1) * environment * spread
+
+    def _record(self, present):
+        books = self.books
+        for instance in present:
+            name, state, status = instance.building.id, instance.state, instance.status
+            books[status or state][name] += 1
+            place = self.tick, instance.entry.label, name, instance.copy + 1
+            books.turns.append((*place, state, status, set(instance.missing)))
+        books["dry"].update(self.dry)
+        for key in self.setup.pools:
+            books["capacity"][key] += self.capacity[key]
+            if self.capacity[key]:
+                books["with_capacity"][key] += 1
+                books["saturated"][key] += key in self.full
+                books["fill"][key] += self.level[key] / self.capacity[key]
+        books.levels.append(self.level.copy())
+
+    def parked(self, key):
+        return sum(instance.parked[key] for instance in self.instances)
+
+    def orders(self):
+        """Entry, building and ready tick (None if it never was) of each order that fell due."""
+        return [
+            (instance.entry.label, instance.levels[level].id, instance.ready.get(level))
+            for instance in self.instances
+            for level, due in enumerate(instance.due)
+            if due is not None and due <= self.setup.ticks
+        ]
+
+    def ratios(self):
+        """Each metric's numerator and denominator in this run."""
+        found = {}
+        for name in self.setup.catalogue.buildings:
+            found |= {f"{column}.{name}": pair for column, pair in self._of_building(name).items()}
+        for key in self.setup.catalogue.keys:
+            found |= {f"{column}.{key}": pair for column, pair in self._of_key(key).items()}
+        for name, building in self.setup.catalogue.buildings.items():
+            turns = found[f"penurie_rate.{name}"][1]
+            for column, keys, denominator in (
+                ("shortage_rate", {*building.amounts("check"), *building.amounts("sup")}, turns),
+                ("wait_ticks", building.amounts("cost"), 1),
+            ):
+                for pair in (f"{name}.{key}" for key in keys):
+                    found[f"{column}.{pair}"] = self.books[column][pair], denominator
+        for entry in self.setup.entries:
+            for name in entry.paid_levels:
+                ready = [tick for *order, tick in self.orders() if order == [entry.label, name]]
+                found[f"order_built_rate.{entry.label}.{name}"] = sum(map(bool, ready)), len(ready)
+        return found
+
+    def _of_building(self, name):
+        spent = {column: self.books[state][name] for column, state in SHARES.items()}
+        ok, penurie = spent["uptime"], spent["starved_rate"]
+        ordered = [tick for _, building, tick in self.orders() if building == name]
+        ready = [tick for tick in ordered if tick]
+        return {
+            "penurie_rate": (penurie, ok + penurie),
+            "ok_turns": (ok, 1),
+            "penurie_turns": (penurie, 1),
+            "first_penurie": (self.books.first_penurie.get(name, 0), min(penurie, 1)),
+            **{column: (ticks, sum(spent.values())) for column, ticks in spent.items()},
+            "built_rate": (len(ready), len(ordered)),
+            "ready_tick": (sum(ready), len(ready)),
+        }
+
+    def _of_key(self, key):
+        books, ticks = self.books, self.setup.ticks
+        produced, wasted = books["produced"][key], books["wasted"][key]
+        return {
+            "saturation_rate": (books["saturated"][key], ticks),
+            "produced": (produced / MILLION, 1),
+            "consumed": (books["consumed"][key] / MILLION, 1),
+            "wasted": (wasted / MILLION, 1),
+            "parked": (self.parked(key) / MILLION, 1),
+            "final": (self.level[key] / MILLION, 1),
+            "fill": (books["fill"][key], books["with_capacity"][key]),
+            "dry_rate": (books["dry"][key], ticks),
+            "waste_rate": (min(wasted - books["cut"][key], produced), produced),
+            "capacity": (books["capacity"][key] / MILLION, ticks * (key in self.setup.pools)),
+        }
