@@ -101,7 +101,7 @@ def win_lift(
     table = inputs.measure(played.cards, "win_lift")
     heading = Heading(
         "Win lift: what being dealt each card is worth",
-        "A whisker that crosses zero means that these matches cannot tell.",
+        "Where a bar is pale, its whisker crosses zero: these matches cannot tell.",
         inputs.footnote(played),
     )
     ranking = Ranking(

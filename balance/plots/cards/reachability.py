@@ -1,7 +1,6 @@
 """The whole reaction network at a glance: a square for each thing, by depth, and what is blocked."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.cards.analysis.reachability import Reachability
-from balance.formatting import counted, listing
+from balance.plots.cards.causes import CAUSES_AT, cause_lines
 from balance.plots.cards.networks import reachability_of, reaction_graph
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
 from balance.plots.drawing.rows import MISSED, row_limit
 from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION
-from balance.plots.drawing.words import SMALL, fitted, shorten, told_apart, width_of, wrap
+from balance.plots.drawing.words import SMALL, packed, shorten, told_apart
 
 # Everything is placed in inches, from the top left corner downwards.
 _GUTTER = 0.75
@@ -71,7 +70,7 @@ def reaction_reachability(
         return frame.say(Heading(title), "This game has no matters and no reactions.")
     limit = row_limit(frame, rows, _USUAL_CAUSES, 0.9)
     columns = _columns([reach, before or reach], frame.width - 2 * EDGE - _GUTTER)
-    page = _Page(frame, reach, before, columns, _cause_lines(reach, limit, frame.width - 2 * EDGE))
+    page = _Page(frame, reach, before, columns, cause_lines(reach, limit, frame.width - 2 * EDGE))
 
     legend = [Key("one matter", GREEN), Key("one reaction", frame.theme.main)]
     if (reach.reactions["reachable"] & (reach.reactions["shadowed_by"] != "")).any():
@@ -174,7 +173,7 @@ class _Page:
         names = told_apart(matters["name"].to_dict())
         for position, column in enumerate(self.columns):
             held = [names[id] for id in matters.index[column.holds(matters)]]
-            for number, line in enumerate(_packed(held, room)):
+            for number, line in enumerate(packed(held, room, _NAME_LINES, SMALL)):
                 x, y = self._left(position), self.names_top + number * _LINE
                 self.frame.write(x, y, line, size=SMALL, colour=self.theme.quiet, role="names")
 
@@ -184,58 +183,4 @@ class _Page:
         for number, (what, why) in enumerate(self.causes, 1):
             y = self.causes_top + 0.08 + number * _LINE
             self.frame.write(0, y, what, size=SMALL, colour=self.theme.alarm, role="blocked")
-            self.frame.write(0.32 * self.width, y, why, size=SMALL, role="cause")
-
-
-def _packed(names: list[str], width: float) -> list[str]:
-    """As many names as fit in a few lines, and a count of the others."""
-    lines: list[list[str]] = []
-    for name in fitted(names[:40], width, SMALL):
-        if lines and width_of("  ".join([*lines[-1], name]), SMALL) <= width:
-            lines[-1].append(name)
-        else:
-            lines.append([name])
-    if len(lines) > _NAME_LINES or len(names) > 40:
-        lines = lines[: _NAME_LINES - 1]
-        lines.append([f"+ {len(names) - sum(map(len, lines)):,} more"])
-    return ["  ".join(line) for line in lines]
-
-
-def _cause_lines(reach: Reachability, limit: int, width: float) -> list[tuple[str, str]]:
-    """What is blocked and why, line by line."""
-    causes = _causes(reach)
-    if len(causes) > limit + 1:
-        others = counted(len(causes) - limit, "more cause")
-        causes = [*causes[:limit], (others, "game.blocked() lists them all, each with its cure.")]
-    return [
-        ("" if number else shorten(what, 0.31 * width, SMALL), line)
-        for what, why in causes
-        for number, line in enumerate(wrap(why, 0.68 * width, SMALL, most=2))
-    ]
-
-
-def _causes(reach: Reachability) -> list[tuple[str, str]]:
-    """Things grouped by their reason: causes of their own first, then what follows from them."""
-    cards, names = reach.card_set, told_apart(reach.matters["name"].to_dict())
-    matters = reach.matters.loc[~reach.matters["reachable"], "reason"]
-    reactions = reach.reactions.loc[~reach.reactions["reachable"], ["name", "reason"]]
-    yielded = {matter for each in cards.reactions.values() for matter in each.products}
-    groups: dict[tuple[bool, str, str], list[str]] = defaultdict(list)
-    for id, reason in matters.items():
-        if id in yielded and not (cards.matters[id].composition and reach.start):
-            groups[True, "matter", "Only blocked reactions yield them."].append(names[id])
-        else:
-            groups[id in yielded, "matter", reason].append(names[id])
-    for id, name, reason in reactions.itertuples():
-        reaction = cards.reactions[id]
-        starved = any(matter in matters.index for matter in reaction.reactants)
-        follows = starved and reach.conditions.issuperset(reaction.conditions)
-        groups[follows, "reaction", "A reactant is blocked." if follows else reason].append(name)
-    ranked = sorted(groups.items(), key=lambda group: (group[0][0], -len(group[1])))
-    return [(_members(noun, members), reason) for (_, noun, reason), members in ranked]
-
-
-def _members(noun: str, members: list[str]) -> str:
-    if len(members) == 1:
-        return members[0]
-    return counted(len(members), noun) + (f": {listing(members, 4)}" if noun == "matter" else "")
+            self.frame.write(CAUSES_AT * self.width, y, why, size=SMALL, role="cause")

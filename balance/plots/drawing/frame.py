@@ -171,7 +171,7 @@ class Frame:
         ax, theme = self.ax, self.theme
         ax.xaxis.set_visible(True)
         ax.set_xlim(low, high)
-        steps = max(2, min(6, int(self.plot_width / 0.65)))
+        steps = max(2, min(7, int(self.plot_width / 0.46)))
         ax.xaxis.set_major_locator(MaxNLocator(steps, steps=[1, 2, 5, 10], integer=whole))
         ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value, share)))
         ax.xaxis.set_tick_params(

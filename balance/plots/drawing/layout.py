@@ -29,9 +29,9 @@ def layered(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...]) -> Lay
     with _GRAPHVIZ_LOCK:
         graph = pygraphviz.AGraph(directed=True, strict=False)
         try:
-            graph.graph_attr.update(rankdir="LR", ranksep=0.26, nodesep=0.11)
+            graph.graph_attr.update(rankdir="LR", ranksep=0.24, nodesep=0.11)
             graph.node_attr.update(shape="box", fixedsize="true", label="")
-            graph.edge_attr.update(arrowsize=0.5)
+            graph.edge_attr.update(arrowsize=0.5, tailport="e", headport="w")
             for node, (width, height) in enumerate(sizes):
                 graph.add_node(node, width=f"{width:.3f}", height=f"{height:.3f}")
             for key, (tail, head) in enumerate(edges):

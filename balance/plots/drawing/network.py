@@ -132,5 +132,5 @@ def _write(frame: Frame, box: Box, centre: Point, width: float, zoom: float) -> 
         frame.write(x, y, line, size=SMALL * zoom, align="center", role="node")
         y -= _LINE
     colour = frame.theme.alarm if box.note.startswith(MISSED) else frame.theme.quiet
-    note = shorten(box.note, width - _PADDING, _NOTE_SIZE)
+    note = shorten(box.note, width, _NOTE_SIZE)
     frame.write(x, y, note, size=_NOTE_SIZE * zoom, colour=colour, align="center", role="note")

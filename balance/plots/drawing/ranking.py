@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from balance.plots.drawing.rows import (
     target_text,
     worst_first,
 )
-from balance.plots.drawing.theme import VERMILION
+from balance.plots.drawing.theme import VERMILION, Theme
 from balance.plots.drawing.words import told_apart
 from balance.targets import Bounds
 
@@ -86,14 +87,16 @@ def draw_ranking(frame: Frame, heading: Heading, ranking: Ranking, rows: int | N
     reach = [*mean, *low, *high, *marks, *before, *span, *ends, ranking.up_to]
     scale = Scale.around([*reach, *(ranking.reference or ())[:1]], ranking.axis, ranking.share)
     heading = replace(heading, legend=[*heading.legend, *_keys(frame, ranking, any(bounds))])
-    chart = Rows(frame, heading, names, columns, scale, name_room=ranking.name_room)
+    steady = ranking.baseline is not None
+    chart = Rows(frame, heading, names, columns, scale, name_room=ranking.name_room, steady=steady)
 
     chart.targets(bounds, target_key(frame))
     chart.behind(before)
-    chart.bars(mean, _colours(frame, mean, bounds, alarms))
+    unsure = [ranking.signed and below < 0 < above for below, above in zip(low, high, strict=True)]
+    chart.bars(mean, list(map(partial(_colour, frame.theme), mean, bounds, alarms, unsure)))
     chart.intervals(low, high)
     if rest:
-        reaches = np.where(chart.y == len(shown), [[min(span[0], 0)], [max(span[1], 0)]], np.nan)
+        reaches = np.where(chart.y == len(shown), [[span[0]], [span[1]]], np.nan)
         chart.bars(reaches[1], frame.theme.tint(frame.theme.main, 0.4), "rest", starts=reaches[0])
     if ranking.mark:
         chart.marks(marks, ranking.mark)
@@ -119,13 +122,10 @@ def _chosen(ranking: Ranking, limit: int) -> tuple[list[Hashable], list[Hashable
     return shown, rest
 
 
-def _colours(
-    frame: Frame, means: Sequence[float], bounds: Sequence[Bounds | None], alarms: Sequence[float]
-) -> list[str]:
-    return [
-        VERMILION if alarm == 1 or (target and not target.holds(mean)) else frame.theme.main
-        for mean, target, alarm in zip(means, bounds, alarms, strict=True)
-    ]
+def _colour(theme: Theme, mean: float, target: Bounds | None, alarm: float, unsure: bool) -> str:
+    if alarm == 1 or (target and not target.holds(mean)):
+        return VERMILION
+    return theme.tint(theme.main, 0.45) if unsure else theme.main
 
 
 def _keys(frame: Frame, ranking: Ranking, targeted: bool) -> list[Key]:
@@ -144,7 +144,17 @@ def estimates(table: pd.DataFrame, column: str, share: bool = True) -> Cell:
     prefix = f"{column}_" if f"{column}_low" in table else ""
     parts = (table[name].to_numpy() for name in (column, f"{prefix}low", f"{prefix}high"))
     values = dict(zip(table.index, zip(*parts, strict=True), strict=True))
-    return lambda id: formatting.estimate(*values[id], share=share)
+    return lambda id: _brief(*values[id], share=share)
+
+
+def _brief(mean: float, low: float, high: float, share: bool) -> str:
+    """'41 ± 2 %' where the interval is about even, which is shorter than giving both ends."""
+    near, far = sorted((mean - low, high - mean))
+    if not 0 < far <= 1.5 * near:
+        return formatting.estimate(mean, low, high, share=share)
+    factor, unit, finest = (100, " %", 0.1) if share else (1, "", 0)
+    error = max(far * factor, finest if finest <= mean * factor <= 100 - finest else 0)
+    return f"{formatting.number(mean * factor, error)} ± {formatting.number(error, error)}{unit}"
 
 
 def baseline_key(frame: Frame) -> Key:

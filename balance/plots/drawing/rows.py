@@ -24,6 +24,7 @@ MET = "✓"
 
 _MOST_ROWS = 1000
 _GAP = 0.16
+_STEADY_COLUMN = 1.75
 _HEADING_ROOM = 1.6
 _LEAST_CHART = 0.25  # of the width
 
@@ -92,19 +93,24 @@ class Rows:
         columns: Mapping[str, Sequence[str]],
         scale: Scale,
         height: float = ROW_HEIGHT,
+        *,
         name_room: float = NAME_ROOM,
+        steady: bool = False,
     ) -> None:
+        """With `steady`, the words get room to spare, so that new numbers do not move the chart."""
         self.frame, self.scale = frame, scale
         self.ax, self.theme = frame.ax, frame.theme
         self.y = np.arange(len(names), dtype=float)
         labels = fitted(names, name_room * frame.width)
         left = max(map(width_of, labels)) + 0.12
-        widths = _column_widths(columns, (1 - _LEAST_CHART) * frame.width - left - 2 * EDGE)
+        room = (1 - _LEAST_CHART) * frame.width - left - 2 * EDGE
+        widths = _column_widths(columns, room)
+        spare = min(room, _STEADY_COLUMN * len(widths)) if steady else 0
         frame.arrange(
             heading,
             height * len(names),
             left=left,
-            right=max(0.2, sum(widths.values()) + _GAP * len(widths)),
+            right=max(0.2, spare, sum(widths.values()) + _GAP * len(widths)),
             top=0.2 if widths else 0.02,
             bottom=axis_room(scale.label),
         )
@@ -197,14 +203,17 @@ def target_text(bounds: Bounds | None, value: float, share: bool) -> str:
 
 
 def _column_widths(columns: Mapping[str, Sequence[str]], room: float) -> dict[str, float]:
-    """The first columns that fit. A wide last one is cut short, and an empty one left out."""
+    """The first columns that fit. An empty one is left out, and a last one of words cut short."""
     widths = {}
     for header, cells in columns.items():
         if not any(cells):
             continue
         width = max(width_of(text, SMALL) for text in (header, *cells))
         room -= _GAP
-        if width > room and (room < 1.1 or header != list(columns)[-1]):
+        wordy = header == list(columns)[-1] and not all(
+            cell[:1] in "0123456789+-–" for cell in cells
+        )
+        if width > room and (room < 0.8 or not wordy):
             break
         widths[header] = min(width, room)
         room -= width

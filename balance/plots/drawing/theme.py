@@ -8,7 +8,6 @@ from matplotlib.colors import to_hex, to_rgb, to_rgba
 BLUE = "#0072b2"
 SKY = "#56b4e9"
 GREEN = "#009e73"
-YELLOW = "#f0e442"
 ORANGE = "#e69f00"
 VERMILION = "#d55e00"
 PURPLE = "#cc79a7"

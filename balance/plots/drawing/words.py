@@ -13,9 +13,10 @@ POINTS = 72
 
 # Line breaks, and what XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
-# A number stays with its percent sign.
-_WORD = re.compile(r"\S+(?: %\S*)?\s*")
+# Where a line may start: a number stays with its percent sign, and an id breaks between its parts.
+_BREAK = re.compile(r"(?<=\s)(?=[^\s%])|(?<=\w[-_])(?=\w)")
 _LONGEST = 300
+_MOST_PACKED = 60
 
 IdT = TypeVar("IdT", bound=Hashable)
 
@@ -56,8 +57,8 @@ def wrap(text: str, width: float, size: float = SIZE, most: int = 3) -> list[str
     lines: list[str] = []
     rest = plain(text).strip()
     while len(lines) < most - 1 and (fits := max(1, _fitting(rest, width, size))) < len(rest):
-        starts = [word.start() for word in _WORD.finditer(rest[:_LONGEST])]
-        cut = max((start for start in starts if 0 < start <= fits + 1), default=fits)
+        starts = [word.start() for word in _BREAK.finditer(rest[:_LONGEST])]
+        cut = max((start for start in starts if len(rest[:start].rstrip()) <= fits), default=fits)
         lines.append(rest[:cut].rstrip())
         rest = rest[cut:]
     return [*lines, shorten(rest, width, size)] if rest else lines
@@ -84,3 +85,17 @@ def fitted(names: Sequence[str], width: float, size: float = SIZE) -> list[str]:
             room = width - width_of(number, size)
             short[position] = shorten(names[position], room, size, tail=0.4) + number
     return short
+
+
+def packed(names: Sequence[str], width: float, most: int, size: float = SIZE) -> list[str]:
+    """As many names as fit in `most` lines, the last of which counts the others."""
+    lines: list[list[str]] = []
+    for name in fitted(names[:_MOST_PACKED], width, size):
+        if lines and width_of(", ".join([*lines[-1], name]), size) <= width:
+            lines[-1].append(name)
+        else:
+            lines.append([name])
+    if len(lines) > most or len(names) > _MOST_PACKED:
+        lines = lines[: most - 1]
+        lines.append([f"+ {len(names) - sum(map(len, lines)):,} more"])
+    return [", ".join(line) for line in lines]

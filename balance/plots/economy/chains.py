@@ -8,7 +8,7 @@ import networkx as nx
 import pandas as pd
 from matplotlib.axes import Axes
 
-from balance.formatting import counted, percent
+from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.network import WIDE, Arrow, Box, draw_network, require_radius
@@ -27,6 +27,10 @@ _MOST_NODES = 60
 _MOST_EDGES = 110
 _MOST_IN_FOCUS = 30
 _NOTICEABLE = 0.01
+_RATES = (
+    f"{MISSED}: turns in penurie. Lost: inflow wasted. "
+    "Their intervals are in the plots of penurie and of saturation."
+)
 # An edge with several operations is drawn as the first of these.
 _LINES = {"sup": "-", "add": "-", "keep": ":", "check": "--", "cost": "-."}
 _LINE_NAMES = {"-": "flow", ":": "stores", "--": "must be there", "-.": "build cost"}
@@ -44,7 +48,8 @@ class _Rates:
         if result is None:
             return cls()
         nodes = {("building", id): rate for id, rate in result.buildings["penurie_rate"].items()}
-        nodes |= {("key", id): rate for id, rate in result.resources["waste_rate"].items()}
+        wasted = result.resources.loc[result.resources["pool"], "waste_rate"]
+        nodes |= {("key", id): rate for id, rate in wasted.items()}
         shortages = result.shortages[["building", "key", "rate"]].itertuples(index=False)
         return cls(nodes, {(("key", key), ("building", id)): rate for id, key, rate in shortages})
 
@@ -81,7 +86,9 @@ def chain(
 
     frame = Frame(ax, WIDE)
     title = "The production chain" + (f" around {names[centre]}" if centre else "")
-    footnote = inputs.footnote(played) if played else f"{economy.name}: from the data alone."
+    footnote = (
+        inputs.footnote(played, _RATES) if played else f"{economy.name}: from the data alone."
+    )
     if not graph:
         return frame.say(Heading(title, "", footnote), "This scenario has no buildings.")
     boxes = {
@@ -143,12 +150,11 @@ def _neighbourhood(graph: nx.DiGraph, centre: Node, radius: int) -> tuple[nx.DiG
 
 
 def _box(theme: Theme, node: Node, name: str, heavy: bool, rates: _Rates, earlier: _Rates) -> Box:
-    rate, was = rates.nodes.get(node, 0), earlier.nodes.get(node, 0)
+    rate, was = rates.nodes.get(node, 0), earlier.nodes.get(node, 0)  # NaN where there is none
     building, marked = node[0] == "building", rate >= _NOTICEABLE
-    word = "short" if building else "wasted"
-    note = f"{percent(rate, 0.01)} {word}" if marked else ""
+    note = f"{rate * 100:.0f} %" + " lost" * (not building) if marked else ""
     if earlier.nodes and abs(rate - was) >= _NOTICEABLE:
-        note = f"{was * 100:.0f} → {rate * 100:.0f} %"
+        note = f"{was * 100:.0f}→{rate * 100:.0f} %"
     colour = (VERMILION if marked else theme.main) if building else GREEN
     return Box(
         name,
@@ -157,8 +163,8 @@ def _box(theme: Theme, node: Node, name: str, heavy: bool, rates: _Rates, earlie
         round=not building,
         heavy=heavy,
         note=f"{MISSED} {note}" if building and marked else note,
-        note_room=0.66 if rates.nodes else 0,
-        width=0.85,
+        note_room=0.56 if node in rates.nodes else 0,
+        width=0.8,
     )
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def readiness(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
-    """For each order, the ticks from its falling due to its being ready, the slowest first."""
+    """The slowest orders, in order of time, each from its falling due to its being ready."""
     played, before = inputs.economy_results(result, baseline)
     frame = Frame(ax)
     title, footnote = "Readiness: from each order to a working building", inputs.footnote(played)
@@ -33,7 +33,7 @@ def readiness(
     shown, rest = worst_first(
         orders["score"], row_limit(frame, rows), None if earlier is None else earlier["score"]
     )
-    table, theme = orders.loc[shown], frame.theme
+    table, theme = orders.loc[shown].sort_values(["ordered", "name"]), frame.theme
     late = np.isinf(table["median"].to_numpy())
     due = Key("ordered", theme.text, marker="o")
     tail = Key("until 90 % are ready", theme.tint(theme.main, 0.45))
@@ -50,7 +50,7 @@ def readiness(
         np.minimum(table[column], end) for column in ("median", "p90", "median_low", "median_high")
     )
     if earlier is not None:
-        then = earlier.reindex(shown)
+        then = earlier.reindex(table.index)
         grey = np.minimum(then["median"], end)
         chart.bars(grey, theme.baseline, "baseline", starts=then["ordered"], thickness=0.8)
     start = table["ordered"]
@@ -94,4 +94,5 @@ def _tick(tick: float, low: float, high: float) -> str:
 
 
 def _wait(row: Any) -> str:
-    return f"{row.waited_for}, {float(f'{row.waited:.2g}'):g} ticks" if row.waited_for else ""
+    ticks = counted(round(row.waited), "tick") if row.waited >= 1 else "under a tick"
+    return f"{row.waited_for}, {ticks}" if row.waited_for else ""

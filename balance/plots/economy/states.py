@@ -11,7 +11,7 @@ from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.rows import Rows, Scale, row_limit, worst_first
-from balance.plots.drawing.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, YELLOW, Theme
+from balance.plots.drawing.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, Theme
 from balance.plots.drawing.words import told_apart
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def _keys(theme: Theme) -> dict[str, Key]:
         "construction": Key("being built", BLUE, hatch="||||"),
         "upgrading": Key("upgrading", GREEN, hatch="----"),
         "paused": Key("paused", PURPLE, hatch="\\\\\\\\"),
-        "damaged": Key("damaged", YELLOW, hatch="xxxx"),
+        "damaged": Key("damaged", theme.tint(theme.text, 0.85)),
     }
 
 
