@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -20,9 +20,10 @@ from balance.economy.spec import Building, Catalogue
 from balance.errors import DataError, Faults, Source, suggest
 from balance.files.reading import refuse_deep_nesting
 
-BuildingSource = Source | pd.DataFrame | Sequence[Any] | Mapping[str, Any]
+BuildingSource: TypeAlias = Source | pd.DataFrame | Sequence[Any] | Mapping[str, Any]
 
 _IN_MEMORY = "buildings"
+_SUGGESTIONS = 20  # each compares a name with every id
 _GENERIC_NAMES = {"buildings", "batiments", "facilities", "assets", "data"}
 
 
@@ -96,12 +97,13 @@ def _joined(known: Mapping[str, Building], new: Sequence[Found]) -> dict[str, Bu
                 cause = f"the id {building.id!r} is used twice{elsewhere}"
                 fix = "Give each building an id of its own."
                 faults.add(cause, file=building.file, place=found.place, fix=fix)
-        for found in new:
-            target = found.building.upgrade_target
-            if target is not None and target not in buildings:
-                cause = f"upgrades to {target!r}, which is not in the data"
-                fix = suggest(target, buildings.keys() - {found.building.id})
-                faults.add(cause, file=found.building.file, place=found.place, fix=fix)
+        targets = {None, *buildings}
+        dangling = (found for found in new if found.building.upgrade_target not in targets)
+        for position, found in enumerate(dangling):
+            name, target = found.building.id, found.building.upgrade_target
+            cause = f"upgrades to {target!r}, which is not in the data"
+            fix = suggest(target, buildings.keys() - {name}) if position < _SUGGESTIONS else ""
+            faults.add(cause, file=found.building.file, place=found.place, fix=fix)
         for cycle in _upgrade_cycles(buildings):
             cause = f"the upgrades form a cycle: {' -> '.join([*cycle, cycle[0]])}"
             fix = "Leave the upgrade target of the last level empty."

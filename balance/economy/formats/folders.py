@@ -3,10 +3,12 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
+from balance import limits
 from balance.errors import DataError
+from balance.files.reading import read_bytes
 from balance.findings import Finding
 
 # What Unity generates beside `Assets`. Elsewhere, `Library` may well be a building's folder.
@@ -84,6 +86,18 @@ def head(path: Path) -> bytes:
             return stream.read(_HEAD_BYTES)
     except OSError as error:
         raise DataError(f"cannot be read ({error.strerror})", file=path) from None
+
+
+def mentions(path: Path, words: Iterable[str]) -> bool:
+    """Whether a file has one of these ASCII words, in any letter case and any Unicode encoding.
+
+    That is far quicker than parsing it. Of a file past the size limit, the start has to do.
+    """
+    content = head(path)
+    if len(content) == _HEAD_BYTES and path.stat().st_size <= limits.FILE_BYTES:
+        content = read_bytes(path)
+    content = content.replace(b"\0", b"").lower()
+    return any(word.lower().encode() in content for word in words)
 
 
 def passed_over(path: Path, reason: str) -> Finding:

@@ -7,7 +7,7 @@ from typing import Any
 
 from balance import limits
 from balance.economy.formats import records
-from balance.economy.formats.folders import head, passed_over
+from balance.economy.formats.folders import head, mentions, passed_over
 from balance.economy.formats.found import Found, Reading
 from balance.economy.formats.records import misspelt, spellings
 from balance.errors import DataError, Faults
@@ -19,31 +19,33 @@ _EFFECT_FIELDS = {"cible", "type_objet", "operation", "valeur"}
 _FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *records.RULE_FIELDS)}
 _TELLING_FIELDS = {"effets", "cible", "facilityid", "dailyoutput", "dailyconsumption"}
 _NAMING_FIELDS = {"id", "nom", "facilityid", "displayname"}
+_MARKS = ("effets", "cible", "valeur", '"nom"', "facilityId", "dailyOutput", "dailyConsumption")
 _KEY = re.compile(r"""(\w{1,40})["']?\s*:""")
 
 
 def read_json_files(paths: Sequence[Path]) -> Reading:
     """The buildings in those of a folder's JSON files that hold any."""
+    likely = {path for path in paths if mentions(path, _MARKS)}
+    homes = {path.parent for path in likely}
     reading = Reading()
-    broken: dict[Path, DataError] = {}
     with Faults() as faults:
-        for path in paths:
-            try:
-                value = read_json(path)
-            except DataError as error:
-                broken[path] = error
-                continue
+        for path in (path for path in paths if path.parent in homes):
             with faults.caught():
-                reading.found += json_buildings(value, str(path))
-        homes = {each.path.parent for each in reading.found}
-        for path, error in broken.items():
-            with faults.caught():
-                if _may_hold_buildings(path, beside_others=path.parent in homes):
-                    raise error
-    if unread := [path for path in broken if path.parent in homes]:
-        reason = "it is not valid JSON and names no field of a building"
-        reading.findings += [passed_over(path, reason) for path in unread]
+                reading.absorb(_read_file(path, likely=path in likely))
     return reading
+
+
+def _read_file(path: Path, *, likely: bool) -> Reading:
+    """An unlikely file is parsed too, as it may be one that was cut short early."""
+    try:
+        value = read_json(path)
+    except DataError:
+        keys = {key.casefold() for key in _KEY.findall(decode(head(path), "replace"))}
+        if keys & _TELLING_FIELDS or keys <= _NAMING_FIELDS:
+            raise
+        reason = "it is not valid JSON, and names no field of a building"
+        return Reading(findings=[passed_over(path, reason)])
+    return Reading(json_buildings(value, str(path)) if likely else [])
 
 
 def json_buildings(value: Any, file: str, *, expected: bool = False) -> list[Found]:
@@ -62,13 +64,6 @@ def json_buildings(value: Any, file: str, *, expected: bool = False) -> list[Fou
                 read = _facility if facility or (facilities and not plain) else _effect_building
                 found.append(read(raw, steps, file, position))
     return found
-
-
-def _may_hold_buildings(path: Path, *, beside_others: bool) -> bool:
-    keys = {key.casefold() for key in _KEY.findall(decode(head(path), "replace"))}
-    # A file that was cut short may end before its first telling field.
-    barely_begun = keys <= _NAMING_FIELDS or (len(keys - _NAMING_FIELDS) == 1 and "nom" in keys)
-    return bool(keys & _TELLING_FIELDS) or (beside_others and barely_begun)
 
 
 def _locate(value: Any, steps: Steps) -> Iterator[tuple[Steps, Any]]:

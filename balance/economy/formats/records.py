@@ -102,7 +102,7 @@ def facility(raw: Any, file: str, place: str) -> Building:
             for operation in AMOUNT_LISTS.values()
             for each in getattr(record, operation)
         ),
-        category=_CATEGORY_SPELLINGS.get(record.category.casefold(), record.category),
+        category=_CATEGORY_SPELLINGS.get(record.category.strip().casefold(), record.category),
         description=record.description,
         build_time=record.build_time,
         upgrade_target=record.upgrade_target or None,

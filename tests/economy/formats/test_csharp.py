@@ -61,6 +61,10 @@ def test_what_cannot_be_numbered(body, words):
         members(body)
 
 
+def test_a_comment_ends_at_any_line_break():
+    assert members("A, // a\rB, // b\r\nC") == {0: "A", 1: "B", 2: "C"}
+
+
 def test_field_types():
     source = "[SerializeField] float m_Amount = 1; void Add(int amount) { int amount = 2; }"
     assert number_types(source, "amount") == {"float"}

@@ -31,6 +31,8 @@ def table(tmp_path, content):
         "My game, v2\n\n" + CLEAN.replace("\n", "\n,,,\n") + "Total,,,1203.5\nSaved on Monday\n",
         CLEAN.replace(HEAD, "Building,OPERATION, Key ,Amount (a day)\n").replace("add", "Add"),
         CLEAN.replace("001,cost", ",cost"),
+        CLEAN.replace(HEAD, HEAD + ",,,(tonnes)\n").replace("add", "ａｄｄ"),
+        CLEAN.replace("è", "e\N{COMBINING GRAVE ACCENT}"),
         CLEAN.replace("矿场", f"{HEAD}# mines, and pits\n矿场"),
         'amount,note,key,operation,building\n1.5,"a\nb",NA,add,001\n1200,,Bière,cost,001\n'
         "2,,NA,sup,矿场",

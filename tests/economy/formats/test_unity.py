@@ -65,6 +65,7 @@ def project(folder, farm):
         FARM,
         FARM.replace("\n", "\r\n").encode("utf-8-sig"),
         FARM.encode("utf-16"),
+        FARM.replace("\n", "\r"),
         FARM.replace("dailyOutput", "<DailyOutput>k__BackingField").replace("amount", "m_Amount"),
         FARM.replace("- type: 2\n    amount", "  type: Food\n    amount"),
     ],

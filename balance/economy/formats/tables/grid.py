@@ -71,4 +71,5 @@ def text(cell: Any) -> str:
     """A cell as it shows. Spreadsheets and pandas hold the id 7 as 7.0."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return "" if cell is None else _FORMULA_GUARD.sub("", str(cell).strip())
+    typed = "" if cell is None else unicodedata.normalize("NFC", str(cell))
+    return _FORMULA_GUARD.sub("", typed.replace("\N{NO-BREAK SPACE}", " ").strip())

@@ -1,5 +1,6 @@
 """From the rows of a table to buildings."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -74,7 +75,6 @@ def table_buildings(grids: Sequence[Grid], file: str, *, expected: bool) -> list
                 _check_header(grid, header, file)
                 for row in _rows(grid, header, file, faults):
                     by_building.setdefault(row.building, []).append(row)
-        limits.refuse_above(limits.BUILDINGS, len(by_building), "buildings", file=file)
         return [_building(rows, file, faults) for rows in by_building.values()]
 
 
@@ -94,7 +94,14 @@ def _check_header(grid: Grid, header: Header, file: str) -> None:
             raise DataError(cause, file=file, place=place, fix="Rename one of them.")
 
 
+def _refuse_too_many(grid: Grid, header: Header, file: str) -> None:
+    column = header.names.index("building")
+    ids = {str(cells[column] or "") for cells in grid.rows[header.row + 1 :] if len(cells) > column}
+    limits.refuse_above(limits.BUILDINGS, len(ids - {""}), "buildings", file=file)
+
+
 def _rows(grid: Grid, header: Header, file: str, faults: Faults) -> Iterator[_Row]:
+    _refuse_too_many(grid, header, file)
     records = dict(_records(grid, header))
     numbers = (record.get(name) for record in records.values() for name in _NUMBER_COLUMNS)
     style = NumberStyle(numbers, grid.delimiter)
@@ -120,7 +127,7 @@ def _rows(grid: Grid, header: Header, file: str, faults: Faults) -> Iterator[_Ro
 
 
 def _records(grid: Grid, header: Header) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The filled cells of each row, but for comments, totals and repeats of the header."""
+    """The filled cells of each row, by column."""
     for row in range(header.row + 1, len(grid.rows)):
         cells = grid.rows[row]
         record = {
@@ -128,17 +135,22 @@ def _records(grid: Grid, header: Header) -> Iterator[tuple[int, dict[str, Any]]]
             for name, cell in zip(header.names, cells, strict=False)
             if name and text(cell)
         }
-        if not record:
-            continue
-        first = next(filter(None, map(text, cells))).casefold()
-        alone = sum(map(bool, map(text, cells))) == 1
-        aside = first.rstrip(": ") in _TOTALS or (first.startswith("#") and "amount" not in record)
-        note = alone and text(cells[0]) and "building" not in record
-        repeated = "operation" in column_names([record.get("operation")])
-        if not (
-            note or repeated or (aside and not {"operation", "key", "amount"} <= record.keys())
-        ):
+        if record and not _is_aside(record, cells, under_header=row == header.row + 1):
             yield row, record
+
+
+def _is_aside(record: dict[str, Any], cells: Sequence[Any], *, under_header: bool) -> bool:
+    """A repeat of the header, a note, a comment, a total, or a row of units."""
+    if "operation" in column_names([record.get("operation")]):
+        return True
+    first, *others = filter(None, map(text, cells))
+    if record.keys() >= {*_EFFECT_COLUMNS}:
+        return False
+    note = not others and bool(text(cells[0])) and "building" not in record
+    comment = first.startswith("#") and "amount" not in record
+    numbers_only = record.keys() <= {*_NUMBER_COLUMNS}
+    units = under_header and numbers_only and not any(map(str.isdigit, first))
+    return note or comment or units or first.casefold().rstrip(": ") in _TOTALS
 
 
 def _refuse_split_number(grid: Grid, header: Header, row: int, file: str) -> None:
@@ -157,6 +169,8 @@ def _values(
     record: dict[str, Any], style: NumberStyle, grid: Grid, file: str, place: str
 ) -> tuple[Effect | None, dict[str, Any]]:
     values = dict(record)
+    if "operation" in values:  # a Chinese keyboard may type full-width letters
+        values["operation"] = unicodedata.normalize("NFKC", values["operation"])
     for name in values.keys() & _NUMBER_COLUMNS:
         try:
             values[name] = style.read(values[name])

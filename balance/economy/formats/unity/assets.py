@@ -85,7 +85,7 @@ def parse_assets(content: bytes, path: Path) -> list[Asset]:
     if is_binary(content):
         raise DataError("is a binary asset, which cannot be read", file=path, fix=FORCE_TEXT)
     try:
-        text = decode(content)
+        text = re.sub("\r(?!\n)", "\n", decode(content))  # of the same length, for the spans
     except UnicodeDecodeError:
         raise DataError("is not UTF-8 text", file=path, fix="Save it again from Unity.") from None
     if conflict := _CONFLICT.search(text):

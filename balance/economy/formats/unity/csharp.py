@@ -57,7 +57,9 @@ def number_types(source: str, field: str) -> set[str]:
 
 def _code(source: str) -> str:
     """Without comments, strings and regions, but with every line where it was."""
-    return _NOISE.sub(lambda noise: " " + "\n" * noise[0].count("\n"), source)
+    return _NOISE.sub(
+        lambda noise: " " + "\n" * noise[0].count("\n"), re.sub("\r\n?", "\n", source)
+    )
 
 
 def _members(code: str, start: int, name: str, file: Source) -> dict[int, str]:

@@ -87,7 +87,7 @@ class _Reader:
         yield from self._missing_lists()
 
     def _missing_lists(self) -> Iterator[Finding]:
-        """Unity writes every field. Without one, an asset is older than its script, or cut short."""
+        """Unity writes every field, so an asset that lacks one is stale or cut short."""
         for name in records.AMOUNT_LISTS:
             absent = [(each, self._value(each.fields, name) is None) for each in self._facilities]
             scripts = {each.asset.script for each, lacks in absent if not lacks}

@@ -18,7 +18,7 @@ from balance.errors import DataError
 from balance.files.reading import read_bytes
 from balance.files.text_edit import decode
 
-_GUID = re.compile(r"^guid: *(\w+)", re.MULTILINE)
+_GUID = re.compile(r"\bguid: *(\w+)")
 _THIRD_PARTY = {"plugins", "packages", "thirdparty", "third party", "samples"}
 
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from balance import limits
-from balance.economy.formats.folders import head
+from balance.economy.formats.folders import head, mentions
 from balance.economy.formats.records import AMOUNT_LISTS, RULE_FIELDS
-from balance.economy.formats.unity.assets import Asset, Fields, is_binary, plain_name
+from balance.economy.formats.unity.assets import Asset, Fields, plain_name
 from balance.economy.formats.unity.project import Project
 from balance.economy.formats.unity.settings import UnitySettings
 from balance.errors import Faults
@@ -40,12 +39,12 @@ def asset_paths(files: Sequence[Path]) -> list[Path]:
 def find_facilities(project: Project, paths: Sequence[Path]) -> list[Facility]:
     """The facilities in these assets. A damaged one is a fault, never just another asset."""
     names = ("facilityId", *_telling_lists(project.settings))
-    marks = [plain_name(project.settings.theirs(name)).encode() for name in names]
+    marks = [plain_name(project.settings.theirs(name)) for name in names]
     with Faults() as faults:
         assets: list[Asset] = []
         for path in paths:
             with faults.caught():
-                assets += project.assets(path) if _mentions(path, marks) else []
+                assets += project.assets(path) if mentions(path, marks) else []
         found = [each for asset in assets for each in facilities_in(asset, project.settings)]
         for path in _cut_short(found, paths):
             fix = "Restore it, or save it again from Unity."
@@ -80,16 +79,6 @@ def _is_facility(fields: Fields, settings: UnitySettings) -> bool:
     named = fields.find("facilityId") is not None
     rules = RULE_FIELDS if "m_Script" in fields else AMOUNT_LISTS
     return named and any(value(name) is not None for name in rules)
-
-
-def _mentions(path: Path, marks: Sequence[bytes]) -> bool:
-    start = head(path)
-    # Fonts, terrain and lighting can be huge. Of those, the start is enough.
-    whole = len(start) == path.stat().st_size if start else True
-    if not (whole or is_binary(start) or path.stat().st_size > limits.FILE_BYTES):
-        start = read_bytes(path)
-    content = start.replace(b"\0", b"").lower()
-    return any(mark in content for mark in marks)
 
 
 def _cut_short(found: Sequence[Facility], paths: Sequence[Path]) -> Iterator[Path]:
