@@ -1,0 +1,162 @@
+"""What a report says of a card game, as claims that other matches can bear out or refute."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from balance.cards.analysis import symptoms
+from balance.cards.analysis.counters import PRACTICAL
+from balance.cards.analysis.derived import Measure
+from balance.formatting import counted, number, percent
+from balance.montecarlo.intervals import TAIL
+
+if TYPE_CHECKING:
+    from balance.cards.result import MatchResult
+
+# What "never" is taken to mean, as a share of matches, once the luck may differ.
+_RARE = 0.05
+
+
+class Check(NamedTuple):
+    """A measure, and the range in which it bears its conclusion out."""
+
+    label: str
+    measure: Measure
+    low: float = -math.inf
+    high: float = math.inf
+
+
+class Conclusion(NamedTuple):
+    """A statement that stands as long as all its checks do."""
+
+    key: str
+    statement: str
+    checks: list[Check]
+
+
+def conclusions(result: "MatchResult") -> list[Conclusion]:
+    """The targets, the seats, the timeouts, and each thing that stands out in play."""
+    looks = _targets, _seats, _timeouts, _strongest, _cards, _attacks, _reactions, _actions
+    return [conclusion for look in looks for conclusion in look(result)]
+
+
+def _plain(metric: str, low: float = -math.inf, high: float = math.inf) -> list[Check]:
+    return [Check(metric, Measure("plain", (metric,)), low, high)]
+
+
+def _targets(result: "MatchResult") -> Iterator[Conclusion]:
+    for metric, bounds in result.model.targets.items():
+        mean = result.targets["mean"][metric]
+        wanted = bounds.describe(share=result.estimate.simulation.metrics.is_share(metric))
+        if math.isnan(mean):
+            valued = Check("matches that give it a value", Measure("valued", (metric,)), high=_RARE)
+            verb, checks = "has no value, and so misses", [valued]
+        elif mean > bounds.high:
+            verb, checks = "is above", _plain(metric, low=bounds.high)
+        elif mean < bounds.low:
+            verb, checks = "is below", _plain(metric, high=bounds.low)
+        else:
+            verb, checks = "meets", _plain(metric, bounds.low, bounds.high)
+        yield Conclusion(f"target.{metric}", f"{metric} {verb} its target, {wanted}.", checks)
+
+
+def _seats(result: "MatchResult") -> Iterator[Conclusion]:
+    if len(set(result.bots)) > 1 or not result.seats["win_rate"].any():
+        return
+    low, high = symptoms.fair_range(result)
+    advantages = symptoms.unfair_seats(result)["advantage"].sort_values(ascending=False)
+    first_seats = list(result.seats["team"].drop_duplicates().index)
+    # Of two teams, the one says all about the other.
+    most = 1 if len(first_seats) == 2 else len(first_seats)
+
+    def share(seat: int, low: float = -math.inf, high: float = math.inf) -> Check:
+        measure = Measure("decided", (f"win_rate.seat{seat}",))
+        return Check(f"seat {seat}'s share of the wins", measure, low, high)
+
+    if advantages.empty:
+        checks = [share(seat, low, high) for seat in first_seats[:most]]
+        yield Conclusion("fair-seats", "No seat has a clear advantage.", checks)
+    for seat in advantages.index[:most]:
+        if advantages[seat] > 0:
+            claim, check = f"an advantage: over {percent(high)}", share(seat, low=high)
+        else:
+            claim, check = f"a handicap: under {percent(low)}", share(seat, high=low)
+        statement = f"{symptoms.team_name(result, seat)} has {claim} of the wins."
+        yield Conclusion(f"seat-advantage.seat{seat}", statement, [check])
+
+
+def _timeouts(result: "MatchResult") -> Iterator[Conclusion]:
+    if "timeout_rate" in result.model.targets:
+        return
+    line = symptoms.TIMEOUTS
+    if result.summary["mean"]["timeout_rate"] > line:
+        side, checks = "Over", _plain("timeout_rate", low=line)
+    else:
+        side, checks = "At most", _plain("timeout_rate", high=line)
+    yield Conclusion("timeouts", f"{side} {percent(line)} of matches time out.", checks)
+
+
+def _strongest(result: "MatchResult") -> Iterator[Conclusion]:
+    lifts, names = result.cards["win_lift"].dropna(), result.cards["name"]
+    if len(lifts) < 2 or (best := lifts.idxmax()) not in symptoms.lifts_beyond(result, 0).index:
+        return
+    checks = [
+        Check(
+            f"its lead in win lift over {names[rival]}",
+            Measure("lead", (f"win_lift.{best}", f"win_lift.{rival}")),
+            low=0,
+        )
+        for rival in lifts.index.drop(best)
+    ]
+    yield Conclusion("strongest-card", f"{names[best]} is the strongest card.", checks)
+
+
+def _cards(result: "MatchResult") -> Iterator[Conclusion]:
+    names, limit = result.cards["name"], symptoms.lift_limit(result)
+    points = number(limit * 100, 0.1).removesuffix(".0")
+    for id, lift in symptoms.lifts_beyond(result, limit).to_dict().items():
+        if lift > 0:
+            code, verb, checks = "strong-card", "adds", _plain(f"win_lift.{id}", low=limit)
+        else:
+            code, verb, checks = "weak-card", "costs", _plain(f"win_lift.{id}", high=-limit)
+        statement = f"Being dealt {names[id]} {verb} over {points} points of win rate."
+        yield Conclusion(f"{code}.{id}", statement, checks)
+    for id in symptoms.dead_cards(result):
+        statement = f"{names[id]} is dead in hand: under {percent(symptoms.DEAD)} are played."
+        checks = _plain(f"play_rate.{id}", high=symptoms.DEAD)
+        yield Conclusion(f"dead-card.{id}", statement, checks)
+
+
+def _attacks(result: "MatchResult") -> Iterator[Conclusion]:
+    for id, attack in symptoms.undefended_attacks(result).iterrows():
+        statement = f"{attack['name']} is defended under {percent(PRACTICAL)} of the time."
+        checks = _plain(f"defended_rate.{id}", high=PRACTICAL)
+        yield Conclusion(f"undefended-attack.{id}", statement, checks)
+
+
+def _reactions(result: "MatchResult") -> Iterator[Conclusion]:
+    silent = symptoms.silent_reactions(result)
+    # They were picked for not firing. Other luck alone would bring out about as many of them as
+    # fired in just one match (Good and Turing), and that is no change.
+    once = np.count_nonzero(np.rint(result.reactions["fire_rate"] * result.runs) == 1)
+    line = _RARE + special.gammaincinv(once + 1, 1 - TAIL) / result.runs
+    if silent and line < 1:
+        measure = Measure("any", tuple(f"fire_rate.{id}" for id in silent))
+        statement = (
+            f"The {counted(len(silent), 'reachable reaction')} that never fired would show in "
+            f"under {percent(line, 0.01)} of matches."
+        )
+        check = Check("matches in which any of them fires", measure, high=line)
+        yield Conclusion("never-fired", statement, [check])
+
+
+def _actions(result: "MatchResult") -> Iterator[Conclusion]:
+    for action in symptoms.unused_actions(result):
+        check = Check(
+            "matches in which it is used", Measure("any", (f"uses.{action}",)), high=_RARE
+        )
+        statement = f"The action {action} is used in under {percent(_RARE)} of matches."
+        yield Conclusion(f"unused-action.{action}", statement, [check])

@@ -1,0 +1,92 @@
+"""Seat advantage: each seat's share of the wins against a fair share, by number of players."""
+
+from concurrent.futures import Executor
+from itertools import cycle, islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from balance.cards.analysis.derived import runs_for
+from balance.formatting import counted
+from balance.montecarlo.intervals import TAIL
+from balance.montecarlo.paired import holm
+from balance.montecarlo.progress import Progress
+from balance.montecarlo.runner import play_many
+
+if TYPE_CHECKING:
+    from balance.cards.result import MatchResult
+
+PLAYERS = (2, 3, 4)
+
+
+def seats_by_players(
+    result: "MatchResult",
+    *,
+    runs: int | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = True,
+) -> pd.DataFrame:
+    """A row for each `seat` of 2, 3 and 4 `players`: see `seat_shares`, with timeouts and length.
+
+    Teams are kept for the game's own number of players; at the others each plays alone. A number
+    that the deck cannot serve is left out, with its reason in `attrs["left_out"]`.
+    """
+    runs, own = runs_for(result, runs), result.model
+    games = {
+        players: own if players == own.rules.players else own.with_rules(players=players, teams=[])
+        for players in PLAYERS
+    }
+    left_out = {players: reason for players, game in games.items() if (reason := game.unplayable)}
+    playable = [game for players, game in games.items() if players not in left_out]
+    simulations = [
+        game.prepare(detail=False, bots=list(islice(cycle(result.bots), game.rules.players)))
+        for game in playable
+    ]
+    estimates = play_many(
+        simulations, runs, result.seed, workers=workers, executor=executor, progress=progress
+    )
+    results = [game.result(each) for game, each in zip(playable, estimates, strict=True)]
+    seats = pd.concat(map(_rows, results), ignore_index=True)
+    reasons = [f" {players} players are left out. {why}" for players, why in left_out.items()]
+    seats.attrs["left_out"] = left_out
+    seats.attrs["method"] = (
+        f"{counted(runs, 'match', 'matches')} for each number of players; seed {result.seed}, "
+        f"95 % intervals.{''.join(reasons)}"
+    )
+    return seats
+
+
+def seat_shares(result: "MatchResult") -> pd.DataFrame:
+    """By seat: its `win_share` of the matches that had a winner, and the `fair_share` of a team.
+
+    `advantage` is their difference, and `significant` is corrected for the number of teams.
+    """
+    team_of = np.array(result.model.rules.team_of)
+    first_seats = np.unique(team_of, return_index=True)[1]
+    wins = np.rint(result.seats["win_rate"].to_numpy()[first_seats] * result.runs).astype(int)
+    decided, fair = wins.sum(), 1 / len(wins)
+    losses = decided - wins
+    share = wins / (decided or np.nan)
+    low = np.where(wins > 0, special.betaincinv(wins, losses + 1, TAIL), 0.0)
+    high = np.where(losses > 0, special.betaincinv(wins + 1, losses, 1 - TAIL), 1.0)
+    p_value = 2 * np.minimum(
+        special.bdtr(wins, decided, fair), special.bdtr(losses, decided, 1 - fair)
+    )
+    # Of two teams, one's advantage is the other's handicap: a single test.
+    significant = np.repeat(holm(p_value[:1]), 2) if len(wins) == 2 else holm(p_value)
+    teams = pd.DataFrame({"win_share": share, "win_share_low": low, "win_share_high": high})
+    teams = teams.assign(fair_share=fair, advantage=share - fair)
+    teams = teams.assign(advantage_low=low - fair, advantage_high=high - fair)
+    return teams.assign(significant=significant).iloc[team_of].set_axis(result.seats.index)
+
+
+def _rows(result: "MatchResult") -> pd.DataFrame:
+    rows = result.seats[["team", "bot", "win_rate", "low", "high"]].join(seat_shares(result))
+    for metric in ("timeout_rate", "rounds"):
+        rows[[metric, f"{metric}_low", f"{metric}_high"]] = result.summary.loc[metric].tolist()
+    rows = rows.reset_index().assign(runs=result.runs)
+    rows.insert(0, "players", len(rows))
+    return rows

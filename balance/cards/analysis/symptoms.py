@@ -1,0 +1,138 @@
+"""Where a result's numbers cross the line between a healthy game and a problem.
+
+`diagnosis` puts these into words, and `conclusions` tests them under other rules.
+"""
+
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from balance.cards.analysis.counters import PRACTICAL
+from balance.cards.analysis.seats import seat_shares
+from balance.cards.analysis.supply import deck_copies, deck_supply, is_allowed, is_legal_attack
+from balance.cards.damage import damage_type
+from balance.cards.rules import ACTIONS
+from balance.montecarlo.intervals import TAIL
+from balance.montecarlo.moments import Floats
+from balance.montecarlo.paired import holm
+
+if TYPE_CHECKING:
+    from balance.cards.result import MatchResult
+
+TIMEOUTS = 0.05
+"""The share of matches that may time out."""
+DEAD = 0.05
+"""A card is dead when fewer of its drawn copies than this are played."""
+COMMON = 0.2
+"""An attack is common when it is built this often in a match, or takes this much health."""
+
+# In parts of a fair share of the wins: with two players, 5 points and 10 points.
+_SEAT_TOLERANCE = 0.1
+_LIFT_TOLERANCE = 0.2
+
+
+def fair_range(result: "MatchResult") -> tuple[float, float]:
+    """The shares of the wins that count as fair."""
+    fair = _fair_share(result)
+    return fair * (1 - _SEAT_TOLERANCE), fair * (1 + _SEAT_TOLERANCE)
+
+
+def lift_limit(result: "MatchResult") -> float:
+    """The win lift, either way, past which a card is far out."""
+    return _fair_share(result) * _LIFT_TOLERANCE
+
+
+def chance_beyond(distance: Floats, margin: Floats) -> Floats:
+    """The p-value of an estimate that lies `distance` past a line.
+
+    `margin` is the reach of its 95 % interval towards that line.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        errors = distance / margin * special.ndtri(1 - TAIL)
+    return np.where(distance > 0, 2 * special.ndtr(-errors), 1.0)
+
+
+def unfair_seats(result: "MatchResult") -> pd.DataFrame:
+    """The `seat_shares` of the first seat of each team that is clearly ahead or behind.
+
+    Between different bots a seat's wins say nothing of the seat, so there are none.
+    """
+    shares = seat_shares(result)[~result.seats["team"].duplicated()]
+    unfair = shares["significant"] & ~shares["win_share"].between(*fair_range(result))
+    return shares[unfair & (len(set(result.bots)) == 1)]
+
+
+def times_out(result: "MatchResult") -> bool:
+    """Whether clearly too many matches end without a winner."""
+    return bool(result.estimate.block("timeout_rate")["low"].iloc[0] > TIMEOUTS)
+
+
+def dead_cards(result: "MatchResult") -> list[str]:
+    """The cards that are clearly almost never played, those drawn most first."""
+    cards = result.cards
+    dead = cards[(cards["drawn"] > 0) & (cards["high"] < DEAD)]
+    return list(dead.sort_values("drawn", ascending=False, kind="stable").index)
+
+
+def lifts_beyond(result: "MatchResult", limit: float) -> pd.Series:
+    """The win lifts that are clearly past `limit` either way, farthest first."""
+    lift, low, high = result.estimate.block("win_lift").dropna().T.to_numpy()
+    p_values = chance_beyond(np.abs(lift) - limit, np.where(lift > 0, lift - low, high - lift))
+    lifts = result.cards["win_lift"].dropna()
+    return lifts[holm(p_values)].sort_values(key=abs, ascending=False, kind="stable")
+
+
+def undefended_attacks(result: "MatchResult") -> pd.DataFrame:
+    """The rows of `game.undefended()` for common attacks that play confirms, most harmful first."""
+    matters = result.matters
+    common = (matters["built"] >= COMMON) | (matters["damage"] >= COMMON)
+    seen = matters[common & (matters["damage"] > 0) & (matters["defended_rate_high"] < PRACTICAL)]
+    if seen.empty or not is_allowed("defend", result.model.rules):
+        return pd.DataFrame()
+    attacks = result.model.undefended()
+    worst_first = seen.sort_values("damage", ascending=False, kind="stable").index
+    return attacks.loc[[id for id in worst_first if attacks["undefended"].get(id, False)]]
+
+
+def silent_reactions(result: "MatchResult") -> list[str]:
+    """The reactions that never fired, but for those that the audit already explains."""
+    static = result.model.reachability().reactions
+    possible = static["reachable"] & (static["shadowed_by"] == "")
+    return list(static.index[possible & (result.reactions["fired"].reindex(static.index) == 0)])
+
+
+def unused_actions(result: "MatchResult") -> list[str]:
+    """The actions that the rules allow and the deck has the means for, yet no one took."""
+    cards, rules, uses = result.model.card_set, result.model.rules, result.actions["uses"]
+    supply = deck_supply(cards, rules, deck_copies(cards))
+    built = [cards.matters[id] for id in supply.matters]
+    means = {
+        "attack": any(is_legal_attack(matter, rules) for matter in built),
+        "covert": any(damage_type(matter, rules) is None for matter in built),
+        **dict.fromkeys(("assist", "defend"), bool(cards.reactions)),
+        **dict.fromkeys(("complete", "dispel"), uses["open"] > 0),
+        "heal": any("heal" in map(str.casefold, matter.special) for matter in built),
+        "mulligan": rules.mulligan > 0,
+        "oxygen": any(normalize("NFKC", matter.name) == "O2" for matter in built),
+        "crystallise": "CRYSTALLIZE" in supply.conditions,
+        "extract": "EXTRACT" in supply.conditions,
+    }
+    return [
+        action
+        for action in ACTIONS
+        if uses[action] == 0 and is_allowed(action, rules) and means.get(action, True)
+    ]
+
+
+def team_name(result: "MatchResult", seat: int) -> str:
+    """'Seat 1', or 'The team of seats 1+3'."""
+    teams = result.model.rules.team_of
+    mates = [str(other) for other, team in enumerate(teams, 1) if team == teams[seat - 1]]
+    return f"Seat {seat}" if len(mates) == 1 else f"The team of seats {'+'.join(mates)}"
+
+
+def _fair_share(result: "MatchResult") -> float:
+    return 1 / len(set(result.model.rules.team_of))
