@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from balance.economy.analysis.advice import tried_mend
 from balance.economy.analysis.causes import trace
-from balance.economy.analysis.evidence import Evidence, describe, evidence_of
+from balance.economy.analysis.evidence import Evidence, evidence_of
 from balance.economy.analysis.explanations import too_few_residents
 from balance.economy.analysis.links import Cause, Link
 from balance.economy.analysis.mends import mends
@@ -19,8 +20,7 @@ from balance.economy.analysis.symptoms import (
 from balance.economy.analysis.trials import mean
 from balance.economy.analysis.waste import overflowing_pool, waste_problem, wasteful_pools
 from balance.findings import Finding
-from balance.formatting import counted, listing
-from balance.montecarlo.estimate import Estimate
+from balance.formatting import listing
 from balance.targets import Bounds
 
 if TYPE_CHECKING:
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 
 # Mends are tried for the first problems only, which bounds the time taken.
 _PROBLEMS_TRIED = 8
-# Without a target, a mend is enough if it leaves this share of the trouble.
-_RESIDUE = 0.15
 
 _CODES = {
     Cause.UPSTREAM: "shortage",
@@ -86,9 +84,7 @@ def diagnose(result: "EconomyResult") -> list[Finding]:
             overflows.setdefault(key, {})[metric] = sentence
         else:
             unexplained.append(_missed_target(result, metric, sentence))
-    roots = [problem.chain[-1] for problem in problems]
-    explained = {root.key for root in roots if root.cause in (Cause.STORAGE, Cause.NO_CONTAINER)}
-    explained.update(overflows)
+    explained = {*overflows, *_overflows_told(evidence, problems)}
     return [
         *told[:urgent],
         *(waste_problem(evidence, key, missed) for key, missed in overflows.items()),
@@ -127,6 +123,14 @@ def _root(evidence: Evidence, root: Link) -> tuple[str, str]:
     return root.cause, root.building if by_building else root.key
 
 
+def _overflows_told(evidence: Evidence, problems: Iterable[_Problem]) -> Iterator[str]:
+    """The pools whose waste is the other face of a shortage."""
+    for root in (problem.chain[-1] for problem in problems):
+        is_container = evidence.plan.amount(root.building, "keep", root.key) > 0
+        if is_container or root.cause in (Cause.STORAGE, Cause.NO_CONTAINER, Cause.RUN_ORDER):
+            yield root.key
+
+
 def _tell(evidence: Evidence, problem: _Problem, tried: bool) -> Finding:
     lead, *others = problem.symptoms
     root = problem.chain[-1]
@@ -136,7 +140,10 @@ def _tell(evidence: Evidence, problem: _Problem, tried: bool) -> Finding:
         e.building for e in others if not e.target and e.building != lead.building
     ):
         sentences.append(f"The same cause holds back {evidence.plan.titles(rest)}.")
-    sentences.append(_mend_text(evidence, problem, tried))
+    if tried:
+        sentences.append(tried_mend(evidence, root, problem.symptoms))
+    else:
+        sentences.append(f"{next(mends(evidence, root)).advice}.")
     is_unpaid = problem.chain[0].cause is Cause.UNAFFORDABLE
     trouble = Cause.UNAFFORDABLE if is_unpaid else lead.trouble
     code = _CODES[root.cause if root.cause in (Cause.UNSTAFFED, Cause.UNAFFORDABLE) else trouble]
@@ -147,11 +154,13 @@ def _tell(evidence: Evidence, problem: _Problem, tried: bool) -> Finding:
 def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:
     title, metric = evidence.plan.title(symptom.building), symptom.metric
     phrase = _PHRASES.get(metric.partition(".")[0])
-    value = mean(evidence.estimate, metric)
+    value, exact = mean(evidence.estimate, metric), evidence.estimate.simulation.deterministic
     if math.isnan(value):
         text = f"{title} never has a turn, so {metric} has no value"
-    elif metric == f"built_rate.{symptom.building}" and not value and _is_exact(evidence):
+    elif metric == f"built_rate.{symptom.building}" and not value and exact:
         text = f"{title} is never built"
+    elif metric == f"paused_rate.{symptom.building}" and symptom.trouble is Cause.UNSTAFFED:
+        text = f"{title} stands unstaffed for {evidence.text(metric)} of its time"
     elif phrase:
         text = f"{title} {phrase.format(evidence.text(metric))}"
     else:
@@ -182,61 +191,6 @@ def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[s
     yield f"It{root.detail.removeprefix(title)}" if repeats else root.detail
 
 
-def _mend_text(evidence: Evidence, problem: _Problem, tried: bool) -> str:
-    lead, candidates = problem.symptoms[0], mends(evidence, problem.chain[-1])
-    if not tried:
-        return f"{next(candidates).advice}."
-    outcomes: list[tuple[float, str]] = []
-    for advice, setup in candidates:
-        trial = evidence.trial(setup, evidence.confirming_runs) if setup else None
-        if trial is None or math.isnan(mean(trial, lead.metric)):
-            outcomes.append((1.0, f"{advice}."))
-            continue
-        outcome = _outcome(evidence, lead.metric, trial)
-        if all(_is_mended(evidence, each, trial) for each in _must_be_mended(problem)):
-            return f"{advice}: that {outcome}."
-        left = _share_left(evidence, lead, trial)
-        effect = outcome if left < 1 else _outcome_at_root(evidence, problem.chain[-1], trial)
-        outcomes.append((min(left, 1.0), f"{advice} as a first step: that alone {effect}."))
-    least = min(left for left, _ in outcomes)
-    return next(text for left, text in outcomes if left <= least + _RESIDUE / 2)
-
-
-def _outcome(evidence: Evidence, metric: str, trial: Estimate) -> str:
-    runs = "" if _is_exact(evidence) else f" in {counted(trial.runs, 'trial run')}"
-    return f"brings {metric} to {describe(trial, metric)}{runs}"
-
-
-def _outcome_at_root(evidence: Evidence, root: Link, trial: Estimate) -> str:
-    metric = f"shortage_rate.{root.building}.{root.key}"
-    if mean(trial, metric) < evidence.value(metric) / 2:
-        return f"{_outcome(evidence, metric, trial)}, but other shortages remain"
-    return "is not enough"
-
-
-def _must_be_mended(problem: _Problem) -> list[Symptom]:
-    if problem.chain[-1].cause in (Cause.THRESHOLD, Cause.UNAFFORDABLE):
-        return problem.symptoms[:1]  # These mends change the one building.
-    return [each for each in problem.symptoms if each.target] or problem.symptoms
-
-
-def _is_mended(evidence: Evidence, symptom: Symptom, trial: Estimate) -> bool:
-    if symptom.target:
-        return symptom.target.holds(mean(trial, symptom.metric))
-    return _share_left(evidence, symptom, trial) <= _RESIDUE
-
-
-def _share_left(evidence: Evidence, symptom: Symptom, trial: Estimate) -> float:
-    """How much of the distance to the target, or to no trouble at all, remains in the trial."""
-    ideal = 1.0 if symptom.metric == f"built_rate.{symptom.building}" else 0.0
-    bounds = symptom.target or Bounds(min=ideal, max=ideal)
-    before, after = (
-        max(bounds.low - value, value - bounds.high, 0.0)
-        for value in (mean(evidence.estimate, symptom.metric), mean(trial, symptom.metric))
-    )
-    return after / before if before > 0 and after >= 0 else float(after != 0)
-
-
 def _missed_target(result: "EconomyResult", metric: str, sentence: str) -> Finding:
     if likely := result.model.levers([metric])[:3]:
         sentence += (
@@ -256,7 +210,3 @@ def _against(evidence: Evidence, metric: str, target: Bounds | None) -> str:
         return ""
     share = evidence.estimate.simulation.metrics.is_share(metric)
     return f", against a target of {target.describe(share=share)}"
-
-
-def _is_exact(evidence: Evidence) -> bool:
-    return evidence.estimate.simulation.deterministic

@@ -72,8 +72,9 @@ def explain_price(evidence: Evidence, building: str, key: str) -> str:
 
 
 def too_few_residents(plan: Plan) -> str:
-    return f"There are {counted(plan.jobs, 'post')} for as few as " + (
-        f"{counted(plan.fewest_residents or 0, 'resident')}, who fill them in listed order."
+    posts, residents = counted(plan.jobs, "post"), counted(plan.fewest_residents or 0, "resident")
+    return (
+        f"Posts are filled in listed order, and the colony has {posts} for as few as {residents}."
     )
 
 

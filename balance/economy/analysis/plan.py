@@ -23,6 +23,7 @@ class Plan:
         self.entries = tuple(entry for entry in setup.entries if entry.count.max)
         self._standing = _by_key(self.types[name] for name in setup.buildings)
         self._known = _by_key(self.types.values())
+        self._totals: dict[tuple[Operation, str, bool], float] = {}
         self._entries_of: dict[str, list[Entry]] = defaultdict(list)
         for entry in self.entries:
             for level in entry.levels:
@@ -92,6 +93,11 @@ class Plan:
 
     def total(self, operation: Operation, key: str, *, upgraded: bool = False) -> float:
         """The sum over the scenario's instances, with outputs at their mean efficiency."""
+        if (operation, key, upgraded) not in self._totals:
+            self._totals[operation, key, upgraded] = self._total(operation, key, upgraded)
+        return self._totals[operation, key, upgraded]
+
+    def _total(self, operation: Operation, key: str, upgraded: bool) -> float:
         total = 0.0
         for entry in self.entries_of(*self.standing(operation, key)):
             level = entry.levels[-1 if upgraded else 0]

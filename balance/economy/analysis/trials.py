@@ -29,7 +29,8 @@ def trial_runs(setup: Setup, most: int = _MOST_RUNS) -> int:
 
 def confirming_runs(setup: Setup, most: int) -> int:
     """More runs, for a figure that is shown to the user."""
-    return max(1, min(most, _MOST_CONFIRMING_RUNS, 2 * _TRIAL_WORK // work_per_run(setup)))
+    runs = min(_MOST_CONFIRMING_RUNS, 3 * _TRIAL_WORK // work_per_run(setup))
+    return max(1, min(most, runs // _MOST_RUNS * _MOST_RUNS or runs))
 
 
 def play_trials(setups: Sequence[Setup], runs: int, seed: int) -> list[Estimate]:

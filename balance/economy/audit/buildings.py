@@ -7,7 +7,7 @@ from balance.economy.analysis.plan import Plan, difference, in_words
 from balance.economy.analysis.startable import never_starting
 from balance.economy.analysis.upgrades import BUILDING_TIME, appraise
 from balance.economy.spec import Building, Operation
-from balance.findings import Finding
+from balance.findings import Finding, Severity
 from balance.formatting import listing, number
 
 # Keeps the search linear when thousands of buildings make one key.
@@ -149,6 +149,6 @@ def long_build_times(plan: Plan) -> Iterable[Finding]:
             f"{listing(times, 4)}. If build times are in another unit, such as seconds, set "
             "time_per_tick in the scenario."
         )
-        severity = "warning" if any(map(plan.is_paid, slow)) else "info"
+        severity: Severity = "warning" if any(map(plan.is_paid, slow)) else "info"
         file = plan.types[slow[0]].file
         yield Finding(severity, "long-build-time", listing(slow, 3), message, file)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from balance.economy.analysis.plan import Plan
 from balance.economy.spec import OPERATIONS
-from balance.findings import Finding
+from balance.findings import Finding, Severity
 from balance.formatting import listing, number
 
 # Past this many, raw materials or end products are the game's nature and get one note.
@@ -27,7 +27,7 @@ def pools_without_container(plan: Plan) -> Iterable[Finding]:
         containers = plan.in_data("keep", key)
         mend = f"Build {plan.titles(containers)}" if containers else "Give a building a keep for it"
         message = f"Nothing stores {key}, so {effect}. {mend}, or list {key} in [capacity]."
-        severity = "error" if users else "warning"
+        severity: Severity = "error" if users else "warning"
         yield Finding(severity, "no-container", key, message, _file(plan, [*users, *makers]))
 
 

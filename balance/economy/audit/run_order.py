@@ -8,7 +8,7 @@ import numpy as np
 from balance.economy.analysis.plan import Plan
 from balance.economy.order import fill_first
 from balance.errors import DataError
-from balance.findings import Finding
+from balance.findings import Finding, Severity
 from balance.formatting import counted, estimate, listing
 from balance.montecarlo.estimate import Estimate
 
@@ -47,7 +47,7 @@ def order_dependence(plan: Plan) -> Iterable[Finding]:
         f"Results depend on the run order{span}{method}: {'; '.join(changes)}. Set `order` in the "
         "scenario to what the game does, or list producers before their consumers."
     )
-    severity = "warning" if max(penurie.values(), default=0) >= _NOTABLE_SHIFT else "info"
+    severity: Severity = "warning" if max(penurie.values(), default=0) >= _NOTABLE_SHIFT else "info"
     yield Finding(severity, "order-dependent", listing(penurie or waste, 3), message, setup.file)
 
 

@@ -21,13 +21,13 @@ def test_a_healthy_colony_has_no_problem():
 
 @pytest.mark.parametrize("case", CASES)
 def test_one_root_is_told_once(case):
-    codes = [code for code, _ in told(CASES[case][0]) if code != "waste"]
-    assert len(codes) == 1
+    assert len(told(CASES[case][0])) == 1
 
 
 @pytest.mark.parametrize(
     ("case", "words"),
     [
+        ("few brewers", "not enough, as BREW then lacks water"),
         ("few pumps", "Build 1 more PUMP: that brings penurie_rate.BREW to 0 %"),
         ("small tank", "Set the [capacity] of water to 100"),
         ("bar first", "List BREW before"),

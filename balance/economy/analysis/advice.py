@@ -1,0 +1,73 @@
+"""Tries the mends for a root cause, and says what the best one does."""
+
+import math
+from collections.abc import Sequence
+
+from balance.economy.analysis.evidence import Evidence, describe
+from balance.economy.analysis.links import Cause, Link
+from balance.economy.analysis.mends import mends
+from balance.economy.analysis.symptoms import NOTABLE_PENURIE, Symptom
+from balance.economy.analysis.trials import mean
+from balance.formatting import counted
+from balance.montecarlo.estimate import Estimate
+from balance.targets import Bounds
+
+# Without a target, a mend is enough if it leaves this share of the trouble.
+_RESIDUE = 0.15
+
+
+def tried_mend(evidence: Evidence, root: Link, symptoms: Sequence[Symptom]) -> str:
+    """The smallest mend that cures these symptoms in a rerun, or else the one that helps most."""
+    lead = symptoms[0]
+    to_cure = [each for each in symptoms if each.target] or symptoms
+    if root.cause in (Cause.THRESHOLD, Cause.UNAFFORDABLE):
+        to_cure = [lead]  # These mends change the one building.
+    outcomes: list[tuple[float, str]] = []
+    for advice, setup in mends(evidence, root):
+        trial = evidence.trial(setup, evidence.confirming_runs) if setup else None
+        if trial is None or math.isnan(mean(trial, lead.metric)):
+            outcomes.append((1.0, f"{advice}."))
+            continue
+        outcome = _outcome(lead.metric, trial)
+        if all(_is_mended(evidence, each, trial) for each in to_cure):
+            return f"{advice}: that {outcome}."
+        left = _share_left(evidence, lead, trial)
+        effect = outcome if left < 1 else _outcome_at_root(evidence, root, trial)
+        outcomes.append((min(left, 1.0), f"{advice} as a first step: that alone {effect}."))
+    least = min(left for left, _ in outcomes)
+    return next(text for left, text in outcomes if left <= least + _RESIDUE / 2)
+
+
+def _outcome(metric: str, trial: Estimate) -> str:
+    runs = "" if trial.simulation.deterministic else f" in {counted(trial.runs, 'trial run')}"
+    return f"brings {metric} to {describe(trial, metric)}{runs}"
+
+
+def _outcome_at_root(evidence: Evidence, root: Link, trial: Estimate) -> str:
+    metric = f"shortage_rate.{root.building}.{root.key}"
+    if mean(trial, metric) < evidence.value(metric) / 2:
+        return f"{_outcome(metric, trial)}, but other shortages remain"
+    plan = evidence.plan
+    for maker in plan.standing("add", root.key):
+        for key in plan.needs(maker):
+            metric = f"shortage_rate.{maker}.{key}"
+            if mean(trial, metric) > evidence.value(metric) + NOTABLE_PENURIE:
+                return f"is not enough, as {plan.title(maker)} then lacks {key}"
+    return "is not enough"
+
+
+def _is_mended(evidence: Evidence, symptom: Symptom, trial: Estimate) -> bool:
+    if symptom.target:
+        return symptom.target.holds(mean(trial, symptom.metric))
+    return _share_left(evidence, symptom, trial) <= _RESIDUE
+
+
+def _share_left(evidence: Evidence, symptom: Symptom, trial: Estimate) -> float:
+    """How much of the distance to the target, or to no trouble at all, remains in the trial."""
+    ideal = 1.0 if symptom.metric == f"built_rate.{symptom.building}" else 0.0
+    bounds = symptom.target or Bounds(min=ideal, max=ideal)
+    before, after = (
+        max(bounds.low - value, value - bounds.high, 0.0)
+        for value in (mean(evidence.estimate, symptom.metric), mean(trial, symptom.metric))
+    )
+    return after / before if before > 0 and after >= 0 else float(after != 0)
