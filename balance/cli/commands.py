@@ -66,6 +66,9 @@ def report(
     output: ReportFile = None,
     runs: Runs = 1000,
     seed: Seed = 0,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Leave out the sections that need more simulations.")
+    ] = False,
     settings: SettingsFile = None,
     bots: Bots = None,
     workers: Workers = None,
@@ -78,7 +81,7 @@ def report(
     output = report_path(output or REPORTS / f"{_file_name(model)}.html")
     with playing(seed, workers, scheduler, bots) as keywords:
         result = None if model.unplayable else model.simulate(runs, **keywords)
-        balance.report(result or model, output, **_engine_only(keywords))
+        balance.report(result or model, output, quick=quick, **_engine_only(keywords))
     print(f"{model.name}: {result.verdict if result else model.unplayable}\n  Wrote {output}")
 
 
