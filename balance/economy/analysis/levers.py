@@ -149,7 +149,8 @@ class _Search:
             self._offer(efficiencies, distance + minor)
             self._reach("building", name, distance + minor + 0.1)
         for name in (name for name in plan.in_data("add", key) if not plan.entries_of(name)):
-            self._offer(_counts(plan, name), distance + (2.0 if makers else 0.0))
+            is_new = makers and not plan.empty_entries_of(name)
+            self._offer(_counts(plan, name), distance + (2.0 if is_new else 0.0))
         self._offer([(f"start.{key}", 1.8 if makers else 0.1)], distance)
         if key in plan.setup.pools:
             self._offer(_storage(plan, key), distance + _storage_slack(plan, key))
@@ -237,7 +238,9 @@ def _counts(plan: Plan, building: str) -> Scored:
     entries = plan.entries_of(building)
     for position, entry in enumerate(entries):
         yield f"{entry.label}.count", 0.7 if position else 0.0
-    if not entries:
+    empty = plan.empty_entries_of(building)
+    yield from ((f"{entry.label}.count", 0.0) for entry in empty)
+    if not entries and not empty:
         yield f"{building}.count", 0.0
 
 
@@ -287,4 +290,4 @@ def _chances(plan: Plan) -> Scored:
     if any(entry.output_spread.max for entry in plan.entries):
         yield "chance.output_spread", _FAR
     if plan.jobs and any(entry.skill.min != 1 or entry.skill.max != 1 for entry in plan.entries):
-        yield "chance.skill", _FAR
+        yield "chance.skill", 2.0

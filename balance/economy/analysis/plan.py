@@ -15,7 +15,7 @@ from balance.formatting import listing, number
 
 
 class Plan:
-    """Indexes over a setup. Only the entries that may have an instance are in them."""
+    """Indexes over a setup. `entries` are those that may have an instance."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -28,6 +28,10 @@ class Plan:
         for entry in self.entries:
             for level in entry.levels:
                 self._entries_of[level].append(entry)
+        self._empty_entries_of: dict[str, list[Entry]] = defaultdict(list)
+        for entry in (entry for entry in setup.entries if not entry.count.max):
+            for level in entry.levels:
+                self._empty_entries_of[level].append(entry)
 
     def standing(self, operation: Operation, key: str) -> list[str]:
         """The scenario's buildings that do this to the key."""
@@ -49,6 +53,10 @@ class Plan:
         """The entries that are one of these buildings at some level."""
         found = (entry for name in buildings for entry in self._entries_of.get(name, ()))
         return list({entry.label: entry for entry in found}.values())
+
+    def empty_entries_of(self, building: str) -> list[Entry]:
+        """The entries that would be this building at some level, but have a count of 0."""
+        return self._empty_entries_of.get(building, [])
 
     def is_paid(self, building: str) -> bool:
         """Whether the scenario orders this building or upgrades to it."""

@@ -46,3 +46,9 @@ def test_what_cannot_matter_is_left_out_and_dots_are_kept():
     assert found[:2] == ["v1.mine.count", "v1.mine.add.ore.raw"]
     useless = {"GARDEN.count", "residents", "v1.forge.add.steel", "v1.forge.sup.coal"}
     assert not useless & set(found)
+
+
+@pytest.mark.parametrize("emptied", ["lab_1.count", "smelter#2.count"])
+def test_an_entry_with_no_copies_is_a_lever(emptied):
+    game = balance.load_economy(balance.example("outpost")).replace({emptied: 0})
+    assert emptied in game.levers(["built_rate.lab_3"])[:12]
