@@ -13,7 +13,7 @@ def number(value: float, error: float = 0.0) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if 0 < error < math.inf:
-        decimals = min(max(0, -math.floor(math.log10(error))), 6)
+        decimals = _decimals(error)
         return f"{round(value, decimals) + 0.0:,.{decimals}f}"
     decimals = min(max(0, 3 - math.floor(math.log10(abs(value) or 1))), 6)
     text = f"{round(value, decimals) + 0.0:,.{decimals}f}"
@@ -26,21 +26,41 @@ def percent(share: float, error: float = 0.0) -> str:
         return NO_VALUE
     if share in (0, 1):
         return f"{share * 100:.0f} %"
-    distance = min(abs(share), abs(1 - share)) * 100
-    finest = min(max(error * 100, 0.1), distance)
+    finest = _share_step(share, error * 100)
     return f"{number(share * 100, finest).removesuffix('.0' if error == 0 else '')} %"
 
 
 def estimate(mean: float, low: float, high: float, *, share: bool = False) -> str:
-    """A mean with its interval, as '31 % (29–33 %)'; the mean alone when it is exact."""
-    error = (high - low) / 2
-    if math.isnan(mean) or not error > 0:
+    """A mean with its interval, as '31 % (29–34 %)'; the mean alone when it is exact.
+
+    The ends are rounded outwards, so that rounding never narrows an interval.
+    """
+    if math.isnan(mean) or not high > low:
         return percent(mean) if share else number(mean)
-    dash = " to " if low < 0 else "–"
-    if not share:
-        return f"{number(mean, error)} ({number(low, error)}{dash}{number(high, error)})"
-    ends = percent(low, error).removesuffix(" %"), percent(high, error)
-    return f"{percent(mean, error)} ({dash.join(ends)})"
+    if math.isinf(high - low):
+        return f"{number(mean)} ({number(low)} to {number(high)})"
+    scale, unit = (100, " %") if share else (1, "")
+    error = (high - low) / 2 * scale
+    step = _share_step(mean, error) if share else max(error, min(abs(mean) / 1000, 1))
+    places = 10 ** _decimals(step)
+    lower = math.floor(round(low * scale * places, 6)) / places
+    upper = math.ceil(round(high * scale * places, 6)) / places
+    ends = [
+        f"{end:.0f}" if end == 0 or (share and end == 100) else number(end, step)
+        for end in (lower + 0.0, upper + 0.0)
+    ]
+    middle = percent(mean, step / 100) if share else number(mean, step)
+    return f"{middle} ({(' to ' if lower < 0 else '–').join(ends)}{unit})"
+
+
+def _decimals(error: float) -> int:
+    return min(max(0, -math.floor(math.log10(error) + 1e-9)), 6)
+
+
+def _share_step(share: float, error: float) -> float:
+    """In percent: a tenth at the finest, unless the share is nearer than that to 0 or 1."""
+    distance = min(abs(share), abs(1 - share)) * 100
+    return min(max(error, 0.1), distance or math.inf)
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:

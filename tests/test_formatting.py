@@ -29,7 +29,10 @@ def test_a_rare_event_does_not_read_as_never_nor_a_near_certainty_as_always():
 
 
 def test_an_estimate_shows_its_interval_unless_it_is_exact():
-    assert estimate(0.312, 0.29, 0.333, share=True) == "31 % (29–33 %)"
+    assert estimate(0.312, 0.29, 0.333, share=True) == "31 % (29–34 %)"
+    assert estimate(0.0031, 0.0030, 0.0032, share=True) == "0.3 % (0.3–0.4 %)"
+    assert estimate(0, 0, 0.00368, share=True) == "0 % (0–0.4 %)"
+    assert estimate(206.017, 206.009, 206.025) == "206.0 (206.0–206.1)"
     assert estimate(-1.26, -2.0, -0.5) == "-1.3 (-2.0 to -0.5)"
     assert estimate(5, 5, 5) == "5"
 

@@ -131,8 +131,12 @@ def _other_findings(model: Model[Any], problems: pd.DataFrame) -> Iterator[Block
 def _issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
     issues = []
     for severity, code, _, message, file in findings.itertuples(index=False):
-        lead, *rest = re.split(r"(?<=[.]) ", message, maxsplit=1)
-        issues.append(Issue(severity, code, lead, "".join(rest), _short_path(model, file)))
+        # A message states the problem first and its mend last.
+        lead, *reasons = re.split(r"(?<=[.]) (?![a-z]+ )", message.replace(" %", "\u00a0%"))
+        mend = reasons.pop() if reasons else ""
+        issues.append(
+            Issue(severity, code, lead, " ".join(reasons), mend, _short_path(model, file))
+        )
     return Issues(issues)
 
 

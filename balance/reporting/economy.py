@@ -1,12 +1,13 @@
 """The report of a colony. A section shows only when it has something to say."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
 
 from balance import plots
 from balance.economy.result import EconomyResult
-from balance.formatting import counted, estimate, number
+from balance.formatting import counted, estimate, listing, number
 from balance.reporting.common import game_page, measured
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
 
@@ -104,14 +105,26 @@ def _lifecycle(result: EconomyResult) -> Iterator[Block]:
         yield Picture(plots.readiness, result)
         yield Table("When each order is ready", _orders(result), folded=True)
         yield Picture(plots.state_timeline, result)
-    upgrades = result.model.upgrades()[["target", "cost", "time", "net_gain", "payback", "basis"]]
-    headings = ["upgrades to", "cost", "time", "gain a tick", "ticks to pay back", "basis"]
-    yield Table("Does each upgrade pay?", upgrades.set_axis(headings, axis=1))
+    yield from _upgrades(result.model.upgrades())
+
+
+def _upgrades(upgrades: pd.DataFrame) -> Iterator[Block]:
+    def payback(ticks: float) -> str:
+        if math.isnan(ticks):
+            return "cannot tell"
+        return "never" if math.isinf(ticks) else f"in {counted(math.ceil(ticks), 'tick')}"
+
+    table = upgrades[["target", "cost", "time", "net_gain"]]
+    table = table.set_axis(["upgrades to", "cost", "time", "gain a tick"], axis=1)
+    table["pays back"] = upgrades["payback"].map(payback)
+    yield Table("Does each upgrade pay?", table)
+    for basis, same in upgrades.groupby("basis", sort=False):
+        yield Text(f"Payback of {listing(same.index, 12)}: {basis}.", assumption=True)
 
 
 def _orders(result: EconomyResult) -> pd.DataFrame:
     def tick(value: float, low: float, high: float) -> str:
-        if value == float("inf"):
+        if math.isinf(value):
             return "not by the end"
         return number(value) + ("" if low == high else f" ({number(low)}–{number(high)})")
 

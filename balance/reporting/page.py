@@ -66,7 +66,8 @@ class Issue(NamedTuple):
     severity: str
     code: str
     lead: str
-    rest: str
+    reasons: str
+    mend: str
     file: str
 
 
