@@ -1,5 +1,6 @@
 """Plots. Each is `plots.<name>(data, *, ax=None, ...)` and returns its Axes."""
 
+from balance.plots.cards.answers import action_values, robustness, seats_by_players
 from balance.plots.cards.deck import card_frequency, card_zones, idle_cards, win_lift
 from balance.plots.cards.matches import match_length, seats
 from balance.plots.cards.matters import defences, matter_damage, reactions_fired
@@ -17,6 +18,7 @@ from balance.plots.studies.sweeps import sweep
 from balance.plots.studies.tornadoes import tornado
 
 __all__ = [
+    "action_values",
     "card_frequency",
     "card_zones",
     "chain",
@@ -33,9 +35,11 @@ __all__ = [
     "reaction_reachability",
     "reactions_fired",
     "readiness",
+    "robustness",
     "route",
     "run_levels",
     "seats",
+    "seats_by_players",
     "shortage_causes",
     "state_shares",
     "state_timeline",

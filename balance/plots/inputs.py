@@ -7,6 +7,7 @@ import pandas as pd
 
 from balance.errors import DataError, suggest
 from balance.model import Model
+from balance.plots.drawing.ranking import interval_columns
 from balance.result import Result
 from balance.targets import Bounds
 
@@ -114,8 +115,8 @@ def find(typed: object, names: "pd.Series[str]", noun: str) -> str:
 
 def measure(table: pd.DataFrame, column: str, **more: Any) -> pd.DataFrame:
     """One column of a result's table as `name, mean, low, high`, with `more` columns."""
-    prefix = f"{column}_" if f"{column}_low" in table else ""
-    parts = {"mean": column, "low": f"{prefix}low", "high": f"{prefix}high"}
+    low, high = interval_columns(table, column)
+    parts = {"mean": column, "low": low, "high": high}
     names = table["name"] if "name" in table else table.index.astype(str)
     columns = {"name": names} | {new: table[old] for new, old in parts.items()} | more
     return pd.DataFrame({name: values.to_numpy() for name, values in columns.items()}, table.index)

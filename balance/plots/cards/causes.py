@@ -7,19 +7,22 @@ from balance.cards.analysis.reachability import Reachability
 from balance.formatting import counted
 from balance.plots.drawing.words import SMALL, packed, told_apart, wrap
 
+Lines = list[tuple[str, str]]
+
 CAUSES_AT = 0.42  # of the width
 
 
-def cause_lines(reach: Reachability, limit: int, width: float) -> list[tuple[str, str]]:
-    """Lines of what is blocked, on the left, and why, on the right, for `limit` causes."""
+def cause_lines(reach: Reachability, limit: int, width: float) -> list[Lines]:
+    """For each of `limit` causes, lines of what is blocked (left) and why (right)."""
     causes = _causes(reach)
     if len(causes) > limit + 1:
         others = counted(len(causes) - limit, "more cause")
         causes = [*causes[:limit], ([others], "game.blocked() lists them all, with their cures.")]
-    lines: list[tuple[str, str]] = []
+    lines = []
     for members, reason in causes:
         what = packed(members, CAUSES_AT * width - 0.15, 3, SMALL)
-        lines += zip_longest(what, wrap(reason, (1 - CAUSES_AT) * width, SMALL), fillvalue="")
+        why = wrap(reason, (1 - CAUSES_AT) * width, SMALL)
+        lines.append(list(zip_longest(what, why, fillvalue="")))
     return lines
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.cards.analysis.reachability import Reachability
-from balance.plots.cards.causes import CAUSES_AT, cause_lines
+from balance.plots.cards.causes import CAUSES_AT, Lines, cause_lines
 from balance.plots.cards.networks import reachability_of, reaction_graph
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
@@ -23,6 +23,7 @@ _GAP = 0.16
 _BAND = 1.0
 _LARGEST_SQUARE = 0.13
 _LINE = 0.16
+_BETWEEN_CAUSES = 0.07
 _NAME_LINES = 4
 _USUAL_CAUSES = 7
 
@@ -74,7 +75,9 @@ def reaction_reachability(
 
     legend = [Key("one matter", GREEN), Key("one reaction", frame.theme.main)]
     if (reach.reactions["reachable"] & (reach.reactions["shadowed_by"] != "")).any():
-        legend.append(Key("shadowed: another always fires first", ORANGE, hatch="//////"))
+        legend.append(Key("shadowed: another always fires first", ORANGE, marker="_"))
+    if before:
+        legend.append(Key("more in the baseline", frame.theme.baseline))
     footnote = f"{name}: exact. Depth 0 is what play starts from; each reaction goes one deeper."
     hint = "" if reach.start or reach.card_set.cards else " With no cards, give start= matters."
     frame.arrange(Heading(title, f"{reach.headline}.{hint}", footnote, legend), page.height)
@@ -101,7 +104,7 @@ class _Page:
         reach: Reachability,
         before: Reachability | None,
         columns: list[_Column],
-        causes: list[tuple[str, str]],
+        causes: list[Lines],
     ) -> None:
         self.frame, self.theme, self.reach, self.before = frame, frame.theme, reach, before
         self.columns, self.causes = columns, causes
@@ -123,7 +126,8 @@ class _Page:
         self.matters_top = self.reactions_top + bands["reactions"] + 0.4
         self.names_top = self.matters_top + bands["matters"] + 0.28
         self.causes_top = self.names_top + _NAME_LINES * _LINE + 0.15
-        self.height = self.causes_top + (len(causes) + 1.5) * _LINE * bool(causes)
+        listed = sum(len(lines) * _LINE + _BETWEEN_CAUSES for lines in causes)
+        self.height = self.causes_top + (listed + _LINE) * bool(causes)
 
     def draw(self) -> None:
         write, theme = self.frame.write, self.theme
@@ -155,18 +159,17 @@ class _Page:
                 write(self._left(position), top, shorten(text, self.step - 0.04), role=kind)
             fill, plain = VERMILION if blocked else colour, count - hidden
             self._squares(position, top, range(plain), fill, f"{kind} {column.header}")
-            self._squares(position, top, range(plain, count), ORANGE, "shadowed", "//////")
+            self._squares(position, top, range(plain, count), ORANGE, "shadowed", 0.45)
             self._squares(position, top, range(count, was), self.theme.baseline, "baseline")
 
     def _squares(
-        self, position: int, top: float, places: range, colour: str, role: str, hatch: str = ""
+        self, position: int, top: float, places: range, colour: str, role: str, height: float = 0.82
     ) -> None:
         if places:
             down, along = np.divmod(places, self.across)
             x, y = self._left(position) + along * self.side, top + 0.13 + down * self.side
-            xs, ys = (x, x + 0.82 * self.side), (y, y + 0.82 * self.side)
-            style = {"hatch": hatch or None, "edgecolors": self.theme.background}
-            shapes.boxes(self.frame.ax, xs, ys, colour, role, **style)
+            xs, ys = (x, x + 0.82 * self.side), (y, y + height * self.side)
+            shapes.boxes(self.frame.ax, xs, ys, colour, role, snap=False)
 
     def _names(self) -> None:
         matters, room = self.reach.matters, self.step - _GAP / 2
@@ -178,9 +181,11 @@ class _Page:
                 self.frame.write(x, y, line, size=SMALL, colour=self.theme.quiet, role="names")
 
     def _causes(self) -> None:
-        if self.causes:
-            self.frame.write(0, self.causes_top + 0.03, "Why they are blocked", bold=True)
-        for number, (what, why) in enumerate(self.causes, 1):
-            y = self.causes_top + 0.08 + number * _LINE
-            self.frame.write(0, y, what, size=SMALL, colour=self.theme.alarm, role="blocked")
-            self.frame.write(CAUSES_AT * self.width, y, why, size=SMALL, role="cause")
+        write, y = self.frame.write, self.causes_top
+        write(0, y, "Why they are blocked" * bool(self.causes), bold=True)
+        for lines in self.causes:
+            y += _BETWEEN_CAUSES
+            for what, why in lines:
+                y += _LINE
+                write(0, y, what, size=SMALL, colour=self.theme.alarm, role="blocked")
+                write(CAUSES_AT * self.width, y, why, size=SMALL, role="cause")

@@ -77,6 +77,9 @@ class Label(Text):
         super().__init__(x, y, text, fontproperties=font, parse_math=False, usetex=False, **style)
         self.set_clip_on(False)
 
+    def set_clip_path(self, path: Any, transform: Any = None) -> None:
+        """A label is never clipped, and working out a path for each takes as long as drawing."""
+
     def draw(self, renderer: RendererBase) -> None:
         text = self.get_text()
         restyled = self.get_rotation() or self.get_bbox_patch() or "\n" in text

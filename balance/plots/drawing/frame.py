@@ -215,6 +215,7 @@ class Frame:
         inches = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1, ax.transAxes)
         style: dict[str, Any] = {"transform": inches, "clip_on": False}
         if key.marker:
+            style["markeredgewidth"] = 3 if key.marker == "_" else 0
             ax.add_artist(Line2D([right + 0.08], [up], marker=key.marker, c=key.colour, **style))
         elif key.line:
             ends = [right, right + 0.16]

@@ -31,7 +31,7 @@ def layered(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...]) -> Lay
         try:
             graph.graph_attr.update(rankdir="LR", ranksep=0.24, nodesep=0.11)
             graph.node_attr.update(shape="box", fixedsize="true", label="")
-            graph.edge_attr.update(arrowsize=0.5, tailport="e", headport="w")
+            graph.edge_attr.update(arrowsize=0.5)
             for node, (width, height) in enumerate(sizes):
                 graph.add_node(node, width=f"{width:.3f}", height=f"{height:.3f}")
             for key, (tail, head) in enumerate(edges):

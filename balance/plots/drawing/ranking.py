@@ -139,15 +139,21 @@ def _keys(frame: Frame, ranking: Ranking, targeted: bool) -> list[Key]:
     return keys
 
 
+def interval_columns(table: pd.DataFrame, column: str) -> tuple[str, str]:
+    """The names of a column's bounds. Plain `low` and `high` belong to the column before them."""
+    names = list(table.columns)
+    is_headline = names[names.index(column) + 1 :][:1] == ["low"]
+    return ("low", "high") if is_headline else (f"{column}_low", f"{column}_high")
+
+
 def estimates(table: pd.DataFrame, column: str, share: bool = True) -> Cell:
     """The words for a simulated column of a result's table, with its interval."""
-    prefix = f"{column}_" if f"{column}_low" in table else ""
-    parts = (table[name].to_numpy() for name in (column, f"{prefix}low", f"{prefix}high"))
+    parts = (table[name].to_numpy() for name in (column, *interval_columns(table, column)))
     values = dict(zip(table.index, zip(*parts, strict=True), strict=True))
-    return lambda id: _brief(*values[id], share=share)
+    return lambda id: brief(*values[id], share=share)
 
 
-def _brief(mean: float, low: float, high: float, share: bool) -> str:
+def brief(mean: float, low: float, high: float, share: bool) -> str:
     """'41 ± 2 %' where the interval is about even, which is shorter than giving both ends."""
     near, far = sorted((mean - low, high - mean))
     if not 0 < far <= 1.5 * near:

@@ -211,7 +211,7 @@ def _column_widths(columns: Mapping[str, Sequence[str]], room: float) -> dict[st
         width = max(width_of(text, SMALL) for text in (header, *cells))
         room -= _GAP
         wordy = header == list(columns)[-1] and not all(
-            cell[:1] in "0123456789+-–" for cell in cells
+            cell[:1] in f"0123456789+-–{MET}" for cell in cells
         )
         if width > room and (room < 0.8 or not wordy):
             break

@@ -1,6 +1,6 @@
 """Many boxes, lines or markers as one artist. A `role` becomes the artist's gid."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,7 +30,7 @@ def boxes(
     if known.any():
         faces = colours if isinstance(colours, str) else list(np.array(colours)[known])
         style = {"linewidths": 0, "zorder": 2, **style}
-        drawn = PolyCollection(list(corners[known]), facecolors=faces, gid=role, **style)
+        drawn = PolyCollection(cast(Any, corners[known]), facecolors=faces, gid=role, **style)
         ax.add_collection(drawn, autolim=False)
 
 

@@ -13,9 +13,8 @@ POINTS = 72
 
 # Line breaks, and what XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
-# Where a line may start: a number stays with its percent sign, and an id breaks between its parts.
-_BREAK = re.compile(r"(?<=\s)(?=[^\s%])|(?<=\w[-_])(?=\w)")
-_LONGEST = 300
+# Where a line may start, best first: at a word but not at a percent sign, or at a part of an id.
+_BREAKS = re.compile(r"(?<=\s)(?=[^\s%])"), re.compile(r"(?<=\w[-_])(?=\w)")
 _MOST_PACKED = 60
 
 IdT = TypeVar("IdT", bound=Hashable)
@@ -57,11 +56,18 @@ def wrap(text: str, width: float, size: float = SIZE, most: int = 3) -> list[str
     lines: list[str] = []
     rest = plain(text).strip()
     while len(lines) < most - 1 and (fits := max(1, _fitting(rest, width, size))) < len(rest):
-        starts = [word.start() for word in _BREAK.finditer(rest[:_LONGEST])]
-        cut = max((start for start in starts if len(rest[:start].rstrip()) <= fits), default=fits)
+        cut = _last_break(rest, fits)
         lines.append(rest[:cut].rstrip())
         rest = rest[cut:]
     return [*lines, shorten(rest, width, size)] if rest else lines
+
+
+def _last_break(text: str, fits: int) -> int:
+    for pattern in _BREAKS:
+        starts = [found.start() for found in pattern.finditer(text[: fits + 2])]
+        if starts := [start for start in starts if len(text[:start].rstrip()) <= fits]:
+            return starts[-1]
+    return fits
 
 
 def told_apart(names: Mapping[IdT, str]) -> dict[IdT, str]:

@@ -3,10 +3,9 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from balance.formatting import estimate
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.ranking import Ranking, draw_ranking
+from balance.plots.drawing.ranking import Ranking, brief, draw_ranking
 from balance.plots.drawing.rows import Rows, Scale, row_limit, target_key, target_text, worst_first
 from balance.plots.drawing.theme import VERMILION
 from balance.studies.comparison import Comparison
@@ -15,7 +14,7 @@ from balance.targets import Bounds
 
 
 def comparison(study: object, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
-    """The metrics that moved beyond noise, the largest changes first, and those with a target."""
+    """The metrics with a target, then those that moved beyond noise, the largest change first."""
     study = inputs.made_by(study, Comparison, "balance.compare()")
     frame = Frame(ax)
     heading = Heading("What the change moved", study.verdict, inputs.study_footnote(study))
@@ -27,6 +26,8 @@ def comparison(study: object, *, ax: Axes | None = None, rows: int | None = None
     per_unit = (table["size"] / table["difference"].abs()).fillna(0)
     bars = table[["difference", "low", "high"]].mul(per_unit, axis=0)
     missed = table.index.isin(study.targets.index[~study.targets["after_met"]])
+
+    score = table["size"].fillna(0) + table.index.isin(list(targets))
 
     def versions(metric: str) -> str:
         row = table.loc[metric]
@@ -43,9 +44,9 @@ def comparison(study: object, *, ax: Axes | None = None, rows: int | None = None
         return target_text(targets.get(metric), table.at[metric, "after"], study.is_share(metric))
 
     ranking = Ranking(
-        bars.assign(mean=bars["difference"], name=table.index, score=table["size"], alarm=missed),
+        bars.assign(mean=bars["difference"], name=table.index, score=score, alarm=missed),
         "",
-        columns={"before → after": versions, "change": change, "target": judged},
+        columns={"target": judged, "change": change, "before → after": versions},
         keep=list(targets),
         axis="rates: in points; amounts: of their size",
     )
@@ -71,12 +72,12 @@ def tuning(study: object, *, ax: Axes | None = None, rows: int | None = None) ->
 
     def words(*columns: str) -> list[str]:
         values = table[list(columns)].to_numpy(float)
-        return [estimate(*row, share=share) for row, share in zip(values, shares, strict=True)]
+        return [brief(*row, share=share) for row, share in zip(values, shares, strict=True)]
 
     columns = {
+        "target": list(map(target_text, bounds, table["mean"], shares)),
         "before": words("before", "before_low", "before_high"),
         "after": words("mean", "low", "high"),
-        "target": list(map(target_text, bounds, table["mean"], shares)),
     }
     values = table[["before", "before_low", "before_high", "mean", "low", "high", "min", "max"]]
     scaled = values.div(values.abs().max(axis=1).replace(0, 1), axis=0)

@@ -28,8 +28,11 @@ def tornado(study: object, *, ax: Axes | None = None, rows: int | None = None) -
     keys = {"down": Key("lowered", ORANGE, hatch="////"), "up": Key("raised", frame.theme.main)}
     subtitle = " ".join(study.details)
     if len(rest):
-        largest = number(rest["swing"].max() * (100 if share else 1)) + " points" * share
-        subtitle += f" The swing of {counted(len(rest), 'other parameter')} is at most {largest}."
+        swing = rest["swing"].max() * (100 if share else 1)
+        largest = number(swing, swing / 10) + " points" * share
+        subtitle += (
+            f" The swing of {counted(len(rest), 'other parameter')} is up to about {largest}."
+        )
     columns = {"now": [number(value) for value in table["value"]]}
     columns |= {
         f"{key.label} to: effect": _effects(table, side, share) for side, key in keys.items()
