@@ -1,0 +1,98 @@
+"""`balance lab`: the notebooks, copied to where they can be edited, and JupyterLab on them."""
+
+import re
+import signal
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+from urllib.parse import quote
+
+import nbformat
+
+from balance.errors import DataError
+from balance.examples import bundled
+from balance.files.reading import is_url
+from balance.files.writing import write_file
+from balance.loading import load
+
+FIRST = "01-start.ipynb"
+
+_SOURCE_LINE = re.compile(r"^SOURCE *=.*$", re.MULTILINE)
+
+
+def open_lab(source: str | None, options: list[str]) -> int:
+    """Run JupyterLab with these options until it is stopped, and return its exit status."""
+    notebook = copy_notebooks(source)
+    print(f"Opening {notebook}", flush=True)
+    return _run(lab_command(notebook, options))
+
+
+def lab_command(notebook: Path, options: list[str]) -> list[str]:
+    """The default URL makes the address that JupyterLab prints open the notebook too."""
+    address = [f"--LabApp.default_url=/lab/tree/{quote(notebook.name)}"]
+    if any(re.search("default_url|root_dir|notebook.dir", option) for option in options):
+        address = []
+    return [sys.executable, "-m", "jupyterlab", str(notebook), *address, *options]
+
+
+def copy_notebooks(source: str | None) -> Path:
+    """Copy the missing notebooks into `notebooks` here, and return the one to open."""
+    originals, here = bundled("notebooks"), Path.cwd()
+    folder = here if here.name == "notebooks" else here / "notebooks"
+    first = folder / FIRST if source is None else _first_notebook(originals, folder, source)
+    for original in sorted(originals.glob("*.ipynb")):
+        if not (folder / original.name).exists():
+            # The bytes alone: an installed file may be read-only, and its copy must not be.
+            write_file(folder / original.name, original.read_bytes())
+    return first
+
+
+def _first_notebook(originals: Path, folder: Path, source: str) -> Path:
+    """The first notebook on this game: one that is there already, or else a new one."""
+    if not is_url(source):
+        load(source)  # Data that cannot be used is refused before a browser opens.
+        source = Path(source).expanduser().resolve().as_posix()
+    line = f"SOURCE = {source!r}"
+    for number in count(1):
+        path = folder / (FIRST if number == 1 else f"{Path(FIRST).stem}-{number}.ipynb")
+        if not path.exists():
+            write_file(path, _with_source(originals / FIRST, line))
+            break
+        if _sets(path, line):
+            break
+    return path
+
+
+def _read(path: Path) -> nbformat.NotebookNode:
+    return nbformat.reads(path.read_text(encoding="utf-8"), as_version=4)
+
+
+def _with_source(path: Path, line: str) -> str:
+    notebook = _read(path)
+    for cell in notebook.cells:
+        if "source" in cell.metadata.get("tags", ()):
+            cell.source = _SOURCE_LINE.sub(lambda _: line, cell.source)
+            return nbformat.writes(notebook) + "\n"
+    raise DataError("has no cell tagged 'source'", file=path, fix="Install the package again.")
+
+
+def _sets(path: Path, line: str) -> bool:
+    try:
+        return any(line in cell.source.splitlines() for cell in _read(path).cells)
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError):
+        return False  # Whatever it is, it is the user's, and is left alone.
+
+
+def _run(command: list[str]) -> int:
+    with subprocess.Popen(command) as lab:
+        # Ctrl-C reaches JupyterLab too, which asks before it stops.
+        earlier = {
+            signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None),
+            signal.SIGTERM: signal.signal(signal.SIGTERM, lambda *_: lab.terminate()),
+        }
+        try:
+            return lab.wait()
+        finally:
+            for number, handler in earlier.items():
+                signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""What the user handles: buttons, search boxes, sliders."""

@@ -1,0 +1,157 @@
+"""Keeps a panel's numbers and picture in step with its model, on a background thread."""
+
+from collections.abc import Sequence
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from balance.formatting import counted
+from balance.model import Model
+from balance.result import Result
+from balance.targets import require_metrics
+from balance.widgets.controls.parts import mark, text
+from balance.widgets.markup import explained, html
+from balance.widgets.scoreboard import scoreboard
+from balance.widgets.stage import Stage
+from balance.widgets.trial import Playing, Trial
+from balance.widgets.views.view import Kit, Needs, Page, Scene, UnplayableError, View
+from balance.widgets.worker import Worker
+
+_SECONDS_BETWEEN_REFINEMENTS = 1.0
+_STARTING = "Starting the engine. The very first time it is compiled, which takes some 20 s."
+_UNPLAYABLE = "This game cannot be played"
+
+
+class Live:
+    """Plays the latest model, and fills `status`, `numbers`, `assumptions` and the stage.
+
+    A quick estimate is drawn even if the slider has moved on, so that the picture follows a
+    drag. Only refining gives way. One thread draws all, so nothing covers a newer picture.
+    """
+
+    def __init__(
+        self, original: Model[Any], playing: Playing, kit: Kit, metrics: Sequence[str], stage: Stage
+    ) -> None:
+        self._playing, self._kit, self._stage = playing, kit, stage
+        self._baseline = self._trial = Trial(original, playing)
+        if not self._baseline.unplayable:
+            require_metrics(metrics, self._baseline.simulation.metrics.names, place="metrics")
+        self._metrics = [*original.targets, *metrics]
+        self._started = False
+        self._failure: Exception | None = None
+        self.worker = Worker()
+        self.status = text("status", html("status", "Starting…", busy=True))
+        self.numbers = text("numbers", scoreboard(self._metrics, kit.names))
+        self.assumptions = text("assumptions")
+        stage.show(Page(html=html("message", "", _STARTING)))
+
+    def update(self, model: Model[Any]) -> None:
+        """Show `model` in the stage's open view. Returns at once."""
+        self._stage.dim(self._started)
+        mark(self.numbers, "stale", model is not self._trial.model)
+        self.worker.submit(partial(self._follow, model, self._stage.view))
+
+    def stop(self) -> None:
+        """Make the running job give way, and wait for it."""
+        self.worker.submit(lambda: None)
+        self.worker.wait()
+
+    def result(self) -> Result:
+        """The final result of the latest model, or the error that prevented it."""
+        self.worker.wait()
+        if self._failure is not None:
+            raise self._failure
+        return self._scene().played
+
+    def _follow(self, model: Model[Any], view: View) -> None:
+        self._failure = None
+        if model is not self._trial.model:
+            untouched = model is self._baseline.model
+            self._trial = self._baseline if untouched else Trial(model, self._playing)
+        try:
+            self._play(view)
+        except Exception as error:  # A thread has no caller: the panel shows it, and lives on.
+            self._failure = error
+            self._show_failure(error, view)
+
+    def _play(self, view: View) -> None:
+        trials = self._trial, self._baseline
+        if self._started:
+            self.status.value = html("status", "Playing…", busy=True)
+        if view.needs is Needs.DATA:
+            self._draw(view)
+        self._start()
+        self._show(view)
+        shown = perf_counter()
+        while unfinished := [trial for trial in trials if not trial.finished]:
+            if self.worker.superseded:
+                return
+            unfinished[0].advance()
+            finished = all(trial.finished for trial in trials)
+            due = perf_counter() - shown > _SECONDS_BETWEEN_REFINEMENTS
+            if (finished or due) and not self.worker.superseded:
+                self._show(view)
+                shown = perf_counter()
+
+    def _start(self) -> None:
+        if not self._started:
+            self._baseline.warm_up()
+        self._baseline.start()
+        self._trial.start()
+        if not self._started and (result := self._baseline.result or self._trial.result):
+            self._metrics += self._kit.headline(result)
+            self._started = True
+
+    def _scene(self) -> Scene:
+        trial, baseline = self._trial, self._baseline
+        if trial is baseline:
+            return Scene(trial.model, None, trial.result, None, trial.unplayable)
+        return Scene(trial.model, baseline.model, trial.result, baseline.result, trial.unplayable)
+
+    def _show(self, view: View) -> None:
+        scene, final = self._scene(), self._trial.finished and self._baseline.finished
+        if scene.result is None:
+            self._show_numbers(html("message", _UNPLAYABLE, scene.unplayable))
+        else:
+            names = self._kit.names
+            self._show_numbers(scoreboard(self._metrics, names, scene.result, scene.baseline))
+        if view.needs is Needs.ESTIMATE or (view.needs is Needs.ALL_RUNS and final):
+            self._draw(view)
+        assumed = (scene.result or scene.model).assumptions
+        title = counted(len(assumed), "assumption") + " behind these numbers"
+        self.assumptions.value = html("folded", title, assumed) if assumed else ""
+        self.status.value = html("status", self._progress(scene.result), busy=not final)
+
+    def _progress(self, result: Result | None) -> str:
+        if result is None:
+            return "From the data alone"
+        if self._trial.finished:
+            return result.method
+        return f"Refining: {result.runs:,} of {counted(self._playing.runs, *result.run_nouns)}"
+
+    def _show_numbers(self, content: str) -> None:
+        self.numbers.value = content
+        mark(self.numbers, "stale", False)
+
+    def _draw(self, view: View) -> None:
+        if view is not self._stage.view:
+            return
+        try:
+            page = view.render(self._scene())
+        except UnplayableError as error:
+            page = Page(html=html("message", "This view needs a game that can be played", error))
+        except Exception as error:  # The numbers and the other views are still good.
+            page = Page(html=html("message", "This view cannot be drawn", explained(error), True))
+        if page is not None and view is self._stage.view:
+            self._stage.show(page)
+            self._stage.dim(False)
+
+    def _show_failure(self, error: Exception, view: View) -> None:
+        self.status.value = html("status", "Stopped by an error")
+        message = html("message", "These values cannot be played", explained(error), True)
+        if view.needs is Needs.DATA:
+            self._show_numbers(message)
+        else:
+            self._show_numbers(scoreboard(self._metrics, self._kit.names))
+            self._stage.show(Page(html=message))
+            self._stage.dim(False)

@@ -1,0 +1,99 @@
+"""The ways to open a panel: with every view, or with one of the four headline views."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from typing import Any
+
+from balance.cards.model import CardGame
+from balance.economy.model import Economy
+from balance.errors import DataError
+from balance.model import Model
+from balance.studies.study import require_model
+from balance.widgets.panel import Panel
+from balance.widgets.trial import Playing
+from balance.widgets.views.cards import cards_kit
+from balance.widgets.views.economy import economy_kit
+from balance.widgets.views.view import Kit
+
+Names = str | Iterable[str]
+
+_PINNED = 6
+_KITS: dict[str, Callable[[Any, int], Kit]] = {"economy": economy_kit, "cards": cards_kit}
+_GAMES = {"economy": "an economy", "cards": "a card game"}
+
+
+def explore(
+    model: Model[Any],
+    parameters: Names | None = None,
+    *,
+    view: str | None = None,
+    tabs: Names | None = None,
+    metrics: Names = (),
+    runs: int = 1000,
+    seed: int = 0,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    **options: Any,
+) -> Panel:
+    """A panel of sliders, targets and views for either kind of game.
+
+    `parameters` are pinned at first; by default, those likeliest to move the targets. `view` is
+    opened first, and `tabs` keeps only some tabs. `metrics` are watched beside the targets.
+    The other arguments are those of `simulate`.
+    """
+    require_model(model)
+    playing, watched = Playing(runs, seed, workers, executor, options), _listed(metrics)
+    if parameters is None:
+        parameters = model.levers([*model.targets, *watched])[:_PINNED]
+    pinned = _listed(parameters)
+    model.require_parameters(pinned)
+    kit = _KITS[model.kind](model, runs)
+    if tabs is not None:
+        kit = kit.keeping(_listed(tabs))
+    return Panel(model, kit, playing, pinned, watched, view)
+
+
+def pool_saturation(economy: Economy, parameters: Names | None = None, **options: Any) -> Panel:
+    """Sliders beside each pool's saturation and its bands. It takes what `explore` takes."""
+    _require_kind(economy, "economy")
+    if parameters is None:
+        pools = [f"saturation_rate.{key}" for key in sorted(economy.setup.pools)]
+        parameters = economy.levers(pools)[:_PINNED]
+    return explore(economy, parameters, tabs="pools", **options)
+
+
+def penurie_rates(economy: Economy, parameters: Names | None = None, **options: Any) -> Panel:
+    """Sliders beside the penurie by building and by cause. It takes what `explore` takes."""
+    _require_kind(economy, "economy")
+    return explore(economy, parameters, tabs="penurie", **options)
+
+
+def reaction_reachability(game: CardGame, parameters: Names | None = None, **options: Any) -> Panel:
+    """What can be reached, with cards and conditions to switch off. See `explore`."""
+    _require_kind(game, "cards")
+    pinned = _card_counts(game) if parameters is None else parameters
+    return explore(game, pinned, tabs="reachability", **options)
+
+
+def card_frequency(game: CardGame, parameters: Names | None = None, **options: Any) -> Panel:
+    """Sliders beside each card's odds, exact and simulated. It takes what `explore` takes."""
+    _require_kind(game, "cards")
+    pinned = _card_counts(game) if parameters is None else parameters
+    return explore(game, pinned, tabs="frequency", **options)
+
+
+def _card_counts(game: CardGame) -> list[str]:
+    """The hand size, and the cards with the most copies."""
+    commonest = sorted(game.card_set.cards.values(), key=lambda card: -card.copies)
+    return ["rules.hand_size", *(f"{card.id}.count" for card in commonest[: _PINNED - 1])]
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _require_kind(model: Model[Any], kind: str) -> None:
+    require_model(model)
+    if model.kind != kind:
+        cause = f"this widget is for {_GAMES[kind]}, not for {_GAMES[model.kind]}"
+        raise DataError(cause, fix="balance.explore(model) takes either.")

@@ -1,0 +1,41 @@
+"""The report of what a panel shows."""
+
+import re
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import balance
+from balance.errors import DataError, Source
+from balance.model import Model
+from balance.studies import compare
+from balance.widgets.trial import Playing
+
+_FOLDER = Path("reports")
+
+
+def write_report(
+    original: Model[Any], model: Model[Any], playing: Playing, path: Source | None, overwrite: bool
+) -> Path:
+    """Compare `model` with the original or, if they cannot be compared, report on it alone."""
+    target = _unused_path(model.name) if path is None else Path(path).expanduser()
+    if target.exists() and not overwrite:
+        fix = "Choose another name, or pass overwrite=True."
+        raise DataError("already exists", file=target, fix=fix)
+    subject: Any
+    if model.unplayable:
+        subject = model
+    elif model is original or original.unplayable:
+        subject = model.simulate(**playing.keywords)
+    else:
+        subject = compare(original, model, **playing.keywords)
+    balance.report(
+        subject, target, workers=playing.workers, executor=playing.executor, progress=False
+    )
+    return target
+
+
+def _unused_path(name: str) -> Path:
+    stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "game"
+    paths = (_FOLDER / f"{stem}-panel-{number}.html" for number in count(1))
+    return next(path for path in paths if not path.exists())

@@ -1,0 +1,67 @@
+"""The row of numbers above the picture: each target, and whatever else is watched."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import pandas as pd
+
+from balance.errors import suggest
+from balance.formatting import NO_VALUE
+from balance.result import Result
+from balance.targets import judge
+from balance.widgets.markup import html
+
+
+class Tile(NamedTuple):
+    """One metric in words. `state` is met, missed or watched."""
+
+    metric: str
+    subject: str
+    measure: str
+    target: str = ""
+    measured: str = NO_VALUE
+    state: str = "watched"
+    judgement: str = ""
+    before: str = ""
+
+
+def scoreboard(
+    metrics: Iterable[str],
+    names: Mapping[str, str],
+    result: Result | None = None,
+    baseline: Result | None = None,
+) -> str:
+    """A tile for each metric, empty without a result. `names` are the game's, by id."""
+    tiles = [_named(metric, names) for metric in dict.fromkeys(metrics)]
+    if result is not None:
+        targets = {name: to for name, to in result.model.targets.items() if _has(result, name)}
+        judged = judge(targets, result.summary)
+        tiles = [_measured(tile, result, baseline, judged) for tile in tiles]
+    return html("tiles", tiles)
+
+
+def _has(result: Result, metric: str) -> bool:
+    return metric in result.estimate.simulation.metrics.positions
+
+
+def _named(metric: str, names: Mapping[str, str]) -> Tile:
+    column, _, subject = metric.partition(".")
+    return Tile(metric, names.get(subject, subject), column.replace("_", " "))
+
+
+def _measured(tile: Tile, result: Result, baseline: Result | None, judged: pd.DataFrame) -> Tile:
+    metric, metrics = tile.metric, result.estimate.simulation.metrics
+    if not _has(result, metric):
+        judgement = f"No such metric. {suggest(metric, metrics.names)}"
+        return tile._replace(state="missed", judgement=judgement)
+    tile = tile._replace(measured=result.describe(metric))
+    if baseline is not None and _has(baseline, metric):
+        tile = tile._replace(before=f"was {baseline.describe(metric).partition(' (')[0]}")
+    if metric not in judged.index:
+        return tile
+    met, sure = judged.at[metric, "met"], judged.at[metric, "sure"]
+    return tile._replace(
+        target=result.model.targets[metric].describe(share=metrics.is_share(metric)),
+        state="met" if met else "missed",
+        judgement=("✓ met" if met else "✗ missed") + ("" if sure else ", within noise"),
+    )

@@ -1,0 +1,68 @@
+"""The tabs, the controls of the open view, and its picture."""
+
+from collections.abc import Callable, Sequence
+
+import ipywidgets
+
+from balance.errors import DataError, suggest
+from balance.widgets.controls.parts import Buttons, Item, box, mark, styled, text
+from balance.widgets.markup import html
+from balance.widgets.views.view import Page, Tab, View
+
+_BLANK = b'<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'
+
+
+class Stage(ipywidgets.Box):
+    """Its height is fixed and its one `image` lasts, so drawing moves nothing on the page."""
+
+    def __init__(self, tabs: Sequence[Tab], on_change: Callable[[], object]) -> None:
+        self._tabs, self._on_change = tabs, on_change
+        self._last_open = {tab.name: tab.views[0] for tab in tabs}
+        self.view: View = tabs[0].views[0]
+        self.tab_bar, self.view_bar = Buttons("tabs", self._picked), Buttons("views", self._picked)
+        self.image = styled(ipywidgets.Image(value=_BLANK, format="svg+xml"), "picture")
+        self.page = text("page")
+        self._canvas = box("canvas", self.image, self.page)
+        views = [view for tab in tabs for view in tab.views]
+        captions = {each: caption for view in views for caption, each in view.controls.items()}
+        self._controls = {
+            control: box("control", text("control-caption", html("caption", caption)), control)
+            for control, caption in captions.items()
+        }
+        for control in self._controls:
+            control.observe(lambda _: on_change(), "value")
+        self._toolbar = box("toolbar", self.view_bar, *self._controls.values())
+        super().__init__([self.tab_bar, self._toolbar, self._canvas])
+        styled(self, "stage")
+        mark(self.tab_bar, "hidden", len(tabs) == 1)
+
+    def select(self, name: str) -> None:
+        """Open a tab, or a view in any tab."""
+        views = {view.name: view for tab in self._tabs for view in tab.views} | self._last_open
+        if name not in views:
+            fix = suggest(name, views) or f"Choose one of {', '.join(self._last_open)}."
+            raise DataError(f"there is no view {name!r}", fix=fix)
+        view = views[name]
+        tab = next(tab for tab in self._tabs if view in tab.views)
+        self.view = self._last_open[tab.name] = view
+        self.tab_bar.show([Item(each.name, each.title, marked=each is tab) for each in self._tabs])
+        siblings = [Item(each.name, each.title, marked=each is view) for each in tab.views]
+        self.view_bar.show(siblings)
+        mark(self.view_bar, "hidden", len(siblings) == 1)
+        mark(self._toolbar, "hidden", len(siblings) == 1 and not view.controls)
+        for control, holder in self._controls.items():
+            mark(holder, "hidden", control not in view.controls.values())
+
+    def show(self, page: Page) -> None:
+        if page.picture:
+            self.image.value = page.picture
+        self.page.value = page.html
+        mark(self.image, "hidden", not page.picture)
+
+    def dim(self, stale: bool) -> None:
+        """Fade what is shown, if it stays out of date for more than a moment."""
+        mark(self._canvas, "stale", stale)
+
+    def _picked(self, name: str) -> None:
+        self.select(name)
+        self._on_change()

@@ -1,0 +1,87 @@
+"""One version of a game, played a little at a time."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import cached_property
+from time import perf_counter
+from typing import Any
+
+from balance import limits
+from balance.model import Model
+from balance.montecarlo.runner import play, refine, require_whole
+from balance.montecarlo.simulation import Simulation
+from balance.result import Result
+
+# A slider that moves during a stage waits for its end. A cluster needs longer ones to be of use.
+_STAGE_SECONDS = 0.04
+_REMOTE_STAGE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Playing:
+    """How a panel plays: the arguments of `simulate`."""
+
+    runs: int = 1000
+    seed: int = 0
+    workers: int | None = None
+    executor: Executor | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_whole("runs", self.runs, 1, limits.RUNS)
+        require_whole("seed", self.seed, 0, 2**63 - 1)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """For `simulate` and for studies."""
+        engine = {"workers": self.workers, "executor": self.executor, "progress": False}
+        return {"runs": self.runs, "seed": self.seed, **engine, **self.options}
+
+
+class Trial:
+    """A model and its growing result. Stages end on whole chunks, so the last equals `simulate`."""
+
+    def __init__(self, model: Model[Any], playing: Playing) -> None:
+        self.model = model
+        self.result: Result | None = None
+        self._playing = playing
+        self._chunks = 2
+
+    @cached_property
+    def unplayable(self) -> str | None:
+        return self.model.unplayable
+
+    @cached_property
+    def simulation(self) -> Simulation:
+        return self.model.prepare(**self._playing.options)
+
+    @property
+    def finished(self) -> bool:
+        """Whether there is nothing more to play."""
+        if self.result is None:
+            return bool(self.unplayable)
+        return self.result.deterministic or self.result.runs >= self._playing.runs
+
+    def warm_up(self) -> None:
+        """Load or compile the engine on this thread, whose notices reach the right cell."""
+        if not self.unplayable:
+            self.simulation.play(0, 0, 1, self.simulation.new_tallies())
+
+    def start(self) -> None:
+        """Make the quick estimate, unless there is one."""
+        if self.result is None and not self.unplayable:
+            runs = min(self.simulation.chunk_runs, self._playing.runs)
+            self.result = self.model.result(play(self.simulation, runs, self._playing.seed))
+
+    def advance(self) -> None:
+        """Play one more short stage."""
+        assert self.result is not None
+        playing, began = self._playing, perf_counter()
+        runs = min(self.result.runs + self._chunks * self.simulation.chunk_runs, playing.runs)
+        self.result = self.model.result(
+            refine(self.result.estimate, runs, workers=playing.workers, executor=playing.executor)
+        )
+        aim = _STAGE_SECONDS if playing.executor is None else _REMOTE_STAGE_SECONDS
+        if perf_counter() - began < aim:
+            self._chunks *= 2

@@ -1,0 +1,1 @@
+"""What a panel can show of each kind of game."""

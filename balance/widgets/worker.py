@@ -1,0 +1,56 @@
+"""A background thread on which only the latest job matters."""
+
+from collections.abc import Callable
+from contextvars import Context, copy_context
+from threading import Condition, Thread
+
+# Windows delivers Ctrl-C only between waits.
+_WAIT_SECONDS = 0.05
+
+
+class Worker:
+    """Runs one job at a time, so an earlier job never finishes after a later one.
+
+    A job that has not begun is replaced by the next. The thread lives only while there is work.
+    """
+
+    def __init__(self) -> None:
+        self._changed = Condition()
+        self._next: tuple[Context, Callable[[], None]] | None = None
+        self._busy = False
+
+    @property
+    def superseded(self) -> bool:
+        """Whether a newer job waits for the running one to give way."""
+        return self._next is not None
+
+    def submit(self, job: Callable[[], None]) -> None:
+        """Run `job` next. It must handle its own errors."""
+        with self._changed:
+            # In the caller's context, whatever the job prints goes to the caller's cell.
+            self._next = copy_context(), job
+            if not self._busy:
+                Thread(target=self._work, name="balance-panel").start()
+                self._busy = True
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Return when all is done. Raises `TimeoutError` after `timeout` seconds."""
+        waited = 0.0
+        with self._changed:
+            while not self._changed.wait_for(lambda: not self._busy, _WAIT_SECONDS):
+                waited += _WAIT_SECONDS
+                if timeout is not None and waited >= timeout:
+                    raise TimeoutError(f"the panel is still working after {timeout} s")
+
+    def _work(self) -> None:
+        while taken := self._take():
+            context, job = taken
+            context.run(job)
+
+    def _take(self) -> tuple[Context, Callable[[], None]] | None:
+        with self._changed:
+            taken, self._next = self._next, None
+            if taken is None:
+                self._busy = False
+                self._changed.notify_all()
+            return taken
