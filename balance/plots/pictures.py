@@ -85,7 +85,6 @@ def _slimmed(svg: str) -> str:
 
 
 def _slim_tag(tag: str) -> str:
-    if tag.startswith("<g id="):
-        return "<g>"
+    tag = re.sub(r'^<g id="[^"]*"', "<g", tag)
     tag = re.sub(r'font-family: [^;"]+(; )?| transform="rotate\(-?0 [^"]+"', "", tag)
     return re.sub(r"\s+", " ", re.sub(r"(\d\.\d\d)\d+", r"\1", tag))

@@ -13,7 +13,7 @@ from balance.plots.drawing.theme import ORANGE
 def matter_damage(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
-    """The damage that each matter does in a match, how often it is built, and how often defended."""
+    """Each matter's damage in a match, how often it is built, and how often defended."""
     played, before = inputs.match_results(result, baseline)
     frame, matters = Frame(ax), played.matters
     heading = Heading("Damage by matter", "", inputs.footnote(played))

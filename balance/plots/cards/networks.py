@@ -194,10 +194,11 @@ def route(
     frame = Frame(ax, WIDE if len(steps) > 5 else WIDTH)
     names = told_apart({id: each.name for id, each in cards.matters.items()})
     boxes, arrows = _route_graph(frame.theme, cards, names, steps, target)
+    spent = int(steps["cards"].sum())
     reactions = int(steps.loc[steps["action"] == "react", "times"].sum())
     heading = Heading(
         f"The cheapest route to {names[target]}",
-        f"It takes {counted(int(steps['cards'].sum()), 'card')} and {counted(reactions, 'reaction')}.",
+        f"It takes {counted(spent, 'card')} and {counted(reactions, 'reaction')}.",
         f"{cards.name}: exact; fewest cards first, then fewest steps.",
         [Key("cards", ORANGE, marker="s"), *_legend(frame.theme)],
     )

@@ -1,4 +1,4 @@
-"""The whole reaction network at a glance: a square for each thing, by depth, and what is blocked."""
+"""The whole reaction network at a glance: a square for each thing, by depth or as blocked."""
 
 import math
 from dataclasses import dataclass

@@ -32,7 +32,7 @@ def families() -> tuple[str, ...]:
 
 def _font(names: tuple[str, ...], weight: str | int, size: float, dpi: float) -> FT2Font:
     """Matplotlib keeps a font object for each thread."""
-    font = get_font([findfont(FontProperties([name], weight=weight)) for name in names])
+    font = get_font([findfont(FontProperties(family=[name], weight=weight)) for name in names])
     font.set_size(size, dpi)
     return font
 
@@ -72,7 +72,9 @@ class Label(Text):
         # Few Chinese fonts have a bold face, and asking for one is logged.
         bold = bold and max(text, default="") < _FIRST_CJK
         font = FontProperties(
-            families()[:1] if bold else families(), size=size, weight="bold" if bold else "normal"
+            family=families()[:1] if bold else families(),
+            size=size,
+            weight="bold" if bold else "normal",
         )
         super().__init__(x, y, text, fontproperties=font, parse_math=False, usetex=False, **style)
         self.set_clip_on(False)
