@@ -13,6 +13,7 @@ from balance.economy.readouts import replay
 from balance.economy.readouts.orders import Readiness
 from balance.economy.readouts.timeline import timeline
 from balance.economy.setup import Setup
+from balance.errors import DataError
 from balance.findings import Finding
 from balance.result import Result
 
@@ -86,7 +87,7 @@ class EconomyResult(Result):
 
         It holds the keys that the scenario touches. A long run is sampled at even steps.
         """
-        return timeline(self._simulation, self.estimate)
+        return timeline(self._detailed, self.estimate)
 
     @cached_property
     def orders(self) -> pd.DataFrame:
@@ -134,9 +135,15 @@ class EconomyResult(Result):
     def _simulation(self) -> ColonySimulation:
         return cast(ColonySimulation, self.estimate.simulation)
 
+    @property
+    def _detailed(self) -> ColonySimulation:
+        if not self._simulation.detail:
+            raise DataError("these runs kept their metrics alone", fix="Leave out detail=False.")
+        return self._simulation
+
     @cached_property
     def _readiness(self) -> Readiness:
-        return Readiness(self._simulation, self.estimate)
+        return Readiness(self._detailed, self.estimate)
 
     def _pairs(self, column: str, pairs: tuple[tuple[str, str], ...], name: str) -> pd.DataFrame:
         """The pairs of a building and a key for which a metric is above 0, largest first."""

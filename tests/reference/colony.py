@@ -10,6 +10,7 @@ from fractions import Fraction
 from functools import cache
 
 from balance.economy.spec import MILLION, millionths
+from tests.reference.colony_luck import Luck, as_written, own_draw
 from tests.reference.streams import derive, label_key, uniform
 
 STANDING = ("Operational", "Paused")
@@ -23,18 +24,6 @@ SHARES = {
     "paused_rate": "Paused",
     "damaged_rate": "Damaged",
 }
-
-
-@cache
-def as_written(number):
-    return Fraction(str(number))
-
-
-def own_draw(dice, label):
-    bits = (dice ^ label) * 0x85EBCA6B % 2**32
-    bits = (bits ^ bits >> 15 ^ label >> 32) * 0xC2B2AE35 % 2**32
-    bits = (bits ^ bits >> 13) * 0x85EBCA6B % 2**32
-    return bits ^ bits >> 16
 
 
 def fill_first(setup):
@@ -61,30 +50,6 @@ def fill_first(setup):
         order.append(next(free))
         waiting.remove(order[-1])
     return order
-
-
-class Luck:
-    """The draws of one run."""
-
-    def __init__(self, seed, run):
-        self.stream = derive(derive(seed, 0), run)
-
-    def _uniform(self, purpose):
-        return uniform(derive(self.stream, label_key(*purpose)))
-
-    def _between(self, low, high, purpose):
-        return low + min(int(self._uniform(purpose) * (high - low + 1)), high - low)
-
-    def whole(self, limits, *purpose):
-        return None if limits is None else self._between(limits.min, limits.max, purpose)
-
-    def amount(self, limits, *purpose):
-        return self._between(millionths(limits.min), millionths(limits.max), purpose)
-
-    def factor(self, limits, *purpose):
-        if limits.fixed:
-            return as_written(limits.min)
-        return Fraction(limits.min + self._uniform(purpose) * (limits.max - limits.min))
 
 
 class Instance:

@@ -33,7 +33,6 @@ def own_draw(dice: np.uint32, label: np.uint64) -> np.uint32:
     """An instance's 32 random bits in a tick: vector units multiply 32 bits fast, but not 64."""
     bits = np.uint32((dice ^ np.uint32(label)) * _FIRST)
     bits = np.uint32((bits ^ bits >> np.uint32(15) ^ np.uint32(label >> np.uint64(32))) * _SECOND)
-    bits = np.uint32((bits ^ bits >> np.uint32(13)) * _FIRST)
     return np.uint32(bits ^ bits >> np.uint32(16))
 
 

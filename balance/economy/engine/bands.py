@@ -15,7 +15,7 @@ from balance.montecarlo.jit import helper, kernel
 
 MOST_SAMPLES = 1_000
 _FEWEST_SAMPLES = 10
-_MOST_HISTOGRAMS = 40_000
+_MOST_HISTOGRAMS = 25_000
 _MOST_EXACT_LEVELS = 400_000
 
 # From the bottom: wide bins, the floor alone, even bins, the ceiling alone, wide bins.

@@ -22,6 +22,7 @@ def set_tech(unit: Row, instance: Row, lane: int, run: np.uint64, tech: Precise)
 @helper
 def rate_outputs(colony: Colony, tick: int) -> None:
     """Work out the outputs anew wherever tech or the environment has changed."""
+    lanes = colony.batch[0].lanes
     for unit in colony.units:
         instance = colony.instances[unit.instance]
         cycle = instance.environment
@@ -33,12 +34,25 @@ def rate_outputs(colony: Colony, tick: int) -> None:
         if unit.rated and now.factor == before.factor:
             continue
         unit.rated = True
+        alike = _alike(unit, instance, lanes)
         for row in range(unit.outputs.start, unit.outputs.stop):
             output = colony.outputs[row]
+            output.alike = alike
             amount = times((output.amount, output.amount_rest), (now.factor, now.rest))
-            for lane in range(colony.batch[0].lanes):
+            for lane in range(1 if alike else lanes):
                 exact = times(amount, (unit.scale[lane], unit.scale_rest[lane]))
                 _rate(output, lane, exact, instance.spread[lane])
+
+
+@helper
+def _alike(unit: Row, instance: Row, lanes: int) -> bool:
+    differs = False
+    for lane in range(lanes):
+        differs |= (unit.scale[lane] != unit.scale[0]) | (
+            unit.scale_rest[lane] != unit.scale_rest[0]
+        )
+        differs |= instance.spread[lane] != instance.spread[0]
+    return not differs
 
 
 @helper
@@ -51,9 +65,3 @@ def _rate(output: Row, lane: int, exact: Precise, spread: float) -> None:
     output.whole[lane] = max(int(whole) + int(np.floor(least)), 0)
     output.width[lane] = reach * 2.0**-31
     output.offset[lane] = least - np.floor(least) + reach
-
-
-@helper
-def spread_output(output: Row, instance: Row, lane: int) -> int:
-    """What a turn gives in this tick."""
-    return output.whole[lane] + int(output.offset[lane] + output.width[lane] * instance.luck[lane])

@@ -35,13 +35,16 @@ def _wide_row(**fields: Any) -> np.dtype[Any]:
         size += -size % (CACHE_LINE if kind.shape else kind.alignment)
         offsets.append(size)
         size += kind.itemsize
-    places = {"offsets": offsets, "itemsize": size + -size % CACHE_LINE}
-    return np.dtype({"names": [*fields], "formats": [*fields.values()], **places}, align=True)
+    size += -size % CACHE_LINE
+    return np.dtype(
+        {"names": [*fields], "formats": [*fields.values()], "offsets": offsets, "itemsize": size},
+        align=True,
+    )
 
 
 _AMOUNTS, _COUNTS, _REALS = (np.int64, LANES), (np.int32, LANES), (np.float64, LANES)
 _ROW = np.uint32  # an index without a sign needs no test for counting from the end
-_FLAGS = _AMOUNTS  # 0, or all bits set, which is -1
+_FLAGS = _COUNTS  # 0, or all bits set, which is -1
 
 # Values drawn once per run. `rest` is what a float lacks of the decimal that was written.
 WHOLE = _row(stream=np.uint64, low=np.int64, high=np.int64)
@@ -74,9 +77,9 @@ KEY = _wide_row(
     produced=_AMOUNTS,
     full=_FLAGS,  # at some moment of this tick's turns
     dry=_FLAGS,
-    dry_ticks=_AMOUNTS,
+    dry_ticks=_COUNTS,
     # Summed over the stretch of ticks since the capacity last changed.
-    stretch_full=_AMOUNTS,
+    stretch_full=_COUNTS,
     stretch_level=_REALS,
     stretch_start=_COUNTS,
     saturated_ticks=_COUNTS,
@@ -136,9 +139,15 @@ UNIT = _wide_row(
 # What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
 NEED = _wide_row(key=_ROW, threshold=np.int64, amount=np.int64, column=_ROW, missed=_COUNTS)
 
-# A turn gives `whole + int(offset + width * luck)`.
+# A turn gives `whole + int(offset + width * luck)`. If the lanes are `alike`, the first speaks for all.
 OUTPUT = _wide_row(
-    key=_ROW, amount=float, amount_rest=float, whole=_AMOUNTS, offset=_REALS, width=_REALS
+    key=_ROW,
+    amount=float,
+    amount_rest=float,
+    alike=bool,
+    whole=_AMOUNTS,
+    offset=_REALS,
+    width=_REALS,
 )
 
 # The levels of an instance all park in one row, `vault`.

@@ -79,30 +79,33 @@ def play_ticks(
     The end of each `sampled` tick is written to `levels`, of shape (samples, used keys, lanes),
     and its levels and capacities are added to `sums`, of shape (samples, used keys, 2, 2).
     """
-    batch = colony.batch[0]
     sample = 0
     for tick in range(first, last + 1):
-        fire_events(colony, tick)
-        pending = roll(batch, colony.instances, colony.pending, tick)
-        live(colony, pending, tick)
-        if batch.staffed:
-            pending = staff(colony, pending)
-        settle(colony, pending, tick)
-
-        rate_outputs(colony, tick)
-        open_turns(colony.keys, batch.lanes)
-        together = 1 if batch.shuffled else batch.lanes
-        for lane in range(0, batch.lanes, together):
-            if batch.shuffled:
-                shuffle(
-                    colony.turns, colony.units, colony.instances, derive(batch.stream[lane], tick)
-                )
-            take_turns(colony, lane, lane + together, tick)
-        close_turns(colony.keys, batch.lanes)
-
+        _play_tick(colony, tick)
         if sample < len(sampled) and sampled[sample] == tick:
-            _sample(colony.keys, batch.lanes, levels[sample], sums[sample])
+            _sample(colony.keys, colony.batch[0].lanes, levels[sample], sums[sample])
             sample += 1
+
+
+@helper
+def _play_tick(colony: Colony, tick: int) -> None:
+    batch = colony.batch[0]
+    fire_events(colony, tick)
+    pending = roll(batch, colony.instances, colony.pending, tick)
+    live(colony, pending, tick)
+    if batch.staffed:
+        pending = staff(colony, pending)
+    settle(colony, pending, tick)
+
+    rate_outputs(colony, tick)
+    open_turns(colony.keys, batch.lanes)
+    # Runs can take their turns side by side only if they share the order.
+    together = 1 if batch.shuffled else batch.lanes
+    for lane in range(0, batch.lanes, together):
+        if batch.shuffled:
+            shuffle(colony.turns, colony.units, colony.instances, derive(batch.stream[lane], tick))
+        take_turns(colony, lane, lane + together, tick)
+    close_turns(colony.keys, batch.lanes)
 
 
 @helper

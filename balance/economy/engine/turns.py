@@ -7,7 +7,6 @@ nothing, and `count -= flag` counts.
 import numpy as np
 
 from balance.economy.engine.arithmetic import lane_range
-from balance.economy.engine.efficiency import spread_output
 from balance.economy.engine.layout import Colony, Row, Table
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import below, derive
@@ -73,8 +72,11 @@ def _take(batch: Row, amount: int, key: Row, lanes: range) -> None:
 
 @helper
 def _give(batch: Row, output: Row, instance: Row, key: Row, lanes: range) -> None:
+    alike, whole, offset, width = output.alike, output.whole[0], output.offset[0], output.width[0]
     for lane in lanes:
-        amount = spread_output(output, instance, lane) & batch.ok[lane]
+        if not alike:
+            whole, offset, width = output.whole[lane], output.offset[lane], output.width[lane]
+        amount = (whole + int(offset + width * instance.luck[lane])) & batch.ok[lane]
         offered, capacity = key.level[lane] + amount, key.capacity[lane]
         key.level[lane] = offered if offered < capacity else capacity
         key.full[lane] |= ~_flag(offered < capacity)
@@ -112,6 +114,8 @@ def close_turns(keys: Table, lanes: int) -> None:
                 key.dry_ticks[lane] -= key.dry[lane]
                 key.dry[lane] = 0
                 key.stretch_full[lane] -= key.full[lane]
+        if key.used & key.pool:
+            for lane in lane_range(0, lanes):
                 key.stretch_level[lane] += key.level[lane]
 
 

@@ -92,7 +92,7 @@ class Readiness:
     def _waits(self) -> list[Counter[str]]:
         """For each order, the ticks that its copies waited for each key in all the runs."""
         plan, missed = self._simulation.plan, self._estimate.tallies["missed"]
-        waits: dict[int, Counter[str]] = {row: Counter() for row in self._rows}
+        waits: dict[int, Counter[str]] = {row: Counter() for row in self._rows.tolist()}
         for order, (start, stop) in (
             plan.fixed["units"][["order", "costs"]].tolist() if waits else ()
         ):

@@ -29,7 +29,7 @@ def replay(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
     for row in steps(colony, setup.ticks):
         states[row], units[row] = colony.lives["state"][:, 0], colony.lives["unit"][:, 0]
         statuses[row] = (states[row] == OPERATIONAL) + (ok + 2 * penurie)[units[row]]
-        for instance, key in dict.fromkeys(needs[need] for need in np.flatnonzero(missed)):
+        for instance, key in dict.fromkeys(needs[need] for need in np.flatnonzero(missed).tolist()):
             missing[row, instance] += (key,)
         # Emptied after each tick, the counters tell of that tick alone.
         ok[:] = penurie[:] = missed[:] = 0

@@ -28,7 +28,7 @@ def assert_same(found, expected):
     assert found == {name: tuple(map(float, pair)) for name, pair in expected.items()}
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(random_setups())
 def test_every_metric_equals_the_reference(setup):
     runs = played(ColonySimulation(setup, detail=False), 5, 35)

@@ -1,6 +1,7 @@
 import math
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -40,6 +41,13 @@ def test_spreads_are_uniform_and_independent_of_each_other_and_of_breakdowns(bre
     deviation = math.sqrt(200 * (works * (100 + 3**2 / 3) - (works * 10) ** 2))
     assert produced.mean() == pytest.approx(2000 * works, abs=4 * deviation / math.sqrt(8000))
     assert produced.std() == pytest.approx(deviation, rel=0.03)
+
+
+def test_no_two_instances_break_down_together_more_than_by_chance():
+    mines = [facility(f"Mine{number}", {f"ore{number}": 1}) for number in range(40)]
+    simulation = economy(*mines, ticks=1, chance={"breakdown": 0.1}).prepare(detail=False)
+    turns = simulation.play(0, 0, 4096, {})[0, :, simulation.metrics.spans["ok_turns"]]
+    assert abs(np.corrcoef(turns.T) - np.eye(40)).max() < 4.5 / math.sqrt(4096)
 
 
 def test_a_range_of_counts_includes_both_ends():
