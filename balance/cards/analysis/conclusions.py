@@ -100,7 +100,7 @@ def _timeouts(result: "MatchResult") -> Iterator[Conclusion]:
 
 
 def _strongest(result: "MatchResult") -> Iterator[Conclusion]:
-    lifts, names = result.cards["win_lift"].dropna(), result.cards["name"]
+    lifts, names = symptoms.known_lifts(result), result.cards["name"]
     if len(lifts) < 2 or (best := lifts.idxmax()) not in symptoms.lifts_beyond(result, 0).index:
         return
     checks = [

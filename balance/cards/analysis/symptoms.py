@@ -33,6 +33,8 @@ COMMON = 0.2
 _SEAT_TOLERANCE = 0.1
 _LIFT_TOLERANCE = 0.2
 
+_ENOUGH_HANDS = 20
+
 
 def fair_range(result: "MatchResult") -> tuple[float, float]:
     """The shares of the wins that count as fair."""
@@ -61,7 +63,10 @@ def unfair_seats(result: "MatchResult") -> pd.DataFrame:
     Between different bots a seat's wins say nothing of the seat, so there are none.
     """
     shares = seat_shares(result)[~result.seats["team"].duplicated()]
-    unfair = shares["significant"] & ~shares["win_share"].between(*fair_range(result))
+    # Significance alone would accuse one fair game in twenty, so half the tolerance must be sure.
+    sure = np.maximum(shares["advantage_low"], -shares["advantage_high"])
+    unfair = shares["significant"] & (sure > _fair_share(result) * _SEAT_TOLERANCE / 2)
+    unfair &= ~shares["win_share"].between(*fair_range(result))
     return shares[unfair & (len(set(result.bots)) == 1)]
 
 
@@ -77,11 +82,18 @@ def dead_cards(result: "MatchResult") -> list[str]:
     return list(dead.sort_values("drawn", ascending=False, kind="stable").index)
 
 
+def known_lifts(result: "MatchResult") -> pd.Series:
+    """The win lifts of the cards that enough hands were dealt, and enough were not."""
+    cards, hands = result.cards, result.runs * len(result.bots)
+    rarer = np.minimum(cards["opening_odds"], 1 - cards["opening_odds"])
+    return cards["win_lift"][rarer * hands >= _ENOUGH_HANDS].dropna()
+
+
 def lifts_beyond(result: "MatchResult", limit: float) -> pd.Series:
     """The win lifts that are clearly past `limit` either way, farthest first."""
-    lift, low, high = result.estimate.block("win_lift").dropna().T.to_numpy()
+    lifts = known_lifts(result)
+    lift, low, high = result.estimate.block("win_lift").loc[lifts.index].T.to_numpy()
     p_values = chance_beyond(np.abs(lift) - limit, np.where(lift > 0, lift - low, high - lift))
-    lifts = result.cards["win_lift"].dropna()
     return lifts[holm(p_values)].sort_values(key=abs, ascending=False, kind="stable")
 
 

@@ -1,0 +1,160 @@
+import pytest
+
+from tests.cards.analysis.games import chemistry, game
+from tests.cards.analysis.matches import (
+    bomb,
+    even,
+    only,
+    played,
+    played_chemistry,
+    rush,
+    stalemate,
+)
+
+
+def found(model, code, runs=400, **options):
+    """The messages with this code, by subject."""
+    problems = played(model, runs, **options).problems
+    return problems[problems["code"] == code].set_index("subject")["message"].to_dict()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_healthy_game_has_no_problem(seed):
+    assert played(even(), seed=seed).problems.empty
+
+
+def test_a_seat_advantage_is_told_once_with_its_interval_and_its_assumed_rule():
+    result = played(rush())
+    [problem] = result.problems.itertuples()
+    assert (problem.code, problem.subject) == ("seat-advantage", "seat1")
+    assert f"Seat 1 wins {result.describe('win_rate.seat1')}" in problem.message
+    assert "fewer cards" in problem.message
+    assert "assumed first_seat_deal = 8" in problem.message
+
+
+def test_a_rule_that_the_user_set_is_not_called_assumed():
+    message = found(rush(first_seat_deal=1), "seat-advantage")["seat2"]
+    assert "more cards" in message
+    assert "assumed" not in message
+
+
+def test_a_lead_within_noise_is_no_advantage():
+    assert not found(rush(), "seat-advantage", runs=4)
+
+
+def test_a_better_bot_is_no_seat_advantage():
+    assert not found(rush(), "seat-advantage", bots=["greedy", "random"])
+
+
+def test_an_advantage_by_unequal_rules_is_put_down_to_them():
+    model = rush(actions={**only("attack"), "seat1": {"attack": False}})
+    assert "same actions" in found(model, "seat-advantage")["seat2"]
+
+
+def test_a_team_is_named_as_one():
+    model = even(players=3, teams=[[1, 3], [2]])
+    message = found(model, "seat-advantage")["seat1"]
+    assert message.startswith("The team of seats 1+3 wins")
+    assert "differ in size" in message
+
+
+def test_timeouts_are_no_handicap_of_the_seats():
+    problems = played(even(max_rounds=20, first_seat_deal=0)).problems
+    assert list(problems["code"]) == ["timeouts"]
+    assert "after 20 rounds" in problems["message"][0]
+
+
+def test_timeouts_without_any_damage_say_so():
+    assert "Nothing did any damage" in found(stalemate(), "timeouts")["timeout_rate"]
+
+
+def test_a_met_target_overrules_the_usual_line():
+    assert not found(stalemate(targets={"timeout_rate": {"max": 1}}), "timeouts")
+
+
+def test_a_card_that_nothing_uses_is_dead():
+    dead = found(even("X:3 Gone:0 Fire:3:HEAT"), "dead-card")
+    assert set(dead) == {"X", "Fire"}
+    assert "No matter that a hand can build holds it" in dead["X"]
+    assert "Add a reaction" in dead["Fire"]
+
+
+def test_a_card_seldom_drawn_is_not_yet_dead():
+    assert not found(even("X:1", health=1), "dead-card", runs=10)
+
+
+def test_a_card_that_wins_alone_is_strong():
+    assert list(found(bomb(), "strong-card")) == ["A"]
+
+
+def test_a_card_that_takes_the_place_of_a_winning_one_is_weak():
+    rules = {"hand_size": 1, "draw": 1, "health": 1, "actions": only("attack", "covert")}
+    model = game("A:10 B:30", "a!=A b=B", **rules)
+    assert list(found(model, "weak-card")) == ["B"]
+
+
+def test_a_card_in_nearly_every_hand_has_no_lift_to_judge():
+    assert not found(stalemate("A:60 B:20", "a=A b=B"), "weak-card")
+
+
+def test_a_common_attack_without_an_answer_is_undefended():
+    message = found(rush(actions=only("attack", "defend")), "undefended-attack")["a"]
+    assert "no hand can answer it" in message
+    assert 'assumed categories.toxic = "POISONING"' in message
+
+
+def test_an_attack_with_a_common_answer_is_not():
+    model = game("A:20 B:20", "a!=A b=B c", "a b > c", actions=only("attack", "defend"))
+    assert not found(model, "undefended-attack")
+
+
+def test_a_rare_attack_without_an_answer_is_not():
+    assert "x" not in found(even("X:2", "x!=X,X", actions=["defend"]), "undefended-attack")
+
+
+def test_reactions_that_never_fired_are_one_note_without_those_that_the_audit_explains():
+    reactions = "x y > z | | 1", "x x > z", "x y > x", "x > z | LIGHT"
+    result = played(even("X:4 Y:4", "x=X y=Y z", *reactions))
+    [note] = result.problems[result.problems["code"] == "never-fired"].itertuples()
+    assert (note.severity, note.subject) == ("info", "r1 and r2")
+    assert "at most 0.9 %" in note.message
+
+
+def test_a_reaction_that_fired_is_not_noted():
+    model = game("A:20 B:20", "a!=A b=B c", "a b > c", actions=only("attack", "defend"))
+    assert not found(model, "never-fired")
+
+
+def test_an_action_that_no_one_takes_is_noted_only_if_the_deck_has_the_means():
+    model = rush(actions=only("attack", "mulligan", "heal", "extract", "oxygen", "dispel"))
+    assert list(found(model, "unused-action")) == ["mulligan"]
+
+
+def test_problems_behind_missed_targets_come_first():
+    targets = {"play_rate.X": {"min": 0.5}, "rounds": {"min": 3}}
+    problems = played(rush("A:60 X:2", targets=targets)).problems
+    assert list(problems["code"]) == ["dead-card", "missed-target", "seat-advantage"]
+    assert "misses the target for play_rate.X, at least 50 %" in problems["message"][0]
+    assert "too short" in problems["message"][1]
+
+
+def test_a_target_without_a_value_is_missed():
+    model = rush("A:40 X:0", targets={"play_rate.X": {"min": 0.5}})
+    assert "has no value" in found(model, "missed-target")["play_rate.X"]
+
+
+def test_the_bundled_game_shows_the_problems_of_its_readme():
+    problems = played_chemistry().problems
+    assert list(problems["subject"][:2]) == ["seat1", "rounds"]
+    assert set(zip(problems["code"], problems["subject"], strict=True)) >= {
+        ("dead-card", "card-p"),
+        ("dead-card", "card-mn"),
+        ("strong-card", "card-extract"),
+        ("undefended-attack", "matter-co"),
+        ("undefended-attack", "matter-agcl"),
+    }
+
+
+def test_the_cure_in_its_readme_meets_every_target():
+    cured = chemistry().replace({"rules.first_seat_deal": 6, "rules.health": 6})
+    assert played(cured, 4000).targets["met"].all()
