@@ -30,7 +30,8 @@ from balance.reporting.page import (
 )
 from balance.result import Result
 
-_MAIN_PROBLEMS = 5
+_LEADING_PROBLEMS = 3
+_MAIN_PROBLEMS = 7
 _LIBRARIES = ("numba", "numpy", "pandas", "scipy")
 
 
@@ -108,9 +109,10 @@ def _by_gravity(played: pd.DataFrame, audited: pd.DataFrame) -> pd.DataFrame:
 
 
 def _main(problems: pd.DataFrame) -> pd.DataFrame:
-    """The first problems, with room left for other kinds when one kind repeats."""
+    """The leading problems, and then the first of each other kind."""
     serious = problems[problems["severity"] != "info"]
-    return serious.groupby("code", sort=False).head(3).head(_MAIN_PROBLEMS)
+    leading = serious.index.isin(serious.index[:_LEADING_PROBLEMS])
+    return serious[leading | ~serious["code"].duplicated()].head(_MAIN_PROBLEMS)
 
 
 def _main_problems(model: Model[Any], problems: pd.DataFrame, caveat: str) -> Iterator[Block]:
@@ -171,7 +173,7 @@ def _short_path(model: Model[Any], file: str) -> str:
     if is_url(file):
         return file.partition("://")[2].partition("/")[2].partition("?")[0]
     path = Path(file)
-    if not path.is_absolute() and not path.exists():
+    if not file or not (path.is_absolute() or path.exists()):
         return file
     source, path = Path(model.source).resolve(), path.resolve()
     return path.relative_to(source).as_posix() if source in path.parents else path.name

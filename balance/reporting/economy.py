@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from balance import plots
+from balance.economy.analysis.upgrades import BUILDING_TIME
 from balance.economy.result import EconomyResult
 from balance.formatting import counted, estimate, listing, number
 from balance.reporting.common import game_page, measured
@@ -14,6 +15,9 @@ from balance.reporting.page import Block, Page, Picture, Section, Table, Text
 _CHAINS_TRACED = 6
 _NOTABLE_RATE = 0.01
 _OFF_WORK = ("waiting_rate", "construction_rate", "upgrading_rate", "paused_rate", "damaged_rate")
+_BASES = {
+    BUILDING_TIME: "keys are traded for one another, each at the building time that one unit takes"
+}
 
 
 def economy_page(result: EconomyResult, *, quick: bool) -> Page:
@@ -119,7 +123,8 @@ def _upgrades(upgrades: pd.DataFrame) -> Iterator[Block]:
     table["pays back"] = upgrades["payback"].map(payback)
     yield Table("Does each upgrade pay?", table)
     for basis, same in upgrades.groupby("basis", sort=False):
-        yield Text(f"Payback of {listing(same.index, 12)}: {basis}.", assumption=True)
+        explained = _BASES.get(basis, basis)
+        yield Text(f"Payback of {listing(same.index, 12)}: {explained}.", assumption=True)
 
 
 def _orders(result: EconomyResult) -> pd.DataFrame:

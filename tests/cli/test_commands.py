@@ -1,0 +1,141 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import balance
+from balance.cli import main
+
+
+def effect(operation, amount):
+    return {"cible": "bière", "type_objet": "x", "operation": operation, "valeur": amount}
+
+
+@pytest.fixture
+def game(tmp_path, monkeypatch):
+    """A brewery that serves one of two inns."""
+    monkeypatch.chdir(tmp_path)
+    folder = Path("酒馆 game")
+    folder.mkdir()
+    data = [
+        {"id": "BREW", "effets": [effect("keep", 100), effect("add", 10)]},
+        {"id": "INN", "effets": [effect("sup", 10)]},
+    ]
+    (folder / "buildings.json").write_text(json.dumps(data))
+    (folder / "scenario.toml").write_text(
+        'build = [{id = "BREW"}, {id = "INN", count = 2}]  # thirsty\n'
+        '[targets]\n"penurie_rate.INN" = {max = 0.05}\n'
+    )
+    return folder
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["balance", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        return stop.value.code, printed.out + printed.err
+
+    return command
+
+
+def test_report_writes_one_file(run, game):
+    status, printed = run("report", game)
+    assert status == 0
+    assert "The target is missed" in printed
+    assert [file.name for file in Path("reports").iterdir()] == ["酒馆-game.html"]
+
+
+def test_demo_reports_on_each_bundled_game(run, tmp_path):
+    assert run("demo", "-o", tmp_path, "--runs", 10)[0] == 0
+    assert sorted(file.stem for file in tmp_path.iterdir()) == ["chemistry", "colony", "outpost"]
+
+
+def test_check_fails_on_a_missed_target(run, game):
+    status, printed = run("check", game)
+    assert status == 1
+    assert "missed: penurie_rate.INN is 50 %; wanted at most 5 %" in printed
+    document = json.loads(run("check", game, "--json")[1])
+    assert document["ok"] is False
+    assert document["targets"][0]["mean"] == 0.5
+
+
+def test_check_passes_a_sound_game_and_fails_on_an_error(run, game):
+    (game / "scenario.toml").unlink()
+    assert run("check", game)[0] == 0
+    (game / "feast.json").write_text(json.dumps({"id": "FEAST", "effets": [effect("sup", 500)]}))
+    status, printed = run("check", game)
+    assert status == 1
+    assert "error [need-above-capacity]" in printed
+
+
+def test_targets_of_a_game_that_cannot_be_played_are_missed(run, tmp_path):
+    thin = {"cards": [{"id": "a", "count": 1}], "matters": [], "reactions": []}
+    (tmp_path / "thin.json").write_text(json.dumps(thin))
+    (tmp_path / "rules.toml").write_text("[targets]\nrounds = {max = 9}")
+    status, printed = run("check", tmp_path / "thin.json", "--json")
+    assert status == 1
+    assert json.loads(printed)["targets"][0]["mean"] is None
+
+
+def test_tune_writes_beside_the_original_and_compare_sees_the_change(run, game):
+    before = {file: file.read_bytes() for file in game.iterdir()}
+    status, printed = run("tune", game, "--vary", "BREW.count=1:4")
+    assert (status, "BREW.count 1 → 2" in printed) == (0, True)
+    assert {file: file.read_bytes() for file in game.iterdir()} == before
+    tuned = Path(f"{game}-tuned")
+    assert "# thirsty" in (tuned / "scenario.toml").read_text()
+    assert run("check", tuned)[0] == 0
+    assert "1 more target met" in run("compare", game, tuned, "-o", "edit.html")[1]
+    assert "BREW.count" in Path("edit.html").read_text(encoding="utf-8")
+    assert run("tune", game)[0] == 2, "the tuned folder exists by now"
+
+
+def test_tune_fails_and_writes_nothing_when_no_change_is_enough(run, game):
+    assert run("tune", game, "--vary", "BREW.add.bière=1:12", "-o", "out")[0] == 1
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("name", ["colony", "outpost", "chemistry"])
+def test_init_writes_settings_that_load(run, name, tmp_path):
+    file = tmp_path / "settings.toml"
+    assert run("init", balance.example(name), "-o", file)[0] == 0
+    assert balance.load(balance.example(name), file).unplayable is None
+
+
+def test_init_writes_beside_the_data_and_never_over(run, game):
+    status, printed = run("init", game)
+    assert (status, "already exists" in printed) == (2, True)
+    (game / "scenario.toml").unlink()
+    assert run("init", game)[0] == 0
+    assert "BREW" in (game / "scenario.toml").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("command", ["report", "check", "tune", "init"])
+def test_bad_input_is_one_message_and_status_2(run, game, command):
+    (game / "buildings.json").write_text('[{"id": "BREW", "effets": [')
+    status, printed = run(command, game)
+    assert status == 2
+    assert printed.startswith("balance: ")
+    assert "buildings.json: line 1, column 28: the JSON is cut short" in printed
+
+
+def test_a_console_without_unicode_still_gets_its_answer(game):
+    ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii", "LC_ALL": "C", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-m", "balance", "check", str(game)]
+    done = subprocess.run(command, capture_output=True, text=True, env=ascii_only)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "bi\\xe8re" in done.stdout
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "balance", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "balance.cli" in imported
+    assert not imported & {"numba", "matplotlib", "pandas"}

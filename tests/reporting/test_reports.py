@@ -1,0 +1,151 @@
+import json
+from html.parser import HTMLParser
+
+import pytest
+
+import balance
+from balance import DataError
+
+HOSTILE = "<script>alert(1)</script> $x^ & _酒馆 é"
+
+
+class Read(HTMLParser):
+    """A report as a browser would take it apart."""
+
+    def __init__(self, file):
+        super().__init__()
+        self.tags, self.plots, self.links, self.words = set(), [], [], []
+        self.feed(file.read_text(encoding="utf-8"))
+        self.text = " ".join(self.words).replace("\u00a0", " ")
+        self.opening = self.text.partition("Balance report")[2][:900]
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.plots += [value for name, value in attrs if name == "data-plot"]
+        self.links += [value for name, value in attrs if name.endswith(("href", "src"))]
+
+    def handle_data(self, data):
+        self.words.append(data.strip())
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda subject, **options: Read(
+        balance.report(subject, tmp_path / "report.html", **{"runs": 60, **options})
+    )
+
+
+def facility(name, **fields):
+    return {"facilityId": name, "dailyOutput": [{"type": "Food", "amount": 1}], **fields}
+
+
+@pytest.fixture(scope="module")
+def colony():
+    return balance.load(balance.example("colony"))
+
+
+def test_a_colony_leads_with_its_verdict_and_the_root_cause(read, colony):
+    page = read(colony, seed=7)
+    assert "2 of 5 targets missed" in page.opening
+    assert all(name in page.opening for name in ("Taverne", "Brasserie", "Pompe à eau"))
+    assert {"penurie_rates", "pool_saturation", "pool_levels", "chain"} <= set(page.plots)
+    assert "balance report colony --runs 60 --seed 7" in page.text
+    assert f"balance {balance.__version__}" in page.text
+
+
+def test_a_report_works_offline_and_hides_the_authors_folders(read, colony):
+    page = read(colony, quick=True)
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+    assert not page.tags & {"script", "link", "iframe"}
+    assert colony.source not in page.text
+
+
+def test_a_report_lists_the_edits_behind_it(read, colony):
+    assert "B_POMPE.count = 4" in read(colony.replace({"B_POMPE.count": 4}), quick=True).text
+
+
+def test_a_colony_without_staff_does_not_look_healthy(read):
+    economy = balance.load_economy([facility("Lab", requiresOperator=True)], {"residents": 0})
+    assert "unstaffed" in read(economy).opening
+
+
+def test_an_upgrade_that_is_never_paid_leads(read):
+    cost = [{"type": "Food", "amount": 10**6}]
+    data = [facility("Farm", upgradeTarget="Ranch"), facility("Ranch", buildCost=cost)]
+    page = read(balance.load_economy(data, {"build": [{"id": "Farm", "upgrade_at": [2]}]}))
+    assert "Ranch" in page.opening
+    assert {"readiness", "state_timeline"} <= set(page.plots)
+
+
+def test_a_healthy_colony_says_so_with_its_assumptions(read):
+    page = read(balance.load_economy([facility("Farm")]))
+    assert "No problem found" in page.opening
+    assert "Deterministic" in page.opening
+    assert "a run lasts 365 ticks" in page.opening
+
+
+def test_a_card_game_gets_every_answer(read):
+    page = read(balance.load(balance.example("chemistry")), runs=40)
+    assert "only partly known" in page.text
+    assert "No card in the deck supplies LIGHT" in page.text
+    assert {"reaction_reachability", "card_frequency", "win_lift", "defences"} <= set(page.plots)
+    assert {"seats_by_players", "action_values", "robustness", "route"} <= set(page.plots)
+
+
+def test_a_game_too_thin_to_play_says_why(read):
+    game = balance.load_cards({"cards": [{"id": "a", "count": 1}], "matters": [], "reactions": []})
+    page = read(game)
+    assert game.unplayable[1:] in page.opening
+    assert "card_frequency" in page.plots
+
+
+def test_names_stay_text(read):
+    needs = [{"type": HOSTILE, "amount": 1}]
+    data = [facility(HOSTILE, displayName=HOSTILE, dailyConsumption=needs)]
+    cards = {
+        "name": HOSTILE,
+        "cards": [{"id": HOSTILE, "count": 30}],
+        "matters": [{"id": HOSTILE, "composition": [HOSTILE], "damage_type": "GENERAL"}],
+        "reactions": [],
+    }
+    for model in (balance.load_economy(data, {"supplied": []}), balance.load_cards(cards)):
+        page = read(model, quick=True)
+        assert HOSTILE in page.text
+        assert "script" not in page.tags
+
+
+def test_each_study_has_a_report(read, colony):
+    pumps = "B_POMPE.count"
+    metric = "penurie_rate.B_TAVERNE"
+    studies = {
+        "comparison": balance.compare(colony, colony.replace({pumps: 4}), runs=30),
+        "sweep": balance.sweep(colony, {pumps: [3, 4]}, runs=30),
+        "tornado": balance.sensitivity(colony, metric, parameters=[pumps], runs=30),
+        "tuning": balance.tune(colony, {metric: {"max": 0.05}}, {pumps: (3, 5)}, runs=30),
+    }
+    for plot, study in studies.items():
+        page = read(study)
+        assert study.verdict in page.opening
+        assert plot in page.plots
+        assert pumps in page.text
+
+
+def test_a_report_never_replaces_data(tmp_path):
+    (file := tmp_path / "game.json").write_text(json.dumps([facility("Farm")]))
+    with pytest.raises(DataError, match="is not a report"):
+        balance.report(balance.load(file), file)
+    assert json.loads(file.read_text()) == [facility("Farm")]
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("factorio/buildings.json", "198 buildings"),
+        ("paper-chemis/resources", "supplies Ignite"),
+        ("reaction-networks/nucleogenesis.json", "1,760 reactions"),
+        ("unity/drenayo", "镰刀"),
+        ("unity/sunnyvalley", "4 buildings"),
+    ],
+)
+def test_other_peoples_games(read, outside, source, said):
+    assert said in read(balance.load(outside / source)).text
