@@ -1,7 +1,7 @@
 """What each action does. The move is one that `list_moves` gave."""
 
 from balance.cards.engine.arrays import NONE, Record, row
-from balance.cards.engine.compiling import step
+from balance.cards.engine.compiling import inlined, step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import (
     COMPLETE,
@@ -80,7 +80,7 @@ def _build(game: Game, match: Match, move: Record, holder: int) -> None:
             add_held_card(match.zones, move.target, card, holder)
 
 
-@step
+@inlined
 def _play(game: Game, match: Match, move: Record) -> None:
     zones, zone = match.zones, move.target
     copy_zone(zones, zone, zones, TRIAL)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.cards.engine.compiling import step, view
+from balance.cards.engine.compiling import inlined, step
 
 Ints = NDArray[np.int64]
 Lists = NDArray[np.int64]  # made by `pack`, read by `row`
@@ -28,7 +28,7 @@ def pack(lists: Sequence[Sequence[int]]) -> Lists:
     return np.fromiter(chain(starts, *lists), np.int64)
 
 
-@view
+@inlined
 def row(lists: Lists, index: int) -> Ints:
     """One of the packed lists."""
     return lists[lists[index] : lists[index + 1]]

@@ -110,7 +110,7 @@ def _gain(game: Game, match: Match, move: Record) -> int:
     harm = HEALTH * move.harm + DEADLY * move.lethal
     if move.action in (ATTACK, COVERT, ASSIST, COMPLETE):
         # Of two enemies, the weaker is the better target.
-        return harm - min(match.players[move.target].health, 20)
+        return harm - min(match.players[move.target].health, HEALTH // 10)
     if move.action in (DEFEND, CRYSTALLISE):
         return -harm
     if move.action == EXTRACT:

@@ -26,8 +26,12 @@ def step(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def view(function: Function) -> Function:
-    """A step that returns part of an array, which Numba allows only if it is inlined."""
+def inlined(function: Function) -> Function:
+    """A step that is compiled as part of its caller.
+
+    Only such a step may return part of an array. It also suits a step with one caller and many
+    steps below it, because Numba optimises all of those again for each function above them.
+    """
     return cast(Function, numba.njit(inline="always")(function))
 
 

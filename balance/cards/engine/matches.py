@@ -4,7 +4,7 @@ import numpy as np
 
 from balance.cards.engine.arrays import NONE, Ints, Record, copy_into
 from balance.cards.engine.bots import greedy_move, random_move
-from balance.cards.engine.compiling import by_reference, step, view
+from balance.cards.engine.compiling import by_reference, inlined, step
 from balance.cards.engine.game import GREEDY, RANDOM, Game
 from balance.cards.engine.moves import list_moves
 from balance.cards.engine.piles import CARD_MASK
@@ -51,7 +51,7 @@ def play_matches(
         copy_into(counts[run], match.counts, len(match.counts))
 
 
-@view
+@inlined
 def choose_move(game: Game, match: Match, imagined: Match) -> Record:
     """The listed move that the seat's bot makes."""
     bot = game.seats[match.now.seat].bot

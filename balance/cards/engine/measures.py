@@ -19,7 +19,6 @@ class Measures:
     """`first_counts` says where each event's counts start in a match's row of counts."""
 
     def __init__(self, cards: CardSet, rules: Rules, first_counts: Ints) -> None:
-        self.metrics = Metrics(_blocks(cards, rules))
         self._spans = [slice(*ends) for ends in pairwise(first_counts.tolist())]
         self._fair_share = 1 / len(set(rules.team_of))
         deck, copies = cards.deck_size, [card.copies for card in cards.cards.values()]
@@ -30,6 +29,12 @@ class Measures:
         }
         # (seats, cards): the chance of being dealt at least one copy.
         self.opening_odds = np.array([[exact[n, hand] for n in copies] for hand in rules.deals])
+        variance = self.opening_odds * (1 - self.opening_odds)
+        self._weights = np.divide(1, variance, out=np.zeros_like(variance), where=variance > 0)
+        self._unsure_seats = np.count_nonzero(self._weights, axis=0)
+        # The most that a seat's rarer deal moves one match's lift, which bounds what is unseen.
+        rare_lift = (1 - self._fair_share) * self._weights.max(axis=0)
+        self.metrics = Metrics(_blocks(cards, rules, rare_lift / np.maximum(self._unsure_seats, 1)))
 
     def counted(self, counts: Ints, event: Event) -> Ints:
         """One event's columns of `counts`, which has a row for each match."""
@@ -63,7 +68,7 @@ class Measures:
             "built": (of[Event.BUILT], 1),
             "damage": (of[Event.DAMAGED], 1),
             "defended_rate": (of[Event.DEFENDED], of[Event.LANDED]),
-            "fire_rate": (of[Event.FIRED] > 0, 1),
+            "fire_rate": (np.minimum(of[Event.FIRED], 1), 1),
             "fired": (of[Event.FIRED], 1),
         }
 
@@ -73,14 +78,11 @@ class Measures:
         The chance of the deal is known exactly, so the mean is unbiased. Counting wins from a fair
         share changes nothing but its spread.
         """
-        odds = self.opening_odds
-        variance = odds * (1 - odds)
-        weight = np.divide(1, variance, out=np.zeros_like(odds), where=variance > 0)
-        lift = (won - self._fair_share)[:, :, None] * (dealt - odds) * weight
-        return lift.sum(axis=1), np.count_nonzero(weight, axis=0)
+        lift = (won - self._fair_share)[:, :, None] * (dealt - self.opening_odds) * self._weights
+        return lift.sum(axis=1), self._unsure_seats
 
 
-def _blocks(cards: CardSet, rules: Rules) -> list[Block]:
+def _blocks(cards: CardSet, rules: Rules, rare_lift: Floats) -> list[Block]:
     seats = [f"seat{seat}" for seat in range(1, rules.players + 1)]
     kinds, matters, reactions = list(cards.cards), list(cards.matters), list(cards.reactions)
     return [
@@ -96,7 +98,7 @@ def _blocks(cards: CardSet, rules: Rules) -> list[Block]:
         Block("played", kinds, Kind.AMOUNT),
         Block("idle_turns", kinds, Kind.AMOUNT),
         Block("idle_per_draw", kinds, Kind.AMOUNT),
-        Block("win_lift", kinds, Kind.LIFT),
+        Block("win_lift", kinds, Kind.LIFT, rare_lift),
         Block("built", matters, Kind.AMOUNT),
         Block("damage", matters, Kind.AMOUNT, rules.health),
         Block("defended_rate", matters, Kind.SHARE),

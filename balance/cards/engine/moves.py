@@ -3,7 +3,7 @@
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from balance.cards.engine.arrays import NONE, includes
-from balance.cards.engine.compiling import step
+from balance.cards.engine.compiling import inlined, step
 from balance.cards.engine.game import (
     COMPLETE,
     CRYSTALLISE,
@@ -118,7 +118,7 @@ def _offer_openings(game: Game, match: Match, target: int) -> None:
             add_card(offer(match, OPEN, target, NONE), card)
 
 
-@step
+@inlined
 def _offer_completions(game: Game, match: Match, target: int) -> None:
     """Complete an enemy's opened card, or dispel one's own, with at least one card of the hand."""
     seat, opened = match.now.seat, match.players[target].opened

@@ -7,7 +7,7 @@ import numpy as np
 
 from balance.cards.engine.arrays import Record, copy_into
 from balance.cards.engine.bots import best_scored, decision_luck, greedy_move, move_lot
-from balance.cards.engine.compiling import step
+from balance.cards.engine.compiling import inlined, step
 from balance.cards.engine.game import MULLIGAN, Game
 from balance.cards.engine.moves import list_moves
 from balance.cards.engine.offers import damage_due
@@ -19,17 +19,18 @@ from balance.montecarlo.streams import derive
 
 CANDIDATES = 4
 GUESSES = 16
-TURNS_AHEAD = 3
+# A candidate that is not ahead after this many guesses gets no more.
+_EARLY_GUESSES = 4
 
-# An imagined match is valued in these units.
-_HEALTH, _DAMAGE_DUE, _CARD, _WIN = 10, 7, 1, 30
+# An imagined match is valued in these units. A later candidate must lead by the margin, on average.
+_STILL_IN, _HEALTH, _DAMAGE_DUE, _CARD, _MARGIN = 30, 10, 7, 2, 1
 _STRUCK_OFF = -(2**62)
 
 
-@step
+@inlined
 def search_move(game: Game, match: Match, imagined: Match) -> Record:
-    """The candidate that does best over the same guesses. Greedy's own choice wins a tie."""
-    best, best_total = greedy_move(game, match), _STRUCK_OFF
+    """The candidate that does best over the same guesses, tried in greedy's order."""
+    best, best_early, best_total = greedy_move(game, match), _STRUCK_OFF, _STRUCK_OFF
     luck = decision_luck(match)
     for _ in range(CANDIDATES if match.now.moves > 1 else 0):
         move = match.moves[best_scored(game, match)]
@@ -38,12 +39,16 @@ def search_move(game: Game, match: Match, imagined: Match) -> Record:
         _strike_off(game, match, move)
         if move.action == MULLIGAN and not move.count:
             continue
-        total = 0
+        early = total = 0
         for guess in range(GUESSES):
             _imagine(game, match, imagined, derive(luck, guess))
             total += _roll_out(game, imagined, move)
-        if total > best_total:
-            best, best_total = move, total
+            if guess < _EARLY_GUESSES:
+                early = total
+            if guess + 1 == _EARLY_GUESSES and early <= best_early:
+                break
+        if early > best_early and total > best_total + _MARGIN * GUESSES:
+            best, best_early, best_total = move, early, total
     return best
 
 
@@ -85,15 +90,15 @@ def _imagine(game: Game, match: Match, imagined: Match, luck: np.uint64) -> None
             draw(game, imagined, seat, match.players[seat].hand)
 
 
-@step
+@inlined
 def _roll_out(game: Game, imagined: Match, move: Record) -> int:
-    """Make a move, let greedy play every seat for some turns, and value the outcome."""
+    """Make a move, let greedy play on for a turn a seat, and value the outcome."""
     seat, turns = imagined.now.seat, 0
     while True:
         if make_move(game, imagined, move):
             next_turn(game, imagined)
             turns += 1
-        if imagined.now.finished or turns == TURNS_AHEAD + len(game.seats) - 2:
+        if imagined.now.finished or turns == len(game.seats):
             return _value(game, imagined, seat)
         list_moves(game, imagined)
         move = greedy_move(game, imagined)
@@ -106,6 +111,6 @@ def _value(game: Game, match: Match, seat: int) -> int:
         player = match.players[other]
         if player.health:
             due = min(damage_due(game, match, other)[1], player.health + 1)
-            standing = _WIN + _HEALTH * player.health - _DAMAGE_DUE * due + _CARD * player.hand
+            standing = _STILL_IN + _HEALTH * player.health - _DAMAGE_DUE * due + _CARD * player.hand
             value += standing if are_allies(game, seat, other) else -standing
     return value

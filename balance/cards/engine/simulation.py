@@ -131,5 +131,5 @@ def _work_of_a_match(cards: CardSet, rules: Rules, bots: Sequence[str]) -> int:
     """A rough guess, for the size of chunks alone."""
     turns = min(rules.health, rules.max_rounds) * rules.players * (rules.players - 1)
     scanned = len(cards.cards) * len(cards.matters) // 64 + len(cards.reactions) + cards.deck_size
-    imagined = 1 + 3 * CANDIDATES * GUESSES * bots.count("search") // len(bots)
+    imagined = 1 + 2 * CANDIDATES * GUESSES * bots.count("search") // len(bots)
     return turns * (rules.hand_size**2 + scanned // 20) * imagined

@@ -21,8 +21,8 @@ def card_worths(cards: CardSet, rules: Rules, buildable: Iterable[str]) -> dict[
     for matter in map(cards.matters.__getitem__, buildable):
         if is_legal_attack(matter, rules):
             harm = damage_points(matter, rules) * settlements(matter, rules)
-            for card in matter.needs:
-                promise[card] += harm * _chance_of_the_rest(cards, deck, rules, matter, card)
+            for held in matter.needs:
+                promise[held] += harm * _chance_of_the_rest(cards, deck, rules, matter, held)
     best = max(*promise.values(), 1)
     worths = {card: BEST_WORTH * value // best for card, value in promise.items()}
     for card in cards.cards.values():

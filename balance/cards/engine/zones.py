@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from balance.cards.engine.arrays import NONE, Ints, Records, copy_into, record
-from balance.cards.engine.compiling import step, view
+from balance.cards.engine.compiling import inlined, step
 from balance.cards.spec import REACTION_ROUNDS
 
 SEATS = 4
@@ -44,12 +44,12 @@ def new_zones(cards: int, matters: int, deck: int, room: int) -> Zones:
     )
 
 
-@view
+@inlined
 def instances(zones: Zones, zone: int) -> Records:
     return zones.instances[zone, : zones.fill[zone].matters]
 
 
-@view
+@inlined
 def held_cards(zones: Zones, zone: int) -> Records:
     return zones.held[zone, : zones.fill[zone].cards]
 

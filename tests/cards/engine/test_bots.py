@@ -46,7 +46,7 @@ def win_rate(bot, rival, runs):
 
 def test_each_bot_beats_the_one_before():
     assert win_rate("greedy", "random", 200) > 0.7
-    assert win_rate("search", "greedy", 150) > 0.52
+    assert win_rate("search", "greedy", 250) > 0.52
 
 
 @pytest.mark.parametrize("bot", ["greedy", "search"])
