@@ -132,6 +132,9 @@ def test_an_action_is_worth_what_is_lost_without_it(matches):
     table = matches.action_values(runs=20, progress=False)
     ax = draw(plots.action_values, table)
     assert ends(ax) == approx(sorted(-table["difference"], reverse=True))
+    without = table.set_index("name")["without_action"]
+    for action, text in by_row(ax, "wins without it").items():
+        assert float(text.split()[0]) == approx(100 * without[action], abs=5)
     assert text_faults(ax.figure) == []
 
 

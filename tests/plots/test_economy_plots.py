@@ -35,6 +35,12 @@ def test_the_rest_are_summed_up_in_one_row(town):
     assert by_row(ax, "penurie")["397 others"] == "0 % to 98 %"
 
 
+def test_rows_of_zero_are_summed_up_early(town):
+    plenty = town.model.replace({f"P{n}.add.k{n}": 200 for n in range(7, 201)})
+    ax = draw(plots.penurie_rates, plenty)
+    assert list(by_row(ax, "penurie").items())[5:] == [("B6", "97 %"), ("394 others", "all 0 %")]
+
+
 def test_a_building_with_a_target_keeps_its_row(town):
     model = town.model.with_scenario(targets={"penurie_rate.B199": {"max": 0.5}})
     assert texts(draw(plots.penurie_rates, model, rows=2), "row") == ["B1", "B199", "398 others"]

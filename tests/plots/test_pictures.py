@@ -34,13 +34,15 @@ PLOTS = {
 @pytest.mark.parametrize(
     ("data", "name"), [(data, name) for data, names in PLOTS.items() for name in names.split()]
 )
-def test_no_text_is_clipped_or_overlaps(request, data, name):
+def test_no_text_is_clipped_and_the_svg_is_well_formed(request, data, name):
     ax = draw(getattr(plots, name), request.getfixturevalue(data))
     assert ax.get_title()
     assert text_faults(ax.figure) == []
+    svg = plots.picture(getattr(plots, name), request.getfixturevalue(data), format="svg")
+    assert ax.get_title() in ElementTree.fromstring(svg).itertext()
 
 
-@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("layout", [None, "constrained", "tight"])
 def test_plots_keep_to_their_own_part_of_a_figure(colony, layout):
     figure = Figure((11, 4.5), layout=layout)
     FigureCanvasAgg(figure)
@@ -48,6 +50,15 @@ def test_plots_keep_to_their_own_part_of_a_figure(colony, layout):
     plots.penurie_rates(colony, ax=left)
     plots.pool_saturation(colony, ax=right)
     assert list(figure.get_size_inches()) == [11, 4.5]
+    assert text_faults(figure) == []
+
+
+@pytest.mark.parametrize("name", ["reaction_reachability", "card_frequency", "card_zones"])
+def test_a_plot_fits_small_axes(matches, name):
+    figure = Figure((5.5, 3.8))
+    FigureCanvasAgg(figure)
+    getattr(plots, name)(matches, ax=figure.subplots())
+    figure.tight_layout()
     assert text_faults(figure) == []
 
 

@@ -101,6 +101,7 @@ def robustness(table: object, *, ax: Axes | None = None, rows: int | None = None
     statements = [wrap(group["statement"].iloc[0], _WORDS * width - 0.2, most=2) for group in shown]
     tops = np.cumsum([0.1, *(_LINE * (len(lines) + 1.6) for lines in statements)])
     frame.arrange(Heading(title, subtitle, footnote, list(keys.values())), tops[-1] - 0.1)
+    frame.squeeze_text(0.8 * tops[-1])
     frame.ax.set(xlim=(0, width), ylim=(tops[-1] - 0.1, 0))
     for group, lines, top in zip(shown, statements, tops, strict=False):
         _write_conclusion(frame, group, lines, top, width)

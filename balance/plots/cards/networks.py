@@ -55,7 +55,7 @@ def reaction_graph(
 
     row = (reach.matters if centre[1] == "matter" else reach.reactions).loc[centre[2]]
     remarks = [
-        "It is the matter in most reactions; choose another with focus=." * (focus is None),
+        "It is the matter in most reactions." * (focus is None),
         f"It lies at depth {row['depth']}." if row["reachable"] else f"Blocked: {row['reason']}",
         f"{counted(walk.left_out, 'more reaction')} not shown." * bool(walk.left_out),
         "No reaction yields it or uses it." * (not edges),
@@ -202,7 +202,7 @@ def route(
         f"{cards.name}: exact; fewest cards first, then fewest steps.",
         [Key("cards", ORANGE, marker="s"), *_legend(frame.theme)],
     )
-    return draw_network(frame, heading, boxes, arrows)
+    return draw_network(frame, heading, boxes, arrows, gap=0.2)
 
 
 def _route_graph(
@@ -211,7 +211,8 @@ def _route_graph(
     """A box for each step, and one for each of its outputs that the route goes on to use."""
     used = {target, *(matter for needed in steps["inputs"] for matter in needed)}
     boxes: dict[Any, Box] = {}
-    arrows, latest = [], {}
+    arrows: list[Arrow] = []
+    latest: dict[str, tuple[int, str]] = {}
     for step in steps.itertuples():
         if step.action != "start":
             spent = Counter(card_name(cards, card) for card in step.spent)

@@ -21,6 +21,7 @@ _GUTTER = 0.75
 _LEAST_COLUMN = 0.85
 _GAP = 0.16
 _BAND = 1.0
+_ROOMY = 4.5
 _LARGEST_SQUARE = 0.13
 _LINE = 0.16
 _BETWEEN_CAUSES = 0.07
@@ -79,9 +80,10 @@ def reaction_reachability(
     if before:
         legend.append(Key("more in the baseline", frame.theme.baseline))
     footnote = f"{name}: exact. Depth 0 is what play starts from; each reaction goes one deeper."
-    hint = "" if reach.start or reach.card_set.cards else " With no cards, give start= matters."
+    hint = "" if reach.start or reach.card_set.cards else " It has no cards to start from."
     frame.arrange(Heading(title, f"{reach.headline}.{hint}", footnote, legend), page.height)
     frame.ax.set(xlim=(0, frame.width - 2 * EDGE), ylim=(page.height, 0))
+    frame.squeeze_text(0.8 * page.height)
     page.draw()
     return frame.ax
 
@@ -119,13 +121,14 @@ class _Page:
             for kind in ("matters", "reactions")
         }
         room = self.step - _GAP
-        self.side = min(_LARGEST_SQUARE, math.sqrt(room * _BAND / max(1, *most.values())))
+        band, self.name_lines = (_BAND, _NAME_LINES) if frame.room > _ROOMY else (_BAND / 4, 0)
+        self.side = min(_LARGEST_SQUARE, math.sqrt(room * band / max(1, *most.values())))
         self.across = max(1, int(room / self.side))
         bands = {kind: math.ceil(count / self.across) * self.side for kind, count in most.items()}
         self.reactions_top = 0.42
         self.matters_top = self.reactions_top + bands["reactions"] + 0.4
         self.names_top = self.matters_top + bands["matters"] + 0.28
-        self.causes_top = self.names_top + _NAME_LINES * _LINE + 0.15
+        self.causes_top = self.names_top + self.name_lines * _LINE + 0.15
         listed = sum(len(lines) * _LINE + _BETWEEN_CAUSES for lines in causes)
         self.height = self.causes_top + (listed + _LINE) * bool(causes)
 
@@ -140,7 +143,8 @@ class _Page:
         shapes.segments(self.frame.ax, (0, self.width), (rules, rules), theme.baseline, "rule")
         self._band("reactions", self.reactions_top, theme.main)
         self._band("matters", self.matters_top, GREEN)
-        self._names()
+        if self.name_lines:
+            self._names()
         self._causes()
 
     def _left(self, position: int) -> float:

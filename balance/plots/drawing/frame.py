@@ -6,17 +6,18 @@ Margins are worked out from the widths of the texts, in inches, so no layout pas
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from matplotlib.transforms import Bbox, ScaledTranslation, Transform
+from matplotlib.transforms import ScaledTranslation, Transform
 
 from balance.errors import DataError
 from balance.plots.drawing.fonts import Label, families
+from balance.plots.drawing.placing import Margins, cell, inches, place
 from balance.plots.drawing.theme import Theme
 from balance.plots.drawing.words import POINTS, SIZE, SMALL, plain, shorten, width_of, wrap
 
@@ -27,9 +28,9 @@ EDGE = 0.12
 _TITLE_SIZE = 11.5
 _TITLE_LINE = 0.25
 _BOLD_WIDENING = 1.16
+_HINTING = 1.03  # text fitted to pixels may be this much wider than it measures
 _FOOTNOTE_SIZE = 7.5
 _SWATCH = 0.2
-_LEAST_SHARE = 0.2  # of the room, which the data keep however much text there is
 
 
 class FittingFigure(Figure):
@@ -70,18 +71,13 @@ class Frame:
         self.ax = ax
         self.theme = Theme.of(ax)
         self._fitting = isinstance(ax.figure, FittingFigure) and len(ax.figure.axes) == 1
-        self._cell = _cell(ax)
-        self.width = self._cell.width * self._inches[0]
-        self.room = math.inf if self._fitting else self._cell.height * self._inches[1]
+        box, (wide, tall) = cell(ax), inches(ax)
+        self.width, self.room = box.width * wide, math.inf if self._fitting else box.height * tall
+        self._text_zoom = 1.0
         self.plot_width, self.plot_height = self.width, self.room
         self._shifted: dict[tuple[int, float, float], Transform] = {}
         for part in (ax.xaxis, ax.yaxis, *ax.spines.values()):
             part.set_visible(False)
-
-    @property
-    def _inches(self) -> tuple[float, float]:
-        figure = self.ax.figure
-        return figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
 
     def shifted(self, base: Transform, right: float, up: float) -> Transform:
         """`base`, moved by so many inches."""
@@ -107,6 +103,7 @@ class Frame:
     ) -> None:
         """A line of text whose middle is level with `y`. Its `role` becomes the artist's gid."""
         if text:
+            size *= self._text_zoom
             label = Label(x, y, plain(text), size=size, bold=bold, horizontalalignment=align)
             label.set_color(colour or self.theme.text)
             label.set_gid(role)
@@ -125,7 +122,7 @@ class Frame:
         bottom: float = 0.0,
     ) -> None:
         """Place the axes with these margins for the plot's own labels, and write the heading."""
-        start, room = -left, self.width - 2 * EDGE
+        start, room = -left, (self.width - 2 * EDGE) / _HINTING
         titles = wrap(heading.title, room / _BOLD_WIDENING, _TITLE_SIZE, 2)
         subtitles = wrap(heading.subtitle, room)
         notes = wrap(heading.footnote, room, _FOOTNOTE_SIZE)
@@ -133,7 +130,7 @@ class Frame:
         above = top + 0.08 + LINE * len(subtitles) + (LINE + 0.04) * len(legend)
         above += _TITLE_LINE * len(titles)
         below = bottom + 0.05 + 0.15 * len(notes)
-        self._place(height, left + EDGE, right + EDGE, above + EDGE, below + EDGE / 2)
+        self._place(height, Margins(left + EDGE, right + EDGE, above + EDGE, below + EDGE / 2))
 
         corner, quiet = self.ax.transAxes, self.theme.quiet
         level = above - _TITLE_LINE * len(titles)
@@ -148,6 +145,10 @@ class Frame:
         for position, line in enumerate(notes):
             down = bottom + 0.12 + 0.15 * position
             self.write(0, 0, line, corner, right=start, up=-down, size=_FOOTNOTE_SIZE, colour=quiet)
+
+    def squeeze_text(self, needed: float) -> None:
+        """Make further text smaller, if the Axes are lower than the `needed` inches."""
+        self._text_zoom = min(1.0, self.plot_height / needed)
 
     def say(self, heading: Heading, sentence: str) -> Axes:
         """A sentence in the place of a plot that has nothing to show."""
@@ -189,20 +190,14 @@ class Frame:
         style: dict[str, Any] = {"size": SMALL, "colour": self.theme.quiet, "align": "center"}
         self.write(0.5, 0, text, self.ax.transAxes, up=-0.29, **style)
 
-    def _place(self, height: float, left: float, right: float, top: float, bottom: float) -> None:
-        ax, cell = self.ax, self._cell
+    def _place(self, height: float, margins: Margins) -> None:
+        ax = self.ax
         if self._fitting and isinstance(ax.figure, Figure):
             ax.figure.set_layout_engine("none")
-            ax.figure.set_size_inches(self.width, height + top + bottom)
-        wide, tall = self._inches
-        self.plot_width = max(self.width - left - right, _LEAST_SHARE * self.width)
-        spare = cell.height * tall - top - bottom
-        self.plot_height = max(min(spare, 1.6 * height), min(height, _LEAST_SHARE * self.room), 0.1)
-        if self._fitting:
-            self.plot_height = height
-        x, y = cell.x0 + left / wide, cell.y1 - (top + self.plot_height) / tall
-        ax.set_position((x, y, self.plot_width / wide, self.plot_height / tall))
-        ax.set_in_layout(True)
+            ax.figure.set_size_inches(self.width, height + margins.top + margins.bottom)
+        box = place(ax, height, margins)
+        wide, tall = inches(ax)
+        self.plot_width, self.plot_height = box.width * wide, box.height * tall
 
     def _title(self, text: str, right: float, up: float) -> None:
         title = self.ax.set_title(text, loc="center", x=0, y=1, parse_math=False, usetex=False)
@@ -212,8 +207,8 @@ class Frame:
 
     def _key(self, key: Key, right: float, up: float) -> None:
         ax = self.ax
-        inches = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1, ax.transAxes)
-        style: dict[str, Any] = {"transform": inches, "clip_on": False}
+        corner = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1, cast(Any, ax.transAxes))
+        style: dict[str, Any] = {"transform": corner, "clip_on": False}
         if key.marker:
             style["markeredgewidth"] = 3 if key.marker == "_" else 0
             ax.add_artist(Line2D([right + 0.08], [up], marker=key.marker, c=key.colour, **style))
@@ -241,23 +236,6 @@ def tick_text(value: float, share: bool = False) -> str:
         if abs(value) >= size:
             return f"{value / size:.6g} {suffix}"
     return f"{value:,.8g}"
-
-
-def _cell(ax: Axes) -> Bbox:
-    """The part of the figure that a plot may fill, its labels included."""
-    place = ax.get_subplotspec()
-    if place is None:
-        return Bbox.unit() if len(ax.figure.axes) == 1 else ax.get_position(original=True)
-    rows, columns = place.get_gridspec().get_geometry()
-    bottoms, tops, lefts, rights = place.get_gridspec().get_grid_positions(ax.figure)
-    across = [0, *(rights[:-1] + lefts[1:]) / 2, 1]
-    down = [1, *(bottoms[:-1] + tops[1:]) / 2, 0]
-    if place.get_topmost_subplotspec() is not place:
-        across[0], across[columns], down[0], down[rows] = lefts[0], rights[-1], tops[0], bottoms[-1]
-    wide, tall = place.colspan, place.rowspan
-    return Bbox.from_extents(
-        across[wide.start], down[tall.stop], across[wide.stop], down[tall.start]
-    )
 
 
 def _legend_lines(keys: Sequence[Key], width: float) -> list[list[tuple[float, Key]]]:

@@ -15,6 +15,8 @@ from balance.plots.drawing.words import SMALL, fitted, shorten, width_of
 
 LANE_HEIGHT = 0.9
 _TITLE_ROOM = 0.3
+_LEAST_LANE = 0.35
+_LANE_FOR_SCALE = 0.7  # a lower one has room for one number
 _LEAST_TOTAL = 2.6
 
 
@@ -58,6 +60,9 @@ class Lanes:
         # So that what a user adds to the Axes is in the units of the bottom lane.
         last = lanes[-1].scale
         self.ax.set_ylim(last.low, last.low + (last.high - last.low) / filled)
+        frame.squeeze_text(_LEAST_LANE * len(lanes))
+        if frame.plot_height < _LANE_FOR_SCALE * len(lanes):
+            levels = [dict(list(each.items())[-1:]) for each in levels]
         titles = fitted([lane.title for lane in lanes], 0.45 * frame.plot_width)
         for position, title in enumerate(titles):
             self._label(position, title, levels[position], ends)

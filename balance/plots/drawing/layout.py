@@ -24,12 +24,12 @@ class Layout:
 
 
 @lru_cache(maxsize=64)
-def layered(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...]) -> Layout:
-    """Lay out nodes of these sizes. Edges join positions in `sizes`."""
+def layered(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...], gap: float) -> Layout:
+    """Lay out nodes of these sizes. Edges join positions in `sizes`; `gap` parts the layers."""
     with _GRAPHVIZ_LOCK:
         graph = pygraphviz.AGraph(directed=True, strict=False)
         try:
-            graph.graph_attr.update(rankdir="LR", ranksep=0.24, nodesep=0.11)
+            graph.graph_attr.update(rankdir="LR", ranksep=gap, nodesep=0.11)
             graph.node_attr.update(shape="box", fixedsize="true", label="")
             graph.edge_attr.update(arrowsize=0.5)
             for node, (width, height) in enumerate(sizes):

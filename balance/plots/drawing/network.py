@@ -15,12 +15,12 @@ from balance.errors import DataError
 from balance.plots.drawing.frame import EDGE, Frame, Heading
 from balance.plots.drawing.layout import Layout, Point, layered
 from balance.plots.drawing.rows import MISSED
-from balance.plots.drawing.words import SMALL, shorten, width_of, wrap
+from balance.plots.drawing.words import SMALL, width_of, wrap
 
 WIDE = 11.0
 
 _LINE = 0.135
-_PADDING = 0.06
+_PADDING = 0.045
 _NOTE_SIZE = 7.0
 _MOST_ENLARGED = 1.15
 _MARGIN = 0.03
@@ -42,14 +42,14 @@ class Box:
 
     @property
     def lines(self) -> list[str]:
-        return wrap(self.text, self.width, SMALL) or [""]
+        return wrap(self.text, self.width, SMALL, most=4) or [""]
 
     @property
     def size(self) -> Point:
         lines = self.lines
         width = max(self.note_room, 0.15, *(width_of(line, SMALL) for line in lines))
         height = _LINE * (len(lines) + bool(self.note_room))
-        return round(width + 2 * _PADDING + 0.05 * self.round, 3), round(height + 1.4 * _PADDING, 3)
+        return round(width + 2 * _PADDING + 0.04 * self.round, 3), round(height + 2 * _PADDING, 3)
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,17 @@ def require_radius(radius: object) -> None:
 
 
 def draw_network(
-    frame: Frame, heading: Heading, boxes: Mapping[Any, Box], arrows: Sequence[Arrow]
+    frame: Frame,
+    heading: Heading,
+    boxes: Mapping[Any, Box],
+    arrows: Sequence[Arrow],
+    gap: float = 0.3,
 ) -> Axes:
     """Lay the boxes out in layers, scaled to the room, text and all."""
     numbers = {node: number for number, node in enumerate(boxes)}
     sizes = tuple(box.size for box in boxes.values())
-    layout = layered(sizes, tuple((numbers[arrow.tail], numbers[arrow.head]) for arrow in arrows))
+    edges = tuple((numbers[arrow.tail], numbers[arrow.head]) for arrow in arrows)
+    layout = layered(sizes, edges, gap)
     width, height = (side + 2 * _MARGIN for side in layout.size)
     zoom = min(_MOST_ENLARGED, (frame.width - 2 * EDGE) / width)
     frame.arrange(heading, height * zoom, top=0.05)
@@ -111,7 +116,7 @@ def _draw_arrows(ax: Axes, arrows: Sequence[Arrow], layout: Layout) -> None:
 def _draw_boxes(ax: Axes, boxes: list[Box], sizes: Sequence[Point], layout: Layout) -> None:
     outlines = []
     for box, (x, y), (width, height) in zip(boxes, layout.centres, sizes, strict=True):
-        shape = BoxStyle("round", pad=0, rounding_size=0.105 if box.round else 0.015)
+        shape = BoxStyle.Round(pad=0, rounding_size=0.105 if box.round else 0.015)
         outlines.append(shape(x - width / 2, y - height / 2, width, height, 1))
     drawn = PathCollection(
         outlines,
@@ -132,5 +137,5 @@ def _write(frame: Frame, box: Box, centre: Point, width: float, zoom: float) -> 
         frame.write(x, y, line, size=SMALL * zoom, align="center", role="node")
         y -= _LINE
     colour = frame.theme.alarm if box.note.startswith(MISSED) else frame.theme.quiet
-    note = shorten(box.note, width, _NOTE_SIZE)
-    frame.write(x, y, note, size=_NOTE_SIZE * zoom, colour=colour, align="center", role="note")
+    size = _NOTE_SIZE * min(1, (width - _PADDING) / (width_of(box.note, _NOTE_SIZE) or 1))
+    frame.write(x, y, box.note, size=size * zoom, colour=colour, align="center", role="note")

@@ -28,6 +28,8 @@ from balance.targets import Bounds
 
 Cell = Callable[[Any], str]
 
+_FEWEST_ROWS = 5
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -57,7 +59,7 @@ class Ranking:
 
 def draw_ranking(frame: Frame, heading: Heading, ranking: Ranking, rows: int | None) -> Axes:
     """Draw the rows that matter most, and one more that spans all the others."""
-    shown, rest = _chosen(ranking, row_limit(frame, rows, ranking.usual_rows))
+    shown, rest = _chosen(ranking, row_limit(frame, rows, _usual_rows(ranking)))
     last = [math.nan] * bool(rest)
 
     def values(table: pd.DataFrame | None, column: str) -> list[float]:
@@ -103,6 +105,15 @@ def draw_ranking(frame: Frame, heading: Heading, ranking: Ranking, rows: int | N
     if ranking.reference:
         chart.rule(ranking.reference[0], "--", "reference")
     return frame.ax
+
+
+def _usual_rows(ranking: Ranking) -> int:
+    """Rows of zero are summed up early, unless a slider may yet give them a value."""
+    table = ranking.table
+    if ranking.baseline is not None or ranking.mark:
+        return ranking.usual_rows
+    telling = (table["mean"] != 0) | table.index.isin([*ranking.targets, *ranking.keep])
+    return min(ranking.usual_rows, max(_FEWEST_ROWS, int(telling.sum())))
 
 
 def _chosen(ranking: Ranking, limit: int) -> tuple[list[Hashable], list[Hashable]]:
@@ -153,7 +164,7 @@ def estimates(table: pd.DataFrame, column: str, share: bool = True) -> Cell:
     return lambda id: brief(*values[id], share=share)
 
 
-def brief(mean: float, low: float, high: float, share: bool) -> str:
+def brief(mean: float, low: float, high: float, *, share: bool) -> str:
     """'41 ± 2 %' where the interval is about even, which is shorter than giving both ends."""
     near, far = sorted((mean - low, high - mean))
     if not 0 < far <= 1.5 * near:

@@ -24,6 +24,7 @@ MET = "✓"
 
 _MOST_ROWS = 1000
 _GAP = 0.16
+_LEAST_ROW = 0.14
 _STEADY_COLUMN = 1.75
 _HEADING_ROOM = 1.6
 _LEAST_CHART = 0.25  # of the width
@@ -116,6 +117,7 @@ class Rows:
         )
         self.ax.set_ylim(len(names) - 0.5, -0.5)
         frame.x_axis(scale.low, scale.high, scale.label, share=scale.share)
+        frame.squeeze_text(_LEAST_ROW * len(names))
         beside = self.ax.get_yaxis_transform()
         for row, label in enumerate(labels):
             frame.write(0, row, label, beside, right=-0.1, align="right", role="row")

@@ -14,7 +14,7 @@ from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.network import WIDE, Arrow, Box, draw_network, require_radius
 from balance.plots.drawing.rows import MISSED
 from balance.plots.drawing.theme import GREEN, VERMILION, Theme
-from balance.plots.drawing.words import told_apart
+from balance.plots.drawing.words import SMALL, fitted, told_apart, width_of
 from balance.result import Result
 
 if TYPE_CHECKING:
@@ -23,14 +23,15 @@ if TYPE_CHECKING:
 
 Node = tuple[str, str]
 
+_LONGEST_NAME = 1.8  # inches
+# Boxes are as narrow as their longest word allows, since a chain is short of width.
+_NARROW, _BROAD = 0.62, 0.95
 _MOST_NODES = 60
 _MOST_EDGES = 110
+_MOST_LAYERS = 20
 _MOST_IN_FOCUS = 30
 _NOTICEABLE = 0.01
-_RATES = (
-    f"{MISSED}: turns in penurie. Lost: inflow wasted. "
-    "Their intervals are in the plots of penurie and of saturation."
-)
+_RATES = f"Means are shown. {MISSED}: turns in penurie. Lost: inflow wasted."
 # An edge with several operations is drawn as the first of these.
 _LINES = {"sup": "-", "add": "-", "keep": ":", "check": "--", "cost": "-."}
 _LINE_NAMES = {"-": "flow", ":": "stores", "--": "must be there", "-.": "build cost"}
@@ -75,10 +76,9 @@ def chain(
     rates, earlier, everything = _Rates.of(played), _Rates.of(before), economy.graph()
     centre = None if focus is None else _find(everything, focus)
     graph, subtitle = _flows(everything, economy, centre), ""
-    if centre is None and (len(graph) > _MOST_NODES or len(graph.edges) > _MOST_EDGES):
+    if centre is None and _too_large(graph):
         centre = _likely_focus(graph, earlier if before else rates)
         subtitle = f"{counted(len(graph), 'node')} are too many to read, so this is one part. "
-        subtitle += "Choose another with focus=. "
     names = _names(everything)
     if centre is not None:
         graph, left_out = _neighbourhood(graph, centre, radius)
@@ -94,15 +94,16 @@ def chain(
     boxes = {
         node: _box(frame.theme, node, names[node], node == centre, rates, earlier) for node in graph
     }
-    arrows = [_arrow(frame.theme, *edge, rates) for edge in graph.edges(data=True)]
+    arrows = [_arrow(frame.theme, *edge, rates=rates) for edge in graph.edges(data=True)]
     heading = Heading(title, subtitle, footnote, _legend(frame.theme, arrows))
-    return draw_network(frame, heading, boxes, arrows)
+    return draw_network(frame, heading, boxes, arrows, gap=0.17)
 
 
 def _names(graph: nx.DiGraph) -> dict[Node, str]:
     buildings = {id: name for (kind, id), name in graph.nodes(data="name") if kind == "building"}
     names = told_apart(buildings)
-    return {(kind, id): names[id] if kind == "building" else id for kind, id in graph}
+    full = [names[id] if kind == "building" else id for kind, id in graph]
+    return dict(zip(graph, fitted(full, _LONGEST_NAME, SMALL), strict=True))
 
 
 def _find(graph: nx.DiGraph, focus: str) -> Node:
@@ -123,6 +124,12 @@ def _flows(graph: nx.DiGraph, economy: "Economy", centre: Node | None) -> nx.DiG
         if building in standing and (set(operations) != {"cost"} or centre in (tail, head)):
             flows.add_edge(tail, head, **operations)
     return flows
+
+
+def _too_large(graph: nx.DiGraph) -> bool:
+    if len(graph) > _MOST_NODES or len(graph.edges) > _MOST_EDGES:
+        return True
+    return bool(nx.dag_longest_path_length(nx.condensation(graph)) >= _MOST_LAYERS)
 
 
 def _likely_focus(graph: nx.DiGraph, rates: _Rates) -> Node:
@@ -163,13 +170,13 @@ def _box(theme: Theme, node: Node, name: str, heavy: bool, rates: _Rates, earlie
         round=not building,
         heavy=heavy,
         note=f"{MISSED} {note}" if building and marked else note,
-        note_room=0.56 if node in rates.nodes else 0,
-        width=0.8,
+        note_room=0.5 if node in rates.nodes else 0,
+        width=min(max([_NARROW, *(width_of(word, SMALL) for word in name.split())]), _BROAD),
     )
 
 
 def _arrow(
-    theme: Theme, tail: Node, head: Node, operations: dict[str, Any], rates: _Rates
+    theme: Theme, tail: Node, head: Node, operations: dict[str, Any], *, rates: _Rates
 ) -> Arrow:
     style = next(style for operation, style in _LINES.items() if operation in operations)
     rate = rates.edges.get((tail, head), 0)

@@ -1,6 +1,6 @@
 """Levels over time, across runs or in one."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from balance.formatting import counted, percent
+from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.lanes import Lane, Lanes
@@ -90,8 +90,9 @@ def _draw(
 ) -> Axes:
     (played, before), (table, earlier) = results, tables
     touched = set(table["key"].unique())
+    rest: list[Hashable] = []
     if keys:
-        shown, rest = [key for key in keys if key in touched], []
+        shown = [key for key in keys if key in touched]
     else:
         interest = _interest(played)
         limit = row_limit(frame, rows, _USUAL_LANES, 0.55)
@@ -107,7 +108,7 @@ def _draw(
     if any(np.isfinite(now[key]["capacity"]).any() for key in shown):
         legend.append(Key("capacity", frame.theme.quiet, line="--"))
     legend += [baseline_key(frame)] * bool(then)
-    more = f"{counted(len(rest), 'more key')}: name any with key=." if rest else ""
+    more = f"{counted(len(rest), 'more key')} not shown." if rest else ""
     heading = replace(heading, legend=legend, footnote=f"{heading.footnote} {more}")
     drawn = [column, "capacity", *["p95"] * ("p95" in table)]
     lanes = []
@@ -137,7 +138,7 @@ def _note(result: "EconomyResult", key: str, column: str) -> str:
     if column == "level":
         return ""
     full = f"full in {result.describe(f'saturation_rate.{key}')} of ticks, "
-    dry = result.describe(f"dry_rate.{key}") if keys.at[key, "dry_rate"] else percent(0)
+    dry = result.describe(f"dry_rate.{key}")
     return f"{full}dry in {dry}" if keys.at[key, "pool"] else f"stock, dry in {dry} of ticks"
 
 

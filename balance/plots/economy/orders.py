@@ -29,7 +29,8 @@ def readiness(
     if played.orders.empty:
         sentence = "No construction or upgrade falls due in this scenario."
         return frame.say(Heading(title, "", footnote), sentence)
-    orders, earlier, end = _orders(played), before and _orders(before), played.setup.ticks
+    orders, end = _orders(played), played.setup.ticks
+    earlier = _orders(before) if before else None
     shown, rest = worst_first(
         orders["score"], row_limit(frame, rows), None if earlier is None else earlier["score"]
     )

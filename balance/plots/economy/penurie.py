@@ -69,7 +69,7 @@ def shortage_causes(
         "Every missing key counts, so one missed turn may be in several rows.",
         inputs.footnote(played),
     )
-    table, earlier = _shortages(played), before and _shortages(before)
+    table, earlier = _shortages(played), _shortages(before) if before else None
     seen = table["mean"] > 0
     if earlier is not None:
         seen |= earlier["mean"].reindex(table.index) > 0
