@@ -32,13 +32,13 @@ from balance.targets import judge
 CURES = {
     "colony": {"B_POMPE.count": 4, "B_ACCUMULATEUR.count": 3},
     "outpost": {"residents": 9, "capacity.Power": 250, "lab_3.cost.Metal": 1000},
-    "chemistry": {"rules.first_seat_deal": 6},
+    "chemistry": {"rules.first_seat_deal": 6, "rules.health": 6},
 }
 SAMPLERS = {"random": optuna.samplers.RandomSampler, "TPE": optuna.samplers.TPESampler}
 MOST_CHANGED = 3
 RIVAL_LEVERS = 24
 CASE_SEED, JUDGING_SEED = 10**6, 2 * 10**6
-JUDGING_RUNS = 2000
+GLANCE_RUNS, JUDGING_RUNS = 32, 2000
 
 
 def judged(model, runs, seed):
@@ -53,21 +53,25 @@ def tuned_base(game):
     return model
 
 
-def surely_misses(base, changes):
-    """A glance first, since most parameters bear on no target."""
+@cache
+def glance_at(game):
+    return judged(tuned_base(game), GLANCE_RUNS, CASE_SEED)
+
+
+def surely_misses(game, changes):
+    """A glance first, since most parameters bear on no target. No metric may lose its value."""
     with suppress(balance.DataError):
-        model = base.replace(changes)
-        tables = (judged(model, runs, CASE_SEED) for runs in (64, 500))
-        glance = next(tables)
-        if glance["met"].all() or glance["mean"].isna().any():
+        model = tuned_base(game).replace(changes)
+        glance = judged(model, GLANCE_RUNS, CASE_SEED)
+        if glance["met"].all() or glance["mean"].isna().any() or glance.equals(glance_at(game)):
             return False
-        table = next(tables)
+        table = judged(model, 500, CASE_SEED)
         return bool((table["sure"] & ~table["met"]).any())
     return False
 
 
-def detuning(base, count, random):
-    specs = base.parameter_specs
+def detuning(game, count, random):
+    specs = tuned_base(game).parameter_specs
     names = [name for name, spec in specs.items() if 0 < spec.value < math.inf]
     changes = {}
     while len(changes) < count:
@@ -75,7 +79,7 @@ def detuning(base, count, random):
         value = specs[name].value * random.uniform(1.3, 2.5) ** random.choice((-1, 1))
         change = {name: round(value) if specs[name].whole else float(f"{value:.3g}")}
         fresh = name not in changes and change[name] != specs[name].value
-        if fresh and surely_misses(base, change) and surely_misses(base, changes | change):
+        if fresh and surely_misses(game, change) and surely_misses(game, changes | change):
             changes |= change
     return changes
 
@@ -83,7 +87,7 @@ def detuning(base, count, random):
 def sampled_search(model, sampler, budget, seed):
     """The best change of up to three levers that an Optuna sampler finds."""
     space = Space(model, None)
-    trials = Trials(model, model.targets, Player(1000, seed, 1, None, {}), budget)
+    trials = Trials(space, model.targets, Player(1000, seed, 1, None, {}), budget)
     missed = [trials.aim.names[target] for target in trials.original.missed]
     axes = {axis.name: axis for axis in space.levers(missed)[:RIVAL_LEVERS]}
 
@@ -112,9 +116,8 @@ def sampled_search(model, sampler, budget, seed):
 
 def solve_case(case, rivals):
     game = list(CURES)[case % len(CURES)]
-    base = tuned_base(game)
-    broken = detuning(base, 1 + case // len(CURES) % MOST_CHANGED, Random(case))
-    model = base.replace(broken)
+    broken = detuning(game, 1 + case // len(CURES) % MOST_CHANGED, Random(case))
+    model = tuned_base(game).replace(broken)
     rows = []
     for method in ("tune", *rivals):
         started = time.process_time()

@@ -93,9 +93,9 @@ def differences(estimate: Estimate) -> pd.DataFrame:
     tested = pair.before.present & pair.after.present & (estimate.tallies["differing"] > 0)
     p_value[~tested] = np.nan
     columns = {"before": before, "after": after, "difference": difference, "low": low, "high": high}
-    columns |= {"significant": holm(p_value), "p_value": p_value}
-    columns |= {"note": _notes(pair, before, after)}
-    return pd.DataFrame(columns, index=pd.Index(pair.metrics.names, name="metric"))
+    table = pd.DataFrame(columns, index=pd.Index(pair.metrics.names, name="metric"))
+    notes = _notes(pair, before, after)
+    return table.assign(significant=holm(p_value), p_value=p_value, note=notes)
 
 
 def holm(p_values: Floats) -> NDArray[np.bool_]:

@@ -134,11 +134,8 @@ def _steps(parameter: Parameter, step: float) -> Iterator[tuple[str, float]]:
     value = parameter.value
     size = step * (abs(value) or parameter.span[1] - parameter.span[0])
     if parameter.whole:
-        down, up = (math.ceil(value), math.floor(value))
         size = max(1, round(size)) if value else 1
-    else:
-        down = up = value
-    for side, moved in zip(_SIDES, (down - size, up + size), strict=True):
+    for side, moved in zip(_SIDES, (value - size, value + size), strict=True):
         moved = min(max(float(f"{moved:.12g}"), parameter.low), parameter.high)
         if moved != value:
             yield side, moved

@@ -150,6 +150,22 @@ def test_answers_hold_on_fresh_luck():
         assert 0.05 <= tuning.changes["risk"] < 0.1
 
 
+def test_bad_luck_does_not_add_a_parameter():
+    def duel(values, luck):
+        # `decor` changes nothing but the luck, as a card's count may.
+        return {"win_rate": luck(values["decor"]) < 0.525 + 0.2 * values["lead"]}
+
+    model = Toy(duel, {"lead": whole(1, 0, 1), "decor": whole(20, 0, 40)})
+    answers = [tune(model, {"win_rate": {"max": 0.55}}, seed=seed).changes for seed in range(20)]
+    assert answers == [{"lead": 0}] * 20
+
+
+def test_an_amount_is_taken_away_only_if_vary_allows_it():
+    model = exact(lambda food: {"hunger": food}, food=real(4.0))
+    assert not tune(model, {"hunger": {"max": 0}}).met
+    assert tune(model, {"hunger": {"max": 0}}, vary={"food": (0, 4)}).changes == {"food": 0}
+
+
 def test_a_rare_event_that_few_runs_hide_is_not_passed():
     tuning = tune(shop_model(), {"failure_rate": {"max": 0.01}}, {"risk": (0.001, 1)})
     assert tuning.met

@@ -1,6 +1,6 @@
 """A model whose metrics are formulas, so that every right answer is known."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import networkx as nx
 import numpy as np
@@ -58,23 +58,24 @@ class Formulas:
         return samples
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Toy(Model):
     kind = "toy"
     name = "Toy <b>"
     contents = "formulas"
     assumptions = ("Nothing is real.",)
 
-    def __init__(self, formula, specs, targets=None, exact=False):
-        self.formula, self.specs, self.exact = formula, specs, exact
-        self._targets = read_targets(targets or {})
+    source = ""
+    settings = None
 
-    @property
-    def parameter_specs(self):
-        return self.specs
+    formula: object
+    specs: dict
+    wanted: dict | None = None
+    exact: bool = False
 
     @property
     def targets(self):
-        return self._targets
+        return read_targets(self.wanted or {})
 
     def facts(self):
         return {"formula": self.formula.__name__}
@@ -95,15 +96,21 @@ class Toy(Model):
     def template(self):
         raise NotImplementedError
 
-    def export(self, folder):
+    def _read_settings(self, file):
+        raise NotImplementedError
+
+    def _export_data(self, folder):
         raise NotImplementedError
 
     def _audit(self):
         return []
 
-    def _with_parameters(self, changes):
+    def _find_parameters(self):
+        return ((name, spec, name) for name, spec in self.specs.items())
+
+    def _with_values(self, changes):
         specs = {name: replace(self.specs[name], value=value) for name, value in changes.items()}
-        return Toy(self.formula, self.specs | specs, self._targets, self.exact)
+        return replace(self, specs=self.specs | specs)
 
 
 def shop(values, luck):

@@ -18,6 +18,7 @@ _CLEAR_MISS = 1.5
 _CLEAR_HIT = 3.0
 # A miss is counted in steps of 5 points of a share, or 5 % of an amount's bound.
 _MISS_STEP = 0.05
+_SMALL_MISS = 0.5
 _NO_VALUE_SHORTFALL = 10.0
 
 
@@ -30,6 +31,7 @@ class Trial:
     means: Floats
     gaps: Floats  # by target: below its aim (negative), within it (0), or above it
     decided: bool  # whether more runs would hardly alter `passes`
+    disputed: bool = False  # whether it misses by so little that bad luck may be all there is to it
 
     @cached_property
     def shortfall(self) -> float:
@@ -89,12 +91,15 @@ class Aim:
         gaps = (np.maximum(above, 0) - np.maximum(below, 0)) / self._steps
         missed = not (outside <= _CLEAR_MISS * errors).all()
         clear = missed or bool((outside <= -_CLEAR_HIT * errors).all())
-        return Trial(change, moments, means, gaps, exact or clear or moments.runs >= self.most_runs)
+        decided = exact or clear or moments.runs >= self.most_runs
+        disputed = bool(gaps.any() and (outside <= _CLEAR_HIT * errors).all())
+        return Trial(change, moments, means, gaps, decided, disputed)
 
     def runs_to_see(self, trial: Trial, errors_wanted: float) -> float:
         """The runs with which the clearest miss of `trial` is so many standard errors wide."""
         assert trial.moments is not None
         variances = ratio(trial.moments)[1] * trial.moments.runs
         missed = np.abs(trial.gaps) > 0
-        needed = variances[missed] * (errors_wanted / (trial.gaps * self._steps)[missed]) ** 2
+        sizes = np.maximum(np.abs(trial.gaps), _SMALL_MISS) * self._steps
+        needed = variances[missed] * (errors_wanted / sizes[missed]) ** 2
         return float(needed.min()) if len(needed) else 0.0

@@ -54,7 +54,7 @@ def tune(
     space = Space(model, vary)
 
     with progress_bar(progress, None, "Tuning", "simulations") as advance:
-        trials = Trials(model, bounds, player, budget, advance)
+        trials = Trials(space, bounds, player, budget, advance)
         search = Search(space, trials, seed)
         answer = trials.original if trials.already_met else search.run()
         tuned = model.replace(dict(answer.change))
@@ -96,7 +96,7 @@ def _obstacles(trials: Trials, missed: list[str]) -> tuple[dict[str, list[str]],
     ranked = sorted(trials.seen.values(), key=lambda trial: trial.shortfall)
     means = np.array([trial.means for trial in ranked])
     holds = aim.holds(means)
-    reachable = holds.any(axis=0)
+    reachable = holds.sum(axis=0) > 0
     conflicts, nearest = {}, {}
     for metric in missed:
         column = aim.names.index(metric)

@@ -107,7 +107,7 @@ class Search:
         """Try for fewer parameters, then for smaller moves, then for other levers."""
         space, trials = self.space, self.trials
         axes = [space.axes[name] for name, _ in change]
-        if any(trials(space.without(change, axis.name)).passes for axis in axes):
+        if any(trials.appealed(space.without(change, axis.name)).passes for axis in axes):
             return
         for axis in sorted(axes, key=lambda axis: -axis.distance(dict(change)[axis.name])):
             change = shrink(space, trials, change, axis)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -91,7 +91,7 @@ class Space:
     """The axes of a search: those of `vary`, or else the model's own levers."""
 
     def __init__(self, model: Model[Any], vary: Vary | None) -> None:
-        self._model = model
+        self.model = model
         self._levers: dict[tuple[str, ...], list[Axis]] = {}
         self.picked = vary is None
         self.axes = {} if vary is None else _given_axes(model, vary)
@@ -102,9 +102,9 @@ class Space:
             return list(self.axes.values())
         key = tuple(metrics)
         if key not in self._levers:
-            specs = self._model.parameter_specs
-            names = [name for name in self._model.levers(key) if math.isfinite(specs[name].value)]
-            self._levers[key] = [_axis(name, specs[name], specs[name].span) for name in names]
+            specs = self.model.parameter_specs
+            names = [name for name in self.model.levers(key) if math.isfinite(specs[name].value)]
+            self._levers[key] = [_picked_axis(name, specs[name]) for name in names]
             self.axes |= {axis.name: axis for axis in self._levers[key]}
         return self._levers[key]
 
@@ -157,6 +157,14 @@ def _ends(name: str, bounds: object) -> tuple[float, float]:
         fix = "Give the least and the most, as (1, 10)."
         raise DataError(f"{bounds!r} is not a pair of bounds", place=name, fix=fix)
     return bounds[0], bounds[1]
+
+
+def _picked_axis(name: str, spec: Parameter) -> Axis:
+    """Unasked, an amount is never taken away altogether: people who eat nothing are no cure."""
+    axis = _axis(name, spec, spec.span)
+    if spec.counted or not axis.low == 0 < axis.origin:
+        return axis
+    return replace(axis, low=1 if axis.whole else float(f"{axis.origin / 10:.1g}"))
 
 
 def _axis(name: str, spec: Parameter, bounds: tuple[float, float]) -> Axis:

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from balance.errors import DataError
-from balance.model import Model
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.progress import Advance
 from balance.montecarlo.runner import refine
 from balance.studies.study import Player
 from balance.studies.tuning.aim import MARGIN, Aim, Trial
-from balance.studies.tuning.space import Change
+from balance.studies.tuning.space import Change, Space
 from balance.targets import Bounds, require_metrics
 
 # A close call is played for this many times `runs`, and a race grows by the same factor.
@@ -32,14 +30,14 @@ class Trials:
 
     def __init__(
         self,
-        model: Model[Any],
+        space: Space,
         targets: Mapping[str, Bounds],
         player: Player,
         budget: int,
         advance: Advance = lambda done: None,
     ) -> None:
-        self._model, self._player, self._advance = model, player, advance
-        simulation = player.prepare(model)
+        self._space, self._player, self._advance = space, player, advance
+        simulation = player.prepare(space.model)
         require_metrics(targets, simulation.metrics.names, place="targets")
         self.metrics, self.deterministic = (
             chosen_metrics(targets, simulation.metrics),
@@ -49,6 +47,7 @@ class Trials:
         self.budget, self.runs_played = budget, 0
         self.seen: dict[Change, Trial] = {}
         self._exact: set[Change] = set()
+        self._passing_costs: dict[Change, tuple[int, float]] = {}
         self._first_runs = self._passing_runs = min(_LEAST_RUNS, player.runs)
         self.original = self.verified(())
         needed = self.aim.runs_to_see(self.original, _MISS_IN_ERRORS)
@@ -80,7 +79,7 @@ class Trials:
             self._start(allowed)
             if allowed != batch:
                 raise OutOfBudget
-        return [self._raced(self.seen[change], self._passing_runs) for change in wanted]
+        return [self._raced(self.seen[change]) for change in wanted]
 
     def verified(self, change: Change) -> Trial:
         """The trial with all the runs asked for, unless it fails sooner.
@@ -88,13 +87,24 @@ class Trials:
         Few runs can hide a rare event. Once that has misled, every pass takes more of them.
         """
         passed = self(change).passes
-        trial = self._raced(self.seen[change], self._player.runs, always=not change)
+        trial = self._raced(self.seen[change], in_full=True)
         if passed and not trial.passes:
             self._passing_runs = min(self._passing_runs * GROWTH, self._player.runs)
         return trial
 
+    def appealed(self, change: Change) -> Trial:
+        """The trial after more runs than a race allows, if it misses only narrowly.
+
+        For a change that would spare a parameter: bad luck should not put one in the answer.
+        """
+        trial, limit = self(change), GROWTH * self.aim.most_runs
+        while trial.disputed and trial.moments is not None and trial.moments.runs < limit:
+            runs = min(GROWTH * trial.moments.runs, limit)
+            trial = self._played_on(trial, self._prepare(change), runs)
+        return trial
+
     def _prepare(self, change: Change) -> Narrowed:
-        return Narrowed(self._player.prepare(self._model.replace(dict(change))), self.metrics)
+        return Narrowed(self._player.prepare(self._space.model.replace(dict(change))), self.metrics)
 
     def _start(self, changes: list[Change]) -> None:
         simulations = {}
@@ -107,32 +117,42 @@ class Trials:
         for (change, simulation), estimate in zip(simulations.items(), estimates, strict=True):
             if simulation.deterministic:
                 self._exact.add(change)
-            self._raced(self._record(change, estimate, 0), self._passing_runs, simulation)
+            self._raced(self._record(change, estimate, 0), simulation)
         self._advance(len(changes))
 
     def _raced(
-        self,
-        trial: Trial,
-        passing_runs: int,
-        simulation: Narrowed | None = None,
-        *,
-        always: bool = False,
+        self, trial: Trial, simulation: Narrowed | None = None, *, in_full: bool = False
     ) -> Trial:
-        """Play on while it is a close call, or passes on fewer than `passing_runs`."""
-        player = self._player
-        while trial.moments is not None and trial.change not in self._exact:
+        """Play on while it is a close call, or passes on too few runs.
+
+        A change that costs more than a known pass can only point the way, and is not raced.
+        """
+        change, runs = trial.change, self._player.runs
+        cost = self._space.cost(change)
+        outdone = cost > min(self._passing_costs.values(), default=cost)
+        if change in self._exact or (outdone and not in_full):
+            return trial
+        least = runs if in_full else self._passing_runs
+        while trial.moments is not None:
             played = trial.moments.runs
-            unproven = (trial.passes or always) and played < passing_runs
-            if trial.decided and not unproven:
+            if trial.decided and (played >= least or (change and not trial.passes)):
                 break
-            simulation = simulation or self._prepare(trial.change)
-            runs = min(played * GROWTH, player.runs if played < player.runs else self.aim.most_runs)
-            so_far = Estimate(simulation, player.seed, trial.moments, {})
-            more = refine(so_far, runs, workers=player.workers, executor=player.executor)
-            trial = self._record(trial.change, more, played)
+            simulation = simulation or self._prepare(change)
+            rung = min(played * GROWTH, runs if played < runs else self.aim.most_runs)
+            trial = self._played_on(trial, simulation, rung)
         return trial
+
+    def _played_on(self, trial: Trial, simulation: Narrowed, runs: int) -> Trial:
+        assert trial.moments is not None
+        so_far = Estimate(simulation, self._player.seed, trial.moments, {})
+        more = refine(so_far, runs, workers=self._player.workers, executor=self._player.executor)
+        return self._record(trial.change, more, so_far.runs)
 
     def _record(self, change: Change, estimate: Estimate, counted_runs: int) -> Trial:
         self.runs_played += estimate.runs - counted_runs
-        self.seen[change] = self.aim.judge(change, estimate.moments, exact=change in self._exact)
-        return self.seen[change]
+        trial = self.aim.judge(change, estimate.moments, exact=change in self._exact)
+        self.seen[change] = trial
+        self._passing_costs.pop(change, None)
+        if trial.passes:
+            self._passing_costs[change] = self._space.cost(change)
+        return trial
