@@ -157,16 +157,19 @@ class BuildingAgent(mesa.Agent):
         self.active = True
 
     def wear(self) -> None:
-        if self.model.steps >= self.repaired_at and self.random.random() < BREAKDOWN:
+        if self.model.steps < self.repaired_at:
+            return
+        if self.random.random() < BREAKDOWN:
             self.repaired_at = self.model.steps + REPAIR_TICKS
             if self.active:
                 self.building.stop()
             self.active = False
+        elif not self.active:
+            self.model.repaired.append(self)
 
     def recover(self) -> None:
-        if not self.active and self.model.steps >= self.repaired_at:
-            self.building.restart()
-            self.active = True
+        self.building.restart()
+        self.active = True
 
     def work(self) -> None:
         if self.active:
@@ -185,8 +188,10 @@ class ColonyModel(mesa.Model):
         self.datacollector = mesa.DataCollector(model_reporters=levels)
 
     def step(self) -> None:
+        self.repaired: list[BuildingAgent] = []
         self.agents.do("wear")
-        self.agents.do("recover")
+        for agent in self.repaired:
+            agent.recover()
         for pool in self.pools.values():
             pool.open_tick()
         self.agents.do("work")

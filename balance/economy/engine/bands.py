@@ -100,12 +100,21 @@ def mean_of(halves: Table, count: Table | int) -> NDArray[np.float64]:
     return halves[..., 0] / count * 2.0**_HALF + halves[..., 1] / count
 
 
-def percentiles(bins: Table, runs: int, *shares: float) -> list[NDArray[np.float64]]:
+def percentiles(bins: Table, runs: int, *shares: float) -> NDArray[np.float64]:
     """For each share, by tick and key, the level that this share of the runs does not exceed."""
-    reached = bins[..., _COUNT].cumsum(axis=-1)
-    levels = []
-    for share in shares:
-        place = (reached >= math.ceil(share * runs)).argmax(axis=-1)
-        found = np.take_along_axis(bins, place[..., None, None], axis=2)[:, :, 0]
-        levels.append(mean_of(found[..., _HIGH:], found[..., _COUNT]))
-    return levels
+    found = np.empty((len(shares), *bins.shape[:2], 3), np.int64)
+    _find_bins(bins, np.ceil(np.array(shares) * runs), found)
+    return mean_of(found[..., _HIGH:], found[..., _COUNT])
+
+
+@kernel
+def _find_bins(bins: Table, ranks: Table, found: Table) -> None:
+    """Copy out the bin that holds each of the rising `ranks`."""
+    for sample, key in np.ndindex(bins.shape[:2]):
+        place, reached = -1, 0
+        for position in range(len(ranks)):
+            while reached < ranks[position] and place < BINS - 1:
+                place += 1
+                reached += bins[sample, key, place, _COUNT]
+            for part in range(3):
+                found[position, sample, key, part] = bins[sample, key, place, part]

@@ -139,7 +139,7 @@ UNIT = _wide_row(
 # What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
 NEED = _wide_row(key=_ROW, threshold=np.int64, amount=np.int64, column=_ROW, missed=_COUNTS)
 
-# A turn gives `whole + int(offset + width * luck)`. If the lanes are `alike`, the first speaks for all.
+# A turn gives `whole + int(offset + width * luck)`. Lanes that are `alike` all use the first.
 OUTPUT = _wide_row(
     key=_ROW,
     amount=float,

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -93,7 +93,7 @@ def _clamped(amount: float) -> int:
     return min(millionths(amount), UNLIMITED)
 
 
-@cache
+@lru_cache
 def _rest(factor: float) -> float:
     return float(Decimal(repr(factor)) - Decimal(factor))
 

@@ -25,7 +25,7 @@ from balance.montecarlo.streams import derive
 @kernel
 def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
     """Put a fresh colony in the state before tick 1, a run in each lane."""
-    batch = colony.batch[0]
+    batch, keys, instances = colony.batch[0], colony.keys, colony.instances
     batch.lanes = lanes
     for lane in range(lanes):
         run = derive(derive(seed, 0), first_run + lane)
@@ -35,17 +35,18 @@ def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
         batch.lane_bit[lane] = 1 << lane
         for event in colony.events:
             event.due[lane] = draw_whole(event.first, run)
-        for key in colony.keys:
+        for key in keys:
             key.capacity[lane] = draw_whole(key.own_capacity, run) if key.pool else UNLIMITED
             key.stretch_start[lane] = 1
-        for position in range(len(colony.instances)):
-            instance, life = colony.instances[position], colony.lives[position, lane]
-            _place(instance, life, colony.units, batch, lane)
+        for position in range(len(instances)):
+            life = colony.lives[position, lane]
+            _place(instances[position], life, colony.units, batch, lane)
             if life.state == OPERATIONAL:
-                bring_back(colony.units[life.unit], lane, 1, colony.keeps, colony.keys)
-        for key in colony.keys:
-            pour(key, lane, draw_whole(key.start, run))
-            key.cut[lane] = draw_whole(key.start, run) - key.level[lane]
+                bring_back(colony.units[life.unit], lane, 1, colony.keeps, keys)
+        for key in keys:
+            start = draw_whole(key.start, run)
+            pour(key, lane, start)
+            key.cut[lane] = start - key.level[lane]
 
 
 @helper

@@ -36,7 +36,10 @@ def take_turns(colony: Colony, first_lane: int, last_lane: int, tick: int) -> No
                 _take(batch, need.amount, keys[need.key], lanes)
         for output in outputs:
             _give(batch, output, instance, keys[output.key], lanes)
-        _count(batch, unit, tick, lanes)
+        for lane in lanes:
+            unit.ok_turns[lane] -= batch.ok[lane]
+        if len(needs):
+            _count_penurie(batch, unit, tick, lanes)
 
 
 @helper
@@ -84,12 +87,11 @@ def _give(batch: Row, output: Row, instance: Row, key: Row, lanes: range) -> Non
 
 
 @helper
-def _count(batch: Row, unit: Row, tick: int, lanes: range) -> None:
+def _count_penurie(batch: Row, unit: Row, tick: int, lanes: range) -> None:
     for lane in lanes:
         # It follows the ticks until there is a penurie.
         first = unit.first_penurie[lane]
         unit.first_penurie[lane] = first if unit.penurie_turns[lane] else np.int32(tick)
-        unit.ok_turns[lane] -= batch.ok[lane]
         unit.penurie_turns[lane] -= batch.trying[lane] & ~batch.ok[lane]
 
 

@@ -18,7 +18,9 @@ def timeline(simulation: ColonySimulation, estimate: Estimate) -> pd.DataFrame:
     levels = (
         [mean] * len(_PERCENTILES)
         if simulation.deterministic
-        else bands.percentiles(estimate.tallies["bins"], estimate.runs, *_PERCENTILES.values())
+        else list(
+            bands.percentiles(estimate.tallies["bins"], estimate.runs, *_PERCENTILES.values())
+        )
     )
     amounts = {"mean": mean, **dict(zip(_PERCENTILES, levels, strict=True)), "capacity": capacity}
     return pd.DataFrame(
