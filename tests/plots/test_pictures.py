@@ -137,6 +137,16 @@ def test_a_label_lands_where_matplotlib_would_put_it(align):
     assert ink(Label.draw) == pytest.approx(ink(Text.draw), abs=3)
 
 
+def test_labels_share_a_baseline_whatever_their_letters():
+    def foot_of_the_first_letter(text):
+        figure = Figure((2, 1))
+        renderer = FigureCanvasAgg(figure).get_renderer()
+        figure.add_artist(Label(0.1, 0.5, text, size=9)).draw(renderer)
+        return np.nonzero(np.asarray(renderer.buffer_rgba())[:, :28, 3] > 100)[0].max()
+
+    assert len({foot_of_the_first_letter(f"n  {rest}") for rest in ("a", "gÉ", "(t)", "酒")}) == 1
+
+
 @given(st.text("ab -_%é酒\n", max_size=60), st.floats(0.3, 3))
 def test_wrapped_text_fits_and_loses_nothing(text, width):
     lines = words.wrap(text, width, most=100)

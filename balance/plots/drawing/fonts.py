@@ -50,13 +50,14 @@ def advance(character: str) -> float:
 @lru_cache(maxsize=1024)
 def _stamp(
     text: str, names: tuple[str, ...], weight: str | int, size: float, dpi: float
-) -> tuple[NDArray[np.uint8], float, float]:
+) -> tuple[NDArray[np.uint8], float, int]:
     """The coverage of a line of text, bottom row first, and where it starts from its origin."""
     font = _font(names, weight, size, dpi)
     font.set_text(text, 0, flags=LoadFlags.NO_HINTING)
     font.draw_glyphs_to_bitmap()
-    left, descent = font.get_bitmap_offset()[0], font.get_descent()
-    return np.array(font.get_image())[::-1], left / _SUBPIXELS, descent / _SUBPIXELS
+    coverage = np.array(font.get_image())[::-1]
+    ascent = (font.get_width_height()[1] - font.get_descent()) // _SUBPIXELS + 1
+    return coverage, font.get_bitmap_offset()[0] / _SUBPIXELS, len(coverage) - ascent
 
 
 class Label(Text):
@@ -101,5 +102,5 @@ class Label(Text):
         image[..., :3] = np.multiply(colour, 255)
         image[..., 3] = coverage * alpha
         x += shift[self.get_horizontalalignment()]
-        renderer.draw_image(renderer.new_gc(), round(x), round(y) - round(descent) - 1, image)
+        renderer.draw_image(renderer.new_gc(), round(x), round(y) - descent, image)
         self.stale = False

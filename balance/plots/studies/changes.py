@@ -75,9 +75,9 @@ def tuning(study: object, *, ax: Axes | None = None, rows: int | None = None) ->
         return [brief(*row, share=share) for row, share in zip(values, shares, strict=True)]
 
     columns = {
-        "target": list(map(target_text, bounds, table["mean"], shares)),
         "before": words("before", "before_low", "before_high"),
         "after": words("mean", "low", "high"),
+        "target": list(map(target_text, bounds, table["mean"], shares)),
     }
     values = table[["before", "before_low", "before_high", "mean", "low", "high", "min", "max"]]
     scaled = values.div(values.abs().max(axis=1).replace(0, 1), axis=0)
