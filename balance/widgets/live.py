@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from threading import Lock
 from time import perf_counter
 from typing import Any
 
@@ -18,6 +19,7 @@ from balance.widgets.views.view import Kit, Needs, Page, Scene, UnplayableError,
 from balance.widgets.worker import Worker
 
 _SECONDS_BETWEEN_REFINEMENTS = 1.0
+_LAG_SECONDS = 0.5
 _STARTING = "Starting the engine. The very first time it is compiled, which takes some 20 s."
 _UNPLAYABLE = "This game cannot be played"
 
@@ -37,9 +39,10 @@ class Live:
         if not self._baseline.unplayable:
             require_metrics(metrics, self._baseline.simulation.metrics.names, place="metrics")
         self._metrics = [*original.targets, *metrics]
-        self._started = False
+        self._started, self._began = False, perf_counter()
         self._failure: Exception | None = None
-        self.worker = Worker()
+        self._worker, self._slow_worker, self._drawing = Worker(), Worker(), Lock()
+        self._latest = original, stage.view
         self.status = text("status", html("status", "Starting…", busy=True))
         self.numbers = text("numbers", scoreboard(self._metrics, kit.names))
         self.assumptions = text("assumptions")
@@ -47,24 +50,33 @@ class Live:
 
     def update(self, model: Model[Any]) -> None:
         """Show `model` in the stage's open view. Returns at once."""
-        self._stage.dim(self._started)
+        view = self._stage.view
+        with self._drawing:
+            if view is not self._latest[1] and view.needs is Needs.ALL_RUNS:
+                self._stage.show(Page(html=html("message", "", "Working it out…")))
+            self._latest = model, view
+            self._stage.dim(self._started)
         mark(self.numbers, "stale", model is not self._trial.model)
-        self.worker.submit(partial(self._follow, model, self._stage.view))
+        self._worker.submit(partial(self._follow, model, view))
+
+    def wait(self, timeout: float | None = None) -> None:
+        self._worker.wait(timeout)
+        self._slow_worker.wait(timeout)
 
     def stop(self) -> None:
         """Make the running job give way, and wait for it."""
-        self.worker.submit(lambda: None)
-        self.worker.wait()
+        self._worker.submit(lambda: None)
+        self.wait()
 
     def result(self) -> Result:
         """The final result of the latest model, or the error that prevented it."""
-        self.worker.wait()
+        self._worker.wait()
         if self._failure is not None:
             raise self._failure
         return self._scene().played
 
     def _follow(self, model: Model[Any], view: View) -> None:
-        self._failure = None
+        self._failure, self._began = None, perf_counter()
         if model is not self._trial.model:
             untouched = model is self._baseline.model
             self._trial = self._baseline if untouched else Trial(model, self._playing)
@@ -79,17 +91,17 @@ class Live:
         if self._started:
             self.status.value = html("status", "Playing…", busy=True)
         if view.needs is Needs.DATA:
-            self._draw(view)
+            self._draw(view, self._scene())
         self._start()
         self._show(view)
         shown = perf_counter()
         while unfinished := [trial for trial in trials if not trial.finished]:
-            if self.worker.superseded:
+            if self._worker.superseded:
                 return
             unfinished[0].advance()
             finished = all(trial.finished for trial in trials)
             due = perf_counter() - shown > _SECONDS_BETWEEN_REFINEMENTS
-            if (finished or due) and not self.worker.superseded:
+            if (finished or due) and not self._worker.superseded:
                 self._show(view)
                 shown = perf_counter()
 
@@ -115,8 +127,10 @@ class Live:
         else:
             names = self._kit.names
             self._show_numbers(scoreboard(self._metrics, names, scene.result, scene.baseline))
-        if view.needs is Needs.ESTIMATE or (view.needs is Needs.ALL_RUNS and final):
-            self._draw(view)
+        if view.needs is Needs.ESTIMATE:
+            self._draw(view, scene)
+        elif view.needs is Needs.ALL_RUNS and final:
+            self._slow_worker.submit(partial(self._draw, view, scene))
         assumed = (scene.result or scene.model).assumptions
         title = counted(len(assumed), "assumption") + " behind these numbers"
         self.assumptions.value = html("folded", title, assumed) if assumed else ""
@@ -126,25 +140,36 @@ class Live:
         if result is None:
             return "From the data alone"
         if self._trial.finished:
-            return result.method
+            return result.method[0].upper() + result.method[1:]
         return f"Refining: {result.runs:,} of {counted(self._playing.runs, *result.run_nouns)}"
 
     def _show_numbers(self, content: str) -> None:
         self.numbers.value = content
-        mark(self.numbers, "stale", False)
+        mark(self.numbers, "stale", self._lagging(self._trial.model))
 
-    def _draw(self, view: View) -> None:
-        if view is not self._stage.view:
+    def _draw(self, view: View, scene: Scene) -> None:
+        if view is not self._latest[1]:
             return
         try:
-            page = view.render(self._scene())
+            page = view.render(scene)
         except UnplayableError as error:
             page = Page(html=html("message", "This view needs a game that can be played", error))
         except Exception as error:  # The numbers and the other views are still good.
             page = Page(html=html("message", "This view cannot be drawn", explained(error), True))
-        if page is not None and view is self._stage.view:
-            self._stage.show(page)
-            self._stage.dim(False)
+        if page is not None:
+            self._put(page, view, scene.model)
+
+    def _put(self, page: Page, view: View, model: Model[Any]) -> None:
+        with self._drawing:
+            stale = model is not self._latest[0]
+            # A slow view is off the one thread, so only its latest page is sure to be in order.
+            if view is self._latest[1] and not (stale and view.needs is Needs.ALL_RUNS):
+                self._stage.show(page)
+                self._stage.dim(self._lagging(model))
+
+    def _lagging(self, model: Model[Any]) -> bool:
+        """Whether what was just made of `model` is too far behind the slider to look current."""
+        return model is not self._latest[0] and perf_counter() - self._began > _LAG_SECONDS
 
     def _show_failure(self, error: Exception, view: View) -> None:
         self.status.value = html("status", "Stopped by an error")
@@ -153,5 +178,4 @@ class Live:
             self._show_numbers(message)
         else:
             self._show_numbers(scoreboard(self._metrics, self._kit.names))
-            self._stage.show(Page(html=message))
-            self._stage.dim(False)
+            self._put(Page(html=message), view, self._trial.model)

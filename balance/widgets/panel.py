@@ -12,6 +12,7 @@ from balance.model import Model
 from balance.result import Result
 from balance.widgets.controls.parts import box, button, close_tree, mark, styled, text
 from balance.widgets.controls.sidebar import Sidebar
+from balance.widgets.edits import edited
 from balance.widgets.live import Live
 from balance.widgets.markup import explained, html, style_sheet
 from balance.widgets.reports import write_report
@@ -72,6 +73,8 @@ class Panel(ipywidgets.Box):
     @property
     def result(self) -> Result:
         """What `model.simulate` would give. It waits for the last run."""
+        if self.comm is None:
+            return self._model.simulate(**self._playing.keywords)
         return self.live.result()
 
     def set(self, name: str | Mapping[str, float], value: float | None = None) -> None:
@@ -103,7 +106,7 @@ class Panel(ipywidgets.Box):
 
     def wait(self, timeout: float | None = None) -> Self:
         """Wait for the final numbers and picture, or raise `TimeoutError`. Returns the panel."""
-        self.live.worker.wait(timeout)
+        self.live.wait(timeout)
         self._reporter.wait(timeout)
         return self
 
@@ -122,10 +125,10 @@ class Panel(ipywidgets.Box):
             self._notify("Not changed", explained(error), error=True)
         else:
             self._notify()
-        self.sidebar.show(self._changes)
+        self.sidebar.show(self._model, self._changes)
 
     def close(self) -> None:
-        """Stop playing, and free the panel's widgets. `model` and `changes` stay."""
+        """Stop playing, and free the panel's widgets. `model`, `changes` and `result` stay."""
         if self.comm is not None and self.children:
             self.live.stop()
         close_tree(self)
@@ -139,15 +142,12 @@ class Panel(ipywidgets.Box):
     def _change_to(self, asked: Mapping[str, float]) -> None:
         if self.comm is None:
             raise DataError("this panel is closed", fix="Open another with balance.explore().")
-        specs = self.original.parameter_specs
-        self.original.require_parameters(asked)
-        differing = {name: to for name, to in asked.items() if not _same(specs[name].value, to)}
-        if differing == self._changes:
+        model, changes = edited(self.original, asked)
+        if changes == self._changes:
             return
-        self._model = self.original.replace(differing)
-        self._changes = {name: _plain(value) for name, value in differing.items()}
+        self._model, self._changes = model, changes
         self._redraw()
-        self.sidebar.show(self._changes)
+        self.sidebar.show(self._model, self._changes)
         code = f"model.replace({self._changes!r})"
         self._code.value = html("code", code) if self._changes else ""
 
@@ -170,11 +170,3 @@ class Panel(ipywidgets.Box):
         except Exception as error:  # A thread has no caller to tell.
             self._notify("No report was written", explained(error), error=True)
         self.sidebar.report.disabled = False
-
-
-def _same(one: float, other: float) -> bool:
-    return one == other or (one != one and other != other)
-
-
-def _plain(value: float) -> float:
-    return int(value) if float(value).is_integer() else float(value)

@@ -56,7 +56,7 @@ def _measured(tile: Tile, result: Result, baseline: Result | None, judged: pd.Da
         return tile._replace(state="missed", judgement=judgement)
     tile = tile._replace(measured=result.describe(metric))
     if baseline is not None and _has(baseline, metric):
-        tile = tile._replace(before=f"was {baseline.describe(metric).partition(' (')[0]}")
+        tile = tile._replace(before=baseline.describe(metric))
     if metric not in judged.index:
         return tile
     met, sure = judged.at[metric, "met"], judged.at[metric, "sure"]

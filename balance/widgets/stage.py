@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import ipywidgets
 
 from balance.errors import DataError, suggest
-from balance.widgets.controls.parts import Buttons, Item, box, mark, styled, text
+from balance.widgets.controls.parts import Buttons, Item, box, button, mark, styled, text
 from balance.widgets.markup import html
-from balance.widgets.views.view import Page, Tab, View
+from balance.widgets.views.view import Page, Tab, View, controls_of
 
 _BLANK = b'<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'
 
@@ -23,18 +23,17 @@ class Stage(ipywidgets.Box):
         self.image = styled(ipywidgets.Image(value=_BLANK, format="svg+xml"), "picture")
         self.page = text("page")
         self._canvas = box("canvas", self.image, self.page)
-        views = [view for tab in tabs for view in tab.views]
-        captions = {each: caption for view in views for caption, each in view.controls.items()}
         self._controls = {
             control: box("control", text("control-caption", html("caption", caption)), control)
-            for control, caption in captions.items()
+            for control, caption in controls_of(tabs).items()
         }
         for control in self._controls:
             control.observe(lambda _: on_change(), "value")
-        self._toolbar = box("toolbar", self.view_bar, *self._controls.values())
-        super().__init__([self.tab_bar, self._toolbar, self._canvas])
+        self._hint = text("hint")
+        self._toolbar = box("toolbar", self.view_bar, *self._controls.values(), self._hint)
+        self.zoom = button("Zoom", "Enlarge the picture, or shrink it again", self._zoom, "zoom")
+        super().__init__([box("top", self.tab_bar, self.zoom), self._toolbar, self._canvas])
         styled(self, "stage")
-        mark(self.tab_bar, "hidden", len(tabs) == 1)
 
     def select(self, name: str) -> None:
         """Open a tab, or a view in any tab."""
@@ -50,18 +49,27 @@ class Stage(ipywidgets.Box):
         self.view_bar.show(siblings)
         mark(self.view_bar, "hidden", len(siblings) == 1)
         mark(self._toolbar, "hidden", len(siblings) == 1 and not view.controls)
+        self._hint.value = html("caption", view.hint) if view.hint else ""
         for control, holder in self._controls.items():
             mark(holder, "hidden", control not in view.controls.values())
 
     def show(self, page: Page) -> None:
         if page.picture:
-            self.image.value = page.picture
+            with self.image.hold_sync():
+                self.image.value = page.picture
+                mark(self.image, "whole", page.whole)
         self.page.value = page.html
         mark(self.image, "hidden", not page.picture)
+        mark(self.zoom, "hidden", not page.picture)
 
     def dim(self, stale: bool) -> None:
         """Fade what is shown, if it stays out of date for more than a moment."""
         mark(self._canvas, "stale", stale)
+
+    def _zoom(self) -> None:
+        zoomed = self.zoom.description == "Zoom"
+        self.zoom.description = "Fit" if zoomed else "Zoom"
+        mark(self._canvas, "zoomed", zoomed)
 
     def _picked(self, name: str) -> None:
         self.select(name)

@@ -1,5 +1,6 @@
 """A background thread on which only the latest job matters."""
 
+import traceback
 from collections.abc import Callable
 from contextvars import Context, copy_context
 from threading import Condition, Thread
@@ -25,7 +26,7 @@ class Worker:
         return self._next is not None
 
     def submit(self, job: Callable[[], None]) -> None:
-        """Run `job` next. It must handle its own errors."""
+        """Run `job` next."""
         with self._changed:
             # In the caller's context, whatever the job prints goes to the caller's cell.
             self._next = copy_context(), job
@@ -45,7 +46,10 @@ class Worker:
     def _work(self) -> None:
         while taken := self._take():
             context, job = taken
-            context.run(job)
+            try:
+                context.run(job)
+            except Exception:  # Or `wait` would never return.
+                traceback.print_exc()
 
     def _take(self) -> tuple[Context, Callable[[], None]] | None:
         with self._changed:

@@ -89,7 +89,7 @@ class Basket(ipywidgets.Box):
         self.search = Search(placeholder, lambda: choices, self._add)
         self.chosen = Buttons("chips chosen", self._remove)
         super().__init__([self.search, self.chosen])
-        styled(self, "basket")
+        styled(self, "basket" if single else "basket wide")
         self.observe(self._list, "value")
         self.value = tuple(value)
 
@@ -110,7 +110,7 @@ class Switches(Buttons):
     value = traitlets.Tuple()
 
     def __init__(self, choices: Sequence[Item]) -> None:
-        super().__init__("chips switches", self._flip)
+        super().__init__("chips switches wide", self._flip)
         self.show(choices)
         self.observe(self._list, "value")
 

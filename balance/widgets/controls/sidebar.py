@@ -33,7 +33,6 @@ class Sidebar(ipywidgets.Box):
         on_report: Callable[[], object],
     ) -> None:
         self._specs, self._editor = original.parameter_specs, editor
-        self._changes: Mapping[str, float] = {}
         self.sliders: dict[str, Slider] = {}
         names = dict.fromkeys([*likeliest, *self._specs])
         self._offers = [Item(name, self._label(name), name) for name in names]
@@ -46,7 +45,7 @@ class Sidebar(ipywidgets.Box):
         actions = box("actions", self.reset_all, self.report)
         super().__init__([self.search, self._pinned, self._caption, self.changes, actions])
         styled(self, "sidebar")
-        self.show({})
+        self.show(original, {})
 
     def pin(self, names: Iterable[str]) -> None:
         """Put sliders for these parameters at the top."""
@@ -56,7 +55,7 @@ class Sidebar(ipywidgets.Box):
             if name not in self.sliders
         }
         self.sliders = added | self.sliders
-        self.show(self._changes)
+        self.show(self._model, self._changes)
         self._list_sliders()
 
     def unpin(self, name: str) -> None:
@@ -65,11 +64,12 @@ class Sidebar(ipywidgets.Box):
             self._list_sliders()
             close_tree(slider)
 
-    def show(self, changes: Mapping[str, float]) -> None:
-        """Bring the sliders and the list into line with `changes`."""
-        self._changes = changes
+    def show(self, model: Model[Any], changes: Mapping[str, float]) -> None:
+        """Bring the sliders and the list into line with the `model` that `changes` made."""
+        self._model, self._changes = model, changes
         for name, slider in self.sliders.items():
-            slider.show(changes.get(name, self._specs[name].value))
+            value = model.parameter_specs.get(name, self._specs[name]).value
+            slider.show(changes.get(name, value), changed=name in changes)
         self.changes.show([self._change(name, value) for name, value in changes.items()])
         caption = f"Changes ({len(changes)})" if changes else "No changes yet"
         self._caption.value = html("caption", caption)

@@ -66,13 +66,13 @@ class Slider(ipywidgets.Box):
         self.handle.observe(self._moved, "value")
         self.field.observe(self._typed, "value")
 
-    def show(self, value: float) -> None:
+    def show(self, value: float, changed: bool = False) -> None:
         """Show `value`, with a longer span if it needs one."""
         self._value, self._showing = value, True
         try:
             self._place_handle(value)
             self.field.value = "" if math.isnan(value) else written(value)
-            mark(self, "changed", written(value) != written(self._parameter.value))
+            mark(self, "changed", changed)
         finally:
             self._showing = False
 

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import ipywidgets
+
 from balance import plots
 from balance.cards.analysis.reachability import Reachability
 from balance.cards.model import CardGame
@@ -20,30 +22,29 @@ from balance.widgets.views.view import (
     Scene,
     Tab,
     View,
-    compared,
     drawn,
     has_played,
+    more_rows_box,
+    ranking,
+    rows,
     run_number,
+    stacked,
 )
 
 _MOVES_SHOWN = 1000
 
 
 def cards_kit(game: CardGame, runs: int) -> Kit:
-    data = game.card_set
+    data, more = game.card_set, more_rows_box()
     cards = [
-        View("card_frequency", "Frequency", _frequency),
-        compared("win_lift", "Win lift", plots.win_lift),
-        compared("idle_cards", "Idle in hand", plots.idle_cards),
-    ]
-    seats = [
-        compared("win_rates", "Seats", plots.seats),
-        compared("match_length", "Length", plots.match_length),
+        _frequency(more),
+        ranking("win_lift", "Win lift", plots.win_lift, more),
+        ranking("idle_cards", "Idle in hand", plots.idle_cards, more),
     ]
     tabs = [
         Tab("frequency", "Cards", cards),
         Tab("reachability", "Reachability", [_reachability(game)]),
-        Tab("seats", "Seats and length", seats),
+        Tab("seats", "Seats and length", [View("seats", "Seats and length", _seats)]),
         Tab("bench", "Bench", [bench_view(game)]),
         Tab("match", "One match", [_one_match(runs)]),
         problems_tab(),
@@ -59,9 +60,18 @@ def _headline(_: Result) -> list[str]:
     return ["win_rate.seat1", "timeout_rate", "rounds"]
 
 
-def _frequency(scene: Scene) -> Page:
-    baseline = scene.baseline if scene.result and scene.baseline else scene.original
-    return drawn(plots.card_frequency, scene.result or scene.model, baseline=baseline)
+def _frequency(more: ipywidgets.Checkbox) -> View:
+    def render(scene: Scene) -> Page:
+        data = scene.result or scene.model
+        baseline = scene.baseline if scene.result and scene.baseline else scene.original
+        return drawn(plots.card_frequency, data, baseline=baseline, rows=rows(more, 30))
+
+    return View("card_frequency", "Frequency", render, controls={"": more})
+
+
+def _seats(scene: Scene) -> Page:
+    both = plots.seats, plots.match_length
+    return stacked(*(drawn(plot, scene.played, baseline=scene.baseline) for plot in both))
 
 
 def _reachability(game: CardGame) -> View:
@@ -90,18 +100,19 @@ def _reachability(game: CardGame) -> View:
     def render(scene: Scene) -> Page:
         assert isinstance(scene.model, CardGame)
         differs = data.cards and (scene.original or sources.value or conditions.value)
-        return drawn(
+        page = drawn(
             plots.reaction_reachability,
             reached(scene.model),
             focus=next(iter(focus.value), None),
             baseline=untouched() if differs else None,
         )
+        return page._replace(whole=bool(focus.value))
 
     untouched = cache(game.reachability)
-    controls = {"Cards" if data.cards else "Start from": sources, "Conditions": conditions}
-    return View(
-        "reaction_reachability", "Reachability", render, Needs.DATA, controls | {"Focus": focus}
-    )
+    caption = "Cards" if data.cards else "Start from"
+    controls = {caption: sources, "Conditions": conditions, "Focus": focus}
+    hint = "A click switches a card or a condition off, in this picture only."
+    return View("reaction_reachability", "Reachability", render, Needs.DATA, controls, hint)
 
 
 def _one_match(runs: int) -> View:
@@ -111,10 +122,10 @@ def _one_match(runs: int) -> View:
         number = run.value
         if not has_played(scene.played, number):
             return None
-        moves = scene.played.replay(number)[["round", "seat", "text", "health"]]
-        rows = [map(cell_text, move) for move in moves.head(_MOVES_SHOWN).itertuples(index=False)]
-        note = f"panel.result.replay({number}) has the rest." if len(moves) > len(rows) else ""
+        moves = scene.played.replay(number)[["round", "text"]]
+        told = [map(cell_text, move) for move in moves.head(_MOVES_SHOWN).itertuples(index=False)]
+        note = f"panel.result.replay({number}) has the rest." if len(moves) > len(told) else ""
         title = f"Match {number} of seed {scene.played.seed}, move by move"
-        return Page(html=html("table", title, ["round", "seat", "move", "health"], rows, note))
+        return Page(html=html("table", title, ["round", "move"], told, note))
 
     return View("match", "One match", render, controls={"Match": run})

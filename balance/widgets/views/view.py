@@ -1,6 +1,7 @@
 """What a view is, and what it is given to draw."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -15,6 +16,9 @@ from balance.result import Result
 from balance.widgets.controls.parts import close_tree
 
 _INCHES = 7.8
+_MOST_ROWS = 200
+_SIZE = re.compile(rb'viewBox="0 0 ([\d.]+) ([\d.]+)"')
+_PIXELS_A_POINT = 4 / 3
 
 
 class Needs(Enum):
@@ -22,7 +26,7 @@ class Needs(Enum):
 
     DATA = auto()  # drawn at once, before any play
     ESTIMATE = auto()  # drawn from the quick estimate, and again as it is refined
-    ALL_RUNS = auto()
+    ALL_RUNS = auto()  # slow: worked out once, on a thread of its own
 
 
 class UnplayableError(DataError):
@@ -51,6 +55,7 @@ class Page(NamedTuple):
 
     picture: bytes = b""
     html: str = ""
+    whole: bool = False  # a graph is shrunk to fit, where a list is scrolled
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +71,7 @@ class View:
     render: Callable[[Scene], Page | None]
     needs: Needs = Needs.ESTIMATE
     controls: Mapping[str, ipywidgets.Widget] = field(default_factory=dict)
+    hint: str = ""
 
 
 class Tab(NamedTuple):
@@ -88,10 +94,16 @@ class Kit(NamedTuple):
         tabs = {tab.name: tab for tab in self.tabs}
         if not names or not set(names) <= set(tabs):
             raise DataError(f"tabs should be some of {', '.join(tabs)}, not {names!r}")
-        for view in (view for tab in self.tabs if tab.name not in names for view in tab.views):
-            for control in view.controls.values():
-                close_tree(control)
-        return self._replace(tabs=[tabs[name] for name in dict.fromkeys(names)])
+        kept = self._replace(tabs=[tabs[name] for name in dict.fromkeys(names)])
+        for control in controls_of(self.tabs).keys() - controls_of(kept.tabs).keys():
+            close_tree(control)
+        return kept
+
+
+def controls_of(tabs: Sequence[Tab]) -> dict[ipywidgets.Widget, str]:
+    """Each control once, since views may share one, with its caption. Those without come last."""
+    named = [entry for tab in tabs for view in tab.views for entry in view.controls.items()]
+    return {control: caption for caption, control in sorted(named, key=lambda each: not each[0])}
 
 
 def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> Page:
@@ -99,16 +111,40 @@ def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> Page:
     return Page(plots.picture(plot, data, format="svg", width=_INCHES, **options))
 
 
-def compared(name: str, title: str, plot: Callable[..., Axes]) -> View:
-    """The view of a plot that takes a result, with the untouched game behind it."""
-    return View(name, title, lambda scene: drawn(plot, scene.played, baseline=scene.baseline))
+def stacked(*pages: Page) -> Page:
+    """Pictures one below the other, as one picture."""
+    parts, width, top = [], 0.0, 0.0
+    for page in pages:
+        size = _SIZE.search(page.picture)
+        assert size is not None
+        parts.append(b'<g transform="translate(0 %f)">%b</g>' % (top, page.picture))
+        width, top = float(size[1]) * _PIXELS_A_POINT, top + float(size[2]) * _PIXELS_A_POINT
+    start = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %f %f">' % (width, top)
+    return Page(start + b"".join(parts) + b"</svg>")
 
 
-def choice(anything: str, options: Mapping[str, str]) -> ipywidgets.Dropdown:
-    """A menu of ids under their names. Its value is None for the entry `anything`."""
-    return ipywidgets.Dropdown(
-        options=[(anything, None), *((name, id) for id, name in options.items())]
-    )
+def ranking(name: str, title: str, plot: Callable[..., Axes], more: ipywidgets.Checkbox) -> View:
+    """The view of a plot of rows, with the untouched game behind it."""
+
+    def render(scene: Scene) -> Page:
+        return drawn(plot, scene.played, baseline=scene.baseline, rows=rows(more))
+
+    return View(name, title, render, controls={"": more})
+
+
+def more_rows_box() -> ipywidgets.Checkbox:
+    tooltip = f"Up to {_MOST_ROWS} rows, and not only the worst"
+    return ipywidgets.Checkbox(description="More rows", tooltip=tooltip, indent=False)
+
+
+def rows(more: ipywidgets.Checkbox, usual: int = 14) -> int:
+    """The rows to draw. The usual number is what the stage shows without scrolling."""
+    return _MOST_ROWS if more.value else usual
+
+
+def choice(anything: str, options: Iterable[tuple[str, str]]) -> ipywidgets.Dropdown:
+    """A menu of (label, value). The first entry, `anything`, has an empty value."""
+    return ipywidgets.Dropdown(options=[(anything, ""), *options])
 
 
 def run_number(runs: int) -> ipywidgets.BoundedIntText:
