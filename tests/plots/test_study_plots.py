@@ -17,6 +17,12 @@ def test_a_comparison_leads_with_its_targets(village):
     assert text_faults(ax.figure) == []
 
 
+def test_an_amount_is_set_against_its_larger_value(village):
+    study = balance.compare(village, village.replace({"WELL.add.eau": 1.25}), progress=False)
+    ax = draw(plots.comparison, study, rows=100)
+    assert ends(ax)[texts(ax, "row").index("produced.eau")] == approx(25 / 125)
+
+
 def test_a_comparison_of_equals_is_a_sentence(village):
     plain = village.with_scenario({"ticks": 10})
     ax = draw(plots.comparison, balance.compare(plain, plain, progress=False))

@@ -29,6 +29,7 @@ from balance.targets import Bounds
 Cell = Callable[[Any], str]
 
 _FEWEST_ROWS = 5
+SLIGHT_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -108,11 +109,12 @@ def draw_ranking(frame: Frame, heading: Heading, ranking: Ranking, rows: int | N
 
 
 def _usual_rows(ranking: Ranking) -> int:
-    """Rows of zero are summed up early, unless a slider may yet give them a value."""
+    """Rows of next to nothing are summed up early, unless a slider may yet give them a value."""
     table = ranking.table
     if ranking.baseline is not None or ranking.mark:
         return ranking.usual_rows
-    telling = (table["mean"] != 0) | table.index.isin([*ranking.targets, *ranking.keep])
+    least = SLIGHT_SHARE if ranking.share and not ranking.signed else 0
+    telling = ~(table["mean"].abs() <= least) | table.index.isin([*ranking.targets, *ranking.keep])
     return min(ranking.usual_rows, max(_FEWEST_ROWS, int(telling.sum())))
 
 
@@ -188,7 +190,7 @@ def signed_text(mean: float, low: float, high: float, share: bool = True) -> str
 def _value_text(ranking: Ranking, mean: float, low: float, high: float) -> str:
     if ranking.signed:
         return signed_text(mean, low, high, ranking.share)
-    return formatting.estimate(mean, low, high, share=ranking.share)
+    return brief(mean, low, high, share=ranking.share)
 
 
 def _span_text(ranking: Ranking, least: float, most: float) -> str:

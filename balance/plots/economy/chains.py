@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from balance.formatting import counted
 from balance.plots import inputs
-from balance.plots.drawing.frame import Frame, Heading, Key
+from balance.plots.drawing.frame import WIDTH, Frame, Heading, Key
 from balance.plots.drawing.network import WIDE, Arrow, Box, draw_network, require_radius
 from balance.plots.drawing.rows import MISSED
 from balance.plots.drawing.theme import GREEN, VERMILION, Theme
@@ -84,7 +84,7 @@ def chain(
         graph, left_out = _neighbourhood(graph, centre, radius)
         subtitle += f"{counted(left_out, 'more neighbour')} not shown." if left_out else ""
 
-    frame = Frame(ax, WIDE)
+    frame = Frame(ax, WIDTH if centre else WIDE)
     title = "The production chain" + (f" around {names[centre]}" if centre else "")
     footnote = (
         inputs.footnote(played, _RATES) if played else f"{economy.name}: from the data alone."

@@ -9,11 +9,13 @@ from matplotlib.axes import Axes
 from balance.formatting import counted, percent
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading
-from balance.plots.drawing.ranking import Ranking, draw_ranking
+from balance.plots.drawing.ranking import SLIGHT_SHARE, Ranking, draw_ranking
 from balance.plots.drawing.words import told_apart
 
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
+
+_SLIGHT = 0.001  # a second key that is missing more rarely than this is not named
 
 
 def penurie_rates(
@@ -32,9 +34,10 @@ def penurie_rates(
     )
     if turnless == len(table):
         return frame.say(heading, "No building ever had a turn. plots.state_shares shows why.")
-    missing = defaultdict(list)
+    missing: dict[str, list[str]] = defaultdict(list)
     for building, key, rate, low, high in played.shortages.itertuples(index=False):
-        missing[building].append(f"{key} {percent(rate, (high - low) / 2)}")
+        if rate >= _SLIGHT or not missing[building]:
+            missing[building].append(f"{key} {percent(rate, (high - low) / 2)}")
     for building in table.index[table["mean"].isna()]:
         missing[building] = ["never had a turn"]
     ranking = Ranking(
@@ -54,8 +57,8 @@ def _rates(result: "EconomyResult") -> pd.DataFrame:
     table = inputs.measure(result.buildings, "penurie_rate")
     wanted = {*result.setup.buildings, *inputs.targets_on(result, "penurie_rate", table.index)}
     table = table[table.index.isin(wanted)]
-    # One that never had a turn is worse off than one that never went short.
-    return table.assign(score=table["mean"].fillna(1e-12))
+    # One that never had a turn is worse off than one that hardly goes short.
+    return table.assign(score=table["mean"].fillna(SLIGHT_SHARE))
 
 
 def shortage_causes(

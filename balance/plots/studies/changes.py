@@ -22,9 +22,10 @@ def comparison(study: object, *, ax: Axes | None = None, rows: int | None = None
     table = study.table[study.table["significant"] | study.table.index.isin(list(targets))]
     if table.empty:
         return frame.say(heading, " ".join([study.verdict, *study.details]))
-    # Rates and amounts share one scale, which is that of the study's `size`.
-    per_unit = (table["size"] / table["difference"].abs()).fillna(0)
-    bars = table[["difference", "low", "high"]].mul(per_unit, axis=0)
+    # So that they fit on one scale with the rates, amounts are set against their larger value.
+    larger = table[["before", "after"]].abs().max(axis=1).replace(0, 1)
+    unit = larger.mask(np.array([study.is_share(metric) for metric in table.index]), 1)
+    bars = table[["difference", "low", "high"]].div(unit, axis=0)
     missed = table.index.isin(study.targets.index[~study.targets["after_met"]])
 
     score = table["size"].fillna(0) + table.index.isin(list(targets))
@@ -48,7 +49,7 @@ def comparison(study: object, *, ax: Axes | None = None, rows: int | None = None
         "",
         columns={"target": judged, "change": change, "before → after": versions},
         keep=list(targets),
-        axis="rates: in points; amounts: of their size",
+        axis="rates: in points; amounts: of the larger value",
     )
     return draw_ranking(frame, heading, ranking, rows)
 

@@ -89,8 +89,11 @@ def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
             theme.background if math.isnan(value) else theme.tint(theme.main, 0.1 + 0.9 * strength)
         )
 
-    steps = dict.fromkeys(np.linspace(least, most, 4)) if known.size else {}
-    legend = [Key(study.value_text(metric, float(f"{v:.3g}")), colour(v)) for v in steps]
+    ends = {"lowest": least, "highest": most} if most > least else {}
+    legend = [
+        Key(f"{word}: {study.value_text(metric, value)}", colour(value))
+        for word, value in ends.items()
+    ]
     legend += [Key(f"{MET} every target met", theme.text, line="-")] * bool(met.any())
     names = [[number(value) for value in study.values[name]] for name in (upright, across)]
     heading = Heading(

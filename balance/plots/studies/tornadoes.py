@@ -34,9 +34,7 @@ def tornado(study: object, *, ax: Axes | None = None, rows: int | None = None) -
             f" The swing of {counted(len(rest), 'other parameter')} is up to about {largest}."
         )
     columns = {"now": [number(value) for value in table["value"]]}
-    columns |= {
-        f"{key.label} to: effect": _effects(table, side, share) for side, key in keys.items()
-    }
+    columns |= {key.label: _effects(table, side, share) for side, key in keys.items()}
     ends = table[[f"{side}_{part}" for side in keys for part in ("effect", "low", "high")]]
     scale = Scale.around(ends, "change, in points" if share else "change", share)
     heading = Heading(title, subtitle, footnote, list(keys.values()))
@@ -51,6 +49,6 @@ def tornado(study: object, *, ax: Axes | None = None, rows: int | None = None) -
 def _effects(table: pd.DataFrame, side: str, share: bool) -> list[str]:
     rows = table[[side, f"{side}_effect", f"{side}_low", f"{side}_high"]].to_numpy(float)
     return [
-        "" if math.isnan(value) else f"{number(value)}: {signed_text(effect, low, high, share)}"
+        "" if math.isnan(value) else f"at {number(value)}: {signed_text(effect, low, high, share)}"
         for value, effect, low, high in rows
     ]
