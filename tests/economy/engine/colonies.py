@@ -64,7 +64,7 @@ class _Dice(random.Random):
         stocks = self.some(KEYS, 4)
         buildings = {}
         for name, following in zip(names, [*names[1:], None], strict=True):
-            sizes = {"check": (1, 1), "sup": (2, 1), "add": (2, 2), "keep": (1, 5), "cost": (2, 2)}
+            sizes = {"check": (1, 1), "sup": (2, 1), "add": (2, 3), "keep": (1, 5), "cost": (2, 2)}
             effects = [
                 Effect(operation, key, self.amount() * size, stock=key in stocks)
                 for operation, (most, size) in sizes.items()
