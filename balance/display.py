@@ -1,6 +1,7 @@
 """The tidy summary that an object shows when it ends a notebook cell."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 _ROWS_SHOWN = 12
+_PROBLEMS_SHOWN = 5
 
 # The classes keep MathJax away from a `$` in a name. Colours are inherited, to suit any theme.
 _CARD = """\
@@ -29,6 +31,9 @@ _CARD = """\
 </tbody></table>
 {% if hidden %}<div style="opacity:.7">and {{ hidden }} more</div>{% endif %}
 {% endfor %}
+{% for lead, reasons, mend in problems %}
+<div style="margin-top:.5em"><b>{{ lead }}</b> {{ reasons }} {{ mend }}</div>{% endfor %}
+{% if more_problems %}<div style="opacity:.7">and {{ more_problems }} more</div>{% endif %}
 {% if assumptions %}<details style="margin-top:.5em">
 <summary style="cursor:pointer;opacity:.7">Assumed ({{ assumptions|length }})</summary>
 <ul>{% for assumption in assumptions %}<li>{{ assumption }}</li>{% endfor %}</ul></details>
@@ -55,12 +60,20 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
+def message_parts(message: str) -> tuple[str, str, str]:
+    """A finding's first sentence, which is the problem; its reasons; and its last, the mend."""
+    lead, *reasons = re.split(r"(?<=[.]) (?![a-z]+ )", message.replace(" %", "\u00a0%"))
+    mend = reasons.pop() if reasons else ""
+    return lead, " ".join(reasons), mend
+
+
 def summary_html(
     title: str,
     subtitle: str = "",
     lines: Iterable[str] = (),
     tables: Mapping[str, pd.DataFrame] | None = None,
     assumptions: Iterable[str] = (),
+    problems: Sequence[str] = (),
 ) -> str:
     """A card of sentences and captioned tables. All text is escaped; empty tables are left out."""
     shown = []
@@ -72,5 +85,11 @@ def summary_html(
         rows = [[cell_text(value) for value in row] for row in top]
         shown.append((caption, list(flat.columns), rows, len(flat) - len(rows)))
     return _template().render(
-        title=title, subtitle=subtitle, lines=lines, tables=shown, assumptions=list(assumptions)
+        title=title,
+        subtitle=subtitle,
+        lines=lines,
+        tables=shown,
+        problems=[message_parts(problem) for problem in problems[:_PROBLEMS_SHOWN]],
+        more_problems=len(problems[_PROBLEMS_SHOWN:]),
+        assumptions=list(assumptions),
     )

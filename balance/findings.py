@@ -40,6 +40,11 @@ def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
     return FindingsTable(ordered, columns=list(Finding._fields))
 
 
+def serious(findings: pd.DataFrame) -> pd.DataFrame:
+    """The errors and warnings."""
+    return findings[findings["severity"] != "info"]
+
+
 def grouped(findings: pd.DataFrame) -> pd.DataFrame:
     """For readers: a code that repeats shows its first findings, then one row for the rest."""
     rows: list[Finding] = []

@@ -16,7 +16,7 @@ import pandas as pd
 from balance.display import summary_html
 from balance.errors import Faults, Source, suggest
 from balance.files.writing import new_folder
-from balance.findings import Finding, findings_table, grouped, tally
+from balance.findings import Finding, findings_table, serious, tally
 from balance.formatting import number
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.progress import Progress
@@ -213,11 +213,10 @@ class Model(ABC, Generic[ResultT]):
 
     def _repr_html_(self) -> str:
         findings = self.findings
-        main = grouped(findings[findings["severity"] != "info"])
         return summary_html(
             self.name,
             f"{self.contents}; {len(self.parameter_specs):,} parameters; {tally(findings)}",
-            tables={"": main[["severity", "message"]].head(5)},
+            problems=list(serious(findings)["message"]),
             assumptions=self.assumptions,
         )
 

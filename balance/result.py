@@ -1,5 +1,6 @@
 """What the simulation of either kind of game gives."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,8 +12,9 @@ import pandas as pd
 from balance import formatting
 from balance.display import summary_html
 from balance.errors import DataError
-from balance.findings import Finding, findings_table, grouped
+from balance.findings import Finding, findings_table, serious
 from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.metrics import Kind
 from balance.targets import judge, require_metrics
 
 if TYPE_CHECKING:
@@ -77,7 +79,7 @@ class Result(ABC):
     @property
     def verdict(self) -> str:
         """The state of the game in one sentence."""
-        problems = int((self.problems["severity"] != "info").sum())
+        problems = len(serious(self.problems))
         found = (
             f"{formatting.counted(problems, 'problem')} found" if problems else "no problem found"
         )
@@ -101,7 +103,10 @@ class Result(ABC):
         metrics = self.estimate.simulation.metrics
         if metric not in metrics.positions:
             require_metrics([metric], metrics.names)
-        values = (column[metrics.positions[metric]] for column in self.estimate.columns.values())
+        position = metrics.positions[metric]
+        values = [column[position] for column in self.estimate.columns.values()]
+        if metrics.kinds[position] == Kind.LIFT and not math.isnan(values[0]):
+            return f"{formatting.estimate(*(100 * value for value in values))} points"
         return formatting.estimate(*values, share=metrics.is_share(metric))
 
     def describe_targets(self) -> pd.DataFrame:
@@ -131,11 +136,10 @@ class Result(ABC):
         return f"<{type(self).__name__} of {self.model.name!r} ({self.method}): {self.verdict}>"
 
     def _repr_html_(self) -> str:
-        problems = grouped(self.problems[self.problems["severity"] != "info"])
         return summary_html(
             f"{self.model.name}: {self.verdict}",
             self.method,
-            problems["message"].head(4),
-            {"": self.describe_targets()},
-            self.assumptions,
+            tables={"": self.describe_targets()},
+            assumptions=self.assumptions,
+            problems=list(serious(self.problems)["message"]),
         )

@@ -4,12 +4,10 @@ python benchmarks/reaction_networks.py           synthetic networks of 1,760 and
 python benchmarks/reaction_networks.py FILE...   these games, and each at ten times its size
 """
 
-import gc
 import json
 import random
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -18,6 +16,7 @@ import pandas as pd
 
 import balance
 from balance.cards.formats.export import one_file
+from benchmarks.timing import seconds
 
 Game = dict[str, Any]
 
@@ -79,15 +78,8 @@ def repeated(game: Game, times: int) -> Game:
     return {**game, "name": f"{game['name']} x{times}", "matters": matters, "reactions": reactions}
 
 
-def cpu_ms(work: Callable[[], object], repeats: int = 5) -> float:
-    """The least CPU time of several tries, in milliseconds."""
-    times = []
-    for _ in range(repeats):
-        gc.collect()
-        began = time.process_time()
-        work()
-        times.append(time.process_time() - began)
-    return 1000 * min(times)
+def milliseconds(work: Callable[[], object]) -> float:
+    return 1000 * seconds(work)
 
 
 def time_file(path: Path, start: Iterable[str] | None = None) -> dict[str, Any]:
@@ -99,9 +91,9 @@ def time_file(path: Path, start: Iterable[str] | None = None) -> dict[str, Any]:
     return {
         "game": game.name,
         "reactions": len(game.card_set.reactions),
-        "load": cpu_ms(lambda: balance.load_cards(path)),
-        "audit": cpu_ms(lambda: game.with_rules().findings),
-        "reachability": cpu_ms(lambda: game.reachability(start)),
+        "load": milliseconds(lambda: balance.load_cards(path)),
+        "audit": milliseconds(lambda: game.with_rules().findings),
+        "reachability": milliseconds(lambda: game.reachability(start)),
     }
 
 
@@ -113,15 +105,16 @@ def time_network(game: Game) -> dict[str, Any]:
         return time_file(path)
 
 
-def main(files: list[str]) -> None:
-    """Print one row for each network."""
+def main() -> None:
+    """Print one row for each network: those of the files given, or else synthetic ones."""
+    files = sys.argv[1:]
     rows = [] if files else [time_network(synthetic_network(size)) for size in (1_760, 17_600)]
     for path in map(Path, files):
         game = json.loads(one_file(balance.load_cards(path).card_set))
         rows += [time_file(path), time_network(repeated(game, 10))]
-    print("CPU milliseconds, the least of five tries")
+    print("Milliseconds, the least of five tries")
     print(pd.DataFrame(rows).round(1).to_string(index=False))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

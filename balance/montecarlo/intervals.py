@@ -41,6 +41,9 @@ def interval(moments: Moments, metrics: Metrics) -> tuple[Floats, Floats, Floats
     mean, variance = ratio(moments)
     runs = moments.nonzero[1]
     margin = student(runs) * np.sqrt(variance)
+    # One rare run moves a lift by its scale, and such a run may not have come up.
+    lift = metrics.kinds == Kind.LIFT
+    margin[lift] = np.fmax(margin, np.minimum(unseen_share(runs) * metrics.scales, 2))[lift]
     low, high = mean - margin, mean + margin
     # Widened for few runs, as Student's factor widens a symmetric interval.
     variance = (margin / special.ndtri(1 - TAIL)) ** 2
@@ -78,9 +81,8 @@ def _allow_for_unseen_runs(
 ) -> None:
     """Where all runs agreed, a rare run of another kind is still not ruled out."""
     unseen = unseen_share(runs)
-    bounded = same & (metrics.kinds != Kind.AMOUNT)
-    floor = np.where(metrics.kinds == Kind.LIFT, -1.0, 0.0)
-    low[bounded] = (mean - unseen * (mean - floor))[bounded]
+    bounded = same & (metrics.kinds == Kind.SHARE)
+    low[bounded] = (mean - unseen * mean)[bounded]
     high[bounded] = (mean + unseen * (1 - mean))[bounded]
     never = same & (metrics.kinds == Kind.AMOUNT) & (mean == 0)
     high[never] = (unseen * metrics.scales)[never]

@@ -12,8 +12,9 @@ import pandas as pd
 import tomlkit
 
 import balance
+from balance.display import message_parts
 from balance.files.reading import is_url
-from balance.findings import grouped, tally
+from balance.findings import grouped, serious, tally
 from balance.formatting import counted, number
 from balance.model import Model
 from balance.reporting.page import (
@@ -110,9 +111,9 @@ def _by_gravity(played: pd.DataFrame, audited: pd.DataFrame) -> pd.DataFrame:
 
 def _main(problems: pd.DataFrame) -> pd.DataFrame:
     """The leading problems, and then the first of each other kind."""
-    serious = problems[problems["severity"] != "info"]
-    leading = serious.index.isin(serious.index[:_LEADING_PROBLEMS])
-    return serious[leading | ~serious["code"].duplicated()].head(_MAIN_PROBLEMS)
+    problems = serious(problems)
+    leading = problems.index.isin(problems.index[:_LEADING_PROBLEMS])
+    return problems[leading | ~problems["code"].duplicated()].head(_MAIN_PROBLEMS)
 
 
 def _main_problems(model: Model[Any], problems: pd.DataFrame, caveat: str) -> Iterator[Block]:
@@ -131,15 +132,12 @@ def _other_findings(model: Model[Any], problems: pd.DataFrame) -> Iterator[Block
 
 
 def _issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
-    issues = []
-    for severity, code, _, message, file in findings.itertuples(index=False):
-        # A message states the problem first and its mend last.
-        lead, *reasons = re.split(r"(?<=[.]) (?![a-z]+ )", message.replace(" %", "\u00a0%"))
-        mend = reasons.pop() if reasons else ""
-        issues.append(
-            Issue(severity, code, lead, " ".join(reasons), mend, _short_path(model, file))
-        )
-    return Issues(issues)
+    return Issues(
+        [
+            Issue(severity, code, *message_parts(message), _short_path(model, file))
+            for severity, code, _, message, file in findings.itertuples(index=False)
+        ]
+    )
 
 
 def _targets(result: Result | None) -> Iterator[Block]:

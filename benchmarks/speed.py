@@ -1,0 +1,55 @@
+"""Ticks and matches on one core, beside the peers and the references; then on two cores."""
+
+import balance
+from benchmarks import colony_peers
+from benchmarks.colony_models import economy, layout
+from benchmarks.timing import row, seconds, seconds_per_run
+from tests.reference.colony import Colony
+from tests.reference.match_bots import Players
+
+COLONY_RUNS = 10_000
+MATCHES = 30_000
+
+
+def ticks() -> None:
+    colony = layout()
+    model = economy(colony)
+    buildings = model.simulate(200, progress=False).buildings
+    missed = buildings["penurie_turns"].sum()
+    row("turns in penurie", f"{missed / (missed + buildings['ok_turns'].sum()):.0%}")
+
+    def rate(each: float) -> str:
+        return f"{colony.building_ticks / each / 1e6:.2f} M building-ticks/s"
+
+    ours = seconds_per_run(model, COLONY_RUNS)
+    row(f"balance, {COLONY_RUNS:,} runs", rate(ours))
+    peers = {"SimPy": (colony_peers.simpy_run, 250), "Mesa": (colony_peers.mesa_run, 140)}
+    short = seconds_per_run(model, 1000)
+    for name, (peer, goal) in peers.items():
+        if differing := colony_peers.disagreements(colony, peer):
+            raise SystemExit(f"{name} gives other statistics: {differing}")
+        theirs = seconds(lambda peer=peer: [peer(colony, seed) for seed in range(10)], 3) / 10
+        row(f"{name}, same statistics", f"{rate(theirs)}: {theirs / ours:.0f}x", f"{goal}x")
+        row("  against only 1,000 runs of balance", f"{theirs / short:.0f}x")
+    plain = seconds(lambda: Colony(model.setup), 3)
+    row("plain-Python reference", f"{rate(plain)}: {plain / ours:.0f}x", "100x")
+    two = seconds_per_run(model, COLONY_RUNS, workers=2)
+    row("two cores", f"{ours / two:.2f}x", "1.8x")
+
+
+def matches() -> None:
+    game = balance.load_cards(balance.example("chemistry"))
+    ours = seconds_per_run(game, MATCHES)
+    row(f"balance, {MATCHES:,} greedy matches", f"{1 / ours:,.0f} matches/s")
+    players = Players(game.card_set, game.rules)
+    plain = seconds(lambda: [players.play(["greedy"] * 2, 0, run) for run in range(100)], 3) / 100
+    row("plain-Python reference", f"{1 / plain:,.0f} matches/s: {plain / ours:.0f}x", "100x")
+    two = seconds_per_run(game, MATCHES, workers=2)
+    row("two cores", f"{ours / two:.2f}x", "1.8x")
+
+
+def main() -> None:
+    print("Ticks: 50 buildings, 20 pools, 500 ticks")
+    ticks()
+    print("Matches: the bundled game, full rules")
+    matches()
