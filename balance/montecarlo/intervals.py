@@ -59,6 +59,7 @@ def interval(moments: Moments, metrics: Metrics) -> tuple[Floats, Floats, Floats
         low[rare], high[rare] = _poisson(mean[rare], events[rare])
 
     _allow_for_unseen_runs(mean, low, high, ~varies, runs, metrics)
+    _allow_for_unseen_lift(mean, low, high, runs, metrics)
     high[amount & (runs == 1)] = np.inf
     low[amount & (runs == 1)] = 0
     return mean, np.minimum(low, mean), np.maximum(high, mean)
@@ -86,3 +87,13 @@ def _allow_for_unseen_runs(
     high[bounded] = (mean + unseen * (1 - mean))[bounded]
     never = same & (metrics.kinds == Kind.AMOUNT) & (mean == 0)
     high[never] = (unseen * metrics.scales)[never]
+
+
+def _allow_for_unseen_lift(
+    mean: Floats, low: Floats, high: Floats, runs: Floats, metrics: Metrics
+) -> None:
+    """One side of a lift may be so rare that it never came up. A run of it weighs `scale`."""
+    lift = metrics.kinds == Kind.LIFT
+    margin = np.minimum(unseen_share(runs) * metrics.scales, 2)
+    low[lift] = np.minimum(low, mean - margin)[lift]
+    high[lift] = np.maximum(high, mean + margin)[lift]

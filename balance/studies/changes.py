@@ -52,7 +52,7 @@ def _extra(
         owner = _owner(name, things)
         if owner is None:
             yield name, values[name]
-        else:
+        elif values[name] == values[name] and values[name] not in (None, ""):
             parts.setdefault(owner, []).append(
                 f"{name[len(owner) + 1 :]} {cell_text(values[name])}"
             )

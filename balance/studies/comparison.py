@@ -18,6 +18,7 @@ from balance.studies.changes import changed_data
 from balance.studies.study import Player, Study, judged_side, require_model
 from balance.targets import judge, require_metrics
 
+_SMALL = 0.1
 _ONE_SIDED = ("only before", "only after")
 
 
@@ -77,7 +78,8 @@ class Comparison(Study):
             if count:
                 clauses.append(f"{counted(count, 'more target')} {state}")
         if len(after):
-            clauses.append(f"{after.sum()} of {counted(len(after), 'target')} now met")
+            now = " now" if (before != after).any() else ""
+            clauses.append(f"{after.sum()} of {counted(len(after), 'target')}{now} met")
         return "; ".join(clauses) + "."
 
     @property
@@ -167,10 +169,10 @@ def compare(
 def _ranked(table: pd.DataFrame, metrics: Metrics) -> pd.DataFrame:
     """`size` runs from 0 to 1 for shares and amounts alike.
 
-    An amount is set against what it can be in a run, or a rise from nothing to next to nothing
-    would head the list.
+    An amount counts as no smaller than a part of what it can be in a run, or a rise from nothing
+    to next to nothing would head the list.
     """
-    largest = np.fmax(table[["before", "after"]].abs().max(axis=1), metrics.scales)
+    largest = np.fmax(table[["before", "after"]].abs().max(axis=1), _SMALL * metrics.scales)
     size = table["difference"].abs() / largest.where(metrics.kinds == Kind.AMOUNT, 1.0)
     size = size.mask(table["difference"] == 0, 0.0)
     relative = table["difference"] / table["before"].abs().replace(0, np.nan)

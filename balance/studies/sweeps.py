@@ -37,6 +37,7 @@ class Sweep(Study):
     values: Mapping[str, list[float]]
     points: pd.DataFrame
     targets: Mapping[str, Bounds]
+    never_met: list[str]  # the targets missed at every point
     asked: tuple[str, ...]
 
     @property
@@ -76,7 +77,11 @@ class Sweep(Study):
         if not self.targets:
             return f"{points}, with no targets to meet."
         if self.region.empty:
-            return f"None of {points} meets every target."
+            always = self.never_met
+            cause = (
+                f": {listing(always, 3)} {'is' if len(always) == 1 else 'are'} missed throughout"
+            )
+            return f"None of {points} meets every target{cause if always else ''}."
         if len(self.values) == 2:
             return f"Every target is met at {len(self.region):,} of {points}."
         return f"Every target is met where {self.parameters[0]} is {listing(self._stretches())}."
@@ -146,6 +151,7 @@ def sweep(
         points=points.assign(missed=[", ".join(names) for names in missed]),
         values=axes,
         targets=bounds,
+        never_met=[name for name in bounds if all(name in each for each in missed)],
         asked=tuple(asked),
         metrics=kept,
         runs=1 if deterministic else runs,

@@ -22,8 +22,8 @@ class Repeats:
     deterministic = False
     chunk_runs = 10_000
 
-    def __init__(self, kind, draw):
-        self.metrics, self.draw = Metrics([Block("repeat", range(REPEATS), kind)]), draw
+    def __init__(self, kind, draw, scale=1.0):
+        self.metrics, self.draw = Metrics([Block("repeat", range(REPEATS), kind, scale)]), draw
 
     def new_tallies(self):
         return {}
@@ -78,6 +78,13 @@ def test_intervals_cover(case):
 def test_a_heavy_tail_needs_more_runs(runs, least):
     simulation = Repeats(Kind.AMOUNT, lambda random, shape: random.lognormal(0, 1, shape))
     assert covered(play(simulation, runs).summary, math.exp(0.5)) >= least
+
+
+def test_a_lift_allows_for_a_side_too_rare_to_be_seen():
+    def draw(random, shape):
+        return random.uniform(-0.1, 0.1, shape) + 50 * (random.random(shape) < 0.004)
+
+    assert covered(play(Repeats(Kind.LIFT, draw, scale=50), 200).summary, 0.2) >= LEAST
 
 
 def test_intervals_are_not_needlessly_wide():

@@ -31,6 +31,15 @@ def test_the_largest_move_comes_first():
     }
 
 
+def test_next_to_nothing_does_not_head_the_list():
+    def game(values, luck):
+        return {"crumbs": values["x"] / 1000, "bread": 4 + values["x"]}
+
+    model = Toy(game, {"x": whole(0)}, exact=True)
+    sizes = compare(model, model.replace({"x": 1})).table["size"]
+    assert list(sizes.items()) == [("bread", 0.2), ("crumbs", pytest.approx(0.01))]
+
+
 def test_a_model_does_not_differ_from_itself():
     comparison = compare(shop_model(), shop_model(), runs=50)
     assert comparison.changes.empty and comparison.moved.empty

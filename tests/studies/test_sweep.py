@@ -26,6 +26,12 @@ def test_the_region_that_meets_the_targets():
     assert line.shown == ["output"]
 
 
+def test_a_target_that_no_point_meets_is_named():
+    model = shop_model({"output": {"min": 7}, "weather": {"min": 0.9}})
+    verdict = sweep(model, {"mines": [1, 3]}, runs=50, metrics="output").verdict
+    assert verdict.endswith("meets every target: weather is missed throughout.")
+
+
 def test_two_parameters_make_a_grid():
     values = {"mines": range(1, 4), "ore": np.array([1.5, 4.5])}
     grid = sweep(shop_model(), values, 300, metrics="output", targets={"per_mine": {"min": 2}})

@@ -9,7 +9,7 @@ from balance.studies.tuning.aim import Trial
 from balance.studies.tuning.exhaustive import try_all_cheaper
 from balance.studies.tuning.lines import PROGRESS, Line, screen, shrink, standing
 from balance.studies.tuning.space import Axis, Change, Space
-from balance.studies.tuning.trials import OutOfBudget, Trials
+from balance.studies.tuning.trials import GROWTH, OutOfBudget, Trials
 
 # Of the levers that a model offers, the likeliest are screened first, then more of them.
 _LIKELIEST, _WIDEST = 24, 100
@@ -17,6 +17,7 @@ _LIKELY_SWAPS = 4
 _LINES_EXPLORED = 6
 _STEPS = 6
 _SCATTERED = 200
+_RECONSIDERED = 6
 _ATTEMPTS = 4
 
 
@@ -58,8 +59,17 @@ class Search:
         while self.best.passes and improved != self.best.change:
             improved = self.best.change
             self._improve(improved)
+            if improved == self.best.change:
+                self._reconsider(improved)
         if not self.space.picked:
             self.exhaustive = try_all_cheaper(self.space, self.trials, improved)
+
+    def _reconsider(self, change: Change) -> None:
+        """Give more runs to the cheaper changes that missed most narrowly."""
+        cost, seen = self.space.cost(change), self.trials.seen.values()
+        narrow = [each for each in seen if each.disputed and self.space.cost(each.change) < cost]
+        for trial in sorted(narrow, key=lambda each: each.shortfall)[:_RECONSIDERED]:
+            self.trials.appealed(trial.change)
 
     def _levers(self, trial: Trial, width: int) -> list[Axis]:
         levers = self.space.levers(self.trials.aim.names[target] for target in trial.missed)
@@ -107,7 +117,8 @@ class Search:
         """Try for fewer parameters, then for smaller moves, then for other levers."""
         space, trials = self.space, self.trials
         axes = [space.axes[name] for name, _ in change]
-        if any(trials.appealed(space.without(change, axis.name)).passes for axis in axes):
+        # Bad luck should not put a parameter in the answer, so these get the most runs of all.
+        if any(trials.appealed(space.without(change, axis.name), GROWTH).passes for axis in axes):
             return
         for axis in sorted(axes, key=lambda axis: -axis.distance(dict(change)[axis.name])):
             change = shrink(space, trials, change, axis)

@@ -92,12 +92,9 @@ class Trials:
             self._passing_runs = min(self._passing_runs * GROWTH, self._player.runs)
         return trial
 
-    def appealed(self, change: Change) -> Trial:
-        """The trial after more runs than a race allows, if it misses only narrowly.
-
-        For a change that would spare a parameter: bad luck should not put one in the answer.
-        """
-        trial, limit = self(change), GROWTH * self.aim.most_runs
+    def appealed(self, change: Change, factor: int = 1) -> Trial:
+        """A narrow miss played on, up to `factor` times the runs of a whole race."""
+        trial, limit = self(change), factor * self.aim.most_runs
         while trial.disputed and trial.moments is not None and trial.moments.runs < limit:
             runs = min(GROWTH * trial.moments.runs, limit)
             trial = self._played_on(trial, self._prepare(change), runs)
