@@ -20,7 +20,7 @@ class Duel(NamedTuple):
     goal: float
 
 
-DUELS = (Duel("greedy", "random", 10_000, 0.70), Duel("search", "greedy", 2_000, 0.56))
+DUELS = (Duel("greedy", "random", 10_000, 0.70), Duel("search", "greedy", 6_000, 0.56))
 
 
 def measure(game: CardGame, duel: Duel) -> str:

@@ -138,3 +138,10 @@ def test_the_result_says_who_played(result):
     assert any(line.startswith("health = 5") for line in result.assumptions)
     mixed = simulate(chemistry(), 1, ["Random", "greedy"])
     assert "random in seat 1 and greedy in seat 2" in mixed.assumptions[0]
+
+
+def test_win_lift_is_unsure_while_the_rarer_deal_has_not_come_up():
+    cards = card_set([atom("A", 60), atom("B", 20)], [matter("a", "A"), matter("b", "B")])
+    lift = simulate(cards, 1000, max_rounds=1).cards.loc["A"]
+    assert lift["opening_rate"] == 1
+    assert lift["win_lift_low"] < 0 < lift["win_lift_high"]
