@@ -36,6 +36,12 @@ def _values(model: Model[Any]) -> dict[str, object]:
 
 
 def _same(one: object, other: object) -> bool:
+    """A tuple is an order of things. Who joins or leaves it is told in other rows."""
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        common = set(one) & set(other)
+        return [each for each in one if each in common] == [
+            each for each in other if each in common
+        ]
     return bool(one == other or (one != one and other != other))
 
 

@@ -67,6 +67,18 @@ def test_metrics_of_one_side_keep_their_value():
     assert comparison.changes["change"].to_dict() == {"formula": "changed", "extra": "added"}
 
 
+@pytest.mark.parametrize(("order", "changed"), [(("a", "c", "b"), []), (("b", "a"), ["order"])])
+def test_an_order_changes_only_when_things_swap_places(order, changed):
+    def ordered(things):
+        class Ordered(Toy):
+            def facts(self):
+                return {"order": things}
+
+        return Ordered(shop, shop_model().specs)
+
+    assert list(compare(ordered(("a", "b")), ordered(order), runs=2).changes.index) == changed
+
+
 def test_targets_are_judged_on_both_sides():
     model = shop_model({"output": {"min": 14}, "failure_rate": {"max": 0.4}})
     comparison = compare(model, model.replace({"mines": 4, "risk": 0.5}))
