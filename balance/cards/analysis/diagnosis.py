@@ -56,10 +56,11 @@ def _finding(result: "MatchResult", problem: _Problem, missed: list[str]) -> Fin
         for metric in problem.metrics
         if metric in missed
     ]
-    sentences.append(problem.mend)
     if assumed := list(_still_assumed(result.model.rules, problem.rests_on)):
         sentences.append(f"This rests on the assumed {listing(assumed)}.")
-    return Finding(problem.severity, problem.code, problem.subject, " ".join(sentences))
+    return Finding(
+        problem.severity, problem.code, problem.subject, " ".join([*sentences, problem.mend])
+    )
 
 
 def _still_assumed(rules: Rules, names: tuple[str, ...]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from numbers import Integral
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import FixedFormatter, FixedLocator
 from numpy.typing import ArrayLike
 
 from balance.errors import DataError
@@ -118,6 +119,9 @@ class Rows:
         self.ax.set_ylim(len(names) - 0.5, -0.5)
         frame.x_axis(scale.low, scale.high, scale.label, share=scale.share)
         frame.squeeze_text(_LEAST_ROW * len(names))
+        # The axis knows its rows, but plain texts show them: ticks are slow to draw.
+        self.ax.yaxis.set_major_locator(FixedLocator(list(self.y)))
+        self.ax.yaxis.set_major_formatter(FixedFormatter(labels))
         beside = self.ax.get_yaxis_transform()
         for row, label in enumerate(labels):
             frame.write(0, row, label, beside, right=-0.1, align="right", role="row")
