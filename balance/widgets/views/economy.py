@@ -69,7 +69,7 @@ def _saturation(more: ipywidgets.Checkbox) -> View:
         result, baseline = scene.played, scene.baseline
         return stacked(
             drawn(plots.pool_saturation, result, baseline=baseline, rows=rows(more, 8)),
-            drawn(plots.pool_levels, result, baseline=baseline, rows=2),
+            drawn(plots.pool_levels, result, baseline=baseline, rows=_LANES),
         )
 
     return View("pool_saturation", "Saturation", render, controls={"": more})

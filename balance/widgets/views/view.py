@@ -137,8 +137,8 @@ def more_rows_box() -> ipywidgets.Checkbox:
     return ipywidgets.Checkbox(description="More rows", tooltip=tooltip, indent=False)
 
 
-def rows(more: ipywidgets.Checkbox, usual: int = 14) -> int:
-    """The rows to draw. The usual number is what the stage shows without scrolling."""
+def rows(more: ipywidgets.Checkbox, usual: int | None = None) -> int | None:
+    """The rows to draw. A `usual` number keeps a tall plot within the stage."""
     return _MOST_ROWS if more.value else usual
 
 
