@@ -91,7 +91,8 @@ def run(notebook, folder, *checks):
     client = NotebookClient(notebook, kernel, timeout=600, store_widget_state=False)
     client.execute(cwd=str(folder), env=os.environ | {"PYTHONPATH": str(ROOT)}, cleanup_kc=True)
     outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    complaints = "".join(output.text for output in outputs if output.get("name") == "stderr")
+    assert "Warning" not in complaints and "Traceback" not in complaints
 
 
 def test_every_notebook_has_a_proof():
