@@ -22,6 +22,7 @@ import optuna
 import pandas as pd
 
 import balance
+from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.runner import play
 from balance.studies.study import Player
 from balance.studies.tuning.lines import standing
@@ -42,8 +43,11 @@ GLANCE_RUNS, JUDGING_RUNS = 32, 2000
 
 
 def judged(model, runs, seed):
-    estimate = play(model.prepare(detail=False), runs, seed, workers=1)
-    return judge(model.targets, estimate.summary.reindex(list(model.targets)))
+    simulation = model.prepare(detail=False)
+    present = [name for name in model.targets if name in simulation.metrics.positions]
+    narrowed = Narrowed(simulation, chosen_metrics(present, simulation.metrics))
+    summary = play(narrowed, runs, seed, workers=1).summary
+    return judge(model.targets, summary.reindex(list(model.targets)))
 
 
 @cache

@@ -106,3 +106,9 @@ def test_the_first_seat_is_evened_out_with_levers_of_its_own_choice(chemistry):
     tuning = balance.tune(chemistry, {"win_rate.seat1": {"min": 0.45, "max": 0.55}})
     assert tuning.met and len(tuning.changes) == 1
     assert tuning.model.simulate(2000, seed=99).targets.loc["win_rate.seat1", "met"]
+
+
+def test_an_action_that_is_off_is_turned_on_when_a_target_needs_it(chemistry):
+    defenceless = chemistry.replace({"rules.actions.defend": 0})
+    tuning = balance.tune(defenceless, {"uses.defend": {"min": 1}}, runs=50)
+    assert tuning.changes == {"rules.actions.defend": 1}

@@ -24,6 +24,7 @@ def levers(
     """Parameters, likeliest first: those of each metric in turn, then those that move any game.
 
     The number of players and the switches are left out: they make another game, not a better one.
+    Only an action that is off has its switch as a lever, since nothing else brings it into use.
     """
     ranker = _Ranker(cards, rules)
     rankings = ranker.by_metric()
@@ -62,7 +63,9 @@ class _Ranker:
             for column in ("win_rate", "seat_damage", "kills"):
                 rankings[f"{column}.seat{seat}"] = partial(_rules, _SEAT)
         for action in ACTIONS:
-            rankings[f"uses.{action}"] = partial(_rules, _OF_ACTION.get(action, ()) + _HAND)
+            switch = () if getattr(self._rules.actions, action) else (f"actions.{action}",)
+            settings = switch + _OF_ACTION.get(action, ()) + _HAND
+            rankings[f"uses.{action}"] = partial(_rules, settings)
         of_card = ("play_rate", "win_lift", "opening_rate", "drawn", "played", "idle_turns")
         for id, card in self._cards.cards.items():
             for column in (*of_card, "idle_per_draw"):
