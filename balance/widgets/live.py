@@ -107,7 +107,7 @@ class Live:
 
     def _start(self) -> None:
         if not self._started:
-            self._baseline.warm_up()
+            self._trial.warm_up()
         self._baseline.start()
         self._trial.start()
         if not self._started and (result := self._baseline.result or self._trial.result):

@@ -43,7 +43,9 @@ def explore(
     """
     require_model(model)
     playing, watched = Playing(runs, seed, workers, executor, options), _listed(metrics)
-    if parameters is None:
+    if parameters is None and isinstance(model, CardGame) and model.unplayable:
+        parameters = _card_counts(model)
+    elif parameters is None:
         parameters = model.levers([*model.targets, *watched])[:_PINNED]
     pinned = _listed(parameters)
     model.require_parameters(pinned)

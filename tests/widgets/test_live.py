@@ -124,7 +124,8 @@ def test_an_error_in_a_view_leaves_the_numbers_and_the_other_views(explore, monk
 def test_a_notebook_run_without_a_browser_ends_and_keeps_other_cells_clean(tmp_path):
     write_notebook(
         tmp_path / "headless.ipynb",
-        "import balance, sys, threading\nfrom tests.widgets.games import village",
+        "import balance, sys, threading\nfrom tests.widgets.games import village\n"
+        "village().simulate(1)  # Compiles, if need be.",
         "reached, said = threading.Event(), threading.Event()\n"
         "def noisy(*_, **__):\n"
         "    reached.wait()\n"

@@ -120,6 +120,16 @@ def test_a_game_without_cards_keeps_its_static_views_and_says_why(explore):
         _ = panel.result
 
 
+def test_a_deck_too_small_to_deal_offers_the_sliders_that_mend_it(explore):
+    game = bundled("chemistry")
+    counts = {f"{card}.count": 0 for card in game.card_set.cards}
+    panel = explore(game.replace(counts | {"card-h.count": 5, "card-cl.count": 5})).wait()
+    assert panel.stage.view.name == "reaction_reachability"
+    panel.sidebar.sliders["rules.hand_size"].handle.value = 3
+    panel.show("frequency")
+    assert panel.result.runs == 50 and "simulated" in words_in_picture(panel)
+
+
 def test_a_deck_slid_to_nothing_says_why_and_comes_back(explore):
     game = bundled("chemistry")
     panel = explore(game)
