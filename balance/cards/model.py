@@ -178,11 +178,11 @@ class CardGame(Model["MatchResult"]):
 
         return cheapest_route(self.card_set, self.rules, matter, start, conditions)
 
-    def blocked(self, start: Names = None) -> pd.DataFrame:
+    def blocked(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
         """All that no match can produce, its root cause, and the least change that frees it."""
         from balance.cards.analysis.blocked import blocked
 
-        return blocked(self.card_set, self.rules, start)
+        return blocked(self.card_set, self.rules, start, conditions)
 
     def knockouts(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
         """What is lost with each card, condition or reaction taken out."""

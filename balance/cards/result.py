@@ -1,6 +1,7 @@
 """What the matches of a card game showed."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -20,6 +21,7 @@ from balance.formatting import listing
 from balance.montecarlo.intervals import interval
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats, Moments
+from balance.montecarlo.progress import Progress
 from balance.result import Result
 
 if TYPE_CHECKING:
@@ -142,23 +144,52 @@ class MatchResult(Result):
         log = self._simulation.log(self.seed, self._played_run(run))
         return tell_match(self.model.card_set, self.model.rules, log)
 
-    def action_values(self, **options: Any) -> Any:
-        """What each action is worth: the win rate of a seat that may not use it."""
+    def action_values(
+        self,
+        runs: int | None = None,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress = True,
+    ) -> pd.DataFrame:
+        """What each action is worth: the win rate of a seat that may not use it.
+
+        By default each action gets the result's `runs`, or fewer where matches are slow.
+        """
         from balance.cards.analysis.actions import action_values
 
-        return action_values(self, **options)
+        return action_values(self, runs, workers, executor, progress)
 
-    def robustness(self, **options: Any) -> Any:
-        """Which conclusions change with a better bot or other values of the assumed rules."""
-        from balance.cards.analysis.robustness import robustness
-
-        return robustness(self, **options)
-
-    def seats_by_players(self, **options: Any) -> Any:
+    def seats_by_players(
+        self,
+        runs: int | None = None,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress = True,
+    ) -> pd.DataFrame:
         """Each seat's advantage, for each number of players."""
         from balance.cards.analysis.seats import seats_by_players
 
-        return seats_by_players(self, **options)
+        return seats_by_players(self, runs, workers, executor, progress)
+
+    def robustness(
+        self,
+        runs: int | None = None,
+        *,
+        search_runs: int | None = None,
+        actions: pd.DataFrame | None = None,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress = True,
+    ) -> pd.DataFrame:
+        """Which conclusions change with a better bot or other values of the assumed rules.
+
+        The search bot plays `search_runs`. `actions` are rows of `action_values()` to test too.
+        """
+        from balance.cards.analysis.robustness import robustness
+
+        return robustness(self, runs, search_runs, actions, workers, executor, progress)
 
     def _diagnose(self) -> Iterable[Finding]:
         from balance.cards.analysis.diagnosis import diagnose

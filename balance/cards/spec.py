@@ -18,6 +18,8 @@ DAMAGE_TYPES: tuple[DamageType, ...] = ("GENERAL", "POISONING", "CORROSION")  # 
 DEFAULT_COUNT = 4
 REACTION_ROUNDS = 32
 
+_ACTION_OF_EFFECT = {"CRYSTALLIZE": "crystallise", "EXTRACT": "extract"}
+
 
 @dataclass(frozen=True)
 class Card:
@@ -43,6 +45,12 @@ class Card:
             not self.effects and self.type.casefold() != "condition"
         )
 
+    @property
+    def actions(self) -> list[str]:
+        """The actions that its effects stand for, which need no reaction to be of use."""
+        effects = {effect.upper() for effect in self.effects}
+        return [action for effect, action in _ACTION_OF_EFFECT.items() if effect in effects]
+
 
 @dataclass(frozen=True)
 class Matter:
@@ -67,6 +75,10 @@ class Matter:
     def needs(self) -> Mapping[str, int]:
         """Copies of each card in its composition."""
         return Counter(self.composition)
+
+    @property
+    def heals(self) -> bool:
+        return "heal" in map(str.casefold, self.special)
 
 
 @dataclass(frozen=True)

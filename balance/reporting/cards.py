@@ -7,13 +7,16 @@ import pandas as pd
 
 from balance import plots
 from balance.cards.analysis.robustness import summarise
+from balance.cards.analysis.starts import likely_start
 from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
-from balance.formatting import estimate, percent
+from balance.formatting import counted, estimate, percent
 from balance.reporting.common import game_page, measured
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
 
 _HUBS_SHOWN = 10
+_UNFOLDED_ROWS = 12
+_ACTIONS_RETESTED = 3
 _CAVEAT = (
     "The rulebook is only partly known. Bots played these matches under our reading of it, "
     "which is not the official game; Assumptions lists each assumed rule."
@@ -31,8 +34,9 @@ def cards_page(game: CardGame, result: MatchResult | None, playing: dict[str, An
         return game_page(game, None, "", sections)
     sections.append(Section("Seats and length", _seats(result, playing)))
     if playing is not None:
-        sections.append(Section("Actions", _actions(result, playing)))
-        sections.append(Section("What rests on our reading", _robustness(result, playing)))
+        values = result.action_values(**playing)
+        sections.append(Section("Actions", _actions(result, values)))
+        sections.append(Section("What rests on our reading", _robustness(result, values, playing)))
     bots = "" if set(result.bots) == {"greedy"} else f" --bots {','.join(result.bots)}"
     return game_page(game, result, _CAVEAT, sections, bots)
 
@@ -42,44 +46,80 @@ def _reactions(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
         "A reaction is reachable when a match could bring together all its reactants and "
         "conditions. Its depth is the number of reactions that this takes in a row."
     )
-    reachability = game.reachability()
+    begin: dict[str, Any] = {}
+    if not game.card_set.cards:
+        start = likely_start(game.card_set)
+        begin = {"start": start.matters, "conditions": start.conditions}
+        yield Text(
+            f"With no cards to go by, we begin from {counted(len(start.matters), 'matter')}, "
+            f"{start.chosen_as}, and take every condition as given.",
+            assumption=True,
+        )
+    reachability = game.reachability(**begin)
     yield Picture(plots.reaction_reachability, reachability)
-    blocked = game.blocked()[["name", "reason", "fix"]]
-    yield Table("What is blocked", _headed(blocked, "blocked", "why", "smallest change"))
+    yield _blocked(game, begin)
     depths = reachability.matters["depth"].dropna()
-    if len(depths) and depths.max() > 1:
-        yield Picture(plots.route, game, matter=depths.idxmax())
+    if len(depths) and depths.max() > 0:
+        yield from _route(game, str(depths.idxmax()), begin)
     if result is not None:
         yield Picture(plots.reactions_fired, result)
         fired = result.reactions.sort_values("fire_rate", ascending=False, kind="stable")
         columns = {"share of matches": "fire_rate", "times a match": "fired"}
         yield Table("Every reaction", measured(result, fired, columns), folded=True)
-    yield from _structure(game, anything_reachable=len(depths) > 0)
+    yield from _structure(game)
+    yield from _reliance(game, begin)
 
 
-def _structure(game: CardGame, *, anything_reachable: bool) -> Iterator[Block]:
-    loops = game.loops()[["equations", "reachable"]]
-    yield Table("Loops that reach the cap of 32 rounds", loops.reset_index(drop=True))
+def _blocked(game: CardGame, begin: dict[str, Any]) -> Table:
+    blocked = game.blocked(**begin)
+    blocked["root_cause"] = blocked["root_cause"].where(blocked["root"] != blocked.index, "")
+    table = _headed(blocked[["name", "reason", "root_cause"]], "blocked", "why", "at the root")
+    if not begin:
+        table["smallest change"] = blocked["fix"].to_numpy()
+    return Table("What is blocked", table, folded=len(table) > _UNFOLDED_ROWS)
+
+
+def _route(game: CardGame, deepest: str, begin: dict[str, Any]) -> Iterator[Block]:
+    steps = game.cheapest_route(deepest, **begin)[["action", "name", "times", "cards"]]
+    if len(steps) <= _UNFOLDED_ROWS:
+        yield Picture(plots.route, game, matter=deepest, **begin)
+    caption = f"The cheapest route to the deepest matter, {game.card_set.matters[deepest].name}"
+    yield Table(caption, _headed(steps, "step", "what", "times", "cards"), folded=True)
+
+
+def _structure(game: CardGame) -> Iterator[Block]:
+    loops = game.loops().sort_values("reachable", ascending=False, kind="stable")
+    loops["equations"] = loops["equations"].map("; ".join)
+    shown = _headed(loops[["name", "equations"]], "begun by", "reactions")
+    if game.card_set.cards:
+        shown["reachable"] = loops["reachable"].to_numpy()
+    yield Table("Loops that reach the cap of 32 rounds", shown, folded=len(shown) > _UNFOLDED_ROWS)
     hubs = game.hubs().query("reactions > 1").head(_HUBS_SHOWN)[["name", "used_by", "made_by"]]
     yield Table("Hubs", _headed(hubs, "matter", "reactions use it", "yield it"), folded=True)
-    rivals = game.competitions().query("relation in ('shadowed', 'same reactants')")
-    rivals = _headed(
-        rivals[["equation", "relation", "winner_equation"]], "reaction", "is", "beside"
-    )
-    yield Table("Reactions that compete for the same reactants", rivals, folded=True)
-    if anything_reachable:
-        lost = game.knockouts().query("matters > 0")[["name", "matters", "attacks", "reactions"]]
-        lost = _headed(lost, "taken out", "matters lost", "of which attacks", "reactions lost")
-        yield Table("What is lost without each card, condition or reaction", lost, folded=True)
-        ends = game.dead_ends()[["name", "depth", "made_by"]]
-        yield Table(
-            "Dead ends", _headed(ends, "matter", "depth", "reactions yield it"), folded=True
-        )
+    rivals = game.competitions()[["equation", "winner_equation", "relation"]]
+    rivals = _headed(rivals, "reaction", "fires after", "relation")
+    yield Table("Reactions that compete for reactants", rivals, folded=True)
+
+
+def _reliance(game: CardGame, begin: dict[str, Any]) -> Iterator[Block]:
+    lost = game.knockouts(**begin).query("matters > 0 or reactions > 0")
+    lost = lost[["name", "matters", "attacks", "reactions"]]
+    lost = _headed(lost, "taken out", "matters lost", "of which attacks", "reactions lost")
+    yield Table("What is lost without each card, condition or reaction", lost, folded=True)
+    ends = game.dead_ends(**begin)[["name", "use", "depth", "made_by"]]
+    ends["use"] = ends["use"].replace("", "none")
+    ends = _headed(ends, "matter", "use", "depth", "reactions yield it")
+    yield Table("Dead ends: matters that nothing reacts with", ends, folded=True)
 
 
 def _cards(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
     if game.card_set.cards:
         yield Picture(plots.card_frequency, result or game)
+        odds = game.odds().matters.query("probability > 0")[["name", "probability"]]
+        odds = odds.sort_values("probability", ascending=False, kind="stable")
+        odds["probability"] = odds["probability"].map(percent)
+        odds = _headed(odds, "matter", "hands that build it")
+        yield Table("What a dealt hand can build", odds, folded=True)
     if result is None:
         return
     yield Text(
@@ -132,9 +172,8 @@ def _seats(result: MatchResult, playing: dict[str, Any] | None) -> Iterator[Bloc
     yield Table("The first match, move by move", story, folded=True)
 
 
-def _actions(result: MatchResult, playing: dict[str, Any]) -> Iterator[Block]:
+def _actions(result: MatchResult, values: pd.DataFrame) -> Iterator[Block]:
     yield Text("An action is worth the wins that a seat loses when it alone may not use it.")
-    values = result.action_values(**playing)
     yield Picture(plots.action_values, values)
     rows = [
         (
@@ -150,9 +189,12 @@ def _actions(result: MatchResult, playing: dict[str, Any]) -> Iterator[Block]:
     yield Table("Every action", table, folded=True)
 
 
-def _robustness(result: MatchResult, playing: dict[str, Any]) -> Iterator[Block]:
+def _robustness(
+    result: MatchResult, values: pd.DataFrame, playing: dict[str, Any]
+) -> Iterator[Block]:
     yield Text("The matches were played again with a better bot, and with each assumed rule moved.")
-    table = result.robustness(**playing)
+    actions = values[values["significant"]].head(_ACTIONS_RETESTED)
+    table = result.robustness(actions=actions, **playing)
     yield Table("", _headed(summarise(table)[["statement", "summary"]], "conclusion", "verdict"))
     yield Picture(plots.robustness, table)
 

@@ -1,16 +1,15 @@
 """What each action is worth: the win rate of a seat that may not use it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from balance.cards.analysis.derived import runs_for
+from balance.cards.analysis.effort import Table, describe_plan, planned_runs, play_planned
 from balance.cards.analysis.tables import table
 from balance.cards.rules import ACTIONS
-from balance.formatting import counted
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import unseen_share
 from balance.montecarlo.metrics import Block, Kind, Metrics
@@ -18,10 +17,10 @@ from balance.montecarlo.moments import Floats
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.paired import PairedSimulation, differences, holm, sides
 from balance.montecarlo.progress import Progress
-from balance.montecarlo.runner import play_many
 from balance.montecarlo.simulation import Simulation, Tallies
 
 if TYPE_CHECKING:
+    from balance.cards.model import CardGame
     from balance.cards.result import MatchResult
 
 _COLUMNS = {
@@ -36,11 +35,10 @@ _COLUMNS = {
 
 def action_values(
     result: "MatchResult",
-    *,
-    runs: int | None = None,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress = True,
+    runs: int | None,
+    workers: int | None,
+    executor: Executor | None,
+    progress: Progress,
 ) -> pd.DataFrame:
     """By action, most valuable first: a seat's win rate `with_action` and `without_action`.
 
@@ -48,28 +46,54 @@ def action_values(
     `difference`, from `low` to `high`, is negative for an action that helps, and `significant`
     is corrected for the number of actions. An action that no seat may use has no row.
     """
-    runs = runs_for(result, runs)
-    pairs = _pairs(result)
-    estimates = play_many(
-        list(pairs.values()),
-        runs,
-        result.seed,
-        workers=workers,
-        executor=executor,
-        progress=progress,
-    )
+    game, bots = result.model, result.bots
+    full = _wins(game, bots)
+    barred = {action: games for action in ACTIONS if (games := _barred(game, action))}
+    pairs = [PairedSimulation(*_sides(full, games, bots)) for games in barred.values()]
+    plan = [
+        planned_runs(result, runs, [(each, bots) for each in games.values()])
+        for games in barred.values()
+    ]
+    estimates = play_planned(pairs, plan, result.seed, workers, executor, progress)
     rows = [
         (action, action, result.actions.at[action, "uses"], *_worth(estimate))
-        for action, estimate in zip(pairs, estimates, strict=True)
+        for action, estimate in zip(barred, estimates, strict=True)
     ]
     values = table(rows, _COLUMNS, index="action")
     significant = holm(values["p_value"].to_numpy())
     values.insert(list(values).index("p_value"), "significant", significant)
     values.attrs["method"] = (
-        f"{counted(runs, 'deal')} for each action, played with it barred to each seat in turn "
-        f"and paired with the full rules; seed {result.seed}, 95 % intervals."
+        f"{describe_plan(plan, 'deal')} for each action, played with it barred to each seat in "
+        f"turn and paired with the full rules; seed {result.seed}, 95 % intervals."
     )
     return values.sort_values("difference", kind="stable")
+
+
+class ActionWorths:
+    """`worth.<action>`: the win rate that a seat loses without it, averaged over the seats.
+
+    An action that no seat may use has no value. `tables` are all that one run plays.
+    """
+
+    deterministic = False
+
+    def __init__(self, game: "CardGame", bots: Sequence[str], actions: Sequence[str]) -> None:
+        full, barred = _wins(game, bots), [_barred(game, action) for action in actions]
+        self._sides = {at: _sides(full, games, bots) for at, games in enumerate(barred) if games}
+        others = [each for games in barred for each in games.values()]
+        self.tables: list[Table] = [(each, bots) for each in (game, *others)]
+        self.metrics = Metrics([Block("worth", actions, Kind.LIFT)])
+        self.chunk_runs = max(full.chunk_runs // len(self.tables), 1)
+
+    def new_tallies(self) -> Tallies:
+        return {}
+
+    def play(self, seed: int, first: int, count: int, tallies: Tallies) -> Floats:
+        samples = np.zeros((2, count, len(self.metrics)))
+        for at, pair in self._sides.items():
+            allowed, barred = (side.play(seed, first, count, {})[0, :, 0] for side in pair)
+            samples[0, :, at], samples[1, :, at] = allowed - barred, 1
+        return samples
 
 
 class _Rotated:
@@ -94,23 +118,28 @@ class _Rotated:
         return np.mean(wins, axis=0)
 
 
-def _pairs(result: "MatchResult") -> dict[str, PairedSimulation]:
-    game = result.model
-    everyone = range(1, game.rules.players + 1)
-    full = game.prepare(detail=False, bots=result.bots)
-    wins = chosen_metrics([f"win_rate.seat{seat}" for seat in everyone], full.metrics)
-    shared = Narrowed(full, wins, remember=True)
+def _wins(game: "CardGame", bots: Sequence[str]) -> Simulation:
+    """The seats' win rates, from matches that are played once however many actions ask."""
+    full = game.prepare(detail=False, bots=bots)
+    wins = full.metrics.names[full.metrics.spans["win_rate"]]
+    return Narrowed(full, chosen_metrics(wins, full.metrics), remember=True)
 
-    def barred(action: str, seat: int) -> Simulation:
-        changed = game.with_rules(actions={f"seat{seat}": {action: False}})
-        return changed.prepare(detail=False, bots=result.bots)
 
-    pairs = {}
-    for action in ACTIONS:
-        if seats := [seat for seat in everyone if game.rules.actions.allows(action, seat)]:
-            without = _Rotated({seat: barred(action, seat) for seat in seats})
-            pairs[action] = PairedSimulation(_Rotated(dict.fromkeys(seats, shared)), without)
-    return pairs
+def _barred(game: "CardGame", action: str) -> dict[int, "CardGame"]:
+    """For each seat that may use the action, the game in which it alone may not."""
+    return {
+        seat: game.with_rules(actions={f"seat{seat}": {action: False}})
+        for seat in range(1, game.rules.players + 1)
+        if game.rules.actions.allows(action, seat)
+    }
+
+
+def _sides(
+    full: Simulation, barred: Mapping[int, "CardGame"], bots: Sequence[str]
+) -> tuple[Simulation, Simulation]:
+    """The win rate of these seats with the action, and without it."""
+    without = {seat: game.prepare(detail=False, bots=bots) for seat, game in barred.items()}
+    return _Rotated(dict.fromkeys(barred, full)), _Rotated(without)
 
 
 def _worth(estimate: Estimate) -> tuple[float | str, ...]:

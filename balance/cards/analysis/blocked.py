@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from balance.cards.analysis.closure import closure
-from balance.cards.analysis.names import card_name, equation, matter_name
+from balance.cards.analysis.names import card_name, matter_name
 from balance.cards.analysis.reasons import Reasons
 from balance.cards.analysis.repairs import Repair, Repairs
-from balance.cards.analysis.roots import Item, Roots
+from balance.cards.analysis.roots import Item, Roots, name_of
 from balance.cards.analysis.supply import Names, supply_of
 from balance.cards.analysis.tables import table
 from balance.cards.rules import Rules
@@ -24,19 +24,21 @@ _COLUMNS = {
 }
 
 
-def blocked(cards: CardSet, rules: Rules, start: Names = None) -> pd.DataFrame:
+def blocked(
+    cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+) -> pd.DataFrame:
     """One row for each blocked matter and reaction, by id.
 
     `reason` looks one step back, `chain` leads on to the `root`, and `root_cause` is what is wrong
     there. `fix` is the smallest cure in words. It is `game.replace(change)` and, where a new card
     is needed, `game.extend(expansion)`; each is None when it has no part in the cure.
     """
-    reasons = Reasons(cards, rules, closure(cards, supply_of(cards, rules, start)))
+    reasons = Reasons(cards, rules, closure(cards, supply_of(cards, rules, start, conditions)))
     roots, repairs = Roots(reasons), Repairs(reasons)
     rows: list[tuple[object, ...]] = []
     for item in roots.blocked:
         root, repair = roots.root[item], repairs.smallest(item)
-        said = (item[0], _name(cards, item), _reason(reasons, item), _chain(roots, item))
+        said = (item[0], name_of(cards, item), _reason(reasons, item), _chain(roots, item))
         traced = (root[1], _root_cause(reasons, roots, root))
         if repair is None:
             rows.append((item[1], *said, *traced, _beyond_the_deck(cards, root), None, None))
@@ -44,11 +46,6 @@ def blocked(cards: CardSet, rules: Rules, start: Names = None) -> pd.DataFrame:
             cure = _in_words(cards, rules, repair), _change(repair), _expansion(repair)
             rows.append((item[1], *said, *traced, *cure))
     return table(rows, _COLUMNS, index="id")
-
-
-def _name(cards: CardSet, item: Item) -> str:
-    kind, id = item
-    return matter_name(cards, id) if kind == "matter" else equation(cards, cards.reactions[id])
 
 
 def _reason(reasons: Reasons, item: Item) -> str:
@@ -74,7 +71,7 @@ def _root_cause(reasons: Reasons, roots: Roots, root: Item) -> str:
         names = listing(matter_name(reasons.cards, matter) for matter in roots.circles[root])
         source = "one another" if len(roots.circles[root]) > 1 else "itself"
         return f"{names} can be made only from {source}."
-    return f"{_name(reasons.cards, root)}: {_reason(reasons, root)}"
+    return f"{name_of(reasons.cards, root)}: {_reason(reasons, root)}"
 
 
 def _in_words(cards: CardSet, rules: Rules, repair: Repair) -> str:

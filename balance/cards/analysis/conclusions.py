@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from balance.cards.analysis import symptoms
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 # What "never" is taken to mean, as a share of matches, once the luck may differ.
 _RARE = 0.05
+# An action matters when a seat's win rate falls by more than this without it.
+_MATTERS = 0.02
 
 
 class Check(NamedTuple):
@@ -41,6 +44,17 @@ def conclusions(result: "MatchResult") -> list[Conclusion]:
     """The targets, the seats, the timeouts, and each thing that stands out in play."""
     looks = _targets, _seats, _timeouts, _strongest, _cards, _attacks, _reactions, _actions
     return [conclusion for look in looks for conclusion in look(result)]
+
+
+def action_conclusions(values: pd.DataFrame) -> Iterator[Conclusion]:
+    """For each row of `action_values`, that the action matters or that it does not."""
+    for action, difference in values["difference"].to_dict().items():
+        if -difference > _MATTERS:
+            side, checks = "over", _plain(f"worth.{action}", low=_MATTERS)
+        else:
+            side, checks = "at most", _plain(f"worth.{action}", high=_MATTERS)
+        statement = f"The action {action} is worth {side} {_MATTERS * 100:.0f} points of win rate."
+        yield Conclusion(f"action-worth.{action}", statement, checks)
 
 
 def _plain(metric: str, low: float = -math.inf, high: float = math.inf) -> list[Check]:

@@ -1,30 +1,13 @@
 """Matches played again for an answer, and measured in other terms than their own metrics."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from balance import limits
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats
-from balance.montecarlo.runner import require_whole
 from balance.montecarlo.simulation import Simulation, Tallies
-
-if TYPE_CHECKING:
-    from balance.cards.result import MatchResult
-
-# An answer plays dozens of variants, so by default each gets no more matches than this.
-_MOST_RUNS = 2000
-_MOST_RUNS_WITH_SEARCH = 100
-
-
-def runs_for(result: "MatchResult", runs: int | None) -> int:
-    """The matches to play of each variant: those asked for, or the result's within reason."""
-    if runs is None:
-        return min(result.runs, _MOST_RUNS_WITH_SEARCH if "search" in result.bots else _MOST_RUNS)
-    require_whole("runs", runs, 1, limits.RUNS)
-    return int(runs)
 
 
 class Measure(NamedTuple):

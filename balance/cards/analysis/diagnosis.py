@@ -1,13 +1,14 @@
 """The problems that matches showed, in plain sentences that say how to mend them."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from balance.cards.analysis import symptoms
-from balance.cards.analysis.supply import deck_copies, deck_supply
+from balance.cards.analysis.supply import buildable, is_allowed, is_legal_attack
 from balance.cards.analysis.variants import assumed_categories
 from balance.cards.assumptions import ASSUMED, as_toml, is_set, value_of
-from balance.cards.damage import CATEGORIES
+from balance.cards.damage import CATEGORIES, damage_type
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import Card
 from balance.findings import Finding, Severity
@@ -16,7 +17,7 @@ from balance.formatting import counted, estimate, listing, number, percent
 if TYPE_CHECKING:
     from balance.cards.result import MatchResult
 
-_ACTION_OF_EFFECT = {"CRYSTALLIZE": "crystallise", "EXTRACT": "extract"}
+_DEAD_CARDS_EXPLAINED = 6
 
 
 class _Problem(NamedTuple):
@@ -79,7 +80,7 @@ def _wanted(result: "MatchResult", metric: str) -> str:
 
 def _target(result: "MatchResult", metric: str) -> _Problem:
     """A missed target that no other problem explains."""
-    wanted, mend = _wanted(result, metric), "balance.tune looks for the least change that meets it."
+    wanted, mend = _wanted(result, metric), "Run balance.tune for the least change that meets it."
     if result.targets["mean"].isna()[metric]:
         what = f"{metric} has no value in these matches, which misses its target, {wanted}."
         mend = "Bring what it measures into play, or drop the target."
@@ -135,44 +136,66 @@ def _timeouts(result: "MatchResult") -> Iterator[_Problem]:
     if symptoms.times_out(result):
         rounds = counted(result.model.rules.max_rounds, "round")
         what = f"{result.describe('timeout_rate')} of matches have no winner after {rounds}."
+        game = result.model
+        rests_on: tuple[str, ...] = ()
         if result.matters["damage"].any():
             mend = "Lower health, add copies of the cards that attack, or raise max_rounds."
-            rests_on: tuple[str, ...] = ("max_rounds", "health")
+            rests_on = ("max_rounds", "health")
+        elif any(
+            is_legal_attack(each, game.rules) for each in buildable(game.card_set, game.rules)
+        ):
+            mend = (
+                "Nothing did any damage, though the deck can build an attack. See that [actions] "
+                "allows it, that [damage] is above 0, and that it does not react away."
+            )
         else:
-            mend, rests_on = "Nothing did any damage: add a damaging matter that a hand builds.", ()
+            mend = "Nothing did any damage. Add a damaging matter that a hand can build and play."
         yield _Problem("timeouts", "timeout_rate", what, mend, ("timeout_rate",), rests_on)
 
 
 def _dead_cards(result: "MatchResult") -> Iterator[_Problem]:
-    for id in symptoms.dead_cards(result):
-        card, metric = result.model.card_set.cards[id], f"play_rate.{id}"
-        what = f"{card.name} is dead in hand: {result.describe(metric)} of those drawn are played."
-        mend = f"{_why_dead(result, card)}, or set its count to 0."
-        yield _Problem("dead-card", id, what, mend, (metric,), _action_rules(card))
+    """One problem for them all, but that a card with a target is judged on its own."""
+    dead = [result.model.card_set.cards[id] for id in symptoms.dead_cards(result)]
+    targets = result.model.targets
+    yield from (_dead(result, [card]) for card in dead if f"play_rate.{card.id}" in targets)
+    if others := [card for card in dead if f"play_rate.{card.id}" not in targets]:
+        yield _dead(result, others)
+
+
+def _dead(result: "MatchResult", cards: list[Card]) -> _Problem:
+    verb, which = ("is", "it") if len(cards) == 1 else ("are", "each")
+    sentences = [f"{listing(card.name for card in cards)} {verb} dead in hand."]
+    sentences += [
+        f"Of the {card.name} drawn, {result.describe(f'play_rate.{card.id}')} are played: "
+        f"{_why_dead(result, card)}."
+        for card in cards[:_DEAD_CARDS_EXPLAINED]
+    ]
+    mend = f"Give {which} an easier use, such as a small attack or defence, or set its count to 0."
+    metrics = tuple(f"play_rate.{card.id}" for card in cards)
+    rests_on = tuple(dict.fromkeys(rule for card in cards for rule in _action_rules(card)))
+    subject = listing(card.id for card in cards)
+    return _Problem("dead-card", subject, " ".join(sentences), mend, metrics, rests_on)
 
 
 def _why_dead(result: "MatchResult", card: Card) -> str:
     cards, rules = result.model.card_set, result.model.rules
-    if _action_rules(card):
-        return "Its action is seldom of use: add matters that it can act on"
+    if card.actions:
+        allowed = any(is_allowed(action, rules) for action in card.actions)
+        return "its action is seldom of use" if allowed else "its action is switched off"
     if not card.is_atom:
-        return "Add a reaction between common matters that needs it"
-    built = [cards.matters[id] for id in deck_supply(cards, rules, deck_copies(cards)).matters]
-    holding = [matter for matter in built if card.id in matter.needs]
+        return "no common play needs its conditions"
+    holding = [matter for matter in buildable(cards, rules) if card.id in matter.needs]
     if not holding:
-        return "No matter that a hand can build holds it: add one"
-    harmful = result.matters["damage_type"].notna()
-    attacks = [matter for matter in holding if harmful[matter.id] and not matter.is_illegal_attack]
+        return "no matter that a hand can build holds it"
+    attacks = [matter for matter in holding if is_legal_attack(matter, rules)]
     if not attacks:
-        return "No attack holds it: add a small one that does"
+        return "no attack holds it"
     least = min(attacks, key=lambda matter: len(matter.composition))
-    size = counted(len(least.composition), "card")
-    return f"Its smallest attack, {least.name}, takes {size}: give it an easier use"
+    return f"its smallest attack, {least.name}, takes {counted(len(least.composition), 'card')}"
 
 
 def _action_rules(card: Card) -> tuple[str, ...]:
-    effects = [effect for effect in card.effects if effect in _ACTION_OF_EFFECT]
-    return tuple(f"actions.{_ACTION_OF_EFFECT[effect]}" for effect in effects)
+    return tuple(f"actions.{action}" for action in card.actions)
 
 
 def _lifts(result: "MatchResult") -> Iterator[_Problem]:
@@ -218,15 +241,25 @@ def _reactions(result: "MatchResult") -> Iterator[_Problem]:
             f"{listing(result.reactions['name'][silent], 4)}."
         )
         mend = "To see them played, make their reactants smaller or their cards more common."
+        if harmless := sum(_is_harmless(result, id) for id in silent):
+            what += f" In {harmless:,} of them nothing does damage, so no bot seeks them."
+            mend = "Give them a damaging reactant or product, or smaller and commoner reactants."
         yield _Problem("never-fired", listing(silent, 3), what, mend, severity="info")
+
+
+def _is_harmless(result: "MatchResult", reaction: str) -> bool:
+    cards, rules = result.model.card_set, result.model.rules
+    matters = cards.reactions[reaction].reactants + cards.reactions[reaction].products
+    return not any(damage_type(cards.matters[id], rules) for id in matters)
 
 
 def _actions(result: "MatchResult") -> Iterator[_Problem]:
     if unused := symptoms.unused_actions(result):
-        bound = number(result.actions["high"][unused[0]], 0.001)
+        most = result.actions["high"][unused[0]]
+        bound = f" (at most {number(most, most / 10)} times a match)" if most < math.inf else ""
         what = (
-            f"No bot ever chose to {listing(unused, len(ACTIONS))} in "
-            f"{counted(result.runs, *result.run_nouns)} (at most {bound} times a match)."
+            f"No bot ever took the {'action' if len(unused) == 1 else 'actions'} "
+            f"{listing(unused, len(ACTIONS))} in {counted(result.runs, *result.run_nouns)}{bound}."
         )
         mend = "Make such a move worth its cards, or switch it off in [actions]."
         rests_on = tuple(f"actions.{action}" for action in unused)

@@ -1,9 +1,10 @@
 """From ids to the words of a sentence, and from what a user types back to ids."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from balance.cards.spec import CardSet, Reaction
 from balance.errors import Faults, suggest
+from balance.formatting import listing
 
 
 def card_name(cards: CardSet, card: str) -> str:
@@ -24,6 +25,12 @@ def equation(cards: CardSet, reaction: Reaction) -> str:
     )
     conditions = f" [{', '.join(reaction.conditions)}]" if reaction.conditions else ""
     return f"{left} → {right}{conditions}"
+
+
+def equations(cards: CardSet, reactions: Sequence[Reaction], most: int = 4) -> str:
+    """'A → B, B → C and 7 more'."""
+    told = [equation(cards, reaction) for reaction in reactions[:most]]
+    return listing([*told, *reactions[most:]], most)
 
 
 def find_matters(cards: CardSet, typed: str | Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from balance.cards.analysis.closure import Closure, by_product, copies_lacking, sound_reactions
-from balance.cards.analysis.names import card_name, matter_name
+from balance.cards.analysis.names import card_name, equations, matter_name
 from balance.cards.analysis.supply import fits_in_hand, shortfall
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter, Reaction
@@ -22,10 +22,11 @@ class Reasons:
 
     def of_matter(self, matter: Matter) -> str:
         """Why it is neither built nor yielded."""
-        makers = [reaction.id for reaction in self.makers.get(matter.id, ())]
         unmade = "no reaction yields it"
-        if makers:
-            unmade = f"every reaction that yields it is blocked ({listing(makers, 3)})"
+        if makers := self.makers.get(matter.id):
+            unmade = (
+                f"every reaction that yields it is blocked ({equations(self.cards, makers, 2)})"
+            )
         return f"{self._unbuilt(matter)}, and {unmade}."
 
     def of_reaction(self, reaction: Reaction) -> str:

@@ -2,26 +2,36 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from balance import limits
-from balance.cards.analysis.conclusions import Check, Conclusion, conclusions
-from balance.cards.analysis.derived import Measured, runs_for
+from balance.cards.analysis.actions import ActionWorths
+from balance.cards.analysis.conclusions import Check, Conclusion, action_conclusions, conclusions
+from balance.cards.analysis.derived import Measured
+from balance.cards.analysis.effort import (
+    Table,
+    affordable_runs,
+    describe_plan,
+    play_planned,
+    wanted_runs,
+)
 from balance.cards.analysis.symptoms import chance_beyond
 from balance.cards.analysis.variants import Variant, bot_variants, rule_variants
+from balance.errors import DataError
 from balance.formatting import counted
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import unseen_share
 from balance.montecarlo.metrics import Kind
 from balance.montecarlo.narrowed import Narrowed
 from balance.montecarlo.paired import PairedSimulation, differences, holm, sides
-from balance.montecarlo.progress import Progress, progress_bar
-from balance.montecarlo.runner import play_many, require_whole
+from balance.montecarlo.progress import Progress
+from balance.montecarlo.runner import require_whole
 
 if TYPE_CHECKING:
+    from balance.cards.model import CardGame
     from balance.cards.result import MatchResult
 
 STATUSES = ("holds", "changes", "unclear")
@@ -33,43 +43,56 @@ _COLUMNS = [
 # A variant that changed no match counts as harmless once it could change at most this share.
 _NEGLIGIBLE = 0.05
 _RULES_NAMED = 3
+# The worth of actions takes several matches a deal, so it gets this part of the deals.
+_PART_FOR_ACTIONS = 4
+
+
+class _Trial(NamedTuple):
+    """A variant paired with the result's own game, and the matches to play of it."""
+
+    variant: Variant
+    pair: PairedSimulation
+    runs: int
 
 
 def robustness(
     result: "MatchResult",
-    *,
-    runs: int | None = None,
-    search_runs: int | None = None,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress = True,
+    runs: int | None,
+    search_runs: int | None,
+    actions: pd.DataFrame | None,
+    workers: int | None,
+    executor: Executor | None,
+    progress: Progress,
 ) -> pd.DataFrame:
     """A row for each `conclusion` under each `variant`, whose `status` is one of `STATUSES`.
 
     A conclusion *changes* when its `measure` both moved and lies on the wrong side, beyond noise
     corrected for the number of variants. It *holds* when the whole interval of `after`, `low` to
     `high`, bears it out, or when the variant changed nothing. The search bot is slow, so it plays
-    `search_runs`: by default an eighth of `runs`, and fewer with more players.
+    `search_runs`: by default an eighth of `runs`, and fewer with more players. `actions` are rows
+    of `action_values`, whose worth is then tested too.
     """
-    runs = runs_for(result, runs)
-    if search_runs is None:
-        search_runs = max(runs // (2 * len(result.bots) ** 2), 1)
-    require_whole("search_runs", search_runs, 1, limits.RUNS)
-    claims = conclusions(result)
-    checks = [check for claim in claims for check in claim.checks]
-    game, bots = result.model, result.bots
-    variants = [*bot_variants(game, bots), *rule_variants(game, bots)]
-    plan = [search_runs if variant.name == "search bot" else runs for variant in variants]
-    played = _play(result, variants, plan, checks, workers, executor, progress)
-    table = _judge(
-        claims, [_evidence(*pair, checks) for pair in zip(variants, played, strict=True)]
-    )
-    searched = "" if set(bots) == {"search"} else f" ({search_runs:,} for the search bot)"
-    table.attrs["method"] = (
-        f"{counted(len(variants), 'variant')}, each with one thing changed, in "
-        f"{counted(runs, 'paired match', 'paired matches')}{searched}; seed {result.seed}, "
-        "95 % intervals. A change is beyond noise, corrected for the number of variants."
-    )
+    if search_runs is not None:
+        require_whole("search_runs", search_runs, 1, limits.RUNS)
+    if not (actions is None or (isinstance(actions, pd.DataFrame) and "difference" in actions)):
+        raise DataError("should be rows of result.action_values()", place="actions")
+    variants = [*bot_variants(result.model, result.bots), *rule_variants(result.model, result.bots)]
+    studies = [(conclusions(result), list[str]())]
+    if actions is not None and len(actions):
+        studies.append((list(action_conclusions(actions)), list(actions.index)))
+    tables = []
+    for claims, valued in studies:
+        checks = [check for claim in claims for check in claim.checks]
+        trials = _trials(result, variants, checks, valued, runs, search_runs)
+        pairs, plan = [trial.pair for trial in trials], [trial.runs for trial in trials]
+        played = play_planned(pairs, plan, result.seed, workers, executor, progress)
+        evidence = [
+            _evidence(trial.variant, estimate, checks)
+            for trial, estimate in zip(trials, played, strict=True)
+        ]
+        tables.append(_judge(claims, evidence))
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs["method"] = _method(result, table)
     return table
 
 
@@ -80,34 +103,61 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**counts).groupby("conclusion", sort=False).agg(how)
 
 
-def _play(
+def _trials(
     result: "MatchResult",
     variants: Sequence[Variant],
-    plan: Sequence[int],
     checks: Sequence[Check],
-    workers: int | None,
-    executor: Executor | None,
-    progress: Progress,
-) -> list[Estimate]:
-    """Each variant paired with the result's own game, for as many runs as the plan gives it."""
-    measures = [check.measure for check in checks]
-    own = Measured(result.model.prepare(detail=False, bots=result.bots), measures)
+    actions: Sequence[str],
+    runs: int | None,
+    search_runs: int | None,
+) -> list[_Trial]:
+    """The variants to play. The search bot is left out if even one match of it is too slow."""
+    own, own_tables = _measured(result.model, result.bots, checks, actions)
     shared = Narrowed(own, own.metrics, remember=True)
-    pairs = []
+    most = wanted_runs(result, runs)
+    most_searched = search_runs or max(most // (2 * len(result.bots) ** 2), 1)
+    if actions:
+        most, most_searched = (max(n // _PART_FOR_ACTIONS, 1) for n in (most, most_searched))
+    if runs is None:
+        most = max(affordable_runs(most, own_tables), 1)
+    trials = []
     for variant in variants:
-        other = Measured(variant.game.prepare(detail=False, bots=variant.bots), measures)
-        if variant.bots == result.bots:
+        other, tables = _measured(variant.game, variant.bots, checks, actions)
+        if variant.name == "search bot":
+            planned = most_searched if search_runs else affordable_runs(most_searched, tables)
+        else:
+            planned = most if runs else max(affordable_runs(most, tables), 1)
             other.chunk_runs = own.chunk_runs  # so that the remembered chunks serve
-        pairs.append(PairedSimulation(shared, other))
-    played: dict[PairedSimulation, Estimate] = {}
-    with progress_bar(progress, sum(plan), "Varying the rules", "matches") as advance:
-        for runs in sorted(set(plan), reverse=True):
-            batch = [pair for pair, planned in zip(pairs, plan, strict=True) if planned == runs]
-            estimates = play_many(
-                batch, runs, result.seed, workers=workers, executor=executor, progress=advance
-            )
-            played.update(zip(batch, estimates, strict=True))
-    return [played[pair] for pair in pairs]
+        if planned:
+            trials.append(_Trial(variant, PairedSimulation(shared, other), planned))
+    return trials
+
+
+def _measured(
+    game: "CardGame", bots: Sequence[str], checks: Sequence[Check], actions: Sequence[str]
+) -> tuple[Measured, list[Table]]:
+    """The simulation that measures the checks, and the tables at which one run of it plays."""
+    measures = [check.measure for check in checks]
+    if actions:
+        worths = ActionWorths(game, bots, actions)
+        return Measured(worths, measures), worths.tables
+    return Measured(game.prepare(detail=False, bots=bots), measures), [(game, bots)]
+
+
+def _method(result: "MatchResult", table: pd.DataFrame) -> str:
+    searched = table["variant"] == "search bot"
+    search = ""
+    if searched.any():
+        plan = describe_plan(table.loc[searched, "runs"], "match", "matches")
+        search = f" ({plan} for the search bot)"
+    elif set(result.bots) != {"search"}:
+        search = " (none for the search bot, which is too slow for this game)"
+    played = describe_plan(table.loc[~searched, "runs"], "paired match", "paired matches")
+    return (
+        f"{counted(table['variant'].nunique(), 'variant')}, each with one thing changed, in "
+        f"{played}{search}; seed {result.seed}, 95 % intervals. A change is beyond noise, "
+        "corrected for the number of variants."
+    )
 
 
 def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Check]) -> pd.DataFrame:

@@ -6,9 +6,17 @@ from collections.abc import Iterable
 import networkx as nx
 
 from balance.cards.analysis.closure import by_reactant, sound_reactions
+from balance.cards.analysis.names import equation, matter_name
 from balance.cards.analysis.reasons import Reasons
+from balance.cards.spec import CardSet
 
 Item = tuple[str, str]  # ("matter" or "reaction", id)
+
+
+def name_of(cards: CardSet, item: Item) -> str:
+    """A matter's name, or a reaction's equation."""
+    kind, id = item
+    return matter_name(cards, id) if kind == "matter" else equation(cards, cards.reactions[id])
 
 
 class Roots:

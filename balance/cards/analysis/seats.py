@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from balance.cards.analysis.derived import runs_for
-from balance.formatting import counted
+from balance.cards.analysis.effort import describe_plan, planned_runs, play_planned
 from balance.montecarlo.intervals import TAIL
 from balance.montecarlo.paired import holm
 from balance.montecarlo.progress import Progress
-from balance.montecarlo.runner import play_many
 
 if TYPE_CHECKING:
     from balance.cards.result import MatchResult
@@ -23,38 +21,37 @@ PLAYERS = (2, 3, 4)
 
 def seats_by_players(
     result: "MatchResult",
-    *,
-    runs: int | None = None,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress = True,
+    runs: int | None,
+    workers: int | None,
+    executor: Executor | None,
+    progress: Progress,
 ) -> pd.DataFrame:
     """A row for each `seat` of 2, 3 and 4 `players`: see `seat_shares`, with timeouts and length.
 
     Teams are kept for the game's own number of players; at the others each plays alone. A number
     that the deck cannot serve is left out, with its reason in `attrs["left_out"]`.
     """
-    runs, own = runs_for(result, runs), result.model
+    own = result.model
     games = {
         players: own if players == own.rules.players else own.with_rules(players=players, teams=[])
         for players in PLAYERS
     }
     left_out = {players: reason for players, game in games.items() if (reason := game.unplayable)}
-    playable = [game for players, game in games.items() if players not in left_out]
-    simulations = [
-        game.prepare(detail=False, bots=list(islice(cycle(result.bots), game.rules.players)))
-        for game in playable
+    tables = [
+        (game, list(islice(cycle(result.bots), players)))
+        for players, game in games.items()
+        if players not in left_out
     ]
-    estimates = play_many(
-        simulations, runs, result.seed, workers=workers, executor=executor, progress=progress
-    )
-    results = [game.result(each) for game, each in zip(playable, estimates, strict=True)]
+    plan = [planned_runs(result, runs, [table]) for table in tables]
+    simulations = [game.prepare(detail=False, bots=bots) for game, bots in tables]
+    estimates = play_planned(simulations, plan, result.seed, workers, executor, progress)
+    results = [game.result(each) for (game, _), each in zip(tables, estimates, strict=True)]
     seats = pd.concat(map(_rows, results), ignore_index=True)
     reasons = [f" {players} players are left out. {why}" for players, why in left_out.items()]
     seats.attrs["left_out"] = left_out
     seats.attrs["method"] = (
-        f"{counted(runs, 'match', 'matches')} for each number of players; seed {result.seed}, "
-        f"95 % intervals.{''.join(reasons)}"
+        f"{describe_plan(plan, 'match', 'matches')} for each number of players; "
+        f"seed {result.seed}, 95 % intervals.{''.join(reasons)}"
     )
     return seats
 

@@ -1,7 +1,7 @@
 """Reactions that never fire, because another that goes first can fire whenever they can."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import combinations
 
 from balance.cards.analysis.closure import sound_reactions
@@ -30,8 +30,7 @@ def shadows(cards: CardSet, rules: Rules, *, by_cards: bool = True) -> dict[str,
     shadowed = {}
     for rank, reaction in enumerate(in_firing_order(sound_reactions(cards), rules)):
         side = tuple(sorted(reaction.reactants))
-        present = set(reaction.conditions)
-        present.update(*[comes_with.get(condition, ()) for condition in reaction.conditions])
+        present = _present(reaction, comes_with)
         winners = [
             (earlier, rival.id)
             for part in _parts(side, unshadowed)
@@ -43,6 +42,18 @@ def shadows(cards: CardSet, rules: Rules, *, by_cards: bool = True) -> dict[str,
         else:
             unshadowed[side].append((rank, reaction))
     return shadowed
+
+
+def exclude_each_other(cards: CardSet, winner: Reaction, loser: Reaction) -> bool:
+    """Whether `loser`, if it went first, would shadow `winner` in its turn."""
+    same_reactants = sorted(winner.reactants) == sorted(loser.reactants)
+    return same_reactants and _present(winner, _companions(cards)).issuperset(loser.conditions)
+
+
+def _present(reaction: Reaction, comes_with: Mapping[str, frozenset[str]]) -> set[str]:
+    """The conditions that are sure to be in a zone where it can fire."""
+    needed = reaction.conditions
+    return set(needed).union(*[comes_with.get(condition, ()) for condition in needed])
 
 
 def _companions(cards: CardSet) -> dict[str, frozenset[str]]:

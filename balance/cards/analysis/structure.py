@@ -63,7 +63,7 @@ def dead_ends(
 def _use(matter: Matter, rules: Rules) -> str:
     if damage_type(matter, rules):
         return "damage"
-    return "heal" if "heal" in map(str.casefold, matter.special) else ""
+    return "heal" if matter.heals else ""
 
 
 def loops(cards: CardSet, rules: Rules) -> pd.DataFrame:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from unicodedata import normalize
 
-from balance.cards.analysis.names import find_conditions, find_matters
+from balance.cards.analysis.names import card_name, find_conditions, find_matters
 from balance.cards.damage import damage_type
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter
@@ -40,7 +41,7 @@ def supply_of(
 
 def deck_supply(cards: CardSet, rules: Rules, copies: Mapping[str, int]) -> Supply:
     """What a deck with these copies of each card would supply."""
-    buildable = tuple(
+    built = tuple(
         id
         for id, matter in cards.matters.items()
         if matter.composition
@@ -48,7 +49,12 @@ def deck_supply(cards: CardSet, rules: Rules, copies: Mapping[str, int]) -> Supp
         and fits_in_hand(matter, rules)
     )
     effects = (effect for id, card in cards.cards.items() if copies[id] for effect in card.effects)
-    return Supply(buildable, frozenset(effects), copies)
+    return Supply(built, frozenset(effects), copies)
+
+
+def buildable(cards: CardSet, rules: Rules) -> list[Matter]:
+    """The matters that a hand from the deck can build."""
+    return [cards.matters[id] for id in deck_supply(cards, rules, deck_copies(cards)).matters]
 
 
 def is_allowed(action: str, rules: Rules) -> bool:
@@ -109,6 +115,12 @@ def condition_cards(cards: CardSet, conditions: Collection[str]) -> list[tuple[s
         }
     lean = [cover for cover in covers if all(supplied(cover - {card}) != wanted for card in cover)]
     return sorted((tuple(sorted(cover)) for cover in lean), key=lambda cover: (len(cover), cover))
+
+
+def is_oxygen(matter: Matter, cards: CardSet) -> bool:
+    """Whether it is O2: by its formula, which may be written O₂, or by its two cards."""
+    atoms = [card_name(cards, card) for card in matter.composition]
+    return normalize("NFKC", matter.name) == "O2" or atoms == ["O", "O"]
 
 
 def is_elemental_metal(matter: Matter, cards: CardSet) -> bool:

@@ -4,7 +4,6 @@
 """
 
 from typing import TYPE_CHECKING
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from scipy import special
 
 from balance.cards.analysis.counters import PRACTICAL
 from balance.cards.analysis.seats import seat_shares
-from balance.cards.analysis.supply import deck_copies, deck_supply, is_allowed, is_legal_attack
+from balance.cards.analysis.supply import buildable, is_allowed, is_legal_attack, is_oxygen
 from balance.cards.damage import damage_type
 from balance.cards.rules import ACTIONS
 from balance.montecarlo.intervals import TAIL
@@ -119,18 +118,18 @@ def silent_reactions(result: "MatchResult") -> list[str]:
 def unused_actions(result: "MatchResult") -> list[str]:
     """The actions that the rules allow and the deck has the means for, yet no one took."""
     cards, rules, uses = result.model.card_set, result.model.rules, result.actions["uses"]
-    supply = deck_supply(cards, rules, deck_copies(cards))
-    built = [cards.matters[id] for id in supply.matters]
+    built = buildable(cards, rules)
+    on_cards = {action for card in cards.cards.values() if card.copies for action in card.actions}
     means = {
         "attack": any(is_legal_attack(matter, rules) for matter in built),
         "covert": any(damage_type(matter, rules) is None for matter in built),
         **dict.fromkeys(("assist", "defend"), bool(cards.reactions)),
         **dict.fromkeys(("complete", "dispel"), uses["open"] > 0),
-        "heal": any("heal" in map(str.casefold, matter.special) for matter in built),
+        "heal": any(matter.heals for matter in built),
         "mulligan": rules.mulligan > 0,
-        "oxygen": any(normalize("NFKC", matter.name) == "O2" for matter in built),
-        "crystallise": "CRYSTALLIZE" in supply.conditions,
-        "extract": "EXTRACT" in supply.conditions,
+        "oxygen": any(is_oxygen(matter, cards) for matter in built),
+        "crystallise": "crystallise" in on_cards,
+        "extract": "extract" in on_cards,
     }
     return [
         action

@@ -6,15 +6,12 @@ from collections.abc import Iterator
 from balance.cards.analysis.closure import sound_reactions
 from balance.cards.analysis.names import matter_name
 from balance.cards.analysis.reasons import Reasons
-from balance.cards.analysis.roots import Item, Roots
+from balance.cards.analysis.roots import Item, Roots, name_of
 from balance.cards.analysis.supply import fits_in_hand
 from balance.cards.audit.definitions import misspelling
 from balance.cards.spec import CardSet
 from balance.findings import Finding
 from balance.formatting import counted, listing
-
-# Effects that are actions, and need no reaction to be of use.
-_TRICKS = frozenset({"CRYSTALLIZE", "EXTRACT"})
 
 
 def blockages(reasons: Reasons) -> Iterator[Finding]:
@@ -43,7 +40,7 @@ def _empty_deck(cards: CardSet) -> Finding:
 
 
 def _named(cards: CardSet, items: list[Item]) -> str:
-    return listing(matter_name(cards, id) if kind == "matter" else id for kind, id in items)
+    return listing([name_of(cards, item) for item in items], 4)
 
 
 def _knock_on(cards: CardSet, roots: Roots, items: list[Item]) -> str:
@@ -61,7 +58,9 @@ def _missing_conditions(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
     for condition, reactions in needing.items():
         items = [("reaction", each.id) for each in reactions]
         nearest = misspelling(condition, reasons.reached.supply.conditions)
-        fix = f"Add a card with that effect, or drop the condition. {nearest}".strip()
+        fix = "Add a card with that effect, or drop the condition."
+        if nearest:
+            fix = f"{nearest} Correct the spelling, or add a card with that effect."
         if left_out := [card.name for card in cards.cards.values() if condition in card.effects]:
             fix = f"Give {left_out[0]} a count above 0."
         message = (
@@ -137,9 +136,9 @@ def _circles(cards: CardSet, roots: Roots) -> Iterator[Finding]:
 def _useless_cards(reasons: Reasons) -> Iterator[Finding]:
     cards, reached = reasons.cards, reasons.reached
     building = {card for id in reached.supply.matters for card in cards.matters[id].composition}
-    useful = _TRICKS.union(*(each.conditions for each in cards.reactions.values()))
+    needed = {need for each in cards.reactions.values() for need in each.conditions}
     for id, card in cards.cards.items():
-        if not card.copies or id in building or useful.intersection(card.effects):
+        if not card.copies or id in building or card.actions or needed.intersection(card.effects):
             continue
         cause, fix = "is in no matter that can be built", "Add a matter that uses it"
         if card.effects:

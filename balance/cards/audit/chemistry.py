@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from balance.cards.analysis.names import card_name, equation
+from balance.cards.analysis.names import card_name, equation, equations
 from balance.cards.formula import read_formula, write_formula
 from balance.cards.spec import Card, CardSet, Matter
 from balance.errors import DataError
@@ -91,8 +91,8 @@ def _changed_elements(cards: CardSet, atoms: Atoms) -> Iterator[Finding]:
         changes += [f"{element} appears" for element in sorted(after - before)]
         if changes:
             message = (
-                f"In {id}, {equation(cards, reaction)}, {listing(changes)}. Add the missing "
-                "reactant or product, or correct a composition."
+                f"In {equation(cards, reaction)}, {listing(changes)}. Add the missing reactant "
+                f"or product to {id}, or correct a composition."
             )
             yield Finding("error", "element-mismatch", id, message, reaction.file)
 
@@ -109,7 +109,7 @@ def _unchecked_reactions(cards: CardSet) -> Iterator[Finding]:
         matters = [cards.matters[id] for id in dict.fromkeys(named) if id in bare]
         message = (
             f"We cannot check the elements of {counted(len(reactions), 'reaction')} "
-            f"({listing((each.id for each in reactions), 4)}). "
+            f"({equations(cards, reactions, 3)}). "
             f"Give {listing(each.name for each in matters)} a composition."
         )
         yield Finding("info", "unchecked-elements", matters[0].id, message, matters[0].file)

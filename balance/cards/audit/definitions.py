@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import TypeVar
 
-from balance.cards.analysis.names import equation
+from balance.cards.analysis.names import equation, equations
 from balance.cards.damage import category_table, damage_by_categories, damage_type
 from balance.cards.formats.contents import MISSING_DEFINITION
-from balance.cards.rules import Rules
+from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import CardSet, Matter, Reaction
 from balance.errors import suggest
 from balance.findings import Finding
@@ -28,6 +28,7 @@ def definitions(cards: CardSet, rules: Rules) -> Iterator[Finding]:
     yield from _duplicates(cards)
     yield from _unknown_categories(cards, rules)
     yield from _contradicted_damage(cards, rules)
+    yield from _idle_settings(rules)
 
 
 def signature(reaction: Reaction) -> tuple[tuple[str, ...], ...]:
@@ -46,13 +47,13 @@ def misspelling(name: str, known: Iterable[str]) -> str:
 def _by_name(
     uses: Iterable[tuple[str, Definition]], known: Collection[str]
 ) -> Iterator[tuple[str, list[Definition], str]]:
-    """Each unknown name, the definitions that use it, and the nearest known names."""
+    """Each unknown name, the definitions that use it, and a hint to put before the mend."""
     users: dict[str, dict[str, Definition]] = defaultdict(dict)
     for name, user in uses:
         users[name][user.id] = user
     for position, (name, found) in enumerate(users.items()):
         nearest = misspelling(name, known) if position < _SUGGESTIONS else ""
-        yield name, list(found.values()), nearest
+        yield name, list(found.values()), f"{nearest} ".lstrip()
 
 
 def _absent(cards: CardSet) -> set[str]:
@@ -73,9 +74,9 @@ def _unknown_cards(cards: CardSet) -> Iterator[Finding]:
     for name, matters, nearest in _by_name(uses, [card.name for card in cards.cards.values()]):
         message = (
             f"No card is called {name!r}, so {listing(each.name for each in matters)} cannot be "
-            f"built. Add the card, or correct the composition. {nearest}"
+            f"built. {nearest}Add the card, or correct the composition."
         )
-        yield Finding("error", "unknown-card", name, message.strip(), matters[0].file)
+        yield Finding("error", "unknown-card", name, message, matters[0].file)
 
 
 def _unknown_matters(cards: CardSet) -> Iterator[Finding]:
@@ -88,10 +89,11 @@ def _unknown_matters(cards: CardSet) -> Iterator[Finding]:
     )
     for name, reactions, nearest in _by_name(uses, cards.matters):
         message = (
-            f"No matter is called {name!r}, so {listing(each.id for each in reactions)} can never "
-            f"fire. Add the matter, or correct the name. {nearest}"
+            f"No matter is called {name!r}, so {equations(cards, reactions)} can never fire. "
+            f"{nearest}Add the matter, or correct the name in "
+            f"{listing((each.id for each in reactions), 4)}."
         )
-        yield Finding("error", "unknown-matter", name, message.strip(), reactions[0].file)
+        yield Finding("error", "unknown-matter", name, message, reactions[0].file)
 
 
 def _empty_sides(cards: CardSet) -> Iterator[Finding]:
@@ -130,10 +132,26 @@ def _unknown_categories(cards: CardSet, rules: Rules) -> Iterator[Finding]:
     for name, matters, nearest in _by_name(uses, known):
         message = (
             f"The category {name!r} of {listing(each.name for each in matters)} is unknown, and "
-            f'counts as harmless. Give it a damage type, or "harmless", under [categories] in '
-            f"rules.toml. {nearest}"
+            f'counts as harmless. {nearest}Give it a damage type, or "harmless", under '
+            "[categories] in rules.toml."
         )
-        yield Finding("warning", "unknown-category", name, message.strip(), matters[0].file)
+        yield Finding("warning", "unknown-category", name, message, matters[0].file)
+
+
+def _idle_settings(rules: Rules) -> Iterator[Finding]:
+    if (rules.first_seat_deal or 0) > rules.hand_size:
+        message = (
+            f"first_seat_deal = {rules.first_seat_deal} deals only {rules.hand_size} cards, since "
+            "a deal stops at the hand limit. Lower it, or raise hand_size."
+        )
+        yield Finding("warning", "idle-setting", "first_seat_deal", message)
+    seats = {f"seat{seat}" for seat in range(1, rules.players + 1)}
+    for seat in sorted(rules.actions.model_fields_set - seats - set(ACTIONS)):
+        message = (
+            f"[actions.{seat}] changes nothing in a match of {rules.players} players. "
+            "Remove it, or raise players."
+        )
+        yield Finding("warning", "idle-setting", f"actions.{seat}", message)
 
 
 def _contradicted_damage(cards: CardSet, rules: Rules) -> Iterator[Finding]:

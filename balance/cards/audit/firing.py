@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from balance.cards.analysis.closure import Closure
-from balance.cards.analysis.names import equation
-from balance.cards.analysis.shadows import Side, shadows
+from balance.cards.analysis.names import equation, equations
+from balance.cards.analysis.shadows import Side, exclude_each_other, shadows
 from balance.cards.audit.definitions import signature
 from balance.cards.rules import Rules
 from balance.cards.spec import REACTION_ROUNDS, CardSet, Reaction
 from balance.findings import Finding
-from balance.formatting import listing
+from balance.formatting import listing, number
 
 
 def firing(cards: CardSet, rules: Rules, reached: Closure) -> Iterator[Finding]:
@@ -18,23 +18,30 @@ def firing(cards: CardSet, rules: Rules, reached: Closure) -> Iterator[Finding]:
     if reached.reactions:
         shadowed = shadows(cards, rules)
         live = [each for each in cards.reactions.values() if each.id in reached.reactions]
-        yield from _shadowed(cards, live, shadowed)
+        yield from _shadowed(cards, rules, live, shadowed)
         yield from _rings(cards, [each for each in live if each.id not in shadowed])
 
 
 def _shadowed(
-    cards: CardSet, live: list[Reaction], shadowed: Mapping[str, str]
+    cards: CardSet, rules: Rules, live: list[Reaction], shadowed: Mapping[str, str]
 ) -> Iterator[Finding]:
     losers = defaultdict(list)
     for reaction in live:
-        winner = shadowed.get(reaction.id)
-        if winner and signature(reaction) != signature(cards.reactions[winner]):
-            losers[winner].append(reaction)
-    for id, lost in losers.items():
+        winner = cards.reactions.get(shadowed.get(reaction.id, ""))
+        if winner and signature(reaction) != signature(winner):
+            losers[winner.id, exclude_each_other(cards, winner, reaction)].append(reaction)
+    for (id, exclusive), lost in losers.items():
+        winner, ids = cards.reactions[id], listing(each.id for each in lost)
+        beyond = "above" if rules.priority == "highest" else "below"
+        mend = f"Give {ids} a priority {beyond} {number(winner.priority)}."
+        if exclusive:
+            mend = (
+                "They need the same things, so priorities only choose which is lost. "
+                f"Give {id} a reactant or a condition of its own, or remove {ids}."
+            )
         message = (
-            f"{listing(f'{each.id} ({equation(cards, each)})' for each in lost)} can never "
-            f"fire: {id} ({equation(cards, cards.reactions[id])}) always takes the reactants "
-            f"first. Change a priority, or give {id} a condition of its own."
+            f"{equations(cards, lost)} can never fire: {equation(cards, winner)} always takes "
+            f"the reactants first. {mend}"
         )
         yield Finding("warning", "shadowed-reaction", lost[0].id, message, lost[0].file)
 
@@ -55,7 +62,7 @@ def _rings(cards: CardSet, unshadowed: list[Reaction]) -> Iterator[Finding]:
         if zone in path:
             ring = sorted(list(path.values())[list(path).index(zone) :], key=lambda each: each.id)
             message = (
-                f"{listing(f'{each.id} ({equation(cards, each)})' for each in ring)} will go round "
-                f"until the cap of {REACTION_ROUNDS} rounds. Give one reaction a condition."
+                f"{equations(cards, ring)} will go round until the cap of {REACTION_ROUNDS} "
+                "rounds. Give one reaction a condition."
             )
             yield Finding("warning", "endless-loop", ring[0].id, message, ring[0].file)

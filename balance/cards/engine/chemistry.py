@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from balance.cards.analysis.shadows import in_firing_order
 from balance.cards.damage import settlements
 from balance.cards.engine.arrays import Ints, Lists, pack
 from balance.cards.rules import Rules
@@ -55,7 +56,8 @@ def tabulate_chemistry(
         [condition_number[name] for name in dict.fromkeys(names)]
         for names in (*(card.effects for card in cards.cards.values()), *more_cards)
     ]
-    order = _firing_order(reactions, rules)
+    reaction_number = numbered(cards.reactions)
+    order = [reaction_number[each.id] for each in in_firing_order(reactions, rules)]
     return Chemistry(
         lasts=np.array([settlements(matter, rules) for matter in matters], np.int64),
         composition=pack(
@@ -69,12 +71,6 @@ def tabulate_chemistry(
         effects=pack(effects),
         suppliers=pack(_suppliers(effects, len(condition_number))),
     )
-
-
-def _firing_order(reactions: list[Reaction], rules: Rules) -> list[int]:
-    sign = -1 if rules.priority == "highest" else 1
-    keys = [(sign * reaction.priority, reaction.id) for reaction in reactions]
-    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def _anchored(reactants: list[list[int]], order: list[int], matters: int) -> list[list[int]]:

@@ -1,6 +1,5 @@
 """A game and its rules as tables of numbers: all that a match reads and never changes."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from balance.cards.analysis.supply import (
     deck_supply,
     is_elemental_metal,
     is_legal_attack,
+    is_oxygen,
 )
 from balance.cards.damage import damage_points, damage_type
 from balance.cards.engine.arrays import Ints, Lists, Records, pack, record
@@ -106,9 +106,8 @@ def _card_table(cards: CardSet, worths: dict[str, int]) -> Records:
 
 
 def _card_traits(card: Card) -> tuple[Any, ...]:
-    effects = {effect.upper() for effect in card.effects}
-    key = label_key("card", card.id)
-    return card.is_atom, bool(effects), "CRYSTALLIZE" in effects, "EXTRACT" in effects, key
+    key, actions = label_key("card", card.id), card.actions
+    return card.is_atom, bool(card.effects), "crystallise" in actions, "extract" in actions, key
 
 
 def _matter_row(cards: CardSet, rules: Rules, matter: Matter) -> tuple[Any, ...]:
@@ -119,19 +118,11 @@ def _matter_row(cards: CardSet, rules: Rules, matter: Matter) -> tuple[Any, ...]
         is_legal_attack(matter, rules),
         matter.is_illegal_attack,
         not is_elemental_metal(matter, cards),
-        "heal" in map(str.casefold, matter.special),
-        _is_oxygen(cards, matter),
+        matter.heals,
+        is_oxygen(matter, cards),
         matter.solubility.casefold() == "soluble",
         label_key("matter", matter.id),
     )
-
-
-def _is_oxygen(cards: CardSet, matter: Matter) -> bool:
-    """By its formula, which may be written O₂, or by its two cards."""
-    if unicodedata.normalize("NFKC", matter.name) == "O2":
-        return True
-    known = (cards.cards.get(card) for card in matter.composition)
-    return len(matter.composition) == 2 and all(card and card.name == "O" for card in known)
 
 
 def _conditioned(cards: CardSet) -> list[list[int]]:

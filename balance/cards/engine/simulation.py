@@ -28,6 +28,8 @@ _CHUNK_SAMPLES = 2**18
 
 def why_unplayable(cards: CardSet, rules: Rules) -> str | None:
     """Why no match can be played, if none can. A deck that only ever times out still plays."""
+    if not cards.cards:
+        return "The game has no cards. Add some, and name them in the compositions of its matters."
     if cards.deck_size < sum(rules.deals):
         return (
             f"The deck has {counted(cards.deck_size, 'card')}, and dealing to {rules.players} "

@@ -88,7 +88,7 @@ class _Reader:
         self.aliases[kind][listed_id] = (*self.aliases[kind].get(listed_id, ()), own_id)
         message = (
             f"The {kind} listed as {listed_id} calls itself {own_id}. It is known by the id in "
-            "the list; make the two the same."
+            "the list. Make the two the same."
         )
         self.findings.append(Finding("warning", "id-mismatch", listed_id, message, file))
 

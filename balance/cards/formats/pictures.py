@@ -36,13 +36,14 @@ def picture_findings(cards: CardSet) -> Iterator[Finding]:
         nearest = suggest(pic, listed) if rank < _SUGGESTIONS else ""
         message = (
             f"The picture {pic} of {listing(card.name for card in group)} is not in the asset "
-            f"list. {nearest or 'Add it there, or correct the name.'}"
+            f"list. {nearest} ".rstrip()
+            + " Add it there, or correct the name."
         )
         yield Finding("warning", "unknown-picture", pic, message, group[0].file)
     if unused := _unused(cards, listed):
         message = (
             f"No card shows {listing(unused)}, which the asset list has among its pictures. "
-            "If the game shows them nowhere else, they can go."
+            "Remove them, unless the game shows them elsewhere."
         )
         yield Finding("info", "unused-picture", listing(unused, 3), message)
 

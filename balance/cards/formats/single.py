@@ -115,7 +115,10 @@ def _misspelt_keys(rest: Mapping[str, Any], contents: Contents, file: str) -> It
     for key, value in rest.items():
         holds_definitions = isinstance(value, list) and value and isinstance(value[0], dict)
         if holds_definitions and (nearest := suggest(key, lacking)):
-            message = f"The list {key!r} is not part of the format, and was not read. {nearest}"
+            message = (
+                f"The list {key!r} is not part of the format, and was not read. {nearest} "
+                "Rename it if so."
+            )
             yield Finding("warning", "unread-list", key, message, file)
 
 

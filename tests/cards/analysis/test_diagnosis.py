@@ -1,5 +1,6 @@
 import pytest
 
+from balance.display import message_parts
 from tests.cards.analysis.games import chemistry, game
 from tests.cards.analysis.matches import (
     bomb,
@@ -68,15 +69,32 @@ def test_timeouts_without_any_damage_say_so():
     assert "Nothing did any damage" in found(stalemate(), "timeouts")["timeout_rate"]
 
 
+def test_an_attack_that_is_switched_off_is_not_called_missing():
+    message = found(stalemate(matters="a!=A"), "timeouts")["timeout_rate"]
+    assert "though the deck can build an attack" in message
+
+
 def test_a_met_target_overrules_the_usual_line():
     assert not found(stalemate(targets={"timeout_rate": {"max": 1}}), "timeouts")
 
 
 def test_a_card_that_nothing_uses_is_dead():
-    dead = found(even("X:3 Gone:0 Fire:3:HEAT"), "dead-card")
-    assert set(dead) == {"X", "Fire"}
-    assert "No matter that a hand can build holds it" in dead["X"]
-    assert "Add a reaction" in dead["Fire"]
+    [(subject, message)] = found(even("X:3 Gone:0 Fire:3:HEAT"), "dead-card").items()
+    assert subject == "Fire and X"
+    lead, reasons, mend = message_parts(message)
+    assert lead == "Fire and X are dead in hand."
+    assert "no matter that a hand can build holds it" in reasons
+    assert "no common play needs its conditions" in reasons
+    assert mend.startswith("Give each")
+
+
+def test_a_dead_card_with_a_target_is_judged_on_its_own():
+    model = even("X:3 Y:3 Z:3", targets={"play_rate.X": {"min": 0.5}, "play_rate.Y": {"max": 0.5}})
+    assert list(found(model, "dead-card")) == ["X", "Z"]
+
+
+def test_a_card_whose_action_is_switched_off_says_so():
+    assert "switched off" in found(even("Take:3:extract"), "dead-card")["Take"]
 
 
 def test_a_card_seldom_drawn_is_not_yet_dead():
@@ -118,6 +136,7 @@ def test_reactions_that_never_fired_are_one_note_without_those_that_the_audit_ex
     [note] = result.problems[result.problems["code"] == "never-fired"].itertuples()
     assert (note.severity, note.subject) == ("info", "r1 and r2")
     assert "at most 0.9 %" in note.message
+    assert "In 2 of them nothing does damage" in note.message
 
 
 def test_a_reaction_that_fired_is_not_noted():
@@ -128,6 +147,11 @@ def test_a_reaction_that_fired_is_not_noted():
 def test_an_action_that_no_one_takes_is_noted_only_if_the_deck_has_the_means():
     model = rush(actions=only("attack", "mulligan", "heal", "extract", "oxygen", "dispel"))
     assert list(found(model, "unused-action")) == ["mulligan"]
+
+
+def test_one_match_gives_no_bound_on_an_unused_action():
+    message = found(rush(actions=only("attack", "mulligan")), "unused-action", runs=1)["mulligan"]
+    assert "mulligan in 1 match." in message
 
 
 def test_problems_behind_missed_targets_come_first():
@@ -147,12 +171,13 @@ def test_the_bundled_game_shows_the_problems_of_its_readme():
     problems = played_chemistry().problems
     assert list(problems["subject"][:2]) == ["seat1", "rounds"]
     assert set(zip(problems["code"], problems["subject"], strict=True)) >= {
-        ("dead-card", "card-p"),
-        ("dead-card", "card-mn"),
         ("strong-card", "card-extract"),
         ("undefended-attack", "matter-co"),
         ("undefended-attack", "matter-agcl"),
     }
+    [dead] = problems.loc[problems["code"] == "dead-card", "subject"]
+    assert "card-p" in dead
+    assert "card-mn" in dead
 
 
 def test_the_cure_in_its_readme_meets_every_target():

@@ -123,9 +123,9 @@ def test_a_target_without_a_value_is_a_conclusion_too():
 def test_each_problem_of_the_bundled_game_is_a_conclusion():
     result = played_chemistry()
     keys = {conclusion.key for conclusion in conclusions(result)}
-    warnings = result.problems[result.problems["severity"] == "warning"]
+    warnings = result.problems.query("severity == 'warning' and code != 'dead-card'")
     named = warnings["code"].str.removeprefix("missed-") + "." + warnings["subject"]
-    assert {*named, "never-fired", "strongest-card"} <= keys
+    assert {*named, "dead-card.card-p", "never-fired", "strongest-card"} <= keys
 
 
 def test_the_search_bot_plays_fewer_matches_and_the_table_says_so():
@@ -134,9 +134,25 @@ def test_the_search_bot_plays_fewer_matches_and_the_table_says_so():
         [80],
         [10],
     ]
-    assert "10 for the search bot" in table.attrs["method"]
+    assert "10 matches for the search bot" in table.attrs["method"]
     with pytest.raises(DataError, match="search_runs"):
         varied(rush(), search_runs=0)
+
+
+def test_the_worth_of_an_action_is_tested_too():
+    result = played(rush(actions=only("attack", "mulligan")), 400)
+    values = result.action_values(progress=False)
+    table = result.robustness(2000, search_runs=4, actions=values, progress=False)
+    statements = summarise(table)["statement"]
+    assert "worth over 2 points" in statements["action-worth.attack"]
+    assert "worth at most 2 points" in statements["action-worth.mulligan"]
+    rows = table[table["conclusion"] == "action-worth.attack"].set_index("variant")
+    assert set(rows["before"]) == {-values.at["attack", "difference"]} == {0.5}
+    assert list(rows.index[rows["status"] == "changes"]) == ['categories.toxic = "harmless"']
+    assert rows.at["health = 3", "status"] == "holds"
+    assert "search bot" in rows.index
+    with pytest.raises(DataError, match="action_values"):
+        result.robustness(actions=["attack"])
 
 
 def test_workers_change_nothing():

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import balance
+from balance.display import message_parts
 from tests.cards.analysis.games import chemistry, game, network, random_games
 
 ROOT = Path(__file__).parents[3]
@@ -63,7 +64,7 @@ CASES = {
     ),
     "missing-condition": (
         water("h2o > h2 o2 | LIGHT", "h2o h2o > h2 o2 | LIGHT"),
-        "r2 and r3 can never fire",
+        "h2o → h2 + o2 [LIGHT] and h2o + h2o → h2 + o2 [LIGHT] can never fire",
         water("h2o > h2 o2 | LIGHT", cards=f"{DECK} Sun:1:LIGHT"),
     ),
     "too-few-copies": (
@@ -89,7 +90,7 @@ CASES = {
     ),
     "shadowed-reaction": (
         water("h2 o2 > oh | | 1", matters="oh=O,H"),
-        "r1 (h2 + o2 → h2o [IGNITE]) can never fire: r2",
+        "h2 + o2 → h2o [IGNITE] can never fire: h2 + o2 → oh",
         water("h2 o2 > oh | | -1", matters="oh=O,H"),
     ),
     "endless-loop": (
@@ -97,6 +98,7 @@ CASES = {
         "cap of 32 rounds",
         water("h2o > h2 o2"),
     ),
+    "idle-setting": (water(first_seat_deal=9), "deals only 8", water(first_seat_deal=8)),
     "no-cards": (game("", "a b c", "a > b | HEAT", "b > c"), "has no cards", water()),
 }
 
@@ -120,6 +122,40 @@ def test_the_manual_gives_its_severity(code):
     assert f"| `{code}` | {CASES[code][0].findings['severity'].iloc[0]} |" in manual
 
 
+@pytest.mark.parametrize("code", CASES)
+def test_the_last_sentence_is_the_mend(code):
+    mend = message_parts(CASES[code][0].findings["message"].iloc[0])[2].split("? ")[-1]
+    verbs = "Add Correct Give List Lower Name Put Raise Remove Write"
+    assert mend.split()[0] in verbs.split()
+
+
+@pytest.mark.parametrize(
+    ("order", "step", "word"), [("highest", 1, "above"), ("lowest", -1, "below")]
+)
+def test_the_priority_that_is_advised_ends_the_shadow(order, step, word):
+    model = water(f"h2 o2 > oh | | {step}", matters="oh=O,H", priority=order)
+    assert model.findings["message"].iloc[0].endswith(f"Give r1 a priority {word} {step}.")
+    assert model.replace({"r1.priority": 2 * step}).findings.empty
+
+
+@pytest.mark.parametrize("condition", ["IGNITE", "HEAT"])
+def test_no_priority_is_advised_where_it_would_shadow_the_other(condition):
+    model = water(f"h2 o2 > oh | {condition}", matters="oh=O,H", cards="H O Fire:1:IGNITE,HEAT")
+    (message,) = model.findings["message"]
+    assert message.endswith("Give r1 a reactant or a condition of its own, or remove r2.")
+    assert list(model.replace({"r2.priority": 1}).findings["subject"]) == ["r1"]
+
+
+def test_actions_for_a_seat_that_is_not_there_are_idle():
+    rules = {"actions": {"seat3": {"attack": False}, "heal": False}}
+    assert list(water(**rules).findings["subject"]) == ["actions.seat3"]
+    assert water(players=3, **rules).findings.empty
+
+
+def test_a_card_for_an_action_is_of_use_in_any_letter_case():
+    assert water(cards=f"{DECK} Take:1:Extract").findings.empty
+
+
 def test_a_card_for_a_condition_that_nothing_needs_is_useless():
     (message,) = water(cards=f"{DECK} Sun:1:LIGHT").findings["message"]
     assert "no reaction needs LIGHT" in message
@@ -128,7 +164,7 @@ def test_a_card_for_a_condition_that_nothing_needs_is_useless():
 def test_more_copies_are_not_advised_for_a_matter_that_no_hand_could_build():
     model = water("o2 > o9 | LIGHT", matters="o9=" + ",".join("O" * 9))
     (message,) = model.findings["message"]
-    assert "supplies LIGHT, so r2 can never fire. That also blocks o9." in message
+    assert "supplies LIGHT, so o2 → o9 [LIGHT] can never fire. That also blocks o9." in message
 
 
 def test_a_card_may_stand_for_a_group_of_atoms():

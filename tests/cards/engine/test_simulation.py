@@ -56,7 +56,7 @@ def test_unusable_bots_are_refused(bots, message):
 @pytest.mark.parametrize(
     ("cards", "reason"),
     [
-        (card_set([], []), "has 0 cards"),
+        (card_set([], []), "has no cards"),
         (card_set([atom("A", 15)], [matter("a", "A")]), "has 15 cards.* takes 16"),
         (card_set([atom("A", 20)], [matter("a", "B"), matter("b", "A " * 9)]), "No matter can be"),
     ],
