@@ -163,14 +163,8 @@ def _of_colony(setup: Setup, scenario: Scenario) -> Found:
     }
     for name, parameter in chances.items():
         yield f"chance.{name}", parameter, InScenario("chance", name)
-    buildings = setup.catalogue.buildings
-    posts = sum(
-        entry.count.max
-        for entry in setup.entries
-        if any(buildings[level].requires_operator for level in entry.levels)
-    )
     residents = _middle(setup.residents)
-    span = (0, max(posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
+    span = (0, max(setup.posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
     yield "residents", _count(residents, span, "Residents"), InScenario(None, "residents")
 
 

@@ -120,11 +120,11 @@ class EconomyResult(Result):
 
         return why(self, building)
 
-    def storage(self) -> pd.DataFrame:
-        """The smallest capacity that serves each pool."""
+    def storage(self, key: str | None = None) -> pd.DataFrame:
+        """The smallest capacity that serves each pool, or the one that is named."""
         from balance.economy.analysis.storage import smallest_storage
 
-        return smallest_storage(self)
+        return smallest_storage(self, key)
 
     def _diagnose(self) -> Iterable[Finding]:
         from balance.economy.analysis.diagnosis import diagnose

@@ -61,6 +61,16 @@ class Setup:
         """The types that may stand in this colony, in listed order."""
         return _standing(self.entries)
 
+    @cached_property
+    def posts(self) -> int:
+        """How many operators the colony needs once everything stands."""
+        types = self.catalogue.buildings
+        return sum(
+            entry.count.max
+            for entry in self.entries
+            if any(types[level].requires_operator for level in entry.levels)
+        )
+
 
 def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
     """Apply the defaults. Raises a `DataError` if the scenario names what the data lacks."""
@@ -165,23 +175,23 @@ def _default_settings(
 ) -> Iterable[str]:
     standing = [catalogue.buildings[name] for name in _standing(entries)]
     if scenario.build is None:
-        yield "No [[build]] is given: one of each building that is not an upgrade stands."
+        yield "With no [[build]] listed, one of each building stands, upgrades aside."
     if scenario.ticks is None:
-        yield f"No ticks is given: a run lasts {DEFAULT_TICKS} ticks."
+        yield f"With `ticks` not set, a run lasts {DEFAULT_TICKS} ticks."
     if scenario.order is None:
-        yield "No order is given: buildings take their turns in listed order."
+        yield "With `order` not set, buildings take their turns in listed order."
     if scenario.residents is None and any(building.requires_operator for building in standing):
-        yield "No residents is given: there are enough operators for everyone."
+        yield "With `residents` not set, there are enough operators for everyone."
     timed = (catalogue.buildings[level].build_time for e in entries for level in e.paid_levels)
     if scenario.time_per_tick is None and any(timed):
-        yield "No time_per_tick is given: a build time of 1 is one tick."
+        yield "With `time_per_tick` not set, a build time of 1 is one tick."
     damaged = {building for event in scenario.event for building in event.damage}
     unrepaired = (
         build.repair_ticks is None and (entry.breakdown.max > 0 or damaged & set(entry.levels))
         for build, entry in zip(builds(catalogue, scenario), entries, strict=True)
     )
     if scenario.chance.repair_ticks is None and any(unrepaired):
-        yield f"No repair_ticks is given: a repair takes {DEFAULT_REPAIR_TICKS} tick."
+        yield f"With `repair_ticks` not set, a repair takes {DEFAULT_REPAIR_TICKS} tick."
 
 
 def _default_amounts(

@@ -51,7 +51,7 @@ def facts(setup: Setup, scenario: Scenario) -> Iterator[tuple[str, object]]:
     yield "time_per_tick", setup.time_per_tick
     yield "supplied", ", ".join(sorted(setup.supplied))
     yield "pools", ", ".join(sorted(setup.pools))
-    yield "listed order", ", ".join(entry.label for entry in setup.entries if entry.count.max)
+    yield "listed order", tuple(entry.label for entry in setup.entries if entry.count.max)
 
     written = scenario.as_written()
     tables = {table: written.get(table, {}) for table in ("start", "capacity", "chance")}

@@ -1,7 +1,9 @@
 """Bytes, JSON and TOML, within the limits and with errors that name the place."""
 
 import json
+import re
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from os import PathLike
@@ -77,8 +79,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except RecursionError:
         raise DataError(_TOO_DEEP, file=path) from None
     except ValueError as error:
-        fix = "" if text.isascii() else 'A name with accents or in Chinese needs quotes: "bière".'
-        raise DataError(f"is not valid TOML: {error}", file=path, fix=fix) from None
+        raise _bad_toml(error, text, path) from None
     refuse_deep_nesting(tables, path)
     return tables
 
@@ -151,6 +152,19 @@ def _bad_json(error: json.JSONDecodeError, file: Source) -> DataError:
     elif rest[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
         fix = "Remove the comma after the last item."
     return DataError(cause, file=file, place=f"line {error.lineno}, column {error.colno}", fix=fix)
+
+
+def _bad_toml(error: ValueError, text: str, file: Source) -> DataError:
+    fix = ""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if found.isalpha() and not found.isascii():
+            fix = 'A name with accents or in Chinese needs quotes: "bière".'
+        elif not found.isascii():
+            fix = f"Retype the {unicodedata.name(found, 'character').lower()} there in plain text."
+        elif found == "\r":
+            fix = "Save it with LF or CRLF line ends."
+    return DataError(f"is not valid TOML: {error}", file=file, fix=fix)
 
 
 def _not_unicode(error: UnicodeDecodeError, file: Source) -> DataError:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from balance import plots
+from balance.economy.analysis.causes import told_causes
 from balance.economy.analysis.upgrades import BUILDING_TIME
 from balance.economy.result import EconomyResult
 from balance.formatting import counted, estimate, listing, number
@@ -23,7 +24,7 @@ _BASES = {
 def economy_page(result: EconomyResult, *, quick: bool) -> Page:
     sections = [
         Section("Penurie", _penurie(result)),
-        Section("Pools", _pools(result, quick)),
+        Section("Pools" if result.setup.pools else "Stocks", _pools(result, quick)),
         Section("Production chain", _chain(result)),
         Section("Building and staffing", _lifecycle(result)),
     ]
@@ -47,9 +48,8 @@ def _penurie(result: EconomyResult) -> Iterator[Block]:
     buildings = result.buildings.dropna(subset="uptime")
     buildings = buildings.sort_values("penurie_rate", ascending=False, kind="stable")
     short = buildings[buildings["penurie_rate"] >= _NOTABLE_RATE].head(_CHAINS_TRACED)
-    chains = [
-        (name, " ".join(result.why(building)["detail"])) for building, name in short["name"].items()
-    ]
+    told = told_causes(result, short.index)
+    chains = [(name, told[building]) for building, name in short["name"].items()]
     yield Table("Why, followed upstream", pd.DataFrame(chains, columns=["building", "why"]))
     columns = {
         "penurie": "penurie_rate",
@@ -70,11 +70,12 @@ def _penurie(result: EconomyResult) -> Iterator[Block]:
 def _pools(result: EconomyResult, quick: bool) -> Iterator[Block]:
     resources = result.resources[result.resources.index.isin(result.timeline["key"])]
     pools = resources[resources["pool"]].sort_values("waste_rate", ascending=False, kind="stable")
-    yield Text(
-        "A pool is saturated in a tick if it stands full at any moment of it. "
-        "What is added to a full pool is wasted."
-    )
-    yield Picture(plots.pool_saturation, result)
+    if result.setup.pools:
+        yield Text(
+            "A pool is saturated in a tick if it stands full at any moment of it. "
+            "What is added to a full pool is wasted."
+        )
+        yield Picture(plots.pool_saturation, result)
     if len(resources):
         yield Picture(plots.pool_levels, result)
     if len(pools) and not quick:

@@ -47,7 +47,7 @@ def test_a_scenario_stands_alone_and_keywords_change_one_setting():
 
 def test_every_default_used_is_listed():
     assumed = " ".join(balance.load_economy(DATA).assumptions)
-    for words in ("No [[build]]", "365 ticks", "listed order", "highest threshold, 30", "0: beer"):
+    for words in ("no [[build]]", "365 ticks", "listed order", "highest threshold, 30", "0: beer"):
         assert words in assumed
     given = {"ticks": 1, "order": "listed", "start": {"beer": 0, "folk": 0}, "build": {"id": "inn"}}
     assert balance.load_economy(DATA, given).assumptions == []

@@ -39,3 +39,19 @@ def test_toml_says_that_an_accented_name_needs_quotes(tmp_path):
     (file := tmp_path / "s.toml").write_text("[start]\nbière = 1", encoding="utf-8")
     with pytest.raises(DataError, match=r"line 2.*needs quotes"):
         read_toml(file)
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("bière = 1", "needs quotes"),
+        ('"bière" =\N{NO-BREAK SPACE}1', "Retype the no-break space"),
+        ("id = “mine”", "Retype the left double quotation mark"),
+        ("a = 1\rb = 2", "CRLF"),
+        ('"bière" = 1\nticks = = 2', r"column 9\)\.$"),
+    ],
+)
+def test_bad_toml_gets_the_fix_for_the_character_at_fault(tmp_path, text, fix):
+    (file := tmp_path / "scenario.toml").write_bytes(text.encode())
+    with pytest.raises(DataError, match=fix):
+        read_toml(file)

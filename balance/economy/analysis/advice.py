@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from balance.economy.analysis.evidence import Evidence, describe
+from balance.economy.analysis.evidence import Evidence
 from balance.economy.analysis.links import Cause, Link
 from balance.economy.analysis.mends import mends
+from balance.economy.analysis.phrases import statement
 from balance.economy.analysis.symptoms import NOTABLE_PENURIE, Symptom
 from balance.economy.analysis.trials import mean
 from balance.formatting import counted
@@ -24,36 +25,40 @@ def tried_mend(evidence: Evidence, root: Link, symptoms: Sequence[Symptom]) -> s
         to_cure = [lead]  # These mends change the one building.
     outcomes: list[tuple[float, str]] = []
     for advice, setup in mends(evidence, root):
-        trial = evidence.trial(setup, evidence.confirming_runs) if setup else None
+        trial = None
+        if setup and evidence.trials_left > 0:
+            trial = evidence.trial(setup, evidence.confirming_runs)
         if trial is None or math.isnan(mean(trial, lead.metric)):
             outcomes.append((1.0, f"{advice}."))
             continue
-        outcome = _outcome(lead.metric, trial)
+        outcome = _outcome(evidence, trial, lead.metric, lead.building)
         if all(_is_mended(evidence, each, trial) for each in to_cure):
-            return f"{advice}: that {outcome}."
+            return f"{advice}: then {outcome}."
         left = _share_left(evidence, lead, trial)
-        effect = outcome if left < 1 else _outcome_at_root(evidence, root, trial)
-        outcomes.append((min(left, 1.0), f"{advice} as a first step: that alone {effect}."))
+        effect = f"then {outcome}" if left < 1 else _outcome_at_root(evidence, root, trial)
+        outcomes.append((min(left, 1.0), f"{advice}, as a first step: {effect}."))
     least = min(left for left, _ in outcomes)
     return next(text for left, text in outcomes if left <= least + _RESIDUE / 2)
 
 
-def _outcome(metric: str, trial: Estimate) -> str:
-    runs = "" if trial.simulation.deterministic else f" in {counted(trial.runs, 'trial run')}"
-    return f"brings {metric} to {describe(trial, metric)}{runs}"
+def _outcome(evidence: Evidence, trial: Estimate, metric: str, building: str) -> str:
+    runs = "" if trial.simulation.deterministic else f", over {counted(trial.runs, 'trial run')}"
+    return statement(evidence.plan, trial, metric, building) + runs
 
 
 def _outcome_at_root(evidence: Evidence, root: Link, trial: Estimate) -> str:
-    metric = f"shortage_rate.{root.building}.{root.key}"
+    plan, metric = evidence.plan, f"shortage_rate.{root.building}.{root.key}"
     if mean(trial, metric) < evidence.value(metric) / 2:
-        return f"{_outcome(metric, trial)}, but other shortages remain"
-    plan = evidence.plan
+        outcome = _outcome(evidence, trial, metric, root.building)
+        return f"then {outcome}, but other shortages remain"
+    if root.cause is Cause.NO_CONTAINER and not evidence.supply(root.key):
+        return f"that is not enough, as nothing makes {root.key} either"
     for maker in plan.standing("add", root.key):
         for key in plan.needs(maker):
             metric = f"shortage_rate.{maker}.{key}"
             if mean(trial, metric) > evidence.value(metric) + NOTABLE_PENURIE:
-                return f"is not enough, as {plan.title(maker)} then lacks {key}"
-    return "is not enough"
+                return f"that is not enough, as {plan.title(maker)} then lacks {key}"
+    return "that is not enough"
 
 
 def _is_mended(evidence: Evidence, symptom: Symptom, trial: Estimate) -> bool:

@@ -1,6 +1,7 @@
 """`why`: from a building's trouble, upstream to its root."""
 
 import math
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from balance.economy.analysis.evidence import Evidence, evidence_of
 from balance.economy.analysis.explanations import explain_price, explain_scarcity, explain_stoppage
 from balance.economy.analysis.links import Cause, Link
+from balance.economy.analysis.phrases import abridged
 from balance.economy.analysis.scarcity import STOPPAGES, cause_of_scarcity, culprit, stopped_share
 from balance.errors import DataError, suggest
 
@@ -30,10 +32,28 @@ def why(result: "EconomyResult", building: str) -> pd.DataFrame:
         by_name = [name for name, each in evidence.plan.types.items() if each.name == building]
         fix = suggest(by_name[0] if by_name else building, evidence.plan.types)
         raise DataError(f"the data has no building with the id {building!r}", fix=fix)
+    rows = [
+        (link.building, link.key, link.cause.value, link.rate, _in_words(evidence, [link]))
+        for link in _main_chain(evidence, building)
+    ]
+    columns = ["building", "key", "cause", "rate", "detail"]
+    return pd.DataFrame(rows, columns=columns).astype({"rate": float})
+
+
+def told_causes(result: "EconomyResult", buildings: Iterable[str]) -> dict[str, str]:
+    """For each building, the chain of `why` as one paragraph."""
+    evidence = evidence_of(result)
+    return {name: _in_words(evidence, _main_chain(evidence, name)) for name in buildings}
+
+
+def _main_chain(evidence: Evidence, building: str) -> list[Link]:
     trouble = main_trouble(evidence, building)
-    chain = trace(evidence, building, trouble) if trouble else []
-    rows = [link._asdict() | {"cause": link.cause.value} for link in chain]
-    return pd.DataFrame(rows, columns=list(Link._fields)).astype({"rate": float})
+    return trace(evidence, building, trouble) if trouble else []
+
+
+def _in_words(evidence: Evidence, links: Iterable[Link]) -> str:
+    told = [f"{link.want} {link.detail}".strip() for link in links]
+    return evidence.plan.ids_once(" ".join(abridged(told, "And so on upstream.")))
 
 
 def main_trouble(evidence: Evidence, building: str) -> Cause | None:
@@ -58,9 +78,14 @@ def pause_cause(evidence: Evidence, building: str) -> Cause:
     return Cause.UNSTAFFED if evidence.lacks_operators(building) else Cause.PAUSED
 
 
-def trace(evidence: Evidence, building: str, trouble: Cause, key: str = "") -> list[Link]:
-    """The links from this trouble of this building to its root. `key` picks the shortage."""
-    tracer = _Tracer(evidence)
+def trace(
+    evidence: Evidence, building: str, trouble: Cause, key: str = "", known: Container[str] = ()
+) -> list[Link]:
+    """The links from this trouble of this building to its root. `key` picks the shortage.
+
+    On meeting a `known` key, it ends early with an UPSTREAM link to that key.
+    """
+    tracer = _Tracer(evidence, known)
     question = tracer.lack(building, key) if key else tracer.follow((building, trouble, ""))
     while question:
         question = tracer.follow(question)
@@ -70,8 +95,9 @@ def trace(evidence: Evidence, building: str, trouble: Cause, key: str = "") -> l
 class _Tracer:
     """Adds links one at a time. No building is explained twice, so a loop ends the chain."""
 
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, known: Container[str]) -> None:
         self.evidence, self.plan = evidence, evidence.plan
+        self._known = known
         self.links: list[Link] = []
         self._seen: set[str] = set()
 
@@ -87,6 +113,9 @@ class _Tracer:
         return None
 
     def lack(self, building: str, key: str) -> Question | None:
+        if key in self._known:
+            self.links.append(Link(building, key, Cause.UPSTREAM, math.nan, ""))
+            return None
         self._seen.add(building)
         metric = f"shortage_rate.{building}.{key}"
         cause = cause_of_scarcity(self.evidence, building, key, metric)
@@ -97,21 +126,19 @@ class _Tracer:
     def _scarce(self, link: Link, need: float) -> Question | None:
         """Completes a link whose detail so far says only what the building wants."""
         building, key, cause = link[:3]
+        want = f"{self.plan.title(building)} {link.detail}"
         if cause in STOPPAGES:
             supplier = culprit(self.evidence, cause, key, self._seen)
             if supplier not in self._seen or cause not in (Cause.UPSTREAM, Cause.NOT_BUILT):
                 is_short = cause is Cause.UPSTREAM
                 state = "short itself" if is_short else "not at work"
-                detail = (
-                    f"{self.plan.title(building)} {link.detail}, because "
-                    f"{self.plan.title(supplier)} is {state}."
-                )
+                detail = f"{want}, because {self.plan.title(supplier)} is {state}."
                 shown = cause if is_short else Cause.SUPPLIER_STOPPED
                 self.links.append(link._replace(cause=shown, detail=detail))
                 return supplier, cause, key
             cause = Cause.LOOP
         detail = explain_scarcity(self.evidence, building, key, cause, need)
-        self.links.append(link._replace(cause=cause, detail=detail))
+        self.links.append(link._replace(cause=cause, detail=detail, want=f"{want}."))
         return None
 
     def _not_built(self, building: str, owed: str) -> Question | None:
@@ -150,7 +177,13 @@ class _Tracer:
         )
         self.links.append(link)
         cause = cause_of_scarcity(evidence, building, key, f"wait_ticks.{building}.{key}")
-        if cause is Cause.UNAFFORDABLE:
+        # An upgrade that makes more of what it costs is only dear, as long as some comes in.
+        would_pay_itself = (
+            cause is Cause.NOT_BUILT
+            and evidence.supply(key) > 0
+            and culprit(evidence, cause, key, self._seen) in self._seen
+        )
+        if cause is Cause.UNAFFORDABLE or would_pay_itself:
             return None
         further = link._replace(cause=cause, detail=f"waits for {key}")
         return self._scarce(further, self.plan.amount(building, "cost", key))

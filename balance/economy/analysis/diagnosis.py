@@ -11,9 +11,9 @@ from balance.economy.analysis.evidence import Evidence, evidence_of
 from balance.economy.analysis.explanations import too_few_residents
 from balance.economy.analysis.links import Cause, Link
 from balance.economy.analysis.mends import mends
+from balance.economy.analysis.phrases import abridged, statement
 from balance.economy.analysis.symptoms import (
     Symptom,
-    missed_targets,
     notable_symptoms,
     symptom_behind,
 )
@@ -21,13 +21,17 @@ from balance.economy.analysis.trials import mean
 from balance.economy.analysis.waste import overflowing_pool, waste_problem, wasteful_pools
 from balance.findings import Finding
 from balance.formatting import listing
-from balance.targets import Bounds
+from balance.targets import Bounds, require_metrics
 
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
 
 # Mends are tried for the first problems only, which bounds the time taken.
 _PROBLEMS_TRIED = 8
+# Past this many symptoms, a key is taken to be scarce for the reason first found.
+_TRACED_IN_FULL = 30
+# A cause that holds back this many buildings is told before any one of them.
+_WIDESPREAD = 5
 
 _CODES = {
     Cause.UPSTREAM: "shortage",
@@ -39,16 +43,6 @@ _CODES = {
     Cause.ABSENT: "not-built",
 }
 _OWN_CAUSES = (Cause.THRESHOLD, Cause.UNAFFORDABLE, Cause.NOT_BUILT, Cause.ABSENT)
-_PHRASES = {
-    "penurie_rate": "is short in {} of its turns",
-    "paused_rate": "stands paused for {} of its time",
-    "damaged_rate": "is broken for {} of its time",
-    "waiting_rate": "waits to be paid for in {} of its time",
-    "uptime": "works for {} of its time",
-    "built_rate": "is finished in {} of its orders",
-    "ready_tick": "is ready in tick {}",
-    "wait_ticks": "is kept waiting for {} ticks in all",
-}
 
 
 @dataclass
@@ -70,10 +64,16 @@ class _Problem:
 def diagnose(result: "EconomyResult") -> list[Finding]:
     """What the runs show to be wrong: first what misses a target, then stoppages, then waste."""
     evidence = evidence_of(result)
-    targets = missed_targets(evidence, result.model.targets)
+    require_metrics(result.model.targets, result.summary.index, result.setup.file, "targets")
+    targets = {
+        metric: bounds
+        for metric, bounds in result.model.targets.items()
+        if not bounds.holds(mean(result.estimate, metric))
+    }
     behind = {metric: symptom_behind(evidence, metric, targets[metric]) for metric in targets}
     problems = _by_root(evidence, [*filter(None, behind.values()), *notable_symptoms(evidence)])
-    told = [_tell(evidence, each, at < _PROBLEMS_TRIED) for at, each in enumerate(problems)]
+    mending = evidence_of(result)  # With reruns of its own, however many the causes took.
+    told = [_tell(mending, each, at < _PROBLEMS_TRIED) for at, each in enumerate(problems)]
     urgent = sum(problem.misses_target for problem in problems)
 
     overflows: dict[str, dict[str, str]] = {}
@@ -85,7 +85,7 @@ def diagnose(result: "EconomyResult") -> list[Finding]:
         else:
             unexplained.append(_missed_target(result, metric, sentence))
     explained = {*overflows, *_overflows_told(evidence, problems)}
-    return [
+    found = [
         *told[:urgent],
         *(waste_problem(evidence, key, missed) for key, missed in overflows.items()),
         *unexplained,
@@ -96,19 +96,27 @@ def diagnose(result: "EconomyResult") -> list[Finding]:
             if key not in explained
         ),
     ]
+    return [each._replace(message=evidence.plan.ids_once(each.message)) for each in found]
 
 
 def _by_root(evidence: Evidence, symptoms: Iterable[Symptom]) -> list[_Problem]:
     problems: dict[tuple[str, str], _Problem] = {}
+    by_scarce_key: dict[str, _Problem] = {}
     seen = set()
     for symptom in sorted(symptoms, key=lambda each: (each.target is None, -each.weight)):
         if not symptom.target and (symptom.building, symptom.trouble) in seen:
             continue
         seen.add((symptom.building, symptom.trouble))
-        if chain := trace(evidence, symptom.building, symptom.trouble, symptom.key):
-            problems.setdefault(_root(evidence, chain[-1]), _Problem(chain)).symptoms.append(
-                symptom
-            )
+        known = by_scarce_key if len(seen) > _TRACED_IN_FULL else {}
+        if not (chain := trace(evidence, symptom.building, symptom.trouble, symptom.key, known)):
+            continue
+        if chain[-1].cause is Cause.UPSTREAM and chain[-1].key in known:
+            problem = known[chain[-1].key]
+        else:
+            problem = problems.setdefault(_root(evidence, chain[-1]), _Problem(chain))
+        problem.symptoms.append(symptom)
+        for link in chain:
+            by_scarce_key.setdefault(link.key, problem)
     return sorted(problems.values(), key=lambda each: (not each.misses_target, -each.weight))
 
 
@@ -136,9 +144,12 @@ def _tell(evidence: Evidence, problem: _Problem, tried: bool) -> Finding:
     root = problem.chain[-1]
     sentences = [f"{_symptom_text(evidence, lead)}.", *_reasons(evidence, lead, problem.chain)]
     sentences += [f"Likewise, {_symptom_text(evidence, each)}." for each in others if each.target]
-    if rest := dict.fromkeys(
-        e.building for e in others if not e.target and e.building != lead.building
-    ):
+    held = dict.fromkeys(each.building for each in problem.symptoms)
+    if len(held) >= _WIDESPREAD and not lead.target:
+        scarce = f": a lack of {root.key}" if root.want else ""
+        sentences.insert(0, f"One cause holds back {len(held):,} buildings{scarce}.")
+    named = {link.building for link in problem.chain} | {e.building for e in others if e.target}
+    if rest := [name for name in held if name not in named]:
         sentences.append(f"The same cause holds back {evidence.plan.titles(rest)}.")
     if tried:
         sentences.append(tried_mend(evidence, root, problem.symptoms))
@@ -153,7 +164,6 @@ def _tell(evidence: Evidence, problem: _Problem, tried: bool) -> Finding:
 
 def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:
     title, metric = evidence.plan.title(symptom.building), symptom.metric
-    phrase = _PHRASES.get(metric.partition(".")[0])
     value, exact = mean(evidence.estimate, metric), evidence.estimate.simulation.deterministic
     if math.isnan(value):
         text = f"{title} never has a turn, so {metric} has no value"
@@ -161,10 +171,8 @@ def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:
         text = f"{title} is never built"
     elif metric == f"paused_rate.{symptom.building}" and symptom.trouble is Cause.UNSTAFFED:
         text = f"{title} stands unstaffed for {evidence.text(metric)} of its time"
-    elif phrase:
-        text = f"{title} {phrase.format(evidence.text(metric))}"
     else:
-        text = f"{title} is held back: {_measured(evidence, metric)}"
+        text = statement(evidence.plan, evidence.estimate, metric, symptom.building)
     return text + _against(evidence, metric, symptom.target)
 
 
@@ -185,7 +193,7 @@ def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[s
         for at, (name, key) in enumerate(wants)
     ]
     if steps and not (len(chain) == 1 and root.cause in (Cause.UNAFFORDABLE, Cause.THRESHOLD)):
-        yield f"{', because '.join(steps)}."
+        yield f"{', because '.join(abridged(steps, 'its own suppliers are short'))}."
     title = plan.title(lead.building)
     repeats = len(chain) == 1 and root.detail.startswith(f"{title} ") and root.cause in _OWN_CAUSES
     yield f"It{root.detail.removeprefix(title)}" if repeats else root.detail
@@ -193,10 +201,10 @@ def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[s
 
 def _missed_target(result: "EconomyResult", metric: str, sentence: str) -> Finding:
     if likely := result.model.levers([metric])[:3]:
-        sentence += (
-            f" The likeliest levers are {listing(likely)}; `tune` finds the smallest change."
-        )
-    return Finding("warning", "target-missed", metric, sentence, result.setup.file)
+        sentence += f" Try changing {listing(likely)}, or let `tune` find the smallest change."
+    else:
+        sentence += " Check that the scenario builds what it measures."
+    return Finding("warning", "missed-target", metric, sentence, result.setup.file)
 
 
 def _measured(evidence: Evidence, metric: str) -> str:

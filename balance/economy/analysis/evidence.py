@@ -7,11 +7,17 @@ from weakref import WeakKeyDictionary
 
 import networkx as nx
 
-from balance import formatting
 from balance.economy.analysis.links import Cause
+from balance.economy.analysis.phrases import describe
 from balance.economy.analysis.plan import Plan
-from balance.economy.analysis.remedies import fully_staffed, without_cause
-from balance.economy.analysis.trials import confirming_runs, mean, play_trials, trial_runs
+from balance.economy.analysis.remedies import without_cause
+from balance.economy.analysis.trials import (
+    affordable_trials,
+    confirming_runs,
+    mean,
+    play_trials,
+    trial_runs,
+)
 from balance.economy.setup import Setup
 from balance.errors import DataError
 from balance.montecarlo.estimate import Estimate
@@ -19,31 +25,31 @@ from balance.montecarlo.estimate import Estimate
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
 
-_BY_RESULT: "WeakKeyDictionary[EconomyResult, Evidence]" = WeakKeyDictionary()
+Trials = dict[tuple[Cause | None, str], Estimate | None]
+"""By the cause taken away and the key that it made scarce. No cause is the unchanged colony."""
+
+_PLAYED: "WeakKeyDictionary[EconomyResult, Trials]" = WeakKeyDictionary()
 
 
 def evidence_of(result: "EconomyResult") -> "Evidence":
-    """The one `Evidence` of this result, which lives as long as the result does."""
-    if result not in _BY_RESULT:
-        _BY_RESULT[result] = Evidence(result.setup, result.estimate)
-    return _BY_RESULT[result]
-
-
-def describe(estimate: Estimate, metric: str) -> str:
-    """A metric with its interval."""
-    metrics = estimate.simulation.metrics
-    values = (column[metrics.positions[metric]] for column in estimate.columns.values())
-    return formatting.estimate(*values, share=metrics.is_share(metric))
+    """The evidence for one question. Questions on the same result share their reruns."""
+    return Evidence(result.setup, result.estimate, _PLAYED.setdefault(result, {}))
 
 
 class Evidence:
-    """Measures by name, and counterfactuals on the luck of the first runs."""
+    """Measures by name, and counterfactuals on the luck of the first runs.
 
-    def __init__(self, setup: Setup, estimate: Estimate) -> None:
+    Only `trials_left` more reruns are played. One that an earlier question has played counts too,
+    so that an answer does not depend on what was asked before.
+    """
+
+    def __init__(self, setup: Setup, estimate: Estimate, played: Trials) -> None:
         self.setup, self.plan, self.estimate = setup, Plan(setup), estimate
         self.runs = trial_runs(setup, estimate.runs)
         self.confirming_runs = confirming_runs(setup, estimate.runs)
-        self._trials: dict[tuple[Cause, str], Estimate | None] = {}
+        self.trials_left = affordable_trials(setup)
+        self._played = played
+        self._used: Trials = {}
 
     def value(self, *name: str) -> float:
         """The mean of the metric with these parts, and 0 where it has none."""
@@ -92,7 +98,7 @@ class Evidence:
             return False
         if not self.plan.is_paused_by_event(building):
             return True
-        return self._relief(self._staffed, f"paused_rate.{building}") >= 0.5
+        return self.relief(Cause.UNSTAFFED, "", f"paused_rate.{building}") >= 0.5
 
     @cached_property
     def loops(self) -> dict[str, str]:
@@ -106,32 +112,34 @@ class Evidence:
         return {key: min(keys) for keys in nx.strongly_connected_components(wants) for key in keys}
 
     def relief(self, cause: Cause, key: str, metric: str) -> float:
-        """The share of `metric` that goes when `cause` no longer makes `key` scarce."""
-        if cause is Cause.UNSTAFFED:
-            return self._relief(self._staffed, metric)
-        if (cause, key) not in self._trials:
-            self._trials[cause, key] = self.trial(without_cause(self.plan, cause, key))
-        return self._relief(self._trials[cause, key], metric)
-
-    def trial(self, setup: Setup, runs: int | None = None) -> Estimate | None:
-        """A changed colony on the same luck; None if the change takes it past a limit."""
-        try:
-            return play_trials([setup], runs or self.runs, self.estimate.seed)[0]
-        except DataError:
-            return None
-
-    @cached_property
-    def baseline(self) -> Estimate:
-        """The unchanged colony, over the runs that trials play."""
-        if self.runs == self.estimate.runs:
-            return self.estimate
-        return play_trials([self.setup], self.runs, self.estimate.seed)[0]
-
-    @cached_property
-    def _staffed(self) -> Estimate | None:
-        return self.trial(fully_staffed(self.setup))
-
-    def _relief(self, trial: Estimate | None, metric: str) -> float:
+        """The share of `metric` that goes with this cause of a scarce `key`; NaN if untried."""
+        asked = cause, "" if cause is Cause.UNSTAFFED else key
+        if asked not in self._used:
+            if self.trials_left <= 0:
+                return math.nan
+            self.trials_left -= 1
+            if asked not in self._played:
+                self._played[asked] = self._play(without_cause(self.plan, cause, key), self.runs)
+            self._used[asked] = self._played[asked]
+        trial = self._used[asked]
         before = mean(self.baseline, metric)
         after = math.nan if trial is None else mean(trial, metric)
         return 1 - after / before if before > 0 and after >= 0 else 0.0
+
+    def trial(self, setup: Setup, runs: int | None = None) -> Estimate | None:
+        """A changed colony on the same luck; None if the change takes it past a limit."""
+        self.trials_left -= 1
+        return self._play(setup, runs or self.runs)
+
+    @property
+    def baseline(self) -> Estimate:
+        """The unchanged colony, over the runs that trials play."""
+        if self.runs < self.estimate.runs and (None, "") not in self._played:
+            self._played[None, ""] = self._play(self.setup, self.runs)
+        return self._played.get((None, "")) or self.estimate
+
+    def _play(self, setup: Setup, runs: int) -> Estimate | None:
+        try:
+            return play_trials([setup], runs, self.estimate.seed)[0]
+        except DataError:
+            return None

@@ -1,8 +1,9 @@
-"""The sentence behind each link of a chain. Each stands alone, and names its subject."""
+"""The sentence behind each link of a chain."""
 
 from balance.economy.analysis.evidence import Evidence
 from balance.economy.analysis.links import Cause
 from balance.economy.analysis.plan import Plan
+from balance.economy.scenario import exactly
 from balance.formatting import counted, number
 
 
@@ -63,7 +64,7 @@ def explain_price(evidence: Evidence, building: str, key: str) -> str:
     """What an order costs, against what the colony has to spare."""
     plan = evidence.plan
     spare = evidence.supply(key) - evidence.demand(key)
-    income = f"about {_rough(spare)} a tick" if spare > 0 else "nothing"
+    income = f"about {rough(spare)} a tick" if spare > 0 else "nothing"
     return (
         f"{plan.title(building)} costs {number(plan.amount(building, 'cost', key))} {key}, and an "
         f"order waits about {counted(round(evidence.wait(building)), 'tick')} for it: the colony "
@@ -72,10 +73,12 @@ def explain_price(evidence: Evidence, building: str, key: str) -> str:
 
 
 def too_few_residents(plan: Plan) -> str:
-    posts, residents = counted(plan.jobs, "post"), counted(plan.fewest_residents or 0, "resident")
-    return (
-        f"Posts are filled in listed order, and the colony has {posts} for as few as {residents}."
-    )
+    setup = plan.setup
+    residents = counted(plan.fewest_residents or 0, "resident")
+    if any(event.residents for event in setup.events) or not (setup.residents or exactly(0)).fixed:
+        residents = f"as few as {residents}"
+    posts = counted(setup.posts, "post")
+    return f"Posts are filled in listed order, and the colony has {posts} for {residents}."
 
 
 def _not_built(evidence: Evidence, building: str) -> str:
@@ -103,12 +106,12 @@ def _too_little_production(evidence: Evidence, key: str) -> str:
     plan = evidence.plan
     makers = plan.titles(plan.standing("add", key)) or "events"
     supply, demand = evidence.supply(key), evidence.demand(key)
-    flows = f"about {_rough(supply)} a tick comes from {makers}, for a demand of {_rough(demand)}"
+    flows = f"about {rough(supply)} a tick comes from {makers}, for a demand of {rough(demand)}"
     if supply >= demand:
         return f"The supply of {key} has too little slack for its lean times: {flows}."
     return f"Too little {key} is made: {flows}."
 
 
-def _rough(amount: float) -> str:
+def rough(amount: float) -> str:
     """To three figures, as these flows carry no interval."""
     return number(float(f"{amount:.3g}"))

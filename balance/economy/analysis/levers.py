@@ -9,11 +9,12 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 
 from balance.economy.analysis.plan import Plan
+from balance.economy.engine.measures import KEY_COLUMNS
+from balance.economy.scenario import exactly
 from balance.economy.setup import Entry, Setup
 
 Scored = Iterator[tuple[str, float]]
 
-_FLOW_COLUMNS = {"produced", "consumed", "wasted", "parked", "final", "fill", "saturation_rate"}
 _ORDER_COLUMNS = {"built_rate", "ready_tick", "waiting_rate", "construction_rate", "upgrading_rate"}
 # Supply below this multiple of demand leaves no slack for bad luck.
 _TIGHT = 1.15
@@ -50,9 +51,13 @@ class _Search:
     def aim_at(self, metric: str) -> None:
         # No column holds a dot; what follows it is looked up whole.
         column, _, subject = metric.partition(".")
-        of_key = column in _FLOW_COLUMNS or column == "dry_rate"
-        if of_key and subject in self._keys:
+        if column in KEY_COLUMNS and subject in self._keys:
             self._aim_at_key(column, subject)
+        elif column == "order_built_rate":
+            for entry in self.plan.entries:
+                for level in entry.paid_levels:
+                    if subject == f"{entry.label}.{level}":
+                        self._aim_at_building("built_rate", level)
         elif subject in self.plan.types:
             self._aim_at_building(column, subject)
         else:
@@ -83,7 +88,7 @@ class _Search:
             self._offer(_counts(self.plan, name), 0.0)
             self._offer([(f"{name}.add.{key}", 0.2)], 0.0)
         if key in self.plan.setup.pools:
-            self._offer(_storage(self.plan, key), 0.4)
+            self._offer(_storage(self.plan, key), -1.0 if column == "capacity" else 0.4)
         for name in self.plan.standing("sup", key):
             near = 0.3 if column == "consumed" else 0.7
             self._offer(_counts(self.plan, name), near)
@@ -289,5 +294,5 @@ def _chances(plan: Plan) -> Scored:
         yield "chance.repair_ticks", 2.3
     if any(entry.output_spread.max for entry in plan.entries):
         yield "chance.output_spread", _FAR
-    if plan.jobs and any(entry.skill.min != 1 or entry.skill.max != 1 for entry in plan.entries):
+    if plan.setup.posts and any(entry.skill != exactly(1.0) for entry in plan.entries):
         yield "chance.skill", 2.0

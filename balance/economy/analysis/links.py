@@ -27,10 +27,14 @@ class Cause(StrEnum):
 
 
 class Link(NamedTuple):
-    """`key` is what the building lacks or, where it is stopped, what it fails to give."""
+    """`key` is what the building lacks or, where it is stopped, what it fails to give.
+
+    `want` is the sentence that comes before a `detail` which is about the key alone.
+    """
 
     building: str
     key: str
     cause: Cause
     rate: float
     detail: str
+    want: str = ""

@@ -19,7 +19,7 @@ from balance.economy.analysis.trials import (
 from balance.economy.scenario import exactly
 from balance.economy.setup import Setup
 from balance.economy.spec import Operation
-from balance.formatting import number
+from balance.formatting import listing, number
 
 _GROWTH = (1.5, 2, 2.5, 3, 5, 10)
 _CUTS = (0.75, 0.5, 0.4, 0.25, 0.1)
@@ -57,7 +57,9 @@ def mends(evidence: Evidence, root: Link) -> Iterator[Mend]:
             advice = f"Start with {number(head_start(plan, key))} {key}"
             yield Mend(advice, without_cause(plan, root.cause, key))
         case Cause.LOOP:
-            yield Mend(f"Give more {key} in [start], or add a producer outside the loop")
+            lacking = filter(None, map(evidence.missing, plan.standing("add", key)))
+            keys = listing(min(lacking, key=len, default=[key]))
+            yield Mend(f"Give more {keys} in [start], or add a producer outside the loop")
         case Cause.UNSTAFFED:
             yield from _more_residents(plan)
         case Cause.PAUSED:
@@ -108,8 +110,10 @@ def _more_storage(plan: Plan, building: str, key: str) -> Iterator[Mend]:
     ]
     if not stores:
         for size in sizes:
-            base = number(plan.base_capacity(key) + size - capacity)
-            advice = f"Set the [capacity] of {key} to {base}"
+            base = plan.base_capacity(key) + size - capacity
+            advice = f"Set the [capacity] of {key} to {number(base)}"
+            if plan.total("keep", key):
+                advice += f", which with its containers makes {number(size)}"
             yield Mend(advice, with_more_capacity(setup, key, size - capacity))
         return
     store = stores[0]
@@ -138,7 +142,7 @@ def _lower(plan: Plan, building: str, operation: Operation, key: str) -> Iterato
 def _more_residents(plan: Plan) -> Iterator[Mend]:
     setup, fewest = plan.setup, plan.fewest_residents or 0
     for count in dict.fromkeys(
-        min(each, plan.jobs) for each in (fewest + 1, fewest + 2, plan.jobs)
+        min(each, setup.posts) for each in (fewest + 1, fewest + 2, setup.posts)
     ):
         events = tuple(
             event.model_copy(update={"residents": exactly(count)})

@@ -1,7 +1,8 @@
 """What a scenario holds on paper, looked up by key and by building."""
 
 import math
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from statistics import fmean
@@ -21,6 +22,7 @@ class Plan:
         self.setup = setup
         self.types = setup.catalogue.buildings
         self.entries = tuple(entry for entry in setup.entries if entry.count.max)
+        self.positions = {entry.label: at for at, entry in enumerate(self.entries)}
         self._standing = _by_key(self.types[name] for name in setup.buildings)
         self._known = _by_key(self.types.values())
         self._totals: dict[tuple[Operation, str, bool], float] = {}
@@ -152,15 +154,6 @@ class Plan:
         return bool(self.standing("sup", key)) or any(events) or any(paid)
 
     @cached_property
-    def jobs(self) -> int:
-        """How many operators the scenario needs once everything stands."""
-        return sum(
-            entry.count.max
-            for entry in self.entries
-            if any(self.types[level].requires_operator for level in entry.levels)
-        )
-
-    @cached_property
     def fewest_residents(self) -> int | None:
         """At the start or after any event; None if there are always enough."""
         counts = [self.setup.residents, *(event.residents for event in self.setup.events)]
@@ -168,7 +161,7 @@ class Plan:
 
     @property
     def is_understaffed(self) -> bool:
-        return self.fewest_residents is not None and self.fewest_residents < self.jobs
+        return self.fewest_residents is not None and self.fewest_residents < self.setup.posts
 
     def is_paused_by_event(self, building: str) -> bool:
         levels = {level for entry in self.entries_of(building) for level in entry.levels}
@@ -181,10 +174,31 @@ class Plan:
     def title(self, building: str) -> str:
         """The building as a sentence names it: 'Taverne (B_TAVERNE)'."""
         name = self.types[building].name
-        return building if name in ("", building) else f"{name} ({building})"
+        if name not in ("", building):
+            return f"{name} ({building})"
+        # A recipe often has the name of its product.
+        return f"{building} maker" if self.amount(building, "add", building) else building
 
     def titles(self, buildings: Iterable[str], most: int = 4) -> str:
         return listing(map(self.title, buildings), most)
+
+    def ids_once(self, text: str) -> str:
+        """`text` with each title's id at its first mention only, unless the name is shared."""
+        seen: set[str] = set()
+
+        def shorten(bracket: re.Match[str]) -> str:
+            building = self.types.get(bracket[1])
+            if not building or not text.endswith(building.name, 0, bracket.start()):
+                return bracket[0]
+            is_known = building.id in seen and self._namesakes[building.name] == 1
+            seen.add(building.id)
+            return "" if is_known else bracket[0]
+
+        return re.sub(r" \(([^()]+)\)", shorten, text)
+
+    @cached_property
+    def _namesakes(self) -> Counter[str]:
+        return Counter(building.name for building in self.types.values())
 
 
 def net_amounts(building: Building) -> dict[str, float]:

@@ -22,7 +22,7 @@ def without_cause(plan: Plan, cause: Cause, key: str) -> Setup:
         case Cause.UPSTREAM:
             return _makers_fed(plan, key)
         case Cause.UNSTAFFED:
-            return fully_staffed(setup)
+            return _fully_staffed(setup)
         case Cause.PAUSED:
             return never_told_to(plan, "pause", suppliers)
         case Cause.BREAKDOWN:
@@ -47,7 +47,7 @@ def head_start(plan: Plan, key: str) -> float:
     return min(plan.start(key) + plan.total("sup", key) * cycle, plan.most_capacity(key))
 
 
-def fully_staffed(setup: Setup) -> Setup:
+def _fully_staffed(setup: Setup) -> Setup:
     """With an operator for every post, from start to end."""
     events = tuple(event.model_copy(update={"residents": None}) for event in setup.events)
     return replace(setup, residents=None, events=events)

@@ -1,5 +1,6 @@
 """Why one key is scarce for one building: the verdict of the reruns, else of the flows."""
 
+import math
 from collections.abc import Collection
 
 from balance.economy.analysis.evidence import Evidence
@@ -117,9 +118,8 @@ def _suspects(evidence: Evidence, key: str) -> list[Cause]:
 
 def _taken_before_made(evidence: Evidence, key: str) -> bool:
     plan = evidence.plan
-    position = {entry.label: at for at, entry in enumerate(plan.entries)}
     makers, users = (
-        [position[entry.label] for entry in plan.entries_of(*names)]
+        [plan.positions[entry.label] for entry in plan.entries_of(*names)]
         for names in (plan.standing("add", key), plan.needing(key))
     )
     if not makers or not users:
@@ -132,7 +132,9 @@ def _reliefs(
 ) -> dict[Cause, float]:
     reliefs: dict[Cause, float] = {}
     for cause in suspects:
-        reliefs[cause] = evidence.relief(cause, key, metric)
+        if math.isnan(relief := evidence.relief(cause, key, metric)):
+            continue
+        reliefs[cause] = relief
         if cause is Cause.RUN_ORDER:
             # An order that only hands the shortage to another building cures nothing.
             reliefs[cause] = min(reliefs[cause], evidence.relief(cause, key, f"dry_rate.{key}"))
@@ -165,8 +167,9 @@ def _main_stoppage(evidence: Evidence, key: str, suspects: list[Cause]) -> Cause
 def _from_flows(
     evidence: Evidence, key: str, suspects: list[Cause], reliefs: dict[Cause, float]
 ) -> Cause:
-    """For a shortage too rare to show in the reruns, though supply is enough on paper."""
-    if any(reliefs.values()) or evidence.baseline is evidence.estimate:
+    """Supply is enough on paper, and the reruns were too few to show the shortage or to try all."""
+    all_tried = len(reliefs) == len(suspects)
+    if all_tried and (any(reliefs.values()) or evidence.runs == evidence.estimate.runs):
         return Cause.PRODUCTION
     lost = _lost_shares(evidence, key, suspects)
     if any(lost.values()):

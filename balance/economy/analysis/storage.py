@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from balance.economy.analysis.evidence import Evidence, describe, evidence_of
-from balance.economy.analysis.trials import mean, play_trials, with_more_capacity
+from balance.economy.analysis.evidence import Evidence, evidence_of
+from balance.economy.analysis.phrases import describe
+from balance.economy.analysis.trials import mean, with_more_capacity
+from balance.errors import DataError, suggest
 from balance.formatting import counted, number
 
 if TYPE_CHECKING:
@@ -20,6 +22,10 @@ _RESIDUE = 0.25
 _TOLERANCE = 0.02
 # With chance, sizes closer than this cannot be told apart.
 _RESOLUTION = 0.03
+# About what the searches for one pool play.
+_TRIALS_PER_POOL = 20
+
+_Row = tuple[float, float, float, float, float, str]
 
 
 class _Answer(NamedTuple):
@@ -27,27 +33,40 @@ class _Answer(NamedTuple):
     sentence: str
 
 
-def smallest_storage(result: "EconomyResult") -> pd.DataFrame:
+def smallest_storage(result: "EconomyResult", key: str | None = None) -> pd.DataFrame:
     """By pool that runs dry or overflows: the `smallest` capacity that cures it, if one does.
 
     `for_shortage` and `for_waste` are the capacities that remove each, and NaN where there is
     none to remove or storage cannot remove it. `smallest` is the larger of the two, and `extra`
     what it adds to today's `capacity`. `detail` says what a rerun with that capacity gave.
+
+    In a large colony only the worst pools are sized. A `key` asks for one, whatever it takes.
     """
     evidence = evidence_of(result)
-    pools = [
-        key
-        for key in result.setup.catalogue.keys
-        if key in result.setup.pools
-        and (evidence.value("dry_rate", key) or evidence.value("wasted", key))
-    ]
+    if key is not None and key not in result.setup.pools:
+        raise DataError(f"the colony has no pool {key!r}", fix=suggest(key, result.setup.pools))
+    trouble = {
+        pool: evidence.value("dry_rate", pool) + evidence.value("waste_rate", pool)
+        for pool in ([key] if key else result.setup.catalogue.keys)
+        if pool in result.setup.pools
+        and (evidence.value("dry_rate", pool) or evidence.value("wasted", pool))
+    }
+    rows = {}
+    for pool in sorted(trouble, key=lambda pool: -trouble[pool]):
+        affordable = key or evidence.trials_left >= _TRIALS_PER_POOL
+        rows[pool] = _row(evidence, pool) if affordable else _unsized(evidence, pool)
     columns = ["capacity", "smallest", "extra", "for_shortage", "for_waste", "detail"]
-    table = pd.DataFrame([_row(evidence, key) for key in pools], columns=columns)
+    table = pd.DataFrame([rows[pool] for pool in trouble], columns=columns)
     table = table.astype(dict.fromkeys(columns[:-1], float))
-    return table.set_axis(pd.Index(pools, name="key"))
+    return table.set_axis(pd.Index(list(trouble), name="key"))
 
 
-def _row(evidence: Evidence, key: str) -> tuple[float, float, float, float, float, str]:
+def _unsized(evidence: Evidence, key: str) -> _Row:
+    detail = f"Not sized, as this colony is slow to rerun. Ask with result.storage({key!r})."
+    return evidence.plan.capacity(key), math.nan, math.nan, math.nan, math.nan, detail
+
+
+def _row(evidence: Evidence, key: str) -> _Row:
     capacity = evidence.plan.capacity(key)
     shortage, waste = _for_shortage(evidence, key), _for_waste(evidence, key)
     extras = [answer.extra for answer in (shortage, waste) if not math.isnan(answer.extra)]
@@ -131,7 +150,8 @@ def _confirmed(evidence: Evidence, key: str, extra: float, metric: str, what: st
     """Plays the size on more runs than the search saw."""
     runs = evidence.confirming_runs
     setup = with_more_capacity(evidence.setup, key, extra)
-    after = play_trials([setup], runs, evidence.estimate.seed)[0]
+    if (after := evidence.trial(setup, runs)) is None:
+        return "The capacity that it would take is past the limit of an amount."
     method = "" if after.simulation.deterministic else f" in {counted(runs, 'run')}"
     return (
         f"A capacity of {number(evidence.plan.capacity(key) + extra, min(extra, 1))} takes {what} "

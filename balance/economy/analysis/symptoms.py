@@ -1,7 +1,7 @@
 """What in a result deserves a word: missed targets, and buildings that are held back."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from balance.economy.analysis.causes import main_trouble, pause_cause
@@ -47,15 +47,6 @@ def notable_symptoms(evidence: Evidence) -> Iterator[Symptom]:
         elif (share := evidence.wait(name) / plan.setup.ticks) >= NOTABLE_WAIT:
             metric = f"wait_ticks.{name}.{evidence.awaited(name)}"
             yield Symptom(name, Cause.NOT_BUILT, metric, share)
-
-
-def missed_targets(evidence: Evidence, targets: Mapping[str, Bounds]) -> dict[str, Bounds]:
-    """The targets that the means miss."""
-    return {
-        metric: bounds
-        for metric, bounds in targets.items()
-        if not bounds.holds(mean(evidence.estimate, metric))
-    }
 
 
 def symptom_behind(evidence: Evidence, metric: str, target: Bounds) -> Symptom | None:

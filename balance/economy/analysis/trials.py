@@ -15,6 +15,11 @@ from balance.montecarlo.runner import play_many
 _TRIAL_WORK = 2_000_000
 _MOST_RUNS = 32
 _MOST_CONFIRMING_RUNS = 256
+# What all the reruns of one question may cost, and what preparing one costs, in instance-ticks
+# of a single run. The allowance is a few seconds.
+_ALLOWANCE = 50_000_000
+_COST_PER_EFFECT = 200
+_FIXED_COST = 30_000
 
 
 def work_per_run(setup: Setup) -> int:
@@ -31,6 +36,12 @@ def confirming_runs(setup: Setup, most: int) -> int:
     """More runs, for a figure that is shown to the user."""
     runs = min(_MOST_CONFIRMING_RUNS, 3 * _TRIAL_WORK // work_per_run(setup))
     return max(1, min(most, runs // _MOST_RUNS * _MOST_RUNS or runs))
+
+
+def affordable_trials(setup: Setup) -> int:
+    """How many reruns one question may ask for: hundreds, in a small colony."""
+    effects = sum(len(building.effects) for building in setup.catalogue.buildings.values())
+    return _ALLOWANCE // (work_per_run(setup) + _COST_PER_EFFECT * effects + _FIXED_COST)
 
 
 def play_trials(setups: Sequence[Setup], runs: int, seed: int) -> list[Estimate]:

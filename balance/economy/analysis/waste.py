@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from balance.economy.analysis.evidence import Evidence
+from balance.economy.analysis.explanations import rough
 from balance.findings import Finding
-from balance.formatting import number
 from balance.targets import Bounds
 
 NOTABLE_WASTE = 0.25
@@ -30,23 +30,23 @@ def waste_problem(evidence: Evidence, key: str, missed: Mapping[str, str]) -> Fi
     """`missed` holds a sentence for each target that this waste misses."""
     plan = evidence.plan
     makers = plan.titles(plan.standing("add", key)) or "events"
-    supply, demand = (float(f"{flow(key):.3g}") for flow in (evidence.supply, evidence.demand))
+    supply, demand = evidence.supply(key), evidence.demand(key)
     taken = evidence.value("consumed", key) / evidence.setup.ticks
     if not evidence.value("capacity", key):
         reason = f"Nothing stores it. Build a container, or list {key} in [capacity]."
-    elif evidence.supply(key) <= 1.05 * evidence.demand(key) and evidence.value("dry_rate", key):
+    elif supply <= 1.05 * demand and evidence.value("dry_rate", key):
         reason = (
             "It comes faster than it can be stored, and is missed at other times. Add storage: "
             "result.storage() says how much."
         )
-    elif taken < 0.75 * evidence.demand(key):
+    elif taken < 0.75 * demand:
         reason = (
-            f"Its users are held back, and take {number(float(f'{taken:.3g}'))} of the "
-            f"{number(demand)} a tick that they could. Mend their shortages first."
+            f"Its users are held back, and take {rough(taken)} of the "
+            f"{rough(demand)} a tick that they could. Mend their shortages first."
         )
     else:
         reason = (
-            f"About {number(supply)} a tick comes from {makers}, for a demand of {number(demand)}, "
+            f"About {rough(supply)} a tick comes from {makers}, for a demand of {rough(demand)}, "
             "so more storage would only fill up. Make less, or give it more uses."
         )
     opening = (

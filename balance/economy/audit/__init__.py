@@ -11,6 +11,7 @@ _CHECKS = (
     keys.pools_without_container,
     keys.needs_above_capacity,
     keys.similar_keys,
+    keys.similar_ids,
     loops.loops_that_cannot_start,
     keys.keys_never_produced,
     loops.something_from_nothing,
@@ -18,6 +19,7 @@ _CHECKS = (
     buildings.upgrades_that_never_pay,
     buildings.dominated_buildings,
     buildings.long_build_times,
+    buildings.orders_after_the_end,
     run_order.order_dependence,
     keys.stocks_turned_pools,
     keys.keys_never_used,
@@ -29,4 +31,5 @@ def audit(setup: Setup) -> Iterable[Finding]:
     yield from setup.catalogue.findings
     plan = Plan(setup)
     for check in _CHECKS:
-        yield from check(plan)
+        for finding in check(plan):
+            yield finding._replace(message=plan.ids_once(finding.message))

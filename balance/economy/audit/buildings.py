@@ -8,7 +8,7 @@ from balance.economy.analysis.startable import never_starting
 from balance.economy.analysis.upgrades import BUILDING_TIME, appraise
 from balance.economy.spec import Building, Operation
 from balance.findings import Finding, Severity
-from balance.formatting import listing, number
+from balance.formatting import counted, listing, number
 
 # Keeps the search linear when thousands of buildings make one key.
 _RIVALS = 200
@@ -57,18 +57,20 @@ def upgrades_that_never_pay(plan: Plan) -> Iterable[Finding]:
     """Upgrades that never win back their cost, or not within a run."""
     for step in appraise(plan):
         start = f"The upgrade from {plan.title(step.building)} to {plan.title(step.target)}"
-        change = in_words(step.net_gain, signed=True) or "nothing"
+        gain = in_words(step.net_gain, signed=True)
+        change = f"its net output changes by {gain} a tick" if gain else "it makes no more"
         valued = step.basis == BUILDING_TIME
         basis = ", with each key valued at the building time that it takes to make" * valued
         mend = "Raise its output, or lower its upkeep or cost."
         file = plan.types[step.target].file
         if step.payback == math.inf:
-            message = f"{start} never pays back{basis}: a tick's net changes by {change}. {mend}"
+            message = f"{start} never pays back{basis}: {change}. {mend}"
             yield Finding("warning", "upgrade-never-pays", step.target, message, file)
         elif step.time + step.payback > plan.setup.ticks:
             message = (
-                f"{start} takes {number(step.time + step.payback, 1)} ticks to pay back{basis}, "
-                f"and a run lasts {plan.setup.ticks:,}. {mend}"
+                f"{start} cannot pay back in a run of {counted(plan.setup.ticks, 'tick')}. It "
+                f"takes {counted(step.time, 'tick')} to build and "
+                f"{math.ceil(step.payback):,} more to pay back{basis}. {mend}"
             )
             yield Finding("info", "upgrade-pays-late", step.target, message, file)
 
@@ -152,3 +154,19 @@ def long_build_times(plan: Plan) -> Iterable[Finding]:
         severity: Severity = "warning" if any(map(plan.is_paid, slow)) else "info"
         file = plan.types[slow[0]].file
         yield Finding(severity, "long-build-time", listing(slow, 3), message, file)
+
+
+def orders_after_the_end(plan: Plan) -> Iterable[Finding]:
+    """Orders and upgrades that never fall due, and so show in no measure."""
+    ticks = plan.setup.ticks
+    late = [
+        name
+        for name in plan.setup.buildings
+        if any(due.min > ticks for _, due in plan.orders_of(name))
+    ]
+    if late:
+        message = (
+            f"The run ends in tick {ticks:,}, before the order for {plan.titles(late)} falls due. "
+            "Lower its `at` or `upgrade_at`, or raise `ticks`."
+        )
+        yield Finding("info", "order-after-the-end", listing(late, 3), message, plan.setup.file)

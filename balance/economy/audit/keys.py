@@ -47,10 +47,7 @@ def needs_above_capacity(plan: Plan) -> Iterable[Finding]:
 
 def similar_keys(plan: Plan) -> Iterable[Finding]:
     """Keys that differ only by case, accent or space."""
-    spellings: dict[str, list[str]] = defaultdict(list)
-    for key in plan.setup.catalogue.keys:
-        spellings[_folded(key)].append(key)
-    for keys in (keys for keys in spellings.values() if len(keys) > 1):
+    for keys in _lookalikes(plan.setup.catalogue.keys):
         users = {
             key: [name for operation in OPERATIONS for name in plan.in_data(operation, key)]
             for key in keys
@@ -62,6 +59,16 @@ def similar_keys(plan: Plan) -> Iterable[Finding]:
         )
         rarest = min(reversed(keys), key=lambda key: len(users[key]))
         yield Finding("warning", "similar-keys", rarest, message, _file(plan, users[rarest]))
+
+
+def similar_ids(plan: Plan) -> Iterable[Finding]:
+    """Ids that differ as little. In a table, such a slip cuts one building in two."""
+    for ids in _lookalikes(plan.types):
+        message = (
+            f"{listing(map(repr, ids))} differ only by case, accent or space, yet are separate "
+            "buildings. If they are one building, spell them alike."
+        )
+        yield Finding("warning", "similar-ids", ids[-1], message, _file(plan, ids[-1:]))
 
 
 def keys_never_produced(plan: Plan) -> Iterable[Finding]:
@@ -142,6 +149,13 @@ def _shortfall(plan: Plan, key: str, users: Sequence[str]) -> str:
 
 def _apart_or_together(keys: list[str]) -> list[list[str]]:
     return [keys] if len(keys) > _NOTES_APART else [[key] for key in keys]
+
+
+def _lookalikes(names: Iterable[str]) -> list[list[str]]:
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        spellings[_folded(name)].append(name)
+    return [alike for alike in spellings.values() if len(alike) > 1]
 
 
 def _folded(key: str) -> str:

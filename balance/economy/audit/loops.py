@@ -39,7 +39,7 @@ def loops_that_cannot_start(plan: Plan) -> Iterable[Finding]:
         paid = plan.is_paid(first)
         seed = {key: needs.get(key, 0) + paid * costs.get(key, 0) for key in sorted(waiting[first])}
         message = (
-            f"A loop cannot start, as it needs its own output: {shown}. "
+            f"A loop cannot start, as it needs its own output. In it, {shown}. "
             f"Put at least {in_words(seed)} in [start], which lets {plan.title(first)} take a "
             "first turn, or add a producer outside the loop."
         )
@@ -74,8 +74,8 @@ def something_from_nothing(plan: Plan) -> Iterable[Finding]:
                 break
             mix = (f"{number(count)} × {plan.title(name)}" for name, count in turns.items())
             message = (
-                f"A loop makes something from nothing: {listing(mix)} gives back every input and "
-                f"{in_words(gains)} more, each tick. Unless such growth is meant, lower an output "
+                f"A loop makes something from nothing. A tick of {listing(mix)} gives back every "
+                f"input and {in_words(gains)} more. Unless such growth is meant, lower an output "
                 "or add an input from outside the loop."
             )
             file = plan.types[next(iter(turns))].file

@@ -102,5 +102,5 @@ def mentions(path: Path, words: Iterable[str]) -> bool:
 
 def passed_over(path: Path, reason: str) -> Finding:
     """The note that a file or folder, which might have held buildings, was left out."""
-    message = f"{path.name} was passed over: {reason}."
+    message = f"{path.name} was passed over: {reason}. If you meant it, load it on its own."
     return Finding("info", "passed-over", path.name, message, str(path))

@@ -138,3 +138,9 @@ def test_any_colony_is_explained_to_a_root(game):
     assert set(game.levers(game.targets)) <= set(game.parameter_specs)
     for finding in game.findings.query("severity == 'error'").itertuples():
         assert result.buildings.loc[finding.file.removesuffix(".json"), "ok_turns"] == 0
+
+
+def test_every_row_names_its_building():
+    for game, _ in CASES.values():
+        for row in played(game).why("BAR").itertuples():
+            assert row.building in row.detail

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 import balance
 from tests.economy.analysis.sketch import building, economy
-from tests.economy.analysis.troubled import CASES, ROOM, played, town
+from tests.economy.analysis.troubled import BAR, BREW, CASES, PUMP, ROOM, played, town
 
 CURES = {
     "colony": {"B_POMPE.count": 4, "B_ACCUMULATEUR.count": 3},
@@ -28,12 +30,12 @@ def test_one_root_is_told_once(case):
     ("case", "words"),
     [
         ("few brewers", "not enough, as BREW then lacks water"),
-        ("few pumps", "Build 1 more PUMP: that brings penurie_rate.BREW to 0 %"),
+        ("few pumps", "Build 1 more PUMP: then BREW is short in 0 % of its turns."),
         ("small tank", "Set the [capacity] of water to 100"),
         ("bar first", "List BREW before"),
-        ("nobody", "Keep residents at 1 or more: that brings"),
+        ("nobody", "Keep residents at 1 or more: then PUMP stands paused for 0 %"),
         ("dear pump", "Lower the gold that PUMP costs to 5"),
-        ("few people", "requires to 49: that brings penurie_rate.BAR to 0 %"),
+        ("few people", "requires to 49: then BAR is short in 0 %"),
     ],
 )
 def test_the_mend_is_concrete(case, words):
@@ -85,8 +87,53 @@ def test_a_missed_target_comes_before_a_worse_shortage():
 
 def test_a_target_with_no_trouble_behind_it_names_its_levers():
     problem = played(town(targets={"produced.beer": {"min": 5000}})).problems.iloc[0]
-    assert problem["code"] == "target-missed"
+    assert problem["code"] == "missed-target"
     assert "BREW.count" in problem["message"]
+
+
+def test_a_target_on_an_unknown_metric_is_refused():
+    with pytest.raises(balance.DataError, match=r"Did you mean 'penurie_rate\.BAR'"):
+        told(town(targets={"penurie_rate.BAT": {"max": 0}}))
+
+
+def test_an_id_is_given_once_unless_its_name_is_shared():
+    def message(brewery):
+        named = replace(PUMP, name="Well"), replace(BREW, name=brewery)
+        game = economy(*named, BAR, capacity=ROOM).replace({"PUMP.efficiency": 0.6})
+        return played(game).problems["message"][0]
+
+    assert "from Well (PUMP), for" in message("Brewery")
+    assert message("Brewery").endswith("1 more Well: then Brewery is short in 0 % of its turns.")
+    assert "1 more Well (PUMP): then Well (BREW) is" in message("Well")
+
+
+def test_more_storage_is_told_with_what_the_containers_hold():
+    game = economy(building("TAP", add={"beer": 10}, keep={"beer": 4}), BAR)
+    message = played(game).problems["message"][0]
+    assert "[capacity] of beer to 6, which with its containers makes 10" in message
+
+
+def test_an_upgrade_that_costs_its_own_output_is_dear_and_no_loop():
+    pit = building("PIT", add={"ore": 1}, upgrade_target="DEEP")
+    deep = building("DEEP", add={"ore": 2}, cost={"ore": 500})
+    result = played(economy(pit, deep, build=[{"id": "PIT", "upgrade_at": [5]}]))
+    assert list(result.why("DEEP")["cause"]) == ["cannot afford"]
+    assert "Lower the ore that DEEP costs to 50" in result.problems["message"][0]
+
+
+def test_a_stalled_loop_asks_for_all_that_a_maker_lacks():
+    farm = building("FARM", sup={"grain": 1, "tool": 1}, add={"grain": 4})
+    smith = building("SMITH", sup={"grain": 1}, add={"tool": 1})
+    assert "grain and tool in [start]" in played(economy(smith, farm)).problems["message"][0]
+
+
+def test_a_cause_that_holds_back_many_is_told_first_and_briefly():
+    makers = [building(f"k{at + 1}", sup={f"k{at}": 2}, add={f"k{at + 1}": 2}) for at in range(60)]
+    result = played(economy(building("MINE", add={"k0": 1}), *reversed(makers)))
+    message = result.problems["message"][0]
+    assert message.startswith("One cause holds back 60 buildings: a lack of k0. k60 maker is short")
+    assert len(result.why("k60")) == 60
+    assert message.count("because") == 4
 
 
 def test_waste_is_ranked_by_share_and_not_by_saturation():

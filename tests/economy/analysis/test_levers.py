@@ -52,3 +52,15 @@ def test_what_cannot_matter_is_left_out_and_dots_are_kept():
 def test_an_entry_with_no_copies_is_a_lever(emptied):
     game = balance.load_economy(balance.example("outpost")).replace({emptied: 0})
     assert emptied in game.levers(["built_rate.lab_3"])[:12]
+
+
+@pytest.mark.parametrize(
+    ("metric", "first"),
+    [
+        ("waste_rate.Ore", "mine_1.count"),
+        ("capacity.Power", "capacity.Power"),
+        ("order_built_rate.lab_1.lab_3", "lab_3.cost.Metal"),
+    ],
+)
+def test_the_less_usual_metrics_have_their_own_levers(metric, first):
+    assert balance.load_economy(balance.example("outpost")).levers([metric])[0] == first

@@ -31,6 +31,8 @@ FIRES = [
     ("no-container", "warning", "beer", economy(BREW, VAT, build=["BREW"])),
     ("need-above-capacity", "error", "beer", economy(BREW, BAR, capacity={"beer": 9})),
     ("similar-keys", "warning", "Bière ", economy(building("A", add={"biere": 1, "Bière ": 1}))),
+    ("similar-ids", "warning", "Mine", economy(MINE, building("Mine"))),
+    ("order-after-the-end", "info", "MINE", economy(MINE, build=[{"id": "MINE", "at": 101}])),
     ("never-produced", "info", "ore", economy(FORGE)),
     ("never-produced", "warning", "ore", economy(FORGE, start={"ore": 990})),
     ("never-produced", "warning", "ore", economy(FORGE, MINE, build=["FORGE"])),
@@ -78,6 +80,8 @@ SILENT = [
     ("no-container", economy(BREW, BAR, MINE, build=["MINE"])),
     ("need-above-capacity", economy(BREW, BAR, capacity={"beer": 10})),
     ("similar-keys", economy(building("A", add={"R001": 1, "R002": 1, "かき": 1, "かぎ": 1}))),
+    ("similar-ids", economy(MINE, building("MINE2"))),
+    ("order-after-the-end", economy(MINE, build=[{"id": "MINE", "at": 100}])),
     ("never-produced", economy(MINE, FORGE)),
     ("never-produced", economy(FORGE, start={"ore": 1000})),
     ("never-produced", economy(FORGE, event=[{"every": 10, "add": {"ore": 100}}])),
@@ -165,3 +169,10 @@ def test_grain_and_sickles_wait_for_each_other(outside):
     message = " ".join(found.query("code == 'loop-cannot-start'")["message"])
     assert "粮食" in message
     assert "镰刀" in message
+
+
+def test_a_late_payback_is_the_figure_of_the_upgrades_table():
+    game = economy(PIT, deep(200, ore=11, build_time=4))
+    assert game.upgrades().loc["PIT", "payback"] == 240
+    message = game.findings.set_index("code").loc["upgrade-pays-late", "message"]
+    assert "4 ticks to build and 240 more to pay back" in message

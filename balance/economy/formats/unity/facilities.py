@@ -233,4 +233,6 @@ def _other_assets(paths: Sequence[Path]) -> Iterator[Finding]:
         message = f"Passed over {counted(len(paths), 'asset')} of other kinds: {names}."
         if binary:
             message += f" Binary, and so not looked into: {listing(binary, 3)}. {FORCE_TEXT}"
+        else:
+            message += f" If one is a facility, name its fields in {SETTINGS_FILE}."
         yield Finding("info", "other-assets", counted(len(paths), "asset"), message)

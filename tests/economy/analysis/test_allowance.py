@@ -1,0 +1,69 @@
+"""The reruns behind an answer are bounded, however large the colony."""
+
+import math
+
+import pytest
+
+import balance
+from balance.economy.analysis import evidence, trials
+from tests.economy.analysis.sketch import building, economy
+from tests.economy.analysis.troubled import CASES, NIGHTS, played
+
+
+def towns(count):
+    """Separate towns, each with too small a tank for the night."""
+    keys = [f"w{at}" for at in range(count)]
+    pumps = [building(f"PUMP{key}", add={key: 10}) for key in keys]
+    bars = [building(f"BAR{key}", sup={key: 10}) for key in keys]
+    build = [*({"id": pump.id} | NIGHTS for pump in pumps), *(bar.id for bar in bars)]
+    return economy(*pumps, *bars, build=build, capacity=dict.fromkeys(keys, 20))
+
+
+def allow(monkeypatch, count):
+    """Sets the allowance, and returns the list that gathers what is played."""
+    plays = []
+
+    def counting(setups, runs, seed):
+        plays.extend(setups)
+        return trials.play_trials(setups, runs, seed)
+
+    monkeypatch.setattr(evidence, "affordable_trials", lambda setup: count)
+    monkeypatch.setattr(evidence, "play_trials", counting)
+    return plays
+
+
+def test_the_allowance_falls_with_the_size_of_the_colony():
+    sizes = [(1, 100), (200, 100), (10, 100_000), (200, 1_000_000)]
+    small, wide, long, vast = (
+        trials.affordable_trials(towns(count).with_scenario(ticks=ticks).setup)
+        for count, ticks in sizes
+    )
+    assert small > wide > long > vast == 0
+
+
+def test_problems_stay_within_it_and_all_are_told(monkeypatch):
+    plays = allow(monkeypatch, 3)
+    problems = played(towns(12)).problems
+    assert len(plays) == 6  # for the causes, and again for the mends
+    assert len(problems) == 12
+    assert problems["message"].str.contains("Set the [capacity]", regex=False).all()
+
+
+@pytest.mark.parametrize("case", ["few pumps", "small tank", "breakdowns", "nobody", "loop"])
+def test_with_no_rerun_the_flows_decide(monkeypatch, case):
+    plays = allow(monkeypatch, 0)
+    game, chain = CASES[case]
+    assert played(game).why("BAR")["cause"].iloc[-1] == chain[-1][-1]
+    assert not plays
+
+
+def test_a_pool_that_is_left_unsized_can_be_asked_for(monkeypatch):
+    allow(monkeypatch, 20)
+    result = played(towns(2))
+    table = result.storage()
+    assert table.loc["w0", "smallest"] == 110
+    assert math.isnan(table.loc["w1", "smallest"])
+    assert "result.storage('w1')" in table.loc["w1", "detail"]
+    assert result.storage("w1")["smallest"].to_dict() == {"w1": 110}
+    with pytest.raises(balance.DataError, match="no pool 'w7'"):
+        result.storage("w7")
