@@ -86,7 +86,7 @@ def summary_html(
         shown.append((caption, list(flat.columns), rows, len(flat) - len(rows)))
     return _template().render(
         title=title,
-        subtitle=subtitle,
+        subtitle=subtitle.replace(" %", "\u00a0%"),
         lines=lines,
         tables=shown,
         problems=[message_parts(problem) for problem in problems[:_PROBLEMS_SHOWN]],

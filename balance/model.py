@@ -216,6 +216,7 @@ class Model(ABC, Generic[ResultT]):
         return summary_html(
             self.name,
             f"{self.contents}; {len(self.parameter_specs):,} parameters; {tally(findings)}",
+            lines=[self.unplayable] if self.unplayable else [],
             problems=list(serious(findings)["message"]),
             assumptions=self.assumptions,
         )

@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, which keeps `--help` instant."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,6 +20,7 @@ from balance.cli.options import (
 )
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
+from balance.files.writing import file_stem, unused_folder, write_file
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -78,7 +78,7 @@ def report(
     from balance.reporting import report_path
 
     model = load(source, settings)
-    output = report_path(output or REPORTS / f"{_file_name(model)}.html")
+    output = report_path(output or REPORTS / f"{file_stem(model.name)}.html")
     with playing(seed, workers, scheduler, bots) as keywords:
         result = None if model.unplayable else model.simulate(runs, **keywords)
         balance.report(result or model, output, quick=quick, **_engine_only(keywords))
@@ -122,7 +122,7 @@ def compare(
     from balance.reporting import report_path
 
     old, new = load(before, settings), load(after, settings)
-    output = report_path(output or REPORTS / f"{_file_name(old)}-comparison.html")
+    output = report_path(output or REPORTS / f"{file_stem(old.name)}-comparison.html")
     with playing(seed, workers, scheduler, bots) as keywords:
         comparison = balance.compare(old, new, runs=runs, **keywords)
     balance.report(comparison, output)
@@ -147,8 +147,6 @@ def tune(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the smallest change that meets the targets, and write the changed data."""
-    from balance.files.writing import unused_folder
-
     model = load(source, settings)
     if not model.targets:
         fix = "Add [targets] to its scenario.toml or rules.toml; `balance init` writes one."
@@ -176,7 +174,6 @@ def init(
 ) -> None:
     """Write a commented scenario.toml or rules.toml for a game. Never overwrites."""
     from balance.files.reading import is_url, settings_folder
-    from balance.files.writing import write_file
 
     model = load(source)
     folder = Path() if is_url(source) else settings_folder(source)
@@ -203,15 +200,10 @@ def _engine_only(keywords: dict[str, Any]) -> dict[str, Any]:
     return {name: keywords.get(name) for name in ("workers", "executor", "progress")}
 
 
-def _file_name(model: "Model[Any]") -> str:
-    """The game's name comes from its data, so it may hold anything."""
-    return re.sub(r"[^\w-]+", "-", model.name).strip("-")[:60] or "game"
-
-
 def _beside(source: str, model: "Model[Any]") -> Path:
     path = Path(source).expanduser().resolve()
     if not path.exists():
-        return Path(f"{_file_name(model)}-tuned")
+        return Path(f"{file_stem(model.name)}-tuned")
     return path.with_name(f"{path.name if path.is_dir() else path.stem}-tuned")
 
 

@@ -1,5 +1,6 @@
 """Atomic writes: an output is whole or absent, and an interrupted write leaves the earlier one."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,11 @@ def write_file(path: Source, content: str | bytes, *, overwrite: bool = False) -
     with _draft(target) as draft:
         draft.write_bytes(data)
     return target
+
+
+def file_stem(name: str) -> str:
+    """A game's name as a file's. It comes from the data, so it may hold anything."""
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "game"
 
 
 def unused_folder(path: Source, *, outside: Source | None = None) -> Path:

@@ -66,7 +66,9 @@ class _CompilationNotice(event.Listener):
     def on_start(self, happening: event.Event) -> None:
         if happening.data["dispatcher"] in _announced:
             _announced.clear()
-            print("balance: compiling the engine; later runs reuse it.", file=sys.stderr)
+            # A notebook shows stderr as an error; elsewhere stdout may be carrying JSON.
+            stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+            print("balance: compiling the engine; later runs reuse it.", file=stream, flush=True)
 
     def on_end(self, happening: event.Event) -> None:
         pass
