@@ -13,12 +13,12 @@ import networkx as nx
 import pandas as pd
 
 from balance.economy import tables
-from balance.economy.formats import read_catalogue
+from balance.economy.formats import BuildingSource, read_catalogue
 from balance.economy.parameters import Place, apply_changes, find_parameters
 from balance.economy.scenario import Scenario, read_scenario
 from balance.economy.setup import Setup, resolve
 from balance.economy.spec import Catalogue
-from balance.errors import DataError, Source
+from balance.errors import DataError
 from balance.files.reading import Settings, file_beside, merged, settings_file
 from balance.findings import Finding
 from balance.formatting import counted
@@ -30,10 +30,8 @@ from balance.targets import Bounds
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
 
-Buildings = Source | pd.DataFrame | Mapping[str, Any] | list[Any]
 
-
-def load_economy(path: Buildings, scenario: Settings | None = None) -> "Economy":
+def load_economy(path: BuildingSource, scenario: Settings | None = None) -> "Economy":
     """Load buildings from a file, a folder, a Unity project, a DataFrame or parsed JSON.
 
     `scenario` is a TOML file or a dict; by default, the `scenario.toml` beside the data.
@@ -114,7 +112,7 @@ class Economy(Model["EconomyResult"]):
             settings, _ = read_scenario(merged(settings.as_written(), changes))
         return replace(self, scenario=settings, settings_file=file)
 
-    def extend(self, source: Buildings) -> Self:
+    def extend(self, source: BuildingSource) -> Self:
         """A new model with more buildings. Where `[[build]]` is given, their count is 0."""
         return replace(self, catalogue=read_catalogue(source, base=self.catalogue))
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from balance import plots
 from balance.economy.analysis.causes import told_causes
+from balance.economy.analysis.trials import work_per_run
 from balance.economy.analysis.upgrades import BUILDING_TIME
 from balance.economy.result import EconomyResult
 from balance.formatting import counted, estimate, listing, number
@@ -14,6 +15,8 @@ from balance.reporting.common import game_page, measured
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
 
 _CHAINS_TRACED = 6
+# Instance-ticks. A longer run is slow to replay, and too fine to draw.
+_MOST_REPLAYED = 500_000
 _NOTABLE_RATE = 0.01
 _OFF_WORK = ("waiting_rate", "construction_rate", "upgrading_rate", "paused_rate", "damaged_rate")
 _BASES = {
@@ -109,7 +112,8 @@ def _lifecycle(result: EconomyResult) -> Iterator[Block]:
     if len(result.orders):
         yield Picture(plots.readiness, result)
         yield Table("When each order is ready", _orders(result), folded=True)
-        yield Picture(plots.state_timeline, result)
+        if work_per_run(result.setup) <= _MOST_REPLAYED:
+            yield Picture(plots.state_timeline, result)
     yield from _upgrades(result.model.upgrades())
 
 

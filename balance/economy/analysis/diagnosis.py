@@ -42,7 +42,6 @@ _CODES = {
     Cause.NOT_BUILT: "not-built",
     Cause.ABSENT: "not-built",
 }
-_OWN_CAUSES = (Cause.THRESHOLD, Cause.UNAFFORDABLE, Cause.NOT_BUILT, Cause.ABSENT)
 
 
 @dataclass
@@ -179,10 +178,11 @@ def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:
 def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[str]:
     """The way upstream in one sentence, then the root in its own words."""
     plan, root = evidence.plan, chain[-1]
-    if len(chain) == 1 and root.cause is Cause.UNSTAFFED:
+    # Where the symptom is the root itself, it has been told already.
+    if root.cause is Cause.UNSTAFFED and lead.metric == f"paused_rate.{root.building}":
         yield too_few_residents(plan)
         return
-    if len(chain) == 1 and root.cause is Cause.BREAKDOWN:
+    if root.cause is Cause.BREAKDOWN and lead.metric == f"damaged_rate.{root.building}":
         return
     unpaid = {link.building for link in chain if link.cause is Cause.UNAFFORDABLE}
     stopped = set(_CODES) - {Cause.UPSTREAM, Cause.UNAFFORDABLE}
@@ -192,10 +192,11 @@ def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[s
         f"{'waits for' if name in unpaid else 'lacks'} {key}"
         for at, (name, key) in enumerate(wants)
     ]
-    if steps and not (len(chain) == 1 and root.cause in (Cause.UNAFFORDABLE, Cause.THRESHOLD)):
+    is_plain = lead.key or root.cause in (Cause.UNAFFORDABLE, Cause.THRESHOLD)
+    if steps and not (len(chain) == 1 and is_plain):
         yield f"{', because '.join(abridged(steps, 'its own suppliers are short'))}."
     title = plan.title(lead.building)
-    repeats = len(chain) == 1 and root.detail.startswith(f"{title} ") and root.cause in _OWN_CAUSES
+    repeats = len(chain) == 1 and root.detail.startswith(f"{title} ")
     yield f"It{root.detail.removeprefix(title)}" if repeats else root.detail
 
 

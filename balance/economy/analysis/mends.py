@@ -58,8 +58,8 @@ def mends(evidence: Evidence, root: Link) -> Iterator[Mend]:
             yield Mend(advice, without_cause(plan, root.cause, key))
         case Cause.LOOP:
             lacking = filter(None, map(evidence.missing, plan.standing("add", key)))
-            keys = listing(min(lacking, key=len, default=[key]))
-            yield Mend(f"Give more {keys} in [start], or add a producer outside the loop")
+            keys = min(lacking, key=len, default=[key])
+            yield Mend(f"Give more {listing(keys)} in [start], or add a producer outside the loop")
         case Cause.UNSTAFFED:
             yield from _more_residents(plan)
         case Cause.PAUSED:

@@ -49,9 +49,8 @@ def waste_problem(evidence: Evidence, key: str, missed: Mapping[str, str]) -> Fi
             f"About {rough(supply)} a tick comes from {makers}, for a demand of {rough(demand)}, "
             "so more storage would only fill up. Make less, or give it more uses."
         )
-    opening = (
-        f"{evidence.text('waste_rate', key)} of the {key} that is made is wasted, and its storage "
-        f"is full in {evidence.text('saturation_rate', key)} of ticks."
-    )
-    message = " ".join([opening, *missed.values(), reason])
+    opening = f"{evidence.text('waste_rate', key)} of the {key} that is made is wasted"
+    if evidence.value("capacity", key):
+        opening += f", and its storage is full in {evidence.text('saturation_rate', key)} of ticks"
+    message = " ".join([f"{opening}.", *missed.values(), reason])
     return Finding("warning", "waste", key, message, evidence.setup.file)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 from balance.economy.analysis.plan import Plan
-from balance.economy.audit import buildings, keys, loops, run_order
+from balance.economy.audit import buildings, keys, loops, run_order, size
 from balance.economy.setup import Setup
 from balance.findings import Finding
 
 _CHECKS = (
+    size.too_large,
     keys.pools_without_container,
     keys.needs_above_capacity,
     keys.similar_keys,

@@ -30,7 +30,7 @@ def order_dependence(plan: Plan) -> Iterable[Finding]:
     try:
         listed, filled = play_trials(sides, trial_runs(sides[0]), seed=0)
     except DataError:
-        return  # Simulating it says why it cannot run.
+        return  # `too_large` says why it cannot run.
     penurie = _shifts(listed, filled, "penurie_rate")
     waste = _shifts(listed, filled, "wasted")
     if not penurie and not waste:

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from balance.economy.spec import Building, Effect, Operation
 from balance.errors import Faults
 from balance.files.records import Amount, Many, Name, Record, Word, validate
+
+T = TypeVar("T")
 
 STOCK_TARGET = "prod_ressource"
 POPULATION_LABEL = "POP"
@@ -70,13 +72,19 @@ class _FacilityRecord(Record):
     requires_operator: bool = Field(False, alias="requiresOperator")
 
 
-def effect_building(raw: Any, file: str, place: str) -> Building:
-    """`{id, nom, effets}` as a building."""
+def _read(shape: type[T], optional: Iterable[str], raw: Any, file: str, place: str) -> T:
+    """`raw` as a `shape`. A field that is nearly one of the `optional` ones is a fault too."""
     with Faults(file) as faults:
-        for written, meant in misspelt(raw, ("effets",)):
+        for written, meant in misspelt(raw, optional):
             faults.add(f"has a field {written!r}", place=place, fix=f"Did you mean {meant!r}?")
         with faults.caught():
-            record = validate(_BuildingRecord, raw, file, place)
+            record = validate(shape, raw, file, place)
+    return record
+
+
+def effect_building(raw: Any, file: str, place: str) -> Building:
+    """`{id, nom, effets}` as a building."""
+    record = _read(_BuildingRecord, ("effets",), raw, file, place)
     return Building(
         id=record.id,
         name=record.nom or record.id,
@@ -89,11 +97,7 @@ def effect_building(raw: Any, file: str, place: str) -> Building:
 
 def facility(raw: Any, file: str, place: str) -> Building:
     """A facility as a building, whose effects follow the order of `AMOUNT_LISTS`."""
-    with Faults(file) as faults:
-        for written, meant in misspelt(raw, RULE_FIELDS):
-            faults.add(f"has a field {written!r}", place=place, fix=f"Did you mean {meant!r}?")
-        with faults.caught():
-            record = validate(_FacilityRecord, raw, file, place)
+    record = _read(_FacilityRecord, RULE_FIELDS, raw, file, place)
     return Building(
         id=record.id,
         name=record.name or record.id,

@@ -136,6 +136,16 @@ def test_a_cause_that_holds_back_many_is_told_first_and_briefly():
     assert message.count("because") == 4
 
 
+def test_a_target_without_a_value_gives_the_reason():
+    game = town(residents=0, targets={"penurie_rate.PUMP": {"max": 0.1}})
+    assert "It has no operator for 100 % of its time." in played(game).problems["message"][0]
+
+
+def test_waste_without_a_container_says_nothing_of_saturation():
+    message = played(economy(building("TAP", add={"beer": 1}))).problems["message"][0]
+    assert message.startswith("100 % of the beer that is made is wasted. Nothing stores it.")
+
+
 def test_waste_is_ranked_by_share_and_not_by_saturation():
     game = economy(
         building("SOURCE", add={"beer": 2, "water": 1000, "power": 101}),

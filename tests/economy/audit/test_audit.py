@@ -27,6 +27,7 @@ def ordered(name):
 
 
 FIRES = [
+    ("too-large", "error", "scenario", economy(deep(ore=10**11))),
     ("no-container", "error", "beer", economy(BREW, BAR)),
     ("no-container", "warning", "beer", economy(BREW, VAT, build=["BREW"])),
     ("need-above-capacity", "error", "beer", economy(BREW, BAR, capacity={"beer": 9})),
@@ -76,6 +77,7 @@ FIRES = [
 ]
 
 SILENT = [
+    ("too-large", economy(deep(ore=10**10))),
     ("no-container", economy(BREW, BAR, VAT)),
     ("no-container", economy(BREW, BAR, MINE, build=["MINE"])),
     ("need-above-capacity", economy(BREW, BAR, capacity={"beer": 10})),
