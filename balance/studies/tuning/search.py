@@ -91,7 +91,7 @@ class Search:
             waiting += better
             waiting = [each for each in waiting if each.change not in done]
 
-    def _extend(self, start: Trial, axes: list[Axis]) -> list[Trial]:
+    def _extend(self, start: Trial, axes: list[Axis], *, mend: bool = True) -> list[Trial]:
         """The better trials that are one lever away. Those that pass are drawn back at once."""
         lines = screen(self.space, self.trials, start, axes)
         for line in lines:
@@ -103,8 +103,18 @@ class Search:
                 line.explore(self.trials)
             if line.best.passes:
                 self._draw_back(line.best.change, line.axis)
+        for line in lines[:_LINES_EXPLORED] if mend and start.change else []:
+            self._mend_side_effects(line)
         enough = start.shortfall * (1 - PROGRESS)
         return [line.best for line in lines if line.best.shortfall < enough]
+
+    def _mend_side_effects(self, line: Line) -> None:
+        """Where a lever cures what was missed and breaks something else, reset the earlier ones."""
+        missed = line.start.missed
+        cures = [trial for trial in line.points.values() if not trial.gaps[missed].any()]
+        if cures and not self.best.passes:
+            earlier = [self.space.axes[name] for name, _ in line.start.change]
+            self._extend(min(cures, key=lambda trial: trial.shortfall), earlier, mend=False)
 
     def _draw_back(self, change: Change, axis: Axis) -> None:
         """Shrink the newest lever of a pass, if that can beat the best so far."""
