@@ -5,6 +5,7 @@ same, bit for bit, whoever played them.
 """
 
 import os
+import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
@@ -18,6 +19,7 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.moments import Moments
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.simulation import Simulation, Tallies
+from balance.montecarlo.stopping import watch
 
 # About half a second of work, against the few milliseconds that a cluster spends on a task.
 _CHUNKS_PER_REMOTE_TASK = 25
@@ -142,8 +144,9 @@ def _played_in_order(
 ) -> Generator[tuple[_Task, _Played], None, None]:
     workers = workers or (_cores() if executor is None else _REMOTE_WORKERS)
     # Even one worker is a thread of its own, so that Ctrl-C never waits for a kernel.
+    abandoned = threading.Event()
     pool = (
-        ThreadPoolExecutor(workers, thread_name_prefix="balance")
+        ThreadPoolExecutor(workers, "balance", initializer=watch, initargs=(abandoned,))
         if executor is None
         else _usable(executor)
     )
@@ -161,6 +164,7 @@ def _played_in_order(
         while pending:
             yield _oldest(pending)
     finally:
+        abandoned.set()
         for _, future in pending:
             future.cancel()
         if executor is None:

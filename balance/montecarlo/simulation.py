@@ -34,4 +34,5 @@ class Simulation(Protocol):
         """Play `count` runs from run `first` (runs count from 0), adding to `tallies`.
 
         Returns shape (2, count, metrics): each run's numerators, then its denominators.
+        If even the smallest chunk can be long, call `stop_if_abandoned` along the way.
         """

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from balance.economy.engine.layout import LANES, Row
+from balance.economy.engine.layout import Row
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive, uniform
 
@@ -64,9 +64,3 @@ def share_of(level: int, keep: int, capacity: int) -> int:
             left = left - (capacity - term) if carry else left + term
             quotient += carry
     return quotient
-
-
-@helper
-def lane_range(first: int, stop: int) -> range:
-    """Lanes to loop over. Their bounds are spelled out, or the compiler would not vectorise."""
-    return range(np.uint64(first % LANES), min(np.uint64(stop), np.uint64(LANES)))

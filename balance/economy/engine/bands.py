@@ -1,27 +1,30 @@
 """Levels over time, summed over runs in memory that does not grow.
 
-Each sampled tick of each key has a histogram. A few pilot runs place its even bins where the
+Each sampled tick of each key has a histogram. The first runs place its even bins where the
 levels are, and ever wider bins catch what falls outside. A bin keeps the sum of its levels, and
 a percentile is the mean of its bin: exact where runs agree, and never beyond a level that was seen.
 """
 
-import math
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.economy.engine.layout import Table
+from balance.economy.engine.lanes import first_lanes
+from balance.economy.engine.layout import Row, Table
+from balance.economy.engine.memory import prefetch
 from balance.montecarlo.jit import helper, kernel
 
 MOST_SAMPLES = 1_000
+_LONGEST_UNSAMPLED = 2_000
 _FEWEST_SAMPLES = 10
-_MOST_HISTOGRAMS = 25_000
+_MOST_FINE_HISTOGRAMS = 25_000  # 38 MB for each worker
+_MOST_HISTOGRAMS = 80_000  # 69 MB
 _MOST_EXACT_LEVELS = 400_000
 
-# From the bottom: wide bins, the floor alone, even bins, the ceiling alone, wide bins.
-_WIDE, _EVEN = 11, 40
-_FLOOR, _CEILING = _WIDE, _WIDE + _EVEN + 1
-BINS = _CEILING + 1 + _WIDE
+# A level's step counts even bins from the floor, up to this many either way.
+_FARTHEST = 600
 # Sums are kept in two halves, so that a billion runs cannot overflow them.
 _COUNT, _HIGH, _LOW = range(3)
 _HALF, _LOW_HALF = 32, 2**32 - 1
@@ -29,9 +32,32 @@ _HALF, _LOW_HALF = 32, 2**32 - 1
 GRID = np.dtype([("floor", np.int64), ("ceiling", np.int64), ("density", np.float64)])
 
 
+class Bins(NamedTuple):
+    """From the bottom: wide bins, the floor alone, even bins, the ceiling alone, wide bins."""
+
+    even: int
+    wide_ends: tuple[int, ...]  # in even bins from the floor or the ceiling; the last has no end
+
+    @property
+    def size(self) -> int:
+        return self.even + 2 + 2 * (len(self.wide_ends) + 1)
+
+
+_FINE = Bins(40, (1, 2, 4, 8, 16, 32, 64, 128, 256, 512))
+_COARSE = Bins(20, (1, 2, 4, 16, 64, 256))
+
+
+def bins_for(histograms: int) -> Bins:
+    return _FINE if histograms <= _MOST_FINE_HISTOGRAMS else _COARSE
+
+
 def sampled_ticks(ticks: int, keys: int, deterministic: bool) -> NDArray[np.int64]:
     """Every tick if that fits; otherwise evenly spaced ones, with the first and the last."""
-    room = (_MOST_EXACT_LEVELS if deterministic else _MOST_HISTOGRAMS) // max(keys, 1)
+    most = _MOST_EXACT_LEVELS if deterministic else _MOST_HISTOGRAMS
+    if ticks <= _LONGEST_UNSAMPLED and ticks * keys <= most:
+        return np.arange(1, ticks + 1, dtype=np.int64)
+    # Coarse bins are the price of every tick, and not worth paying for less.
+    room = (_MOST_EXACT_LEVELS if deterministic else _MOST_FINE_HISTOGRAMS) // max(keys, 1)
     samples = min(ticks, MOST_SAMPLES, max(room, _FEWEST_SAMPLES))
     return np.linspace(1, ticks, samples).round().astype(np.int64)
 
@@ -48,41 +74,54 @@ def place_bins(pilot: NDArray[np.int64]) -> Table:
     grid["ceiling"] = high + np.minimum(most - high, reach)
     width = grid["ceiling"] - grid["floor"]
     guess = np.maximum(most.max(axis=0, initial=0) // 16, 1)
-    grid["density"] = _EVEN / np.where(width > 0, width, guess)
+    # The ceiling lies amid the last even bin, where no rounding can move it to another.
+    grid["density"] = (bins_for(grid.size).even - 0.5) / np.where(width > 0, width, guess)
     return grid
 
 
-@kernel
 def add_levels(levels: Table, runs: int, grid: Table, bins: Table) -> None:
-    """Count levels of shape (batches, ticks, keys, lanes) into bins (ticks, keys, BINS, 3)."""
-    batches, samples, keys, lanes = levels.shape
-    for sample in range(samples):
-        for key in range(keys):
-            cell, counts = grid[sample, key], bins[sample, key]
-            floor, ceiling, density = cell.floor, cell.ceiling, cell.density
-            for batch in range(batches):
-                for lane in range(min(lanes, runs - batch * lanes)):
-                    level = levels[batch, sample, key, lane]
-                    place = np.uint64(_bin(level, floor, ceiling, density))
-                    counts[place, _COUNT] += 1
-                    counts[place, _HIGH] += level >> _HALF
-                    counts[place, _LOW] += level & _LOW_HALF
+    """Count levels of shape (batches, ticks, keys, lanes) into bins (ticks, keys, bins, 3)."""
+    _add_levels(levels, runs, grid, _bin_of_step(bins_for(grid.size)), bins)
+
+
+@cache
+def _bin_of_step(bins: Bins) -> NDArray[np.uint8]:
+    ends, above = np.array(bins.wide_ends), bins.even + 3
+    starts = [*(1 - ends[::-1]), *range(1, above + 1), *(above + ends)]
+    steps = np.arange(-_FARTHEST, _FARTHEST + 1)
+    return np.searchsorted(starts, steps, side="right").astype(np.uint8)
+
+
+@kernel
+def _add_levels(levels: Table, runs: int, grid: Table, bin_of_step: Table, bins: Table) -> None:
+    for sample, key in np.ndindex(grid.shape):
+        _add_cell(levels, runs, sample, key, grid[sample, key], bin_of_step, bins)
 
 
 @helper
-def _bin(level: int, floor: int, ceiling: int, density: float) -> int:
-    if level < floor:
-        return _FLOOR - 1 - _wide_bin((floor - level) * density)
-    if level > ceiling:
-        return _CEILING + 1 + _wide_bin((level - ceiling) * density)
-    even = min(int((level - floor) * density), _EVEN - 1)
-    return _FLOOR + even + (level > floor) + ((level == ceiling) & (level > floor))
+def _add_cell(
+    levels: Table, runs: int, sample: int, key: int, cell: Row, bin_of_step: Table, bins: Table
+) -> None:
+    floor, ceiling, density, counts = cell.floor, cell.ceiling, cell.density, bins[sample, key]
+    upcoming = bins[sample, min(key + 2, bins.shape[1] - 1)]
+    for place in range(0, len(upcoming), 2):
+        prefetch(upcoming[place])
+    lanes = levels.shape[-1]
+    for batch in range(len(levels)):
+        for lane in first_lanes(min(lanes, runs - batch * lanes)):
+            level = levels[batch, sample, key, lane]
+            found = counts[bin_of_step[_step(level, floor, ceiling, density)]]
+            found[_COUNT] += 1
+            found[_HIGH] += level >> _HALF
+            found[_LOW] += level & _LOW_HALF
 
 
 @helper
-def _wide_bin(distance: float) -> int:
-    """Each is twice as wide as the one before."""
-    return min(max(math.frexp(distance)[1], 0), _WIDE - 1)
+def _step(level: int, floor: int, ceiling: int, density: float) -> np.uint64:
+    """Counted from `-_FARTHEST`. The floor is step 1, and the ceiling has one of its own too."""
+    step = int(min(max((level - floor) * density, -_FARTHEST), _FARTHEST - 4.0))
+    step += (level >= floor) + (level > floor) + (level >= ceiling) + (level > ceiling)
+    return np.uint64(step + _FARTHEST)
 
 
 @helper
@@ -100,21 +139,38 @@ def mean_of(halves: Table, count: Table | int) -> NDArray[np.float64]:
     return halves[..., 0] / count * 2.0**_HALF + halves[..., 1] / count
 
 
-def percentiles(bins: Table, runs: int, *shares: float) -> NDArray[np.float64]:
-    """For each share, by tick and key, the level that this share of the runs does not exceed."""
-    found = np.empty((len(shares), *bins.shape[:2], 3), np.int64)
-    _find_bins(bins, np.ceil(np.array(shares) * runs), found)
+def of_levels(levels: Table, shares: list[float]) -> NDArray[np.float64]:
+    """As `of_bins`, but exactly, from levels of shape (ticks, keys, runs)."""
+    runs = levels.shape[-1]
+    halves = np.stack([levels >> _HALF, levels & _LOW_HALF], axis=-1).sum(axis=-2)
+    ranked = np.sort(levels)[..., _ranks(shares, runs) - 1]
+    return np.stack([mean_of(halves, runs), *np.moveaxis(ranked, -1, 0)])
+
+
+def of_bins(bins: Table, runs: int, shares: list[float]) -> NDArray[np.float64]:
+    """By tick and key: the mean, then the level that each share of the runs does not exceed."""
+    found = np.empty((1 + len(shares), *bins.shape[:2], 3), np.int64)
+    _find_bins(bins, _ranks(shares, runs), found[0], found[1:])
     return mean_of(found[..., _HIGH:], found[..., _COUNT])
 
 
+def _ranks(shares: list[float], runs: int) -> NDArray[np.int64]:
+    return np.ceil(np.array(shares) * runs).astype(np.int64)
+
+
 @kernel
-def _find_bins(bins: Table, ranks: Table, found: Table) -> None:
-    """Copy out the bin that holds each of the rising `ranks`."""
+def _find_bins(bins: Table, ranks: Table, totals: Table, found: Table) -> None:
+    """Sum each histogram, and copy out the bin that holds each of the rising `ranks`."""
     for sample, key in np.ndindex(bins.shape[:2]):
-        place, reached = -1, 0
-        for position in range(len(ranks)):
-            while reached < ranks[position] and place < BINS - 1:
-                place += 1
-                reached += bins[sample, key, place, _COUNT]
-            for part in range(3):
-                found[position, sample, key, part] = bins[sample, key, place, part]
+        counts = bins[sample, key]
+        position, reached, high, low = 0, 0, 0, 0
+        for place in range(len(counts)):
+            reached += counts[place, _COUNT]
+            high += counts[place, _HIGH]
+            low += counts[place, _LOW]
+            while position < len(ranks) and ranks[position] <= reached:
+                for part in range(3):
+                    found[position, sample, key, part] = counts[place, part]
+                position += 1
+        total = totals[sample, key]
+        total[_COUNT], total[_HIGH], total[_LOW] = reached, high, low

@@ -73,6 +73,7 @@ def _act(
         instance, life = instances[unit.instance], lives[unit.instance, lane]
         if action.kind == TECH:
             set_tech(unit, instance, lane, run, draw_factor(action.factor, run))
+            batch.rated = False
         elif life.unit == row and is_ordered(instance, life, lane, tick):
             instance.wake[lane] = tick
             if action.kind != DAMAGE:

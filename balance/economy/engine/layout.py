@@ -57,6 +57,7 @@ BATCH = _wide_row(
     staffed=bool,  # operators may run short
     start_residents=WHOLE,
     lanes=np.int64,
+    rated=bool,  # no output can have changed since the last tick
     stream=(np.uint64, LANES),
     dice=(np.uint32, LANES),  # this tick's draw, which each instance turns into its own
     lane_bit=(np.uint32, LANES),
@@ -75,11 +76,11 @@ KEY = _wide_row(
     level=_AMOUNTS,
     capacity=_AMOUNTS,
     produced=_AMOUNTS,
-    full=_FLAGS,  # at some moment of this tick's turns
+    full=_AMOUNTS,  # a flag as wide as a level: full at some moment of this tick's turns
     dry=_FLAGS,
     dry_ticks=_COUNTS,
     # Summed over the stretch of ticks since the capacity last changed.
-    stretch_full=_COUNTS,
+    stretch_full=_AMOUNTS,
     stretch_level=_REALS,
     stretch_start=_COUNTS,
     saturated_ticks=_COUNTS,
@@ -139,12 +140,15 @@ UNIT = _wide_row(
 # What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
 NEED = _wide_row(key=_ROW, threshold=np.int64, amount=np.int64, column=_ROW, missed=_COUNTS)
 
-# A turn gives `whole + int(offset + width * luck)`. Lanes that are `alike` all use the first.
+# A turn gives `whole + int(offset + width * luck)`. One that is `small`, and the same in all
+# lanes, gives `(middle + swing * luck) >> 32`, which is that amount for half the work.
 OUTPUT = _wide_row(
     key=_ROW,
     amount=float,
     amount_rest=float,
-    alike=bool,
+    small=bool,
+    middle=np.int64,
+    swing=np.int32,
     whole=_AMOUNTS,
     offset=_REALS,
     width=_REALS,

@@ -1,7 +1,6 @@
 """A colony made ready for the runner."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from balance.economy.engine.plan import Plan
 from balance.economy.engine.tick import begin, close_books, play_ticks
 from balance.economy.setup import Setup
 from balance.montecarlo.simulation import Tallies
+from balance.montecarlo.stopping import stop_if_abandoned
 
 # Work is counted in ticks of one unit or one key.
 _CHUNK_WORK = 5_000_000
@@ -20,7 +20,10 @@ _MOST_BATCH_WORK = 100_000_000
 _FEWEST_LANES = 8
 _CHUNK_BYTES = 4 * 2**20
 _MOST_READY_COUNTS = 2_000_000
-_PILOT_SEED = 0
+# Between two chances to stop.
+_STRETCH_WORK = 100_000
+# The levels of so few runs are kept as they are.
+_FEW_RUNS = 8
 
 
 class ColonySimulation:
@@ -31,7 +34,10 @@ class ColonySimulation:
         self.plan = Plan(setup)
         self.metrics = colony_metrics(setup, self.plan)
         self.deterministic = not self.plan.has_chance
+        self._tick_work = self.plan.rows("units") + len(self.plan.subjects.used_keys) + 1
         self.chunk_runs = self._chunk_runs()
+        self._pilot_runs = min(self.chunk_runs, LANES)
+        self._grids: dict[int, Table] = {}
 
         subjects = self.plan.subjects
         sampled = bands.sampled_ticks(setup.ticks, len(subjects.used_keys), self.deterministic)
@@ -41,8 +47,7 @@ class ColonySimulation:
 
     def _chunk_runs(self) -> int:
         """Whole batches, or part of one where a full batch would take seconds."""
-        rows = self.plan.rows("units") + len(self.plan.subjects.used_keys) + 1
-        work = rows * self.setup.ticks
+        work = self._tick_work * self.setup.ticks
         if work * LANES > _MOST_BATCH_WORK:
             return max(_MOST_BATCH_WORK // work // _FEWEST_LANES, 1) * _FEWEST_LANES
         batches = min(_CHUNK_WORK // (work * LANES), _CHUNK_BYTES // self.plan.batch_bytes)
@@ -54,8 +59,10 @@ class ColonySimulation:
         cells = self._cells
         steps = math.ceil(self.setup.ticks / self.ready_step)
         shapes = {
-            "sums": (*cells, 2, 2),
-            "bins": (*cells, 0 if self.deterministic else bands.BINS, 3),
+            "capacities": (*cells, 2),
+            "bins": (*cells, 0 if self.deterministic else bands.bins_for(math.prod(cells)).size, 3),
+            "kept_levels": (1 if self.deterministic else _FEW_RUNS, *cells),
+            "kept_runs": (1,),
             "ready": (len(self.plan.subjects.orders), 1 + steps),  # first those never ready
             "missed": (self.plan.rows("needs"),),
         }
@@ -64,14 +71,14 @@ class ColonySimulation:
     def play(self, seed: int, first: int, count: int, tallies: Tallies) -> NDArray[np.float64]:
         played = self.plan.allocate(math.ceil(count / LANES))
         levels = np.empty((len(played.batch), *self._cells, min(count, LANES)), np.int64)
-        sums = tallies["sums"] if self.detail else self._new_sums()
+        capacities = tallies["capacities"] if self.detail else self._new_capacities()
         for batch, done in enumerate(range(0, count, LANES)):
             colony = _batch(played, batch)
             begin(colony, np.uint64(seed), first + done, min(LANES, count - done))
-            play_ticks(colony, 1, self.setup.ticks, self.sampled_ticks, levels[batch], sums)
+            self._play_ticks(colony, levels[batch], capacities)
             close_books(colony)
-        if self.detail and not self.deterministic:
-            bands.add_levels(levels, count, self._grid, tallies["bins"])
+        if self.detail:
+            self._tally_levels(seed, first, count, levels, tallies)
         if self.detail and self.plan.subjects.orders:
             self._tally_orders(played, tallies)
         return measure(played, self.plan, self.metrics, count)
@@ -82,21 +89,57 @@ class ColonySimulation:
         begin(colony, np.uint64(seed), first, lanes)
         return colony
 
-    def _new_sums(self) -> Table:
-        return np.zeros((*self._cells, 2, 2), np.int64)
+    def level_bands(
+        self, seed: int, runs: int, tallies: Tallies, shares: list[float]
+    ) -> NDArray[np.float64]:
+        """By sampled tick and key: the mean level, then a percentile for each of `shares`."""
+        kept = np.moveaxis(tallies["kept_levels"][: tallies["kept_runs"][0]], 0, -1)
+        if kept.shape[-1] == runs:
+            return bands.of_levels(kept, shares)
+        bins = tallies["bins"]
+        if kept.size:  # more runs were added to the few
+            bins = bins.copy()
+            bands.add_levels(kept[None].copy(), kept.shape[-1], self._grid(seed), bins)
+        return bands.of_bins(bins, runs, shares)
+
+    def _play_ticks(self, colony: Colony, levels: Table, capacities: Table) -> None:
+        """In short stretches, as nothing can stop a kernel."""
+        stretch, sampled = max(_STRETCH_WORK // self._tick_work, 1), self.sampled_ticks
+        for first in range(1, self.setup.ticks + 1, stretch):
+            stop_if_abandoned()
+            last = min(first + stretch - 1, self.setup.ticks)
+            rest = slice(sampled.searchsorted(first), None)
+            play_ticks(colony, first, last, sampled[rest], levels[rest], capacities[rest])
+
+    def _new_capacities(self) -> Table:
+        return np.zeros((*self._cells, 2), np.int64)
 
     @property
     def _cells(self) -> tuple[int, int]:
         return len(self.sampled_ticks), len(self.plan.subjects.used_keys)
 
-    @cached_property
-    def _grid(self) -> Table:
-        """The pilot depends on the model alone, so every worker finds the same bins."""
-        lanes = min(self.chunk_runs, LANES)
-        levels = np.empty((*self._cells, lanes), np.int64)
-        pilot = self.start(_PILOT_SEED, 0, lanes)
-        play_ticks(pilot, 1, self.setup.ticks, self.sampled_ticks, levels, self._new_sums())
-        return bands.place_bins(levels)
+    def _tally_levels(
+        self, seed: int, first: int, count: int, levels: Table, tallies: Tallies
+    ) -> None:
+        if first == 0 and count <= len(tallies["kept_levels"]) and count < self._pilot_runs:
+            tallies["kept_levels"][:count] = np.moveaxis(levels[0], -1, 0)
+            tallies["kept_runs"] += count
+        elif not self.deterministic:
+            holds_pilot = first == 0 and count >= self._pilot_runs
+            grid = self._grid(seed, levels[0, ..., : self._pilot_runs] if holds_pilot else None)
+            bands.add_levels(levels, count, grid, tallies["bins"])
+
+    def _grid(self, seed: int, pilot: Table | None = None) -> Table:
+        """The first runs place the bins, so every worker finds the same, if need be by replay."""
+        grid = self._grids.get(seed)
+        if grid is None:
+            if pilot is None:
+                pilot = np.empty((*self._cells, self._pilot_runs), np.int64)
+                colony = self.start(seed, 0, self._pilot_runs)
+                self._play_ticks(colony, pilot, self._new_capacities())
+            grid = bands.place_bins(pilot)
+            self._grids = {seed: grid}
+        return grid
 
     def _tally_orders(self, played: Colony, tallies: Tallies) -> None:
         ordered = played.units["ordered"] > 0

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from balance.economy.engine.arithmetic import draw_factor, draw_whole, lane_range
+from balance.economy.engine.arithmetic import draw_factor, draw_whole
 from balance.economy.engine.bands import add_halves
 from balance.economy.engine.efficiency import rate_outputs, set_tech
 from balance.economy.engine.events import fire_events
+from balance.economy.engine.lanes import first_lanes
 from balance.economy.engine.layout import (
     NO_TICK,
     OPERATIONAL,
@@ -16,8 +17,9 @@ from balance.economy.engine.layout import (
 )
 from balance.economy.engine.lifecycle import live, roll
 from balance.economy.engine.reserves import bring_back, end_stretch, pour
+from balance.economy.engine.shuffling import shuffle
 from balance.economy.engine.staffing import settle, staff
-from balance.economy.engine.turns import close_turns, open_turns, shuffle, take_turns
+from balance.economy.engine.turns import close_turns, open_turns, take_turns
 from balance.montecarlo.jit import helper, kernel
 from balance.montecarlo.streams import derive
 
@@ -73,51 +75,55 @@ def _place(instance: Row, life: Row, units: Table, batch: Row, lane: int) -> Non
 
 @kernel
 def play_ticks(
-    colony: Colony, first: int, last: int, sampled: Table, levels: Table, sums: Table
+    colony: Colony, first: int, last: int, sampled: Table, levels: Table, capacities: Table
 ) -> None:
     """Play from tick `first` to tick `last`.
 
     The end of each `sampled` tick is written to `levels`, of shape (samples, used keys, lanes),
-    and its levels and capacities are added to `sums`, of shape (samples, used keys, 2, 2).
+    and its pools are added to `capacities`, of shape (samples, used keys, 2).
     """
-    sample = 0
+    _play_ticks(colony, first, last, sampled, levels, capacities)
+
+
+@helper
+def _play_ticks(
+    colony: Colony, first: int, last: int, sampled: Table, levels: Table, capacities: Table
+) -> None:
+    """A helper, as a kernel would count references to every table in every tick."""
+    batch, sample = colony.batch[0], 0
     for tick in range(first, last + 1):
-        _play_tick(colony, tick)
+        fire_events(colony, tick)
+        pending = roll(batch, colony.instances, colony.pending, tick)
+        live(colony, pending, tick)
+        if batch.staffed:
+            pending = staff(colony, pending)
+        settle(colony, pending, tick)
+
+        rate_outputs(colony, tick)
+        open_turns(colony.keys, batch.lanes)
+        if batch.shuffled:
+            for lane in first_lanes(batch.lanes):
+                stream = derive(batch.stream[lane], tick)
+                shuffle(colony.turns, colony.units, colony.instances, stream)
+                take_turns(colony, (lane,), tick)
+        else:
+            take_turns(colony, first_lanes(batch.lanes), tick)
+        close_turns(colony.keys, batch.lanes)
+
         if sample < len(sampled) and sampled[sample] == tick:
-            _sample(colony.keys, colony.batch[0].lanes, levels[sample], sums[sample])
+            _sample(colony.keys, batch.lanes, levels[sample], capacities[sample])
             sample += 1
 
 
 @helper
-def _play_tick(colony: Colony, tick: int) -> None:
-    batch = colony.batch[0]
-    fire_events(colony, tick)
-    pending = roll(batch, colony.instances, colony.pending, tick)
-    live(colony, pending, tick)
-    if batch.staffed:
-        pending = staff(colony, pending)
-    settle(colony, pending, tick)
-
-    rate_outputs(colony, tick)
-    open_turns(colony.keys, batch.lanes)
-    # Runs can take their turns side by side only if they share the order.
-    together = 1 if batch.shuffled else batch.lanes
-    for lane in range(0, batch.lanes, together):
-        if batch.shuffled:
-            shuffle(colony.turns, colony.units, colony.instances, derive(batch.stream[lane], tick))
-        take_turns(colony, lane, lane + together, tick)
-    close_turns(colony.keys, batch.lanes)
-
-
-@helper
-def _sample(keys: Table, lanes: int, levels: Table, sums: Table) -> None:
+def _sample(keys: Table, lanes: int, levels: Table, capacities: Table) -> None:
     position = 0
     for key in keys:
         if key.used:
-            for lane in lane_range(0, lanes):
+            for lane in first_lanes(lanes):
                 levels[position, lane] = key.level[lane]
-            add_halves(key.level, lanes, sums[position, 0])
-            add_halves(key.capacity, lanes, sums[position, 1])
+            if key.pool:
+                add_halves(key.capacity, lanes, capacities[position])
             position += 1
 
 

@@ -71,7 +71,7 @@ def levels(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
 
 def steps(colony: Colony, ticks: int) -> Iterator[int]:
     """Play one tick at a time, yielding how many came before it."""
-    no_samples = [np.empty((0,) * axes, np.int64) for axes in (1, 3, 4)]
+    no_samples = [np.empty((0,) * axes, np.int64) for axes in (1, 3, 3)]
     for tick in range(1, ticks + 1):
         play_ticks(colony, tick, tick, *no_samples)
         yield tick - 1

@@ -13,15 +13,10 @@ _PERCENTILES = {"p05": 0.05, "p50": 0.5, "p95": 0.95}
 
 def timeline(simulation: ColonySimulation, estimate: Estimate) -> pd.DataFrame:
     keys, ticks = simulation.plan.subjects.used_keys, simulation.sampled_ticks
-    mean, capacity = np.moveaxis(bands.mean_of(estimate.tallies["sums"], estimate.runs), -1, 0)
+    shares = list(_PERCENTILES.values())
+    mean, *levels = simulation.level_bands(estimate.seed, estimate.runs, estimate.tallies, shares)
+    capacity = bands.mean_of(estimate.tallies["capacities"], estimate.runs)
     capacity[:, [key not in simulation.setup.pools for key in keys]] = np.nan
-    levels = (
-        [mean] * len(_PERCENTILES)
-        if simulation.deterministic
-        else list(
-            bands.percentiles(estimate.tallies["bins"], estimate.runs, *_PERCENTILES.values())
-        )
-    )
     amounts = {"mean": mean, **dict(zip(_PERCENTILES, levels, strict=True)), "capacity": capacity}
     return pd.DataFrame(
         {

@@ -7,7 +7,7 @@ from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.order import fill_first
 from balance.economy.readouts.replay import levels, replay
 from balance.economy.spec import MILLION
-from tests.economy.engine.colonies import random_setups
+from tests.economy.engine.colonies import economy, facility, random_setups
 from tests.reference import colony as reference
 
 SEED = 7
@@ -80,3 +80,12 @@ def test_a_deterministic_model_plays_alike_in_every_run(setup):
 @given(random_setups())
 def test_fill_first_equals_its_definition(setup):
     assert list(fill_first(setup)) == reference.fill_first(setup)
+
+
+@pytest.mark.parametrize("spread", [0, 0.1, 1 / 3, 1])
+@pytest.mark.parametrize("amount", [0.000001, 0.000015, 715.8, 1073.7, 2147.483645, 2147.483648])
+def test_amounts_on_either_side_of_32_bits_equal_the_reference(amount, spread):
+    buildings = facility("Mine", {"ore": amount}), facility("Forge", takes={"ore": amount})
+    setup = economy(*buildings, ticks=30, chance={"output_spread": spread}).setup
+    found = played(ColonySimulation(setup), 0, 8)[6]
+    assert_same(found, reference.Colony(setup, SEED, 6).ratios())
