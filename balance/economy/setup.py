@@ -177,21 +177,21 @@ def _default_settings(
     if scenario.build is None:
         yield "With no [[build]] listed, one of each building stands, upgrades aside."
     if scenario.ticks is None:
-        yield f"With `ticks` not set, a run lasts {DEFAULT_TICKS} ticks."
+        yield f"With ticks not set, a run lasts {DEFAULT_TICKS} ticks."
     if scenario.order is None:
-        yield "With `order` not set, buildings take their turns in listed order."
+        yield "With order not set, buildings take their turns in listed order."
     if scenario.residents is None and any(building.requires_operator for building in standing):
-        yield "With `residents` not set, there are enough operators for everyone."
+        yield "With residents not set, there are enough operators for everyone."
     timed = (catalogue.buildings[level].build_time for e in entries for level in e.paid_levels)
     if scenario.time_per_tick is None and any(timed):
-        yield "With `time_per_tick` not set, a build time of 1 is one tick."
+        yield "With time_per_tick not set, a build time of 1 is one tick."
     damaged = {building for event in scenario.event for building in event.damage}
     unrepaired = (
         build.repair_ticks is None and (entry.breakdown.max > 0 or damaged & set(entry.levels))
         for build, entry in zip(builds(catalogue, scenario), entries, strict=True)
     )
     if scenario.chance.repair_ticks is None and any(unrepaired):
-        yield f"With `repair_ticks` not set, a repair takes {DEFAULT_REPAIR_TICKS} tick."
+        yield f"With repair_ticks not set, a repair takes {DEFAULT_REPAIR_TICKS} tick."
 
 
 def _default_amounts(

@@ -53,6 +53,15 @@ def test_every_default_used_is_listed():
     assert balance.load_economy(DATA, given).assumptions == []
 
 
+def test_the_effects_and_buildings_tables_load_back_as_the_same_game():
+    folder = balance.example("outpost")
+    game = balance.load_economy(folder)
+    table = game.effects.join(game.buildings, on="building")
+    assert balance.load_economy(table, folder / "scenario.toml").setup.catalogue.buildings == (
+        game.setup.catalogue.buildings
+    )
+
+
 def test_an_extension_adds_buildings_that_can_then_be_built():
     economy = balance.load_economy(DATA, {"ticks": 2, "build": [{"id": "vat.v2"}]})
     larger = economy.extend([building("still", ("add", "beer", 7))]).replace({"still.count": 1})

@@ -52,6 +52,10 @@ class _Problem:
     symptoms: list[Symptom] = field(default_factory=list)
 
     @property
+    def buildings(self) -> list[str]:
+        return list(dict.fromkeys(symptom.building for symptom in self.symptoms))
+
+    @property
     def misses_target(self) -> bool:
         return any(symptom.target for symptom in self.symptoms)
 
@@ -141,14 +145,10 @@ def _overflows_told(evidence: Evidence, problems: Iterable[_Problem]) -> Iterato
 def _tell(evidence: Evidence, problem: _Problem, tried: bool) -> Finding:
     lead, *others = problem.symptoms
     root = problem.chain[-1]
-    sentences = [f"{_symptom_text(evidence, lead)}.", *_reasons(evidence, lead, problem.chain)]
+    sentences = [*_opening(evidence, problem), *_reasons(evidence, lead, problem.chain)]
     sentences += [f"Likewise, {_symptom_text(evidence, each)}." for each in others if each.target]
-    held = dict.fromkeys(each.building for each in problem.symptoms)
-    if len(held) >= _WIDESPREAD and not lead.target:
-        scarce = f": a lack of {root.key}" if root.want else ""
-        sentences.insert(0, f"One cause holds back {len(held):,} buildings{scarce}.")
     named = {link.building for link in problem.chain} | {e.building for e in others if e.target}
-    if rest := [name for name in held if name not in named]:
+    if rest := [name for name in problem.buildings if name not in named]:
         sentences.append(f"The same cause holds back {evidence.plan.titles(rest)}.")
     if tried:
         sentences.append(tried_mend(evidence, root, problem.symptoms))
@@ -159,6 +159,15 @@ def _tell(evidence: Evidence, problem: _Problem, tried: bool) -> Finding:
     code = _CODES[root.cause if root.cause in (Cause.UNSTAFFED, Cause.UNAFFORDABLE) else trouble]
     file = evidence.plan.types[root.building].file
     return Finding("warning", code, lead.building, " ".join(sentences), file)
+
+
+def _opening(evidence: Evidence, problem: _Problem) -> list[str]:
+    lead, root, count = problem.symptoms[0], problem.chain[-1], len(problem.buildings)
+    symptom = f"{_symptom_text(evidence, lead)}."
+    if count < _WIDESPREAD or lead.target:
+        return [symptom]
+    cause = f"A lack of {root.key}" if root.want else "One cause"
+    return [f"{cause} holds back {count:,} buildings.", f"For one, {symptom}"]
 
 
 def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:

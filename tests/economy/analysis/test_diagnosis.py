@@ -131,7 +131,7 @@ def test_a_cause_that_holds_back_many_is_told_first_and_briefly():
     makers = [building(f"k{at + 1}", sup={f"k{at}": 2}, add={f"k{at + 1}": 2}) for at in range(60)]
     result = played(economy(building("MINE", add={"k0": 1}), *reversed(makers)))
     message = result.problems["message"][0]
-    assert message.startswith("One cause holds back 60 buildings: a lack of k0. k60 maker is short")
+    assert message.startswith("A lack of k0 holds back 60 buildings. For one, k60 maker is short")
     assert len(result.why("k60")) == 60
     assert message.count("because") == 4
 
