@@ -72,6 +72,9 @@ ASSUMED = {name: rule for name, rule in SETTINGS.items() if rule.source == "assu
 FORMAT_CATEGORIES = frozenset({"insoluble_salt_base", "cyanide", "strong_acid", "corrosive"})
 """The categories whose damage follows from the format's examples; the others are our reading."""
 
+# All that bears on a game with no cards, which has no matches.
+_OUTSIDE_A_MATCH = ("priority", "null_damage_is_harmless")
+
 _WITHOUT_A_SWITCH = (
     "Reactions fire one at a time, on the oldest matters; of equal priorities, the smallest id "
     "goes first. No setting changes this.",
@@ -87,9 +90,10 @@ def assumptions(cards: CardSet, rules: Rules) -> list[str]:
     settings = [
         f"{name} = {as_toml(value_of(rules, name))}: {rule.meaning}."
         for name, rule in ASSUMED.items()
-        if not is_set(rules, name)
+        if not is_set(rules, name) and (cards.cards or name in _OUTSIDE_A_MATCH)
     ]
-    return [*settings, *_category_readings(cards, rules), *_WITHOUT_A_SWITCH]
+    fixed = _WITHOUT_A_SWITCH if cards.cards else _WITHOUT_A_SWITCH[:1]
+    return [*settings, *_category_readings(cards, rules), *fixed]
 
 
 def value_of(rules: Rules, name: str) -> Any:

@@ -31,9 +31,13 @@ def reactions_table(cards: CardSet) -> pd.DataFrame:
 
 def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:
     """All that shapes a match and is not a parameter."""
-    groups = {"card": cards.cards, "matter": cards.matters, "reaction": cards.reactions}
+    groups: dict[str, Mapping[str, Any]] = {
+        "card": cards.cards,
+        "matter": cards.matters,
+        "reaction": cards.reactions,
+    }
     for kind, definitions in groups.items():
-        for name, definition in definitions.items():  # type: ignore[attr-defined]
+        for name, definition in definitions.items():
             for trait in _traits(type(definition)):
                 if trait not in ("count", "priority", "file"):
                     value = getattr(definition, trait)

@@ -121,6 +121,8 @@ def _explain(details: ErrorDetails, shape: Any) -> tuple[str, str]:
         cause = "should be a table of names and values"
     if kind == "tuple_type":
         cause = "should be a list"
+    if kind == "int_parsing_size":
+        cause = "is too large"
     if isinstance(found, str | int | float):
         cause += f" (found {found!r:.60})"
     return cause, ""

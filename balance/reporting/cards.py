@@ -109,7 +109,7 @@ def _reliance(game: CardGame, begin: dict[str, Any]) -> Iterator[Block]:
     ends = game.dead_ends(**begin)[["name", "use", "depth", "made_by"]]
     ends["use"] = ends["use"].replace("", "none")
     ends = _headed(ends, "matter", "use", "depth", "reactions yield it")
-    yield Table("Dead ends: matters that nothing reacts with", ends, folded=True)
+    yield Table("Dead ends, which no reaction that can fire uses", ends, folded=True)
 
 
 def _cards(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
@@ -192,9 +192,10 @@ def _actions(result: MatchResult, values: pd.DataFrame) -> Iterator[Block]:
 def _robustness(
     result: MatchResult, values: pd.DataFrame, playing: dict[str, Any]
 ) -> Iterator[Block]:
-    yield Text("The matches were played again with a better bot, and with each assumed rule moved.")
     actions = values[values["significant"]].head(_ACTIONS_RETESTED)
     table = result.robustness(actions=actions, **playing)
+    bot = "a better bot, and with " if (table["rule"] == "bots").any() else ""
+    yield Text(f"The matches were played again with {bot}each assumed rule moved.")
     yield Table("", _headed(summarise(table)[["statement", "summary"]], "conclusion", "verdict"))
     yield Picture(plots.robustness, table)
 

@@ -2,7 +2,7 @@ from balance.cards.assumptions import ASSUMED, SETTINGS, assumptions
 from balance.cards.formats import read_card_set
 from balance.cards.rules import ACTIONS, Damage, Lasts, Rules, read_rules
 
-NO_MATTERS = read_card_set({"cards": []})
+NO_MATTERS = read_card_set({"cards": [{"id": "H"}]})
 
 
 def named(cards, **settings):
@@ -34,7 +34,7 @@ def test_our_categories_are_listed_only_where_they_decide():
         {"id": "a", "categories": ["Toxic", "strong_acid", "salt", "glittery"]},
         {"id": "b", "categories": ["strong_base"], "damage_type": "GENERAL"},
     ]
-    cards = read_card_set({"matters": matters})
+    cards = read_card_set({"cards": [{"id": "H"}], "matters": matters})
     assert set(named(cards)) - set(named(NO_MATTERS)) == {'categories.toxic = "POISONING"'}
     assert any("no damage: glittery and salt" in line for line in assumptions(cards, Rules()))
     assert named(cards, categories={"TOXIC": "harmless"}) == named(NO_MATTERS)

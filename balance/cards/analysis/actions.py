@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from balance.cards.analysis.effort import Table, describe_plan, planned_runs, play_planned
+from balance.cards.analysis.effort import describe_plan, planned_runs, play_planned
 from balance.cards.analysis.tables import table
 from balance.cards.rules import ACTIONS
 from balance.montecarlo.estimate import Estimate
@@ -72,7 +72,7 @@ def action_values(
 class ActionWorths:
     """`worth.<action>`: the win rate that a seat loses without it, averaged over the seats.
 
-    An action that no seat may use has no value. `tables` are all that one run plays.
+    An action that no seat may use has no value. Each run plays `matches`.
     """
 
     deterministic = False
@@ -80,10 +80,9 @@ class ActionWorths:
     def __init__(self, game: "CardGame", bots: Sequence[str], actions: Sequence[str]) -> None:
         full, barred = _wins(game, bots), [_barred(game, action) for action in actions]
         self._sides = {at: _sides(full, games, bots) for at, games in enumerate(barred) if games}
-        others = [each for games in barred for each in games.values()]
-        self.tables: list[Table] = [(each, bots) for each in (game, *others)]
+        self.matches = 1 + sum(map(len, barred))
         self.metrics = Metrics([Block("worth", actions, Kind.LIFT)])
-        self.chunk_runs = max(full.chunk_runs // len(self.tables), 1)
+        self.chunk_runs = max(full.chunk_runs // self.matches, 1)
 
     def new_tallies(self) -> Tallies:
         return {}

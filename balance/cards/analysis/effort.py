@@ -25,8 +25,8 @@ Table = tuple["CardGame", Sequence[str]]
 _MOST_RUNS = 2000
 _MOST_RUNS_WITH_SEARCH = 100
 _TRIAL_MATCHES = 4
-# The work allowed for one variant. A unit is roughly 30 nanoseconds, so these are 1 s and 5 s.
-_WORK = 30_000_000
+# The work allowed for one variant. A unit is roughly 30 nanoseconds.
+_WORK = 20_000_000
 _WORK_WITH_SEARCH = 150_000_000
 # Before each move, the search bot imagines about this many rounds.
 _IMAGINED_ROUNDS = 20
@@ -91,4 +91,5 @@ def _work_of_a_match(game: "CardGame", bots: Sequence[str]) -> float:
     data = game.card_set
     scanned = len(data.cards) * len(data.matters) / 64 + len(data.reactions) + data.deck_size
     imagined = _IMAGINED_ROUNDS * moves / rounds * bots.count("search") / len(bots)
-    return float(moves * (game.rules.hand_size**2 + scanned / 20) * (1 + imagined))
+    playing = moves * (game.rules.hand_size**2 + scanned / 20) * (1 + imagined)
+    return float(playing + len(trial.metrics))

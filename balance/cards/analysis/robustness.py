@@ -12,7 +12,6 @@ from balance.cards.analysis.actions import ActionWorths
 from balance.cards.analysis.conclusions import Check, Conclusion, action_conclusions, conclusions
 from balance.cards.analysis.derived import Measured
 from balance.cards.analysis.effort import (
-    Table,
     affordable_runs,
     describe_plan,
     play_planned,
@@ -112,21 +111,26 @@ def _trials(
     search_runs: int | None,
 ) -> list[_Trial]:
     """The variants to play. The search bot is left out if even one match of it is too slow."""
-    own, own_tables = _measured(result.model, result.bots, checks, actions)
+    own, matches = _measured(result.model, result.bots, checks, actions)
     shared = Narrowed(own, own.metrics, remember=True)
     most = wanted_runs(result, runs)
     most_searched = search_runs or max(most // (2 * len(result.bots) ** 2), 1)
     if actions:
         most, most_searched = (max(n // _PART_FOR_ACTIONS, 1) for n in (most, most_searched))
+
+    def affordable(wanted: int, game: "CardGame", bots: Sequence[str]) -> int:
+        return affordable_runs(wanted * matches, [(game, bots)]) // matches
+
     if runs is None:
-        most = max(affordable_runs(most, own_tables), 1)
+        most = max(affordable(most, result.model, result.bots), 1)
     trials = []
     for variant in variants:
-        other, tables = _measured(variant.game, variant.bots, checks, actions)
+        table = variant.game, variant.bots
+        other = _measured(*table, checks, actions)[0]
         if variant.name == "search bot":
-            planned = most_searched if search_runs else affordable_runs(most_searched, tables)
+            planned = most_searched if search_runs else affordable(most_searched, *table)
         else:
-            planned = most if runs else max(affordable_runs(most, tables), 1)
+            planned = most if runs else max(affordable(most, *table), 1)
             other.chunk_runs = own.chunk_runs  # so that the remembered chunks serve
         if planned:
             trials.append(_Trial(variant, PairedSimulation(shared, other), planned))
@@ -135,13 +139,13 @@ def _trials(
 
 def _measured(
     game: "CardGame", bots: Sequence[str], checks: Sequence[Check], actions: Sequence[str]
-) -> tuple[Measured, list[Table]]:
-    """The simulation that measures the checks, and the tables at which one run of it plays."""
+) -> tuple[Measured, int]:
+    """The simulation that measures the checks, and the matches in one run of it."""
     measures = [check.measure for check in checks]
     if actions:
         worths = ActionWorths(game, bots, actions)
-        return Measured(worths, measures), worths.tables
-    return Measured(game.prepare(detail=False, bots=bots), measures), [(game, bots)]
+        return Measured(worths, measures), worths.matches
+    return Measured(game.prepare(detail=False, bots=bots), measures), 1
 
 
 def _method(result: "MatchResult", table: pd.DataFrame) -> str:

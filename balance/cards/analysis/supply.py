@@ -12,6 +12,9 @@ from balance.cards.spec import CardSet, Matter
 
 Names = str | Iterable[str] | None
 
+# The sets of cards for a reaction multiply with each of its conditions.
+_MOST_COVERS = 256
+
 
 @dataclass(frozen=True)
 class Supply:
@@ -105,16 +108,18 @@ def condition_cards(cards: CardSet, conditions: Collection[str]) -> list[tuple[s
     def supplied(chosen: Iterable[str]) -> set[str]:
         return {condition for card in chosen for condition in gives[card]}
 
-    covers: set[frozenset[str]] = {frozenset()}
-    for condition in wanted:
+    covers: list[tuple[str, ...]] = [()]
+    for condition in sorted(wanted):
         suppliers = [card for card, given in gives.items() if condition in given]
-        covers = {
-            cover if condition in supplied(cover) else cover | {card}
+        grown = {
+            cover if condition in supplied(cover) else tuple(sorted((*cover, card)))
             for cover in covers
             for card in suppliers
         }
-    lean = [cover for cover in covers if all(supplied(cover - {card}) != wanted for card in cover)]
-    return sorted((tuple(sorted(cover)) for cover in lean), key=lambda cover: (len(cover), cover))
+        covers = sorted(grown, key=lambda cover: (len(cover), cover))[:_MOST_COVERS]
+    return [
+        cover for cover in covers if all(supplied(set(cover) - {card}) != wanted for card in cover)
+    ]
 
 
 def is_oxygen(matter: Matter, cards: CardSet) -> bool:

@@ -62,13 +62,14 @@ def card_names(cards: Mapping[str, Card], aliases: Aliases) -> Names:
 
 
 def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> Names:
-    """Matters by id, then by file name."""
+    """Matters by id, then by file name, then by formula or name."""
     ids = [*matters, *aliases]  # a listed matter keeps its id even if its file is absent
     return Names(
         "matter",
         ((matter_id, matter_id) for matter_id in ids),
         ((_plain(matter_id), matter_id) for matter_id in ids),
         _by_alias(aliases),
+        ((_plain(matter.name), matter.id) for matter in matters.values()),
     )
 
 

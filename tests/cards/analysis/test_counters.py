@@ -75,3 +75,10 @@ def test_the_bundled_games_cheap_attacks_come_first():
     assert list(attacks.index[:2]) == ["matter-co", "matter-agcl"]
     assert attacks["undefended"].iloc[:2].all()
     assert attacks["low"].equals(attacks["high"])
+
+
+def test_the_sets_of_condition_cards_are_bounded():
+    needs = [f"E{number}" for number in range(9)]
+    cards = " ".join(f"{need}{copy}:1:{need}" for need in needs for copy in "abcde")
+    model = game(f"H {cards}", "a!=H b=H", f"a > b | {' '.join(needs)}", hand_size=12)
+    assert 0 < len(model.counters()) <= 256

@@ -29,3 +29,5 @@ def test_the_report_of_a_bare_network_says_where_it_begins(tmp_path):
     assert "we begin from 1 matter, those that no reaction yields" in page
     assert "The cheapest route to the deepest matter, bar" in page
     assert "key can be made only from itself" in page
+    assert "smallest id" in page
+    assert "mulligan" not in page

@@ -158,6 +158,21 @@ def test_pictures_are_held_against_the_asset_list():
     assert codes(mended) == [("unknown-picture", "pic-gaz")]
 
 
+def test_a_count_beyond_any_whole_number_is_too_large():
+    with pytest.raises(DataError, match="count: is too large"):
+        read_card_set({"cards": [{"id": "H", "count": 1e30}]})
+
+
+def test_a_reaction_may_name_a_matter_by_its_formula_if_no_other_has_it():
+    ozone = {"id": "ozone", "formula": "O3"}
+    made = {"id": "made", "reactants": ["h2"], "products": ["O3"]}
+    both = read_card_set({"matters": [ozone], "reactions": [made]}, base=CLEAN)
+    assert both.reactions["made"].products == ("ozone",)
+    twins = {"matters": [ozone, {**ozone, "id": "ring"}], "reactions": [made]}
+    with pytest.raises(DataError, match="ozone and ring"):
+        read_card_set(twins, base=CLEAN)
+
+
 def test_an_expansion_and_its_base_refer_to_each_other():
     game = small_game()
     game["matters"].append({"id": "n2", "composition": ["N", "N"]})
