@@ -22,6 +22,13 @@ _SVG_SETTINGS: dict[Any, str] = {"svg.fonttype": "none", "svg.hashsalt": "balanc
 _SVG_LOCK = Lock()
 # None is wider than the font that the text was measured in.
 _BROWSER_FONTS = "'Segoe UI', 'Helvetica Neue', Arial, 'DejaVu Sans', sans-serif"
+_NEEDLESS = re.compile(
+    r"""(?<=^<g)\ id="[^"]*"
+    | font-family:\ [^;"]+(;\ )?
+    | \ transform="rotate\(-?0\ [^"]+"
+    | (?<=\d\.\d\d)\d+""",
+    re.VERBOSE,
+)
 
 
 def picture(
@@ -81,10 +88,8 @@ def _svg(figure: Figure) -> bytes:
 def _slimmed(svg: str) -> str:
     """Without the prologue, the groups' ids, needless digits, and a list of fonts on each text."""
     svg = svg[svg.index("<svg") :].replace("<svg", f'<svg font-family="{_BROWSER_FONTS}"', 1)
-    return re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", lambda tag: _slim_tag(tag[0]), svg))
+    return re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", _slim_tag, svg))
 
 
-def _slim_tag(tag: str) -> str:
-    tag = re.sub(r'^<g id="[^"]*"', "<g", tag)
-    tag = re.sub(r'font-family: [^;"]+(; )?| transform="rotate\(-?0 [^"]+"', "", tag)
-    return re.sub(r"\s+", " ", re.sub(r"(\d\.\d\d)\d+", r"\1", tag))
+def _slim_tag(tag: re.Match[str]) -> str:
+    return " ".join(_NEEDLESS.sub("", tag[0]).split())

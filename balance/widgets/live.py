@@ -15,7 +15,8 @@ from balance.widgets.markup import explained, html
 from balance.widgets.scoreboard import scoreboard
 from balance.widgets.stage import Stage
 from balance.widgets.trial import Playing, Trial
-from balance.widgets.views.view import Kit, Needs, Page, Scene, UnplayableError, View
+from balance.widgets.views.pages import Page
+from balance.widgets.views.view import Kit, Needs, Scene, UnplayableError, View
 from balance.widgets.worker import Worker
 
 _SECONDS_BETWEEN_REFINEMENTS = 1.0
@@ -38,7 +39,7 @@ class Live:
         self._baseline = self._trial = Trial(original, playing)
         if not self._baseline.unplayable:
             require_metrics(metrics, self._baseline.simulation.metrics.names, place="metrics")
-        self._metrics = [*original.targets, *metrics]
+        self._metrics = [*original.targets, *metrics, *kit.headline]
         self._started, self._began = False, perf_counter()
         self._failure: Exception | None = None
         self._worker, self._slow_worker, self._drawing = Worker(), Worker(), Lock()
@@ -110,9 +111,7 @@ class Live:
             self._trial.warm_up()
         self._baseline.start()
         self._trial.start()
-        if not self._started and (result := self._baseline.result or self._trial.result):
-            self._metrics += self._kit.headline(result)
-            self._started = True
+        self._started |= bool(self._baseline.result or self._trial.result)
 
     def _scene(self) -> Scene:
         trial, baseline = self._trial, self._baseline

@@ -33,7 +33,7 @@ class Panel(ipywidgets.Box):
         model: Model[Any],
         kit: Kit,
         playing: Playing,
-        pinned: Iterable[str],
+        likeliest: Iterable[str],
         metrics: Sequence[str],
         view: str | None,
     ) -> None:
@@ -44,8 +44,7 @@ class Panel(ipywidgets.Box):
         self.stage = Stage(kit.tabs, self._redraw)
         self.stage.select(view or kit.tabs[0].name)
         self.live = Live(model, playing, kit, metrics, self.stage)
-        self.sidebar = Sidebar(model, model.levers(model.targets), self, self._report_clicked)
-        self.sidebar.pin(pinned)
+        self.sidebar = Sidebar(model, likeliest, self, self._report_clicked)
         self.notice, self._code = text("notice-text"), text("code")
         dismiss = button("×", "Dismiss", self._notify, "unpin")
         self._toast = box("notice hidden", self.notice, dismiss)

@@ -9,6 +9,7 @@ from balance.economy.model import Economy
 from balance.errors import DataError
 from balance.model import Model
 from balance.studies.study import require_model
+from balance.widgets.cells import succeed_earlier
 from balance.widgets.panel import Panel
 from balance.widgets.trial import Playing
 from balance.widgets.views.cards import cards_kit
@@ -18,6 +19,7 @@ from balance.widgets.views.view import Kit
 Names = str | Iterable[str]
 
 _PINNED = 6
+_PINNED_COUNTS = 2
 _KITS: dict[str, Callable[[Any, int], Kit]] = {"economy": economy_kit, "cards": cards_kit}
 _GAMES = {"economy": "an economy", "cards": "a card game"}
 
@@ -37,22 +39,25 @@ def explore(
 ) -> Panel:
     """A panel of sliders, targets and views for either kind of game.
 
-    `parameters` are pinned at first; by default, those likeliest to move the targets. `view` is
-    opened first, and `tabs` keeps only some tabs. `metrics` are watched beside the targets.
-    The other arguments are those of `simulate`.
+    `parameters` are pinned at first; by default, those likeliest to move the targets or, without
+    any, the worst rates. `view` is opened first, and `tabs` keeps only some tabs. `metrics` are
+    watched beside the targets. The other arguments are those of `simulate`.
     """
     require_model(model)
     playing, watched = Playing(runs, seed, workers, executor, options), _listed(metrics)
-    if parameters is None and isinstance(model, CardGame) and model.unplayable:
-        parameters = _card_counts(model)
-    elif parameters is None:
-        parameters = model.levers([*model.targets, *watched])[:_PINNED]
-    pinned = _listed(parameters)
-    model.require_parameters(pinned)
+    pinned = None if parameters is None else _listed(parameters)
+    model.require_parameters(pinned or ())
     kit = _KITS[model.kind](model, runs)
     if tabs is not None:
         kit = kit.keeping(_listed(tabs))
-    return Panel(model, kit, playing, pinned, watched, view)
+    aims = [*model.targets, *watched] or kit.headline
+    likeliest = list(dict.fromkeys([*model.levers(aims), *model.levers()]))
+    if pinned is None:
+        pinned = _first_sliders(model, likeliest)
+    panel = Panel(model, kit, playing, likeliest, watched, view)
+    panel.pin(*pinned)
+    succeed_earlier(panel)
+    return panel
 
 
 def pool_saturation(economy: Economy, parameters: Names | None = None, **options: Any) -> Panel:
@@ -84,8 +89,21 @@ def card_frequency(game: CardGame, parameters: Names | None = None, **options: A
     return explore(game, pinned, tabs="frequency", **options)
 
 
+def _first_sliders(model: Model[Any], likeliest: list[str]) -> list[str]:
+    """A card game's rules would take every place, so some are kept for the counts of its cards."""
+    if not isinstance(model, CardGame):
+        return likeliest[:_PINNED]
+    if model.unplayable:
+        return _card_counts(model)
+    counts = [name for name in likeliest if name.endswith(".count")][:_PINNED_COUNTS]
+    others = [name for name in likeliest if name not in counts]
+    return others[: _PINNED - len(counts)] + counts
+
+
 def _card_counts(game: CardGame) -> list[str]:
     """The hand size, and the cards with the most copies."""
+    if not game.card_set.cards:
+        return []
     commonest = sorted(game.card_set.cards.values(), key=lambda card: -card.copies)
     return ["rules.hand_size", *(f"{card.id}.count" for card in commonest[: _PINNED - 1])]
 

@@ -1,12 +1,12 @@
 """The report of what a panel shows."""
 
-import re
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import balance
 from balance.errors import DataError, Source
+from balance.files.writing import file_stem
 from balance.model import Model
 from balance.studies import compare
 from balance.widgets.trial import Playing
@@ -36,6 +36,5 @@ def write_report(
 
 
 def _unused_path(name: str) -> Path:
-    stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "game"
-    paths = (_FOLDER / f"{stem}-panel-{number}.html" for number in count(1))
+    paths = (_FOLDER / f"{file_stem(name)}-panel-{number}.html" for number in count(1))
     return next(path for path in paths if not path.exists())

@@ -18,6 +18,7 @@ class Tile(NamedTuple):
     metric: str
     subject: str
     measure: str
+    id: str = ""  # of the subject, where its name does not give it away
     target: str = ""
     measured: str = NO_VALUE
     state: str = "watched"
@@ -46,7 +47,9 @@ def _has(result: Result, metric: str) -> bool:
 
 def _named(metric: str, names: Mapping[str, str]) -> Tile:
     column, _, subject = metric.partition(".")
-    return Tile(metric, names.get(subject, subject), column.replace("_", " "))
+    name = names.get(subject, subject)
+    id = "" if subject.casefold() in name.casefold().replace(" ", "") else subject
+    return Tile(metric, name, column.replace("_", " "), id)
 
 
 def _measured(tile: Tile, result: Result, baseline: Result | None, judged: pd.DataFrame) -> Tile:

@@ -7,7 +7,8 @@ import ipywidgets
 from balance.errors import DataError, suggest
 from balance.widgets.controls.parts import Buttons, Item, box, button, mark, styled, text
 from balance.widgets.markup import html
-from balance.widgets.views.view import Page, Tab, View, controls_of
+from balance.widgets.views.pages import Page
+from balance.widgets.views.view import Tab, View, controls_of
 
 _BLANK = b'<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'
 
@@ -31,8 +32,8 @@ class Stage(ipywidgets.Box):
             control.observe(lambda _: on_change(), "value")
         self._hint = text("hint")
         self._toolbar = box("toolbar", self.view_bar, *self._controls.values(), self._hint)
-        self.zoom = button("Zoom", "Enlarge the picture, or shrink it again", self._zoom, "zoom")
-        super().__init__([box("top", self.tab_bar, self.zoom), self._toolbar, self._canvas])
+        self.fit = button("Fit", "See a tall picture whole, or at full size", self._fit, "fit")
+        super().__init__([box("top", self.tab_bar, self.fit), self._toolbar, self._canvas])
         styled(self, "stage")
 
     def select(self, name: str) -> None:
@@ -54,22 +55,20 @@ class Stage(ipywidgets.Box):
             mark(holder, "hidden", control not in view.controls.values())
 
     def show(self, page: Page) -> None:
-        if page.picture:
-            with self.image.hold_sync():
-                self.image.value = page.picture
-                mark(self.image, "whole", page.whole)
+        if page.pictures:
+            self.image.value = page.svg
         self.page.value = page.html
-        mark(self.image, "hidden", not page.picture)
-        mark(self.zoom, "hidden", not page.picture)
+        mark(self.image, "hidden", not page.pictures)
+        mark(self.fit, "hidden", not page.pictures)
 
     def dim(self, stale: bool) -> None:
         """Fade what is shown, if it stays out of date for more than a moment."""
         mark(self._canvas, "stale", stale)
 
-    def _zoom(self) -> None:
-        zoomed = self.zoom.description == "Zoom"
-        self.zoom.description = "Fit" if zoomed else "Zoom"
-        mark(self._canvas, "zoomed", zoomed)
+    def _fit(self) -> None:
+        fitted = self.fit.description == "Fit"
+        self.fit.description = "Enlarge" if fitted else "Fit"
+        mark(self.image, "fitted", fitted)
 
     def _picked(self, name: str) -> None:
         self.select(name)

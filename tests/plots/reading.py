@@ -32,8 +32,14 @@ def by_row(ax, role):
 def extents(ax, role):
     """`left, right, bottom, top` of each shape."""
     paths = [path for each in ax.collections if each.get_gid() == role for path in each.get_paths()]
-    corners = [(*path.vertices.min(axis=0), *path.vertices.max(axis=0)) for path in paths]
+    shapes = [shape for path in paths for shape in _pieces(path)]
+    corners = [(*shape.min(axis=0), *shape.max(axis=0)) for shape in shapes]
     return np.array(corners).reshape(-1, 4)[:, [0, 2, 1, 3]]
+
+
+def _pieces(path):
+    pieces = np.split(np.arange(len(path)), np.flatnonzero(path.codes == path.MOVETO)[1:])
+    return [path.vertices[piece[path.codes[piece] != path.CLOSEPOLY]] for piece in pieces]
 
 
 def ends(ax, role="bars"):

@@ -5,6 +5,7 @@ from pytest import approx
 import balance
 from balance import plots
 from balance.plots.drawing.layout import layered
+from balance.plots.drawing.ranking import brief
 from tests.plots.reading import by_row, draw, ends, extents, lines, texts, words
 
 
@@ -12,7 +13,7 @@ def test_penurie_gives_the_rate_the_missing_key_and_the_target(village):
     ax = draw(plots.penurie_rates, village)
     assert texts(ax, "row") == ["Taverne", "Puits", "风车", "Lampe"]
     assert ends(ax) == [0.5, 0, 0, 0]
-    assert by_row(ax, "missing") == {"Taverne": "eau 50 %"}
+    assert by_row(ax, "missing") == {"Taverne": "eau"}
     assert by_row(ax, "target") == {"Taverne": "✗ at most 10 %"}
     assert extents(ax, "targets")[:, 0] == approx([0.1])
     assert not len(extents(ax, "intervals"))
@@ -145,6 +146,29 @@ def test_the_chain_runs_left_to_right_and_marks_the_shortage(village):
     assert x["Puits"] < x["eau"] < x["Taverne"] == x["✗ 50 %"]
     assert texts(ax, "note") == ["✗ 50 %", "79 % lost"]
     assert texts(draw(plots.chain, village), "note") == []
+
+
+def test_a_chain_too_long_for_its_width_runs_downwards_and_stays_legible(colony):
+    nodes = [
+        text for text in draw(plots.chain, colony, width=9.2).texts if text.get_gid() == "node"
+    ]
+    y = {text.get_text(): text.get_position()[1] for text in nodes}
+    assert y["energie"] > y["eau"] > y["biere"]
+    assert min(text.get_fontsize() for text in nodes) >= 8
+
+
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [
+        ((0.0002, 0.0001, 0.0009), "< 0.1 %"),
+        ((0, 0, 0.0004), "0 % (< 0.1 %)"),
+        ((0.0008, 0.0004, 0.0012), "0.08 ± 0.04 %"),
+        ((0.41, 0.3956, 0.4244), "41.0 ± 1.5 %"),
+        ((0.41, 0.389, 0.431), "41 ± 3 %"),
+    ],
+)
+def test_a_brief_interval_is_never_narrower_than_the_true_one(values, text):
+    assert brief(*values, share=True) == text
 
 
 def test_new_numbers_cost_no_new_layout(village):

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -135,6 +136,19 @@ def test_a_label_lands_where_matplotlib_would_put_it(align):
         return [rows.min(), rows.max(), columns.min(), columns.max()]
 
     assert ink(Label.draw) == pytest.approx(ink(Text.draw), abs=3)
+
+
+@pytest.mark.parametrize("align", ["left", "center", "right"])
+def test_a_label_lands_there_in_a_vector_format_too(align):
+    def origin(label):
+        figure, file = Figure((3, 1)), BytesIO()
+        figure.add_artist(label)
+        figure.savefig(file, format="svg")
+        place = re.search(r"translate\((\S+) (\S+)\) scale", file.getvalue().decode())
+        return [float(number) for number in place.groups()]
+
+    label, text = (kind(0.5, 0.3, "eau 41 %", size=12, ha=align) for kind in (Label, Text))
+    assert origin(label) == pytest.approx(origin(text), abs=1.5)
 
 
 def test_labels_share_a_baseline_whatever_their_letters():

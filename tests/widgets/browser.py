@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import nbformat
 
-PATIENCE = 120  # seconds: the machine may be loaded, and the engines may need compiling
+PATIENCE = 300  # seconds, for a loaded machine: only a failing test waits so long
 
 FLAGS = [
     "--disable-gpu",

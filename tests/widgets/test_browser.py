@@ -1,12 +1,14 @@
 """The panel in a real JupyterLab, started by `balance lab`."""
 
 import shutil
+from io import BytesIO
 
 import httpx
 import pytest
+from PIL import Image
 
 from tests.widgets.browser import FLAGS, PATIENCE, run_notebook, running_lab, write_notebook
-from tests.widgets.games import NASTY
+from tests.widgets.games import NASTY, bundled
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 expect = playwright.expect
@@ -19,15 +21,17 @@ CELLS = [
     "balance.explore(bundled('chemistry'), 'rules.first_seat_deal', view='seats', runs=300)",
     "balance.explore(village(NASTY), 'chance.breakdown', runs=50)",
 ]
-# The source of the picture, once the browser has decoded it.
+# The source of the picture, once the browser has decoded it. The next one revokes its address.
 PICTURE = """async image => {
     const loaded = image.complete && image.naturalWidth > 1;
-    return loaded ? (await fetch(image.src)).text() : "";
+    return loaded ? fetch(image.src).then(reply => reply.text()).catch(() => "") : "";
 }"""
 
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
+    for game in ("colony", "chemistry"):
+        bundled(game).simulate(1, progress=False)  # Compiles for the kernel, under no time limit.
     folder = tmp_path_factory.mktemp("lab")
     (folder / "notebooks").mkdir()
     write_notebook(folder / "notebooks" / "01-start.ipynb", *CELLS)
@@ -43,6 +47,9 @@ def page(lab):
         page = browser.new_page(viewport={"width": 1440, "height": 1000})
         run_notebook(page, *lab, "01-start.ipynb")
         expect(page.locator(".bal-panel")).to_have_count(len(CELLS) - 1)
+        # Until then the notebook may still scroll, and take a slider from under the mouse.
+        for panel in page.locator(".bal-panel").all():
+            settled_picture(panel)
         yield page
         browser.close()
 
@@ -103,7 +110,36 @@ def test_searching_and_typing_work_and_names_stay_text(page):
     assert panel.locator("mjx-container, img[src=x]").count() == 0
 
 
+def test_a_tall_picture_says_that_it_scrolls_and_can_be_fitted(page):
+    panel = page.locator(".bal-panel").first
+    panel.get_by_role("button", name="Chain", exact=True).click()
+    settled_picture(panel, lambda picture: "production chain" in picture)
+    canvas = panel.locator(".bal-canvas")
+    overflows = "canvas => canvas.scrollHeight > canvas.clientHeight + 1"
+    assert canvas.evaluate(overflows)
+    assert "scroll" in canvas.evaluate("canvas => getComputedStyle(canvas, '::after').content")
+    panel.get_by_role("button", name="Fit", exact=True).click()
+    expect(panel.locator(".bal-fitted")).to_be_visible()
+    assert not canvas.evaluate(overflows)
+
+
+def test_a_picture_follows_the_theme_and_orange_stays_orange(page):
+    def colours():
+        shot = Image.open(BytesIO(panel.locator(".bal-picture").screenshot())).convert("RGB")
+        return [colour for _, colour in sorted(shot.getcolors(1 << 24), reverse=True)]
+
+    panel = page.locator(".bal-panel").nth(1)
+    panel.get_by_role("button", name="Cards", exact=True).click()
+    settled_picture(panel, lambda picture: "Card frequency" in picture)
+    assert colours()[0] == (255, 255, 255)
+    page.evaluate("document.body.dataset.jpThemeLight = false")
+    dark = colours()
+    assert (17, 17, 17) in dark[:2]
+    assert any(red > 220 and 150 < green < 180 and blue < 40 for red, green, blue in dark)
+
+
 def test_the_lab_asks_for_its_token(lab):
     address, token = lab
-    assert httpx.get(f"{address}/api/contents", trust_env=False).status_code == 403
-    assert httpx.get(f"{address}/api/contents?token={token}", trust_env=False).status_code == 200
+    with httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False) as client:
+        assert client.get("/api/contents").status_code == 403
+        assert client.get(f"/api/contents?token={token}").status_code == 200

@@ -136,7 +136,8 @@ def test_a_notebook_run_without_a_browser_ends_and_keeps_other_cells_clean(tmp_p
         "reached.set(); said.wait(); print('mine')",
     )
     notebook = nbformat.read(tmp_path / "headless.ipynb", 4)
-    NotebookClient(notebook, timeout=PATIENCE).execute(env=private_environment(tmp_path))
+    limits = dict.fromkeys(("timeout", "startup_timeout", "iopub_timeout"), PATIENCE)
+    NotebookClient(notebook, **limits).execute(env=private_environment(tmp_path))
     (shown,), (printed,) = (cell.outputs for cell in notebook.cells[1:])
     assert "application/vnd.jupyter.widget-view+json" in shown.data
     assert printed.text == "mine\n"

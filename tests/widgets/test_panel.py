@@ -3,6 +3,7 @@
 import gc
 import threading
 from html import escape
+from types import SimpleNamespace
 
 import ipywidgets
 import pandas as pd
@@ -11,6 +12,8 @@ from matplotlib.figure import Figure
 
 import balance
 from balance import DataError
+from balance.widgets import cells
+from tests.plots.conftest import building, effect
 from tests.widgets.games import NASTY, bundled, click, labels, village, widgets_in, words_in_picture
 
 
@@ -158,10 +161,48 @@ def test_a_mistake_in_code_is_raised(explore, mistake, said):
 
 def test_without_targets_the_main_rates_and_the_assumptions_are_shown(explore):
     panel = explore(village(targets={}, ticks=None), metrics="fill.water").wait()
-    for metric in ("penurie_rate.BAR", "saturation_rate.water", "fill.water"):
+    for metric in ("dry_rate.water", "penurie_rate.BAR", "fill.water"):
         assert f"{metric}&#10;{panel.result.describe(metric)}" in panel.live.numbers.value
     assert panel.result.assumptions
     assert panel.live.assumptions.value.count("<li>") == len(panel.result.assumptions)
+
+
+def test_without_targets_tiles_and_sliders_go_to_the_worst_trouble(explore):
+    buildings = [building(f"A{n}", f"A{n}", effect("add", f"k{n}", 1, True)) for n in range(9)]
+    buildings += [
+        building("Y", "Y", effect("add", "ore", 1, True)),
+        building("Z", "Z", effect("sup", "ore", 4, True)),
+    ]
+    panel = explore(balance.load_economy(buildings, {"ticks": 20})).wait()
+    assert next(iter(panel.sidebar.sliders)) == "Y.count" and len(panel.sidebar.sliders) == 6
+    assert panel.live.numbers.value.count("bal-tile ") == 2
+    assert "penurie_rate.Z" in panel.live.numbers.value
+
+    calm = explore(balance.load_economy(buildings[:1], {"ticks": 20})).wait()
+    assert "produced.k0" in calm.live.numbers.value
+
+
+def test_a_card_game_opens_with_rules_and_counts(explore):
+    pinned = list(explore(bundled("chemistry"), view="bench").sidebar.sliders)
+    assert [name.startswith("rules.") for name in pinned] == [True] * 4 + [False] * 2
+    assert all(name.endswith(".count") for name in pinned[4:])
+
+
+def test_a_tile_gives_the_id_beside_the_name(explore):
+    assert ">BAR<" in explore(village("酒馆")).live.numbers.value
+    assert ">BAR<" not in explore(village("Bar")).live.numbers.value
+
+
+def test_running_a_cell_again_closes_the_panels_of_its_earlier_run(explore, monkeypatch):
+    def run(cell, number, panels=1):
+        request = {"metadata": {"cellId": cell}, "header": {"msg_id": number}}
+        monkeypatch.setattr(cells, "get_ipython", lambda: SimpleNamespace(parent_header=request))
+        return [explore(village(), []) for _ in range(panels)]
+
+    first, elsewhere = run("a", 1, panels=2), run("b", 2)
+    assert all(panel.comm for panel in first)
+    second = run("a", 3)
+    assert [bool(panel.comm) for panel in first + elsewhere + second] == [False, False, True, True]
 
 
 def test_a_misspelt_target_spoils_its_own_tile_alone(explore):

@@ -35,7 +35,7 @@ def action_values(table: object, *, ax: Axes | None = None) -> Axes:
         "points of win rate",
         columns={
             "wins without it": estimates(actions, "without_action"),
-            "uses": lambda action: f"{actions.at[action, 'uses']:.2g} a match",
+            "uses": lambda action: f"about {actions.at[action, 'uses']:.2g} a match",
         },
         axis="win rate lost without it",
         signed=True,

@@ -21,6 +21,7 @@ _FALLBACKS = (
 )
 _FIRST_CJK = "\u2e80"
 _SUBPIXELS = 64
+_SHARE_BEFORE_ANCHOR = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
 @cache
@@ -64,7 +65,7 @@ class Label(Text):
     """One line of plain text, which never turns into mathematics.
 
     A table of numbers is mostly text, and `Text` lays out and rasterises it glyph by glyph in
-    Python. In a bitmap, a label is stamped whole instead.
+    Python. A label is stamped whole into a bitmap, and handed to a vector format as it is.
     """
 
     def __init__(
@@ -86,16 +87,29 @@ class Label(Text):
     def draw(self, renderer: RendererBase) -> None:
         text = self.get_text()
         restyled = self.get_rotation() or self.get_bbox_patch() or "\n" in text
-        if not isinstance(renderer, RendererAgg) or restyled:
+        if restyled or self.get_verticalalignment() != "baseline":
             super().draw(renderer)
         elif self.get_visible() and text.strip():
-            self._draw_stamp(renderer)
+            x, y = self.get_transform().transform(self.get_unitless_position())
+            if isinstance(renderer, RendererAgg):
+                self._draw_stamp(renderer, x, y)
+            else:
+                self._draw_vector(renderer, x, y)
+            self.stale = False
 
-    def _draw_stamp(self, renderer: RendererAgg) -> None:
+    def _draw_vector(self, renderer: RendererBase, x: float, y: float) -> None:
+        text, font, style = self.get_text(), self.get_fontproperties(), renderer.new_gc()
+        width = renderer.points_to_pixels(font.get_size_in_points() * sum(map(advance, text)))
+        x -= float(width) * _SHARE_BEFORE_ANCHOR[self.get_horizontalalignment()]
+        y = renderer.get_canvas_width_height()[1] - y if renderer.flipy() else y
+        style.set_foreground(to_rgba(self.get_color(), self.get_alpha()))
+        renderer.draw_text(style, x, y, text, font, 0, mtext=self)
+        style.restore()
+
+    def _draw_stamp(self, renderer: RendererAgg, x: float, y: float) -> None:
         font = self.get_fontproperties()
         face = tuple(font.get_family()), font.get_weight(), font.get_size_in_points()
         coverage, left, descent = _stamp(self.get_text(), *face, renderer.dpi)
-        x, y = self.get_transform().transform(self.get_unitless_position())
         shift = {"left": left, "center": -coverage.shape[1] / 2, "right": -coverage.shape[1]}
         *colour, alpha = to_rgba(self.get_color(), self.get_alpha())
         image = np.empty((*coverage.shape, 4), np.uint8)
@@ -103,4 +117,3 @@ class Label(Text):
         image[..., 3] = coverage * alpha
         x += shift[self.get_horizontalalignment()]
         renderer.draw_image(renderer.new_gc(), round(x), round(y) - descent, image)
-        self.stale = False

@@ -17,7 +17,7 @@ LANE_HEIGHT = 0.9
 _TITLE_ROOM = 0.3
 _LEAST_LANE = 0.35
 _LANE_FOR_SCALE = 0.7  # a lower one has room for one number
-_LEAST_TOTAL = 2.6
+_LEAST_TOTAL = 2.2
 
 
 @dataclass(frozen=True)

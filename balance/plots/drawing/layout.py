@@ -1,4 +1,4 @@
-"""Layers from left to right, by Graphviz's dot. It is told sizes and numbers, never a name."""
+"""A graph in layers, by Graphviz's dot. It is told sizes and numbers, never a name."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,12 +24,14 @@ class Layout:
 
 
 @lru_cache(maxsize=64)
-def layered(sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...], gap: float) -> Layout:
+def layered(
+    sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...], gap: float, downwards: bool
+) -> Layout:
     """Lay out nodes of these sizes. Edges join positions in `sizes`; `gap` parts the layers."""
     with _GRAPHVIZ_LOCK:
         graph = pygraphviz.AGraph(directed=True, strict=False)
         try:
-            graph.graph_attr.update(rankdir="LR", ranksep=gap, nodesep=0.11)
+            graph.graph_attr.update(rankdir="TB" if downwards else "LR", ranksep=gap, nodesep=0.07)
             graph.node_attr.update(shape="box", fixedsize="true", label="")
             graph.edge_attr.update(arrowsize=0.5)
             for node, (width, height) in enumerate(sizes):

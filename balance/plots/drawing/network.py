@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -23,6 +24,7 @@ _LINE = 0.135
 _PADDING = 0.045
 _NOTE_SIZE = 7.0
 _MOST_ENLARGED = 1.15
+_LEGIBLE_ZOOM = 0.9
 _MARGIN = 0.03
 
 
@@ -75,14 +77,19 @@ def draw_network(
     boxes: Mapping[Any, Box],
     arrows: Sequence[Arrow],
     gap: float = 0.3,
+    may_turn: bool = False,
 ) -> Axes:
-    """Lay the boxes out in layers, scaled to the room, text and all."""
+    """Lay the boxes out in layers from left to right, scaled to the room, text and all.
+
+    With `may_turn`, they run downwards instead if that saves the text from shrinking.
+    """
     numbers = {node: number for number, node in enumerate(boxes)}
     sizes = tuple(box.size for box in boxes.values())
     edges = tuple((numbers[arrow.tail], numbers[arrow.head]) for arrow in arrows)
-    layout = layered(sizes, edges, gap)
-    width, height = (side + 2 * _MARGIN for side in layout.size)
-    zoom = min(_MOST_ENLARGED, (frame.width - 2 * EDGE) / width)
+    layout = layered(sizes, edges, gap, False)
+    if may_turn and _zoom(frame, layout) < _LEGIBLE_ZOOM:
+        layout = max(layout, layered(sizes, edges, gap, True), key=partial(_zoom, frame))
+    height, zoom = layout.size[1] + 2 * _MARGIN, _zoom(frame, layout)
     frame.arrange(heading, height * zoom, top=0.05)
     zoom = min(zoom, frame.plot_height / height)
     for limits, room, side in (
@@ -96,6 +103,11 @@ def draw_network(
     for box, centre, size in zip(boxes.values(), layout.centres, sizes, strict=True):
         _write(frame, box, centre, size[0], zoom)
     return frame.ax
+
+
+def _zoom(frame: Frame, layout: Layout) -> float:
+    width, height = (side + 2 * _MARGIN for side in layout.size)
+    return min(_MOST_ENLARGED, (frame.width - 2 * EDGE) / width, frame.room / height)
 
 
 def _draw_arrows(ax: Axes, arrows: Sequence[Arrow], layout: Layout) -> None:

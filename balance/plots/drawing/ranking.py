@@ -30,6 +30,7 @@ Cell = Callable[[Any], str]
 
 _FEWEST_ROWS = 5
 SLIGHT_SHARE = 0.01
+_NEXT_TO_NOTHING = 0.001  # a share that is surely under this gets no more digits
 
 
 @dataclass(frozen=True)
@@ -168,12 +169,17 @@ def estimates(table: pd.DataFrame, column: str, share: bool = True) -> Cell:
 
 def brief(mean: float, low: float, high: float, *, share: bool) -> str:
     """'41 ± 2 %' where the interval is about even, which is shorter than giving both ends."""
+    if share and 0 <= low < high < _NEXT_TO_NOTHING:
+        bound = f"< {formatting.percent(_NEXT_TO_NOTHING)}"
+        return bound if mean else f"0 % ({bound})"
     near, far = sorted((mean - low, high - mean))
     if not 0 < far <= 1.5 * near:
         return formatting.estimate(mean, low, high, share=share)
     factor, unit, finest = (100, " %", 0.1) if share else (1, "", 0)
-    error = max(far * factor, finest if finest <= mean * factor <= 100 - finest else 0)
-    return f"{formatting.number(mean * factor, error)} ± {formatting.number(error, error)}{unit}"
+    step = max(far * factor / 2, finest if finest <= mean * factor <= 100 - finest else 0)
+    places = 10 ** max(0, -math.floor(math.log10(step)))
+    error = math.ceil(round(far * factor * places, 6)) / places  # Rounding never narrows it.
+    return f"{formatting.number(mean * factor, step)} ± {formatting.number(error, step)}{unit}"
 
 
 def baseline_key(frame: Frame) -> Key:

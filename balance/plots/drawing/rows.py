@@ -26,9 +26,10 @@ MET = "✓"
 _MOST_ROWS = 1000
 _GAP = 0.16
 _LEAST_ROW = 0.14
-_STEADY_COLUMN = 1.45
+_STEADY_COLUMN = 1.0
 _HEADING_ROOM = 1.6
 _LEAST_CHART = 0.25  # of the width
+_MOST_WORDS = 0.22  # of the width, for a last column that may be cut short
 
 
 def row_limit(frame: Frame, rows: int | None, usual: int = ROWS, height: float = 0.17) -> int:
@@ -106,7 +107,7 @@ class Rows:
         labels = fitted(names, name_room * frame.width)
         left = max(map(width_of, labels)) + 0.12
         room = (1 - _LEAST_CHART) * frame.width - left - 2 * EDGE
-        widths = _column_widths(columns, room)
+        widths = _column_widths(columns, room, _MOST_WORDS * frame.width)
         spare = min(room, _STEADY_COLUMN * len(widths)) if steady else 0
         frame.arrange(
             heading,
@@ -208,7 +209,9 @@ def target_text(bounds: Bounds | None, value: float, share: bool) -> str:
     return f"{MET if bounds.holds(value) else MISSED} {bounds.describe(share=share)}"
 
 
-def _column_widths(columns: Mapping[str, Sequence[str]], room: float) -> dict[str, float]:
+def _column_widths(
+    columns: Mapping[str, Sequence[str]], room: float, most_words: float
+) -> dict[str, float]:
     """The first columns that fit. An empty one is left out, and a last one of words cut short."""
     widths = {}
     for header, cells in columns.items():
@@ -217,10 +220,10 @@ def _column_widths(columns: Mapping[str, Sequence[str]], room: float) -> dict[st
         width = max(width_of(text, SMALL) for text in (header, *cells))
         room -= _GAP
         wordy = header == list(columns)[-1] and not all(
-            cell[:1] in f"0123456789+-–{MET}" for cell in cells
+            cell[:1] in f"0123456789+-–<{MET}" for cell in cells
         )
         if width > room and (room < 0.8 or not wordy):
             break
-        widths[header] = min(width, room)
+        widths[header] = min(width, room, most_words) if wordy else width
         room -= width
     return widths

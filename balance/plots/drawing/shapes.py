@@ -1,11 +1,12 @@
 """Many boxes, lines or markers as one artist. A `role` becomes the artist's gid."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.lines import Line2D
+from matplotlib.path import Path
 from numpy.typing import ArrayLike, NDArray
 
 
@@ -28,9 +29,13 @@ def boxes(
     (left, right), (low, high) = xs, ys
     corners, known = _points(left, low, right, low, right, high, left, high)
     if known.any():
-        faces = colours if isinstance(colours, str) else list(np.array(colours)[known])
+        # Hundreds of boxes are drawn far sooner as one path, which can have but one colour.
+        alike = isinstance(colours, str)
+        groups = [corners[known]] if alike else corners[known, np.newaxis]
+        paths = [Path.make_compound_path_from_polys(group) for group in groups]
+        faces = colours if alike else list(np.array(colours)[known])
         style = {"linewidths": 0, "zorder": 2, **style}
-        drawn = PolyCollection(cast(Any, corners[known]), facecolors=faces, gid=role, **style)
+        drawn = PathCollection(paths, facecolors=faces, gid=role, **style)
         ax.add_collection(drawn, autolim=False)
 
 
@@ -46,7 +51,8 @@ def segments(
     ends, known = _points(xs[0], ys[0], xs[1], ys[1])
     if known.any():
         style = {"linewidths": 1.1, "zorder": 3, **style}
-        drawn = LineCollection(list(ends[known]), colors=colour, gid=role, **style)
+        path = Path(ends[known].reshape(-1, 2), [Path.MOVETO, Path.LINETO] * int(known.sum()))
+        drawn = PathCollection([path], facecolors="none", edgecolors=colour, gid=role, **style)
         ax.add_collection(drawn, autolim=False)
 
 

@@ -63,7 +63,7 @@ def chain(
     ax: Axes | None = None,
     baseline: object = None,
 ) -> Axes:
-    """Buildings and keys in layers from left to right. Given a result, shortages are marked.
+    """Buildings and keys in layers, from maker to user. Given a result, shortages are marked.
 
     `focus` is a building or a key: only what lies within `radius` buildings upstream and
     downstream of it is drawn. A colony too large to read gets a focus chosen for it.
@@ -96,7 +96,7 @@ def chain(
     }
     arrows = [_arrow(frame.theme, *edge, rates=rates) for edge in graph.edges(data=True)]
     heading = Heading(title, subtitle, footnote, _legend(frame.theme, arrows))
-    return draw_network(frame, heading, boxes, arrows, gap=0.17)
+    return draw_network(frame, heading, boxes, arrows, gap=0.17, may_turn=True)
 
 
 def _names(graph: nx.DiGraph) -> dict[Node, str]:

@@ -95,5 +95,5 @@ def _tick(tick: float, low: float, high: float) -> str:
 
 
 def _wait(row: Any) -> str:
-    ticks = counted(round(row.waited), "tick") if row.waited >= 1 else "under a tick"
+    ticks = f"about {counted(round(row.waited), 'tick')}" if row.waited >= 1 else "under a tick"
     return f"{row.waited_for}, {ticks}" if row.waited_for else ""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from matplotlib.axes import Axes
 
-from balance.formatting import counted, percent
+from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading
 from balance.plots.drawing.ranking import SLIGHT_SHARE, Ranking, draw_ranking
@@ -21,7 +21,7 @@ _SLIGHT = 0.001  # a second key that is missing more rarely than this is not nam
 def penurie_rates(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
-    """The share of its turns that each building misses for want of something, and of what."""
+    """The share of its turns that each building misses, and the keys it lacks, the worst first."""
     played, before = inputs.economy_results(result, baseline)
     frame = Frame(ax)
     table = _rates(played)
@@ -35,9 +35,9 @@ def penurie_rates(
     if turnless == len(table):
         return frame.say(heading, "No building ever had a turn. plots.state_shares shows why.")
     missing: dict[str, list[str]] = defaultdict(list)
-    for building, key, rate, low, high in played.shortages.itertuples(index=False):
+    for building, key, rate in played.shortages[["building", "key", "rate"]].to_numpy():
         if rate >= _SLIGHT or not missing[building]:
-            missing[building].append(f"{key} {percent(rate, (high - low) / 2)}")
+            missing[building].append(key)
     for building in table.index[table["mean"].isna()]:
         missing[building] = ["never had a turn"]
     ranking = Ranking(

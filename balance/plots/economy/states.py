@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from balance.formatting import counted, estimate, percent
+from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import Frame, Heading, Key
+from balance.plots.drawing.ranking import brief
 from balance.plots.drawing.rows import Rows, Scale, row_limit, worst_first
 from balance.plots.drawing.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, Theme
 from balance.plots.drawing.words import told_apart
@@ -53,7 +54,7 @@ def state_shares(
     )
 
     def words(building: object, state: str) -> str:
-        return estimate(*(part.at[building, state] for part in (share, low, high)), share=True)
+        return brief(*(part.at[building, state] for part in (share, low, high)), share=True)
 
     losses = share.loc[shown].drop(columns=list(_WELL))
     columns = {
@@ -68,7 +69,9 @@ def state_shares(
     if rest:
         names.append(f"{len(rest):,} others (mean)")
         drawn = np.vstack([drawn, share.loc[rest].mean()])
-        columns["working"].append(percent(share.loc[rest, "ok"].mean(), 0.01))
+        # The mean of the bounds holds whatever ties the buildings together.
+        means = [part.loc[rest, "ok"].mean() for part in (share, low, high)]
+        columns["working"].append(brief(*means, share=True))
     parts = {state: drawn[:, share.columns.get_loc(state)] for state in keys}
     parts = {state: part for state, part in parts.items() if part.any()}
     mark = Key("working, in the baseline", frame.theme.quiet, marker="d")
@@ -127,7 +130,9 @@ def state_timeline(
     columns = {"ticks lost": [", ".join(remarks[instance][:2]) for instance in shown]}
     stretches["row"] = stretches["instance"].map({id: row for row, id in enumerate(shown)})
     drawn = dict(iter(stretches.dropna(subset="row").groupby("state")))
-    others = f"{counted(len(rest), 'more instance')} lost at most {lost[rest].max():,} ticks each."
+    most = lost[rest].max()
+    loss = f"at most {counted(most, 'tick')} each" if most > 0 else "no tick"
+    others = f"{counted(len(rest), 'more instance')} lost {loss}."
     legend = [key for state, key in keys.items() if state in drawn]
     heading = Heading(title, others if rest else "", footnote, legend)
     scale = Scale(0, played.setup.ticks, "tick")

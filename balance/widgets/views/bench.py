@@ -15,7 +15,8 @@ from balance.plots.drawing.words import told_apart
 from balance.widgets.controls.parts import Item
 from balance.widgets.controls.search import Basket
 from balance.widgets.markup import html
-from balance.widgets.views.view import Needs, Page, Scene, View
+from balance.widgets.views.pages import Page
+from balance.widgets.views.view import Needs, Scene, View
 
 _HINTS = 8
 

@@ -5,24 +5,21 @@ import ipywidgets
 from balance import plots
 from balance.cards.model import CardGame
 from balance.display import cell_text
-from balance.result import Result
 from balance.widgets.markup import html
 from balance.widgets.views.bench import bench_view
+from balance.widgets.views.pages import Page, drawn, stacked
 from balance.widgets.views.problems import problems_tab
 from balance.widgets.views.reachability import reachability_view
 from balance.widgets.views.view import (
     Kit,
-    Page,
     Scene,
     Tab,
     View,
-    drawn,
     has_played,
     more_rows_box,
     ranking,
     rows,
     run_number,
-    stacked,
 )
 
 _MOVES_SHOWN = 1000
@@ -48,11 +45,7 @@ def cards_kit(game: CardGame, runs: int) -> Kit:
     names = {id: matter.name for id, matter in data.matters.items()}
     names |= {id: card.name for id, card in data.cards.items()}
     seat_names = {f"seat{seat}": f"Seat {seat}" for seat in range(1, 5)}
-    return Kit(tabs, names | seat_names, _headline)
-
-
-def _headline(_: Result) -> list[str]:
-    return ["win_rate.seat1", "timeout_rate", "rounds"]
+    return Kit(tabs, names | seat_names, ["win_rate.seat1", "timeout_rate", "rounds"])
 
 
 def _frequency(more: ipywidgets.Checkbox) -> View:

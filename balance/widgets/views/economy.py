@@ -1,34 +1,29 @@
 """The views of an economy."""
 
-from typing import cast
-
 import ipywidgets
 
 from balance import plots
 from balance.economy.model import Economy
-from balance.economy.result import EconomyResult
 from balance.plots.drawing.words import told_apart
-from balance.result import Result
+from balance.widgets.views.pages import Page, drawn, stacked
 from balance.widgets.views.problems import problems_tab
 from balance.widgets.views.view import (
     Kit,
-    Page,
     Scene,
     Tab,
     View,
     choice,
-    drawn,
     has_played,
     more_rows_box,
     ranking,
     rows,
     run_number,
-    stacked,
 )
 
 Options = list[tuple[str, str]]
 
-_WATCHED = 3
+_WATCHED = 2
+_GLANCE_RUNS = 20
 _LANES = 5
 
 
@@ -45,23 +40,32 @@ def economy_kit(economy: Economy, runs: int) -> Kit:
         Tab("pools", "Pools", pools),
         Tab("chain", "Chain", [_chain([*keys, *((name, id) for id, name in names.items())])]),
         Tab("run", "One run", _one_run(keys, runs, more)),
-        Tab("states", "States", [ranking("state_shares", "States", plots.state_shares, more)]),
+        Tab("states", "States", [ranking("state_shares", "States", plots.state_shares, more, 13)]),
     ]
     if any(entry.paid_levels for entry in economy.setup.entries):
-        readiness = ranking("readiness", "Readiness", plots.readiness, more)
+        readiness = ranking("readiness", "Readiness", plots.readiness, more, 14)
         tabs.append(Tab("readiness", "Readiness", [readiness]))
-    return Kit([*tabs, problems_tab()], names, _headline)
+    return Kit([*tabs, problems_tab()], names, [] if economy.targets else _worst_rates(economy))
 
 
-def _headline(result: Result) -> list[str]:
-    """Without targets, the hungriest buildings and the fullest pools."""
-    if result.model.targets:
-        return []
-    played = cast(EconomyResult, result)
-    columns = played.buildings["penurie_rate"], played.resources["saturation_rate"]
-    return [
-        f"{rates.name}.{id}" for rates in columns for id in rates.dropna().nlargest(_WATCHED).index
+def _worst_rates(economy: Economy) -> list[str]:
+    """The keys missed most, the hungriest buildings and the fullest pools, from a few runs.
+
+    Where nothing is short or full, the keys of which most is made.
+    """
+    glance = economy.simulate(_GLANCE_RUNS, progress=False)
+    rankings = {
+        "dry_rate": glance.shortages.groupby("key")["rate"].sum(),
+        "penurie_rate": glance.buildings["penurie_rate"],
+        "saturation_rate": glance.resources.query("pool")["saturation_rate"],
+    }
+    worst = [
+        f"{column}.{id}"
+        for column, rates in rankings.items()
+        for id in rates[rates > 0].astype(float).nlargest(_WATCHED).index
     ]
+    made = glance.resources["produced"].nlargest(2 * _WATCHED)
+    return worst or [f"produced.{key}" for key in made.index]
 
 
 def _saturation(more: ipywidgets.Checkbox) -> View:
@@ -94,8 +98,7 @@ def _chain(nodes: Options) -> View:
     focus = choice("the whole chain", nodes)
 
     def render(scene: Scene) -> Page:
-        page = drawn(plots.chain, scene.played, focus=focus.value or None, baseline=scene.baseline)
-        return page._replace(whole=True)
+        return drawn(plots.chain, scene.played, focus=focus.value or None, baseline=scene.baseline)
 
     return View("chain", "Chain", render, controls={"Focus": focus})
 
@@ -107,7 +110,7 @@ def _one_run(keys: Options, runs: int, more: ipywidgets.Checkbox) -> list[View]:
         number = run.value
         if not has_played(scene.played, number):
             return None
-        return drawn(plots.state_timeline, scene.played, run=number, rows=rows(more, 20))
+        return drawn(plots.state_timeline, scene.played, run=number, rows=rows(more, 18))
 
     def levels(scene: Scene) -> Page | None:
         number, baseline = run.value, scene.baseline

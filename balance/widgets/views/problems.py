@@ -2,9 +2,11 @@
 
 import pandas as pd
 
+from balance.display import message_parts
 from balance.findings import grouped
 from balance.widgets.markup import html
-from balance.widgets.views.view import Needs, Page, Scene, Tab, View
+from balance.widgets.views.pages import Page
+from balance.widgets.views.view import Needs, Scene, Tab, View
 
 
 def problems_tab() -> Tab:
@@ -20,5 +22,6 @@ def _render(scene: Scene) -> Page:
     return Page(html=html("findings", sections))
 
 
-def _rows(findings: pd.DataFrame) -> list[tuple[str, str]]:
-    return list(grouped(findings)[["severity", "message"]].itertuples(index=False))
+def _rows(findings: pd.DataFrame) -> list[tuple[str, ...]]:
+    rows = grouped(findings)[["severity", "message"]].itertuples(index=False)
+    return [(severity, *message_parts(message)) for severity, message in rows]

@@ -11,7 +11,8 @@ from balance.plots.drawing.words import told_apart
 from balance.widgets.controls.parts import Item
 from balance.widgets.controls.search import Basket, Switches
 from balance.widgets.views.bench import matter_items
-from balance.widgets.views.view import Needs, Page, Scene, View, drawn
+from balance.widgets.views.pages import Page, drawn
+from balance.widgets.views.view import Needs, Scene, View
 
 _MOST_SWITCHES = 60
 
@@ -31,20 +32,19 @@ def reachability_view(game: CardGame) -> View:
     def render(scene: Scene) -> Page:
         model, centre = scene.model, next(iter(focus.value), None)
         assert isinstance(model, CardGame)
-        if data.cards:
+        baseline = None
+        if not data.cards:
+            reach = model.reachability(sources.value, {*offered} - {*conditions.value})
+        else:
             reach = _without(model, sources.value, conditions.value)
             baseline = untouched() if scene.original or sources.value or conditions.value else None
-        else:
-            reach, baseline = (
-                model.reachability(sources.value, {*offered} - {*conditions.value}),
-                None,
-            )
-        page = drawn(plots.reaction_reachability, reach, focus=centre, baseline=baseline)
-        return page._replace(whole=centre is not None)
+        return drawn(plots.reaction_reachability, reach, focus=centre, baseline=baseline)
 
     caption = "Cards" if data.cards else "Start from"
     controls = {caption: sources, "Conditions": conditions, "Focus": focus}
     hint = "Click a name above to switch it off, in this picture only."
+    if not data.cards:
+        hint = "With no cards, you choose the matters to start from."
     return View("reaction_reachability", "Reachability", render, Needs.DATA, controls, hint)
 
 

@@ -1,6 +1,5 @@
 """What a view is, and what it is given to draw."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -9,16 +8,13 @@ from typing import Any, NamedTuple
 import ipywidgets
 from matplotlib.axes import Axes
 
-from balance import plots
 from balance.errors import DataError
 from balance.model import Model
 from balance.result import Result
 from balance.widgets.controls.parts import close_tree
+from balance.widgets.views.pages import Page, drawn
 
-_INCHES = 7.8
 _MOST_ROWS = 200
-_SIZE = re.compile(rb'viewBox="0 0 ([\d.]+) ([\d.]+)"')
-_PIXELS_A_POINT = 4 / 3
 
 
 class Needs(Enum):
@@ -50,14 +46,6 @@ class Scene:
         return self.result
 
 
-class Page(NamedTuple):
-    """What a view shows: an SVG picture, or HTML."""
-
-    picture: bytes = b""
-    html: str = ""
-    whole: bool = False  # a graph is shrunk to fit, where a list is scrolled
-
-
 @dataclass(frozen=True, eq=False)
 class View:
     """One picture or page. `render` runs on the panel's thread, so it makes no widgets.
@@ -87,7 +75,7 @@ class Kit(NamedTuple):
 
     tabs: Sequence[Tab]
     names: Mapping[str, str]  # the subjects of metrics in the game's own words, by id
-    headline: Callable[[Result], list[str]]  # the metrics to watch beside the targets
+    headline: Sequence[str]  # the metrics to watch beside the targets
 
     def keeping(self, names: Sequence[str]) -> "Kit":
         """The kit with these tabs alone. The controls of the others are closed."""
@@ -106,28 +94,17 @@ def controls_of(tabs: Sequence[Tab]) -> dict[ipywidgets.Widget, str]:
     return {control: caption for caption, control in sorted(named, key=lambda each: not each[0])}
 
 
-def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> Page:
-    """A plot as a page. An SVG is sharp at any size and on any screen."""
-    return Page(plots.picture(plot, data, format="svg", width=_INCHES, **options))
-
-
-def stacked(*pages: Page) -> Page:
-    """Pictures one below the other, as one picture."""
-    parts, width, top = [], 0.0, 0.0
-    for page in pages:
-        size = _SIZE.search(page.picture)
-        assert size is not None
-        parts.append(b'<g transform="translate(0 %f)">%b</g>' % (top, page.picture))
-        width, top = float(size[1]) * _PIXELS_A_POINT, top + float(size[2]) * _PIXELS_A_POINT
-    start = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %f %f">' % (width, top)
-    return Page(start + b"".join(parts) + b"</svg>")
-
-
-def ranking(name: str, title: str, plot: Callable[..., Axes], more: ipywidgets.Checkbox) -> View:
+def ranking(
+    name: str,
+    title: str,
+    plot: Callable[..., Axes],
+    more: ipywidgets.Checkbox,
+    usual: int | None = None,
+) -> View:
     """The view of a plot of rows, with the untouched game behind it."""
 
     def render(scene: Scene) -> Page:
-        return drawn(plot, scene.played, baseline=scene.baseline, rows=rows(more))
+        return drawn(plot, scene.played, baseline=scene.baseline, rows=rows(more, usual))
 
     return View(name, title, render, controls={"": more})
 
