@@ -89,11 +89,15 @@ class Players:
             return 0, 0
         points = self.game.points
 
+        def in_force(zone):
+            cardless_too = self.game.rules.cardless_products_damage
+            return [each for each in zone.matters if each.cards or cardless_too]
+
         def in_all(zone):
-            return sum(points[each.matter] * each.settlements_left for each in zone.matters)
+            return sum(points[each.matter] * each.settlements_left for each in in_force(zone))
 
         def is_deadly(zone):
-            return sum(points[each.matter] for each in zone.matters) >= player.health
+            return sum(points[each.matter] for each in in_force(zone)) >= player.health
 
         return in_all(after) - in_all(player.zone), is_deadly(after) - is_deadly(player.zone)
 

@@ -33,7 +33,7 @@ from balance.cards.engine.zones import (
 )
 
 
-@step
+@inlined
 def act(game: Game, match: Match, move: Record) -> None:
     """Take an action. Each spends a card, and only two a turn draw any, so every turn ends."""
     action, seat = move.action, match.now.seat

@@ -3,27 +3,32 @@
 from typing import Any, cast
 
 import numba
-from numba.core import cgutils, types
+from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
     intrinsic,
     lower_getattr_generic,
     models,
+    overload,
     register_model,
 )
 
-from balance.montecarlo.jit import Function, helper
+from balance.montecarlo.jit import Function
+
+_STEP_OPTIONS = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def step(function: Function) -> Function:
-    """A `helper` that is compiled once, and not again for each constant that it is called with."""
-    compiled: Any = helper(function)
-    resolve = compiled.get_call_template
-    compiled.get_call_template = lambda args, named: resolve(
-        tuple(map(types.unliteral, args)), named
-    )
-    return cast(Function, compiled)
+    """Like a `helper`, but compiled once, and not again for each constant that it is given."""
+    overload(function, jit_options=_STEP_OPTIONS, strict=False)(lambda *arguments: function)
+    return function
 
 
 def inlined(function: Function) -> Function:

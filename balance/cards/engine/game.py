@@ -70,6 +70,7 @@ class Game(NamedTuple):
     buildable: Ints  # (words,): a bit for each matter that the deck can build
     # (rows, words): row `first_row + n` has the matters that need more than n copies of that card.
     out_of_reach: Ints
+    attacks: Ints  # the legal ones that the deck can build
     average_worth: int
 
 
@@ -86,6 +87,7 @@ def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[str]) -> Game:
         np.array([_matter_row(cards, rules, each) for each in cards.matters.values()], MATTER),
         pack(_conditioned(cards)),
         *_bitsets(cards, buildable, card_table["first_row"].tolist()),
+        attacks=_attacks(cards, rules, buildable),
         average_worth=int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
     )
 
@@ -132,6 +134,12 @@ def _conditioned(cards: CardSet) -> list[list[int]]:
             for matter in dict.fromkeys(reaction.reactants):
                 found[matter].append(number)
     return list(found.values())
+
+
+def _attacks(cards: CardSet, rules: Rules, buildable: Sequence[str]) -> Ints:
+    number = numbered(cards.matters)
+    legal = (matter for matter in buildable if is_legal_attack(cards.matters[matter], rules))
+    return np.array([number[matter] for matter in legal], np.int64)
 
 
 def _bitsets(cards: CardSet, buildable: Sequence[str], first_rows: list[int]) -> tuple[Ints, Ints]:

@@ -57,7 +57,8 @@ def choose_move(game: Game, match: Match, imagined: Match) -> Record:
     bot = game.seats[match.now.seat].bot
     if bot == RANDOM:
         return random_move(game, match)
-    return greedy_move(game, match) if bot == GREEDY else search_move(game, match, imagined)
+    move = greedy_move(game, match)
+    return move if bot == GREEDY else search_move(game, match, imagined, move)
 
 
 @step

@@ -20,7 +20,14 @@ from balance.cards.engine.game import (
 from balance.cards.engine.offers import add_card, allows, offer, record_outcome
 from balance.cards.engine.plays import offer_plays, run_trial
 from balance.cards.engine.state import Match, are_allies
-from balance.cards.engine.zones import TRIAL, copy_zone, oldest, remove_matter, room_left
+from balance.cards.engine.zones import (
+    TRIAL,
+    copy_held_cards,
+    copy_zone,
+    oldest,
+    remove_matter,
+    room_left,
+)
 
 
 @step
@@ -86,7 +93,7 @@ def _offer_exchanges(game: Game, match: Match, buildable: int) -> None:
                 offer(match, OXYGEN, now.seat, match.buildable[at])
 
 
-@step
+@inlined
 def _offer_tricks(game: Game, match: Match) -> None:
     seat = match.now.seat
     for card in range(len(game.cards) if match.zones.fill[seat].matters else 0):
@@ -107,6 +114,7 @@ def _offer_removals(game: Game, match: Match, action: int, card: int) -> None:
             move = offer(match, action, seat, matter)
             add_card(move, card)
             copy_zone(zones, seat, zones, TRIAL)
+            copy_held_cards(zones, seat, zones, TRIAL)
             remove_matter(zones, TRIAL, at)
             record_outcome(game, match, move)
 

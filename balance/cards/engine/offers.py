@@ -3,7 +3,7 @@
 from balance.cards.engine.arrays import Record
 from balance.cards.engine.compiling import step
 from balance.cards.engine.game import Game
-from balance.cards.engine.state import Match
+from balance.cards.engine.state import Match, has_force
 from balance.cards.engine.zones import TRIAL, instances
 
 
@@ -44,7 +44,8 @@ def damage_due(game: Game, match: Match, zone: int) -> tuple[int, int]:
     """What a zone's matters would deal at its next settlement, and in all."""
     at_next = in_all = 0
     for instance in instances(match.zones, zone):
-        points = game.matters[instance.matter].points
-        at_next += points
-        in_all += points * instance.settlements_left
+        if has_force(game, match, zone, instance):
+            points = game.matters[instance.matter].points
+            at_next += points
+            in_all += points * instance.settlements_left
     return at_next, in_all

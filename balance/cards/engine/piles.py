@@ -38,6 +38,13 @@ def draw(game: Game, match: Match, seat: int, wanted: int) -> None:
 
 
 @step
+def turn_deck_over(match: Match) -> None:
+    """Reverse the order in which the deck is drawn."""
+    for at in range(match.now.deck):
+        match.deck[at] ^= 2**63 - 1 - CARD_MASK
+
+
+@step
 def take(match: Match, seat: int, card: int) -> None:
     match.hands[seat, card] += 1
     match.players[seat].hand += 1

@@ -1,7 +1,7 @@
 """Plays: a matter and condition cards put into a zone, judged by trying them out there."""
 
 from balance.cards.engine.arrays import NONE, row
-from balance.cards.engine.compiling import step
+from balance.cards.engine.compiling import inlined, step
 from balance.cards.engine.game import ASSIST, ATTACK, COVERT, DEFEND, Game
 from balance.cards.engine.offers import add_card, allows, offer, record_outcome
 from balance.cards.engine.reactions import choose_conditions, has_reactants, react
@@ -9,7 +9,9 @@ from balance.cards.engine.state import Match, are_allies
 from balance.cards.engine.zones import (
     TRIAL,
     add_condition,
+    add_held_card,
     add_matter,
+    copy_held_cards,
     copy_zone,
     instances,
     oldest,
@@ -17,7 +19,7 @@ from balance.cards.engine.zones import (
 )
 
 
-@step
+@inlined
 def offer_plays(game: Game, match: Match, target: int, buildable: int) -> None:
     """List the plays into one zone, given how many matters are listed in `match.buildable`."""
     zones, defence = match.zones, are_allies(game, match.now.seat, target)
@@ -43,11 +45,22 @@ def run_trial(game: Game, match: Match, target: int, matter: int, conditions: in
     """Make a play on a copy of the target's zone, with the first `conditions` chosen cards."""
     zones, seat = match.zones, match.now.seat
     copy_zone(zones, target, zones, TRIAL)
+    if not game.rules.cardless_products_damage:
+        _bring_cards(game, match, target, matter)
     if matter != NONE:
         add_matter(zones, TRIAL, matter, seat, game.chemistry.lasts[matter])
     for at in range(conditions):
         add_condition(zones, TRIAL, zones.chosen[at])
     react(game.chemistry, zones, TRIAL, are_allies(game, seat, target))
+
+
+@step
+def _bring_cards(game: Game, match: Match, target: int, matter: int) -> None:
+    """Give the trial zone the target's cards, and those of the matter that is about to enter."""
+    copy_held_cards(match.zones, target, match.zones, TRIAL)
+    if matter != NONE:
+        for card in row(game.chemistry.composition, matter):
+            add_held_card(match.zones, TRIAL, card, match.zones.fill[TRIAL].next_serial)
 
 
 @step

@@ -11,8 +11,8 @@ from balance.cards.engine.events import Event
 from balance.cards.engine.game import BOTS, tabulate_game
 from balance.cards.engine.matches import PLACES, play_matches
 from balance.cards.engine.measures import Measures
-from balance.cards.engine.search import CANDIDATES, GUESSES
-from balance.cards.engine.state import Match, first_counts, new_match
+from balance.cards.engine.search import GUESSES
+from balance.cards.engine.state import CANDIDATES, Match, first_counts, new_match
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
 from balance.errors import DataError, suggest
@@ -24,6 +24,8 @@ from balance.montecarlo.streams import label_key
 # A chunk's work, in units of about a tenth of a microsecond, and the samples that it may yield.
 _CHUNK_WORK = 200_000
 _CHUNK_SAMPLES = 2**18
+# Folding a chunk costs as much as a match, however few it has, so many metrics may exceed that.
+_FEW_RUNS = 16
 
 
 def why_unplayable(cards: CardSet, rules: Rules) -> str | None:
@@ -65,7 +67,8 @@ class MatchSimulation:
         self.measures = Measures(cards, rules, first_counts(self.game))
         self.metrics = self.measures.metrics
         work = _work_of_a_match(cards, rules, self.bots)
-        self.chunk_runs = max(min(_CHUNK_WORK // work, _CHUNK_SAMPLES // len(self.metrics)), 1)
+        room = max(_CHUNK_SAMPLES // len(self.metrics), _FEW_RUNS)
+        self.chunk_runs = max(min(_CHUNK_WORK // work, room), 1)
 
     def new_tallies(self) -> Tallies:
         """`lengths` by rounds, for matches with a winner; `places` as `play_matches` fills it."""
@@ -133,5 +136,5 @@ def _work_of_a_match(cards: CardSet, rules: Rules, bots: Sequence[str]) -> int:
     """A rough guess, for the size of chunks alone."""
     turns = min(rules.health, rules.max_rounds) * rules.players * (rules.players - 1)
     scanned = len(cards.cards) * len(cards.matters) // 64 + len(cards.reactions) + cards.deck_size
-    imagined = 1 + 2 * CANDIDATES * GUESSES * bots.count("search") // len(bots)
+    imagined = 1 + CANDIDATES * GUESSES * bots.count("search") // len(bots)
     return turns * (rules.hand_size**2 + scanned // 20) * imagined

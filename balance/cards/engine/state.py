@@ -9,7 +9,9 @@ from balance.cards.engine.arrays import Ints, Record, Records, record
 from balance.cards.engine.compiling import step
 from balance.cards.engine.events import LOGGED, Event, event_sizes
 from balance.cards.engine.game import END_TURN, Game
-from balance.cards.engine.zones import Zones, new_zones
+from balance.cards.engine.zones import Zones, holds_cards, new_zones
+
+CANDIDATES = 6  # the most moves that `search` weighs
 
 PLAYER = record("health", "hand", "opened")  # `hand` counts cards; `opened` is a card or NONE
 NOW = record(
@@ -34,6 +36,7 @@ class Match(NamedTuple):
     deck: Ints  # tickets, in no order: see `piles`
     zones: Zones
     moves: Records  # the legal ones, as last listed
+    shortlist: Records  # room for the candidates
     buildable: Ints  # room for a list of matters
     counts: Ints  # of each event, by subject
     first_count: Ints  # by event: where its counts start
@@ -59,6 +62,7 @@ def new_match(game: Game, log_room: int = 0) -> Match:
         deck=np.zeros(deck, np.int64),
         zones=new_zones(cards, matters, deck, limits.ZONE),
         moves=np.empty(_most_moves(game), MOVE),
+        shortlist=np.empty(CANDIDATES, MOVE),
         buildable=np.empty(matters, np.int64),
         counts=np.zeros(first_count[-1], np.int64),
         first_count=first_count,
@@ -91,3 +95,9 @@ def note(match: Match, event: Event, seat: int, subject: int, amount: int) -> No
 def are_allies(game: Game, seat: int, other: int) -> bool:
     """A seat is its own ally."""
     return game.seats[seat].team == game.seats[other].team
+
+
+@step
+def has_force(game: Game, match: Match, zone: int, instance: Record) -> bool:
+    """Whether a matter in a zone deals its damage, which may need it to hold a card."""
+    return game.rules.cardless_products_damage or holds_cards(match.zones, zone, instance.serial)

@@ -8,11 +8,10 @@ from balance.cards.engine.compiling import step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import END_TURN, FIRST_PHASE, SECOND_PHASE, Game
 from balance.cards.engine.piles import draw, shuffle_in
-from balance.cards.engine.state import Match, are_allies, note
+from balance.cards.engine.state import Match, are_allies, has_force, note
 from balance.cards.engine.zones import (
     discard_conditions,
     discard_loose_cards,
-    held_cards,
     instances,
     remove_matter,
 )
@@ -98,7 +97,7 @@ def _settle(game: Game, match: Match, seat: int) -> None:
     for phase in range(FIRST_PHASE, SECOND_PHASE + 1):
         for instance in instances(zones, seat):
             matter = game.matters[instance.matter]
-            if matter.phase == phase and matter.points and _has_force(game, match, seat, instance):
+            if matter.phase == phase and matter.points and has_force(game, match, seat, instance):
                 lost = min(matter.points, player.health)
                 player.health -= lost
                 note(match, Event.DAMAGED, seat, instance.matter, lost)
@@ -116,16 +115,6 @@ def _settle(game: Game, match: Match, seat: int) -> None:
             note(match, Event.EXPIRED, seat, instance.matter, 1)
             remove_matter(zones, seat, at)
     discard_loose_cards(zones, seat)
-
-
-@step
-def _has_force(game: Game, match: Match, seat: int, instance: Record) -> bool:
-    if game.rules.cardless_products_damage:
-        return True
-    holds_cards = False
-    for held in held_cards(match.zones, seat):
-        holds_cards |= held.holder == instance.serial
-    return holds_cards
 
 
 @step

@@ -116,7 +116,7 @@ def discard_loose_cards(zones: Zones, zone: int) -> None:
     kept = 0
     for held in held_cards(zones, zone):
         if held.holder == NONE:
-            zones.discard[held.card] += 1
+            zones.discard[held.card] += zone != TRIAL
         else:
             zones.held[zone, kept] = held
             kept += 1
@@ -150,3 +150,18 @@ def copy_zone(source: Zones, zone: int, target: Zones, copy: int) -> None:
         copy_into(target.conditions[copy], source.conditions[zone], len(source.discard))
     target.fill[copy] = source.fill[zone]
     target.fill[copy].cards = 0
+
+
+@step
+def copy_held_cards(source: Zones, zone: int, target: Zones, copy: int) -> None:
+    """What `copy_zone` leaves out."""
+    target.fill[copy].cards = source.fill[zone].cards
+    copy_into(target.held[copy], source.held[zone], source.fill[zone].cards)
+
+
+@step
+def holds_cards(zones: Zones, zone: int, serial: int) -> bool:
+    found = False
+    for held in held_cards(zones, zone):
+        found |= held.holder == serial
+    return found

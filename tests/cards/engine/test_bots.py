@@ -5,7 +5,7 @@ import pytest
 
 from balance.cards.engine.simulation import MatchSimulation
 from balance.montecarlo.runner import play
-from tests.cards.engine.games import SMALL, chemistry, rules_of
+from tests.cards.engine.games import SMALL, atom, card_set, chemistry, matter, rules_of
 from tests.cards.engine.table import Table
 from tests.reference.match import Move
 
@@ -46,7 +46,7 @@ def win_rate(bot, rival, runs):
 
 def test_each_bot_beats_the_one_before():
     assert win_rate("greedy", "random", 200) > 0.7
-    assert win_rate("search", "greedy", 250) > 0.52
+    assert win_rate("search", "greedy", 200) > 0.55
 
 
 @pytest.mark.parametrize("bot", ["greedy", "search"])
@@ -70,3 +70,34 @@ def test_greedy_exchanges_dead_cards_and_keeps_live_ones():
     table = Table(SMALL, rules_of())
     table.set_hands("Mg N Cl")
     assert table.bots_move() == Move("mulligan", 0, None, ("Mg", "N"))
+
+
+@pytest.mark.parametrize("bot", ["greedy", "search"])
+@pytest.mark.parametrize("damages", [True, False])
+def test_a_product_without_cards_is_sought_and_feared_only_if_it_does_damage(bot, damages):
+    rules = rules_of(cardless_products_damage=damages, actions={"mulligan": False, "oxygen": False})
+    roast = Move("attack", 1, "CaCO3", ("flame",))
+    matters = [SMALL.matters[name] for name in ("CaCO3", "CO2", "fumes")]
+    cards = card_set(SMALL.cards.values(), matters, [SMALL.reactions["roast"]])
+    table = Table(cards, rules, bot)
+    table.set_hands("Mg C O O O flame", "extract")
+    assert (table.bots_move() == roast) == damages
+    table.make(roast)
+    table.end_turn()
+    assert (table.bots_move() == Move("extract", 1, "fumes", ("extract",))) == damages
+
+
+def test_search_exchanges_junk_first_when_a_new_card_may_better_its_attack():
+    matters = [
+        matter("weak", "A B", "GENERAL"),
+        matter("strong", "A C", "CORROSION", corrosion_strength="strong"),
+    ]
+    cards = card_set([atom("A", 1), atom("B", 1), atom("C", 30), atom("junk", 3)], matters)
+    moves = {}
+    for bot in ("greedy", "search"):
+        table = Table(cards, rules_of(), bot)
+        table.set_hands("A B junk junk junk")
+        moves[bot] = table.bots_move()
+    assert moves["greedy"] == Move("attack", 1, "weak")
+    assert moves["search"].action == "mulligan"
+    assert "A" not in moves["search"].cards
