@@ -6,8 +6,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 import pandas as pd
+from markupsafe import Markup, escape
 
-from balance.formatting import NO_VALUE, number
+from balance.formatting import NO_VALUE, exact, number
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -32,11 +33,12 @@ _CARD = """\
 {% if hidden %}<div style="opacity:.7">and {{ hidden }} more</div>{% endif %}
 {% endfor %}
 {% for lead, reasons, mend in problems %}
-<div style="margin-top:.5em"><b>{{ lead }}</b> {{ reasons }} {{ mend }}</div>{% endfor %}
+<div style="margin-top:.5em"><b>{{ prose(lead) }}</b> {{ prose(reasons) }} {{ prose(mend) }}</div>
+{% endfor %}
 {% if more_problems %}<div style="opacity:.7">and {{ more_problems }} more</div>{% endif %}
 {% if assumptions %}<details style="margin-top:.5em">
 <summary style="cursor:pointer;opacity:.7">Assumed ({{ assumptions|length }})</summary>
-<ul>{% for assumption in assumptions %}<li>{{ assumption }}</li>{% endfor %}</ul></details>
+<ul>{% for line in assumptions %}<li>{{ prose(line) }}</li>{% endfor %}</ul></details>
 {% endif %}</div>"""
 
 
@@ -45,6 +47,17 @@ def _template() -> "Template":
     from jinja2 import Template
 
     return Template(_CARD, autoescape=True)
+
+
+def prose(sentence: str) -> Markup:
+    """Escaped text in which a `setting` is set as code, and a number keeps its % beside it."""
+    escaped = str(escape(sentence.replace(" %", "\u00a0%")))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped))
+
+
+def data_text(value: object) -> str:
+    """A value of the game's own data as text, unrounded."""
+    return exact(value) if isinstance(value, float) else cell_text(value)
 
 
 def cell_text(value: object) -> str:
@@ -85,6 +98,7 @@ def summary_html(
         rows = [[cell_text(value) for value in row] for row in top]
         shown.append((caption, list(flat.columns), rows, len(flat) - len(rows)))
     return _template().render(
+        prose=prose,
         title=title,
         subtitle=subtitle.replace(" %", "\u00a0%"),
         lines=lines,

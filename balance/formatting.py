@@ -20,6 +20,11 @@ def number(value: float, error: float = 0.0) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def exact(value: float) -> str:
+    """A number from the game's data, with all its digits: an edit may be in the last of them."""
+    return f"{value:,.15g}" if math.isfinite(value) else number(value)
+
+
 def percent(share: float, error: float = 0.0) -> str:
     """A share as a percentage. Something that happened never reads as 0 %, nor the reverse."""
     if math.isnan(share):

@@ -14,7 +14,7 @@ import networkx as nx
 import pandas as pd
 
 from balance.display import summary_html
-from balance.errors import Faults, Source, suggest
+from balance.errors import DataError, Faults, Source, suggest
 from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, serious, tally
 from balance.formatting import number
@@ -23,7 +23,7 @@ from balance.montecarlo.progress import Progress
 from balance.montecarlo.runner import play
 from balance.montecarlo.simulation import Simulation
 from balance.result import Result
-from balance.targets import Bounds
+from balance.targets import Bounds, require_metrics
 
 ResultT = TypeVar("ResultT", bound=Result, covariant=True)
 
@@ -38,6 +38,7 @@ class Parameter:
     span: tuple[float, float]  # where a slider or a search would sensibly look
     whole: bool = False  # sliders and tuning keep it whole
     counted: bool = False  # a fraction makes no sense, and is refused
+    luck: bool = False  # how a run happens to go, not a choice of design: tuned last
     label: str = ""  # in the game's own words, as "Taverne: biere used per tick"
 
 
@@ -163,14 +164,21 @@ class Model(ABC, Generic[ResultT]):
                     fix = suggest(name, self.parameter_specs) or "See model.parameters."
                     faults.add(f"there is no parameter {name!r}", fix=fix)
 
+    def require_target_metrics(self, metrics: Iterable[str]) -> None:
+        """Raise a `DataError`, naming the settings file, for a target on none of these metrics."""
+        require_metrics(self.targets, metrics, self.settings_file, "targets")
+
     def replace(self, changes: Mapping[str, float]) -> Self:
         """A new model with these parameters changed."""
+        if not isinstance(changes, Mapping | pd.Series):
+            fix = "Give new values by name, as {'B_MINE.count': 2}."
+            raise DataError(f"changes must be a dict, not {type(changes).__name__}", fix=fix)
         self.require_parameters(changes.keys())
         # What has no value may be handed back as it is, so `replace(model.parameters)` works.
         changes = {
             name: value
             for name, value in changes.items()
-            if value == value or not math.isnan(self.parameter_specs[name].value)
+            if not (_is_nan(value) and _is_nan(self.parameter_specs[name].value))
         }
         with Faults() as faults:
             for name, value in changes.items():
@@ -204,6 +212,7 @@ class Model(ABC, Generic[ResultT]):
     ) -> ResultT:
         """Play the game `runs` times. The same seed gives the same numbers on any workers."""
         simulation = self.prepare(**options)
+        self.require_target_metrics(simulation.metrics.names)
         return self.result(
             play(simulation, runs, seed, workers=workers, executor=executor, progress=progress)
         )
@@ -220,6 +229,10 @@ class Model(ABC, Generic[ResultT]):
             problems=list(serious(findings)["message"]),
             assumptions=self.assumptions,
         )
+
+
+def _is_nan(value: object) -> bool:
+    return isinstance(value, Real) and value != value
 
 
 def _refusal(parameter: Parameter, value: object) -> str:

@@ -101,7 +101,7 @@ class Result(ABC):
     def describe(self, metric: str) -> str:
         """One metric with its interval, to the digits that the runs support."""
         metrics = self.estimate.simulation.metrics
-        if metric not in metrics.positions:
+        if not isinstance(metric, str) or metric not in metrics.positions:
             require_metrics([metric], metrics.names)
         position = metrics.positions[metric]
         values = [column[position] for column in self.estimate.columns.values()]

@@ -18,6 +18,13 @@ class Bounds(Setting):
     min: Number | None = None
     max: Number | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _named_bounds(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping | Bounds):
+            raise ValueError("a target names its bounds, as {max = 0.05} or {'min': 1, 'max': 3}")
+        return given
+
     @model_validator(mode="after")
     def _usable(self) -> Self:
         if self.min is None and self.max is None:
@@ -77,7 +84,7 @@ def require_metrics(
     metrics = set(known)
     with Faults(file) as faults:
         for name in names:
-            if name not in metrics:
+            if not isinstance(name, str) or name not in metrics:
                 fix = suggest(name, metrics) or "The metrics are the index of result.summary."
                 faults.add(f"there is no metric {name!r}", place=place, fix=fix)
 

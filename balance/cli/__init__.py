@@ -20,7 +20,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="balance")
-    except DataError as error:
+    except (DataError, OSError) as error:
         print(f"balance: {error}", file=sys.stderr)
         sys.exit(2)
     except SystemExit as stop:

@@ -22,8 +22,12 @@ class Check:
 
     @classmethod
     def of(cls, model: Model[Any], runs: int, **playing: Any) -> "Check":
-        worth_playing = model.targets and not model.unplayable
-        return cls(model, model.simulate(runs, **playing) if worth_playing else None)
+        if model.unplayable:
+            return cls(model, None)
+        if not model.targets:
+            model.prepare(detail=False)  # Refuses a game that is past the engine's limits.
+            return cls(model, None)
+        return cls(model, model.simulate(runs, **playing))
 
     @property
     def targets(self) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from balance.cli.options import (
 )
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
+from balance.files.paths import user_path
 from balance.files.writing import file_stem, unused_folder, write_file
 
 if TYPE_CHECKING:
@@ -126,7 +127,11 @@ def compare(
     with playing(seed, workers, scheduler, bots) as keywords:
         comparison = balance.compare(old, new, runs=runs, **keywords)
     balance.report(comparison, output)
-    print(f"{comparison.verdict}\n  Wrote {output}")
+    print(comparison.verdict)
+    for metric, target, was, now, status in comparison.describe_targets().itertuples():
+        if status.startswith("now"):
+            print(f"  {status}: {metric} went from {was} to {now}; wanted {target}")
+    print(f"  Wrote {output}")
 
 
 @app.command()
@@ -140,6 +145,7 @@ def tune(
         typer.Option(metavar="NAME[=LOW:HIGH]", help="A parameter to change. May be repeated."),
     ] = None,
     report_file: Annotated[Path | None, typer.Option("--report", help="Also write HTML.")] = None,
+    runs: Runs = 1000,
     seed: Seed = 0,
     settings: SettingsFile = None,
     bots: Bots = None,
@@ -147,17 +153,24 @@ def tune(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the smallest change that meets the targets, and write the changed data."""
+    from balance.reporting import report_path
+
     model = load(source, settings)
     if not model.targets:
         fix = "Add [targets] to its scenario.toml or rules.toml; `balance init` writes one."
         raise DataError("has no targets to tune to", file=source, fix=fix)
+    bounds = _bounds(model, vary) if vary else None
     output = output or _beside(source, model)
     unused_folder(output, outside=source)
+    if report_file:
+        report_path(report_file)
     with playing(seed, workers, scheduler, bots) as keywords:
-        tuning = balance.tune(model, vary=_bounds(model, vary) if vary else None, **keywords)
+        tuning = balance.tune(model, vary=bounds, runs=runs, **keywords)
     print(tuning.verdict)
-    for name, value in tuning.changes.items():
-        print(f"  {name}: {model.parameter_specs[name].value:g} -> {value:g}")
+    for name, before, after, label in tuning.describe_changes().itertuples():
+        print(f"  {name}: {before} -> {after} ({label})")
+    for line in tuning.details:
+        print(f"  {line}")
     if tuning.met and tuning.changes:
         print(f"  Wrote {tuning.model.export(output)}")
     if report_file:
@@ -201,17 +214,17 @@ def _engine_only(keywords: dict[str, Any]) -> dict[str, Any]:
 
 
 def _beside(source: str, model: "Model[Any]") -> Path:
-    path = Path(source).expanduser().resolve()
+    path = user_path(source).resolve()
     if not path.exists():
         return Path(f"{file_stem(model.name)}-tuned")
     return path.with_name(f"{path.name if path.is_dir() else path.stem}-tuned")
 
 
-def _bounds(model: "Model[Any]", options: list[str]) -> dict[str, tuple[float, float]]:
-    bounds = {}
+def _bounds(model: "Model[Any]", options: list[str]) -> dict[str, tuple[float, float] | None]:
+    bounds: dict[str, tuple[float, float] | None] = {}
     for option in options:
         if option in model.parameter_specs:
-            bounds[option] = model.parameter_specs[option].span
+            bounds[option] = None
             continue
         name, _, span = option.rpartition("=")
         model.require_parameters([name or option])

@@ -129,7 +129,9 @@ def _of_entry(building: Building, position: int | None, entry: Entry | None, tic
         upgrade_at = _count(tick.middle, (1, ticks), f"{title}: upgrade {level + 1} from tick")
         yield f"{name}.upgrade_at.{level + 1}", upgrade_at, place("upgrade_at", level)
     factor = entry.efficiency.middle if entry else 1.0
-    efficiency = Parameter(factor, 0, 10**6, around(factor), label=f"{title}: efficiency")
+    efficiency = Parameter(
+        factor, 0, 10**6, around(factor), luck=True, label=f"{title}: efficiency"
+    )
     yield f"{name}.efficiency", efficiency, place("efficiency")
 
 
@@ -162,7 +164,7 @@ def _of_colony(setup: Setup, scenario: Scenario) -> Found:
         "skill": Parameter(skill, 0, 10**6, around(skill), label="Skill of operators"),
     }
     for name, parameter in chances.items():
-        yield f"chance.{name}", parameter, InScenario("chance", name)
+        yield f"chance.{name}", replace(parameter, luck=True), InScenario("chance", name)
     residents = _middle(setup.residents)
     span = (0, max(setup.posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
     yield "residents", _count(residents, span, "Residents"), InScenario(None, "residents")

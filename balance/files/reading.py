@@ -12,6 +12,7 @@ from typing import Any
 
 from balance import limits
 from balance.errors import DataError, Source
+from balance.files.paths import user_path
 
 Settings = Source | Mapping[str, Any]
 
@@ -88,7 +89,7 @@ def read_settings(settings: Settings, what: str) -> tuple[Mapping[str, Any], str
     """Settings given as a TOML file or as a dict, and what to call their source in messages."""
     if isinstance(settings, Mapping):
         return settings, what
-    return read_toml(Path(settings).expanduser()), str(settings)
+    return read_toml(user_path(settings)), str(settings)
 
 
 def is_url(source: object) -> bool:
@@ -98,7 +99,7 @@ def is_url(source: object) -> bool:
 
 def settings_file(settings: Settings) -> Path | None:
     """Where settings came from, if from a file."""
-    return None if isinstance(settings, Mapping) else Path(settings).expanduser().resolve()
+    return None if isinstance(settings, Mapping) else user_path(settings).resolve()
 
 
 def file_beside(source: object, name: str) -> Path | None:
@@ -111,7 +112,7 @@ def file_beside(source: object, name: str) -> Path | None:
 
 def settings_folder(source: Source) -> Path:
     """Where the scenario or the rules of a source on disk belong."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     return path if path.is_dir() else path.parent
 
 

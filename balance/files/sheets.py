@@ -9,6 +9,7 @@ import pandas as pd
 
 from balance.display import cell_text
 from balance.errors import DataError, Source
+from balance.files.paths import user_path
 from balance.files.writing import write_file
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -23,7 +24,7 @@ def save_tables(data: Any, path: Source, *, overwrite: bool = False) -> Path:
     file is replaced only with `overwrite`.
     """
     tables = {name: _flat(table) for name, table in _tables(data).items()}
-    suffix = Path(path).suffix.lower()
+    suffix = user_path(path).suffix.lower()
     if suffix == ".csv":
         return write_file(path, _csv(next(iter(tables.values()))), overwrite=overwrite)
     if suffix == ".xlsx":
@@ -35,12 +36,13 @@ def _tables(data: Any) -> Mapping[str, pd.DataFrame]:
     if isinstance(data, pd.DataFrame | pd.Series):
         return {"table": pd.DataFrame(data)}
     if isinstance(data, Mapping) and data:
-        return data
+        return {name: next(iter(_tables(table).values())) for name, table in data.items()}
     if hasattr(data, "tables"):
         return data.tables
     if hasattr(data, "table"):
         return {"table": data.table}
-    raise DataError(f"a {type(data).__name__} has no tables to save")
+    fix = "Pass a DataFrame, a dict of them, a result or a study."
+    raise DataError(f"{type(data).__name__} has no tables to save", fix=fix)
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

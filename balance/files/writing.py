@@ -1,5 +1,6 @@
 """Atomic writes: an output is whole or absent, and an interrupted write leaves the earlier one."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -8,17 +9,29 @@ from pathlib import Path
 from uuid import uuid4
 
 from balance.errors import DataError, Source
+from balance.files.paths import user_path
+from balance.files.reading import is_url
 
 
 def write_file(path: Source, content: str | bytes, *, overwrite: bool = False) -> Path:
     """Write `content` (text as UTF-8). Only with `overwrite` is an existing file replaced."""
-    target = Path(path).expanduser()
+    target = user_path(path)
     if target.exists() and not overwrite:
         raise DataError("already exists", file=target, fix="Choose another name, or move it.")
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     with _draft(target) as draft:
         draft.write_bytes(data)
     return target
+
+
+def require_writable(target: Path) -> None:
+    """Refuse now, rather than after a long simulation, a place where nothing can be made."""
+    folder = next((each for each in target.absolute().parents if each.exists()), None)
+    if folder is None or not folder.is_dir():
+        raise DataError(f"cannot be written ({folder or target.anchor} is no folder)", file=target)
+    if not os.access(folder, os.W_OK):
+        cause = f"cannot be written (no permission in {folder})"
+        raise DataError(cause, file=target, fix="Choose another folder.")
 
 
 def file_stem(name: str) -> str:
@@ -28,12 +41,13 @@ def file_stem(name: str) -> str:
 
 def unused_folder(path: Source, *, outside: Source | None = None) -> Path:
     """`path`, provided that it is absent or empty, and not within the folder `outside`."""
-    target = Path(path).expanduser().resolve()
-    if outside and target.is_relative_to(Path(outside).expanduser().resolve()):
+    target = user_path(path).resolve()
+    if outside and not is_url(outside) and target.is_relative_to(user_path(outside).resolve()):
         cause = "is inside the game's own data, where each id would then be found twice"
         raise DataError(cause, file=path, fix="Choose a folder beside it.")
     if target.exists() and not (target.is_dir() and not any(target.iterdir())):
         raise DataError("already exists", file=path, fix="Choose a new or empty folder.")
+    require_writable(target)
     return target
 
 

@@ -15,7 +15,7 @@ import balance
 from balance.display import message_parts
 from balance.files.reading import is_url
 from balance.findings import grouped, serious, tally
-from balance.formatting import counted, number
+from balance.formatting import counted, exact
 from balance.model import Model
 from balance.reporting.page import (
     Block,
@@ -85,7 +85,7 @@ def assumptions_section(assumptions: Sequence[str]) -> Section:
 def provenance(model: Model[Any], label: str = "") -> Iterator[Block]:
     """The edits and settings behind a model."""
     if model.edits:
-        edits = [f"{name} = {number(value)}" for name, value in model.edits.items()]
+        edits = [f"{name} = {exact(value)}" for name, value in model.edits.items()]
         yield Bullets(edits, f"{label}Parameters changed after loading")
     if model.settings:
         yield Code(tomlkit.dumps(model.settings), f"{label}{model.settings_name}, as played")
@@ -118,7 +118,7 @@ def _main(problems: pd.DataFrame) -> pd.DataFrame:
 
 def _main_problems(model: Model[Any], problems: pd.DataFrame, caveat: str) -> Iterator[Block]:
     main = _main(problems)
-    yield _issues(model, main) if len(main) else Text("None was found.")
+    yield issues(model, main) if len(main) else Text("None was found.")
     if others := len(problems) - len(main):
         yield Text(f"{counted(others, 'lesser finding')} can be read under Other findings.")
     if caveat:
@@ -128,10 +128,11 @@ def _main_problems(model: Model[Any], problems: pd.DataFrame, caveat: str) -> It
 def _other_findings(model: Model[Any], problems: pd.DataFrame) -> Iterator[Block]:
     others = problems.drop(_main(problems).index)
     if len(others):
-        yield _issues(model, grouped(others))
+        yield issues(model, grouped(others))
 
 
-def _issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
+def issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
+    """Findings as a numbered list, without the author's folders."""
     return Issues(
         [
             Issue(severity, code, *message_parts(message), _short_path(model, file))
@@ -145,7 +146,7 @@ def _targets(result: Result | None) -> Iterator[Block]:
         return
     yield Table("", result.describe_targets())
     if not result.targets["met"].all():
-        yield Text("The command “balance tune” looks for the smallest change that meets them all.")
+        yield Text("The command `balance tune` looks for the smallest change that meets them all.")
 
 
 def _tone(problems: pd.DataFrame, result: Result | None) -> Tone:

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
 from balance import plots
-from balance.display import cell_text
+from balance.display import cell_text, prose
 
 Tone = Literal["good", "warning", "bad", "plain"]
 
@@ -106,4 +106,5 @@ class Page:
             lstrip_blocks=True,
         )
         sections = [section for section in self.sections if section.blocks]
-        return environment.get_template("report.html").render(page=self, sections=sections)
+        template = environment.get_template("report.html")
+        return template.render(page=self, sections=sections, prose=prose)

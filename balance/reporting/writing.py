@@ -8,7 +8,8 @@ from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
 from balance.economy.result import EconomyResult
 from balance.errors import DataError, Source
-from balance.files.writing import write_file
+from balance.files.paths import user_path
+from balance.files.writing import require_writable, write_file
 from balance.model import Model
 from balance.montecarlo.progress import Progress
 from balance.reporting.cards import cards_page
@@ -46,14 +47,13 @@ def report(
 
 
 def report_path(path: Source) -> Path:
-    """`path`, unless writing there would replace something that is not a web page."""
-    target = Path(path).expanduser()
+    """`path`, if a web page can be written there. Its name keeps data from being replaced."""
+    target = user_path(path)
     if target.is_dir():
         raise DataError("is a folder", file=path, fix=f"Name a file, as {target / 'report.html'}.")
-    if target.exists() and target.suffix.lower() not in (".html", ".htm"):
-        raise DataError(
-            "exists and is not a report", file=path, fix="Choose a name ending in .html."
-        )
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise DataError("is not a report's name", file=path, fix="Choose one ending in .html.")
+    require_writable(target)
     return target
 
 

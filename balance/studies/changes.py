@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from balance.display import cell_text
+from balance.display import data_text
 from balance.formatting import listing
 from balance.model import Model
 
@@ -58,11 +58,17 @@ def _extra(
         owner = _owner(name, things)
         if owner is None:
             yield name, values[name]
-        elif values[name] == values[name] and values[name] not in (None, ""):
+        elif _tells(model, name, values[name], owner):
             parts.setdefault(owner, []).append(
-                f"{name[len(owner) + 1 :]} {cell_text(values[name])}"
+                f"{name[len(owner) + 1 :]} {data_text(values[name])}"
             )
     yield from ((owner, listing(part.strip() for part in own)) for owner, own in parts.items())
+
+
+def _tells(model: Model[Any], name: str, value: object, owner: str) -> bool:
+    """Whether a value helps to say what a new thing is. Blanks and the scenario's luck do not."""
+    is_luck = name in model.parameter_specs and model.parameter_specs[name].luck
+    return value == value and value not in (None, "", 0, owner) and not is_luck
 
 
 def _owner(name: str, things: set[str]) -> str | None:

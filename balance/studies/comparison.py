@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from balance import formatting
+from balance.display import data_text
 from balance.errors import DataError
 from balance.formatting import counted
 from balance.model import Model
@@ -16,7 +17,7 @@ from balance.montecarlo.paired import PairedSimulation, differences, sides
 from balance.montecarlo.progress import Progress
 from balance.studies.changes import changed_data
 from balance.studies.study import Player, Study, judged_side, require_model
-from balance.targets import judge, require_metrics
+from balance.targets import judge
 
 _SMALL = 0.1
 _ONE_SIDED = ("only before", "only after")
@@ -32,6 +33,7 @@ class Comparison(Study):
     same for `after`.
     """
 
+    function = "compare"
     table_names = ("table", "changes", "targets")
 
     before: Model[Any]
@@ -92,10 +94,14 @@ class Comparison(Study):
 
     def describe(self) -> dict[str, pd.DataFrame]:
         return {
-            "Changed data": self.changes,
+            "Changed data": self.describe_changes(),
             "Targets": self.describe_targets(),
             "Metrics that moved": self.describe_moved(),
         }
+
+    def describe_changes(self) -> pd.DataFrame:
+        """`changes` in words, with every digit."""
+        return self.changes.map(data_text)
 
     def describe_moved(self) -> pd.DataFrame:
         """The metrics that moved, in words: `before`, `after` and `difference`."""
@@ -147,7 +153,8 @@ def compare(
     player = Player(runs, seed, workers, executor, options)
     pair = PairedSimulation(player.prepare(before), player.prepare(after), independent=independent)
     targets = {**before.targets, **after.targets}
-    require_metrics(targets, pair.metrics.names, place="targets")
+    for model in (before, after):
+        model.require_target_metrics(pair.metrics.names)
     (estimate,) = player.play([pair], progress)
     old, new = (judge(targets, side.summary) for side in sides(estimate))
     judged = [new[["min", "max"]], judged_side(old, "before"), judged_side(new, "after")]
@@ -162,6 +169,7 @@ def compare(
         seed=seed,
         deterministic=pair.deterministic,
         independent=independent,
+        arguments={"runs": runs, "seed": seed} | ({"independent": True} if independent else {}),
         options=options,
     )
 

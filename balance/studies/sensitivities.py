@@ -36,6 +36,8 @@ class Sensitivity(Study):
     A side that could not be tried is NaN. `baseline` is the metric's `mean, low, high` as it is.
     """
 
+    function = "sensitivity"
+
     metric: str
     baseline: pd.Series
     step: float
@@ -97,7 +99,7 @@ def sensitivity(
     player = Player(runs, seed, workers, executor, options)
     simulation = player.prepare(model)
     require_metrics([metric], simulation.metrics.names)
-    names = model.levers([metric]) if parameters is None else name_list(parameters)
+    names = model.levers([metric]) if parameters is None else name_list(parameters, "parameters")
     model.require_parameters(names)
     base = Narrowed(simulation, chosen_metrics([metric], simulation.metrics), remember=True)
     few = max(_LEAST_SCREENING_RUNS, int(runs * _SCREENING_SHARE))
@@ -125,6 +127,8 @@ def sensitivity(
         runs=played,
         seed=seed,
         deterministic=base.deterministic and played == 1,
+        arguments={"metric": metric, "runs": runs, "seed": seed, "step": step}
+        | ({} if parameters is None else {"parameters": names}),
         options=options,
     )
 

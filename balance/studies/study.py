@@ -39,7 +39,7 @@ class Player:
         require_whole("seed", self.seed, 0, 2**63 - 1)
 
     def prepare(self, model: Model[Any]) -> Simulation:
-        return model.prepare(detail=False, **self.options)
+        return model.prepare(**{**self.options, "detail": False})
 
     def play(
         self, simulations: Iterable[Simulation], progress: Progress = False
@@ -61,6 +61,7 @@ class Player:
 class Study(ABC):
     """A table, with its verdict, its method and its assumptions."""
 
+    function: ClassVar[str]  # the one that makes it
     table_names: ClassVar[tuple[str, ...]] = ("table",)
 
     model: Model[Any]
@@ -69,6 +70,7 @@ class Study(ABC):
     runs: int
     seed: int
     deterministic: bool
+    arguments: Mapping[str, Any]  # with `options`, the keywords that repeat it
     options: Mapping[str, Any]
 
     @property
@@ -134,7 +136,7 @@ def require_model(model: object, argument: str = "model") -> None:
     """Raise a `DataError` if a path or a result stands where a model should."""
     if not isinstance(model, Model):
         raise DataError(
-            f"{argument} must be a model, not a {type(model).__name__}",
+            f"{argument} must be a model, not {type(model).__name__}",
             fix="Pass what balance.load() returns, or result.model.",
         )
 
@@ -144,9 +146,18 @@ def chosen_targets(model: Model[Any], targets: Mapping[str, Any] | None) -> dict
     return dict(model.targets) if targets is None else read_targets(targets)
 
 
-def name_list(names: str | Iterable[str]) -> list[str]:
+def target_arguments(model: Model[Any], targets: Mapping[str, Bounds]) -> dict[str, Any]:
+    """The `targets` keyword as a user would write it; nothing for the model's own."""
+    written = {metric: bounds.model_dump(exclude_none=True) for metric, bounds in targets.items()}
+    return {} if targets == model.targets else {"targets": written}
+
+
+def name_list(names: str | Iterable[str], argument: str) -> list[str]:
     """One name or several, each once."""
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not all(isinstance(name, str) for name in listed):
+        raise DataError(f"{argument} must be a name or a list of names, not {names!r}")
+    return list(dict.fromkeys(map(str, listed)))
 
 
 def judged_side(judged: pd.DataFrame, side: str) -> pd.DataFrame:

@@ -8,16 +8,24 @@ from functools import cached_property
 from itertools import islice, product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from balance import formatting, limits
 from balance.errors import DataError
-from balance.formatting import counted, listing, number
+from balance.formatting import counted, exact, listing
 from balance.model import Model
 from balance.montecarlo.metrics import Metrics
 from balance.montecarlo.narrowed import chosen_metrics
 from balance.montecarlo.progress import Progress, progress_bar
-from balance.studies.study import Player, Study, chosen_targets, name_list, require_model
+from balance.studies.study import (
+    Player,
+    Study,
+    chosen_targets,
+    name_list,
+    require_model,
+    target_arguments,
+)
 from balance.targets import Bounds, require_metrics
 
 _SHOWN = 4
@@ -32,6 +40,7 @@ class Sweep(Study):
     the `missed` targets. Where there are no targets, none is met.
     """
 
+    function = "sweep"
     table_names = ("table", "points")
 
     values: Mapping[str, list[float]]
@@ -90,12 +99,12 @@ class Sweep(Study):
         met = self.points["targets_met"]
         values = self.points.loc[met, self.parameters[0]]
         return [
-            " to ".join(dict.fromkeys([number(stretch.min()), number(stretch.max())]))
+            " to ".join(dict.fromkeys(map(_value_text, (stretch.min(), stretch.max()))))
             for _, stretch in values.groupby((~met).cumsum())
         ]
 
     def describe(self) -> dict[str, pd.DataFrame]:
-        words = self.points[self.parameters].copy()
+        words = self.points[self.parameters].map(_value_text)
         for metric in self.shown:
             rows = self.table.loc[self.table["metric"] == metric, ["mean", "low", "high"]]
             share = self.is_share(metric)
@@ -125,9 +134,12 @@ def sweep(
     require_model(model)
     player = Player(runs, seed, workers, executor, options)
     axes, bounds = _axes(model, values), chosen_targets(model, targets)
-    asked = [] if metrics is None else name_list(metrics)
+    asked = [] if metrics is None else name_list(metrics, "metrics")
     points = pd.DataFrame(product(*axes.values()), columns=list(axes))
-    _require_known(model, player, points, [*asked, *bounds])
+    known_metrics = _metrics_at_the_ends(model, player, points)
+    if targets is None:
+        model.require_target_metrics(known_metrics)
+    require_metrics([*asked, *bounds], known_metrics)
 
     summaries, missed, deterministic = [], [], True
     sources: dict[tuple[str, ...], Metrics] = {}
@@ -157,8 +169,15 @@ def sweep(
         runs=1 if deterministic else runs,
         seed=seed,
         deterministic=deterministic,
+        arguments={"values": axes, "runs": runs, "seed": seed}
+        | ({"metrics": asked} if asked else {})
+        | target_arguments(model, bounds),
         options=options,
     )
+
+
+def _value_text(value: float) -> str:
+    return exact(float(f"{value:.7g}"))
 
 
 def _axes(model: Model[Any], values: Mapping[str, Iterable[float]]) -> dict[str, list[float]]:
@@ -181,16 +200,13 @@ def _axes(model: Model[Any], values: Mapping[str, Iterable[float]]) -> dict[str,
     for name, axis in axes.items():
         for value in axis:
             model.replace({name: value})
-    return {name: sorted(set(axis)) for name, axis in axes.items()}
+    return {name: np.unique(axis).tolist() for name, axis in axes.items()}
 
 
-def _require_known(
-    model: Model[Any], player: Player, points: pd.DataFrame, names: list[str]
-) -> None:
+def _metrics_at_the_ends(model: Model[Any], player: Player, points: pd.DataFrame) -> list[str]:
     """A metric may be missing at a count of 0, so both ends of the sweep are asked."""
-    if names:
-        ends = (model.replace(point) for point in points.iloc[[0, -1]].to_dict("records"))
-        require_metrics(names, [name for end in ends for name in player.prepare(end).metrics.names])
+    ends = (model.replace(point) for point in points.iloc[[0, -1]].to_dict("records"))
+    return [name for end in ends for name in player.prepare(end).metrics.names]
 
 
 def _tidy(points: pd.DataFrame, summaries: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:

@@ -24,7 +24,7 @@ def game(tmp_path, monkeypatch):
         {"id": "BREW", "effets": [effect("keep", 100), effect("add", 10)]},
         {"id": "INN", "effets": [effect("sup", 10)]},
     ]
-    (folder / "buildings.json").write_text(json.dumps(data))
+    (folder / "buildings.json").write_text(json.dumps(data), encoding="utf-8")
     (folder / "scenario.toml").write_text(
         'build = [{id = "BREW"}, {id = "INN", count = 2}]  # thirsty\n'
         '[targets]\n"penurie_rate.INN" = {max = 0.05}\n'
@@ -123,6 +123,47 @@ def test_bad_input_is_one_message_and_status_2(run, game, command):
     assert status == 2
     assert printed.startswith("balance: ")
     assert "buildings.json: line 1, column 28: the JSON is cut short" in printed
+
+
+@pytest.mark.parametrize("command", ["report", "check", "tune", "compare"])
+def test_a_mistyped_target_names_its_file_before_anything_is_played(run, game, command):
+    Path("mine.toml").write_text('[chance]\nbreakdown = 0.1\n[targets]\n"penurie.INN" = {max = 1}')
+    sources = [game, game] if command == "compare" else [game]
+    status, printed = run(command, *sources, "--scenario", "mine.toml", "--runs", 10**9)
+    assert status == 2
+    assert "mine.toml: targets: there is no metric 'penurie.INN'. Did you mean" in printed
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "output", "cause"),
+    [
+        ("report", "-o", ".", "is a folder"),
+        ("report", "-o", "new/", "ending in .html"),
+        ("report", "-o", "mine.toml/report.html", "is no folder"),
+        ("tune", "-o", "mine.toml/tuned", "is no folder"),
+        ("tune", "--report", ".", "is a folder"),
+    ],
+)
+def test_a_bad_output_is_refused_before_anything_is_played(
+    run, game, command, option, output, cause
+):
+    Path("mine.toml").write_text('[chance]\nbreakdown = 0.1\n[targets]\n"uptime.INN" = {min = 1}')
+    status, printed = run(command, game, "--scenario", "mine.toml", "--runs", 10**8, option, output)
+    assert (status, cause in printed) == (2, True)
+
+
+@pytest.mark.parametrize("source", ["", "absent", "~absent.json", "x" * 5000])
+def test_a_source_that_is_not_there_is_one_line(run, game, source):
+    status, printed = run("check", source)
+    assert (status, printed.count("\n")) == (2, 1)
+
+
+def test_check_refuses_amounts_that_would_overflow_even_without_targets(run, game):
+    data = [{"id": "BREW", "effets": [effect("add", 10**9)]}]
+    (game / "buildings.json").write_text(json.dumps(data))
+    (game / "scenario.toml").write_text('ticks = 100000\nbuild = [{id = "BREW", count = 1000}]')
+    status, printed = run("check", game)
+    assert (status, printed.startswith("balance: ")) == (2, True)
 
 
 def test_a_console_without_unicode_still_gets_its_answer(game):

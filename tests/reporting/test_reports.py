@@ -1,6 +1,7 @@
 import json
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
 import balance
@@ -128,6 +129,33 @@ def test_each_study_has_a_report(read, colony):
         assert study.verdict in page.opening
         assert plot in page.plots
         assert pumps in page.text
+
+
+def test_a_comparison_leads_with_the_edit_and_folds_the_rest(colony, tmp_path):
+    edit = {"B_POMPE.add.eau": 20.0005, "B_TAVERNE.sup.biere": 10**6}
+    file = balance.report(balance.compare(colony, colony.replace(edit), 30), tmp_path / "edit.html")
+    page = file.read_text(encoding="utf-8").partition("<main")[2]
+    marks = ["Changed data", "<td>20.0005", "Targets", "need-above-capacity", "<figure"]
+    places = [page.index(mark) for mark in [*marks, "<summary>Every metric that moved"]]
+    assert places == sorted(places)
+    assert 'class="verdict bad"' in page
+
+
+def test_the_code_in_a_report_repeats_its_study(read, colony, monkeypatch):
+    monkeypatch.chdir(balance.example("colony").parent)
+    metric, water = "penurie_rate.B_TAVERNE", "B_POMPE.add.eau"
+    targets = {metric: {"max": 0.2}}
+    for study in (
+        balance.compare(colony, colony, 20, 3, independent=True),
+        balance.sweep(colony, {water: np.linspace(20, 21, 3)}, 20, 3, targets=targets),
+        balance.sensitivity(colony, metric, 20, 3, parameters=water, step=0.3),
+        balance.tune(colony, targets, {water: (20, 30.5)}, 3, runs=20),
+    ):
+        (code,) = (words for words in read(study).words if "balance.load(" in words)
+        *loads, call, _ = code.splitlines()
+        names = {"balance": balance}
+        exec("\n".join(loads), names)
+        assert eval(call, names).table.equals(study.table)
 
 
 def test_a_report_never_replaces_data(tmp_path):

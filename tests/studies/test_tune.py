@@ -1,6 +1,7 @@
 import itertools
 import math
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -226,3 +227,14 @@ def test_the_same_seed_gives_the_same_answer_on_any_workers():
 def test_bad_arguments_are_explained(arguments, message):
     with pytest.raises(DataError, match=message):
         tune(shop_model({"output": {"min": 20}}), **arguments)
+
+
+@pytest.mark.parametrize(("least", "changed"), [(15, {"mines"}), (25, {"mines", "skill"})])
+def test_luck_is_changed_only_when_no_design_is_enough(least, changed):
+    def mining(values, luck):
+        return {"output": values["mines"] * values["skill"] * 10}
+
+    specs = {"skill": replace(real(1.0, 0, 1.6), luck=True), "mines": whole(1, high=2)}
+    tuning = tune(Toy(mining, specs, {"output": {"min": least}}, exact=True))
+    assert tuning.met
+    assert set(tuning.changes) == changed

@@ -14,7 +14,13 @@ from balance.montecarlo.narrowed import Narrowed
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.runner import require_whole
 from balance.montecarlo.streams import other_seed
-from balance.studies.study import Player, chosen_targets, judged_side, require_model
+from balance.studies.study import (
+    Player,
+    chosen_targets,
+    judged_side,
+    require_model,
+    target_arguments,
+)
 from balance.studies.tuning.result import Tuning
 from balance.studies.tuning.search import Search
 from balance.studies.tuning.space import Space, Vary
@@ -51,7 +57,10 @@ def tune(
     if not bounds:
         fix = "Add [targets] to the scenario or the rules, or pass {metric: {'min': x, 'max': y}}."
         raise DataError("there are no targets to tune for", fix=fix)
+    if targets is None:
+        model.require_target_metrics(player.prepare(model).metrics.names)
     space = Space(model, vary)
+    given = {"vary": {name: (axis.low, axis.high) for name, axis in space.axes.items()}}
 
     with progress_bar(progress, None, "Tuning", "simulations") as advance:
         trials = Trials(space, bounds, player, budget, advance)
@@ -86,6 +95,9 @@ def tune(
         seed=seed,
         confirmation_seed=fresh.seed,
         deterministic=all(check.simulation.deterministic for check in checks),
+        arguments=target_arguments(model, bounds)
+        | ({} if space.picked else given)
+        | {"runs": runs, "seed": seed, "budget": budget},
         options=options,
     )
 

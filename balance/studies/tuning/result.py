@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from balance import formatting
-from balance.formatting import counted, listing, number
+from balance.display import data_text
+from balance.formatting import counted, exact, listing
 from balance.model import Model
 from balance.studies.study import Study
 from balance.targets import Bounds
@@ -21,6 +22,7 @@ class Tuning(Study):
     the original, then `mean, low, high, min, max, met, sure` for the tuned model.
     """
 
+    function = "tune"
     table_names = ("table", "change_table")
 
     original: Model[Any]
@@ -63,7 +65,7 @@ class Tuning(Study):
     @property
     def verdict(self) -> str:
         edits = listing(
-            f"{name} {number(before)} → {number(after)}"
+            f"{name} {exact(before)} → {exact(after)}"
             for name, before, after, _ in self.change_table.itertuples()
         )
         if self.met:
@@ -82,7 +84,9 @@ class Tuning(Study):
             for metric, broken in self.conflicts.items()
         ]
         lines += [
-            f"Nothing tried met {metric}; the nearest was {self.value_text(metric, value)}."
+            f"{metric} had no value in anything tried, which counts as a miss."
+            if pd.isna(value)
+            else f"Nothing tried met {metric}; the nearest was {self.value_text(metric, value)}."
             for metric, value in self.nearest.items()
         ]
         if self.found and not self.met:
@@ -98,7 +102,11 @@ class Tuning(Study):
 
     def describe(self) -> dict[str, pd.DataFrame]:
         caption = "Changes" if self.met else "Nearest miss"
-        return {caption: self.change_table, "Targets": self.describe_targets()}
+        return {caption: self.describe_changes(), "Targets": self.describe_targets()}
+
+    def describe_changes(self) -> pd.DataFrame:
+        """`change_table` in words, with every digit."""
+        return self.change_table.map(data_text)
 
     def describe_targets(self) -> pd.DataFrame:
         """The targets in words: `target`, `before`, `after` and `status`."""

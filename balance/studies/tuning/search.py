@@ -39,6 +39,9 @@ class Search:
         for _ in range(_ATTEMPTS):
             with suppress(OutOfBudget):
                 self._search()
+                # Fewer breakdowns or better operators mend a scenario, not a game: a last resort.
+                if not self.best.passes and self.space.allow_luck():
+                    self._search()
             if not self.best.passes or self.trials.verified(self.best.change).passes:
                 break
         while self.best.passes and not self.trials.verified(self.best.change).passes:

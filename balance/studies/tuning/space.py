@@ -94,6 +94,7 @@ class Space:
         self.model = model
         self._levers: dict[tuple[str, ...], list[Axis]] = {}
         self.picked = vary is None
+        self._luck_allowed = self._luck_withheld = False
         self.axes = {} if vary is None else _given_axes(model, vary)
 
     def levers(self, metrics: Iterable[str]) -> list[Axis]:
@@ -104,9 +105,18 @@ class Space:
         if key not in self._levers:
             specs = self.model.parameter_specs
             names = [name for name in self.model.levers(key) if math.isfinite(specs[name].value)]
+            if not self._luck_allowed:
+                self._luck_withheld |= any(specs[name].luck for name in names)
+                names = [name for name in names if not specs[name].luck]
             self._levers[key] = [_picked_axis(name, specs[name]) for name in names]
             self.axes |= {axis.name: axis for axis in self._levers[key]}
         return self._levers[key]
+
+    def allow_luck(self) -> bool:
+        """Offer the scenario's luck as levers from now on, and tell whether that adds any."""
+        added, self._luck_allowed, self._luck_withheld = self._luck_withheld, True, False
+        self._levers.clear()
+        return added
 
     def moved(self, change: Change, axis: Axis, value: float) -> Change:
         """`change` with one parameter set, or put back."""
@@ -126,7 +136,7 @@ class Space:
 
 
 def _given_axes(model: Model[Any], vary: Vary) -> dict[str, Axis]:
-    given = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys(name_list(vary))
+    given = dict(vary) if isinstance(vary, Mapping) else dict.fromkeys(name_list(vary, "vary"))
     if not given:
         raise DataError("vary names no parameter", fix="Leave it out, and tune picks its own.")
     model.require_parameters(given)

@@ -1,0 +1,24 @@
+"""A path as a user gives it."""
+
+import os
+from pathlib import Path
+
+from balance.errors import DataError
+
+
+def user_path(given: object) -> Path:
+    """`given` with `~` expanded, provided that the system can look it up. It need not exist."""
+    if not isinstance(given, str | os.PathLike):
+        raise DataError(f"a path is needed here, not {type(given).__name__}")
+    if given == "":
+        raise DataError("the path is empty", fix='For the current folder, give ".".')
+    # Path.expanduser raises on a name such as ~game.json.
+    path = Path(os.path.expanduser(given))  # noqa: PTH111
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise DataError(f"cannot be reached ({cause})", file=given) from None
+    return path
