@@ -9,6 +9,8 @@ from typing import NamedTuple
 Source = str | PathLike[str]
 
 _FAULTS_SHOWN = 50
+# A suggestion compares a name with all the known ones, so a flood of faults gets only so many.
+MOST_SUGGESTIONS = 20
 
 
 class Fault(NamedTuple):

@@ -10,14 +10,13 @@ from balance.cards.damage import category_table, damage_by_categories, damage_ty
 from balance.cards.formats.contents import MISSING_DEFINITION
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import CardSet, Matter, Reaction
-from balance.errors import suggest
+from balance.errors import MOST_SUGGESTIONS, suggest
 from balance.findings import Finding
 from balance.formatting import listing
 
 Definition = TypeVar("Definition", Matter, Reaction)
 
 # A suggestion compares the name with every known one.
-_SUGGESTIONS = 10
 
 
 def definitions(cards: CardSet, rules: Rules) -> Iterator[Finding]:
@@ -52,7 +51,7 @@ def _by_name(
     for name, user in uses:
         users[name][user.id] = user
     for position, (name, found) in enumerate(users.items()):
-        nearest = misspelling(name, known) if position < _SUGGESTIONS else ""
+        nearest = misspelling(name, known) if position < MOST_SUGGESTIONS else ""
         yield name, list(found.values()), f"{nearest} ".lstrip()
 
 

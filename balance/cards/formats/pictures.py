@@ -5,14 +5,13 @@ from typing import Any
 
 from balance.cards.formats.definitions import written
 from balance.cards.spec import Card, CardSet
-from balance.errors import suggest
+from balance.errors import MOST_SUGGESTIONS, suggest
 from balance.findings import Finding
 from balance.formatting import listing
 
 Assets = Mapping[str, Any] | None
 
 # Looking for the nearest name takes time in proportion to the list.
-_SUGGESTIONS = 20
 
 
 def merged_assets(base: Assets, added: Assets) -> Assets:
@@ -33,7 +32,7 @@ def picture_findings(cards: CardSet) -> Iterator[Finding]:
         if card.pic and card.pic not in listed:
             users.setdefault(card.pic, []).append(card)
     for rank, (pic, group) in enumerate(users.items()):
-        nearest = suggest(pic, listed) if rank < _SUGGESTIONS else ""
+        nearest = suggest(pic, listed) if rank < MOST_SUGGESTIONS else ""
         message = (
             f"The picture {pic} of {listing(card.name for card in group)} is not in the asset "
             f"list. {nearest} ".rstrip()

@@ -17,13 +17,12 @@ from balance.economy.formats.records import spellings
 from balance.economy.formats.sources import CARD_GAME, FORMATS, read_source
 from balance.economy.formats.tables import read_frame
 from balance.economy.spec import Building, Catalogue
-from balance.errors import DataError, Faults, Source, suggest
+from balance.errors import MOST_SUGGESTIONS, DataError, Faults, Source, suggest
 from balance.files.reading import refuse_deep_nesting
 
 BuildingSource: TypeAlias = Source | pd.DataFrame | Sequence[Any] | Mapping[str, Any]
 
 _IN_MEMORY = "buildings"
-_SUGGESTIONS = 20  # each compares a name with every id
 _GENERIC_NAMES = {"buildings", "batiments", "facilities", "assets", "data"}
 
 
@@ -102,7 +101,7 @@ def _joined(known: Mapping[str, Building], new: Sequence[Found]) -> dict[str, Bu
         for position, found in enumerate(dangling):
             name, target = found.building.id, found.building.upgrade_target
             cause = f"upgrades to {target!r}, which is not in the data"
-            fix = suggest(target, buildings.keys() - {name}) if position < _SUGGESTIONS else ""
+            fix = suggest(target, buildings.keys() - {name}) if position < MOST_SUGGESTIONS else ""
             faults.add(cause, file=found.building.file, place=found.place, fix=fix)
         for cycle in _upgrade_cycles(buildings):
             cause = f"the upgrades form a cycle: {' -> '.join([*cycle, cycle[0]])}"
