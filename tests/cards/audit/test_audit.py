@@ -118,7 +118,7 @@ def test_stays_silent(code):
 
 @pytest.mark.parametrize("code", CASES)
 def test_the_manual_gives_its_severity(code):
-    manual = (ROOT / "docs" / "card-analysis.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "findings.md").read_text("utf-8")
     assert f"| `{code}` | {CASES[code][0].findings['severity'].iloc[0]} |" in manual
 
 
