@@ -8,6 +8,7 @@ import nbformat
 import pytest
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 
 import balance
@@ -82,17 +83,36 @@ def start_on(source):
     return notebook
 
 
-def run(notebook, folder, *checks):
-    """Run the notebook in `folder`, and then each check as a cell of its own."""
-    appended = ["from pathlib import Path", *checks, "panel.close()"]
-    notebook.cells += [nbformat.v4.new_code_cell(code) for code in appended]
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all, since importing and loading the engines costs as much as most notebooks."""
     # With no folder to look in, "python3" can only be this interpreter.
-    kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    client = NotebookClient(notebook, kernel, timeout=600, store_widget_state=False)
-    client.execute(cwd=str(folder), env=os.environ | {"PYTHONPATH": str(ROOT)}, cleanup_kc=True)
-    outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
-    complaints = "".join(output.text for output in outputs if output.get("name") == "stderr")
-    assert "Warning" not in complaints and "Traceback" not in complaints
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    run_sync(manager.start_kernel)(env=os.environ | {"PYTHONPATH": str(ROOT)})
+    yield manager
+    run_sync(manager.shutdown_kernel)(now=True)
+
+
+@pytest.fixture
+def run(kernel, tmp_path):
+    """Runs a notebook in `tmp_path` with no names defined, then each check as a cell of its own."""
+
+    def run_notebook(notebook, *checks):
+        afresh = f"import os; os.chdir({str(tmp_path)!r})\n%reset -f"
+        appended = ["from pathlib import Path", *checks, "panel.close()"]
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
+        notebook.cells += map(nbformat.v4.new_code_cell, appended)
+        limits = dict.fromkeys(("timeout", "startup_timeout", "iopub_timeout"), 600)
+        client = NotebookClient(notebook, kernel, store_widget_state=False, **limits)
+        try:
+            client.execute()
+        finally:
+            client.kc.stop_channels()
+        outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
+        complaints = "".join(output.text for output in outputs if output.get("name") == "stderr")
+        assert "Warning" not in complaints and "Traceback" not in complaints
+
+    return run_notebook
 
 
 def test_every_notebook_has_a_proof():
@@ -116,38 +136,38 @@ def test_first_notebook_has_the_line_that_lab_rewrites():
 
 
 @pytest.mark.parametrize("name", [name for name in PROOFS if name != "06-tuning"])
-def test_ends_with_a_fix_that_works(name, tmp_path):
-    run(read(name), tmp_path, PANEL_PLAYS, PROOFS[name])
+def test_ends_with_a_fix_that_works(name, run):
+    run(read(name), PANEL_PLAYS, PROOFS[name])
 
 
-def test_tuning_works_and_sending_again_overwrites_nothing(tmp_path):
+def test_tuning_works_and_sending_again_overwrites_nothing(run, tmp_path):
     notebook = read("06-tuning")
     edit = '(folder / "game" / "rules.toml").write_text("# mine", encoding="utf-8")'
-    run(notebook, tmp_path, PANEL_PLAYS, PROOFS["06-tuning"], edit, cell(notebook, "send").source)
+    run(notebook, PANEL_PLAYS, PROOFS["06-tuning"], edit, cell(notebook, "send").source)
     rules = [path.read_text(encoding="utf-8") for path in tmp_path.glob("tuned-*/game/rules.toml")]
     assert len(rules) == 2
     assert rules.count("# mine") == 1
 
 
-def test_first_notebook_mends_a_card_game(tmp_path):
+def test_first_notebook_mends_a_card_game(run):
     proof = 'assert game.kind == "cards" and tuning.met and tuning.changes'
-    run(start_on(balance.example("chemistry")), tmp_path, PANEL_PLAYS, proof)
+    run(start_on(balance.example("chemistry")), PANEL_PLAYS, proof)
 
 
-def test_first_notebook_runs_without_targets(tmp_path):
+def test_first_notebook_runs_without_targets(run, tmp_path):
     source = tmp_path / "buildings.csv"
     source.write_text("building,operation,key,amount\nPuits,add,eau,2\nCafé,sup,eau,3\n", "utf-8")
     notebook = start_on(source)
-    run(notebook, tmp_path, PANEL_PLAYS)
+    run(notebook, PANEL_PLAYS)
     assert "Nothing to aim at" in printed(notebook, "tune")
     assert "Café" in (tmp_path / "reports" / "first-look.html").read_text(encoding="utf-8")
 
 
-def test_first_notebook_says_why_a_game_is_too_thin_to_play(tmp_path):
+def test_first_notebook_says_why_a_game_is_too_thin_to_play(run, tmp_path):
     source = tmp_path / "cards.json"
     cards = [{"id": "C", "name": "C", "type": "atom", "count": 2}]
     source.write_text(json.dumps({"cards": cards, "matters": [], "reactions": []}), "utf-8")
     notebook = start_on(source)
-    run(notebook, tmp_path)
+    run(notebook)
     assert "The deck has 2 cards" in printed(notebook, "tune")
     assert (tmp_path / "reports" / "first-look.html").is_file()

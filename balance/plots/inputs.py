@@ -1,7 +1,7 @@
 """What a plot was given, turned into what it needs."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import pandas as pd
 
@@ -20,22 +20,28 @@ if TYPE_CHECKING:
 
 DataT = TypeVar("DataT")
 
-_GAMES = {
-    "economy": ("an economy", "balance.load_economy(...)"),
-    "cards": ("a card game", "balance.load_cards(...)"),
+
+class _Game(NamedTuple):
+    noun: str
+    loader: str
+
+
+GAMES = {
+    "economy": _Game("an economy", "balance.load_economy(...)"),
+    "cards": _Game("a card game", "balance.load_cards(...)"),
 }
 
 
 def _described(data: object) -> str:
     if isinstance(data, Result):
-        return f"the result of {_GAMES[data.model.kind][0]}"
-    return _GAMES[data.kind][0] if isinstance(data, Model) else f"a {type(data).__name__}"
+        return f"the result of {GAMES[data.model.kind].noun}"
+    return GAMES[data.kind].noun if isinstance(data, Model) else f"a {type(data).__name__}"
 
 
 def _model(data: object, kind: str) -> Model[Any]:
     model = data.model if isinstance(data, Result) else data
     if not isinstance(model, Model) or model.kind != kind:
-        game, loader = _GAMES[kind]
+        game, loader = GAMES[kind]
         raise DataError(
             f"this plot is for {game}, not for {_described(data)}",
             fix=f"Pass {loader} or what its simulate() returns.",

@@ -8,6 +8,7 @@ from balance.cards.model import CardGame
 from balance.economy.model import Economy
 from balance.errors import DataError
 from balance.model import Model
+from balance.plots.inputs import GAMES
 from balance.studies.study import require_model
 from balance.widgets.cells import succeed_earlier
 from balance.widgets.panel import Panel
@@ -21,7 +22,6 @@ Names = str | Iterable[str]
 _PINNED = 6
 _PINNED_COUNTS = 2
 _KITS: dict[str, Callable[[Any, int], Kit]] = {"economy": economy_kit, "cards": cards_kit}
-_GAMES = {"economy": "an economy", "cards": "a card game"}
 
 
 def explore(
@@ -115,5 +115,5 @@ def _listed(names: Names) -> list[str]:
 def _require_kind(model: Model[Any], kind: str) -> None:
     require_model(model)
     if model.kind != kind:
-        cause = f"this widget is for {_GAMES[kind]}, not for {_GAMES[model.kind]}"
+        cause = f"this widget is for {GAMES[kind].noun}, not for {GAMES[model.kind].noun}"
         raise DataError(cause, fix="balance.explore(model) takes either.")

@@ -4,10 +4,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import balance
 from balance.errors import DataError, Source
 from balance.files.writing import file_stem
 from balance.model import Model
+from balance.reporting import report, report_path
 from balance.studies import compare
 from balance.widgets.trial import Playing
 
@@ -18,7 +18,7 @@ def write_report(
     original: Model[Any], model: Model[Any], playing: Playing, path: Source | None, overwrite: bool
 ) -> Path:
     """Compare `model` with the original or, if they cannot be compared, report on it alone."""
-    target = _unused_path(model.name) if path is None else Path(path).expanduser()
+    target = report_path(_unused_path(model.name) if path is None else path)
     if target.exists() and not overwrite:
         fix = "Choose another name, or pass overwrite=True."
         raise DataError("already exists", file=target, fix=fix)
@@ -29,9 +29,7 @@ def write_report(
         subject = model.simulate(**playing.keywords)
     else:
         subject = compare(original, model, **playing.keywords)
-    balance.report(
-        subject, target, workers=playing.workers, executor=playing.executor, progress=False
-    )
+    report(subject, target, workers=playing.workers, executor=playing.executor, progress=False)
     return target
 
 

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import ipywidgets
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
 import balance
 from balance import DataError
+from balance.plots.drawing.frame import FittingFigure
 from balance.widgets import cells
 from tests.plots.conftest import building, effect
 from tests.widgets.games import NASTY, bundled, click, labels, village, widgets_in, words_in_picture
@@ -225,18 +225,19 @@ def test_names_stay_text(explore):
 def test_a_closed_panel_leaves_no_widget_figure_or_thread():
     def census():
         gc.collect()
-        figures = sum(isinstance(thing, Figure) for thing in gc.get_objects())
-        return set(ipywidgets.widgets.widget._instances), figures
+        figures = sum(type(thing) is FittingFigure for thing in gc.get_objects())
+        return set(widgets), figures
 
+    widgets = ipywidgets.widgets.widget._instances
     before, threads = census(), set(threading.enumerate())
     panel = balance.widgets.card_frequency(bundled("chemistry"), runs=50).wait()
     panel.set("rules.health", 6)
-    count = len(census()[0])
+    count = len(widgets)
     for health in (7, 8):
         panel.pin("rules.draw")
         panel.set("rules.health", health)
         panel.unpin("rules.draw")
-    assert len(census()[0]) == count
+    assert len(widgets) == count
     panel.close()
     assert census() == before
     for thread in set(threading.enumerate()) - threads:

@@ -8,7 +8,7 @@ from balance.formatting import counted, listing, percent
 from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
-from balance.plots.drawing.ranking import Ranking, draw_ranking, estimates
+from balance.plots.drawing.ranking import PALE_BARS, Ranking, draw_ranking, estimates
 from balance.plots.drawing.rows import MET, MISSED, row_limit
 from balance.plots.drawing.theme import ORANGE, VERMILION
 from balance.plots.drawing.words import SMALL, shorten, wrap
@@ -24,7 +24,7 @@ def action_values(table: object, *, ax: Axes | None = None) -> Axes:
     frame = Frame(ax)
     heading = Heading(
         "What each action is worth to a seat",
-        "Where a bar is pale, its whisker crosses zero: these matches cannot tell.",
+        PALE_BARS,
         actions.attrs.get("method", ""),
     )
     if actions.empty:

@@ -9,7 +9,14 @@ from balance.formatting import percent
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.ranking import Cell, Ranking, baseline_key, draw_ranking, estimates
+from balance.plots.drawing.ranking import (
+    PALE_BARS,
+    Cell,
+    Ranking,
+    baseline_key,
+    draw_ranking,
+    estimates,
+)
 from balance.plots.drawing.rows import Scale
 from balance.plots.drawing.theme import ORANGE
 from balance.plots.drawing.words import told_apart
@@ -101,7 +108,7 @@ def win_lift(
     table = inputs.measure(played.cards, "win_lift")
     heading = Heading(
         "Win lift: what being dealt each card is worth",
-        "Where a bar is pale, its whisker crosses zero: these matches cannot tell.",
+        PALE_BARS,
         inputs.footnote(played),
     )
     ranking = Ranking(

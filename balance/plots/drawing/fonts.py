@@ -99,8 +99,8 @@ class Label(Text):
 
     def _draw_vector(self, renderer: RendererBase, x: float, y: float) -> None:
         text, font, style = self.get_text(), self.get_fontproperties(), renderer.new_gc()
-        width = renderer.points_to_pixels(font.get_size_in_points() * sum(map(advance, text)))
-        x -= float(width) * _SHARE_BEFORE_ANCHOR[self.get_horizontalalignment()]
+        width = font.get_size_in_points() * sum(map(advance, text))  # Vector formats count points.
+        x -= width * _SHARE_BEFORE_ANCHOR[self.get_horizontalalignment()]
         y = renderer.get_canvas_width_height()[1] - y if renderer.flipy() else y
         style.set_foreground(to_rgba(self.get_color(), self.get_alpha()))
         renderer.draw_text(style, x, y, text, font, 0, mtext=self)

@@ -30,6 +30,7 @@ Cell = Callable[[Any], str]
 
 _FEWEST_ROWS = 5
 SLIGHT_SHARE = 0.01
+PALE_BARS = "Where a bar is pale, its whisker crosses zero: these matches cannot tell."
 _NEXT_TO_NOTHING = 0.001  # a share that is surely under this gets no more digits
 
 
