@@ -201,12 +201,15 @@ def lab(
     ] = None,
 ) -> None:
     """Copy the notebooks here, overwriting none, and open JupyterLab. Its options pass through."""
+    from balance.cli.home import jupyter_state
     from balance.cli.lab import open_lab
 
     options = context.args
     if source is not None and source.startswith("-"):
         source, options = None, [source, *options]
-    raise typer.Exit(open_lab(source, options))
+    with jupyter_state():
+        status = open_lab(source, options)
+    raise typer.Exit(status)
 
 
 def _engine_only(keywords: dict[str, Any]) -> dict[str, Any]:

@@ -89,7 +89,7 @@ def test_tune_writes_beside_the_original_and_compare_sees_the_change(run, game):
     assert (status, "BREW.count 1 → 2" in printed) == (0, True)
     assert {file: file.read_bytes() for file in game.iterdir()} == before
     tuned = Path(f"{game}-tuned")
-    assert "# thirsty" in (tuned / "scenario.toml").read_text()
+    assert "# thirsty" in (tuned / "scenario.toml").read_text(encoding="utf-8")
     assert run("check", tuned)[0] == 0
     assert "1 more target met" in run("compare", game, tuned, "-o", "edit.html")[1]
     assert "BREW.count" in Path("edit.html").read_text(encoding="utf-8")
