@@ -15,6 +15,8 @@ from balance.targets import Bounds
 
 # Without a target, a mend is enough if it leaves this share of the trouble.
 _RESIDUE = 0.15
+# Less than this share of the trouble is not worth telling as a gain.
+_LEAST_GAIN = 0.02
 
 
 def tried_mend(evidence: Evidence, root: Link, symptoms: Sequence[Symptom]) -> str:
@@ -35,7 +37,8 @@ def tried_mend(evidence: Evidence, root: Link, symptoms: Sequence[Symptom]) -> s
         if all(_is_mended(evidence, each, trial) for each in to_cure):
             return f"{advice}: then {outcome}."
         left = _share_left(evidence, lead, trial)
-        effect = f"then {outcome}" if left < 1 else _outcome_at_root(evidence, root, trial)
+        helps = left < 1 - _LEAST_GAIN
+        effect = f"then {outcome}" if helps else _outcome_at_root(evidence, root, trial)
         outcomes.append((min(left, 1.0), f"{advice}, as a first step: {effect}."))
     least = min(left for left, _ in outcomes)
     return next(text for left, text in outcomes if left <= least + _RESIDUE / 2)
