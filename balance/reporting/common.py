@@ -46,7 +46,7 @@ def game_page(
     """The verdict and the main problems, then `sections`, then all that is needed to repeat it."""
     played = result.problems if result else model.findings.iloc[:0]
     problems = _by_gravity(played, model.findings)
-    verdict = result.verdict if result else "Nothing could be played, so this is the audit alone."
+    verdict = result.verdict if result else "No match could be played."
     if not model.findings.empty:
         verdict += f" The audit of the data has {tally(model.findings)}."
     return Page(

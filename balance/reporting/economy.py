@@ -92,7 +92,7 @@ def _pools(result: EconomyResult, quick: bool) -> Iterator[Block]:
 
 
 def _chain(result: EconomyResult) -> Iterator[Block]:
-    yield Picture(plots.chain, result)
+    yield Picture(plots.chain, result, wide=True)
     budget = result.model.budget().sort_values("ticks_to_empty", kind="stable")
     budget = budget[(budget["supply"] != 0) | (budget["demand"] != 0)]
     budget = budget[["supply", "demand", "net", "ticks_to_empty", "supplied"]]

@@ -15,6 +15,7 @@ Tone = Literal["good", "warning", "bad", "plain"]
 
 _MOST_ROWS = 250
 _PICTURE_INCHES = 9.2
+_WIDE_PICTURE_INCHES = 11
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,12 @@ class Bullets:
 class Picture:
     kind = "picture"
 
-    def __init__(self, plot: Callable[..., Axes], data: object, **options: Any) -> None:
-        self.name = plot.__name__
-        svg = plots.picture(plot, data, format="svg", width=_PICTURE_INCHES, **options)
+    def __init__(
+        self, plot: Callable[..., Axes], data: object, *, wide: bool = False, **options: Any
+    ) -> None:
+        self.name, self.wide = plot.__name__, wide
+        inches = _WIDE_PICTURE_INCHES if wide else _PICTURE_INCHES
+        svg = plots.picture(plot, data, format="svg", width=inches, **options)
         self.svg = svg.decode()
 
 

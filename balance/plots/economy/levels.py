@@ -76,7 +76,10 @@ def _asked(result: "EconomyResult", key: Keys) -> list[str]:
 def _interest(result: "EconomyResult") -> pd.Series:
     keys = result.resources
     trouble = np.fmax(keys["waste_rate"], keys["dry_rate"]).fillna(0)
-    return trouble + keys["pool"] - 2 * keys["supplied"]
+    # A key that ends every tick at 0 is in trouble, but its line shows nothing.
+    timeline = result.timeline
+    flat = ~keys.index.isin(timeline.loc[timeline["mean"] > 0, "key"].unique())
+    return trouble + keys["pool"] - flat - 2 * keys["supplied"]
 
 
 def _draw(
