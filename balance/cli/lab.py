@@ -12,6 +12,7 @@ import nbformat
 
 from balance.errors import DataError
 from balance.examples import bundled
+from balance.files.paths import user_path
 from balance.files.reading import is_url
 from balance.files.writing import write_file
 from balance.loading import load
@@ -52,7 +53,7 @@ def _first_notebook(originals: Path, folder: Path, source: str) -> Path:
     """The first notebook on this game: one that is there already, or else a new one."""
     if not is_url(source):
         load(source)  # Data that cannot be used is refused before a browser opens.
-        source = Path(source).expanduser().resolve().as_posix()
+        source = user_path(source).resolve().as_posix()
     line = f"SOURCE = {source!r}"
     for number in count(1):
         path = folder / (FIRST if number == 1 else f"{Path(FIRST).stem}-{number}.ipynb")

@@ -102,14 +102,21 @@ def _tone(study: Study) -> Tone:
     return "plain" if after.empty else "good" if after.all() else "warning"
 
 
+def _loading(model: Model[Any]) -> str:
+    edits = f".replace({dict(model.edits)!r})" if model.edits else ""
+    return f"balance.load({source_name(model)!r}){edits}"
+
+
 def _repeat(study: Study) -> Iterator[Block]:
     models = {"model": study.original if isinstance(study, Tuning) else study.model}
     if isinstance(study, Comparison):
         models = {"before": study.before, "after": study.after}
-    loads = [f"{name} = balance.load({source_name(model)!r})" for name, model in models.items()]
+    loads = [f"{name} = {_loading(model)}" for name, model in models.items()]
     arguments = {**study.arguments, **study.options}
     keywords = [f"{name}={value!r}" for name, value in arguments.items()]
     call = f"balance.{study.function}({', '.join([*models, *keywords])})"
     yield Code("\n".join([*loads, call, f"# {versions()}"]))
+    if any(model.settings for model in models.values()):
+        yield Text("The settings beside the data must be those below.")
     for name, model in models.items():
         yield from provenance(model, f"{name.capitalize()}: " if len(models) > 1 else "")

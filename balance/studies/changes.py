@@ -32,7 +32,9 @@ def changed_data(before: Model[Any], after: Model[Any]) -> pd.DataFrame:
 
 def _values(model: Model[Any]) -> dict[str, object]:
     parameters = {name: parameter.value for name, parameter in model.parameter_specs.items()}
-    return {**parameters, **model.facts()}
+    # An edit that loosens a target should not pass for one that meets it.
+    targets = {f"targets.{name}": bounds.describe() for name, bounds in model.targets.items()}
+    return {**parameters, **model.facts(), **targets}
 
 
 def _same(one: object, other: object) -> bool:

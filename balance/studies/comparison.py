@@ -71,18 +71,17 @@ class Comparison(Study):
 
     @property
     def verdict(self) -> str:
-        beyond = "" if self.deterministic else " beyond noise"
-        clauses = [f"No metric moved{beyond}"]
-        if not self.moved.empty:
-            clauses = [f"{counted(len(self.moved), 'metric')} moved{beyond}"]
+        clauses = []
         before, after = self.targets["before_met"], self.targets["after_met"]
-        for count, state in (((after & ~before).sum(), "met"), ((before & ~after).sum(), "missed")):
+        for count, state in (((before & ~after).sum(), "missed"), ((after & ~before).sum(), "met")):
             if count:
                 clauses.append(f"{counted(count, 'more target')} {state}")
         if len(after):
             now = " now" if (before != after).any() else ""
             clauses.append(f"{after.sum()} of {counted(len(after), 'target')}{now} met")
-        return "; ".join(clauses) + "."
+        moved = "no metric" if self.moved.empty else counted(len(self.moved), "metric")
+        clauses.append(f"{moved} moved{'' if self.deterministic else ' beyond noise'}")
+        return "; ".join(clauses).capitalize() + "."
 
     @property
     def details(self) -> list[str]:

@@ -146,7 +146,7 @@ def test_the_code_in_a_report_repeats_its_study(read, colony, monkeypatch):
     metric, water = "penurie_rate.B_TAVERNE", "B_POMPE.add.eau"
     targets = {metric: {"max": 0.2}}
     for study in (
-        balance.compare(colony, colony, 20, 3, independent=True),
+        balance.compare(colony, colony.replace({water: 21}), 20, 3, independent=True),
         balance.sweep(colony, {water: np.linspace(20, 21, 3)}, 20, 3, targets=targets),
         balance.sensitivity(colony, metric, 20, 3, parameters=water, step=0.3),
         balance.tune(colony, targets, {water: (20, 30.5)}, 3, runs=20),

@@ -20,6 +20,7 @@ def colony():
         (lambda game: game.export(None), "a path is needed"),
         (lambda game: balance.load(game), "a path is needed"),
         (lambda game: balance.load(game.source, 3), "a path is needed"),
+        (lambda game: balance.load_economy("~absent.json"), "~absent.json"),
         (lambda game: balance.report(game, None), "a path is needed"),
         (lambda game: balance.save_tables({"a": 1}, "a.csv"), "int has no tables"),
         (lambda game: balance.sweep(game, {PUMPS: [1]}, metrics=3), "metrics must be a name"),

@@ -88,6 +88,13 @@ def test_targets_are_judged_on_both_sides():
     assert comparison.verdict in repr(comparison)
 
 
+def test_a_loosened_or_dropped_target_is_a_change():
+    strict = shop_model({"output": {"min": 20}, "weather": {"max": 1}})
+    changes = compare(strict, shop_model({"output": {"min": 5}}), runs=10).changes
+    assert list(changes.loc["targets.output"]) == ["changed", "at least 20", "at least 5"]
+    assert changes.loc["targets.weather", "change"] == "removed"
+
+
 def test_without_chance_any_difference_is_exact():
     model = Toy(lambda values, luck: {"y": values["x"], "z": 1}, {"x": real(1.0)}, exact=True)
     comparison = compare(model, model.replace({"x": 1.25}))

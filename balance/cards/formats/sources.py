@@ -11,6 +11,7 @@ from balance.cards.formats.folder import layout_root, read_folder
 from balance.cards.formats.single import game_files, is_game_file, read_dict, read_game_file
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Source
+from balance.files.paths import user_path
 from balance.files.reading import is_url
 from balance.formatting import listing
 from balance.montecarlo.progress import Progress
@@ -60,8 +61,7 @@ def _gather(source: CardSource, progress: Progress, *, partial: bool) -> Content
         return read_server(str(source).strip(), progress, partial=partial)
     if not isinstance(source, str | os.PathLike) or "\0" in str(source):
         raise DataError(f"a card source is a folder, a file, a URL or a dict, not {source!r:.60}")
-    # Path.expanduser raises on a name such as ~game.json.
-    return read_path(Path(os.path.expanduser(source)), partial=partial)  # noqa: PTH111
+    return read_path(user_path(source), partial=partial)
 
 
 def _only_game(folder: Path) -> Path:

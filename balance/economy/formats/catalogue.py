@@ -18,6 +18,7 @@ from balance.economy.formats.sources import CARD_GAME, FORMATS, read_source
 from balance.economy.formats.tables import read_frame
 from balance.economy.spec import Building, Catalogue
 from balance.errors import MOST_SUGGESTIONS, DataError, Faults, Source, suggest
+from balance.files.paths import user_path
 from balance.files.reading import refuse_deep_nesting
 
 BuildingSource: TypeAlias = Source | pd.DataFrame | Sequence[Any] | Mapping[str, Any]
@@ -57,7 +58,7 @@ def fingerprint(reading: Reading) -> str:
 
 def _located(source: Source) -> Path:
     """Absolute, so that an export finds it again after a change of working folder."""
-    text = os.path.abspath(Path(source).expanduser())  # noqa: PTH100, as links keep their names
+    text = os.path.abspath(user_path(source))  # noqa: PTH100, as links keep their names
     forms = (text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text))
     try:
         return next((Path(form) for form in forms if Path(form).exists()), Path(text))
@@ -67,7 +68,9 @@ def _located(source: Source) -> Path:
 
 def _name(path: Path) -> str:
     name = path.name if path.is_dir() else path.stem
-    return path.parent.name or name if name.casefold() in _GENERIC_NAMES else name
+    name = path.parent.name or name if name.casefold() in _GENERIC_NAMES else name
+    # In an ASCII locale, Python hands over a Chinese file name as escaped bytes.
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def _read_values(source: Any) -> Reading:
