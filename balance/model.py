@@ -15,6 +15,7 @@ import pandas as pd
 
 from balance.display import summary_html
 from balance.errors import DataError, Faults, Source, suggest
+from balance.files.paths import user_path
 from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, serious, tally
 from balance.formatting import number
@@ -199,7 +200,7 @@ class Model(ABC, Generic[ResultT]):
             self._export_data(draft)
             target = draft / self.settings_name
             write_settings(target, self.settings, self.settings_file, self._read_settings)
-        return Path(folder)
+        return user_path(folder)
 
     def simulate(
         self,

@@ -150,7 +150,8 @@ def _bad_json(error: json.JSONDecodeError, file: Source) -> DataError:
         cause = "the JSON is cut short"
     elif rest.startswith(("//", "/*")):
         fix = "JSON has no comments; remove this one."
-    elif rest[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
+    elif re.match(r",\s*[]}]", error.doc[error.doc.rfind(",", 0, error.pos + 1) :]):
+        # Python points at the comma from 3.13 on, and before that at the bracket.
         fix = "Remove the comma after the last item."
     return DataError(cause, file=file, place=f"line {error.lineno}, column {error.colno}", fix=fix)
 

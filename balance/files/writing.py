@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,8 @@ def require_writable(target: Path) -> None:
 
 def file_stem(name: str) -> str:
     """A game's name as a file's. It comes from the data, so it may hold anything."""
+    encoding = sys.getfilesystemencoding()
+    name = name.encode(encoding, "ignore").decode(encoding)
     return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "game"
 
 

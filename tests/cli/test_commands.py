@@ -174,6 +174,14 @@ def test_a_console_without_unicode_still_gets_its_answer(game):
     assert "bi\\xe8re" in done.stdout
 
 
+def test_an_ascii_locale_still_gets_a_report_of_a_chinese_folder(game):
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-m", "balance", "report", str(game), "--quick"]
+    subprocess.run(command, capture_output=True, env=ascii_only, check=True)
+    (file,) = Path("reports").iterdir()
+    assert "<h1>酒馆 game" in file.read_text(encoding="utf-8")
+
+
 def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "balance", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
