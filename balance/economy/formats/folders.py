@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path, PurePath
 
 from balance import limits
@@ -20,12 +20,9 @@ _OUTSIDE = "referenced"
 _HEAD_BYTES = 2**16
 
 
-def files_under(folder: Path) -> list[Path]:
+def files_under(root: Path) -> list[Path]:
     """Every file that may be a game's own, in no particular order."""
-    return list(_walk(folder))
-
-
-def _walk(root: Path) -> Iterator[Path]:
+    files = []
     waiting, linked = [root], list[Path]()
     seen: set[str] = set()
     # Links come last, so that a folder which is also linked to keeps its own name.
@@ -39,9 +36,10 @@ def _walk(root: Path) -> Iterator[Path]:
         for entry in entries:
             name = entry.name.casefold()
             if not os.path.isdir(entry):  # noqa: PTH112, as it takes a loop of links calmly
-                yield folder / entry.name
+                files.append(folder / entry.name)
             elif name not in _TOOL_FOLDERS and not (unity_project and name in UNITY_OUTPUT):
                 (linked if entry.is_symlink() else waiting).append(folder / entry.name)
+    return files
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -100,7 +98,7 @@ def mentions(path: Path, words: Iterable[str]) -> bool:
     return any(word.lower().encode() in content for word in words)
 
 
-def passed_over(path: Path, reason: str) -> Finding:
+def passed_over(path: Path, reason: str, fix: str = "load it on its own") -> Finding:
     """The note that a file or folder, which might have held buildings, was left out."""
-    message = f"{path.name} was passed over: {reason}. If you meant it, load it on its own."
+    message = f"{path.name} was passed over: {reason}. If you meant it, {fix}."
     return Finding("info", "passed-over", path.name, message, str(path))

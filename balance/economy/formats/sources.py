@@ -29,11 +29,13 @@ FORMATS = (
 )
 CARD_GAME = "Load it with balance.load_cards."
 
+_OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _OTHER_FILES = {
-    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as xlsx or CSV."),
+    **dict.fromkeys(_OTHER_SHEETS, "Save it as xlsx or CSV."),
     **dict.fromkeys((".zip", ".unitypackage"), "Unpack it, and give the folder."),
     **dict.fromkeys((".toml", ".meta", ".cs"), "Give the file or folder of the buildings."),
 }
+_EXPLAINED = 20
 _CARD_KEY = re.compile(r'"(cards|matters|reactions|reactants)"\s*:', re.IGNORECASE)
 
 
@@ -47,19 +49,16 @@ def read_source(source: Path) -> Reading:
     if not reading.found:
         _explain_nothing(source, files)
     root = root_of(source)
-    order = {path: natural_order(relative_name(path, root)) for path in _paths(reading)}
-    reading.found.sort(key=lambda found: order[found.path])
+    reading.found.sort(key=lambda found: natural_order(relative_name(found.path, root)))
     return reading
-
-
-def _paths(reading: Reading) -> set[Path]:
-    return {found.path for found in reading.found}
 
 
 def _read_file(path: Path) -> Reading:
     suffix = path.suffix.lower()
     if suffix in _OTHER_FILES:
-        raise DataError("is not a file of buildings", file=path, fix=_OTHER_FILES[suffix])
+        raise DataError(
+            f"buildings are not read from {suffix} files", file=path, fix=_OTHER_FILES[suffix]
+        )
     if suffix == ".asset":
         return read_assets(path, [path])
     if suffix in TABLE_SUFFIXES:
@@ -100,20 +99,24 @@ def _ids(folder: Path, files: Sequence[Path]) -> set[tuple[str, str]]:
     return {(each.building.format, each.building.id) for each in found}
 
 
-def _read_files(folder: Path, files: Sequence[Path]) -> Reading:
-    def having(*suffixes: str) -> list[Path]:
-        return sorted(path for path in files if path.name.lower().endswith(suffixes))
+def _having(files: Sequence[Path], *suffixes: str) -> list[Path]:
+    return sorted(path for path in files if path.name.lower().endswith(suffixes))
 
+
+def _read_files(folder: Path, files: Sequence[Path]) -> Reading:
     reading = Reading()
     with Faults() as faults:
         with faults.caught():
-            reading.absorb(read_json_files(having(".json")))
+            reading.absorb(read_json_files(_having(files, ".json")))
         with faults.caught():
             reading.absorb(read_assets(folder, files))
         defined = reading.ids
-        for path in having(*TABLE_SUFFIXES):
+        for path in _having(files, *TABLE_SUFFIXES):
             with faults.caught():
                 reading.absorb(_read_table(path, defined))
+    for path in _having(files, *_OTHER_SHEETS):
+        reason = f"{path.suffix} files are not read"
+        reading.findings.append(passed_over(path, reason, "save it as xlsx or CSV"))
     return reading
 
 
@@ -131,17 +134,17 @@ def _read_table(path: Path, defined: set[str]) -> Reading:
 
 
 def _explain_nothing(source: Path, files: Sequence[Path]) -> NoReturn:
-    json_files = sorted(path for path in files if path.suffix.lower() == ".json")
+    json_files = _having(files, ".json")
     if any(_is_of_a_card_game(path) for path in json_files):
         raise DataError("holds a card game, not buildings", file=source, fix=CARD_GAME)
     explain_no_facilities(source, files)
     with Faults() as faults:
-        for path in json_files[:20]:
+        for path in json_files[:_EXPLAINED]:
             with faults.caught():
                 read_json(path)
-        for path in [path for path in files if path.suffix.lower() in (".csv", ".xlsx")][:20]:
+        for path in _having(files, ".csv", ".xlsx", *_OTHER_SHEETS)[:_EXPLAINED]:
             with faults.caught():
-                read_table_file(path, expected=True)
+                _read_file(path)
         faults.add("holds no buildings", file=source, fix=FORMATS)
     raise AssertionError("a fault was added")
 

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pandas as pd
 import pytest
 from openpyxl import Workbook
@@ -34,6 +36,12 @@ def table(tmp_path, content):
         CLEAN.replace(HEAD, HEAD + ",,,(tonnes)\n").replace("add", "ａｄｄ"),
         CLEAN.replace("è", "e\N{COMBINING GRAVE ACCENT}"),
         CLEAN.replace("矿场", f"{HEAD}# mines, and pits\n矿场"),
+        CLEAN.replace(HEAD, "Bâtiment,Opération,Ressource,Quantité\n"),
+        CLEAN.replace(HEAD, "建筑,操作,资源,数量（每日）\n"),
+        CLEAN.replace(HEAD, f"建筑,操作,资源,数量\n{HEAD}string,string,string,float\n"),
+        CLEAN.replace(HEAD, HEAD.replace("\n", ",Resource\n")),
+        CLEAN.replace("矿场", "Total 001,,,1201.5\n矿场") + ",,,2\nTotal général,,,1203.5\n",
+        CLEAN.replace("矿场,sup,NA,2", "\nkey,operation,building,amount\nNA,sup,矿场,2"),
         'amount,note,key,operation,building\n1.5,"a\nb",NA,add,001\n1200,,Bière,cost,001\n'
         "2,,NA,sup,矿场",
     ],
@@ -67,6 +75,9 @@ def test_the_other_numbers_settle_the_decimal_mark(tmp_path, delimiter, cells, a
         (HEAD + 'A,add,x,"1,200"', "row 2, amount: '1,200' could have decimals"),
         (HEAD.replace(",", ";") + "A;add;x;1.200", "Write 1,2 or 1200"),
         (HEAD + "A,add,x,1,5", "split over two cells"),
+        (HEAD + "A,add,#REF!,1", "row 2, key: its formula gives #REF!"),
+        (HEAD + "A,add,x,1\nTotal Recall,add,x,", "row 3, amount: is missing"),
+        (HEAD.replace("\n", ",Build tme\n") + "A,add,x,1,2", "Did you mean 'build_time'?"),
         (HEAD + "A,make,x,1", "row 2, operation"),
         (HEAD + "A,add,x,NaN", "finite"),
         (HEAD + "A,add,x,-1\nA,add,,1\nA,add,x", "3 problems"),
@@ -110,6 +121,59 @@ def test_a_workbook_with_several_sheets(tmp_path):
     second["E2"] = "=1+1"
     workbook.save(tmp_path / "t.xlsx")
     assert "sheet 'Deux', row 2, amount: is missing. If it is a formula" in refusal(tmp_path)
+
+
+def workbook_of(rows, *merges):
+    workbook = Workbook()
+    for row in rows:
+        workbook.active.append(row)
+    for cells in merges:
+        workbook.active.merge_cells(cells)
+    return workbook
+
+
+def test_a_merged_cell_holds_for_all_of_its_rows(tmp_path):
+    rows = [
+        [*COLUMNS, "Needs operator", "建造时间"],
+        [None, None, None, None, None, "days"],
+        ["A", "add", "x", 1, "yes", 4],
+        [None, None, "y", 2],
+        ["B", None, "x", 3, None, 5],
+    ]
+    merges = ("A1:A2", "B1:B2", "C1:C2", "D1:D2", "E1:E2", "A3:A4", "B3:B5", "E3:E5", "F3:F4")
+    workbook_of(rows, *merges).save(tmp_path / "t.xlsx")
+    economy = balance.load_economy(tmp_path / "t.xlsx")
+    assert lines(economy.catalogue) == [
+        ("A", "add", "x", 1),
+        ("A", "add", "y", 2),
+        ("B", "add", "x", 3),
+    ]
+    assert economy.buildings.requires_operator.all()
+    folder = economy.replace({"A.build_time": 9}).export(tmp_path / "out")
+    assert balance.load_economy(folder).buildings.build_time.tolist() == [9, 5]
+
+
+def test_a_copied_sheet_is_not_added_to_the_original(tmp_path):
+    workbook = workbook_of([COLUMNS, *ROWS])
+    workbook.copy_worksheet(workbook.active).sheet_state = "hidden"
+    workbook.save(tmp_path / "t.xlsx")
+    assert "'Sheet Copy', row 2: 001 has add NA in sheet 'Sheet', row 2 too" in refusal(tmp_path)
+
+
+def test_an_amount_that_became_a_date(tmp_path):
+    workbook_of([COLUMNS, ["A", "add", "x", date(2025, 5, 1)]]).save(tmp_path / "t.xlsx")
+    assert "row 2, amount: is a date" in refusal(tmp_path)
+
+
+def test_sheets_in_other_formats_are_named(tmp_path):
+    assert "t.ods: buildings are not read from .ods" in refusal(write(tmp_path, {"t.ods": "PK"}))
+    (finding,) = read_catalogue(write(tmp_path, {"t.csv": CLEAN})).findings
+    assert (finding.code, finding.subject) == ("passed-over", "t.ods")
+
+
+def test_a_table_about_something_else_is_left_out(tmp_path):
+    files = {"t.csv": CLEAN, "log.csv": "Building,Resource,Quantity\nA,x,1\n"}
+    assert lines(read_catalogue(write(tmp_path, files))) == ROWS
 
 
 def test_a_damaged_workbook(tmp_path):

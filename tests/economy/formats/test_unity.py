@@ -53,6 +53,7 @@ PROJECT = {
     "Assets/Scripts/R.cs": f"// 资源\n{ENUM}".encode("gbk"),
 }
 BINARY = b"\0\0\0\0\0\0\0\0\0\0\0\x16" + b"2022.3\0"
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9\n"
 
 
 def project(folder, farm):
@@ -86,12 +87,16 @@ def test_the_rest_of_a_project_is_left_out(tmp_path):
         "Assets/Terrain.asset": BINARY,
         "Assets/Configs/Knight.asset": asset("Knight", "buildCost: 50", script="b" * 32),
         "Assets/Configs/Quest.asset": asset("Quest", "facilityId: 001", script="c" * 32),
+        "Assets/Lighting.asset": LFS_POINTER,
+        "Assets/Configs/Settler.asset": asset("Settler", "dailyConsumption: []", script="d" * 32),
         "Assets/Odd.asset": "{{{",
     }
     catalogue = read_catalogue(write(tmp_path, PROJECT | others))
     assert list(catalogue.buildings) == ["001", "Farm2"]
     (finding,) = catalogue.findings
-    assert (finding.severity, finding.subject) == ("info", "4 assets")
+    assert (finding.severity, finding.subject) == ("info", "6 assets")
+    assert "Force Text" not in finding.message
+    assert "Git LFS pointers cannot be read: Lighting.asset" in finding.message
 
 
 @pytest.mark.parametrize("part", ["Assets/Configs", "Assets/Configs/Farm.asset"])
@@ -129,6 +134,46 @@ def test_where_resource_names_come_from(tmp_path, files, key, codes):
     catalogue = read_catalogue(write(tmp_path, {"A.asset": asset("A"), **files}))
     assert catalogue.keys == (key,)
     assert [finding.code for finding in catalogue.findings] == codes
+
+
+@pytest.mark.parametrize(
+    "output", ["public List<Stack> dailyOutput", "[A] Game.Stack[] m_DailyOutput"]
+)
+def test_the_enum_is_the_one_that_the_amounts_are_declared_with(tmp_path, output):
+    files = {
+        "Assets/Data/A.asset": asset("A"),
+        "Assets/Config.cs": f"class Config {{ public Size type; {output}; }}",
+        "Assets/Stack.cs": "struct Stack { public Good type; public int amount; }",
+        "Assets/Loader.cs": "enum ResourceType { Mesh, Texture, Audio }",
+        "Packages/core/Good.cs": "enum Good { Tea = 2 }",
+    }
+    economy = balance.load_economy(write(tmp_path, files) / "Assets" / "Data")
+    folder = economy.replace({"A.add.Tea": 6}).export(tmp_path / "out")
+    assert lines(read_catalogue(folder)) == [("A", "add", "Tea", 6)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "facilityId: A\nbuildTime: 1\nflows:\n  dailyOutput:\n  - type: 2\n    amount: 5",
+        "facilityId: A\nflows:\n  dailyOutput:\n  - type: 2\n    amount: 5",
+        "dailyOutput:\n- rid: 70\nreferences:\n  version: 2\n  RefIds:\n  - rid: 70\n"
+        "    type: {class: ResourceAmount, ns: , asm: Assembly-CSharp}\n"
+        "    data:\n      type: 2\n      amount: 5",
+    ],
+)
+def test_amounts_in_a_struct_or_behind_a_managed_reference(tmp_path, body):
+    game = write(tmp_path / "game", {"A.asset": asset("A", body), "R.cs": ENUM})
+    economy = balance.load_economy(game)
+    assert lines(economy.catalogue) == [("A", "add", "Food", 5)]
+    folder = economy.replace({"A.add.Food": 6}).export(tmp_path / "out")
+    assert (folder / "A.asset").read_text() == asset("A", body.replace("amount: 5", "amount: 6"))
+
+
+def test_levels_inside_a_facility_are_reported(tmp_path):
+    farm = FARM + "  levels:\n  - dailyOutput:\n    - type: 2\n      amount: 9\n"
+    (finding,) = read_catalogue(project(tmp_path, farm)).findings
+    assert (finding.code, finding.subject) == ("unread-field", "levels")
 
 
 def test_a_list_of_amounts_that_is_not_read_is_reported(tmp_path):
@@ -182,6 +227,9 @@ def test_broken_assets(tmp_path, farm, words):
     ("files", "words"),
     [
         ({"A.asset": BINARY}, "Force Text"),
+        ({"A.asset": LFS_POINTER}, "Git LFS pointers cannot be read: A.asset"),
+        ({"B.asset": LFS_POINTER}, "B.asset: is a Git LFS pointer"),
+        ({"R.cs": "enum ResourceType { 无, 木材, 食物 }".encode("gbk")}, "is not UTF-8"),
         ({"unity.toml": '[fields]\ndailyOuput = "x"'}, "Did you mean 'dailyOutput'"),
         ({"unity.toml": '[fields]\nresources = "x"'}, "above the [fields] line"),
         ({"a.cs": ENUM, "b.cs": "enum ResourceType { X }"}, "otherwise than"),

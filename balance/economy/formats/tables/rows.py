@@ -1,8 +1,10 @@
 """From the rows of a table to buildings."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, time
 from itertools import pairwise
 from typing import Annotated, Any
 
@@ -10,25 +12,14 @@ from pydantic import BeforeValidator
 
 from balance import limits
 from balance.economy.formats.found import Editor, Found
-from balance.economy.formats.tables.grid import (
-    OPTIONAL,
-    REQUIRED,
-    Cell,
-    Grid,
-    Header,
-    column_names,
-    find_header,
-    text,
-)
+from balance.economy.formats.tables.grid import OPTIONAL, Cell, Grid, Header, find_header, text
+from balance.economy.formats.tables.layout import EFFECT_COLUMNS, NUMBER_COLUMNS, Line, data_lines
 from balance.economy.formats.tables.numbers import NumberStyle
 from balance.economy.spec import Building, Effect, Operation
 from balance.errors import DataError, Faults
 from balance.files.records import Amount, Name, Record, Word, validate
-from balance.formatting import listing
 
-_EFFECT_COLUMNS = REQUIRED[1:]
-_NUMBER_COLUMNS = ("amount", "build_time")
-_TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "somme", "合计", "总计"}
+_FAILED_FORMULA = re.compile(r"#(REF!|N/A|NAME\?|NOM\?|VALUE!|VALEUR!|DIV/0!)")
 _FLAGS = {
     **dict.fromkeys(("x", "oui", "vrai", "是"), True),
     **dict.fromkeys(("non", "faux", "否"), False),
@@ -55,6 +46,7 @@ class _BuildingRow(Record):
 @dataclass(frozen=True)
 class _Row:
     building: str
+    sheet: str
     place: str
     effect: Effect | None
     details: dict[str, Any]  # those of the optional columns that the row fills
@@ -72,29 +64,14 @@ def table_buildings(grids: Sequence[Grid], file: str, *, expected: bool) -> list
     with Faults(file) as faults:
         for grid, header in ours:
             with faults.caught():
-                _check_header(grid, header, file)
                 for row in _rows(grid, header, file, faults):
                     by_building.setdefault(row.building, []).append(row)
         return [_building(rows, file, faults) for rows in by_building.values()]
 
 
-def _check_header(grid: Grid, header: Header, file: str) -> None:
-    filled = [cells for cells in grid.rows[header.row :] if any(map(text, cells))]
-    if not filled:
-        raise DataError("is empty", file=file)
-    place = grid.place(header.row)
-    if header.missing:
-        seen = listing([repr(text(cell)[:40]) for cell in filled[0] if text(cell)], most=12)
-        cause = f"has no column {listing(map(repr, header.missing))} (found {seen})"
-        fix = f"The header must name {listing(REQUIRED)}."
-        raise DataError(cause, file=file, place=place, fix=fix)
-    for name in (*REQUIRED, *OPTIONAL):
-        if header.names.count(name) > 1:
-            cause = f"has the column {name!r} twice"
-            raise DataError(cause, file=file, place=place, fix="Rename one of them.")
-
-
 def _refuse_too_many(grid: Grid, header: Header, file: str) -> None:
+    if header.missing:
+        return
     column = header.names.index("building")
     ids = {str(cells[column] or "") for cells in grid.rows[header.row + 1 :] if len(cells) > column}
     limits.refuse_above(limits.BUILDINGS, len(ids - {""}), "buildings", file=file)
@@ -102,67 +79,50 @@ def _refuse_too_many(grid: Grid, header: Header, file: str) -> None:
 
 def _rows(grid: Grid, header: Header, file: str, faults: Faults) -> Iterator[_Row]:
     _refuse_too_many(grid, header, file)
-    records = dict(_records(grid, header))
-    numbers = (record.get(name) for record in records.values() for name in _NUMBER_COLUMNS)
+    lines = list(data_lines(grid, header, file))
+    numbers = (line.values.get(name) for line in lines for name in NUMBER_COLUMNS)
     style = NumberStyle(numbers, grid.delimiter)
-    # With merged cells, or typed like an outline, an id stands only in the first of its rows.
-    ids = [record.get("building") for record in records.values()]
+    # Typed like an outline, or saved from merged cells, an id is only in the first of its rows.
+    ids = [_typed_id(grid, line) for line in lines]
     outline = not any(above and above == below for above, below in pairwise(ids))
     building = ""
-    for row, record in records.items():
-        building = record.get("building", building if outline else "")
-        if record.keys() == {"building"}:
+    for line in lines:
+        place = grid.place(line.row)
+        building = line.values.get("building", building if outline else "")
+        if line.values.keys() == {"building"}:
             continue  # a heading or a note
         with faults.caught():
             if not building:
-                raise DataError("is missing", file=file, place=f"{grid.place(row)}, building")
-            _refuse_split_number(grid, header, row, file)
-            cells = {
-                name: Cell(grid.sheet, row, column, grid.delimiter, style.decimal_mark)
-                for column, name in enumerate(header.names)
-                if name is not None and name in record and name in _NUMBER_COLUMNS
-            }
-            effect, details = _values(record, style, grid, file, grid.place(row))
-            yield _Row(building, grid.place(row), effect, details, cells, grid.editor)
+                raise DataError("is missing", file=file, place=f"{place}, building")
+            _refuse_split_number(grid, line, file)
+            effect, details = _values(line.values, style, grid, file, place)
+            cells = _number_cells(grid, line, style.decimal_mark)
+            yield _Row(building, grid.sheet, place, effect, details, cells, grid.editor)
 
 
-def _records(grid: Grid, header: Header) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The filled cells of each row, by column."""
-    for row in range(header.row + 1, len(grid.rows)):
-        cells = grid.rows[row]
-        record = {
-            name: cell if name in _NUMBER_COLUMNS else text(cell)
-            for name, cell in zip(header.names, cells, strict=False)
-            if name and text(cell)
-        }
-        if record and not _is_aside(record, cells, under_header=row == header.row + 1):
-            yield row, record
+def _typed_id(grid: Grid, line: Line) -> str | None:
+    is_merged = (line.row, line.header.names.index("building")) in grid.merged
+    return None if is_merged else line.values.get("building")
 
 
-def _is_aside(record: dict[str, Any], cells: Sequence[Any], *, under_header: bool) -> bool:
-    """A repeat of the header, a note, a comment, a total, or a row of units."""
-    if "operation" in column_names([record.get("operation")]):
-        return True
-    first, *others = filter(None, map(text, cells))
-    if record.keys() >= {*_EFFECT_COLUMNS}:
-        return False
-    note = not others and bool(text(cells[0])) and "building" not in record
-    comment = first.startswith("#") and "amount" not in record
-    numbers_only = record.keys() <= {*_NUMBER_COLUMNS}
-    units = under_header and numbers_only and not any(map(str.isdigit, first))
-    return note or comment or units or first.casefold().rstrip(": ") in _TOTALS
+def _number_cells(grid: Grid, line: Line, mark: str) -> dict[str, Cell]:
+    return {
+        name: Cell(grid.sheet, grid.holder(line.row, column), column, grid.delimiter, mark)
+        for column, name in enumerate(line.header.names)
+        if name in NUMBER_COLUMNS and name in line.values
+    }
 
 
-def _refuse_split_number(grid: Grid, header: Header, row: int, file: str) -> None:
+def _refuse_split_number(grid: Grid, line: Line, file: str) -> None:
     """Unquoted, 1,5 is two cells of a comma-separated row, and would read as 1."""
-    cells, after = grid.rows[row], header.names.index("amount") + 1
-    titles = grid.rows[header.row]
+    cells, after = grid.rows[line.row], line.header.names.index("amount") + 1
+    titles = grid.rows[line.header.row]
     if grid.delimiter != "," or after >= len(cells) or not cells[after].isdecimal():
         return
     if len(cells) > len(titles) or not text(titles[after]):
         cause = f"the amount {cells[after - 1]},{cells[after]} is split over two cells by its comma"
         fix = "Write it with a decimal point and no thousands separator."
-        raise DataError(cause, file=file, place=grid.place(row), fix=fix)
+        raise DataError(cause, file=file, place=grid.place(line.row), fix=fix)
 
 
 def _values(
@@ -171,16 +131,16 @@ def _values(
     values = dict(record)
     if "operation" in values:  # a Chinese keyboard may type full-width letters
         values["operation"] = unicodedata.normalize("NFKC", values["operation"])
-    for name in values.keys() & _NUMBER_COLUMNS:
+    for name, cell in values.items():
         try:
-            values[name] = style.read(values[name])
+            values[name] = _cell_value(name, cell, style)
         except ValueError as error:
             raise DataError(str(error), file=file, place=f"{place}, {name}") from None
     if grid.sheet and "amount" not in values and {"operation", "key"} <= values.keys():
         fix = "If it is a formula, save the workbook from a spreadsheet program, to compute it."
         raise DataError("is missing", file=file, place=f"{place}, amount", fix=fix)
     effect = None
-    if values.keys() & _EFFECT_COLUMNS:
+    if values.keys() & EFFECT_COLUMNS:
         line = validate(_EffectRow, values, file, place)
         effect = Effect(line.operation, line.key, line.amount)
     details = {name: values[name] for name in OPTIONAL if name in values}
@@ -189,7 +149,29 @@ def _values(
     return effect, details
 
 
+def _cell_value(column: str, cell: Any, style: NumberStyle) -> Any:
+    if column != "description" and _FAILED_FORMULA.fullmatch(text(cell)):
+        raise ValueError(f"its formula gives {text(cell)}. Mend the formula")
+    if isinstance(cell, date | time):
+        raise ValueError("is a date or a time. Format the cell as a number, and type it again")
+    return style.read(cell) if column in NUMBER_COLUMNS else cell
+
+
+def _refuse_copied_sheets(rows: list[_Row], faults: Faults) -> None:
+    """A sheet that was duplicated to try other numbers would add to the original."""
+    firsts: dict[tuple[str, str], _Row] = {}
+    for row in rows:
+        if effect := row.effect:
+            first = firsts.setdefault((effect.operation, effect.key), row)
+            if first.sheet != row.sheet:
+                cause = f"{row.building} has {effect.operation} {effect.key} in {first.place} too"
+                fix = "If one sheet is a copy, hidden or not, move it to another workbook."
+                faults.add(cause, place=row.place, fix=fix)
+                return
+
+
 def _building(rows: list[_Row], file: str, faults: Faults) -> Found:
+    _refuse_copied_sheets(rows, faults)
     first = rows[0]
     details: dict[str, Any] = {}
     for row in rows:

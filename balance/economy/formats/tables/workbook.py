@@ -17,6 +17,7 @@ from balance.files.reading import read_bytes
 from balance.files.text_edit import digits
 
 _COLUMNS_READ = 256
+_MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 
 
 class UnreadableWorkbook(DataError):
@@ -43,14 +44,9 @@ def read_workbook(path: Path) -> list[Grid]:
 
 def edit_workbook(original: bytes, numbers: Mapping[Cell, float]) -> bytes:
     """`original` with new numbers in some cells."""
-    from openpyxl.reader.excel import ExcelReader
-
-    reader = ExcelReader(io.BytesIO(original), read_only=True)
-    reader.read_manifest()
-    reader.read_workbook()
-    sheets = {link.target: sheet.name for sheet, link in reader.parser.find_sheets()}
+    sheets = _sheet_names(original)
     edited = io.BytesIO()
-    with reader.archive as source, ZipFile(edited, "w") as target:
+    with ZipFile(io.BytesIO(original)) as source, ZipFile(edited, "w") as target:
         for member in source.infolist():
             content = source.read(member)
             for cell, value in numbers.items():
@@ -58,6 +54,32 @@ def edit_workbook(original: bytes, numbers: Mapping[Cell, float]) -> bytes:
                     content = _with_number(content, cell, value)
             target.writestr(member, content)
     return edited.getvalue()
+
+
+def _sheet_names(content: bytes) -> dict[str, str]:
+    """The name of each sheet, by its file in the archive."""
+    from openpyxl.reader.excel import ExcelReader
+
+    reader = ExcelReader(io.BytesIO(content), read_only=True)
+    with reader.archive:
+        reader.read_manifest()
+        reader.read_workbook()
+        return {link.target: sheet.name for sheet, link in reader.parser.find_sheets()}
+
+
+def _merged(content: bytes, sheet: str, height: int, path: Path) -> dict[tuple[int, int], int]:
+    """For `Grid.merged`. Read row by row, openpyxl does not tell which cells are merged."""
+    from openpyxl.utils import column_index_from_string
+
+    member = next(member for member, name in _sheet_names(content).items() if name == sheet)
+    with ZipFile(io.BytesIO(content)) as archive:
+        ranges = _MERGE.findall(archive.read(member))
+    merged: dict[tuple[int, int], int] = {}
+    for letters, top, bottom in ranges:
+        column = column_index_from_string(letters.decode()) - 1
+        merged |= {(row, column): int(top) - 1 for row in range(int(top), min(int(bottom), height))}
+        limits.refuse_above(limits.TABLE_CELLS, len(merged), "merged cells", file=path)
+    return merged
 
 
 def _grids(content: bytes, path: Path) -> list[Grid]:
@@ -69,11 +91,13 @@ def _grids(content: bytes, path: Path) -> list[Grid]:
             sheet.reset_dimensions()  # some programs state them wrongly
             remaining = _rows(sheet)
             rows = list(islice(remaining, HEADER_ROWS))
-            for row in remaining if find_header(rows).is_ours else ():
+            is_ours = find_header(rows).is_ours
+            for row in remaining if is_ours else ():
                 rows.append(row)
                 cells += len(row) or 1
                 limits.refuse_above(limits.TABLE_CELLS, cells, "cells", file=path)
-            grids.append(Grid(rows, sheet.title, editor=edit_workbook))
+            merged = _merged(content, sheet.title, len(rows), path) if is_ours else {}
+            grids.append(Grid(rows, sheet.title, editor=edit_workbook, merged=merged))
     return grids
 
 

@@ -15,6 +15,7 @@ from balance.files.text_edit import Span, decode, digits, splice
 FORCE_TEXT = (
     "In Unity, set Project Settings > Editor > Asset Serialization to Force Text, and save."
 )
+LFS_PULL = "Fetch the real files with git lfs pull."
 
 _HEADER = re.compile(r"^---(?: +!u!\d+)?(?: +&(-?\d+))?(?: +stripped)? *(?=\r|\n|\Z)", re.MULTILINE)
 _SCRIPTED = re.compile(r"\s*MonoBehaviour:")
@@ -46,6 +47,14 @@ class Fields(dict[str, Any]):
         wanted = plain_name(name)
         return next((self[key] for key in self.own() if plain_name(key) == wanted), None)
 
+    def find_inside(self, name: str) -> Any:
+        """The value of a field that is here, or in just one of the structs that are here."""
+        if (value := self.find(name)) is not None:
+            return value
+        inner = (struct.find(name) for struct in self.values() if isinstance(struct, Fields))
+        values = [value for value in inner if value is not None]
+        return values[0] if len(values) == 1 else None
+
     def own(self) -> list[str]:
         """The names that the game's script declares, without Unity's."""
         return [key for key in self if key not in _BUILT_IN]
@@ -69,6 +78,15 @@ class Asset:
         script = self.fields.get("m_Script")
         return str(script.get("guid", "")) if isinstance(script, Fields) else ""
 
+    def resolved(self, item: Any) -> Any:
+        """An item of a `[SerializeReference]` list is only a `rid`: its fields are further down."""
+        match item, self.fields.get("references"):
+            case {"rid": rid}, {"RefIds": [*entries]}:
+                for entry in entries:
+                    if isinstance(entry, Fields) and entry.get("rid") == rid:
+                        return entry.get("data")
+        return item
+
 
 def plain_name(name: str) -> str:
     """A field's name without the prefix and letter case of a coding style."""
@@ -80,10 +98,17 @@ def is_binary(content: bytes) -> bool:
     return b"\0\0" in content[:32]
 
 
+def is_lfs_pointer(content: bytes) -> bool:
+    """What a clone without Git LFS has in place of the file."""
+    return content.startswith(b"version https://git-lfs")
+
+
 def parse_assets(content: bytes, path: Path) -> list[Asset]:
     """The scripted objects in the content of an asset file."""
     if is_binary(content):
         raise DataError("is a binary asset, which cannot be read", file=path, fix=FORCE_TEXT)
+    if is_lfs_pointer(content):
+        raise DataError("is a Git LFS pointer, not the asset itself", file=path, fix=LFS_PULL)
     try:
         text = re.sub("\r(?!\n)", "\n", decode(content))  # of the same length, for the spans
     except UnicodeDecodeError:

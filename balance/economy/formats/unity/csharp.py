@@ -24,6 +24,7 @@ _MEMBER = re.compile(r"@?([^\W\d]\w*)\s*(?:=(.*))?", re.DOTALL)
 _CAST = re.compile(r"\(\s*(?:u?int|u?long|u?short|s?byte)\s*\)|\bunchecked\b")
 _TERM = re.compile(r"@?\w+(?:\.@?\w+)*")
 _CONSTANT = re.compile(r"\bconst\s+(?:u?int|u?long|u?short|s?byte)\s+(\w+)\s*=\s*(\w+)\s*;")
+_NUMBER_TYPE = re.compile("u?int|u?long|u?short|s?byte|float|double", re.IGNORECASE)
 _KNOWN = {"int.MaxValue": 2**31 - 1, "int.MinValue": -(2**31), "byte.MaxValue": 255}
 _LONGEST_VALUE = 2_000
 _OPERATORS: Mapping[type, Callable[..., int]] = {
@@ -45,14 +46,32 @@ def read_enums(source: str, name: str, file: Source) -> list[dict[int, str]]:
     """Each `enum name` in the source, as names by value. Of two names for a value, the first."""
     code = _code(source)
     opening = re.compile(rf"\benum\s+@?{re.escape(name)}\s*(?::\s*[\w.]+\s*)?\{{")
-    return [_members(code, found.end(), name, file) for found in opening.finditer(code)]
+    try:
+        return [_members(code, found.end(), name, file) for found in opening.finditer(code)]
+    except DataError as error:
+        if "\N{REPLACEMENT CHARACTER}" not in source:
+            raise
+        cause = f"is not UTF-8 text, and enum {name} cannot be read"
+        raise DataError(cause, file=file, fix="Save the script as UTF-8.") from error
+
+
+def field_types(source: str, field: str, *, of: str = "") -> set[str]:
+    """The types with which a field or property is declared; for a list, the type of its items.
+
+    With `of`, only the class or struct of that name is looked at.
+    """
+    code = _code(source)
+    if of:
+        start = re.search(rf"\b(?:class|struct)\s+{re.escape(of)}\b", code)
+        code = re.split(r"\b(?:class|struct)\s", code[start.end() :])[0] if start else ""
+    kind = r"(?:[\w.]*List<\s*)?(?:\w+\.)*(\w+)(?:\s*>|\[\])?"
+    declared = rf"(?:\b(?:public|private|protected|internal)\s|\])\s*{kind}\s+(?:m_|_)?"
+    return set(re.findall(rf"(?i){declared}{re.escape(field)}\s*(?:[;{{]|=(?!>))", code))
 
 
 def number_types(source: str, field: str) -> set[str]:
     """The numeric types with which the source declares a field or property of this name."""
-    kinds = "u?int|u?long|u?short|s?byte|float|double"
-    declared = rf"(?:\b(?:public|private|protected|internal)|\])\s*\b({kinds})\s+(?:m_|_)?"
-    return set(re.findall(rf"(?i){declared}{re.escape(field)}\s*[;={{]", _code(source)))
+    return {kind for kind in field_types(source, field) if _NUMBER_TYPE.fullmatch(kind)}
 
 
 def _code(source: str) -> str:

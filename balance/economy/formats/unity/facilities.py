@@ -9,17 +9,9 @@ from typing import Any
 
 from balance import limits
 from balance.economy.formats import records
-from balance.economy.formats.folders import head
 from balance.economy.formats.found import Found, Reading
-from balance.economy.formats.unity.assets import (
-    FORCE_TEXT,
-    Asset,
-    Fields,
-    Scalar,
-    edit_asset,
-    is_binary,
-)
-from balance.economy.formats.unity.hints import amount_lists, member_fix
+from balance.economy.formats.unity.assets import Asset, Fields, Scalar, edit_asset
+from balance.economy.formats.unity.hints import amount_lists, lfs_fix, member_fix
 from balance.economy.formats.unity.project import Project
 from balance.economy.formats.unity.references import References
 from balance.economy.formats.unity.search import (
@@ -71,18 +63,17 @@ class _Reader:
     def findings(self) -> Iterator[Finding]:
         if self._unnamed:
             names = listing(f"Resource{number}" for number in sorted(self._unnamed))
-            enum = self._settings.resource_enum
+            enum = self._project.resource_enum
             message = (
                 f"No C# declares enum {enum}, so the resources go by their numbers: {names}. Add "
                 f'the script, or write resources = ["None", "Wood", …] in {SETTINGS_FILE}.'
             )
             yield Finding("warning", "unnamed-resources", enum, message)
-        unread = {name: each for each in self._facilities for name in self._unread_lists(each)}
-        for name, facility in unread.items():
-            message = (
-                f"The field {name} lists amounts, but is not read. If it is a cost, an output or a "
-                f'consumption, say so under [fields] in {SETTINGS_FILE}: dailyOutput = "{name}".'
-            )
+        unread = {
+            name: (each, fix) for each in self._facilities for name, fix in self._unread_lists(each)
+        }
+        for name, (facility, fix) in unread.items():
+            message = f"The field {name} lists amounts, but is not read. {fix}"
             yield Finding("warning", "unread-field", name, message, str(facility.asset.path))
         yield from self._missing_lists()
 
@@ -102,12 +93,18 @@ class _Reader:
                 )
                 yield Finding("warning", "missing-field", theirs, message, str(lacking[0].path))
 
-    def _unread_lists(self, facility: Facility) -> Iterator[str]:
+    def _unread_lists(self, facility: Facility) -> Iterator[tuple[str, str]]:
+        """Each field with amounts that the model lacks, and what to do about it."""
         read = [self._value(facility.fields, name) for name in records.AMOUNT_LISTS]
         for name, item in amount_lists(facility.fields).items():
             is_read = any(facility.fields[name] is value for value in read)
             if not is_read and self._value(item, "amount") is not None:
-                yield name
+                where = f'under [fields] in {SETTINGS_FILE}: dailyOutput = "{name}"'
+                yield name, f"If it is a cost, an output or a consumption, say so {where}."
+        for name, value in facility.fields.items():
+            level = value[0] if value and isinstance(value, list) else None
+            if any(self._value(level, ours) for ours in records.AMOUNT_LISTS):
+                yield name, "If these are levels, make each a facility, linked by upgradeTarget."
 
     def _holds_fractions(self, field: str) -> bool:
         """By the field's type in C#. Without C#, an amount is an int until one has decimals."""
@@ -148,11 +145,15 @@ class _Reader:
         return Found(building, facility.place, edit_asset, tuple(slots), time_slots)
 
     def _value(self, fields: Any, ours: str) -> Any:
-        return fields.find(self._settings.theirs(ours)) if isinstance(fields, Fields) else None
+        if not isinstance(fields, Fields):
+            return None
+        find = fields.find_inside if ours in records.RULE_FIELDS else fields.find
+        return find(self._settings.theirs(ours))
 
     def _items(self, facility: Facility, ours: str) -> list[Any]:
         value = self._value(facility.fields, ours)
-        return value if isinstance(value, list) else [value] if value else []
+        items = value if isinstance(value, list) else [value] if value else []
+        return [facility.asset.resolved(item) for item in items]
 
     def _id(self, facility: Facility) -> Any:
         shown = _plain(self._value(facility.fields, "displayName"))
@@ -227,12 +228,9 @@ def _plain(value: Any) -> Any:
 
 
 def _other_assets(paths: Sequence[Path]) -> Iterator[Finding]:
-    binary = [path.name for path in paths if is_binary(head(path))]
+    """Terrain and lighting are always binary. A binary facility was refused, by its fields."""
     if paths:
-        names = listing(path.name for path in paths)
-        message = f"Passed over {counted(len(paths), 'asset')} of other kinds: {names}."
-        if binary:
-            message += f" Binary, and so not looked into: {listing(binary, 3)}. {FORCE_TEXT}"
-        else:
-            message += f" If one is a facility, name its fields in {SETTINGS_FILE}."
-        yield Finding("info", "other-assets", counted(len(paths), "asset"), message)
+        count, names = counted(len(paths), "asset"), listing(path.name for path in paths)
+        fix = lfs_fix(paths) or f"If one is a facility, name its fields in {SETTINGS_FILE}."
+        message = f"Passed over {count} of other kinds: {names}. {fix}"
+        yield Finding("info", "other-assets", count, message)

@@ -8,7 +8,14 @@ from typing import Any
 
 from balance.economy.formats.folders import head
 from balance.economy.formats.records import FACILITY_FIELDS
-from balance.economy.formats.unity.assets import FORCE_TEXT, Fields, is_binary, plain_name
+from balance.economy.formats.unity.assets import (
+    FORCE_TEXT,
+    LFS_PULL,
+    Fields,
+    is_binary,
+    is_lfs_pointer,
+    plain_name,
+)
 from balance.economy.formats.unity.project import Project
 from balance.economy.formats.unity.search import asset_paths
 from balance.economy.formats.unity.settings import SETTINGS_FILE, UnitySettings
@@ -41,9 +48,10 @@ def explain_no_facilities(source: Path, files: Sequence[Path]) -> None:
         return
     project = Project(source, files)
     kinds = sorted(_kinds(project, paths), key=lambda kind: -_likeness(kind[1]))
-    binary = [path.name for path in paths if is_binary(head(path))]
     cause = f"no facility was found in {counted(len(paths), 'Unity asset')}"
-    fix = f"Binary assets cannot be read: {listing(binary, 3)}. {FORCE_TEXT}" if binary else ""
+    binary = [path.name for path in paths if is_binary(head(path))]
+    fix = f"Binary assets cannot be read: {listing(binary, 3)}. {FORCE_TEXT} " if binary else ""
+    fix = (fix + lfs_fix(paths)).strip()
     if kinds:
         seen = (
             f"- {listing((path.name for path in group), 3)}: {listing(fields.own(), most=20)}"
@@ -56,9 +64,15 @@ def explain_no_facilities(source: Path, files: Sequence[Path]) -> None:
             _mapping(kinds[0][1]),
         ]
         fix = "\n".join([fix, *lines])
-    elif not binary and not any(head(path).strip() for path in paths):
+    elif not any(head(path).strip() for path in paths):
         cause = "is empty" if source.is_file() else "holds only empty assets"
     raise DataError(cause, file=source, fix=fix.strip())
+
+
+def lfs_fix(paths: Sequence[Path]) -> str:
+    """What to do about the Git LFS pointers among these assets; nothing if there are none."""
+    names = [path.name for path in paths if is_lfs_pointer(head(path))]
+    return f"Git LFS pointers cannot be read: {listing(names, 3)}. {LFS_PULL}" if names else ""
 
 
 def member_fix(item: Any, settings: UnitySettings) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from balance.economy.formats.folders import files_under, head, root_of
 from balance.economy.formats.records import CATEGORIES
 from balance.economy.formats.unity.assets import Asset, parse_assets
-from balance.economy.formats.unity.csharp import number_types, read_enums
+from balance.economy.formats.unity.csharp import field_types, number_types, read_enums
 from balance.economy.formats.unity.settings import (
     SETTINGS_FILE,
     UnitySettings,
@@ -23,7 +23,7 @@ _THIRD_PARTY = {"plugins", "packages", "thirdparty", "third party", "samples"}
 
 
 class Project:
-    """The files of a source and, beyond them, those of the `Assets` folder around it."""
+    """The files of a source and, beyond them, those of the `Assets` and `Packages` around it."""
 
     def __init__(self, source: Path, files: Sequence[Path]) -> None:
         self.source, self._files = source, files
@@ -49,7 +49,25 @@ class Project:
     @cached_property
     def resources(self) -> Mapping[int, str] | None:
         """The names of the resources by number, if the project gives them."""
-        return self._enum(self.settings.resources, self.settings.resource_enum)
+        return self._enum(self.settings.resources, self.resource_enum)
+
+    @cached_property
+    def resource_enum(self) -> str:
+        """Unless `unity.toml` names it, the type that the C# gives to the resource of an amount."""
+        settings = self.settings
+        if settings.model_fields_set & {"resources", "resource_enum"}:
+            return settings.resource_enum
+        declared = (
+            (enum, (path, other))
+            for ours in ("dailyOutput", "dailyConsumption", "buildCost")
+            for path, struct in self._declarations(settings.theirs(ours))
+            for other, enum in self._declarations(settings.theirs("type"), of=struct)
+            if not enum.islower()  # as int is
+        )
+        enum, scripts = next(declared, (settings.resource_enum, ()))
+        if enum != settings.resource_enum:
+            self.needed.update(scripts)
+        return enum
 
     @cached_property
     def categories(self) -> Mapping[int, str]:
@@ -83,6 +101,13 @@ class Project:
                 return types
         return set()
 
+    def _declarations(self, field: str, of: str = "") -> Iterator[tuple[Path, str]]:
+        for scripts in self._scripts_with(of or field):
+            for path in sorted(scripts, key=self._is_third_party):
+                yield from (
+                    (path, kind) for kind in sorted(field_types(scripts[path], field, of=of))
+                )
+
     def _enum(self, given: Mapping[str, int] | None, name: str) -> Mapping[int, str] | None:
         if given is not None:
             return {number: member for member, number in reversed(list(given.items()))}
@@ -105,7 +130,8 @@ class Project:
 
     def _is_third_party(self, path: Path) -> bool:
         inside = path.parts[len(self._top.parts) :]
-        return any(part.casefold() in _THIRD_PARTY for part in inside)
+        named = any(part.casefold() in _THIRD_PARTY for part in inside)
+        return named or not path.is_relative_to(self._top)
 
     def _scripts_with(self, word: str) -> Iterator[dict[Path, str]]:
         pattern = re.compile(re.escape(word), re.IGNORECASE)
@@ -131,7 +157,9 @@ class Project:
 
     @cached_property
     def _outer_files(self) -> list[Path]:
-        return [] if self._top == self.source else [*set(files_under(self._top)) - {*self._files}]
+        packages = [self._top.parent / "Packages"] if self._top.name == "Assets" else []
+        folders = (each for each in (self._top, *packages) if each != self.source and each.is_dir())
+        return [*{path for folder in folders for path in files_under(folder)} - {*self._files}]
 
     def _folders_above(self) -> Iterator[Path]:
         last = self._top.parent if self._top.name == "Assets" else self._top

@@ -7,7 +7,7 @@ from typing import Any
 
 from balance.economy.formats.folders import head, mentions
 from balance.economy.formats.records import AMOUNT_LISTS, RULE_FIELDS
-from balance.economy.formats.unity.assets import Asset, Fields, plain_name
+from balance.economy.formats.unity.assets import Asset, Fields, is_lfs_pointer, plain_name
 from balance.economy.formats.unity.project import Project
 from balance.economy.formats.unity.settings import UnitySettings
 from balance.errors import Faults
@@ -46,6 +46,12 @@ def find_facilities(project: Project, paths: Sequence[Path]) -> list[Facility]:
             with faults.caught():
                 assets += project.assets(path) if mentions(path, marks) else []
         found = [each for asset in assets for each in facilities_in(asset, project.settings)]
+        found = _without_lookalikes(found, project.settings)
+        folders = {each.asset.path.parent for each in found}
+        for path in paths:
+            if path.parent in folders and is_lfs_pointer(head(path)):
+                with faults.caught():
+                    project.assets(path)
         for path in _cut_short(found, paths):
             fix = "Restore it, or save it again from Unity."
             faults.add("is empty or cut short", file=path, fix=fix)
@@ -63,6 +69,19 @@ def facilities_in(asset: Asset, settings: UnitySettings) -> Iterator[Facility]:
             waiting += reversed(value.values() if isinstance(value, Fields) else value)
 
 
+def _without_lookalikes(found: list[Facility], settings: UnitySettings) -> list[Facility]:
+    """A resident eats daily too. Beside facilities with ids, flows alone do not make one."""
+
+    def has(facility: Facility, *names: str) -> bool:
+        return any(facility.fields.find(settings.theirs(name)) is not None for name in names)
+
+    if not any(has(each, "facilityId") for each in found):
+        return found
+    marks = {"facilityId", *RULE_FIELDS} - {*_FLOWS}
+    scripts = {each.asset.script for each in found if has(each, *marks)}
+    return [each for each in found if each.asset.script in scripts]
+
+
 def _telling_lists(settings: UnitySettings) -> tuple[str, ...]:
     """Units and technologies have a cost too: it only tells if nothing else is mapped."""
     only_cost = settings.fields.keys() & AMOUNT_LISTS.keys() == {"buildCost"}
@@ -70,15 +89,14 @@ def _telling_lists(settings: UnitySettings) -> tuple[str, ...]:
 
 
 def _is_facility(fields: Fields, settings: UnitySettings) -> bool:
-    def value(ours: str) -> Any:
-        return fields.find(settings.theirs(ours))
-
-    if any(isinstance(value(name), list | Fields) for name in _telling_lists(settings)):
+    flows = (fields.find(settings.theirs(name)) for name in _telling_lists(settings))
+    if any(isinstance(flow, list | Fields) for flow in flows):
         return True
     # An id that is mapped to something as common as `id` says nothing by itself.
-    named = fields.find("facilityId") is not None
+    if fields.find("facilityId") is None:
+        return False
     rules = RULE_FIELDS if "m_Script" in fields else AMOUNT_LISTS
-    return named and any(value(name) is not None for name in rules)
+    return any(fields.find_inside(settings.theirs(name)) is not None for name in rules)
 
 
 def _cut_short(found: Sequence[Facility], paths: Sequence[Path]) -> Iterator[Path]:
