@@ -206,7 +206,8 @@ def lab(
 
     options = context.args
     if source is not None and source.startswith("-"):
-        source, options = None, [source, *options]
+        options = [source, *options]
+        source = None
     with jupyter_state():
         status = open_lab(source, options)
     raise typer.Exit(status)

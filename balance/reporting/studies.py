@@ -67,7 +67,7 @@ def _of_comparison(study: Comparison) -> list[Section]:
 
 
 def _of_tuning(study: Tuning) -> list[Section]:
-    targets = [Table("", study.describe_targets()), Picture(plots.tuning, study)]
+    targets: list[Block] = [Table("", study.describe_targets()), Picture(plots.tuning, study)]
     search: list[Block] = [*map(Text, study.details)]
     if study.levers:
         search.append(Bullets(study.levers, "Every lever tried"))
