@@ -24,7 +24,7 @@ from balance.montecarlo.progress import Progress
 from balance.montecarlo.runner import play
 from balance.montecarlo.simulation import Simulation
 from balance.result import Result
-from balance.targets import Bounds, require_metrics
+from balance.targets import Bounds, require_fractions, require_metrics
 
 ResultT = TypeVar("ResultT", bound=Result, covariant=True)
 
@@ -214,6 +214,7 @@ class Model(ABC, Generic[ResultT]):
         """Play the game `runs` times. The same seed gives the same numbers on any workers."""
         simulation = self.prepare(**options)
         self.require_target_metrics(simulation.metrics.names)
+        require_fractions(self.targets, simulation.metrics.is_share, self.settings_file)
         return self.result(
             play(simulation, runs, seed, workers=workers, executor=executor, progress=progress)
         )

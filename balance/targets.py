@@ -1,7 +1,7 @@
 """Targets: the bounds within which a designer wants each metric."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Self
 
 import pandas as pd
@@ -87,6 +87,18 @@ def require_metrics(
             if not isinstance(name, str) or name not in metrics:
                 fix = suggest(name, metrics) or "The metrics are the index of result.summary."
                 faults.add(f"there is no metric {name!r}", place=place, fix=fix)
+
+
+def require_fractions(
+    targets: Mapping[str, Bounds], is_share: Callable[[str], bool], file: Source | None = None
+) -> None:
+    """Refuse a percentage as a share's `max`: that target could never be missed."""
+    with Faults(file) as faults:
+        for metric, bounds in targets.items():
+            if bounds.max is not None and bounds.max > 1 and is_share(metric):
+                fix = f"For {bounds.max:g} %, write {bounds.max / 100:g}."
+                cause = f"is a share from 0 to 1, and max is {bounds.max:g}"
+                faults.add(cause, place=f"targets, {metric}", fix=fix)
 
 
 def judge(targets: Mapping[str, Bounds], summary: pd.DataFrame) -> pd.DataFrame:

@@ -104,3 +104,13 @@ def test_a_scenario_as_people_type_it_equals_the_clean_one(tmp_path):
     file.write_bytes(text.encode("utf-8-sig"))
     clean = {"ticks": 4, "order": "fill_first", "build": [{"id": "inn", "count": 2}]}
     assert balance.load_economy(DATA, file) == balance.load_economy(DATA, clean)
+
+
+def test_a_percentage_as_the_target_of_a_share_is_refused():
+    percentage = {"penurie_rate.inn": {"max": 5}}
+    with pytest.raises(DataError, match=r"For 5 %, write 0\.05"):
+        balance.load_economy(DATA, {"targets": percentage}).simulate()
+    with pytest.raises(DataError, match="is a share from 0 to 1"):
+        balance.tune(balance.load_economy(DATA), percentage)
+    amount = {"penurie_turns.inn": {"max": 5}}
+    assert balance.load_economy(DATA, {"targets": amount}).simulate().targets["met"].all()
