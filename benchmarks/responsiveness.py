@@ -45,4 +45,4 @@ def main() -> None:
         times = f"{first:.1f} s, {second:.1f} s"
         row(f"{game}: first run ever, in a second process", times, "20 s")
         delay = float(in_new_process(_INTERRUPT.format(game=game)))
-        row(f"{game}: Ctrl-C to prompt", f"{delay * 1000:.0f} ms")
+        row(f"{game}: Ctrl-C to prompt", f"{delay * 1000:.1f} ms")

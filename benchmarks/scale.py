@@ -8,13 +8,14 @@ from benchmarks.colony_models import economy, layout
 from benchmarks.reaction_networks import repeated
 from benchmarks.timing import in_new_process, row, seconds_per_run
 
+# Linux only. `getrusage` would not do: a child inherits the peak of its parent.
 _PEAK_MEGABYTES = """
-import resource, sys
+import pathlib, re
 import balance
 from benchmarks.colony_models import economy, layout
 {work}
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(peak / (2**20 if sys.platform == "darwin" else 2**10))
+status = pathlib.Path("/proc/self/status").read_text()
+print(int(re.search(r"VmHWM:\\s+(\\d+)", status)[1]) / 1024)
 """
 _SMALL_COLONY = "model = economy(layout(ticks=50))\n"
 _CHEMISTRY = "model = balance.load(balance.example('chemistry'))\n"
