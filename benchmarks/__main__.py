@@ -6,7 +6,16 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
-BENCHMARKS = ("speed", "scale", "responsiveness", "slider", "reaction_networks", "bots", "tuning")
+BENCHMARKS = (
+    "speed",
+    "scale",
+    "responsiveness",
+    "slider",
+    "slider_in_browser",
+    "reaction_networks",
+    "bots",
+    "tuning",
+)
 
 if __name__ == "__main__":
     names, sys.argv[1:] = sys.argv[1:] or BENCHMARKS, []
