@@ -21,6 +21,7 @@ from balance.widgets.worker import Worker
 
 _SECONDS_BETWEEN_REFINEMENTS = 1.0
 _LAG_SECONDS = 0.5
+_PAINT_SECONDS = 0.08
 _STARTING = "Starting the engine. The very first time it is compiled, which takes some 20 s."
 _UNPLAYABLE = "This game cannot be played"
 
@@ -95,6 +96,8 @@ class Live:
             self._draw(view, self._scene())
         self._start()
         self._show(view)
+        # Refining takes every core, so the browser first gets a moment to paint.
+        self._worker.rest(_PAINT_SECONDS)
         shown = perf_counter()
         while unfinished := [trial for trial in trials if not trial.finished]:
             if self._worker.superseded:

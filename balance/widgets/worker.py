@@ -30,9 +30,15 @@ class Worker:
         with self._changed:
             # In the caller's context, whatever the job prints goes to the caller's cell.
             self._next = copy_context(), job
+            self._changed.notify_all()
             if not self._busy:
                 Thread(target=self._work, name="balance-panel").start()
                 self._busy = True
+
+    def rest(self, seconds: float) -> None:
+        """Let the running job pause, until the time is up or a newer job comes."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.superseded, seconds)
 
     def wait(self, timeout: float | None = None) -> None:
         """Return when all is done. Raises `TimeoutError` after `timeout` seconds."""
