@@ -1,7 +1,8 @@
 """The bundled games give the same bits on threads, on processes and on a Dask cluster."""
 
 import multiprocessing
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+import os
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -77,36 +78,41 @@ def test_studies(games, executor):
         )
 
 
-class KillsAWorker:
-    """A progress callback that, on its first call, kills a worker process that holds a task."""
+def dies_once(grave, task, *arguments):
+    """The first worker to play this task dies, with no warning, before it can answer."""
+    played = task(*arguments)
+    if not grave.exists():
+        grave.touch()
+        os._exit(1)
+    return played
 
-    def __init__(self, client):
-        self.cluster, self.killed = client.cluster, False
 
-    def __call__(self, runs):
-        if not self.killed:
-            busy = {
-                w.address for w in list(self.cluster.scheduler.workers.values()) if w.processing
-            }
-            nanny = next(n for n in self.cluster.workers.values() if n.worker_address in busy)
-            next(c for c in multiprocessing.active_children() if c.pid == nanny.pid).kill()
-            self.killed = True
+class KillsAWorker(Executor):
+    """A cluster on which the second task costs its worker's life."""
+
+    def __init__(self, client, folder):
+        self.cluster, self.grave = client.get_executor(pure=False), folder / "grave"
+        self.submitted = 0
+
+    def submit(self, *task):
+        self.submitted += 1
+        return self.cluster.submit(*((dies_once, self.grave) if self.submitted == 2 else ()), *task)
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_a_worker_killed_midway_alters_nothing(games, client, name):
+def test_a_worker_killed_midway_alters_nothing(games, client, name, tmp_path):
     model, runs, _ = games[name]
-    kill = KillsAWorker(client)
-    result = model.simulate(3 * runs, executor=client, progress=kill)
-    assert kill.killed
+    cluster = KillsAWorker(client, tmp_path)
+    result = model.simulate(3 * runs, executor=cluster, progress=False)
+    assert cluster.grave.exists()
     assert_same_bits(result.estimate, model.simulate(3 * runs, progress=False).estimate)
 
 
-def test_a_worker_killed_during_a_study_alters_nothing(games, client):
+def test_a_worker_killed_during_a_study_alters_nothing(games, client, tmp_path):
     model, values = games["outpost"][0], {"residents": range(4, 12)}
-    kill = KillsAWorker(client)
-    there = balance.sweep(model, values, 200, executor=client.get_executor(), progress=kill)
-    assert kill.killed
+    cluster = KillsAWorker(client, tmp_path)
+    there = balance.sweep(model, values, 200, executor=cluster, progress=False)
+    assert cluster.grave.exists()
     assert there.table.equals(balance.sweep(model, values, 200, progress=False).table)
 
 
