@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo lab test lint bench samples
+.PHONY: demo lab test bounds lint bench samples
 
 demo: $(VENV)/.core
 	$(BIN)/balance demo
@@ -12,6 +12,9 @@ lab: $(VENV)/.core
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+bounds: $(VENV)/.dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/*/engine
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
