@@ -49,9 +49,13 @@ def _template() -> "Template":
     return Template(_CARD, autoescape=True)
 
 
+def _unbroken(text: str) -> str:
+    return text.replace(" %", "\u00a0%")
+
+
 def prose(sentence: str) -> Markup:
     """Escaped text in which a `setting` is set as code, and a number keeps its % beside it."""
-    escaped = str(escape(sentence.replace(" %", "\u00a0%")))
+    escaped = str(escape(_unbroken(sentence)))
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped))
 
 
@@ -73,9 +77,16 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
+def table_text(table: pd.DataFrame, most_rows: int) -> tuple[list[str], list[list[str]]]:
+    """The header and the first rows as text. A named index is a column."""
+    top = table.head(most_rows).reset_index(drop=table.index.names == [None], allow_duplicates=True)
+    rows = [[cell_text(value) for value in row] for row in top.itertuples(index=False)]
+    return [str(column) for column in top.columns], rows
+
+
 def message_parts(message: str) -> tuple[str, str, str]:
     """A finding's first sentence, which is the problem; its reasons; and its last, the mend."""
-    lead, *reasons = re.split(r"(?<=[.]) (?![a-z]+ )", message.replace(" %", "\u00a0%"))
+    lead, *reasons = re.split(r"(?<=[.]) (?![a-z]+ )", _unbroken(message))
     mend = reasons.pop() if reasons else ""
     return lead, " ".join(reasons), mend
 
@@ -93,14 +104,12 @@ def summary_html(
     for caption, table in (tables or {}).items():
         if table.empty:
             continue
-        flat = table.reset_index(drop=table.index.names == [None])
-        top = flat.head(_ROWS_SHOWN).itertuples(index=False)
-        rows = [[cell_text(value) for value in row] for row in top]
-        shown.append((caption, list(flat.columns), rows, len(flat) - len(rows)))
+        header, rows = table_text(table, _ROWS_SHOWN)
+        shown.append((caption, header, rows, len(table) - len(rows)))
     return _template().render(
         prose=prose,
         title=title,
-        subtitle=subtitle.replace(" %", "\u00a0%"),
+        subtitle=_unbroken(subtitle),
         lines=lines,
         tables=shown,
         problems=[message_parts(problem) for problem in problems[:_PROBLEMS_SHOWN]],

@@ -20,6 +20,11 @@ def number(value: float, error: float = 0.0) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def whole_if_possible(value: float) -> int | float:
+    """250 rather than 250.0, as a person would type it."""
+    return int(value) if float(value).is_integer() else float(value)
+
+
 def exact(value: float) -> str:
     """A number from the game's data, with all its digits: an edit may be in the last of them."""
     return f"{value:,.15g}" if math.isfinite(value) else number(value)

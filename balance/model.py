@@ -18,7 +18,7 @@ from balance.errors import DataError, Faults, Source, suggest
 from balance.files.paths import user_path
 from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, serious, tally
-from balance.formatting import number
+from balance.formatting import number, whole_if_possible
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.progress import Progress
 from balance.montecarlo.runner import play
@@ -185,10 +185,7 @@ class Model(ABC, Generic[ResultT]):
             for name, value in changes.items():
                 if cause := _refusal(self.parameter_specs[name], value):
                     faults.add(cause, place=name)
-        plain = {
-            name: int(value) if float(value).is_integer() else float(value)
-            for name, value in changes.items()
-        }
+        plain = {name: whole_if_possible(value) for name, value in changes.items()}
         changed = self._with_values({self._parameters[name][1]: plain[name] for name in plain})
         return replace(changed, edits={**self.edits, **plain})
 

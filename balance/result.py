@@ -15,7 +15,7 @@ from balance.errors import DataError
 from balance.findings import Finding, findings_table, serious
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.metrics import Kind
-from balance.targets import judge, require_metrics
+from balance.targets import judge, require_metrics, status_text
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -116,7 +116,7 @@ class Result(ABC):
             (
                 self.model.targets[metric].describe(share=is_share(metric)),
                 self.describe(metric),
-                ("met" if met else "missed") + ("" if sure else ", within noise"),
+                status_text(met, sure),
             )
             for metric, met, sure in self.targets[["met", "sure"]].itertuples()
         ]

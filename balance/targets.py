@@ -101,6 +101,11 @@ def require_fractions(
                 faults.add(cause, place=f"targets, {metric}", fix=fix)
 
 
+def status_text(met: bool, sure: bool) -> str:
+    """A judged target in words, as 'missed, within noise'."""
+    return ("met" if met else "missed") + ("" if sure else ", within noise")
+
+
 def judge(targets: Mapping[str, Bounds], summary: pd.DataFrame) -> pd.DataFrame:
     """By metric: `mean, low, high, min, max, met`, and `sure` if the whole interval agrees."""
     require_metrics(targets, summary.index, place="targets")

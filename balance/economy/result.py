@@ -13,6 +13,7 @@ from balance.economy.readouts import replay
 from balance.economy.readouts.orders import Readiness
 from balance.economy.readouts.timeline import timeline
 from balance.economy.setup import Setup
+from balance.economy.tables import resources_table
 from balance.errors import DataError
 from balance.findings import Finding
 from balance.result import Result
@@ -46,11 +47,7 @@ class EconomyResult(Result):
     @cached_property
     def resources(self) -> pd.DataFrame:
         """By key: its saturation, flows and fill, and whether it is a `pool` or `supplied`."""
-        table = self.estimate.table("key", *KEY_COLUMNS)
-        keys = self.setup.catalogue.keys
-        table["pool"] = np.array([key in self.setup.pools for key in keys], bool)
-        table["supplied"] = np.array([key in self.setup.supplied for key in keys], bool)
-        return table
+        return self.estimate.table("key", *KEY_COLUMNS).join(resources_table(self.setup))
 
     @cached_property
     def shortages(self) -> pd.DataFrame:

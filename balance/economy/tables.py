@@ -37,7 +37,7 @@ def resources_table(setup: Setup) -> pd.DataFrame:
         "pool": [key in setup.pools for key in keys],
         "supplied": [key in setup.supplied for key in keys],
     }
-    return pd.DataFrame(columns, pd.Index(keys, name="key"))
+    return pd.DataFrame(columns, pd.Index(keys, name="key"), dtype=bool)
 
 
 def facts(setup: Setup, scenario: Scenario) -> Iterator[tuple[str, object]]:

@@ -8,6 +8,7 @@ import tomlkit
 
 from balance.files.reading import read_text
 from balance.files.writing import write_file
+from balance.formatting import whole_if_possible
 
 
 def write_settings(
@@ -70,9 +71,9 @@ def _spelling(table: Mapping[str, Any], name: str) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """250 rather than 250.0, as a person would type it."""
+    """`whole_if_possible`, through tables and lists."""
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list):
         return [_plain(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    return whole_if_possible(value) if isinstance(value, float) else value

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
 from balance import plots
-from balance.display import cell_text, prose
+from balance.display import prose, table_text
 
 Tone = Literal["good", "warning", "bad", "plain"]
 
@@ -59,11 +59,8 @@ class Table:
     kind = "table"
 
     def __init__(self, caption: str, table: pd.DataFrame, *, folded: bool = False) -> None:
-        flat = table.reset_index(drop=table.index.names == [None], allow_duplicates=True)
-        self.caption, self.folded, self.total = caption, folded, len(flat)
-        self.header = [str(column) for column in flat.columns]
-        top = flat.head(_MOST_ROWS).itertuples(index=False)
-        self.rows = [[cell_text(value) for value in row] for row in top]
+        self.caption, self.folded, self.total = caption, folded, len(table)
+        self.header, self.rows = table_text(table, _MOST_ROWS)
 
 
 class Issue(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from balance.formatting import whole_if_possible
 from balance.model import Model
 
 
@@ -18,7 +19,7 @@ def edited(original: Model[Any], asked: Mapping[str, float]) -> tuple[Model[Any]
     if followers := _differing({name: asked[name] for name in asked.keys() - changes}, model):
         changes |= followers
         model = original.replace(changes)
-    return model, {name: _plain(value) for name, value in changes.items()}
+    return model, {name: whole_if_possible(value) for name, value in changes.items()}
 
 
 def _differing(asked: Mapping[str, float], model: Model[Any]) -> dict[str, float]:
@@ -28,7 +29,3 @@ def _differing(asked: Mapping[str, float], model: Model[Any]) -> dict[str, float
 
 def _same(one: float, other: float) -> bool:
     return one == other or (one != one and other != other)
-
-
-def _plain(value: float) -> float:
-    return int(value) if float(value).is_integer() else float(value)

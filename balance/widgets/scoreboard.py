@@ -8,7 +8,7 @@ import pandas as pd
 from balance.errors import suggest
 from balance.formatting import NO_VALUE
 from balance.result import Result
-from balance.targets import judge
+from balance.targets import judge, status_text
 from balance.widgets.markup import html
 
 
@@ -66,5 +66,5 @@ def _measured(tile: Tile, result: Result, baseline: Result | None, judged: pd.Da
     return tile._replace(
         target=result.model.targets[metric].describe(share=metrics.is_share(metric)),
         state="met" if met else "missed",
-        judgement=("✓ met" if met else "✗ missed") + ("" if sure else ", within noise"),
+        judgement=("✓ " if met else "✗ ") + status_text(met, sure),
     )

@@ -10,6 +10,7 @@ from balance import limits
 from balance.cards.rules import AnyDamage
 from balance.cards.spec import DEFAULT_COUNT
 from balance.files.records import Number, Record, Whole
+from balance.formatting import whole_if_possible
 
 
 def _in_one_language(raw: Any) -> Any:
@@ -38,10 +39,6 @@ def _default_if_blank(raw: Any) -> Any:
     return raw
 
 
-def _whole_if_possible(number: float) -> int | float:
-    return int(number) if number.is_integer() else number
-
-
 _MAY_BE_BLANK = BeforeValidator(_default_if_blank)
 
 Flag = Annotated[bool, _MAY_BE_BLANK]
@@ -53,7 +50,7 @@ Table = Annotated[dict[str, Any], BeforeValidator(lambda raw: {} if raw == [] el
 Priority = Annotated[
     Number,
     Field(ge=-limits.PRIORITY, le=limits.PRIORITY),
-    AfterValidator(_whole_if_possible),
+    AfterValidator(whole_if_possible),
     _MAY_BE_BLANK,
 ]
 

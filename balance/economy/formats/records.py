@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from balance.economy.spec import Building, Effect, Operation
 from balance.errors import Faults
 from balance.files.records import Amount, Many, Name, Record, Word, validate
+from balance.formatting import whole_if_possible
 
 T = TypeVar("T")
 
@@ -132,7 +133,7 @@ def as_effect_record(building: Building) -> dict[str, Any]:
         cible, label = effect.key, effect.label
         if effect.stock and not label:
             cible, label = STOCK_TARGET, effect.key
-        amount = _plain(effect.amount)
+        amount = whole_if_possible(effect.amount)
         return {
             "cible": cible,
             "type_objet": label,
@@ -148,7 +149,7 @@ def as_facility_record(building: Building) -> dict[str, Any]:
     """The inverse of `facility`."""
     lists = {
         name: [
-            {"type": effect.key, "amount": _plain(effect.amount)}
+            {"type": effect.key, "amount": whole_if_possible(effect.amount)}
             for effect in building.effects
             if effect.operation == operation
         ]
@@ -160,7 +161,7 @@ def as_facility_record(building: Building) -> dict[str, Any]:
         "description": building.description,
         "category": building.category,
         **lists,
-        "buildTime": _plain(building.build_time),
+        "buildTime": whole_if_possible(building.build_time),
         "upgradeTarget": building.upgrade_target,
         "requiresOperator": building.requires_operator,
         **building.extra,
@@ -188,7 +189,3 @@ def _is_near(key: str, name: str) -> bool:
     if key.replace("_", "").replace(" ", "") == name.casefold():
         return True
     return bool(get_close_matches(key[:100], [name.casefold()], cutoff=0.82))
-
-
-def _plain(amount: float) -> float:
-    return int(amount) if float(amount).is_integer() else amount

@@ -11,7 +11,7 @@ from balance.display import data_text
 from balance.formatting import counted, exact, listing
 from balance.model import Model
 from balance.studies.study import Study
-from balance.targets import Bounds
+from balance.targets import Bounds, status_text
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -115,6 +115,6 @@ class Tuning(Study):
             share = self.is_share(metric)
             before = formatting.estimate(*row[["before", "before_low", "before_high"]], share=share)
             after = formatting.estimate(*row[["mean", "low", "high"]], share=share)
-            status = ("met" if row["met"] else "missed") + ("" if row["sure"] else ", within noise")
+            status = status_text(row["met"], row["sure"])
             rows.append((self.targets[metric].describe(share=share), before, after, status))
         return pd.DataFrame(rows, self.table.index, ["target", "before", "after", "status"])
