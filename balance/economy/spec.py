@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from balance.findings import Finding
 
-Operation = Literal["check", "sup", "add", "keep", "cost"]
-OPERATIONS: tuple[Operation, ...] = ("check", "sup", "add", "keep", "cost")
+Operation = Literal["check", "sup", "add", "keep", "cost", "upkeep", "boost"]
+OPERATIONS: tuple[Operation, ...] = get_args(Operation)
+# The others belong to the building, whatever it runs.
+RECIPE_OPERATIONS: tuple[Operation, ...] = ("check", "sup", "add")
 
 MILLION = 1_000_000
 
@@ -31,6 +33,8 @@ class Effect:
     amount: float
     stock: bool = True
     label: str = ""
+    recipe: str = ""  # the effects that name none form a recipe too
+    probability: float = 1.0  # of an `add`, in each cycle
 
 
 @dataclass(frozen=True)
@@ -44,27 +48,47 @@ class Building:
     description: str = ""
     build_time: float = 0.0
     upgrade_target: str | None = None
-    requires_operator: bool = False
+    operators: int = 0
+    cycle_times: Mapping[str, float] = field(default_factory=dict)  # by recipe; absent: one tick
+    parallel: bool = False
+    cost_growth: float = 1.0
+    requires: tuple[str, ...] = ()
+    limit: int | None = None
     extra: Mapping[str, object] = field(default_factory=dict, compare=False)
     file: str = field(default="", compare=False)
     format: str = field(default="", compare=False)  # "effects", "facility" or "table"
 
-    def amounts(self, operation: Operation) -> Mapping[str, float]:
-        """By key: the highest threshold for `check`, and the sum for the other operations."""
-        return self._amounts[operation]
+    @property
+    def requires_operator(self) -> bool:
+        return self.operators > 0
 
     @cached_property
-    def _amounts(self) -> dict[Operation, dict[str, float]]:
-        exact: dict[Operation, dict[str, int]] = {operation: {} for operation in OPERATIONS}
+    def recipes(self) -> tuple[str, ...]:
+        """The names of its recipes, in data order. The unnamed one is ""."""
+        named = (each.recipe for each in self.effects if each.operation in RECIPE_OPERATIONS)
+        return tuple(dict.fromkeys((*named, *self.cycle_times)))
+
+    def amounts(self, operation: Operation, recipe: str | None = None) -> Mapping[str, float]:
+        """By key: the highest threshold for `check`, and the sum for the other operations.
+
+        They are those of one recipe or, if none is given, of all together.
+        """
+        return self._amounts.get((operation, recipe), {})
+
+    @cached_property
+    def _amounts(self) -> dict[tuple[Operation, str | None], dict[str, float]]:
+        exact: dict[tuple[Operation, str | None], dict[str, int]] = {}
         for effect in self.effects:
-            by_key, amount = exact[effect.operation], millionths(effect.amount)
-            earlier = by_key.get(effect.key, 0)
-            by_key[effect.key] = (
-                max(earlier, amount) if effect.operation == "check" else earlier + amount
-            )
+            amount = millionths(effect.amount)
+            for recipe in (effect.recipe, None):
+                by_key = exact.setdefault((effect.operation, recipe), {})
+                earlier = by_key.get(effect.key, 0)
+                by_key[effect.key] = (
+                    max(earlier, amount) if effect.operation == "check" else earlier + amount
+                )
         return {
-            operation: {key: amount / MILLION for key, amount in by_key.items()}
-            for operation, by_key in exact.items()
+            group: {key: amount / MILLION for key, amount in by_key.items()}
+            for group, by_key in exact.items()
         }
 
 

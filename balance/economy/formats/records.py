@@ -111,7 +111,7 @@ def facility(raw: Any, file: str, place: str) -> Building:
         description=record.description,
         build_time=record.build_time,
         upgrade_target=record.upgrade_target or None,
-        requires_operator=record.requires_operator,
+        operators=int(record.requires_operator),
         extra=record.model_extra or {},
         file=file,
         format="facility",

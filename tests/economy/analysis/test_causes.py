@@ -54,7 +54,7 @@ def test_a_building_that_never_has_a_turn(game, last):
 
 def test_an_upgrade_is_traced_through_the_level_before_it_to_the_mine():
     game = economy(
-        building("MINE", add={"gold": 5}, requires_operator=True),
+        building("MINE", add={"gold": 5}, operators=1),
         building("HUT", upgrade_target="HOUSE"),
         building("HOUSE", cost={"gold": 20}, upgrade_target="HALL"),
         building("HALL", cost={"gold": 20}),
@@ -90,7 +90,7 @@ def colonies(draw):
         building(
             name,
             **{operation: draw(AMOUNTS) for operation in ("check", "sup", "add", "keep", "cost")},
-            requires_operator=draw(st.booleans()),
+            operators=int(draw(st.booleans())),
             build_time=draw(st.sampled_from([0, 2, 50])),
             upgrade_target="D" if name == "C" else None,
         )

@@ -56,7 +56,7 @@ def test_a_mend_that_is_not_enough_says_so():
 
 
 def test_colonies_without_penurie_still_lead_with_their_trouble():
-    hut = building("HUT", requires_operator=True, cost={"gold": 5}, upgrade_target="HALL")
+    hut = building("HUT", operators=1, cost={"gold": 5}, upgrade_target="HALL")
     hall = building("HALL", cost={"gold": 500}, build_time=200)
     poor = {"start": {"gold": 1}}
     assert told(economy(hut, hall, residents=0)) == [("unstaffed", "HUT")]

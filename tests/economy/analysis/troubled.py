@@ -2,7 +2,7 @@
 
 from tests.economy.analysis.sketch import building, economy
 
-PUMP = building("PUMP", add={"water": 10}, requires_operator=True, cost={"gold": 50}, build_time=2)
+PUMP = building("PUMP", add={"water": 10}, operators=1, cost={"gold": 50}, build_time=2)
 BREW = building("BREW", sup={"water": 10}, add={"beer": 10})
 BAR = building("BAR", sup={"beer": 10})
 ROOM = {"water": 20, "beer": 20}

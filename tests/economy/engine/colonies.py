@@ -77,7 +77,7 @@ class _Dice(random.Random):
                 category=self.choice(["Energy", "Food"]),
                 build_time=self.choice([0, 0, 0.9, 2.1]),
                 upgrade_target=self.choice([following, following, None]),
-                requires_operator=self.random() < 0.5,
+                operators=int(self.random() < 0.5),
             )
         return Catalogue("random", buildings)
 

@@ -179,6 +179,7 @@ def _building(rows: list[_Row], file: str, faults: Faults) -> Found:
             if details.setdefault(name, value) != value:
                 cause = f"is {value!r}, but {details[name]!r} in an earlier row of {first.building}"
                 faults.add(cause, place=f"{row.place}, {name}", fix="Give it once.")
+    details["operators"] = int(details.pop("requires_operator", False))
     building = Building(
         id=first.building,
         effects=tuple(row.effect for row in rows if row.effect),
