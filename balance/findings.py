@@ -1,7 +1,8 @@
 """What an audit or a simulation has to say about a game."""
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -10,25 +11,40 @@ from balance.formatting import counted, listing
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+COLUMNS = ["severity", "code", "subject", "message", "file", "problem", "reason", "fix", "changes"]
 
 _REPEATS_SHOWN = 3
 
 
-class Finding(NamedTuple):
-    """One problem. `code` is stable, and `message` says what is wrong and how to mend it."""
+@dataclass(frozen=True)
+class Finding:
+    """One thing wrong. `code` is stable, and each of the three texts is in whole sentences."""
 
     severity: Severity
     code: str
     subject: str
-    message: str
+    problem: str  # what is wrong, short enough for a headline
     file: str = ""
+    _: KW_ONLY
+    reason: str = ""
+    fix: str = ""
+    changes: Mapping[str, float] | None = field(default=None, hash=False)  # the fix, for `replace`
+
+    @property
+    def message(self) -> str:
+        return " ".join(text for text in (self.problem, self.reason, self.fix) if text)
+
+    def reworded(self, reword: Callable[[str], str]) -> Self:
+        """The same finding, with `reword` applied to each of its texts."""
+        texts = reword(self.problem), reword(self.reason), reword(self.fix)
+        return replace(self, problem=texts[0], reason=texts[1], fix=texts[2])
 
 
 class FindingsTable(pd.DataFrame):
     """An ordinary DataFrame of findings that shows grouped, with whole messages, in a notebook."""
 
     def _repr_html_(self) -> str:
-        if not set(Finding._fields) <= set(self.columns):
+        if not set(COLUMNS) <= set(self.columns):
             return super()._repr_html_()
         table = grouped(self)[["severity", "code", "message"]]
         return summary_html("Findings", tally(self), tables={"": table})
@@ -37,7 +53,11 @@ class FindingsTable(pd.DataFrame):
 def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
     """The findings, gravest first and otherwise in the order given."""
     ordered = sorted(dict.fromkeys(findings), key=lambda found: SEVERITIES.index(found.severity))
-    return FindingsTable(ordered, columns=list(Finding._fields))
+    return FindingsTable([_row(finding) for finding in ordered], columns=COLUMNS)
+
+
+def _row(finding: Finding) -> tuple[object, ...]:
+    return tuple(getattr(finding, column) for column in COLUMNS)
 
 
 def serious(findings: pd.DataFrame) -> pd.DataFrame:
@@ -47,15 +67,15 @@ def serious(findings: pd.DataFrame) -> pd.DataFrame:
 
 def grouped(findings: pd.DataFrame) -> pd.DataFrame:
     """For readers: a code that repeats shows its first findings, then one row for the rest."""
-    rows: list[Finding] = []
+    rows: list[tuple[object, ...]] = []
     for (severity, code), group in findings.groupby(["severity", "code"], sort=False):
-        same = [Finding(*row) for row in group[list(Finding._fields)].itertuples(index=False)]
+        same = list(group[COLUMNS].itertuples(index=False, name=None))
         if len(same) > _REPEATS_SHOWN + 1:
-            subjects = [finding.subject for finding in same[_REPEATS_SHOWN:]]
-            message = f"Likewise for {len(subjects):,} others: {listing(subjects, 10)}."
-            same[_REPEATS_SHOWN:] = [Finding(severity, code, listing(subjects, 3), message)]
+            subjects = list(group["subject"][_REPEATS_SHOWN:])
+            problem = f"Likewise for {len(subjects):,} others: {listing(subjects, 10)}."
+            same[_REPEATS_SHOWN:] = [_row(Finding(severity, code, listing(subjects, 3), problem))]
         rows += same
-    return pd.DataFrame(rows, columns=list(Finding._fields))
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def tally(findings: pd.DataFrame) -> str:

@@ -79,5 +79,5 @@ class Check:
 
 def _listed(title: str, findings: pd.DataFrame) -> Iterator[str]:
     yield f"\n{title}"
-    for severity, code, _, message, file in grouped(findings).itertuples(index=False):
+    for severity, code, _, message, file, *_ in grouped(findings).itertuples(index=False):
         yield f"  {severity} [{code}] {message}" + (f" ({file})" if file else "")

@@ -135,8 +135,8 @@ def issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
     """Findings as a numbered list, without the author's folders."""
     return Issues(
         [
-            Issue(severity, code, *message_parts(message), _short_path(model, file))
-            for severity, code, _, message, file in findings.itertuples(index=False)
+            Issue(row.severity, row.code, *message_parts(row.message), _short_path(model, row.file))
+            for row in findings.itertuples(index=False)
         ]
     )
 

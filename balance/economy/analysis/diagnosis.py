@@ -99,7 +99,7 @@ def diagnose(result: "EconomyResult") -> list[Finding]:
             if key not in explained
         ),
     ]
-    return [each._replace(message=evidence.plan.ids_once(each.message)) for each in found]
+    return [each.reworded(evidence.plan.ids_once) for each in found]
 
 
 def _by_root(evidence: Evidence, symptoms: Iterable[Symptom]) -> list[_Problem]:

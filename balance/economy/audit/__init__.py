@@ -33,4 +33,4 @@ def audit(setup: Setup) -> Iterable[Finding]:
     plan = Plan(setup)
     for check in _CHECKS:
         for finding in check(plan):
-            yield finding._replace(message=plan.ids_once(finding.message))
+            yield finding.reworded(plan.ids_once)
