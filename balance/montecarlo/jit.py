@@ -4,6 +4,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import config, event
+from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,21 +37,45 @@ def kernel(function: Function) -> Function:
     Numba notices edits to the function's own file only, so the cache folder is named after all
     the sources beside it. A kernel may use those and `streams`, and nothing else.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    root = Path(config.CACHE_DIR or user_cache_path("game-balance"))
-    folder = root / _fingerprint(Path(inspect.getfile(function)).parent)
     if config.DISABLE_JIT:
         return function
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if disk_cache := _disk_cache(function):
+        compiled._cache = disk_cache
+    _announced.add(compiled)
+    return cast(Function, compiled)
+
+
+class _ForgivingCache(FunctionCache):
+    """A cache only saves time, so nothing that is wrong with it may stop a run."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # A damaged pickle can raise nearly anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
+def _disk_cache(function: Callable[..., Any]) -> FunctionCache | None:
+    """None if the folder cannot be written: each process then compiles for itself."""
+    root = Path(config.CACHE_DIR or user_cache_path("game-balance"))
+    folder = root.absolute() / _fingerprint(Path(inspect.getfile(function)).parent)
     with _cache_setting:
         previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
         try:
-            compiled.enable_caching()
+            found = _ForgivingCache(function)
         except RuntimeError:
-            pass  # No folder is writable, so each process compiles for itself.
+            return None
         finally:
             config.CACHE_DIR = previous
-    _announced.add(compiled)
-    return cast(Function, compiled)
+    # Numba falls back on folders of its own, where a kernel would outlive an edit to a helper.
+    return found if Path(found.cache_path).is_relative_to(folder) else None
 
 
 @cache
