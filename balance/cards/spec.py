@@ -94,7 +94,10 @@ class Reaction:
 
 @dataclass(frozen=True)
 class CardSet:
-    """All the definitions of a game, by id and in data order."""
+    """All the definitions of a game, by id.
+
+    They are in order of id, so that no result depends on the order in which a source lists them.
+    """
 
     name: str
     cards: Mapping[str, Card]
@@ -104,6 +107,8 @@ class CardSet:
     assets: Mapping[str, Any] | None = field(default=None, compare=False)  # its asset list
     source: str = field(default="", compare=False)  # a path or a URL; empty for a dict
     findings: tuple[Finding, ...] = field(default=(), compare=False)  # noticed while reading
+    # The ids of each kind in the source's order, for showing and saving them.
+    listed: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     # Other names that a reference may use, such as file names: by kind, then by id.
     aliases: Mapping[str, Mapping[str, tuple[str, ...]]] = field(
         default_factory=dict, compare=False
@@ -112,6 +117,11 @@ class CardSet:
     @property
     def deck_size(self) -> int:
         return sum(card.copies for card in self.cards.values())
+
+    def as_listed(self, kind: str) -> dict[str, Any]:
+        """The definitions of a kind ("card", "matter" or "reaction") in the source's order."""
+        items = getattr(self, f"{kind}s")
+        return {key: items[key] for key in (*self.listed.get(kind, ()), *items) if key in items}
 
     def is_sound(self, reaction: Reaction) -> bool:
         """Whether it has reactants and products, all defined. Any other never fires."""

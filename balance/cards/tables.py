@@ -14,11 +14,12 @@ _INTERNAL = ("id", "fields", "declares_damage", "declared_damage")
 
 
 def cards_table(cards: CardSet) -> pd.DataFrame:
-    return _table(Card, cards.cards)
+    return _table(Card, cards.as_listed("card"))
 
 
 def matters_table(cards: CardSet, rules: Rules) -> pd.DataFrame:
-    table, matters = _table(Matter, cards.matters), cards.matters.values()
+    listed = cards.as_listed("matter")
+    table, matters = _table(Matter, listed), listed.values()
     kinds = [damage_type(matter, rules) for matter in matters]
     table["damage_type"] = pd.Series(kinds, table.index, dtype=object)  # harmless stays None
     table["damage"] = [damage_points(matter, rules) for matter in matters]
@@ -26,7 +27,7 @@ def matters_table(cards: CardSet, rules: Rules) -> pd.DataFrame:
 
 
 def reactions_table(cards: CardSet) -> pd.DataFrame:
-    return _table(Reaction, cards.reactions)
+    return _table(Reaction, cards.as_listed("reaction"))
 
 
 def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:

@@ -28,9 +28,9 @@ def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
     start = base or CardSet(contents.name, {}, {}, {}, contents.info, source=contents.source)
     with contents.faults as faults:
         reader = _Reader(contents, start, faults)
-        cards = reader.read("card", read_card, start.cards)
-        matters = reader.read("matter", read_matter, start.matters)
-        reactions = reader.read("reaction", read_reaction, start.reactions)
+        cards = reader.read("card", read_card, start.as_listed("card"))
+        matters = reader.read("matter", read_matter, start.as_listed("matter"))
+        reactions = reader.read("reaction", read_reaction, start.as_listed("reaction"))
         by_card = card_names(cards, reader.aliases["card"])
         for matter in matters.values():
             with faults.caught():
@@ -41,9 +41,10 @@ def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
                 reactions[reaction.id] = _linked(reaction, by_matter)
     whole = replace(
         start,
-        cards=cards,
-        matters=matters,
-        reactions=reactions,
+        cards=dict(sorted(cards.items())),
+        matters=dict(sorted(matters.items())),
+        reactions=dict(sorted(reactions.items())),
+        listed={"card": tuple(cards), "matter": tuple(matters), "reaction": tuple(reactions)},
         assets=merged_assets(start.assets, contents.assets),
         aliases=reader.aliases,
     )

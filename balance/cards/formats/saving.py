@@ -17,9 +17,9 @@ def one_file(cards: CardSet) -> str:
     """
     names = card_names(cards.cards, {})
     lists = {
-        "cards": [_card(card) for card in cards.cards.values()],
-        "matters": [_matter(matter, names) for matter in cards.matters.values()],
-        "reactions": [_reaction(reaction) for reaction in cards.reactions.values()],
+        "cards": [_card(card) for card in cards.as_listed("card").values()],
+        "matters": [_matter(matter, names) for matter in cards.as_listed("matter").values()],
+        "reactions": [_reaction(reaction) for reaction in cards.as_listed("reaction").values()],
     }
     members = [f"  {_json(key)}: {_json(value)}" for key, value in _head(cards).items()]
     members += [f"  {_json(key)}: {_lines(items)}" for key, items in lists.items()]

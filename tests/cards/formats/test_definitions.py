@@ -22,7 +22,7 @@ def test_fields_defaults_and_references():
     assert CLEAN.cards["card-o"] == Card("card-o", "O", "atom", count=4)
     assert CLEAN.cards["card-h"].fields["rarity"] == {"tier": 1}
     assert CLEAN.matters["o2"].composition == ("card-o", "card-o")
-    assert [matter.declares_damage for matter in CLEAN.matters.values()] == [False, True, False]
+    assert [key for key, matter in CLEAN.matters.items() if matter.declares_damage] == ["o2"]
     assert CLEAN.reactions["burn"] == Reaction(
         "burn", ("h2", "o2"), ("eau-oxygénée",), ("IGNITE",), 1
     )
