@@ -1,7 +1,6 @@
 """What the reports of both kinds of game share: the opening, the audit and the closing."""
 
 import platform
-import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
@@ -162,15 +161,15 @@ def _command(model: Model[Any], result: Result | None, how: str) -> Code:
 
 
 def source_name(model: Model[Any]) -> str:
-    """A report is sent to others, so it tells nothing of the author's folders or passwords."""
+    """A report is sent to others, so it tells nothing of the author's folders."""
     if is_url(model.source):
-        return re.sub(r"(?<=://)[^/]*@|\?.*", "", model.source)
+        return model.source
     return Path(model.source).name or "SOURCE"
 
 
 def _short_path(model: Model[Any], file: str) -> str:
     if is_url(file):
-        return file.partition("://")[2].partition("/")[2].partition("?")[0]
+        return file.partition("://")[2].partition("/")[2]
     path = Path(file)
     if not file or not (path.is_absolute() or path.exists()):
         return file
