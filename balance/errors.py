@@ -1,5 +1,6 @@
-"""The one error that bad input raises."""
+"""The one error that bad input raises. It never holds the secret parts of a URL."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -12,6 +13,24 @@ _FAULTS_SHOWN = 50
 # A suggestion compares a name with all the known ones, so a flood of faults gets only so many.
 MOST_SUGGESTIONS = 20
 
+# Mistyped URLs count too, and those that were taken for a path, which folds the two slashes.
+_SECRET = re.compile(
+    r"""
+    (?P<before>://|\bhttps?:[/\\]+)
+        (?: [^/\s:]{0,256} : (?!\d+[/\s]|\s) [^\n@]{0,2048} @ (?:[^\s@]{0,256}@)*  # name:password@
+          | [^/\s]{1,2048} @ )                                                   # token@
+    | (?<![^\s'"(]) [\w.%-]{1,256} : [^\s/\\]{1,256} @ (?=[\w-]+[.:/]\w)  # the same, with no scheme
+    | \? [\w.%\[\]-]{1,256} = \S*                                          # ?key=value
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_QUERY = re.compile(r"(https?:[/\\][^\s?#]{1,2048})[?#]\S+", re.IGNORECASE)
+
+
+def without_secrets(text: str) -> str:
+    """`text` with the login and the query cut out of every URL in it."""
+    return _QUERY.sub(r"\1", _SECRET.sub(r"\g<before>", text))
+
 
 class Fault(NamedTuple):
     """One thing wrong with the input."""
@@ -20,6 +39,11 @@ class Fault(NamedTuple):
     file: str = ""
     place: str = ""
     fix: str = ""
+
+    @classmethod
+    def of(cls, cause: str, file: Source | None, place: str, fix: str) -> "Fault":
+        """A fault that is safe to show."""
+        return cls(*(without_secrets(str(part)) for part in (cause, file or "", place, fix)))
 
     def __str__(self) -> str:
         sentence = ": ".join(part for part in (self.file, self.place, self.cause) if part)
@@ -32,8 +56,8 @@ class DataError(ValueError):
     def __init__(
         self, cause: str, *, file: Source | None = None, place: str = "", fix: str = ""
     ) -> None:
-        super().__init__(cause)
-        self.faults = [Fault(cause, str(file or ""), place, fix)]
+        self.faults = [Fault.of(cause, file, place, fix)]
+        super().__init__(self.faults[0].cause)
 
     def __str__(self) -> str:
         if len(self.faults) == 1:
@@ -55,7 +79,7 @@ class Faults:
     def add(
         self, cause: str, *, file: Source | None = None, place: str = "", fix: str = ""
     ) -> None:
-        self._found.append(Fault(cause, str(file or self._file or ""), place, fix))
+        self._found.append(Fault.of(cause, file or self._file, place, fix))
 
     @contextmanager
     def caught(self) -> Iterator[None]:
