@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -20,11 +21,12 @@ from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, serious, tally
 from balance.formatting import number, whole_if_possible
 from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.metrics import Metrics
 from balance.montecarlo.progress import Progress
 from balance.montecarlo.runner import play
 from balance.montecarlo.simulation import Simulation
 from balance.result import Result
-from balance.targets import Bounds, require_fractions, require_metrics
+from balance.targets import Bounds, require_targets
 
 ResultT = TypeVar("ResultT", bound=Result, covariant=True)
 
@@ -33,7 +35,7 @@ ResultT = TypeVar("ResultT", bound=Result, covariant=True)
 class Parameter:
     """One number of a model that can be changed."""
 
-    value: float  # the middle of a range; NaN if there is none, as for "enough residents"
+    value: float  # NaN if there is none, as for "enough residents"
     low: float  # the least and the most that `replace` accepts
     high: float
     span: tuple[float, float]  # where a slider or a search would sensibly look
@@ -41,6 +43,24 @@ class Parameter:
     counted: bool = False  # a fraction makes no sense, and is refused
     luck: bool = False  # how a run happens to go, not a choice of design: tuned last
     label: str = ""  # in the game's own words, as "Taverne: biere used per tick"
+    drawn: tuple[float, float] | None = None  # the ends of a range, whose middle is `value`
+
+    def moved_to(self, value: float) -> float | dict[str, float]:
+        """The setting that gives it this value. A range moves there, and keeps its width.
+
+        Where one end would pass a bound, both ends come in, so the middle is still `value`.
+        """
+        if self.drawn is None:
+            return value
+        least, most = (Fraction(str(end)) for end in self.drawn)
+        # The middle as a float may be a rounding away from the exact one.
+        if value != self.value:
+            middle, half = Fraction(str(value)), (most - least) / 2
+            half = min(half, middle - Fraction(str(self.low)), Fraction(str(self.high)) - middle)
+            least, most = middle - half, middle + half
+        ends = (math.floor(end) if self.counted else float(end) for end in (least, most))
+        low, high = map(whole_if_possible, ends)
+        return low if low == high else {"min": low, "max": high}
 
 
 def around(value: float, least_top: float = 1.0, low: float = 0.0) -> tuple[float, float]:
@@ -131,7 +151,8 @@ class Model(ABC, Generic[ResultT]):
     def _audit(self) -> Iterable[Finding]: ...
 
     @abstractmethod
-    def _with_values(self, places: Mapping[Any, float]) -> Self: ...
+    def _with_values(self, places: Mapping[Any, Any]) -> Self:
+        """The model with a number, or a range as `{"min": x, "max": y}`, in each place."""
 
     @cached_property
     def _parameters(self) -> dict[str, tuple[Parameter, Hashable]]:
@@ -165,12 +186,18 @@ class Model(ABC, Generic[ResultT]):
                     fix = suggest(name, self.parameter_specs) or "See model.parameters."
                     faults.add(f"there is no parameter {name!r}", fix=fix)
 
-    def require_target_metrics(self, metrics: Iterable[str]) -> None:
-        """Raise a `DataError`, naming the settings file, for a target on none of these metrics."""
-        require_metrics(self.targets, metrics, self.settings_file, "targets")
+    def require_target_metrics(
+        self, metrics: Metrics, targets: Mapping[str, Bounds] | None = None
+    ) -> None:
+        """Raise a `DataError` for a target on none of these metrics, or above 1 on a share.
+
+        The targets are the model's own, unless others are given.
+        """
+        targets = self.targets if targets is None else targets
+        require_targets(targets, metrics, self.settings_file if targets == self.targets else None)
 
     def replace(self, changes: Mapping[str, float]) -> Self:
-        """A new model with these parameters changed."""
+        """A new model with these parameters changed. A range moves, and keeps its width."""
         if not isinstance(changes, Mapping | pd.Series):
             fix = "Give new values by name, as {'B_MINE.count': 2}."
             raise DataError(f"changes must be a dict, not {type(changes).__name__}", fix=fix)
@@ -186,7 +213,10 @@ class Model(ABC, Generic[ResultT]):
                 if cause := _refusal(self.parameter_specs[name], value):
                     faults.add(cause, place=name)
         plain = {name: whole_if_possible(value) for name, value in changes.items()}
-        changed = self._with_values({self._parameters[name][1]: plain[name] for name in plain})
+        found = {name: self._parameters[name] for name in plain}
+        changed = self._with_values(
+            {place: parameter.moved_to(plain[name]) for name, (parameter, place) in found.items()}
+        )
         return replace(changed, edits={**self.edits, **plain})
 
     def export(self, folder: Source) -> Path:
@@ -210,8 +240,7 @@ class Model(ABC, Generic[ResultT]):
     ) -> ResultT:
         """Play the game `runs` times. The same seed gives the same numbers on any workers."""
         simulation = self.prepare(**options)
-        self.require_target_metrics(simulation.metrics.names)
-        require_fractions(self.targets, simulation.metrics.is_share, self.settings_file)
+        self.require_target_metrics(simulation.metrics)
         return self.result(
             play(simulation, runs, seed, workers=workers, executor=executor, progress=progress)
         )
@@ -239,6 +268,8 @@ def _refusal(parameter: Parameter, value: object) -> str:
         return f"should be a number, not {value!r}"
     if value < parameter.low or not value <= parameter.high:
         return f"should be from {number(parameter.low)} to {number(parameter.high)}, not {value}"
-    if parameter.counted and not float(value).is_integer():
+    # The middle of a range such as 1 to 2 is a half.
+    has_half = parameter.drawn is not None and sum(parameter.drawn) % 2 == 1
+    if parameter.counted and not (float(value) * (2 if has_half else 1)).is_integer():
         return f"should be a whole number, not {value}"
     return ""

@@ -1,7 +1,7 @@
 """Targets: the bounds within which a designer wants each metric."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 import pandas as pd
@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, model_validator
 from balance.errors import Faults, Source, suggest
 from balance.files.records import Number, Setting, validate
 from balance.formatting import number, percent
+from balance.montecarlo.metrics import Metrics
 
 
 class Bounds(Setting):
@@ -89,16 +90,16 @@ def require_metrics(
                 faults.add(f"there is no metric {name!r}", place=place, fix=fix)
 
 
-def require_fractions(
-    targets: Mapping[str, Bounds], is_share: Callable[[str], bool], file: Source | None = None
-) -> None:
-    """Refuse a percentage as a share's `max`: that target could never be missed."""
+def require_targets(targets: Mapping[str, Bounds], metrics: Metrics, file: Source | None) -> None:
+    """Refuse a target on no metric, and a percentage as a bound of a share."""
+    require_metrics(targets, metrics.names, file, "targets")
     with Faults(file) as faults:
-        for metric, bounds in targets.items():
-            if bounds.max is not None and bounds.max > 1 and is_share(metric):
-                fix = f"For {bounds.max:g} %, write {bounds.max / 100:g}."
-                cause = f"is a share from 0 to 1, and max is {bounds.max:g}"
-                faults.add(cause, place=f"targets, {metric}", fix=fix)
+        for metric in filter(metrics.is_share, targets):
+            for side, bound in targets[metric].model_dump(exclude_none=True).items():
+                if abs(bound) > 1:
+                    cause = f"is a share from 0 to 1, and {side} is {bound:g}"
+                    fix = f"For {bound:g} %, write {bound / 100:g}."
+                    faults.add(cause, place=f"targets, {metric}", fix=fix)
 
 
 def status_text(met: bool, sure: bool) -> str:

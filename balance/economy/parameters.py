@@ -49,7 +49,24 @@ Found = Iterator[tuple[str, Parameter, Place]]
 
 
 def find_parameters(setup: Setup, scenario: Scenario) -> Found:
-    """Each parameter's name, its bounds and its place."""
+    """Each parameter's name, its bounds and its place. Whatever is written as a range is one."""
+    written = scenario.as_written()
+    for name, parameter, place in _parameters(setup, scenario):
+        if isinstance(setting := _written_at(written, place), Mapping):
+            parameter = replace(parameter, drawn=(setting["min"], setting["max"]))
+        yield name, parameter, place
+
+
+def _written_at(written: Mapping[str, Any], place: Place) -> Any:
+    if isinstance(place, InScenario):
+        return (written.get(place.table, {}) if place.table else written).get(place.setting)
+    if isinstance(place, InData) or place.position is None or "build" not in written:
+        return None
+    setting = written["build"][place.position].get(place.setting)
+    return setting[place.level] if isinstance(setting, list) else setting
+
+
+def _parameters(setup: Setup, scenario: Scenario) -> Found:
     listed: dict[str, list[tuple[int, Entry]]] = {}
     for position, entry in enumerate(setup.entries):
         listed.setdefault(entry.levels[0], []).append((position, entry))
@@ -62,7 +79,7 @@ def find_parameters(setup: Setup, scenario: Scenario) -> Found:
 
 
 def apply_changes(
-    catalogue: Catalogue, scenario: Scenario, changes: Mapping[Place, float]
+    catalogue: Catalogue, scenario: Scenario, changes: Mapping[Place, Any]
 ) -> tuple[Catalogue, Scenario]:
     """The data and the scenario with a new value in each of these places."""
     buildings = dict(catalogue.buildings)
@@ -182,6 +199,7 @@ def _amount(value: float, label: str, least_top: float = 0.0) -> Parameter:
 
 
 def _count(value: float, span: tuple[float, float], label: str, most: int = 10**9) -> Parameter:
-    value = value if math.isnan(value) else math.floor(value)
+    # A half middle goes up, so that a value of 0 always means none.
+    value = value if math.isnan(value) else math.ceil(value)
     span = span[0], min(math.ceil(span[1]), most)
     return Parameter(value, 0, most, span, whole=True, counted=True, label=label)

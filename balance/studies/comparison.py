@@ -153,7 +153,7 @@ def compare(
     pair = PairedSimulation(player.prepare(before), player.prepare(after), independent=independent)
     targets = {**before.targets, **after.targets}
     for model in (before, after):
-        model.require_target_metrics(pair.metrics.names)
+        model.require_target_metrics(pair.metrics)
     (estimate,) = player.play([pair], progress)
     old, new = (judge(targets, side.summary) for side in sides(estimate))
     judged = [new[["min", "max"]], judged_side(old, "before"), judged_side(new, "after")]

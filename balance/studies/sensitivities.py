@@ -98,6 +98,7 @@ def sensitivity(
         raise DataError(f"step must be above 0 and at most 1, not {step!r}", fix="0.1 is 10 %.")
     player = Player(runs, seed, workers, executor, options)
     simulation = player.prepare(model)
+    model.require_target_metrics(simulation.metrics)
     require_metrics([metric], simulation.metrics.names)
     names = model.levers([metric]) if parameters is None else name_list(parameters, "parameters")
     model.require_parameters(names)

@@ -137,9 +137,8 @@ def sweep(
     asked = [] if metrics is None else name_list(metrics, "metrics")
     points = pd.DataFrame(product(*axes.values()), columns=list(axes))
     known_metrics = _metrics_at_the_ends(model, player, points)
-    if targets is None:
-        model.require_target_metrics(known_metrics)
-    require_metrics([*asked, *bounds], known_metrics)
+    model.require_target_metrics(known_metrics, bounds)
+    require_metrics(asked, known_metrics.names)
 
     summaries, missed, deterministic = [], [], True
     sources: dict[tuple[str, ...], Metrics] = {}
@@ -203,10 +202,11 @@ def _axes(model: Model[Any], values: Mapping[str, Iterable[float]]) -> dict[str,
     return {name: np.unique(axis).tolist() for name, axis in axes.items()}
 
 
-def _metrics_at_the_ends(model: Model[Any], player: Player, points: pd.DataFrame) -> list[str]:
+def _metrics_at_the_ends(model: Model[Any], player: Player, points: pd.DataFrame) -> Metrics:
     """A metric may be missing at a count of 0, so both ends of the sweep are asked."""
     ends = (model.replace(point) for point in points.iloc[[0, -1]].to_dict("records"))
-    return [name for end in ends for name in player.prepare(end).metrics.names]
+    sources = [player.prepare(end).metrics for end in ends]
+    return chosen_metrics((name for source in sources for name in source.names), *sources)
 
 
 def _tidy(points: pd.DataFrame, summaries: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:

@@ -39,6 +39,7 @@ class Live:
         self._playing, self._kit, self._stage = playing, kit, stage
         self._baseline = self._trial = Trial(original, playing)
         if not self._baseline.unplayable:
+            original.require_target_metrics(self._baseline.simulation.metrics)
             require_metrics(metrics, self._baseline.simulation.metrics.names, place="metrics")
         self._metrics = [*original.targets, *metrics, *kit.headline]
         self._started, self._began = False, perf_counter()

@@ -23,12 +23,12 @@ def test_an_id_may_hold_dots_and_repeated_lines_are_one_parameter():
     assert economy.replace({"inn.sup.beer": 5}).parameters["inn.sup.beer"] == 5
 
 
-def test_a_second_entry_has_its_own_name_and_a_number_replaces_a_range():
+def test_a_second_entry_has_its_own_name():
     builds = [{"id": "inn"}, {"id": "inn", "count": {"min": 2, "max": 4}}]
     economy = balance.load_economy(DATA, {"build": builds})
     assert economy.parameters[["inn.count", "inn#2.count", "brew.count"]].tolist() == [1, 3, 0]
-    changed = economy.replace({"inn#2.count": 3, "brew.count": 2})
-    assert changed.settings["build"][1:] == [{"id": "inn", "count": 3}, {"id": "brew", "count": 2}]
+    changed = economy.replace({"inn#2.count": 0, "brew.count": 2})
+    assert changed.settings["build"][1:] == [{"id": "inn", "count": 0}, {"id": "brew", "count": 2}]
 
 
 def test_changing_one_count_keeps_the_other_default_buildings():

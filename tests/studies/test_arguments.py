@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -32,3 +34,21 @@ def colony():
 def test_an_argument_of_the_wrong_type_is_explained(colony, call, message):
     with pytest.raises(DataError, match=message):
         call(colony)
+
+
+@pytest.mark.parametrize("side", ["min", "max"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda model: model.simulate(),
+        lambda model: balance.compare(model, model),
+        lambda model: balance.sweep(model, {"start.water": [1, 2]}),
+        lambda model: balance.sensitivity(model, "produced.work"),
+        lambda model: balance.tune(model),
+        lambda model: balance.explore(model),
+    ],
+)
+def test_a_percentage_as_the_target_of_a_share_is_refused_everywhere(use, side):
+    model = balance.load(Path(__file__).parents[1] / "cases" / "faults" / "range")
+    with pytest.raises(balance.DataError, match=r"write 0\.05"):
+        use(model.with_scenario(targets={"penurie_rate.user": {side: 5}}))

@@ -57,8 +57,6 @@ def tune(
     if not bounds:
         fix = "Add [targets] to the scenario or the rules, or pass {metric: {'min': x, 'max': y}}."
         raise DataError("there are no targets to tune for", fix=fix)
-    if targets is None:
-        model.require_target_metrics(player.prepare(model).metrics.names)
     space = Space(model, vary)
     given = {"vary": {name: (axis.low, axis.high) for name, axis in space.axes.items()}}
 

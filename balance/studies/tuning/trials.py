@@ -11,7 +11,7 @@ from balance.montecarlo.runner import refine
 from balance.studies.study import Player
 from balance.studies.tuning.aim import MARGIN, Aim, Trial
 from balance.studies.tuning.space import Change, Space
-from balance.targets import Bounds, require_fractions, require_metrics
+from balance.targets import Bounds
 
 # A close call is played for this many times `runs`, and a race grows by the same factor.
 GROWTH = 4
@@ -38,8 +38,7 @@ class Trials:
     ) -> None:
         self._space, self._player, self._advance = space, player, advance
         simulation = player.prepare(space.model)
-        require_metrics(targets, simulation.metrics.names, place="targets")
-        require_fractions(targets, simulation.metrics.is_share)
+        space.model.require_target_metrics(simulation.metrics, targets)
         self.metrics, self.deterministic = (
             chosen_metrics(targets, simulation.metrics),
             simulation.deterministic,
