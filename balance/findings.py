@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import pandas as pd
 
-from balance.display import summary_html
+from balance.display import severity_text, summary_html
 from balance.formatting import counted, listing
 
 Severity = Literal["error", "warning", "info"]
@@ -41,13 +41,12 @@ class Finding:
 
 
 class FindingsTable(pd.DataFrame):
-    """An ordinary DataFrame of findings that shows grouped, with whole messages, in a notebook."""
+    """An ordinary DataFrame of findings that a notebook lays out as problems and fixes."""
 
     def _repr_html_(self) -> str:
         if not set(COLUMNS) <= set(self.columns):
             return super()._repr_html_()
-        table = grouped(self)[["severity", "code", "message"]]
-        return summary_html("Findings", tally(self), tables={"": table})
+        return summary_html("Findings", tally(self), problems=varied_first(self))
 
 
 def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
@@ -78,9 +77,14 @@ def grouped(findings: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
+def varied_first(findings: pd.DataFrame) -> pd.DataFrame:
+    """All the findings, with the later repeats of a code after those of the other codes."""
+    repeats = findings.groupby(["severity", "code"]).cumcount() >= _REPEATS_SHOWN
+    return findings.iloc[repeats.to_numpy().argsort(kind="stable")]
+
+
 def tally(findings: pd.DataFrame) -> str:
     """'1 error and 3 warnings', or 'no findings'."""
     counts = findings["severity"].value_counts()
-    nouns = {"error": "error", "warning": "warning", "info": "note"}
-    parts = [counted(counts[level], nouns[level]) for level in SEVERITIES if level in counts]
+    parts = [counted(counts[each], severity_text(each)) for each in SEVERITIES if each in counts]
     return listing(parts) or "no findings"

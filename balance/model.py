@@ -254,7 +254,7 @@ class Model(ABC, Generic[ResultT]):
             self.name,
             f"{self.contents}; {len(self.parameter_specs):,} parameters; {tally(findings)}",
             lines=[self.unplayable] if self.unplayable else [],
-            problems=list(serious(findings)["message"]),
+            problems=serious(findings),
             assumptions=self.assumptions,
         )
 

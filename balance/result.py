@@ -141,5 +141,5 @@ class Result(ABC):
             self.method,
             tables={"": self.describe_targets()},
             assumptions=self.assumptions,
-            problems=list(serious(self.problems)["message"]),
+            problems=serious(self.problems),
         )

@@ -22,3 +22,12 @@ def test_a_notebook_shows_markup_as_text():
     assert "&lt;script&gt;" in html
     assert "<script>" not in html
     assert "mathjax_ignore" in html
+
+
+def test_a_notebook_lays_out_the_parts_and_hides_no_finding():
+    parts = {"reason": "The well is dry.", "fix": "Dig 2 more.", "changes": {"井.count": 3.0}}
+    short = Finding("error", "short", "h", "St. Mary Hospital lacks water.", **parts)
+    html = findings_table([*MANY, short])._repr_html_()
+    assert "<b>St. Mary Hospital lacks water.</b> The well is dry." in html
+    assert "<code>.replace({&#34;井.count&#34;: 3})</code>" in html
+    assert all(finding.problem in html for finding in MANY)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from balance.display import replace_call
 from balance.findings import grouped, tally
 from balance.model import Model
 from balance.result import Result
@@ -79,5 +80,8 @@ class Check:
 
 def _listed(title: str, findings: pd.DataFrame) -> Iterator[str]:
     yield f"\n{title}"
-    for severity, code, _, message, file, *_ in grouped(findings).itertuples(index=False):
-        yield f"  {severity} [{code}] {message}" + (f" ({file})" if file else "")
+    for row in grouped(findings).itertuples():
+        yield f"  {row.severity} [{row.code}] {row.problem}" + f" ({row.file})" * bool(row.file)
+        changes = replace_call(row.changes) if row.changes else ""
+        parts = {"why": row.reason, "fix": row.fix, "try": changes and f"model{changes}"}
+        yield from (f"    {label}: {text}" for label, text in parts.items() if text)

@@ -11,7 +11,7 @@ import pandas as pd
 import tomlkit
 
 import balance
-from balance.display import message_parts
+from balance.display import replace_call, severity_text
 from balance.files.reading import is_url
 from balance.findings import grouped, serious, tally
 from balance.formatting import counted, exact
@@ -134,10 +134,24 @@ def issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
     """Findings as a numbered list, without the author's folders."""
     return Issues(
         [
-            Issue(row.severity, row.code, *message_parts(row.message), _short_path(model, row.file))
+            Issue(
+                severity_text(row.severity),
+                row.code,
+                row.problem,
+                row.reason,
+                row.fix,
+                [_change(model, *change) for change in (row.changes or {}).items()],
+                f"model{replace_call(row.changes)}" if row.changes else "",
+                _short_path(model, row.file),
+            )
             for row in findings.itertuples(index=False)
         ]
     )
+
+
+def _change(model: Model[Any], name: str, value: float) -> str:
+    parameter = model.parameter_specs[name]
+    return f"{parameter.label or name}: {exact(parameter.value)} → {exact(value)}"
 
 
 def _targets(result: Result | None) -> Iterator[Block]:

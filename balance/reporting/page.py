@@ -66,9 +66,11 @@ class Table:
 class Issue(NamedTuple):
     severity: str
     code: str
-    lead: str
-    reasons: str
-    mend: str
+    problem: str
+    reason: str
+    fix: str
+    changes: Sequence[str]  # each in words
+    call: str  # the same changes, as code
     file: str
 
 

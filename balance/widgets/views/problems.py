@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from balance.display import message_parts
-from balance.findings import grouped
+from balance.display import prose, replace_call
+from balance.findings import varied_first
 from balance.widgets.markup import html
 from balance.widgets.views.pages import Page
 from balance.widgets.views.view import Needs, Scene, Tab, View
@@ -23,5 +23,11 @@ def _render(scene: Scene) -> Page:
 
 
 def _rows(findings: pd.DataFrame) -> list[tuple[str, ...]]:
-    rows = grouped(findings)[["severity", "message"]].itertuples(index=False)
-    return [(severity, *message_parts(message)) for severity, message in rows]
+    return [
+        (
+            row.severity,
+            *map(prose, (row.problem, row.reason, row.fix)),
+            replace_call(row.changes) if row.changes else "",
+        )
+        for row in varied_first(findings).itertuples()
+    ]
