@@ -15,6 +15,7 @@ import pandas as pd
 from balance.economy import tables
 from balance.economy.formats import BuildingSource, read_catalogue
 from balance.economy.parameters import Place, apply_changes, find_parameters
+from balance.economy.rules import Rules
 from balance.economy.scenario import Scenario, read_scenario
 from balance.economy.setup import Setup, resolve
 from balance.economy.spec import Catalogue
@@ -59,6 +60,11 @@ class Economy(Model["EconomyResult"]):
     def setup(self) -> Setup:
         """The scenario with its defaults filled in."""
         return resolve(self.catalogue, self.scenario, str(self.settings_file or "scenario"))
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The table that the engine and every analysis read."""
+        return Rules(self.setup)
 
     @property
     def name(self) -> str:
@@ -165,7 +171,7 @@ class Economy(Model["EconomyResult"]):
 
         if options:
             raise DataError(f"an economy's simulation has no option {next(iter(options))!r}")
-        return ColonySimulation(self.setup, detail=detail)
+        return ColonySimulation(self.rules, detail=detail)
 
     def result(self, estimate: Estimate) -> "EconomyResult":
         from balance.economy.result import EconomyResult

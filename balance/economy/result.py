@@ -12,6 +12,7 @@ from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.readouts import replay
 from balance.economy.readouts.orders import Readiness
 from balance.economy.readouts.timeline import timeline
+from balance.economy.rules import Rules
 from balance.economy.setup import Setup
 from balance.economy.tables import resources_table
 from balance.errors import DataError
@@ -36,6 +37,11 @@ class EconomyResult(Result):
     def setup(self) -> Setup:
         """The colony that was played."""
         return self._simulation.setup
+
+    @property
+    def rules(self) -> Rules:
+        """The table of rules that was played."""
+        return self._simulation.rules
 
     @cached_property
     def buildings(self) -> pd.DataFrame:

@@ -119,7 +119,9 @@ class Build(Chance):
     upgrade_at: Many[Range[Tick]] = ()
     efficiency: Range[Factor] = exactly(1.0)
     environment: Many[Factor] = ()
-    idle_when_full: bool = False
+    speed: Factor = 1.0
+    recipes: Many[Name] = ()
+    idle_when_full: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -157,8 +159,10 @@ class Scenario(Setting):
     residents: Range[Residents] | None = None
     supplied: Many[Name] | None = None
     time_per_tick: Annotated[Number, Field(gt=0)] | None = None
+    idle_when_full: bool = False
     start: dict[str, Range[Amount]] = Field(default_factory=dict)
     capacity: dict[str, Range[Amount]] = Field(default_factory=dict)
+    decay: dict[str, Share] = Field(default_factory=dict)
     chance: Chance = Chance()
     build: Many[Build] | None = None
     event: Many[Event] = ()

@@ -14,6 +14,9 @@ from balance.formatting import listing, number
 DEFAULT_TICKS = 365
 DEFAULT_REPAIR_TICKS = 1
 
+_NONE, _WHOLE = exactly(0.0), exactly(1.0)
+_ONCE, _REPAIR = exactly(1), exactly(DEFAULT_REPAIR_TICKS)
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -21,16 +24,18 @@ class Entry:
 
     label: str  # the building's id, and `<id>#2` for its second entry
     levels: tuple[str, ...]  # the building, then one id for each of `upgrade_at`
-    count: Range[int]
-    at: Range[int] | None
-    upgrade_at: tuple[Range[int], ...]
-    efficiency: Range[float]
-    environment: tuple[float, ...]  # never empty
-    idle_when_full: bool
-    breakdown: Range[float]
-    repair_ticks: Range[int]
-    output_spread: Range[float]
-    skill: Range[float]
+    count: Range[int] = _ONCE
+    at: Range[int] | None = None
+    upgrade_at: tuple[Range[int], ...] = ()
+    efficiency: Range[float] = _WHOLE
+    environment: tuple[float, ...] = (1.0,)  # never empty
+    speed: float = 1.0
+    recipes: tuple[str, ...] = ()  # none: all
+    idle_when_full: bool = False
+    breakdown: Range[float] = _NONE
+    repair_ticks: Range[int] = _REPAIR
+    output_spread: Range[float] = _NONE
+    skill: Range[float] = _WHOLE
 
     @property
     def paid_levels(self) -> tuple[str, ...]:
@@ -53,6 +58,7 @@ class Setup:
     supplied: frozenset[str]  # never pools
     start: Mapping[str, Range[float]]  # a key that is absent starts at 0
     capacity: Mapping[str, Range[float]]
+    decay: Mapping[str, float]
     assumptions: tuple[str, ...]
     file: str
 
@@ -81,7 +87,7 @@ def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
 
     standing = _standing(entries)
     paid = [level for entry in entries if entry.count.max for level in entry.paid_levels]
-    consumed = _keys(catalogue, standing, "sup") | _keys(catalogue, paid, "cost")
+    consumed = _keys(catalogue, standing, "sup", "upkeep") | _keys(catalogue, paid, "cost")
     stocks = catalogue.stocks - set(scenario.capacity) - _keys(catalogue, standing, "keep")
     supplied = (
         _unprovided(catalogue, scenario, stocks & consumed)
@@ -102,6 +108,7 @@ def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
         supplied=supplied,
         start={key: exactly(level) for key, level in thresholds.items()} | scenario.start,
         capacity=scenario.capacity,
+        decay=scenario.decay,
         assumptions=(
             *_default_settings(catalogue, scenario, entries),
             *_default_amounts(catalogue, scenario, supplied, thresholds, consumed),
@@ -124,7 +131,7 @@ def _entries(catalogue: Catalogue, scenario: Scenario) -> tuple[Entry, ...]:
     entries = []
     for build in builds(catalogue, scenario):
         seen[build.id] += 1
-        repair_ticks = build.repair_ticks or chance.repair_ticks or exactly(DEFAULT_REPAIR_TICKS)
+        idles = scenario.idle_when_full if build.idle_when_full is None else build.idle_when_full
         entries.append(
             Entry(
                 label=build.id if seen[build.id] == 1 else f"{build.id}#{seen[build.id]}",
@@ -134,11 +141,13 @@ def _entries(catalogue: Catalogue, scenario: Scenario) -> tuple[Entry, ...]:
                 upgrade_at=build.upgrade_at,
                 efficiency=build.efficiency,
                 environment=build.environment or (1.0,),
-                idle_when_full=build.idle_when_full,
-                breakdown=build.breakdown or chance.breakdown or exactly(0.0),
-                repair_ticks=repair_ticks,
-                output_spread=build.output_spread or chance.output_spread or exactly(0.0),
-                skill=build.skill or chance.skill or exactly(1.0),
+                speed=build.speed,
+                recipes=tuple(dict.fromkeys(build.recipes)),
+                idle_when_full=idles,
+                breakdown=build.breakdown or chance.breakdown or _NONE,
+                repair_ticks=build.repair_ticks or chance.repair_ticks or _REPAIR,
+                output_spread=build.output_spread or chance.output_spread or _NONE,
+                skill=build.skill or chance.skill or _WHOLE,
             )
         )
     return tuple(entries)
@@ -149,8 +158,9 @@ def _standing(entries: Iterable[Entry]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(levels))
 
 
-def _keys(catalogue: Catalogue, buildings: Iterable[str], operation: Operation) -> set[str]:
-    amounts = (catalogue.buildings[building].amounts(operation) for building in buildings)
+def _keys(catalogue: Catalogue, buildings: Iterable[str], *operations: Operation) -> set[str]:
+    types = [catalogue.buildings[building] for building in buildings]
+    amounts = (building.amounts(operation) for building in types for operation in operations)
     return {key for by_key in amounts for key in by_key}
 
 
@@ -185,6 +195,8 @@ def _default_settings(
     timed = (catalogue.buildings[level].build_time for e in entries for level in e.paid_levels)
     if scenario.time_per_tick is None and any(timed):
         yield "With time_per_tick not set, a build time of 1 is one tick."
+    if scenario.time_per_tick is None and any(building.cycle_times for building in standing):
+        yield "With time_per_tick not set, a cycle time of 1 is one tick."
     damaged = {building for event in scenario.event for building in event.damage}
     unrepaired = (
         build.repair_ticks is None and (entry.breakdown.max > 0 or damaged & set(entry.levels))
@@ -225,15 +237,26 @@ def _check_names(catalogue: Catalogue, scenario: Scenario, file: str) -> None:
 
         require(scenario.start, keys, "key", "start")
         require(scenario.capacity, keys, "key", "capacity")
+        require(scenario.decay, keys, "key", "decay")
         require(scenario.supplied or (), keys, "key", "supplied")
         for position, build in enumerate(scenario.build or (), 1):
             require([build.id], buildings, "building", f"build {position}")
-            if build.id in buildings and len(build.upgrade_at) >= len(catalogue.chain(build.id)):
-                levels = len(catalogue.chain(build.id)) - 1
-                cause = f"lists {len(build.upgrade_at)} upgrades, but {build.id} has {levels}"
-                faults.add(cause, place=f"build {position}, upgrade_at")
+            if build.id in buildings:
+                _check_build(catalogue, build, f"build {position}", faults)
         for position, event in enumerate(scenario.event, 1):
             place = f"event {position}"
             require(event.add, keys, "key", place)
             require(event.tech, groups, "category or building", place)
             require((*event.pause, *event.resume, *event.damage), buildings, "building", place)
+
+
+def _check_build(catalogue: Catalogue, build: Build, place: str, faults: Faults) -> None:
+    chain = catalogue.chain(build.id)
+    if len(build.upgrade_at) >= len(chain):
+        cause = f"lists {len(build.upgrade_at)} upgrades, but {build.id} has {len(chain) - 1}"
+        faults.add(cause, place=f"{place}, upgrade_at")
+    known = [name for level in chain for name in catalogue.buildings[level].recipes if name]
+    for name in build.recipes:
+        if name not in known:
+            fix = suggest(name, known) if known else "Its data names no recipe: leave this out."
+            faults.add(f"{build.id} has no recipe {name!r}", place=f"{place}, recipes", fix=fix)

@@ -112,7 +112,7 @@ class Catalogue:
     def stocks(self) -> frozenset[str]:
         """The keys without a cap, unless a scenario gives them one."""
         effects = [effect for each in self.buildings.values() for effect in each.effects]
-        moved = {effect.key for effect in effects if effect.operation != "check"}
+        moved = {effect.key for effect in effects if effect.operation not in ("check", "boost")}
         return frozenset(
             effect.key for effect in effects if effect.stock or effect.key not in moved
         )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from balance import limits
 from balance.economy.engine.simulation import ColonySimulation
+from balance.economy.rules import Rules
 from balance.economy.scenario import between, exactly
 from balance.economy.setup import Entry, Setup
 from balance.economy.spec import Building, Effect, Operation
@@ -46,7 +47,8 @@ def affordable_trials(setup: Setup) -> int:
 
 def play_trials(setups: Sequence[Setup], runs: int, seed: int) -> list[Estimate]:
     """The first `runs` runs of each setup, with metrics alone."""
-    return play_many([ColonySimulation(setup, detail=False) for setup in setups], runs, seed)
+    simulations = [ColonySimulation(Rules(setup), detail=False) for setup in setups]
+    return play_many(simulations, runs, seed)
 
 
 def mean(estimate: Estimate, metric: str) -> float:

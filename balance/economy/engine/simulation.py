@@ -10,7 +10,7 @@ from balance.economy.engine.layout import LANES, Colony, Table
 from balance.economy.engine.measures import colony_metrics, measure
 from balance.economy.engine.plan import Plan
 from balance.economy.engine.tick import begin, close_books, play_ticks
-from balance.economy.setup import Setup
+from balance.economy.rules import Rules
 from balance.montecarlo.simulation import Tallies
 from balance.montecarlo.stopping import stop_if_abandoned
 
@@ -29,8 +29,9 @@ _FEW_RUNS = 8
 class ColonySimulation:
     """Plays a setup. Without `detail` it yields metrics alone: no timeline, no readiness."""
 
-    def __init__(self, setup: Setup, detail: bool = True) -> None:
-        self.setup, self.detail = setup, detail
+    def __init__(self, rules: Rules, detail: bool = True) -> None:
+        setup = rules.setup
+        self.rules, self.setup, self.detail = rules, setup, detail
         self.plan = Plan(setup)
         self.metrics = colony_metrics(setup, self.plan)
         self.deterministic = not self.plan.has_chance

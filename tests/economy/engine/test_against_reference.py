@@ -6,6 +6,7 @@ import balance
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.order import fill_first
 from balance.economy.readouts.replay import levels, replay
+from balance.economy.rules import Rules
 from balance.economy.spec import MILLION
 from tests.economy.engine.colonies import economy, facility, random_setups
 from tests.reference import colony as reference
@@ -31,7 +32,7 @@ def assert_same(found, expected):
 @settings(max_examples=200)
 @given(random_setups())
 def test_every_metric_equals_the_reference(setup):
-    runs = played(ColonySimulation(setup, detail=False), 5, 35)
+    runs = played(ColonySimulation(Rules(setup), detail=False), 5, 35)
     for position in (0, 31, 34):
         assert_same(runs[position], reference.Colony(setup, SEED, 5 + position).ratios())
 
@@ -39,13 +40,13 @@ def test_every_metric_equals_the_reference(setup):
 @pytest.mark.parametrize("name", ["colony", "outpost"])
 def test_the_bundled_games_equal_the_reference(name):
     setup = balance.load_economy(balance.example(name)).setup
-    found = played(ColonySimulation(setup), 0, 8)[6]
+    found = played(ColonySimulation(Rules(setup)), 0, 8)[6]
     assert_same(found, reference.Colony(setup, SEED, 6).ratios())
 
 
 @given(random_setups())
 def test_a_replay_equals_the_reference_tick_by_tick(setup):
-    simulation, books = ColonySimulation(setup), reference.Colony(setup, SEED, 3).books
+    simulation, books = ColonySimulation(Rules(setup)), reference.Colony(setup, SEED, 3).books
     rows = replay(simulation, SEED, 3).itertuples(index=False)
     assert [(*row[:-1], set(row.missing)) for row in rows] == books.turns
     for row in levels(simulation, SEED, 3).itertuples():
@@ -56,7 +57,7 @@ def test_a_replay_equals_the_reference_tick_by_tick(setup):
 @given(random_setups())
 def test_nothing_is_created_or_lost(setup):
     # The engine works its waste out from this balance, so the waste here is the reference's.
-    found = played(ColonySimulation(setup), 0, 1)[0]
+    found = played(ColonySimulation(Rules(setup)), 0, 1)[0]
     books = reference.Colony(setup, SEED, 0).books
     for key in set(setup.catalogue.keys) - setup.supplied:
         produced, consumed, final, parked = (
@@ -70,7 +71,7 @@ def test_nothing_is_created_or_lost(setup):
 @settings(max_examples=200)
 @given(random_setups())
 def test_a_deterministic_model_plays_alike_in_every_run(setup):
-    simulation = ColonySimulation(setup, detail=False)
+    simulation = ColonySimulation(Rules(setup), detail=False)
     if simulation.deterministic:
         samples = simulation.play(SEED, 0, 32, {})
         assert np.array_equal(samples, np.repeat(samples[:, :1], 32, axis=1))
@@ -87,5 +88,5 @@ def test_fill_first_equals_its_definition(setup):
 def test_amounts_on_either_side_of_32_bits_equal_the_reference(amount, spread):
     buildings = facility("Mine", {"ore": amount}), facility("Forge", takes={"ore": amount})
     setup = economy(*buildings, ticks=30, chance={"output_spread": spread}).setup
-    found = played(ColonySimulation(setup), 0, 8)[6]
+    found = played(ColonySimulation(Rules(setup)), 0, 8)[6]
     assert_same(found, reference.Colony(setup, SEED, 6).ratios())

@@ -1,0 +1,142 @@
+"""A `[[build]]` at one of its levels: which recipes it runs, how fast, and at what rates."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
+
+from balance.economy.rules.recipes import Amounts, Blueprint, Recipe, work_in_tick
+from balance.economy.rules.triggers import Trigger
+from balance.economy.setup import Entry
+
+Line = tuple[Recipe, ...]
+"""The recipes that a line tries, in order. One without any just works."""
+
+Mode = tuple[Recipe, ...]
+"""A steady way to run a building: one recipe on each line that has any."""
+
+
+class Rates(NamedTuple):
+    """By key, the mean amounts in a tick."""
+
+    made: Amounts
+    used: Amounts  # inputs and upkeep
+
+    @property
+    def net(self) -> dict[str, float]:
+        """Made less used, without the keys that come out even."""
+        made, used = self
+        return {
+            key: made.get(key, 0.0) - used.get(key, 0.0)
+            for key in {**made, **used}
+            if not math.isclose(made.get(key, 0.0), used.get(key, 0.0), rel_tol=1e-12)
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """Each copy of an entry is one of its units at a time, and upgrades to the next."""
+
+    entry: Entry
+    level: int  # 0 for the entry's own building
+    blueprint: Blueprint
+    order: Trigger | None = None  # None: it stands at the start, unpaid
+
+    @property
+    def id(self) -> str:
+        """Of its building."""
+        return self.blueprint.id
+
+    @cached_property
+    def recipes(self) -> tuple[Recipe, ...]:
+        """Those that the entry chose, in its order; all, if this level has none of them."""
+        own = {recipe.name: recipe for recipe in self.blueprint.recipes}
+        chosen = tuple(own[name] for name in self.entry.recipes if name in own)
+        return chosen or self.blueprint.recipes
+
+    @cached_property
+    def lines(self) -> tuple[Line, ...]:
+        """Never empty."""
+        if self.blueprint.data.parallel and self.recipes:
+            return tuple((recipe,) for recipe in self.recipes)
+        return (self.recipes,)
+
+    @cached_property
+    def modes(self) -> tuple[Mode, ...]:
+        """Never empty. The first is what it does when it lacks nothing."""
+        if len(self.lines) == len(self.recipes) or not self.recipes:
+            return (self.recipes,)
+        return tuple((recipe,) for recipe in self.recipes)
+
+    @cached_property
+    def pace(self) -> int:
+        """The work that each line does in a tick, in the unit of `Recipe.work`."""
+        return work_in_tick(self.entry.speed, self.blueprint.time_per_tick)
+
+    def cycles_per_tick(self, recipe: Recipe) -> float:
+        return self.pace / max(recipe.work, 1)
+
+    def cycle_ticks(self, recipe: Recipe) -> float:
+        """How long a cycle lasts; infinite at speed 0."""
+        return recipe.work / self.pace if self.pace else math.inf
+
+    @cached_property
+    def efficiency(self) -> float:
+        """Base x labour x environment, each at its mean."""
+        entry = self.entry
+        labour = entry.skill.middle if self.blueprint.operators else 1.0
+        return entry.efficiency.middle * labour * fmean(entry.environment)
+
+    @cached_property
+    def best_efficiency(self) -> float:
+        """Base x labour x environment x spread, each at its highest."""
+        entry = self.entry
+        labour = entry.skill.max if self.blueprint.operators else 1.0
+        luck = max(entry.environment) * (1 + entry.output_spread.max)
+        return entry.efficiency.max * labour * luck
+
+    @property
+    def availability(self) -> float:
+        """The share of a long run that breakdowns leave it."""
+        risk = self.entry.breakdown.middle
+        return (1 - risk) / (1 - risk + risk * self.entry.repair_ticks.middle)
+
+    def rates(self, mode: Mode | None = None) -> Rates:
+        """Of one active copy that lacks nothing. `Rules.rates` adds tech and boosts."""
+        made: dict[str, float] = defaultdict(float)
+        used: dict[str, float] = defaultdict(float, self.blueprint.upkeep)
+        for recipe in self.modes[0] if mode is None else mode:
+            cycles = self.cycles_per_tick(recipe)
+            for key, amount in recipe.outputs.items():
+                made[key] += amount * cycles * self.efficiency
+            for key, amount in recipe.inputs.items():
+                used[key] += amount * cycles
+        return Rates(dict(made), dict(used))
+
+    @cached_property
+    def needs(self) -> Amounts:
+        """Each key that it may miss in a turn, with the highest level that any recipe asks for."""
+        return highest(map(self.blueprint.needs, self.recipes or (None,)))
+
+    @cached_property
+    def takes(self) -> tuple[str, ...]:
+        """The keys that its turns may use up, as inputs or as upkeep."""
+        inputs = (key for recipe in self.recipes for key in recipe.inputs)
+        return tuple(dict.fromkeys((*inputs, *self.blueprint.upkeep)))
+
+    @cached_property
+    def makes(self) -> tuple[str, ...]:
+        """The keys that any of its recipes may make."""
+        return tuple(dict.fromkeys(key for recipe in self.recipes for key in recipe.outputs))
+
+
+def highest(alternatives: Iterable[Amounts]) -> dict[str, float]:
+    """By key, the largest of these amounts."""
+    most: dict[str, float] = {}
+    for amounts in alternatives:
+        for key, amount in amounts.items():
+            most[key] = max(amount, most.get(key, amount))
+    return most
