@@ -24,10 +24,15 @@ class Estimate:
         return self.moments.runs
 
     @cached_property
+    def means(self) -> Floats:
+        """In the order of the simulation's metrics. They cost less than `columns`."""
+        return ratio(self.moments)[0]
+
+    @cached_property
     def columns(self) -> dict[str, Floats]:
         """`mean`, `low` and `high`, in the order of the simulation's metrics."""
         if self.simulation.deterministic:
-            mean = low = high = ratio(self.moments)[0]
+            mean = low = high = self.means
         else:
             mean, low, high = interval(self.moments, self.simulation.metrics)
         return {"mean": mean, "low": low, "high": high}
