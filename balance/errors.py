@@ -17,7 +17,7 @@ MOST_SUGGESTIONS = 20
 _SECRET = re.compile(
     r"""
     (?P<before>://|\bhttps?:[/\\]+)
-        (?: [^/\s:]{0,256} : (?!\d+[/\s]|\s) [^\n@]{0,2048} @ (?:[^\s@]{0,256}@)*  # name:password@
+        (?: [^/\s:]{0,256} : (?!\d+[/\s]|\s) [^\n@]{0,2048} @ (?:[^\n@/]{0,256}@)*  # name:password@
           | [^/\s]{1,2048} @ )                                                   # token@
     | (?<![^\s'"(]) [\w.%-]{1,256} : [^\s/\\]{1,256} @ (?=[\w-]+[.:/]\w)  # the same, with no scheme
     | \? [\w.%\[\]-]{1,256} = \S*                                          # ?key=value

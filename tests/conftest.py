@@ -25,3 +25,22 @@ def outside():
     if not folder.is_dir():
         pytest.skip("other people's data is not part of the repository")
     return folder
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts a server on loopback, with these routes."""
+    from balance.cards.formats import download
+    from tests.cards.formats.servers import Server
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0.001)
+    servers = []
+
+    def start(routes, other=None):
+        servers.append(Server(routes, other))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()

@@ -1,5 +1,6 @@
 """`balance lab`: the notebooks, copied to where they can be edited, and JupyterLab on them."""
 
+import os
 import re
 import signal
 import subprocess
@@ -10,7 +11,9 @@ from urllib.parse import quote
 
 import nbformat
 
-from balance.errors import DataError
+from balance.cards.formats.download import URL_VARIABLE, parse_url, shown
+from balance.cli import CRASHED
+from balance.errors import DataError, without_secrets
 from balance.examples import bundled
 from balance.files.paths import user_path
 from balance.files.reading import is_url
@@ -23,10 +26,21 @@ _SOURCE_LINE = re.compile(r"^SOURCE *=.*$", re.MULTILINE)
 
 
 def open_lab(source: str | None, options: list[str]) -> int:
-    """Run JupyterLab with these options until it is stopped, and return its exit status."""
+    """Run JupyterLab with these options until it is stopped, and return its exit status.
+
+    A URL's login and query reach the notebook's kernel in the environment, and are not saved.
+    """
+    if stray := next((option for option in options if _has_secrets(option)), None):
+        raise DataError("would be passed to JupyterLab", file=stray, fix="Put the source first.")
     notebook = copy_notebooks(source)
     print(f"Opening {notebook}", flush=True)
-    return _run(lab_command(notebook, options))
+    whole_url = {URL_VARIABLE: source} if source and _has_secrets(source) else {}
+    status = _run(lab_command(notebook, options), os.environ | whole_url)
+    return CRASHED if status == 1 else status
+
+
+def _has_secrets(source: str) -> bool:
+    return is_url(source) and without_secrets(source) != source
 
 
 def lab_command(notebook: Path, options: list[str]) -> list[str]:
@@ -51,7 +65,9 @@ def copy_notebooks(source: str | None) -> Path:
 
 def _first_notebook(originals: Path, folder: Path, source: str) -> Path:
     """The first notebook on this game: one that is there already, or else a new one."""
-    if not is_url(source):
+    if is_url(source):
+        source = shown(parse_url(source.strip()))
+    else:
         load(source)  # Data that cannot be used is refused before a browser opens.
         source = user_path(source).resolve().as_posix()
     line = f"SOURCE = {source!r}"
@@ -85,8 +101,8 @@ def _sets(path: Path, line: str) -> bool:
         return False  # Whatever it is, it is the user's, and is left alone.
 
 
-def _run(command: list[str]) -> int:
-    with subprocess.Popen(command) as lab:
+def _run(command: list[str], environment: dict[str, str]) -> int:
+    with subprocess.Popen(command, env=environment) as lab:
         # Ctrl-C reaches JupyterLab too, which asks before it stops.
         earlier = {
             signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None),

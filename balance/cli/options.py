@@ -53,9 +53,16 @@ def playing(
         keywords["bots"] = names if len(names) > 1 else names[0]
     if scheduler is None:
         yield keywords
-    else:
-        with _connect(scheduler) as client:
+        return
+    with _connect(scheduler) as client:
+        try:
             yield {**keywords, "executor": client}
+        except DataError:
+            raise
+        except Exception as error:
+            cause = f"the run on this cluster failed ({type(error).__name__}: {error})"
+            fix = "The scheduler and every worker need this version of game-balance[dask]."
+            raise DataError(cause, file=scheduler, fix=fix) from None
 
 
 def _connect(address: str) -> Any:

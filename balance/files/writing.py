@@ -17,7 +17,7 @@ from balance.files.reading import is_url
 def write_file(path: Source, content: str | bytes, *, overwrite: bool = False) -> Path:
     """Write `content` (text as UTF-8). Only with `overwrite` is an existing file replaced."""
     target = user_path(path)
-    if target.exists() and not overwrite:
+    if os.path.lexists(target) and not overwrite:
         raise DataError("already exists", file=target, fix="Choose another name, or move it.")
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     with _draft(target) as draft:

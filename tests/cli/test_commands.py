@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import balance
-from balance.cli import main
 
 
 def effect(operation, amount):
@@ -30,18 +29,6 @@ def game(tmp_path, monkeypatch):
         '[targets]\n"penurie_rate.INN" = {max = 0.05}\n'
     )
     return folder
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["balance", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        return stop.value.code, printed.out + printed.err
-
-    return command
 
 
 def test_report_writes_one_file(run, game):

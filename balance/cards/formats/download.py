@@ -1,11 +1,14 @@
 """Requests that are bounded in number, time and size, and that Ctrl-C ends at once."""
 
 import asyncio
+import logging
+import os
 import threading
+import urllib.request
 import zlib
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import httpx
@@ -21,28 +24,42 @@ SILENCE_SECONDS = 10.0
 REQUEST_SECONDS = 30.0
 FIRST_PAUSE_SECONDS = 0.3
 LONGEST_PAUSE_SECONDS = 10.0
+# Holds a whole URL, whose login and query then need not be typed or stored anywhere else.
+URL_VARIABLE = "BALANCE_URL"
 
 _ABSENT = (404, 410)
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 _POLL_SECONDS = 0.05
 _GZIP_OR_ZLIB = zlib.MAX_WBITS + 32
+_THREAD = "balance-download"
+_SHORTEST_SECRET = 3
+
+_IS_IT_RUNNING = "Check the address and that the server is running."
+_IS_THE_FILE_THERE = (
+    "The server is running, but failed on this file. Check that the file exists there and is "
+    "valid JSON: the public backend answers 500 for a missing one."
+)
 
 T = TypeVar("T")
+
+# These libraries would log each query and each redirect.
+for _name in ("httpx", "httpcore.http11", "httpcore.proxy"):
+    logging.getLogger(_name).addFilter(lambda _: threading.current_thread().name != _THREAD)
 
 
 class _Passing(Exception):
     """A failure that another attempt may not meet."""
 
-    def __init__(self, cause: str, pause: float = 0.0) -> None:
+    def __init__(self, cause: str, pause: float = 0.0, fix: str = _IS_IT_RUNNING) -> None:
         super().__init__(cause)
-        self.pause = pause
+        self.pause, self.fix = pause, fix
 
 
 class Client:
     """Fetches from one source, inside `async with`."""
 
     def __init__(self, source: httpx.URL) -> None:
-        # Kept out of the URLs, which httpx logs.
+        # Kept out of the URLs, so that it does not follow a redirect.
         self._auth = httpx.BasicAuth(source.username, source.password) if source.userinfo else None
         self._source = source
         self._received = 0
@@ -71,8 +88,7 @@ class Client:
             except _Passing as failure:
                 if attempt == ATTEMPTS:
                     cause = f"the request failed {ATTEMPTS} times: {failure}"
-                    fix = "Check the address and that the server is running."
-                    raise DataError(cause, file=shown(url), fix=fix) from None
+                    raise DataError(cause, file=shown(url), fix=failure.fix) from None
                 pause = max(failure.pause, FIRST_PAUSE_SECONDS * 2 ** (attempt - 1))
             await asyncio.sleep(min(pause, LONGEST_PAUSE_SECONDS))
             attempt += 1
@@ -85,6 +101,8 @@ class Client:
             raise _Passing("the server took too long") from None
         except httpx.ConnectError as error:
             raise _Passing(f"no connection could be made ({error})") from None
+        except httpx.ProxyError as error:
+            raise _Passing(f"the proxy refused the connection ({error})", fix="") from None
         except httpx.UnsupportedProtocol:
             raise DataError("redirects to an address that is not HTTP", file=shown(url)) from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
@@ -124,7 +142,16 @@ class Client:
 
 
 def parse_url(text: str) -> httpx.URL:
-    """An address that can be asked for. It is not echoed if it cannot: it may hold a password."""
+    """An address that can be asked for, with the login and query that the environment has for it."""
+    url = _parsed(text)
+    with suppress(DataError):
+        if shown(whole := _parsed(os.environ.get(URL_VARIABLE, "").strip())) == str(url):
+            return whole
+    return url
+
+
+def _parsed(text: str) -> httpx.URL:
+    """What is no address is not echoed: nothing tells where its password ends."""
     fix = "Write it as https://host/path, with any @, /, ? or # in a password percent-encoded."
     try:
         url = httpx.URL(text)
@@ -140,6 +167,38 @@ def parse_url(text: str) -> httpx.URL:
 def shown(url: httpx.URL) -> str:
     """An address without its password or its query, which may hold a token."""
     return str(url.copy_with(userinfo=b"", query=None, fragment=None))
+
+
+def without_login(message: str, url: httpx.URL) -> str:
+    """A server's message, which may quote the password or the key that it was sent."""
+    secrets = (url.query.decode(), url.password, *(value for _, value in url.params.multi_items()))
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_SECRET:
+            message = message.replace(secret, "***")
+    return message
+
+
+@contextmanager
+def naming_the_proxy(url: httpx.URL) -> Iterator[None]:
+    """Any answer may be the proxy's own, so each error raised inside names the proxy in use."""
+    try:
+        yield
+    except DataError as error:
+        if proxy := _proxy_for(url):
+            note = f"Requests go through the proxy {proxy}; add {url.host} to NO_PROXY to avoid it."
+            error.faults = [
+                each._replace(fix=f"{each.fix} {note}".strip()) for each in error.faults
+            ]
+        raise
+
+
+def _proxy_for(url: httpx.URL) -> str:
+    """The host and port of the proxy that httpx takes from the system, if any."""
+    proxies = urllib.request.getproxies()
+    if urllib.request.proxy_bypass_environment(url.netloc.decode(), proxies):  # type: ignore[attr-defined]
+        return ""
+    proxy = proxies.get(url.scheme) or proxies.get("all", "")
+    return proxy.rpartition("@")[2].rpartition("://")[2].partition("/")[0].partition("?")[0]
 
 
 def run(job: Coroutine[Any, Any, T], meanwhile: Callable[[], object] = lambda: None) -> T:
@@ -163,7 +222,7 @@ def run(job: Coroutine[Any, Any, T], meanwhile: Callable[[], object] = lambda: N
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=work, name="balance-download", daemon=True).start()
+    threading.Thread(target=work, name=_THREAD, daemon=True).start()
     try:
         while not wait([outcome], _POLL_SECONDS).done:
             meanwhile()
@@ -179,7 +238,8 @@ def _found(reply: httpx.Response, file: str) -> bool:
         return reply.is_success
     cause = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
     if status in _WORTH_RETRYING:
-        raise _Passing(cause, _number_in(reply, "Retry-After"))
+        fix = {500: _IS_THE_FILE_THERE, 429: "Try again later."}.get(status, _IS_IT_RUNNING)
+        raise _Passing(cause, _number_in(reply, "Retry-After"), fix)
     fix = "Check the name and password, as in https://name:password@host/." if status == 401 else ""
     raise DataError(cause, file=file, fix=fix)
 

@@ -10,7 +10,7 @@ import httpx
 
 from balance.cards.formats import download
 from balance.cards.formats.contents import INDEX_NAMES, KINDS, Contents, is_refusal
-from balance.cards.formats.download import Client, parse_url, shown
+from balance.cards.formats.download import Client, naming_the_proxy, parse_url, shown, without_login
 from balance.cards.formats.single import is_game, read_game
 from balance.cards.formats.tree import leads_outside, outside_error
 from balance.errors import DataError
@@ -48,6 +48,11 @@ class _Reply(NamedTuple):
 def read_server(address: str, progress: Progress, *, partial: bool) -> Contents:
     """What a server holds. Only a `partial` source may lack one of the three lists."""
     url = parse_url(address)
+    with naming_the_proxy(url):
+        return _download(url, progress, partial)
+
+
+def _download(url: httpx.URL, progress: Progress, partial: bool) -> Contents:
     contents = Contents(shown(url), url.host)
     entries = download.run(_read_lists(url, contents, partial))
     replies: dict[_Entry, bytes | None] = {}
@@ -157,7 +162,7 @@ def _take(entry: _Entry, body: bytes | None, contents: Contents) -> None:
     if body is None:
         contents.note_absent(entry.kind, entry.listed_id, file, "is not on the server")
     else:
-        contents.take_definition(entry.kind, entry.listed_id, _value(body, file), file)
+        contents.take_definition(entry.kind, entry.listed_id, _value(body, entry.url), file)
 
 
 async def _first(client: Client, root: httpx.URL, paths: Sequence[str]) -> _Reply | None:
@@ -172,7 +177,7 @@ async def _look(client: Client, url: httpx.URL) -> _Reply | None:
     body = await client.get(url)
     if body is None:
         return None
-    value = _value(body, shown(url))
+    value = _value(body, url)
     return None if is_refusal(value) else _Reply(value, shown(url))
 
 
@@ -184,13 +189,17 @@ async def _look_for_game(client: Client, url: httpx.URL) -> _Reply | None:
     return _Reply(parse_json(body, shown(url)), shown(url))
 
 
-def _value(body: bytes, file: str) -> Any:
+def _value(body: bytes, url: httpx.URL) -> Any:
+    file = shown(url)
     if _is_a_page(body):
         fix = "Give the address of the data itself (its raw form, on a code host)."
         raise DataError("is a web page, not JSON", file=file, fix=fix)
     value = parse_json(body, file)
+    if not is_refusal(value):
+        return value
+    value["message"] = without_login(str(value["message"]), url)
     # The backend's replies may carry a status of their own, under an HTTP status of 200.
-    code = str(value.get("code", value.get("status"))) if is_refusal(value) else ""
+    code = str(value.get("code", value.get("status")))
     if code.startswith(("4", "5")) and code not in ("404", "410"):
         raise DataError(f"the server answered {code:.20}: {value['message']!r:.100}", file=file)
     return value

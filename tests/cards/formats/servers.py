@@ -22,6 +22,8 @@ class Handler(BaseHTTPRequestHandler):
             else:
                 self.reply(200, route)
 
+    do_CONNECT = do_GET  # as a proxy is asked
+
     def reply(self, status, body=b"", **headers):
         body = as_bytes(body)
         self.begin(status, **{"Content_Length": len(body), **headers})

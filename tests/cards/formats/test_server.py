@@ -8,8 +8,10 @@ import time
 
 import pytest
 
+import balance
 from balance import limits
 from balance.cards.formats import download, read_card_set
+from balance.cards.formats.saving import one_file
 from tests.cards.formats.games import (
     as_bytes,
     backend_files,
@@ -20,7 +22,6 @@ from tests.cards.formats.games import (
     small_game,
 )
 from tests.cards.formats.servers import (
-    Server,
     backend_routes,
     cut_short,
     dripping,
@@ -31,21 +32,6 @@ from tests.cards.formats.servers import (
 
 CLEAN = read_card_set(small_game())
 CARD = "card/id/card-o"
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0.001)
-    servers = []
-
-    def start(routes, other=None):
-        servers.append(Server(routes, other))
-        return servers[-1]
-
-    yield start
-    for server in servers:
-        server.stop()
 
 
 def with_card(route):
@@ -172,7 +158,7 @@ def test_credentials_go_to_their_server_alone_and_are_never_shown(serve, caplog)
     message = refusal(address)
     assert "401" in message
     assert "s3cret" not in message + caplog.text
-    assert "t0ken" not in message
+    assert "t0ken" not in message + caplog.text
     assert all(request.headers["Authorization"] for request in server.requests)
     assert all(path.endswith("?key=t0ken") for path in server.paths)
     assert [request.headers["Authorization"] for request in elsewhere.requests] == [None]
@@ -241,3 +227,34 @@ def test_ctrl_c_ends_the_download(serve):
         read_card_set(server.url)
     assert hung_up.wait(download.SILENCE_SECONDS / 2)
     assert server.paths.count(f"/{CARD}") == 1
+
+
+def test_a_500_is_blamed_on_the_file(serve):
+    message = refusal(serve(with_card(status(500))).url)
+    assert "Check that the file exists" in message
+    assert "that the server is running" not in message
+
+
+@pytest.mark.parametrize(
+    ("scheme", "answer"), [("http", 502), ("http", 407), ("http", 404), ("https", 407)]
+)
+def test_a_proxy_is_named_without_its_password(serve, monkeypatch, scheme, answer):
+    server, proxy = serve({}), serve({}, other=status(answer))
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv(f"{scheme}_proxy", proxy.url.replace("//", "//me:s3cret@"))
+    message = refusal(server.url.replace("http", scheme))
+    assert f"through the proxy 127.0.0.1:{proxy.server_port}" in message
+    assert "s3cret" not in message
+    assert proxy.requests and not server.requests
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert "proxy" not in refusal(server.url)
+
+
+def test_the_order_of_a_servers_lists_changes_no_number(serve):
+    on_disk = balance.load_cards(balance.example("chemistry"))
+    game = json.loads(one_file(on_disk.card_set))
+    backwards = game | {key: game[key][::-1] for key in ("cards", "matters", "reactions")}
+    served = balance.load_cards(f"{serve({'g.json': backwards}).url}/g.json", on_disk.settings)
+    assert list(served.cards.index) == list(on_disk.cards.index)[::-1]
+    assert served.simulate(100).metrics.equals(on_disk.simulate(100).metrics)
+    assert served.levers() == on_disk.levers()
