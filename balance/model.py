@@ -17,6 +17,7 @@ import pandas as pd
 from balance.display import summary_html
 from balance.errors import DataError, Faults, Source, suggest
 from balance.files.paths import user_path
+from balance.files.settings import Origin, export_settings
 from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, serious, tally
 from balance.formatting import number, whole_if_possible
@@ -75,7 +76,7 @@ class Model(ABC, Generic[ResultT]):
     kind: ClassVar[str]
     settings_name: ClassVar[str]  # the file beside the data that holds the scenario or the rules
 
-    settings_file: Path | None = field(default=None, compare=False, kw_only=True)
+    settings_origin: Origin | None = field(default=None, compare=False, kw_only=True)
     # What `replace` has changed since the game was loaded.
     edits: Mapping[str, float] = field(default_factory=dict, compare=False, kw_only=True)
 
@@ -107,6 +108,12 @@ class Model(ABC, Generic[ResultT]):
     @abstractmethod
     def assumptions(self) -> list[str]:
         """Every default and assumed rule in force, a sentence each."""
+
+    @property
+    def settings_file(self) -> Path | None:
+        """The file that the scenario or the rules were read from, if any."""
+        origin = self.settings_origin
+        return origin.path if origin and origin.tables is not None else None
 
     @property
     def unplayable(self) -> str | None:
@@ -220,13 +227,14 @@ class Model(ABC, Generic[ResultT]):
         return replace(changed, edits={**self.edits, **plain})
 
     def export(self, folder: Source) -> Path:
-        """Write the game into a new folder, in the format that it was loaded from."""
-        from balance.files.toml_edit import write_settings
+        """Write the game into a new folder, in the format that it was loaded from.
 
+        Refused if its files have changed since: copied back, the export would undo those edits.
+        """
         with new_folder(folder, outside=self.source) as draft:
             self._export_data(draft)
-            target = draft / self.settings_name
-            write_settings(target, self.settings, self.settings_file, self._read_settings)
+            origin, main = self.settings_origin, draft / self.settings_name
+            export_settings(self.settings, origin, self._read_settings, self.source, main)
         return user_path(folder)
 
     def simulate(

@@ -18,7 +18,8 @@ from balance.cards.parameters import Place, apply_changes, find_parameters
 from balance.cards.rules import Rules, read_rules
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Source
-from balance.files.reading import Settings, file_beside, merged, settings_file
+from balance.files.reading import Settings, merged
+from balance.files.settings import find_settings, origin_of
 from balance.files.writing import write_file
 from balance.findings import Finding
 from balance.formatting import counted, listing
@@ -46,9 +47,8 @@ def load_cards(
     `rules` is a TOML file or a dict; by default, the `rules.toml` beside the data.
     """
     card_set = read_card_set(source, progress=progress)
-    if rules is None:
-        rules = file_beside(source, CardGame.settings_name) or {}
-    return CardGame(card_set, read_rules(rules)[0], settings_file=settings_file(rules))
+    rules, origin = find_settings(rules, CardGame.settings_name, source, card_set.source)
+    return CardGame(card_set, read_rules(rules)[0], settings_origin=origin)
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,12 +117,12 @@ class CardGame(Model["MatchResult"]):
 
         Keywords change settings and keep the rest: `with_rules(players=4)`.
         """
-        settings, file = self.rules, self.settings_file
+        settings, origin = self.rules, self.settings_origin
         if rules is not None:
-            settings, file = read_rules(rules)[0], settings_file(rules)
+            settings, origin = read_rules(rules)[0], origin_of(rules)
         if changes:
             settings, _ = read_rules(merged(settings.as_written(), changes))
-        return replace(self, rules=settings, settings_file=file)
+        return replace(self, rules=settings, settings_origin=origin)
 
     def extend(self, source: CardSource) -> Self:
         """A new model with an expansion's cards, matters and reactions."""

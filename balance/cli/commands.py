@@ -218,9 +218,11 @@ def _engine_only(keywords: dict[str, Any]) -> dict[str, Any]:
 
 
 def _beside(source: str, model: "Model[Any]") -> Path:
-    path = user_path(source).resolve()
-    if not path.exists():
+    from balance.files.reading import is_url
+
+    if is_url(source):
         return Path(f"{file_stem(model.name)}-tuned")
+    path = user_path(source).resolve()
     return path.with_name(f"{path.name if path.is_dir() else path.stem}-tuned")
 
 

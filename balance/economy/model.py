@@ -20,7 +20,8 @@ from balance.economy.scenario import Scenario, read_scenario
 from balance.economy.setup import Setup, resolve
 from balance.economy.spec import Catalogue
 from balance.errors import DataError
-from balance.files.reading import Settings, file_beside, merged, settings_file
+from balance.files.reading import Settings, merged
+from balance.files.settings import find_settings, origin_of
 from balance.findings import Finding
 from balance.formatting import counted
 from balance.model import Model, Parameter
@@ -38,9 +39,8 @@ def load_economy(path: BuildingSource, scenario: Settings | None = None) -> "Eco
     `scenario` is a TOML file or a dict; by default, the `scenario.toml` beside the data.
     """
     catalogue = read_catalogue(path)
-    if scenario is None:
-        scenario = file_beside(path, Economy.settings_name) or {}
-    return Economy(catalogue, read_scenario(scenario)[0], settings_file=settings_file(scenario))
+    scenario, origin = find_settings(scenario, Economy.settings_name, path)
+    return Economy(catalogue, read_scenario(scenario)[0], settings_origin=origin)
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,12 +111,12 @@ class Economy(Model["EconomyResult"]):
 
         Keywords change settings and keep the rest: `with_scenario(order="fill_first")`.
         """
-        settings, file = self.scenario, self.settings_file
+        settings, origin = self.scenario, self.settings_origin
         if scenario is not None:
-            settings, file = read_scenario(scenario)[0], settings_file(scenario)
+            settings, origin = read_scenario(scenario)[0], origin_of(scenario)
         if changes:
             settings, _ = read_scenario(merged(settings.as_written(), changes))
-        return replace(self, scenario=settings, settings_file=file)
+        return replace(self, scenario=settings, settings_origin=origin)
 
     def extend(self, source: BuildingSource) -> Self:
         """A new model with more buildings. Where `[[build]]` is given, their count is 0."""

@@ -97,11 +97,6 @@ def is_url(source: object) -> bool:
     return isinstance(source, str) and "://" in source
 
 
-def settings_file(settings: Settings) -> Path | None:
-    """Where settings came from, if from a file."""
-    return None if isinstance(settings, Mapping) else user_path(settings).resolve()
-
-
 def file_beside(source: object, name: str) -> Path | None:
     """The file of this name, in any letter case, in a source folder or next to a source file."""
     if not isinstance(source, str | PathLike) or is_url(source):

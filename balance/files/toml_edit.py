@@ -1,27 +1,11 @@
 """Changes values in a TOML file and leaves its comments and layout alone."""
 
-from collections.abc import Callable, Mapping, MutableMapping
-from pathlib import Path
+from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 import tomlkit
 
-from balance.files.reading import read_text
-from balance.files.writing import write_file
 from balance.formatting import whole_if_possible
-
-
-def write_settings(
-    target: Path,
-    wanted: Mapping[str, Any],
-    original: Path | None,
-    read: Callable[[Path], Mapping[str, Any]],
-) -> None:
-    """Write `wanted` as the least edit of `original`, whose settings `read` gives in like form."""
-    if original is not None:
-        write_file(target, edit_toml(read_text(original), read(original), wanted))
-    elif wanted:
-        write_file(target, tomlkit.dumps(wanted))
 
 
 def edit_toml(text: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:

@@ -25,6 +25,12 @@ def write_file(path: Source, content: str | bytes, *, overwrite: bool = False) -
     return target
 
 
+def changed_since_loaded(file: Source, why: DataError | None = None) -> DataError:
+    """The refusal of an export that would undo what the user has saved since."""
+    cause = "has changed since it was loaded" + (f" ({why.faults[0]})" if why else "")
+    return DataError(cause, file=file, fix="Load it again, and repeat the change.")
+
+
 def require_writable(target: Path) -> None:
     """Refuse now, rather than after a long simulation, a place where nothing can be made."""
     folder = next((each for each in target.absolute().parents if each.exists()), None)

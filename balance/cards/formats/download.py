@@ -142,7 +142,7 @@ class Client:
 
 
 def parse_url(text: str) -> httpx.URL:
-    """An address that can be asked for, with the login and query that the environment has for it."""
+    """An address to ask for, with the login and query that the environment has for it."""
     url = _parsed(text)
     with suppress(DataError):
         if shown(whole := _parsed(os.environ.get(URL_VARIABLE, "").strip())) == str(url):
@@ -186,9 +186,8 @@ def naming_the_proxy(url: httpx.URL) -> Iterator[None]:
     except DataError as error:
         if proxy := _proxy_for(url):
             note = f"Requests go through the proxy {proxy}; add {url.host} to NO_PROXY to avoid it."
-            error.faults = [
-                each._replace(fix=f"{each.fix} {note}".strip()) for each in error.faults
-            ]
+            for at, fault in enumerate(error.faults):
+                error.faults[at] = fault._replace(fix=f"{fault.fix} {note}".strip())
         raise
 
 

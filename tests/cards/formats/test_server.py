@@ -256,5 +256,5 @@ def test_the_order_of_a_servers_lists_changes_no_number(serve):
     backwards = game | {key: game[key][::-1] for key in ("cards", "matters", "reactions")}
     served = balance.load_cards(f"{serve({'g.json': backwards}).url}/g.json", on_disk.settings)
     assert list(served.cards.index) == list(on_disk.cards.index)[::-1]
-    assert served.simulate(100).metrics.equals(on_disk.simulate(100).metrics)
+    assert served.simulate(100).summary.equals(on_disk.simulate(100).summary)
     assert served.levers() == on_disk.levers()

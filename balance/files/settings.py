@@ -1,0 +1,112 @@
+"""The file that a scenario or rules came from, and their way back into a copy of it."""
+
+import codecs
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomlkit
+
+from balance.errors import DataError, Source
+from balance.files.paths import user_path
+from balance.files.reading import (
+    Settings,
+    file_beside,
+    is_url,
+    read_bytes,
+    read_text,
+    read_toml,
+    settings_folder,
+)
+from balance.files.toml_edit import edit_toml
+from balance.files.writing import changed_since_loaded, write_file
+
+
+class Origin(NamedTuple):
+    """A settings file as it was when the game was loaded."""
+
+    path: Path
+    tables: Mapping[str, Any] | None  # None if it was looked for beside the data, and not found
+
+
+def find_settings(
+    given: Settings | None, name: str, *sources: Any
+) -> tuple[Settings, Origin | None]:
+    """The settings that were given, or else the file called `name` beside one of the sources."""
+    on_disk = [source for source in sources if _folder_of(source)]
+    if given is None:
+        given = next(filter(None, (file_beside(each, name) for each in on_disk)), None)
+    if given is not None:
+        return given, origin_of(given)
+    return {}, Origin(settings_folder(on_disk[0]).resolve() / name, None) if on_disk else None
+
+
+def origin_of(settings: Settings) -> Origin | None:
+    """Where settings come from, if from a file."""
+    if isinstance(settings, Mapping):
+        return None
+    path = user_path(settings)
+    return Origin(_absolute(path), read_toml(path))
+
+
+def export_settings(
+    wanted: Mapping[str, Any],
+    origin: Origin | None,
+    read: Callable[[Path], Mapping[str, Any]],
+    source: Source,
+    target: Path,
+) -> None:
+    """Write `wanted` as the least edit of its file, whose settings `read` gives in like form.
+
+    `target` is the place of the game's main settings. Any other file keeps its own name, so that
+    an export can be copied back over the game.
+    """
+    if origin is not None:
+        _require_unchanged(origin, target.name)
+    if origin is None or origin.tables is None:
+        if wanted:
+            write_file(target, tomlkit.dumps(wanted))
+        return
+    folder = _folder_of(source)
+    main = file_beside(folder, target.name) if folder and folder.is_dir() else None
+    if main and main.samefile(origin.path):
+        name = Path(main.name)
+    else:
+        name = _own_name(origin.path, folder, main)
+        if main:
+            write_file(target.with_name(main.name), read_bytes(main))
+    mark = "\ufeff" if read_bytes(origin.path).startswith(codecs.BOM_UTF8) else ""
+    text = edit_toml(read_text(origin.path), read(origin.path), wanted)
+    write_file(target.parent / name, mark + text)
+
+
+def _require_unchanged(origin: Origin, name: str) -> None:
+    if origin.tables is None:
+        if origin.path.parent.is_dir() and (made := file_beside(origin.path.parent, name)):
+            raise changed_since_loaded(made)
+        return
+    try:
+        tables = read_toml(origin.path)
+    except DataError as error:
+        raise changed_since_loaded(origin.path, error) from None
+    if tables != origin.tables:
+        raise changed_since_loaded(origin.path)
+
+
+def _own_name(path: Path, folder: Path | None, main: Path | None) -> Path:
+    if folder and path.is_relative_to(folder):
+        return path.relative_to(folder)
+    is_taken = main and main.name.casefold() == path.name.casefold()
+    return Path(path.parent.name or "other", path.name) if is_taken else Path(path.name)
+
+
+def _folder_of(source: object) -> Path | None:
+    if not isinstance(source, str | os.PathLike) or source == "" or is_url(source):
+        return None
+    return settings_folder(source).resolve()
+
+
+def _absolute(path: Path) -> Path:
+    """A file that is a link keeps the name that the user knows it by."""
+    return path.absolute().parent.resolve() / path.name
