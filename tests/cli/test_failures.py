@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+import yaml
 
 import balance
 from balance.cli import lab, options
@@ -102,3 +103,12 @@ def test_an_earlier_report_is_replaced(earlier):
     for name in ("first" * 2000, "second"):
         balance.report(balance.load_cards({"name": name, "cards": []}), page)
         assert name in page.read_text(encoding="utf-8")
+
+
+def test_the_manuals_workflow_reaches_check_when_the_old_data_is_broken():
+    manual = Path(__file__).parents[2] / "docs" / "command.md"
+    workflow = manual.read_text(encoding="utf-8").partition("```yaml")[2].partition("```")[0]
+    *_, compare, _, check = yaml.safe_load(workflow)["jobs"]["balance"]["steps"]
+    assert compare["run"].startswith("balance compare") and compare["continue-on-error"]
+    assert check == {"run": "balance check data"}
+    assert "vars." not in workflow
