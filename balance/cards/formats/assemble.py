@@ -87,11 +87,12 @@ class _Reader:
 
     def _note_second_id(self, kind: str, listed_id: str, own_id: str, file: str) -> None:
         self.aliases[kind][listed_id] = (*self.aliases[kind].get(listed_id, ()), own_id)
-        message = (
-            f"The {kind} listed as {listed_id} calls itself {own_id}. It is known by the id in "
-            "the list. Make the two the same."
+        problem = f"The {kind} listed as {listed_id} calls itself {own_id}."
+        reason, fix = "It is known by the id in the list.", "Make the two the same."
+        finding = Finding(
+            "warning", "id-mismatch", listed_id, problem, file, reason=reason, fix=fix
         )
-        self.findings.append(Finding("warning", "id-mismatch", listed_id, message, file))
+        self.findings.append(finding)
 
 
 def _claim(users: dict[str, str], kind: str, item_id: str, definition: Definition) -> None:

@@ -83,11 +83,26 @@ class Contents:
 
     def note_absent(self, kind: str, listed_id: str, file: Source, why: str = "is absent") -> None:
         """Note that a listed definition does not exist."""
-        message = (
-            f"The {kind} {listed_id} is listed, but its file {why}, so the game loads without it. "
-            "Add the definition, or take it off the list."
+        self.findings.append(
+            Finding(
+                "error",
+                MISSING_DEFINITION,
+                listed_id,
+                f"The game loads without the {kind} {listed_id}.",
+                str(file),
+                reason=f"It is listed, but its file {why}.",
+                fix="Add the definition, or take it off the list.",
+            )
         )
-        self.findings.append(Finding("error", MISSING_DEFINITION, listed_id, message, str(file)))
+
+    def note_none(self, kind: str, what: str, fix: str) -> None:
+        """Note that the source has no list or table of a kind."""
+        problem, reason = f"The game has no {kind}s.", f"The source has no {what} of them."
+        self.findings.append(
+            Finding(
+                "warning", MISSING_LIST, f"{kind}s", problem, self.source, reason=reason, fix=fix
+            )
+        )
 
 
 def unwrap(raw: Any) -> tuple[Any, Steps]:

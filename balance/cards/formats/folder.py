@@ -5,11 +5,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from balance import limits
-from balance.cards.formats.contents import INDEX_NAMES, KINDS, MISSING_LIST, Contents
+from balance.cards.formats.contents import INDEX_NAMES, KINDS, Contents
 from balance.cards.formats.tree import Tree, as_text, leads_outside, outside_error
 from balance.errors import DataError
 from balance.files.reading import read_json
-from balance.findings import Finding
 
 _LIST_NAMES = ("list.json", "list")
 _ASSET_LISTS = ("asset/list.json", "assets/list.json", "assets/index.json", "asset/list")
@@ -84,9 +83,7 @@ def _note_no_list(tree: Tree, kind: str, contents: Contents, partial: bool) -> N
         fix = f"Add one that gives the file name for each {kind}'s id."
         raise DataError("has no list.json", file=folder, fix=fix)
     if not partial:
-        message = f"The source has no list of {kind}s, so the game has none. Add its list.json."
-        finding = Finding("warning", MISSING_LIST, f"{kind}s", message, str(tree.root))
-        contents.findings.append(finding)
+        contents.note_none(kind, "list", "Add its list.json.")
 
 
 def _listed_files(

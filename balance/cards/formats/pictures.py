@@ -11,8 +11,6 @@ from balance.formatting import listing
 
 Assets = Mapping[str, Any] | None
 
-# Looking for the nearest name takes time in proportion to the list.
-
 
 def merged_assets(base: Assets, added: Assets) -> Assets:
     """The asset lists of a game and its expansion, as one."""
@@ -33,18 +31,19 @@ def picture_findings(cards: CardSet) -> Iterator[Finding]:
             users.setdefault(card.pic, []).append(card)
     for rank, (pic, group) in enumerate(users.items()):
         nearest = suggest(pic, listed) if rank < MOST_SUGGESTIONS else ""
-        message = (
-            f"The picture {pic} of {listing(card.name for card in group)} is not in the asset "
-            f"list. {nearest} ".rstrip()
-            + " Add it there, or correct the name."
-        )
-        yield Finding("warning", "unknown-picture", pic, message, group[0].file)
+        names = listing(card.name for card in group)
+        problem = f"The picture {pic} of {names} is not in the asset list."
+        fix = f"{nearest} Add it there, or correct the name.".lstrip()
+        yield Finding("warning", "unknown-picture", pic, problem, group[0].file, fix=fix)
     if unused := _unused(cards, listed):
-        message = (
-            f"No card shows {listing(unused)}, which the asset list has among its pictures. "
-            "Remove them, unless the game shows them elsewhere."
+        yield Finding(
+            "info",
+            "unused-picture",
+            listing(unused, 3),
+            f"No card shows {listing(unused)}.",
+            reason="The asset list has them among its pictures.",
+            fix="Remove them, unless the game shows them elsewhere.",
         )
-        yield Finding("info", "unused-picture", listing(unused, 3), message)
 
 
 def _unused(cards: CardSet, listed: Mapping[str, Any]) -> list[str]:

@@ -115,11 +115,9 @@ def _misspelt_keys(rest: Mapping[str, Any], contents: Contents, file: str) -> It
     for key, value in rest.items():
         holds_definitions = isinstance(value, list) and value and isinstance(value[0], dict)
         if holds_definitions and (nearest := suggest(key, lacking)):
-            message = (
-                f"The list {key!r} is not part of the format, and was not read. {nearest} "
-                "Rename it if so."
-            )
-            yield Finding("warning", "unread-list", key, message, file)
+            problem, reason = f"The list {key!r} was not read.", "It is not part of the format."
+            fix = f"{nearest} Rename it if so."
+            yield Finding("warning", "unread-list", key, problem, file, reason=reason, fix=fix)
 
 
 def _as_json(value: Any) -> Any:
