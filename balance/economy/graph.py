@@ -2,17 +2,22 @@
 
 import networkx as nx
 
-from balance.economy.setup import Setup
-from balance.economy.spec import OPERATIONS
+from balance.economy.rules import ROLES, Role, Rules, Unit
+from balance.economy.rules.units import highest
+
+_FROM_BUILDING: tuple[Role, ...] = ("outputs", "stores", "boosts")
 
 
-def economy_graph(setup: Setup) -> nx.DiGraph:
+def economy_graph(rules: Rules) -> nx.DiGraph:
     """A bipartite graph of `("building", id)` and `("key", id)` nodes.
 
-    An edge has one attribute for each operation between its ends, holding the amount. `check`,
-    `sup` and `cost` run from the key to the building; `add` and `keep` run the other way. An
-    upgrade would join two buildings, so it is the node attribute `upgrade_target`.
+    An edge has one attribute for each operation between its ends, holding the amount over all
+    recipes. `add`, `keep` and `boost` run from the building to the key, and the others the other
+    way. Where a tick moves another amount than `add` or `sup`, `made_per_tick` or `used_per_tick`
+    is the mean rate at speed 1, in the recipe where it is highest. An upgrade would join two
+    buildings, so it is the node attribute `upgrade_target`.
     """
+    setup = rules.setup
     graph = nx.DiGraph(name=setup.catalogue.name)
     counts = dict.fromkeys(setup.catalogue.buildings, 0.0)
     for entry in setup.entries:
@@ -27,6 +32,9 @@ def economy_graph(setup: Setup) -> nx.DiGraph:
             count=counts[building.id],
             build_time=float(building.build_time),
             requires_operator=building.requires_operator,
+            operators=building.operators,
+            parallel=building.parallel,
+            recipes=", ".join(filter(None, building.recipes)),
             upgrade_target=building.upgrade_target or "",
         )
     for key in setup.catalogue.keys:
@@ -38,10 +46,21 @@ def economy_graph(setup: Setup) -> nx.DiGraph:
             pool=key in setup.pools,
             supplied=key in setup.supplied,
         )
-    for building in setup.catalogue.buildings.values():
-        for operation in OPERATIONS:
-            for key, amount in building.amounts(operation).items():
-                ends = ("building", building.id), ("key", key)
-                tail, head = ends if operation in ("add", "keep") else ends[::-1]
-                graph.add_edge(tail, head, **{operation: amount})
+    for building in setup.catalogue.buildings:
+        _add_edges(graph, rules.unit(building))
     return graph
+
+
+def _add_edges(graph: nx.DiGraph, unit: Unit) -> None:
+    building, data = ("building", unit.id), unit.blueprint.data
+    for role, operation in ROLES.items():
+        for key, amount in data.amounts(operation).items():
+            ends = building, ("key", key)
+            graph.add_edge(*(ends if role in _FROM_BUILDING else ends[::-1]), **{operation: amount})
+    rates = [unit.rates(mode) for mode in unit.modes]
+    for key, rate in highest(each.made for each in rates).items():
+        if rate != data.amounts(ROLES["outputs"]).get(key):
+            graph.add_edge(building, ("key", key), made_per_tick=rate)
+    for key, rate in highest(each.used for each in rates).items():
+        if rate != data.amounts(ROLES["inputs"]).get(key):
+            graph.add_edge(("key", key), building, used_per_tick=rate)

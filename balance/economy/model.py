@@ -93,12 +93,12 @@ class Economy(Model["EconomyResult"]):
 
     @property
     def buildings(self) -> pd.DataFrame:
-        """By building: its name, category, build time, upgrade target and file."""
+        """By building: its name, category, build time, upgrade target, operators and file."""
         return tables.buildings_table(self.catalogue)
 
     @property
     def effects(self) -> pd.DataFrame:
-        """One row for each effect: `building, operation, key, amount`."""
+        """One row for each effect: `building, operation, key, amount`, and its recipe's timing."""
         return tables.effects_table(self.catalogue)
 
     @property
@@ -126,7 +126,7 @@ class Economy(Model["EconomyResult"]):
         """Buildings and keys, with an edge attribute for each operation."""
         from balance.economy.graph import economy_graph
 
-        return economy_graph(self.setup)
+        return economy_graph(self.rules)
 
     def budget(self) -> pd.DataFrame:
         """By key, with every building running: `supply, demand, net, ticks_to_empty`."""
@@ -152,7 +152,7 @@ class Economy(Model["EconomyResult"]):
         return ratios(self.setup, wanted, using, supplied)
 
     def _find_parameters(self) -> Iterable[tuple[str, Parameter, Place]]:
-        return find_parameters(self.setup, self.scenario)
+        return find_parameters(self.rules, self.scenario)
 
     def _with_values(self, places: Mapping[Place, float]) -> Self:
         catalogue, scenario = apply_changes(self.catalogue, self.scenario, places)

@@ -3,29 +3,35 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from balance import limits
+from balance.economy.rules import ROLES, Blueprint, Role, Rules
 from balance.economy.scenario import NEVER, Range, Scenario, read_scenario
 from balance.economy.setup import DEFAULT_REPAIR_TICKS, Entry, Setup, builds
-from balance.economy.spec import OPERATIONS, Building, Catalogue, Operation
+from balance.economy.spec import MILLION, RECIPE_OPERATIONS, Building, Catalogue, Effect, Operation
 from balance.model import Parameter, around
 
-_MEANINGS = {
-    "check": "{} required",
-    "sup": "{} used per tick",
-    "add": "{} made per tick",
-    "keep": "{} stored",
-    "cost": "cost in {}",
+_MEANINGS: dict[Role, str] = {
+    "thresholds": "{key} required",
+    "inputs": "{key} used per {period}",
+    "outputs": "{key} made per {period}",
+    "stores": "{key} stored",
+    "price": "cost in {key}",
+    "upkeep": "upkeep in {key}",
+    "boosts": "boost to {key}",
 }
+_FLOWS = (ROLES["inputs"], ROLES["outputs"], ROLES["upkeep"])
 
 
 class InData(NamedTuple):
-    """An amount of a building or, without an operation, its build time."""
+    """A number of a building: of one of its effects, of a recipe, or its own."""
 
     building: str
     operation: Operation | None = None
     key: str = ""
+    recipe: str = ""
+    field: Literal["amount", "probability", "cycle_time", "build_time", "operators"] = "amount"
 
 
 class InBuild(NamedTuple):
@@ -48,10 +54,10 @@ Place = InData | InBuild | InScenario
 Found = Iterator[tuple[str, Parameter, Place]]
 
 
-def find_parameters(setup: Setup, scenario: Scenario) -> Found:
+def find_parameters(rules: Rules, scenario: Scenario) -> Found:
     """Each parameter's name, its bounds and its place. Whatever is written as a range is one."""
     written = scenario.as_written()
-    for name, parameter, place in _parameters(setup, scenario):
+    for name, parameter, place in _parameters(rules, scenario):
         if isinstance(setting := _written_at(written, place), Mapping):
             parameter = replace(parameter, drawn=(setting["min"], setting["max"]))
         yield name, parameter, place
@@ -66,16 +72,17 @@ def _written_at(written: Mapping[str, Any], place: Place) -> Any:
     return setting[place.level] if isinstance(setting, list) else setting
 
 
-def _parameters(setup: Setup, scenario: Scenario) -> Found:
+def _parameters(rules: Rules, scenario: Scenario) -> Found:
+    setup = rules.setup
     listed: dict[str, list[tuple[int, Entry]]] = {}
     for position, entry in enumerate(setup.entries):
         listed.setdefault(entry.levels[0], []).append((position, entry))
     for building in setup.catalogue.buildings.values():
         for slot, listing in listed.get(building.id) or [(None, None)]:  # type: ignore[list-item]
             yield from _of_entry(building, slot, listing, setup.ticks)
-        yield from _of_building(building)
+        yield from _of_building(rules.blueprints[building.id])
     yield from _of_keys(setup)
-    yield from _of_colony(setup, scenario)
+    yield from _of_colony(rules, scenario)
 
 
 def apply_changes(
@@ -89,7 +96,8 @@ def apply_changes(
         written.setdefault("build", [{"id": build.id} for build in builds(catalogue, scenario)])
     for place, value in changes.items():
         if isinstance(place, InData):
-            buildings[place.building] = _changed_building(buildings[place.building], place, value)
+            building, tick = buildings[place.building], scenario.time_per_tick or 1.0
+            buildings[place.building] = _changed_building(building, place, value, tick)
         elif isinstance(place, InScenario):
             (written.setdefault(place.table, {}) if place.table else written)[place.setting] = value
         elif place.position is None:
@@ -104,30 +112,100 @@ def apply_changes(
     return replace(catalogue, buildings=buildings), read_scenario(written)[0]
 
 
-def _changed_building(building: Building, place: InData, value: float) -> Building:
-    if place.operation is None:
-        return replace(building, build_time=value)
-    if building.amounts(place.operation)[place.key] == value:
+def _changed_building(building: Building, place: InData, value: float, tick: float) -> Building:
+    if value == _value_in(building, place, tick):
         return building
-    # Where several lines share a key, the first takes the whole amount.
-    amounts = iter([value])
-    effects = (
-        replace(effect, amount=next(amounts, 0))
-        if (effect.operation, effect.key) == (place.operation, place.key)
-        else effect
-        for effect in building.effects
-    )
+    if place.field == "build_time":
+        return replace(building, build_time=value)
+    if place.field == "operators":
+        return replace(building, operators=int(value))
+    if place.field == "cycle_time":
+        return replace(building, cycle_times={**building.cycle_times, place.recipe: value})
+    found = _effects_at(building, place)
+    if place.field == "probability":
+        changed = {at: replace(effect, probability=value) for at, effect in found.items()}
+    else:
+        amounts = zip(found.items(), _shared_out(value, list(found.values())), strict=True)
+        changed = {at: replace(effect, amount=amount) for (at, effect), amount in amounts}
+    effects = (changed.get(at, effect) for at, effect in enumerate(building.effects))
     return replace(building, effects=tuple(effects))
 
 
-def _of_building(building: Building) -> Found:
-    for operation in OPERATIONS:
-        for key, amount in building.amounts(operation).items():
-            label = f"{building.name}: {_MEANINGS[operation].format(key)}"
-            place = InData(building.id, operation, key)
-            yield f"{building.id}.{operation}.{key}", _amount(amount, label), place
+def _shared_out(total: float, effects: list[Effect]) -> list[float]:
+    """Of several effects on one key, the first takes it all, unless each has a draw of its own."""
+    before = sum(effect.amount for effect in effects)
+    if len(effects) > 1 and before and any(effect.probability < 1 for effect in effects):
+        others = [round(total * effect.amount / before, 6) for effect in effects[1:]]
+        return [max(round(total - sum(others), 6), 0), *others]
+    return [total] + [0] * (len(effects) - 1)
+
+
+def _effects_at(building: Building, place: InData) -> dict[int, Effect]:
+    """By position. A probability is that of the first chance output, or else of the sure ones."""
+    found = {
+        at: effect
+        for at, effect in enumerate(building.effects)
+        if (effect.operation, effect.key) == (place.operation, place.key)
+        and (effect.recipe == place.recipe or effect.operation not in RECIPE_OPERATIONS)
+    }
+    by_chance = [at for at, effect in found.items() if effect.probability < 1]
+    if place.field == "probability" and by_chance:
+        return {by_chance[0]: found[by_chance[0]]}
+    return found
+
+
+def _value_in(building: Building, place: InData, time_per_tick: float) -> float:
+    if place.field == "cycle_time":
+        return building.cycle_times.get(place.recipe, time_per_tick)
+    if place.field == "probability":
+        return next(iter(_effects_at(building, place).values())).probability
+    if place.operation is None:
+        return float(getattr(building, place.field))
+    recipe = place.recipe if place.operation in RECIPE_OPERATIONS else None
+    return building.amounts(place.operation, recipe)[place.key]
+
+
+def _of_building(blueprint: Blueprint) -> Found:
+    building = blueprint.data
+    for recipe in building.recipes:
+        yield from _of_recipe(blueprint, recipe)
+    for role, operation in ROLES.items():
+        for key in () if operation in RECIPE_OPERATIONS else blueprint.keys(role):
+            label = f"{building.name}: {_MEANINGS[role].format(key=key)}"
+            parameter = _amount(building.amounts(operation)[key], label)
+            if role == "boosts":
+                parameter = replace(parameter, span=around(parameter.value), whole=False)
+            yield blueprint.parameter(role, key), parameter, InData(building.id, operation, key)
     build_time = _amount(building.build_time, f"{building.name}: build time", least_top=10)
-    yield f"{building.id}.build_time", build_time, InData(building.id)
+    yield f"{building.id}.build_time", build_time, InData(building.id, field="build_time")
+    crew = building.operators
+    operators = _count(crew, around(crew, least_top=3), f"{building.name}: operators")
+    yield f"{building.id}.operators", operators, InData(building.id, field="operators")
+
+
+def _of_recipe(blueprint: Blueprint, recipe: str) -> Found:
+    building = blueprint.data
+    name, title = building.id, building.name
+    if recipe:
+        name, title = f"{name}.{recipe}", f"{title}, {recipe}"
+    period = "cycle" if recipe in building.cycle_times else "tick"
+    for role, operation in ROLES.items():
+        amounts = building.amounts(operation, recipe) if operation in RECIPE_OPERATIONS else {}
+        for key, amount in amounts.items():
+            label = f"{title}: {_MEANINGS[role].format(key=key, period=period)}"
+            place = InData(building.id, operation, key, recipe)
+            yield f"{name}.{operation}.{key}", _amount(amount, label), place
+    for key in building.amounts(ROLES["outputs"], recipe):
+        place = InData(building.id, ROLES["outputs"], key, recipe, "probability")
+        chance = _value_in(building, place, blueprint.time_per_tick)
+        parameter = Parameter(chance, 0, 1, (0, 1), label=f"{title}: chance of {key}")
+        yield f"{name}.probability.{key}", parameter, place
+    place = InData(building.id, recipe=recipe, field="cycle_time")
+    time = _value_in(building, place, blueprint.time_per_tick)
+    least = min(time, 1 / MILLION)
+    span = around(time, least_top=0, low=max(round(time / 4, 6), least))
+    parameter = Parameter(time, least, limits.AMOUNT, span, label=f"{title}: cycle time")
+    yield f"{name}.cycle_time", parameter, place
 
 
 def _of_entry(building: Building, position: int | None, entry: Entry | None, ticks: int) -> Found:
@@ -150,6 +228,9 @@ def _of_entry(building: Building, position: int | None, entry: Entry | None, tic
         factor, 0, 10**6, around(factor), luck=True, label=f"{title}: efficiency"
     )
     yield f"{name}.efficiency", efficiency, place("efficiency")
+    pace = entry.speed if entry else 1.0
+    speed = Parameter(pace, 0, 10**6, around(pace), label=f"{title}: speed")
+    yield f"{name}.speed", speed, place("speed")
 
 
 def _of_keys(setup: Setup) -> Found:
@@ -157,7 +238,7 @@ def _of_keys(setup: Setup) -> Found:
     for building in setup.catalogue.buildings.values():
         for effect in building.effects:
             # A flow is felt over some ten ticks; any other amount is a level already.
-            level = effect.amount * (10 if effect.operation in ("sup", "add") else 2)
+            level = effect.amount * (10 if effect.operation in _FLOWS else 2)
             largest[effect.key] = max(level, largest.get(effect.key, 1.0))
     for key, top in largest.items():
         start = math.nan if key in setup.supplied else _middle(setup.start.get(key), 0.0)
@@ -165,10 +246,14 @@ def _of_keys(setup: Setup) -> Found:
         capacity = _middle(setup.capacity.get(key), 0.0 if key in setup.pools else math.nan)
         parameter = _amount(capacity, f"Base capacity for {key}", top)
         yield f"capacity.{key}", parameter, InScenario("capacity", key)
+        share = setup.decay.get(key, 0.0)
+        span = around(min(share, 1 / 3), least_top=max(share, 0.1))
+        decay = Parameter(share, 0, 1, span, label=f"Share of {key} that spoils per tick")
+        yield f"decay.{key}", decay, InScenario("decay", key)
 
 
-def _of_colony(setup: Setup, scenario: Scenario) -> Found:
-    chance = scenario.chance
+def _of_colony(rules: Rules, scenario: Scenario) -> Found:
+    setup, chance = rules.setup, scenario.chance
     breakdown, spread = _middle(chance.breakdown, 0.0), _middle(chance.output_spread, 0.0)
     skill, repair = _middle(chance.skill, 1.0), _middle(chance.repair_ticks, DEFAULT_REPAIR_TICKS)
     repair_span = (1, setup.ticks) if repair == NEVER else around(repair, least_top=10, low=1)
@@ -183,7 +268,7 @@ def _of_colony(setup: Setup, scenario: Scenario) -> Found:
     for name, parameter in chances.items():
         yield f"chance.{name}", replace(parameter, luck=True), InScenario("chance", name)
     residents = _middle(setup.residents)
-    span = (0, max(setup.posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
+    span = (0, max(rules.posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
     yield "residents", _count(residents, span, "Residents"), InScenario(None, "residents")
 
 

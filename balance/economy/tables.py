@@ -1,14 +1,20 @@
 """An economy's data as DataFrames, and as flat facts."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
 
 from balance.economy.scenario import Scenario
 from balance.economy.setup import Setup
-from balance.economy.spec import Catalogue
+from balance.economy.spec import RECIPE_OPERATIONS, Building, Catalogue, Effect
 
-_TRAITS = ("name", "category", "build_time", "upgrade_target", "requires_operator")
+_TRAITS = (
+    *("name", "category", "build_time", "upgrade_target"),
+    *("requires_operator", "operators", "parallel"),
+)
+_FACTS = ("name", "category", "upgrade_target", "parallel")
+_BUILD_PARAMETERS = ("count", "at", "upgrade_at", "efficiency", "speed")
 
 
 def buildings_table(catalogue: Catalogue) -> pd.DataFrame:
@@ -23,12 +29,23 @@ def buildings_table(catalogue: Catalogue) -> pd.DataFrame:
 
 
 def effects_table(catalogue: Catalogue) -> pd.DataFrame:
+    """`cycle_time` is NaN for a cycle of one tick, and for what belongs to no recipe."""
     rows = [
-        (building.id, effect.operation, effect.key, float(effect.amount), effect.label)
+        (
+            *(building.id, effect.operation, effect.key, effect.amount, effect.label),
+            *(effect.recipe, _cycle_time(building, effect), effect.probability),
+        )
         for building in catalogue.buildings.values()
         for effect in building.effects
     ]
-    return pd.DataFrame(rows, columns=["building", "operation", "key", "amount", "label"])
+    columns = ["building", "operation", "key", "amount", "label"]
+    table = pd.DataFrame(rows, columns=[*columns, "recipe", "cycle_time", "probability"])
+    return table.astype(dict.fromkeys(("amount", "cycle_time", "probability"), float))
+
+
+def _cycle_time(building: Building, effect: Effect) -> float | None:
+    in_recipe = effect.operation in RECIPE_OPERATIONS
+    return building.cycle_times.get(effect.recipe) if in_recipe else None
 
 
 def resources_table(setup: Setup) -> pd.DataFrame:
@@ -43,12 +60,21 @@ def resources_table(setup: Setup) -> pd.DataFrame:
 def facts(setup: Setup, scenario: Scenario) -> Iterator[tuple[str, object]]:
     """All that shapes a run and is not a parameter, or not told in full by one."""
     for building in setup.catalogue.buildings.values():
-        for trait in _TRAITS:
-            if trait != "build_time":
-                yield f"{building.id}.{trait}", getattr(building, trait)
+        for trait in _FACTS:
+            yield f"{building.id}.{trait}", getattr(building, trait)
+        if len(building.recipes) > 1:
+            yield f"{building.id}.recipe order", building.recipes
+        # A parameter tells of the first chance output of a key, and of the sum of the amounts.
+        draws = Counter(
+            (each.recipe, each.key) for each in building.effects if each.probability < 1
+        )
+        if any(count > 1 for count in draws.values()):
+            chances = (each.probability for each in building.effects if each.probability < 1)
+            yield f"{building.id}.probabilities", tuple(chances)
     yield "ticks", setup.ticks
     yield "order", setup.order
     yield "time_per_tick", setup.time_per_tick
+    yield "idle_when_full", scenario.idle_when_full
     yield "supplied", ", ".join(sorted(setup.supplied))
     yield "pools", ", ".join(sorted(setup.pools))
     yield "listed order", tuple(entry.label for entry in setup.entries if entry.count.max)
@@ -61,7 +87,7 @@ def facts(setup: Setup, scenario: Scenario) -> Iterator[tuple[str, object]]:
                 yield f"{table}.{name} range", str(value)
     for entry, build in zip(setup.entries, written.get("build", ()), strict=False):
         for name, value in build.items():
-            if name not in ("id", "count", "at", "upgrade_at", "efficiency"):
+            if name not in ("id", *_BUILD_PARAMETERS):
                 yield f"{entry.label}.{name}", str(value)
             elif "min" in str(value) and name != "id":
                 yield f"{entry.label}.{name} range", str(value)
