@@ -1,0 +1,82 @@
+"""Buildings, recipes and amounts as the sentences of a finding name them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from balance.economy.rules import Recipe, Rules, Unit
+from balance.findings import Finding
+from balance.formatting import listing, number
+
+
+class Names:
+    """The words for one colony's buildings."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._blueprints = rules.blueprints
+
+    def title(self, building: str) -> str:
+        """'Taverne (B_TAVERNE)'."""
+        blueprint = self._blueprints[building]
+        if blueprint.data.name not in ("", building):
+            return f"{blueprint.data.name} ({building})"
+        # A recipe often has the name of its product.
+        return f"{building} maker" if building in blueprint.keys("outputs") else building
+
+    def titles(self, buildings: Iterable[str | Unit], most: int = 4) -> str:
+        """Each building once."""
+        named = dict.fromkeys(each if isinstance(each, str) else each.id for each in buildings)
+        return listing(map(self.title, named), most)
+
+    def recipe(self, recipe: Recipe) -> str:
+        """'the rye recipe of Bakery', or the building alone if it has no other."""
+        title = self.title(recipe.building)
+        if len(self._blueprints[recipe.building].recipes) == 1:
+            return title
+        return f"the {recipe.name or 'unnamed'} recipe of {title}"
+
+    def ids_once(self, *texts: str) -> list[str]:
+        """The texts with each title's id at its first mention only, unless the name is shared."""
+        seen: set[str] = set()
+
+        def shorten(bracket: re.Match[str]) -> str:
+            blueprint = self._blueprints.get(bracket[1])
+            if not blueprint or not bracket.string.endswith(
+                blueprint.data.name, 0, bracket.start()
+            ):
+                return bracket[0]
+            is_known = blueprint.id in seen and self._namesakes[blueprint.data.name] == 1
+            seen.add(blueprint.id)
+            return "" if is_known else bracket[0]
+
+        return [re.sub(r" \(([^()]+)\)", shorten, text) for text in texts]
+
+    def tidied(self, finding: Finding) -> Finding:
+        """The finding with each id told once."""
+        problem, reason, fix = self.ids_once(finding.problem, finding.reason, finding.fix)
+        return replace(finding, problem=problem, reason=reason, fix=fix)
+
+    @cached_property
+    def _namesakes(self) -> Counter[str]:
+        return Counter(blueprint.data.name for blueprint in self._blueprints.values())
+
+
+def ids(units: Iterable[Unit]) -> list[str]:
+    """The building of each unit, once."""
+    return list(dict.fromkeys(unit.id for unit in units))
+
+
+def in_words(amounts: Mapping[str, float], *, signed: bool = False) -> str:
+    """'40 Metal, 5 Parts', or with `signed` '+4 Water, -5 Power'."""
+    return ", ".join(
+        f"{'+' if signed and amount > 0 else ''}{number(amount)} {key}"
+        for key, amount in amounts.items()
+        if amount
+    )
+
+
+def rough(amount: float) -> str:
+    """To three figures, for a flow that carries no interval."""
+    return number(float(f"{amount:.3g}"))
