@@ -24,6 +24,7 @@ REACTIONS = 100_000
 DEFINITION_ITEMS = 1_000
 PRIORITY = 10**15
 HAND = 30
+HEALTH = 1_000
 # Matters in one reaction zone. Only products that hold no cards can come near it.
 ZONE = 200
 ROUNDS = 1_000

@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 import tomlkit
 
-from balance.cards.damage import CATEGORIES
+from balance.cards.damage import CATEGORIES, category_table, damage_type
 from balance.cards.rules import Rules
-from balance.cards.spec import CardSet
+from balance.cards.spec import CardSet, Matter
 from balance.formatting import listing
 
 Origin = Literal["format", "rulebook", "client", "assumed"]
@@ -31,7 +31,7 @@ SETTINGS: Mapping[str, Rule] = {
     "draw": Rule("client", "the cards drawn each turn"),
     "first_round_draw": Rule("client", "the cards that the first two seats draw in round 1"),
     "first_seat_deal": _ours("the cards dealt to the first seat"),
-    "health": _ours("the health that each player starts with"),
+    "health": Rule("client", "the health that each player starts with"),
     "mulligan": _ours("the most cards that one mulligan exchanges"),
     "oxygen_draw": _ours("the cards drawn for a discarded O2"),
     "kill_draw": _ours("the cards that a team's players each draw for putting someone out"),
@@ -82,6 +82,8 @@ _WITHOUT_A_SWITCH = (
     "holds one card at a time. No setting changes this.",
     "No one negates a defender's condition: the rulebook allows it, but the data has no card "
     "for it.",
+    "No one defends by breaking an equation or by taking reactants back, which the rulebook also "
+    "allows.",
 )
 
 
@@ -108,6 +110,16 @@ def is_set(rules: Rules, name: str) -> bool:
     """Whether the user gave a setting, even if at its default."""
     table, _, key = name.rpartition(".")
     return key in (getattr(rules, table) if table else rules).model_fields_set
+
+
+def assumed_categories(matter: Matter, rules: Rules) -> list[str]:
+    """The categories of a matter that make it damaging by our reading alone."""
+    if matter.declared_damage or not damage_type(matter, rules):
+        return []
+    settled = FORMAT_CATEGORIES | {name.casefold() for name in rules.categories}
+    damage = category_table(rules)
+    names = map(str.casefold, matter.categories)
+    return [name for name in names if damage.get(name) and name not in settled]
 
 
 def as_toml(value: Any) -> str:

@@ -14,6 +14,8 @@ _RAISED_DIGIT = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹]")
 _CLEAR_CHARGE = re.compile(r"(\^\{\d*[+−-]\}|[\^ ]\d*[+−-]|\(\d*[+−-]\))$")
 _BARE_CHARGE = re.compile(r"(\++|[−-]+)$")
 _HYDRATE_DOT = re.compile(r"[·•∙⋅・.*]")
+# Between digits a full stop is a decimal point, unless a molecule that crystals hold follows it.
+_DECIMAL = re.compile(r"\d+\.(?!\d+(H2O2?|D2O|NH3|HCl|SiO2)($|[·•∙⋅・.*]))\d+")
 _BOND = re.compile(r"(?<=[\w)\]])[-=≡](?=[A-Z(\[])")
 _TOKEN = re.compile(
     r"\s*(?:(?P<open>[(\[{])|(?:(?P<element>[A-Z][a-z]?)|(?P<close>[)\]}]))(?P<count>[0-9]*))"
@@ -48,6 +50,8 @@ def write_formula(atoms: Counter[str]) -> str:
 
 
 def _atoms(body: str) -> Counter[str]:
+    if decimal := _DECIMAL.search(body):
+        raise DataError(f"{decimal[0]} is not a whole number of atoms")
     atoms: Counter[str] = Counter()
     for part in _HYDRATE_DOT.split(_BOND.sub("", body)):
         molecule = part.strip().lstrip("0123456789")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import networkx as nx
 
-from balance.cards.analysis.names import equation
 from balance.cards.damage import damage_type
+from balance.cards.names import equation
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
 

@@ -1,24 +1,38 @@
-"""`CardGame`: the front of everything in this package.
-
-Analyses are imported where they are called, so that loading a game pays for none of them.
-"""
+"""`CardGame`: the front of everything in this package."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import networkx as nx
 import pandas as pd
 
 from balance.cards import tables
+from balance.cards.analysis.counters import PRACTICAL, counters, undefended
+from balance.cards.analysis.diagnosis.levers import levers
+from balance.cards.analysis.odds import Odds, odds
+from balance.cards.analysis.reachability import Reachability, reachability
+from balance.cards.analysis.reachability.blocked import blocked
+from balance.cards.analysis.reachability.knockouts import knockouts
+from balance.cards.analysis.reachability.routes import cheapest_route
+from balance.cards.analysis.structure import competitions, dead_ends, hubs, loops
+from balance.cards.assumptions import assumptions
+from balance.cards.audit import audit
+from balance.cards.engine.reactor import Reacted, Reactor
+from balance.cards.engine.simulation import MatchSimulation, why_unplayable
 from balance.cards.formats import read_card_set
+from balance.cards.formats.export import export_card_set, one_file
+from balance.cards.formats.template import rules_template
+from balance.cards.graph import card_graph
 from balance.cards.parameters import Place, apply_changes, find_parameters
+from balance.cards.result import MatchResult
 from balance.cards.rules import Rules, read_rules
 from balance.cards.spec import CardSet
+from balance.cards.supply import Names
 from balance.errors import DataError, Source
-from balance.files.reading import Settings, merged
+from balance.files.reading import Settings
 from balance.files.settings import find_settings, origin_of
 from balance.files.writing import write_file
 from balance.findings import Finding
@@ -29,14 +43,7 @@ from balance.montecarlo.progress import Progress
 from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds
 
-if TYPE_CHECKING:
-    from balance.cards.analysis.odds import Odds
-    from balance.cards.analysis.reachability import Reachability
-    from balance.cards.engine.reactor import Reacted, Reactor
-    from balance.cards.result import MatchResult
-
 CardSource = Source | Mapping[str, Any]
-Names = Iterable[str] | None
 
 
 def load_cards(
@@ -52,7 +59,7 @@ def load_cards(
 
 
 @dataclass(frozen=True, repr=False)
-class CardGame(Model["MatchResult"]):
+class CardGame(Model[MatchResult]):
     """A game's cards, matters and reactions, and the rules by which it is played."""
 
     kind = "cards"
@@ -87,14 +94,10 @@ class CardGame(Model["MatchResult"]):
 
     @property
     def assumptions(self) -> list[str]:
-        from balance.cards.assumptions import assumptions
-
         return assumptions(self.card_set, self.rules)
 
     @property
     def unplayable(self) -> str | None:
-        from balance.cards.engine.simulation import why_unplayable
-
         return why_unplayable(self.card_set, self.rules)
 
     @property
@@ -121,7 +124,7 @@ class CardGame(Model["MatchResult"]):
         if rules is not None:
             settings, origin = read_rules(rules)[0], origin_of(rules)
         if changes:
-            settings, _ = read_rules(merged(settings.as_written(), changes))
+            settings = settings.changed(changes)
         return replace(self, rules=settings, settings_origin=origin)
 
     def extend(self, source: CardSource) -> Self:
@@ -130,88 +133,62 @@ class CardGame(Model["MatchResult"]):
 
     def graph(self) -> nx.DiGraph:
         """Cards, conditions and matters, joined by the steps that use and yield them."""
-        from balance.cards.graph import card_graph
-
         return card_graph(self.card_set, self.rules)
 
-    def reachability(self, start: Names = None, conditions: Names = None) -> "Reachability":
+    def reachability(self, start: Names = None, conditions: Names = None) -> Reachability:
         """Which `.matters` and `.reactions` a match could produce, how deep, and if not why."""
-        from balance.cards.analysis.reachability import reachability
-
         return reachability(self.card_set, self.rules, start, conditions)
 
-    def odds(self, hand_size: int | None = None) -> "Odds":
+    def odds(self, hand_size: int | None = None) -> Odds:
         """The exact chance that a dealt hand holds each of `.cards`, or builds `.matters`."""
-        from balance.cards.analysis.odds import odds
-
         return odds(self.card_set, self.rules, hand_size)
 
     def react(
         self, matters: Sequence[str], conditions: Sequence[str] = (), defence: bool = False
-    ) -> "Reacted":
+    ) -> Reacted:
         """Put matters and condition cards into one zone: `.zone`, `.steps` and `.capped`."""
         return self._reactor.react(matters, conditions, defence)
 
     @cached_property
-    def _reactor(self) -> "Reactor":
-        from balance.cards.engine.reactor import Reactor
-
+    def _reactor(self) -> Reactor:
         return Reactor(self.card_set, self.rules)
 
     def counters(self) -> pd.DataFrame:
         """Each defence against each attack, and the chance that a hand holds it."""
-        from balance.cards.analysis.counters import counters
-
         return counters(self.card_set, self.rules)
 
     def undefended(self, threshold: float | None = None) -> pd.DataFrame:
         """By attack: the chance that a hand holds any defence against it."""
-        from balance.cards.analysis.counters import PRACTICAL, undefended
-
         return undefended(self.card_set, self.rules, PRACTICAL if threshold is None else threshold)
 
     def cheapest_route(
         self, matter: str, start: Names = None, conditions: Names = None
     ) -> pd.DataFrame:
         """The steps that make a matter from the fewest cards."""
-        from balance.cards.analysis.routes import cheapest_route
-
         return cheapest_route(self.card_set, self.rules, matter, start, conditions)
 
     def blocked(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
         """All that no match can produce, its root cause, and the least change that frees it."""
-        from balance.cards.analysis.blocked import blocked
-
         return blocked(self.card_set, self.rules, start, conditions)
 
     def knockouts(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
         """What is lost with each card, condition or reaction taken out."""
-        from balance.cards.analysis.knockouts import knockouts
-
         return knockouts(self.card_set, self.rules, start, conditions)
 
     def hubs(self) -> pd.DataFrame:
         """The matters that the most reactions use and yield."""
-        from balance.cards.analysis.structure import hubs
-
         return hubs(self.card_set, self.rules)
 
     def dead_ends(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
         """The matters that lead nowhere."""
-        from balance.cards.analysis.structure import dead_ends
-
         return dead_ends(self.card_set, self.rules, start, conditions)
 
     def loops(self) -> pd.DataFrame:
         """The reactions that feed each other until the cap of 32 rounds."""
-        from balance.cards.analysis.structure import loops
-
         return loops(self.card_set, self.rules)
 
     def competitions(self) -> pd.DataFrame:
         """The reactions that want the same reactants, and which of them wins."""
-        from balance.cards.analysis.structure import competitions
-
         return competitions(self.card_set, self.rules)
 
     def _find_parameters(self) -> Iterable[tuple[str, Parameter, Place]]:
@@ -225,45 +202,31 @@ class CardGame(Model["MatchResult"]):
         return dict(tables.facts(self.card_set, self.rules))
 
     def levers(self, metrics: Iterable[str] = ()) -> list[str]:
-        from balance.cards.analysis.levers import levers
-
         return levers(self.card_set, self.rules, self.parameter_specs.keys(), list(metrics))
 
     def prepare(
         self, *, detail: bool = True, bots: str | Sequence[str] = "greedy", **options: Any
     ) -> Simulation:
         """Matches played by `bots`: "random", "greedy" or "search", or a name for each seat."""
-        from balance.cards.engine.simulation import MatchSimulation
-
         if options:
             raise DataError(f"a card game's simulation has no option {next(iter(options))!r}")
         return MatchSimulation(self.card_set, self.rules, bots=bots, detail=detail)
 
-    def result(self, estimate: Estimate) -> "MatchResult":
-        from balance.cards.result import MatchResult
-
-        return MatchResult(self, estimate)
+    def result(self, estimate: Estimate) -> MatchResult:
+        return MatchResult(self, estimate, self.card_set, self.rules)
 
     def _audit(self) -> Iterable[Finding]:
-        from balance.cards.audit import audit
-
         return audit(self.card_set, self.rules)
 
     def save(self, path: Source, *, overwrite: bool = False) -> Path:
         """Write the cards, matters and reactions as one JSON file, which loads back equal."""
-        from balance.cards.formats.export import one_file
-
         return write_file(path, one_file(self.card_set), overwrite=overwrite)
 
     def _export_data(self, folder: Path) -> None:
-        from balance.cards.formats.export import export_card_set
-
         export_card_set(self.card_set, folder)
 
     def _read_settings(self, file: Path) -> dict[str, Any]:
         return read_rules(file)[0].as_written()
 
     def template(self) -> str:
-        from balance.cards.formats.template import rules_template
-
         return rules_template(self.rules)

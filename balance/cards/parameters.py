@@ -18,7 +18,7 @@ _NUMBERS = {
     "first_seat_deal": (0, limits.HAND, 0, "Cards dealt to the first seat"),
     "draw": (0, limits.HAND, 8, "Cards drawn each turn"),
     "first_round_draw": (0, limits.HAND, 8, "Cards drawn in the first round"),
-    "health": (1, 1000, 15, "Health"),
+    "health": (1, limits.HEALTH, 15, "Health"),
     "mulligan": (0, limits.HAND, 8, "Cards in a mulligan"),
     "oxygen_draw": (0, limits.HAND, 6, "Cards drawn for O2"),
     "kill_draw": (0, limits.HAND, 6, "Cards drawn for a kill"),
@@ -37,7 +37,7 @@ def find_parameters(cards: CardSet, rules: Rules) -> Iterator[tuple[str, Paramet
     """Each parameter's name, its bounds and its place."""
     for card in cards.cards.values():
         span = around(card.copies * 2 / 3, least_top=8)
-        count = _whole(card.count, -limits.DECK, limits.DECK, span, f"{card.name}: copies")
+        count = _whole(card.copies, 0, limits.DECK, span, f"{card.name}: copies")
         yield f"{card.id}.count", count, Place("card", (card.id,))
     priorities = [reaction.priority for reaction in cards.reactions.values()]
     span = math.floor(min(priorities, default=0)) - 1, math.ceil(max(priorities, default=0)) + 1
@@ -45,7 +45,7 @@ def find_parameters(cards: CardSet, rules: Rules) -> Iterator[tuple[str, Paramet
         whole, label = float(reaction.priority).is_integer(), f"{reaction.id}: priority"
         priority = Parameter(reaction.priority, -1e15, 1e15, span, whole=whole, label=label)
         yield f"{reaction.id}.priority", priority, Place("reaction", (reaction.id,))
-    for path, parameter in _of_rules(rules):
+    for path, parameter in rule_parameters(rules):
         yield ".".join(("rules", *path)), parameter, Place("rules", path)
 
 
@@ -56,7 +56,9 @@ def apply_changes(
     deck, reactions, written = dict(cards.cards), dict(cards.reactions), rules.as_written()
     for (owner, (name, *inner)), value in changes.items():
         if owner == "card":
-            deck[name] = replace(deck[name], count=int(value))
+            # The format lets a count below 0 stand for none, and that is then left as written.
+            if value != deck[name].copies:
+                deck[name] = replace(deck[name], count=int(value))
         elif owner == "reaction":
             reactions[name] = replace(reactions[name], priority=value)
         else:
@@ -66,7 +68,8 @@ def apply_changes(
     return changed, read_rules(written)[0]
 
 
-def _of_rules(rules: Rules) -> Iterator[tuple[tuple[str, ...], Parameter]]:
+def rule_parameters(rules: Rules) -> Iterator[tuple[tuple[str, ...], Parameter]]:
+    """The parameters among the settings, each with its path."""
     for name, (least, most, top, label) in _NUMBERS.items():
         value = getattr(rules, name)
         if name == "first_seat_deal":

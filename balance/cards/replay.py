@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from balance.cards.analysis.names import equation
 from balance.cards.engine.arrays import Records
 from balance.cards.engine.events import Event
+from balance.cards.names import equation
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import CardSet
 from balance.formatting import counted, listing

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from balance import limits
 from balance.cards.spec import DamageType
-from balance.files.reading import Settings, read_settings
+from balance.files.reading import Settings, merged, read_settings
 from balance.files.records import Many, Setting, Whole, Word, validate
 from balance.targets import Targets
 
@@ -89,7 +89,7 @@ class Rules(Setting):
     draw: Cards = 4
     first_round_draw: Cards = 3
     first_seat_deal: Cards | None = None
-    health: Annotated[Whole, Field(ge=1, le=1000)] = 5
+    health: Annotated[Whole, Field(ge=1, le=limits.HEALTH)] = 4
     mulligan: Cards = 3
     oxygen_draw: Cards = 2
     kill_draw: Cards = 2
@@ -141,6 +141,10 @@ class Rules(Setting):
         """The cards dealt to each seat, which never exceed the hand limit."""
         first = self.hand_size if self.first_seat_deal is None else self.first_seat_deal
         return (min(first, self.hand_size), *[self.hand_size] * (self.players - 1))
+
+    def changed(self, changes: Mapping[str, Any]) -> "Rules":
+        """These rules with some settings changed, and the rest kept."""
+        return read_rules(merged(self.as_written(), changes))[0]
 
     def as_written(self) -> dict[str, Any]:
         """The settings that were given, as plain values that load back equal."""

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from balance import plots
+from balance.cards.analysis.reachability import likely_start
 from balance.cards.analysis.robustness import summarise
-from balance.cards.analysis.starts import likely_start
 from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
 from balance.formatting import counted, estimate, percent

@@ -20,13 +20,13 @@ def test_the_table_has_every_setting():
 def test_each_assumed_setting_is_named_with_its_value():
     listed = named(NO_MATTERS, hand_size=7)
     assert [entry.partition(" = ")[0] for entry in listed] == list(ASSUMED)
-    assert {"health = 5", "first_seat_deal = 7", 'priority = "highest"'} <= set(listed)
+    assert {"mulligan = 3", "first_seat_deal = 7", 'priority = "highest"'} <= set(listed)
     assert not any(entry.startswith(("draw =", "players")) for entry in listed)
 
 
 def test_a_setting_that_is_given_is_no_longer_assumed_even_at_its_default():
-    gone = set(named(NO_MATTERS)) - set(named(NO_MATTERS, health=5, lasts={"POISONING": 3}))
-    assert gone == {"health = 5", "lasts.POISONING = 2"}
+    gone = set(named(NO_MATTERS)) - set(named(NO_MATTERS, mulligan=3, lasts={"POISONING": 3}))
+    assert gone == {"mulligan = 3", "lasts.POISONING = 2"}
 
 
 def test_our_categories_are_listed_only_where_they_decide():

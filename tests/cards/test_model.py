@@ -43,3 +43,22 @@ def test_a_saved_game_loads_back_equal_and_is_not_written_over(tmp_path):
     assert balance.load(file) == game
     with pytest.raises(DataError, match="already exists"):
         game.save(file)
+
+
+def test_a_negative_count_is_refused_but_one_in_the_data_stands_for_none():
+    game = balance.load_cards(GAME).extend({"cards": [{"id": "x", "count": -1}]})
+    with pytest.raises(DataError, match="from 0 to"):
+        game.replace({"h.count": -1})
+    assert game.parameters["x.count"] == 0
+    assert game.replace(game.parameters).card_set == game.card_set
+
+
+def test_health_is_that_of_the_public_client():
+    game = balance.load_cards(GAME)
+    assert game.parameters["rules.health"] == 4
+    assert not any(line.startswith("health") for line in game.assumptions)
+
+
+def test_the_bundled_matters_of_barred_kinds_have_the_flag():
+    matters = balance.load(balance.example("chemistry")).matters.set_index("name")
+    assert matters.loc[["Na2O2", "CH3OH", "C6H6"], "is_illegal_attack"].all()

@@ -135,7 +135,7 @@ def test_a_game_without_reactions_or_winners_has_tidy_tables():
 def test_the_result_says_who_played(result):
     assert result.method.startswith("4,000 matches")
     assert "greedy bot played every seat" in result.assumptions[0]
-    assert any(line.startswith("health = 5") for line in result.assumptions)
+    assert any(line.startswith("mulligan = 3") for line in result.assumptions)
     mixed = simulate(chemistry(), 1, ["Random", "greedy"])
     assert "random in seat 1 and greedy in seat 2" in mixed.assumptions[0]
 

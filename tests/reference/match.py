@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from balance import limits
-from balance.cards.analysis.supply import deck_copies, deck_supply, is_elemental_metal
 from balance.cards.damage import damage_points, damage_type
+from balance.cards.supply import deck_copies, deck_supply, is_elemental_metal
 from tests.reference.reactions import Engine, Zone
 from tests.reference.streams import derive, label_key
 
@@ -163,9 +163,12 @@ class Match:
             return "assist"
         if matter is None:
             return None
-        if self.game.kind[matter] or (conditions and damaging):
-            return None if self.game.matters[matter].is_illegal_attack else "attack"
-        return None if conditions else "covert"
+        if self.game.kind[matter] and not self.game.matters[matter].is_illegal_attack:
+            return "attack"
+        waiting = len(self.players[target].zone.conditions) + len(conditions)
+        if conditions and len(after.conditions) < waiting and any(e.is_product for e in damaging):
+            return "attack"
+        return None if conditions or self.game.kind[matter] else "covert"
 
     def defended(self, target, after):
         before = Counter(each.matter for each in self.players[target].zone.matters)

@@ -16,6 +16,7 @@ class Instance:
     settlements_left: int
     cards: list
     is_new: bool = True  # it came with the action under way
+    is_product: bool = False
     has_old_roots: bool = False  # something that was there before went into it
 
 
@@ -106,6 +107,7 @@ class Engine:
             return spent + loose
         products = [self.new_instance(each, reactants[-1].source, []) for each in reaction.products]
         for product in products:
+            product.is_product = True
             product.has_old_roots = any(instance.has_old_roots for instance in reactants)
             for card in self.cards.matters[product.matter].composition:
                 if card in loose:

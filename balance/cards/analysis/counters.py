@@ -6,10 +6,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from balance.cards.analysis.closure import by_reactant, closure, sound_reactions
-from balance.cards.analysis.hands import Needs, chance_of_any
-from balance.cards.analysis.odds import holding_probability
-from balance.cards.analysis.supply import (
+from balance.cards.analysis.reachability.closure import closure
+from balance.cards.analysis.tables import table
+from balance.cards.damage import damage_points, damage_type
+from balance.cards.deals import Needs, chance_of_any, holding_probability
+from balance.cards.engine.reactor import Reactor
+from balance.cards.firing import by_reactant, sound_reactions
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet, Matter, Reaction
+from balance.cards.supply import (
+    attacks_alone,
     condition_cards,
     deck_copies,
     is_allowed,
@@ -17,11 +23,6 @@ from balance.cards.analysis.supply import (
     shortfall,
     supply_of,
 )
-from balance.cards.analysis.tables import table
-from balance.cards.damage import damage_points, damage_type
-from balance.cards.engine.reactor import Reactor
-from balance.cards.rules import Rules
-from balance.cards.spec import CardSet, Matter, Reaction
 from balance.errors import DataError
 from balance.formatting import listing
 
@@ -113,7 +114,7 @@ class _Judge:
     def attacks(self) -> Iterator[Matter]:
         """The damaging matters that can enter a zone and do not fall apart there by themselves."""
         for id, matter in self._cards.matters.items():
-            played = id in self._reached.matters and not matter.is_illegal_attack
+            played = id in self._reached.matters and attacks_alone(matter, self._rules)
             enters = played or id in self._reached.first_maker
             if enters and damage_type(matter, self._rules) and id in self._reactor.react([id]).zone:
                 yield matter
@@ -122,7 +123,7 @@ class _Judge:
         return chance_of_any(hands, self._copies, self._rules.hand_size)
 
     def chance_to_attack(self, attack: Matter) -> float:
-        if attack.is_illegal_attack or not attack.composition:
+        if not (attacks_alone(attack, self._rules) and attack.composition):
             return 0.0
         deck, hand = self._cards.deck_size, self._rules.hand_size
         return holding_probability(attack.needs, self._copies, deck, hand)

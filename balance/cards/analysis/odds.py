@@ -1,18 +1,16 @@
 """The exact chance that a dealt hand holds a card, or the cards of a matter."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-from math import comb
 from numbers import Real
 
 import pandas as pd
 
 from balance import limits
-from balance.cards.analysis.supply import deck_copies
 from balance.cards.analysis.tables import table
+from balance.cards.deals import holding_probability, opening_probability
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
+from balance.cards.supply import deck_copies
 from balance.display import summary_html
 from balance.errors import DataError
 from balance.formatting import counted, percent
@@ -79,31 +77,3 @@ def _checked(hand_size: object) -> int:
         cause = f"should be a whole number from 0 to {limits.DECK:,}, not {hand_size!r}"
         raise DataError(cause, place="hand_size")
     return int(float(hand_size))
-
-
-def opening_probability(copies: int, deck: int, hand: int) -> float:
-    """The chance of at least one of `copies` among `hand` cards dealt from `deck`."""
-    hand = min(hand, deck)
-    hands = comb(deck, hand)
-    return (hands - comb(deck - max(copies, 0), hand)) / hands
-
-
-def holding_probability(
-    needs: Mapping[str, int], copies: Mapping[str, int], deck: int, hand: int
-) -> float:
-    """The chance that a hand holds at least `needs` of each card (multivariate hypergeometric)."""
-    pairs = sorted((copies.get(card, 0), count) for card, count in needs.items())
-    return _holding(tuple(pairs), deck, min(hand, deck))
-
-
-@lru_cache(maxsize=4096)
-def _holding(pairs: tuple[tuple[int, int], ...], deck: int, hand: int) -> float:
-    ways = {0: 1}  # to hold enough of each card so far, by the number of cards held
-    for copies, needed in pairs:
-        grown: dict[int, int] = {}
-        for held, count in ways.items():
-            for taken in range(needed, min(copies, hand - held) + 1):
-                grown[held + taken] = grown.get(held + taken, 0) + count * comb(copies, taken)
-        ways = grown
-    others = deck - sum(copies for copies, _ in pairs)
-    return sum(count * comb(others, hand - held) for held, count in ways.items()) / comb(deck, hand)

@@ -1,24 +1,34 @@
 """The shape of a reaction network: its hubs, dead ends, loops and competing reactions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+import networkx as nx
 import pandas as pd
 
-from balance.cards.analysis.closure import by_product, by_reactant, closure, sound_reactions
-from balance.cards.analysis.cycles import candidate_zones
-from balance.cards.analysis.names import equation, matter_name
-from balance.cards.analysis.shadows import Side, in_firing_order, shadows
-from balance.cards.analysis.supply import Names, supply_of
+from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.tables import table
 from balance.cards.damage import damage_type
+from balance.cards.engine.reactor import Reactor
+from balance.cards.firing import (
+    Side,
+    by_product,
+    by_reactant,
+    in_firing_order,
+    shadows,
+    sound_reactions,
+)
+from balance.cards.names import equation, matter_name
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter, Reaction
+from balance.cards.supply import Names, supply_of
 
 RELATIONS = ("shadowed", "same reactants", "shared reactant")  # closest first
+# A group of up to this many reactions is also tried with all its reactants at once.
+_SMALL_GROUP = 12
 
 
 def hubs(cards: CardSet, rules: Rules) -> pd.DataFrame:
@@ -86,10 +96,8 @@ def _capped_zones(cards: CardSet, rules: Rules) -> Iterator[tuple[Side, tuple[st
     # A condition card fires one reaction, so no loop can live on reactions that need one.
     shadowed = shadows(cards, rules)
     free = [each for each in sound_reactions(cards) if not (each.conditions or each.id in shadowed)]
-    if not (zones := candidate_zones(free)):
+    if not (zones := _candidate_zones(free)):
         return
-    from balance.cards.engine.reactor import Reactor
-
     reactor, seen = Reactor(cards, rules), set()
     for zone in zones:
         first = reactor.react(zone)
@@ -149,3 +157,39 @@ def competitions(cards: CardSet, rules: Rules) -> pd.DataFrame:
         rows.append((loser.id, *names, shared, loser.priority == winner.priority, rivals))
     texts = dict.fromkeys(("equation", "relation", "winner", "winner_equation"), str)
     return table(rows, {**texts, "shared": object, "tie": bool, "rivals": int}, index="id")
+
+
+def _candidate_zones(reactions: list[Reaction]) -> list[Side]:
+    """Zones that a cycle might keep going, smallest first: reactants, and what one lap takes."""
+    graph = nx.DiGraph()
+    for reaction in reactions:
+        graph.add_edges_from((matter, reaction) for matter in reaction.reactants)
+        graph.add_edges_from((reaction, matter) for matter in reaction.products)
+    zones = {
+        zone for group in nx.strongly_connected_components(graph) for zone in _zones(graph, group)
+    }
+    return sorted(zones, key=lambda zone: (len(zone), zone))
+
+
+def _zones(graph: nx.DiGraph, group: set[str | Reaction]) -> Iterator[Side]:
+    members = [node for node in group if isinstance(node, Reaction)]
+    if len(group) == 1:
+        return
+    if len(members) <= _SMALL_GROUP:
+        yield tuple(sorted({matter for each in members for matter in each.reactants}))
+    for reaction in members:
+        yield tuple(sorted(reaction.reactants))
+        for product in group.intersection(reaction.products):
+            way_back = nx.bidirectional_shortest_path(graph, product, reaction)
+            yield _needed([reaction, *way_back[1:-1:2]])
+
+
+def _needed(lap: list[Reaction]) -> Side:
+    """The least that must be in a zone for these reactions to fire one after another."""
+    needed: Counter[str] = Counter()
+    zone: Counter[str] = Counter()
+    for reaction in lap:
+        reactants = Counter(reaction.reactants)
+        needed += reactants - zone
+        zone = zone - reactants + Counter(reaction.products)
+    return tuple(sorted(needed.elements()))

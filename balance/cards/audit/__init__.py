@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from balance.cards.analysis.closure import closure
-from balance.cards.analysis.reasons import Reasons
-from balance.cards.analysis.supply import supply_of
+from balance.cards.analysis.reachability.causes import Reasons
+from balance.cards.analysis.reachability.closure import closure
 from balance.cards.audit.blockages import blockages
 from balance.cards.audit.chemistry import chemistry
 from balance.cards.audit.definitions import definitions
 from balance.cards.audit.firing import firing
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
+from balance.cards.supply import supply_of
 from balance.findings import Finding
 
 

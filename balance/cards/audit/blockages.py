@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from balance.cards.analysis.closure import sound_reactions
-from balance.cards.analysis.names import matter_name
-from balance.cards.analysis.reasons import Reasons
-from balance.cards.analysis.roots import Item, Roots, name_of
-from balance.cards.analysis.supply import fits_in_hand
+from balance import limits
+from balance.cards.analysis.reachability.causes import Item, Reasons, Roots, name_of
 from balance.cards.audit.definitions import misspelling
+from balance.cards.firing import sound_reactions
+from balance.cards.names import matter_name
 from balance.cards.spec import CardSet
+from balance.cards.supply import fits_in_hand, hand_needed
 from balance.findings import Finding
 from balance.formatting import counted, listing
 
@@ -29,14 +29,18 @@ def blockages(reasons: Reasons) -> Iterator[Finding]:
 
 
 def _empty_deck(cards: CardSet) -> Finding:
-    cause = "Every card has a count of 0" if cards.cards else "The game has no cards"
     bare = not cards.cards and not any(each.composition for each in cards.matters.values())
-    message = (
-        f"{cause}, so no matter can be built and no reaction fires"
-        f"{', and we cannot check the elements of the reactions' if bare else ''}. Put cards in "
-        "the deck, or study the reactions alone with game.reachability(start=[...])."
+    return Finding(
+        "warning",
+        "no-cards",
+        cards.name,
+        "Every card has a count of 0." if cards.cards else "The game has no cards.",
+        cards.source,
+        reason="No matter can be built and no reaction fires"
+        f"{', and we cannot check the elements of the reactions' if bare else ''}.",
+        fix="Put cards in the deck, or study the reactions alone with "
+        "game.reachability(start=[...]).",
     )
-    return Finding("warning", "no-cards", cards.name, message, cards.source)
 
 
 def _named(cards: CardSet, items: list[Item]) -> str:
@@ -61,13 +65,17 @@ def _missing_conditions(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
         fix = "Add a card with that effect, or drop the condition."
         if nearest:
             fix = f"{nearest} Correct the spelling, or add a card with that effect."
-        if left_out := [card.name for card in cards.cards.values() if condition in card.effects]:
-            fix = f"Give {left_out[0]} a count above 0."
-        message = (
-            f"No card in the deck supplies {condition}, so {_named(cards, items)} can never fire."
-            f"{_knock_on(cards, roots, items)} {fix}"
+        left_out = [card for card in cards.cards.values() if condition in card.effects]
+        yield Finding(
+            "warning",
+            "missing-condition",
+            condition,
+            f"No card in the deck supplies {condition}.",
+            reactions[0].file,
+            reason=f"{_named(cards, items)} can never fire.{_knock_on(cards, roots, items)}",
+            fix=f"Give {left_out[0].name} a count above 0." if left_out else fix,
+            changes={f"{left_out[0].id}.count": 1} if left_out else None,
         )
-        yield Finding("warning", "missing-condition", condition, message, reactions[0].file)
 
 
 def _too_few_copies(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
@@ -79,12 +87,18 @@ def _too_few_copies(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
     for id, counts in wanted.items():
         if card := cards.cards.get(id):
             items, most = list(counts), max(counts.values())
-            message = (
-                f"The deck has {card.copies or 'no'} {card.name}, and {_named(cards, items)} "
+            yield Finding(
+                "warning",
+                "too-few-copies",
+                id,
+                f"The deck has too few {card.name}.",
+                card.file,
+                reason=f"It has {card.copies or 'none'}, and {_named(cards, items)} "
                 f"{'takes' if len(items) == 1 else 'take up to'} {most}."
-                f"{_knock_on(cards, roots, items)} Raise the count of {card.name} to {most}."
+                f"{_knock_on(cards, roots, items)}",
+                fix=f"Raise the count of {card.name} to {most}.",
+                changes={f"{id}.count": most},
             )
-            yield Finding("warning", "too-few-copies", id, message, card.file)
 
 
 def _copies_lacking(reasons: Reasons, item: Item) -> dict[str, int]:
@@ -102,35 +116,53 @@ def _sourceless_matters(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
     products = {product for each in cards.reactions.values() for product in each.products}
     unmade = [cards.matters[id] for kind, id in roots.blocked if kind == "matter"]
     unmade = [matter for matter in unmade if matter.id not in products]
+    too_big = [matter for matter in unmade if not fits_in_hand(matter, rules)]
+    hand = max((hand_needed(matter, rules) for matter in too_big), default=0)
     causes = {
         "no-source": (
             [matter for matter in unmade if not matter.composition],
             "there is no composition",
             "Add a composition or a reaction.",
+            None,
         ),
         "too-big-for-hand": (
-            [matter for matter in unmade if not fits_in_hand(matter, rules)],
+            too_big,
             f"a hand of {counted(rules.hand_size, 'card')} is too small",
-            "Add a reaction, or raise hand_size.",
+            f"Add a reaction, or raise hand_size to {hand}.",
+            {"rules.hand_size": hand},
         ),
     }
-    for code, (matters, cause, fix) in causes.items():
+    for code, (matters, cause, fix, changes) in causes.items():
         if items := [("matter", matter.id) for matter in matters]:
-            message = (
-                f"No reaction yields {_named(cards, items)}, and {cause} to build "
-                f"{'it' if len(items) == 1 else 'them'} from.{_knock_on(cards, roots, items)} {fix}"
+            them = "it" if len(items) == 1 else "them"
+            if changes and hand > limits.HAND:
+                fix, changes = f"Add a reaction that yields {them}.", None
+            yield Finding(
+                "warning",
+                code,
+                matters[0].id,
+                f"{_named(cards, items)} can never be made.",
+                matters[0].file,
+                reason=f"No reaction yields {them}, and {cause} to build {them} from."
+                f"{_knock_on(cards, roots, items)}",
+                fix=fix,
+                changes=changes,
             )
-            yield Finding("warning", code, matters[0].id, message, matters[0].file)
 
 
 def _circles(cards: CardSet, roots: Roots) -> Iterator[Finding]:
     for (_, id), matters in roots.circles.items():
-        message = (
-            f"Every reaction that yields {listing(matter_name(cards, each) for each in matters)} "
-            f"needs {'one of them' if len(matters) > 1 else 'it'} first, so none can begin. Add a "
-            "composition that fits in a hand, or a reaction from other matters."
+        yield Finding(
+            "warning",
+            "closed-circle",
+            id,
+            f"{listing(matter_name(cards, each) for each in matters)} can never be made.",
+            cards.matters[id].file,
+            reason="Every reaction that yields "
+            f"{'them needs one of them' if len(matters) > 1 else 'it needs it'} first, so none "
+            "can begin.",
+            fix="Add a composition that fits in a hand, or a reaction from other matters.",
         )
-        yield Finding("warning", "closed-circle", id, message, cards.matters[id].file)
 
 
 def _useless_cards(reasons: Reasons) -> Iterator[Finding]:
@@ -144,5 +176,13 @@ def _useless_cards(reasons: Reasons) -> Iterator[Finding]:
         if card.effects:
             cause = f"builds nothing, and no reaction needs {listing(card.effects)}"
             fix = "Add a reaction that does"
-        message = f"{card.name} {cause}, so it only fills a hand. {fix}, or set its count to 0."
-        yield Finding("warning", "useless-card", id, message, card.file)
+        yield Finding(
+            "warning",
+            "useless-card",
+            id,
+            f"{card.name} only fills a hand.",
+            card.file,
+            reason=f"{card.name} {cause}.",
+            fix=f"{fix}, or set its count to 0.",
+            changes={f"{id}.count": 0},
+        )

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from balance.cards.analysis.names import card_name, equation, equations
 from balance.cards.formula import read_formula, write_formula
+from balance.cards.names import card_name, equation, equations
 from balance.cards.spec import Card, CardSet, Matter
 from balance.errors import DataError
 from balance.findings import Finding
@@ -48,11 +48,15 @@ def _formulas(cards: CardSet, atoms: Atoms, symbols: Atoms) -> Iterator[Finding]
         try:
             readings = read_formula(matter.formula) if matter.formula else []
         except DataError as error:
-            message = (
-                f"The formula {matter.formula[:60]!r} of {id} cannot be read: {error} "
-                "Write it in the manner of Ca(OH)2, CuSO4·5H2O or SO4^2-."
+            yield Finding(
+                "warning",
+                "unreadable-formula",
+                id,
+                f"The formula {matter.formula[:60]!r} of {id} cannot be read.",
+                matter.file,
+                reason=str(error)[0].upper() + str(error)[1:],
+                fix="Write it in the manner of Ca(OH)2, CuSO4·5H2O or SO4^2-.",
             )
-            yield Finding("warning", "unreadable-formula", id, message, matter.file)
             continue
         if not readings or id not in atoms or atoms[id] in readings:
             continue
@@ -61,11 +65,15 @@ def _formulas(cards: CardSet, atoms: Atoms, symbols: Atoms) -> Iterator[Finding]
         elif cards.cards:
             unchecked.append(matter)
     if unchecked:
-        message = (
-            f"We cannot check the formula of {listing(each.name for each in unchecked)}: the names "
-            "of their cards are not chemical symbols. Name the cards H, O, Na and so on."
+        yield Finding(
+            "info",
+            "unchecked-formula",
+            unchecked[0].id,
+            f"We cannot check the formula of {listing(each.name for each in unchecked)}.",
+            unchecked[0].file,
+            reason="The names of their cards are not chemical symbols.",
+            fix="Name the cards H, O, Na and so on.",
         )
-        yield Finding("info", "unchecked-formula", unchecked[0].id, message, unchecked[0].file)
 
 
 def _mismatch(matter: Matter, written: Counter[str], composed: Counter[str]) -> Finding:
@@ -74,11 +82,16 @@ def _mismatch(matter: Matter, written: Counter[str], composed: Counter[str]) -> 
         for element in written | composed
         if written[element] != composed[element]
     ]
-    message = (
-        f"The formula of {matter.id} is {matter.formula}, but its composition makes "
-        f"{write_formula(composed)}: {listing(differences)}. Correct the one that is wrong."
+    return Finding(
+        "warning",
+        "formula-mismatch",
+        matter.id,
+        f"The formula and the composition of {matter.id} differ.",
+        matter.file,
+        reason=f"The formula is {matter.formula}, but the composition makes "
+        f"{write_formula(composed)}: {listing(differences)}.",
+        fix="Correct the one that is wrong.",
     )
-    return Finding("warning", "formula-mismatch", matter.id, message, matter.file)
 
 
 def _changed_elements(cards: CardSet, atoms: Atoms) -> Iterator[Finding]:
@@ -90,11 +103,15 @@ def _changed_elements(cards: CardSet, atoms: Atoms) -> Iterator[Finding]:
         changes = [f"{element} vanishes" for element in sorted(before - after)]
         changes += [f"{element} appears" for element in sorted(after - before)]
         if changes:
-            message = (
-                f"In {equation(cards, reaction)}, {listing(changes)}. Add the missing reactant "
-                f"or product to {id}, or correct a composition."
+            yield Finding(
+                "error",
+                "element-mismatch",
+                id,
+                f"In {equation(cards, reaction)}, {listing(changes)}.",
+                reaction.file,
+                reason="A reaction has the same elements on both sides.",
+                fix=f"Add the missing reactant or product to {id}, or correct a composition.",
             )
-            yield Finding("error", "element-mismatch", id, message, reaction.file)
 
 
 def _unchecked_reactions(cards: CardSet) -> Iterator[Finding]:
@@ -107,9 +124,12 @@ def _unchecked_reactions(cards: CardSet) -> Iterator[Finding]:
     if reactions:
         named = (matter for each in reactions for matter in each.reactants + each.products)
         matters = [cards.matters[id] for id in dict.fromkeys(named) if id in bare]
-        message = (
-            f"We cannot check the elements of {counted(len(reactions), 'reaction')} "
-            f"({equations(cards, reactions, 3)}). "
-            f"Give {listing(each.name for each in matters)} a composition."
+        yield Finding(
+            "info",
+            "unchecked-elements",
+            matters[0].id,
+            f"We cannot check the elements of {counted(len(reactions), 'reaction')}.",
+            matters[0].file,
+            reason=f"A matter has no composition in {equations(cards, reactions, 3)}.",
+            fix=f"Give {listing(each.name for each in matters)} a composition.",
         )
-        yield Finding("info", "unchecked-elements", matters[0].id, message, matters[0].file)

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import TypeVar
 
-from balance.cards.analysis.names import equation, equations
 from balance.cards.damage import category_table, damage_by_categories, damage_type
 from balance.cards.formats.contents import MISSING_DEFINITION
+from balance.cards.names import equation, equations
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import CardSet, Matter, Reaction
 from balance.errors import MOST_SUGGESTIONS, suggest
@@ -15,8 +15,6 @@ from balance.findings import Finding
 from balance.formatting import listing
 
 Definition = TypeVar("Definition", Matter, Reaction)
-
-# A suggestion compares the name with every known one.
 
 
 def definitions(cards: CardSet, rules: Rules) -> Iterator[Finding]:
@@ -46,7 +44,7 @@ def misspelling(name: str, known: Iterable[str]) -> str:
 def _by_name(
     uses: Iterable[tuple[str, Definition]], known: Collection[str]
 ) -> Iterator[tuple[str, list[Definition], str]]:
-    """Each unknown name, the definitions that use it, and a hint to put before the mend."""
+    """Each unknown name, the definitions that use it, and a hint to put before the fix."""
     users: dict[str, dict[str, Definition]] = defaultdict(dict)
     for name, user in uses:
         users[name][user.id] = user
@@ -71,11 +69,15 @@ def _unknown_cards(cards: CardSet) -> Iterator[Finding]:
         if card not in cards.cards and card not in absent
     )
     for name, matters, nearest in _by_name(uses, [card.name for card in cards.cards.values()]):
-        message = (
-            f"No card is called {name!r}, so {listing(each.name for each in matters)} cannot be "
-            f"built. {nearest}Add the card, or correct the composition."
+        yield Finding(
+            "error",
+            "unknown-card",
+            name,
+            f"No card is called {name!r}.",
+            matters[0].file,
+            reason=f"{listing(each.name for each in matters)} cannot be built.",
+            fix=f"{nearest}Add the card, or correct the composition.",
         )
-        yield Finding("error", "unknown-card", name, message, matters[0].file)
 
 
 def _unknown_matters(cards: CardSet) -> Iterator[Finding]:
@@ -87,23 +89,31 @@ def _unknown_matters(cards: CardSet) -> Iterator[Finding]:
         if matter not in cards.matters and matter not in absent
     )
     for name, reactions, nearest in _by_name(uses, cards.matters):
-        message = (
-            f"No matter is called {name!r}, so {equations(cards, reactions)} can never fire. "
-            f"{nearest}Add the matter, or correct the name in "
-            f"{listing((each.id for each in reactions), 4)}."
+        yield Finding(
+            "error",
+            "unknown-matter",
+            name,
+            f"No matter is called {name!r}.",
+            reactions[0].file,
+            reason=f"{equations(cards, reactions)} can never fire.",
+            fix=f"{nearest}Add the matter, or correct the name in "
+            f"{listing((each.id for each in reactions), 4)}.",
         )
-        yield Finding("error", "unknown-matter", name, message, reactions[0].file)
 
 
 def _empty_sides(cards: CardSet) -> Iterator[Finding]:
     for id, reaction in cards.reactions.items():
         sides = {"reactants": reaction.reactants, "products": reaction.products}
         if empty := [name for name, side in sides.items() if not side]:
-            message = (
-                f"{id} has no {' and no '.join(empty)}, so it never fires. "
-                "List them, or remove the reaction."
+            yield Finding(
+                "error",
+                "empty-side",
+                id,
+                f"{id} has no {' and no '.join(empty)}.",
+                reaction.file,
+                reason="Such a reaction never fires.",
+                fix="List them, or remove the reaction.",
             )
-            yield Finding("error", "empty-side", id, message, reaction.file)
 
 
 def _duplicates(cards: CardSet) -> Iterator[Finding]:
@@ -113,11 +123,15 @@ def _duplicates(cards: CardSet) -> Iterator[Finding]:
             alike[signature(reaction)].append(reaction)
     for first, *others in alike.values():
         if others:
-            message = (
-                f"{listing(each.id for each in (first, *others))} are the same reaction, "
-                f"{equation(cards, first)}, and only one of them can fire. Remove the rest."
+            yield Finding(
+                "warning",
+                "duplicate-reaction",
+                others[0].id,
+                f"{listing(each.id for each in (first, *others))} are the same reaction.",
+                others[0].file,
+                reason=f"Each is {equation(cards, first)}, and only one of them can fire.",
+                fix="Remove all but one.",
             )
-            yield Finding("warning", "duplicate-reaction", others[0].id, message, others[0].file)
 
 
 def _unknown_categories(cards: CardSet, rules: Rules) -> Iterator[Finding]:
@@ -129,28 +143,38 @@ def _unknown_categories(cards: CardSet, rules: Rules) -> Iterator[Finding]:
         if category.casefold() not in known
     )
     for name, matters, nearest in _by_name(uses, known):
-        message = (
-            f"The category {name!r} of {listing(each.name for each in matters)} is unknown, and "
-            f'counts as harmless. {nearest}Give it a damage type, or "harmless", under '
-            "[categories] in rules.toml."
+        yield Finding(
+            "warning",
+            "unknown-category",
+            name,
+            f"The category {name!r} is unknown.",
+            matters[0].file,
+            reason=f"It counts as harmless, for {listing(each.name for each in matters)}.",
+            fix=f'{nearest}Give it a damage type, or "harmless", under [categories] in rules.toml.',
         )
-        yield Finding("warning", "unknown-category", name, message, matters[0].file)
 
 
 def _idle_settings(rules: Rules) -> Iterator[Finding]:
     if (rules.first_seat_deal or 0) > rules.hand_size:
-        message = (
-            f"first_seat_deal = {rules.first_seat_deal} deals only {rules.hand_size} cards, since "
-            "a deal stops at the hand limit. Lower it, or raise hand_size."
+        yield Finding(
+            "warning",
+            "idle-setting",
+            "first_seat_deal",
+            f"first_seat_deal = {rules.first_seat_deal} deals only {rules.hand_size} cards.",
+            reason="A deal stops at the hand limit.",
+            fix="Lower it, or raise hand_size.",
+            changes={"rules.first_seat_deal": rules.hand_size},
         )
-        yield Finding("warning", "idle-setting", "first_seat_deal", message)
     seats = {f"seat{seat}" for seat in range(1, rules.players + 1)}
     for seat in sorted(rules.actions.model_fields_set - seats - set(ACTIONS)):
-        message = (
-            f"[actions.{seat}] changes nothing in a match of {rules.players} players. "
-            "Remove it, or raise players."
+        yield Finding(
+            "warning",
+            "idle-setting",
+            f"actions.{seat}",
+            f"[actions.{seat}] changes nothing.",
+            reason=f"A match has {rules.players} players.",
+            fix="Remove it, or raise players.",
         )
-        yield Finding("warning", "idle-setting", f"actions.{seat}", message)
 
 
 def _contradicted_damage(cards: CardSet, rules: Rules) -> Iterator[Finding]:
@@ -161,9 +185,13 @@ def _contradicted_damage(cards: CardSet, rules: Rules) -> Iterator[Finding]:
         used, implied = damage_type(matter, rules), damage_by_categories(matter, rules)
         all_known = all(category.casefold() in known for category in matter.categories)
         if used != implied and (implied or all_known):
-            message = (
-                f"{matter.name} has the damage_type {used or 'null'}, which wins, but its "
-                f"categories ({listing(matter.categories)}) make it {implied or 'harmless'}. "
-                "Remove the damage_type, or correct the categories."
+            yield Finding(
+                "warning",
+                "damage-contradiction",
+                id,
+                f"The damage_type of {matter.name} goes against its categories.",
+                matter.file,
+                reason=f"It is {used or 'null'}, which wins, but its categories "
+                f"({listing(matter.categories)}) make it {implied or 'harmless'}.",
+                fix="Remove the damage_type, or correct the categories.",
             )
-            yield Finding("warning", "damage-contradiction", id, message, matter.file)

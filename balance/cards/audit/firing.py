@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from balance.cards.analysis.closure import Closure
-from balance.cards.analysis.names import equation, equations
-from balance.cards.analysis.shadows import Side, exclude_each_other, shadows
+from balance.cards.analysis.reachability.closure import Closure
 from balance.cards.audit.definitions import signature
+from balance.cards.firing import Side, exclude_each_other, shadows
+from balance.cards.names import equation, equations
 from balance.cards.rules import Rules
 from balance.cards.spec import REACTION_ROUNDS, CardSet, Reaction
 from balance.findings import Finding
@@ -32,18 +32,24 @@ def _shadowed(
             losers[winner.id, exclude_each_other(cards, winner, reaction)].append(reaction)
     for (id, exclusive), lost in losers.items():
         winner, ids = cards.reactions[id], listing(each.id for each in lost)
-        beyond = "above" if rules.priority == "highest" else "below"
-        mend = f"Give {ids} a priority {beyond} {number(winner.priority)}."
+        beyond, step = ("above", 1) if rules.priority == "highest" else ("below", -1)
+        changes = {f"{each.id}.priority": winner.priority + step for each in lost}
+        fix = f"Give {ids} a priority {beyond} {number(winner.priority)}."
         if exclusive:
-            mend = (
+            fix = (
                 "They need the same things, so priorities only choose which is lost. "
                 f"Give {id} a reactant or a condition of its own, or remove {ids}."
             )
-        message = (
-            f"{equations(cards, lost)} can never fire: {equation(cards, winner)} always takes "
-            f"the reactants first. {mend}"
+        yield Finding(
+            "warning",
+            "shadowed-reaction",
+            lost[0].id,
+            f"{equations(cards, lost)} can never fire.",
+            lost[0].file,
+            reason=f"{equation(cards, winner)} always takes the reactants first.",
+            fix=fix,
+            changes=None if exclusive else changes,
         )
-        yield Finding("warning", "shadowed-reaction", lost[0].id, message, lost[0].file)
 
 
 def _rings(cards: CardSet, unshadowed: list[Reaction]) -> Iterator[Finding]:
@@ -61,8 +67,13 @@ def _rings(cards: CardSet, unshadowed: list[Reaction]) -> Iterator[Finding]:
             zone = tuple(sorted(path[zone].products))
         if zone in path:
             ring = sorted(list(path.values())[list(path).index(zone) :], key=lambda each: each.id)
-            message = (
-                f"{equations(cards, ring)} will go round until the cap of {REACTION_ROUNDS} "
-                "rounds. Give one reaction a condition."
+            yield Finding(
+                "warning",
+                "endless-loop",
+                ring[0].id,
+                f"{equations(cards, ring)} will go round for ever.",
+                ring[0].file,
+                reason="Each yields the reactants of the next, until the cap of "
+                f"{REACTION_ROUNDS} rounds.",
+                fix="Give one reaction a condition.",
             )
-            yield Finding("warning", "endless-loop", ring[0].id, message, ring[0].file)

@@ -18,8 +18,10 @@ NONE = -1
 
 
 def record(*whole_numbers: str, **others: Any) -> np.dtype[np.void]:
-    """The type of a record with these fields."""
-    return np.dtype([*((name, np.int64) for name in whole_numbers), *others.items()], align=True)
+    """The type of a record. Python reads its fields as attributes too, as a kernel does."""
+    fields = [*((name, np.int64) for name in whole_numbers), *others.items()]
+    assert not any(hasattr(np.record, name) for name, _ in fields), "a method would hide a field"
+    return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
 def pack(lists: Sequence[Sequence[int]]) -> Lists:

@@ -114,7 +114,7 @@ def _gain(game: Game, match: Match, move: Record) -> int:
     if move.action in (DEFEND, CRYSTALLISE):
         return -harm
     if move.action == EXTRACT:
-        return 2 * CARD * game.matters[move.matter].size - harm
+        return 2 * CARD * game.matters[move.matter].cards - harm
     return HEALTH if move.action == HEAL else 0
 
 

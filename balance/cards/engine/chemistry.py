@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from balance.cards.analysis.shadows import in_firing_order
 from balance.cards.damage import settlements
 from balance.cards.engine.arrays import Ints, Lists, pack
+from balance.cards.firing import in_firing_order
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Reaction
 

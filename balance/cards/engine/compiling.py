@@ -6,6 +6,7 @@ import numba
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import (
     infer_getattr,
     intrinsic,
@@ -79,14 +80,27 @@ def _read_field(context: Any, builder: Any, reference: _Reference, address: Any,
     return value
 
 
-@intrinsic
-def by_reference(typing_context: Any, tables: Any) -> Any:
+def by_reference(tables: Any) -> Any:
     """A kernel's argument, a named tuple, as one pointer that is valid until the kernel returns.
 
     Numba otherwise copies seven words for each array of the tuple into every call.
     """
+    return tables
 
+
+@intrinsic
+def _address(typing_context: Any, tables: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
 
     return _Reference(tables)(tables), generate
+
+
+def lowest_bit(bits: int) -> int:
+    """The position of the lowest bit that is set."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+# The address must be that of the kernel's own frame, so its call is inlined.
+overload(by_reference, inline="always", strict=False)(lambda _: lambda tables: _address(tables))
+overload(lowest_bit, strict=False)(lambda _: lambda bits: trailing_zeros(bits))

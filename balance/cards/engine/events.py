@@ -5,7 +5,7 @@ from enum import IntEnum
 from balance.cards.engine.arrays import record
 
 # `seat` is the one to whom it happens; `turn` is the one whose turn it is.
-LOGGED = record("round", "turn", "event", "seat", "subject", "amount")
+LOGGED = record("in_round", "turn", "event", "seat", "subject", "amount")
 
 
 class Event(IntEnum):

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from balance.cards.analysis.supply import (
-    deck_copies,
-    deck_supply,
-    is_elemental_metal,
-    is_legal_attack,
-    is_oxygen,
-)
 from balance.cards.damage import damage_points, damage_type
 from balance.cards.engine.arrays import Ints, Lists, Records, pack, record
 from balance.cards.engine.chemistry import Chemistry, numbered, tabulate_chemistry
 from balance.cards.engine.worth import card_worths
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import Card, CardSet, Matter
+from balance.cards.supply import (
+    attacks_alone,
+    deck_copies,
+    deck_supply,
+    is_elemental_metal,
+    is_oxygen,
+)
 from balance.montecarlo.streams import label_key
 
 BOTS = ("random", "greedy", "search")
@@ -37,7 +37,7 @@ CARD = record(
     "copies", "first_row", "worth", "is_atom", "is_condition", "crystallises", "extracts", key="u8"
 )
 MATTER = record(
-    *("size", "phase", "points", "is_attack", "is_illegal_attack"),
+    *("cards", "phase", "points", "attacks_alone"),
     *("defends", "heals", "is_oxygen", "is_soluble"),
     key="u8",
 )
@@ -117,8 +117,7 @@ def _matter_row(cards: CardSet, rules: Rules, matter: Matter) -> tuple[Any, ...]
         len(matter.composition),
         _PHASES.get(damage_type(matter, rules), SECOND_PHASE),
         damage_points(matter, rules),
-        is_legal_attack(matter, rules),
-        matter.is_illegal_attack,
+        attacks_alone(matter, rules),
         not is_elemental_metal(matter, cards),
         matter.heals,
         is_oxygen(matter, cards),
@@ -138,7 +137,7 @@ def _conditioned(cards: CardSet) -> list[list[int]]:
 
 def _attacks(cards: CardSet, rules: Rules, buildable: Sequence[str]) -> Ints:
     number = numbered(cards.matters)
-    legal = (matter for matter in buildable if is_legal_attack(cards.matters[matter], rules))
+    legal = (matter for matter in buildable if attacks_alone(cards.matters[matter], rules))
     return np.array([number[matter] for matter in legal], np.int64)
 
 

@@ -64,7 +64,7 @@ def choose_move(game: Game, match: Match, imagined: Match) -> Record:
 @step
 def _tally_places(game: Game, match: Match, places: Ints, latest: Ints) -> None:
     """Changes are tallied, so that a finished match keeps its last state at no cost."""
-    before, after, this_round = latest[0], latest[1], match.now.round
+    before, after, this_round = latest[0], latest[1], match.now.in_round
     _count_places(game, match, after)
     for card in range(len(game.cards)):
         for place in range(DISCARD + 1):

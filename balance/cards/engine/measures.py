@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from balance.cards.analysis.odds import opening_probability
+from balance.cards.deals import opening_probability
 from balance.cards.engine.arrays import Ints
 from balance.cards.engine.events import Event
 from balance.cards.rules import ACTIONS, Rules

@@ -1,9 +1,7 @@
 """The legal moves of the seat whose turn it is. They follow from its hand and what is public."""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from balance.cards.engine.arrays import NONE, includes
-from balance.cards.engine.compiling import inlined, step
+from balance.cards.engine.compiling import inlined, lowest_bit, step
 from balance.cards.engine.game import (
     COMPLETE,
     CRYSTALLISE,
@@ -65,9 +63,9 @@ def _list_buildable(game: Game, match: Match) -> int:
         for card in range(len(hand)):
             bits &= ~game.out_of_reach[game.cards[card].first_row + hand[card], word]
         while bits:
-            bit = trailing_zeros(bits)
+            bit = lowest_bit(bits)
             match.buildable[count] = word * WORD_BITS + bit
-            bits ^= 1 << bit
+            bits &= bits - 1
             count += 1
     return count
 
@@ -143,9 +141,9 @@ def _offer_completions(game: Game, match: Match, target: int) -> None:
     for at in range(buildable):
         matter = match.buildable[at]
         built = game.matters[matter]
-        if built.phase and built.size > 1 and includes(game.chemistry.composition, matter, opened):
+        if built.phase and built.cards > 1 and includes(game.chemistry.composition, matter, opened):
             if action == DISPEL:
                 offer(match, DISPEL, target, matter)
-            elif built.is_attack:
+            elif built.attacks_alone:
                 run_trial(game, match, target, matter, 0)
                 record_outcome(game, match, offer(match, COMPLETE, target, matter))

@@ -126,15 +126,17 @@ def _damaging_before(game: Game, match: Match, zone: int, serial: int) -> int:
 @step
 def _judge_offence(game: Game, match: Match, target: int, matter: int, conditions: int) -> int:
     first_new = match.zones.fill[target].next_serial
-    brings_damage = False
+    yields_damage = False
     for instance in instances(match.zones, TRIAL):
         if instance.serial >= first_new and game.matters[instance.matter].phase:
             if instance.ancestor < first_new:
                 return ASSIST
-            brings_damage = True
+            yields_damage |= instance.serial > first_new
     if matter == NONE:
         return NONE
     played = game.matters[matter]
-    if played.phase or (conditions and brings_damage):
-        return NONE if played.is_illegal_attack else ATTACK
-    return NONE if conditions else COVERT
+    fill = match.zones.fill
+    spent = fill[target].conditions + conditions - fill[TRIAL].conditions
+    if played.attacks_alone or (conditions > 0 and spent > 0 and yields_damage):
+        return ATTACK
+    return NONE if conditions or played.phase else COVERT

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from balance.cards.analysis.names import equation
 from balance.cards.engine.arrays import NONE, Ints
 from balance.cards.engine.chemistry import Chemistry, condition_names, numbered, tabulate_chemistry
 from balance.cards.engine.compiling import by_reference
 from balance.cards.engine.reactions import next_reaction, react
 from balance.cards.engine.zones import TRIAL, Zones, add_condition, add_matter, new_zones
+from balance.cards.names import equation
 from balance.cards.rules import Rules
 from balance.cards.spec import REACTION_ROUNDS, CardSet
 from balance.display import summary_html

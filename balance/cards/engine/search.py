@@ -93,7 +93,7 @@ def _add_candidate(game: Game, match: Match, count: int, move: Record) -> int:
 def _imagine(game: Game, match: Match, imagined: Match, luck: np.uint64) -> None:
     """Copy what the seat can see, and deal all other cards anew."""
     now, seats, cards = imagined.now, len(game.seats), len(game.cards)
-    now.round, now.seat, now.used = match.now.round, match.now.seat, match.now.used
+    now.in_round, now.seat, now.used = match.now.in_round, match.now.seat, match.now.used
     now.luck, now.finished, now.deck, now.shuffles, now.decisions = luck, 0, 0, 0, 0
     unseen = imagined.zones.discard
     for card in range(cards):

@@ -15,7 +15,7 @@ CANDIDATES = 6  # the most moves that `search` weighs
 
 PLAYER = record("health", "hand", "opened")  # `hand` counts cards; `opened` is a card or NONE
 NOW = record(
-    *("round", "seat", "finished", "used"),  # `used`: a bit for each action taken this turn
+    *("in_round", "seat", "finished", "used"),  # `used`: a bit for each action taken this turn
     *("deck", "shuffles", "decisions", "moves", "logged"),  # counts
     luck="u8",
 )
@@ -86,7 +86,7 @@ def note(match: Match, event: Event, seat: int, subject: int, amount: int) -> No
     now = match.now
     if now.logged < len(match.log):
         entry = match.log[now.logged]
-        entry.round, entry.turn, entry.event = now.round, now.seat, event.value
+        entry.in_round, entry.turn, entry.event = now.in_round, now.seat, event.value
         entry.seat, entry.subject, entry.amount = seat, subject, amount
     now.logged += 1
 

@@ -22,7 +22,7 @@ def deal(game: Game, match: Match, luck: np.uint64) -> None:
     """Clear the table, shuffle and deal. This is round 0; `next_turn` begins the first."""
     now = match.now
     now.luck, now.seat = luck, len(game.seats) - 1
-    now.round = now.finished = now.deck = now.shuffles = now.decisions = now.logged = 0
+    now.in_round = now.finished = now.deck = now.shuffles = now.decisions = now.logged = 0
     for at in range(len(match.counts)):
         match.counts[at] = 0
     for seat in range(len(game.seats)):
@@ -73,11 +73,11 @@ def next_turn(game: Game, match: Match) -> None:
     if now.finished:
         return
     if is_last_of_round(match):
-        if now.round == game.rules.max_rounds:
+        if now.in_round == game.rules.max_rounds:
             now.finished = True
             note(match, Event.TIMED_OUT, now.seat, 0, 1)
             return
-        now.round, now.seat = now.round + 1, NONE
+        now.in_round, now.seat = now.in_round + 1, NONE
         note(match, Event.ROUND_BEGAN, NONE, 0, 1)
     now.seat, now.used = now.seat + 1, 0
     while not match.players[now.seat].health:
@@ -88,7 +88,7 @@ def next_turn(game: Game, match: Match) -> None:
 
 @step
 def turn_draw(game: Game, match: Match) -> int:
-    return game.seats[match.now.seat].first_draw if match.now.round == 1 else game.rules.draw
+    return game.seats[match.now.seat].first_draw if match.now.in_round == 1 else game.rules.draw
 
 
 @step

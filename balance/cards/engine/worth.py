@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from balance.cards.analysis.supply import is_legal_attack
 from balance.cards.damage import damage_points, settlements
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter
+from balance.cards.supply import attacks_alone
 
 BEST_WORTH = 20
 _CONDITION_WORTH = 3
@@ -19,7 +19,7 @@ def card_worths(cards: CardSet, rules: Rules, buildable: Iterable[str]) -> dict[
     promise = dict.fromkeys(cards.cards, 0)
     deck = cards.deck_size
     for matter in map(cards.matters.__getitem__, buildable):
-        if is_legal_attack(matter, rules):
+        if attacks_alone(matter, rules):
             harm = damage_points(matter, rules) * settlements(matter, rules)
             for held in matter.needs:
                 promise[held] += harm * _chance_of_the_rest(cards, deck, rules, matter, held)

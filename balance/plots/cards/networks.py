@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from balance.cards.analysis.closure import by_product, by_reactant
-from balance.cards.analysis.names import card_name, find_matters
 from balance.cards.analysis.reachability import Reachability
-from balance.cards.analysis.routes import cheapest_route
+from balance.cards.analysis.reachability.routes import cheapest_route
+from balance.cards.firing import by_product, by_reactant
+from balance.cards.names import card_name, find_matters
 from balance.cards.spec import CardSet, Reaction
 from balance.formatting import counted
 from balance.plots import inputs

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import ipywidgets
 
-from balance.cards.analysis.names import equation
 from balance.cards.damage import damage_type
 from balance.cards.engine.chemistry import condition_names
 from balance.cards.model import CardGame
+from balance.cards.names import equation
 from balance.cards.spec import CardSet
 from balance.formatting import listing
 from balance.plots.drawing.words import told_apart

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from balance.cards.engine.simulation import Setup
 from balance.cards.rules import ACTIONS
 from tests.cards.analysis.games import chemistry, game
 
@@ -43,3 +44,7 @@ def bomb(**rules):
 @cache
 def played_chemistry():
     return played(chemistry(), 1000)
+
+
+def between(bot, game):
+    return Setup(game.card_set, game.rules, (bot, bot))

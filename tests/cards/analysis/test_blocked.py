@@ -2,7 +2,7 @@ from dataclasses import replace
 from itertools import product
 
 import balance
-from balance.cards.analysis.blocked import blocked
+from balance.cards.analysis.reachability.blocked import blocked
 from tests.cards.analysis.games import cases, game, network, random_games
 from tests.reference.reachability import reachable
 

@@ -1,6 +1,5 @@
 import pytest
 
-from balance.display import message_parts
 from tests.cards.analysis.games import chemistry, game
 from tests.cards.analysis.matches import (
     bomb,
@@ -55,7 +54,7 @@ def test_an_advantage_by_unequal_rules_is_put_down_to_them():
 def test_a_team_is_named_as_one():
     model = even(players=3, teams=[[1, 3], [2]])
     message = found(model, "seat-advantage")["seat1"]
-    assert message.startswith("The team of seats 1+3 wins")
+    assert message.startswith("The team of seats 1+3 has an advantage")
     assert "differ in size" in message
 
 
@@ -71,21 +70,37 @@ def test_timeouts_without_any_damage_say_so():
 
 def test_an_attack_that_is_switched_off_is_not_called_missing():
     message = found(stalemate(matters="a!=A"), "timeouts")["timeout_rate"]
-    assert "though the deck can build an attack" in message
+    assert "The deck can build an attack" in message
 
 
 def test_a_met_target_overrules_the_usual_line():
-    assert not found(stalemate(targets={"timeout_rate": {"max": 1}}), "timeouts")
+    assert not found(even(max_rounds=20, targets={"timeout_rate": {"max": 1}}), "timeouts")
+
+
+@pytest.mark.parametrize("runs", [1, 100])
+def test_a_game_in_which_nothing_happens_is_never_called_healthy(runs):
+    result = played(stalemate(targets={"timeout_rate": {"max": 1}}), runs)
+    assert "Nothing did any damage." in list(result.problems["problem"])
+    assert "no problem" not in result.verdict.lower()
+
+
+def test_every_problem_has_a_headline_a_reason_and_a_fix_that_the_game_takes():
+    for result in (played_chemistry(), played(bomb()), played(even(max_rounds=20))):
+        for problem in result.problems.itertuples():
+            assert len(problem.problem) < 80
+            assert problem.reason.endswith(".") and problem.fix.endswith(".")
+            if problem.changes:
+                assert result.model.replace(problem.changes) != result.model
 
 
 def test_a_card_that_nothing_uses_is_dead():
-    [(subject, message)] = found(even("X:3 Gone:0 Fire:3:HEAT"), "dead-card").items()
-    assert subject == "Fire and X"
-    lead, reasons, mend = message_parts(message)
-    assert lead == "Fire and X are dead in hand."
-    assert "no matter that a hand can build holds it" in reasons
-    assert "no common play needs its conditions" in reasons
-    assert mend.startswith("Give each")
+    problems = played(even("X:3 Gone:0 Fire:3:HEAT")).problems
+    [dead] = problems[problems["code"] == "dead-card"].itertuples()
+    assert (dead.subject, dead.changes) == ("Fire and X", {"Fire.count": 0, "X.count": 0})
+    assert dead.problem == "Fire and X are dead in hand."
+    assert "no matter that a hand can build holds it" in dead.reason
+    assert "no common play needs its conditions" in dead.reason
+    assert dead.fix.startswith("Give each")
 
 
 def test_a_dead_card_with_a_target_is_judged_on_its_own():

@@ -1,11 +1,9 @@
 import pytest
 
-from balance.cards.analysis import effort
-from balance.cards.analysis.effort import affordable_runs, describe_plan
+from balance.cards.analysis.experiments import effort
+from balance.cards.analysis.experiments.effort import affordable_runs, describe_plan
 from tests.cards.analysis.games import chemistry
-from tests.cards.analysis.matches import only, played, rush, stalemate
-
-GREEDY, SEARCH = ("greedy",) * 2, ("search",) * 2
+from tests.cards.analysis.matches import between, only, played, rush, stalemate
 
 
 @pytest.fixture
@@ -15,21 +13,21 @@ def small_budget(monkeypatch):
 
 
 def test_an_ordinary_game_plays_all_that_is_wanted():
-    assert affordable_runs(2000, [(chemistry(), GREEDY)]) == 2000
-    assert affordable_runs(125, [(chemistry(), SEARCH)]) == 125
+    assert affordable_runs(2000, [between("greedy", chemistry())]) == 2000
+    assert affordable_runs(125, [between("search", chemistry())]) == 125
 
 
 def test_long_matches_are_played_less_often():
     endless = stalemate(max_rounds=1000)
-    assert 0 < affordable_runs(2000, [(endless, GREEDY)]) < 100
-    assert affordable_runs(2000, [(endless, SEARCH)]) < 5
+    assert 0 < affordable_runs(2000, [between("greedy", endless)]) < 100
+    assert affordable_runs(2000, [between("search", endless)]) < 5
 
 
 def test_only_the_variant_that_stalls_is_cut_short(small_budget):
     table = played(rush(max_rounds=1000), 100).robustness(progress=False)
     runs = table.groupby("variant")["runs"].first()
     assert runs['categories.toxic = "harmless"'] == 1
-    assert runs["health = 3"] == 100
+    assert runs["kill_draw = 3"] == 100
     assert "search bot" not in runs
     assert "1 to 100 paired matches (none for the search bot" in table.attrs["method"]
 

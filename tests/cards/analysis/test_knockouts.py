@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from balance.cards.analysis.knockouts import knockouts
+from balance.cards.analysis.reachability.knockouts import knockouts
 from tests.cards.analysis.games import game, random_games
 from tests.reference.reachability import reachable
 

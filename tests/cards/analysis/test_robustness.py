@@ -4,12 +4,21 @@ import pandas as pd
 import pytest
 
 from balance import DataError
-from balance.cards.analysis.conclusions import conclusions
 from balance.cards.analysis.robustness import summarise
-from balance.cards.analysis.variants import bot_variants, rule_variants
+from balance.cards.analysis.robustness.conclusions import conclusions
+from balance.cards.analysis.robustness.variants import bot_variants, rule_variants
 from balance.cards.assumptions import ASSUMED
 from tests.cards.analysis.games import chemistry, game, random_games
-from tests.cards.analysis.matches import bomb, even, only, played, played_chemistry, rush, stalemate
+from tests.cards.analysis.matches import (
+    between,
+    bomb,
+    even,
+    only,
+    played,
+    played_chemistry,
+    rush,
+    stalemate,
+)
 
 
 def varied(model, runs=100, **options):
@@ -21,28 +30,28 @@ def statuses(table, conclusion):
 
 
 def variant_names(model):
-    return {variant.name for variant in rule_variants(model, ("greedy", "greedy"))}
+    return {variant.name for variant in rule_variants(between("greedy", model))}
 
 
 def test_every_assumed_rule_is_varied():
-    rules = {variant.rule for variant in rule_variants(chemistry(), ("greedy", "greedy"))}
+    rules = {variant.rule for variant in rule_variants(between("greedy", chemistry()))}
     assert set(ASSUMED) | {"categories.toxic_gas"} <= rules
-    assert not rules & {"hand_size", "categories.strong_acid"}
+    assert not rules & {"hand_size", "health", "categories.strong_acid"}
 
 
 def test_numbers_move_both_ways_where_they_can_and_switches_flip():
     names = variant_names(rush())
-    assert names >= {"health = 3", "health = 7", 'draw_at = "start"', "heal_above_start = true"}
+    assert names >= {"mulligan = 2", "mulligan = 4", 'draw_at = "start"', "heal_above_start = true"}
     assert [name for name in names if "first_seat_deal" in name] == ["first_seat_deal = 5"]
     assert [name for name in names if "damage.GENERAL" in name] == ["damage.GENERAL = 2"]
 
 
 def test_rules_that_the_user_set_are_left_alone():
-    model = rush(health=5, lasts={"GENERAL": 1}, categories={"Toxic": "POISONING"})
+    model = rush(mulligan=3, lasts={"GENERAL": 1}, categories={"Toxic": "POISONING"})
     gone = variant_names(rush()) - variant_names(model)
     assert gone == {
-        "health = 3",
-        "health = 7",
+        "mulligan = 2",
+        "mulligan = 4",
         "lasts.GENERAL = 2",
         'categories.toxic = "harmless"',
     }
@@ -53,7 +62,7 @@ def test_rules_that_the_user_set_are_left_alone():
     [("random", ["greedy bot", "search bot"]), ("greedy", ["search bot"]), ("search", [])],
 )
 def test_only_better_bots_are_tried(bot, better):
-    assert [variant.name for variant in bot_variants(rush(), (bot, bot))] == better
+    assert [variant.name for variant in bot_variants(between(bot, rush()))] == better
 
 
 def test_a_conclusion_changes_with_the_rule_that_it_rests_on():
@@ -77,9 +86,9 @@ def test_the_numbers_are_those_of_the_variant_played_alone():
 
 
 def test_a_target_changes_on_the_side_that_crosses_it():
-    model = game("A:40", "a!=A", hand_size=1, lasts={"POISONING": 1}, actions=only("attack"))
+    model = game("A:40", "a!=A", hand_size=1, health=9, actions=only("attack"))
     status = statuses(varied(model.with_rules(targets={"rounds": {"max": 6}})), "target.rounds")
-    assert status[["health = 3", "health = 7"]].tolist() == ["holds", "changes"]
+    assert status[["lasts.POISONING = 3", "lasts.POISONING = 1"]].tolist() == ["holds", "changes"]
 
 
 def test_too_few_matches_leave_a_change_unclear():
@@ -117,7 +126,7 @@ def test_a_reaction_that_never_fired_can_rest_on_a_rule():
 
 def test_a_target_without_a_value_is_a_conclusion_too():
     table = varied(stalemate("A:40 X:0", targets={"play_rate.X": {"min": 0.5}}))
-    assert statuses(table, "target.play_rate.X")["health = 3"] == "holds"
+    assert statuses(table, "target.play_rate.X")["mulligan = 2"] == "holds"
 
 
 def test_each_problem_of_the_bundled_game_is_a_conclusion():
@@ -149,7 +158,7 @@ def test_the_worth_of_an_action_is_tested_too():
     rows = table[table["conclusion"] == "action-worth.attack"].set_index("variant")
     assert set(rows["before"]) == {-values.at["attack", "difference"]} == {0.5}
     assert list(rows.index[rows["status"] == "changes"]) == ['categories.toxic = "harmless"']
-    assert rows.at["health = 3", "status"] == "holds"
+    assert rows.at["kill_draw = 3", "status"] == "holds"
     assert "search bot" in rows.index
     with pytest.raises(DataError, match="action_values"):
         result.robustness(actions=["attack"])

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 import balance
-from balance.cards.analysis.routes import cheapest_route
+from balance.cards.analysis.reachability.routes import cheapest_route
 from tests.cards.analysis.games import chemistry, game, network, random_games
 from tests.reference.reachability import reachable
 

@@ -1,7 +1,7 @@
 import pytest
 from scipy.stats import binomtest
 
-from balance.cards.analysis.seats import seat_shares
+from balance.cards.analysis.experiments.seats import seat_shares
 from tests.cards.analysis.matches import even, played, rush, stalemate
 
 
@@ -29,7 +29,7 @@ def test_timeouts_are_kept_apart_from_the_share_of_the_wins():
     wins = (result.seats["win_rate"] * result.runs).round().astype(int)
     assert wins.sum() < 0.8 * result.runs
     exact = binomtest(wins[1], wins.sum())
-    first = seat_shares(result).loc[1]
+    first = seat_shares(result.rules, result.estimate).loc[1]
     assert first["win_share"] == pytest.approx(exact.statistic)
     assert first[["win_share_low", "win_share_high"]].tolist() == pytest.approx(
         list(exact.proportion_ci())

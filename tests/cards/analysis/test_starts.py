@@ -1,7 +1,7 @@
 import pytest
 
 import balance
-from balance.cards.analysis.starts import likely_start
+from balance.cards.analysis.reachability.depths import likely_start
 from tests.cards.analysis.games import game, network
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import balance
-from balance.display import message_parts
 from tests.cards.analysis.games import chemistry, game, network, random_games
 
 ROOT = Path(__file__).parents[3]
@@ -90,7 +89,7 @@ CASES = {
     ),
     "shadowed-reaction": (
         water("h2 o2 > oh | | 1", matters="oh=O,H"),
-        "h2 + o2 → h2o [IGNITE] can never fire: h2 + o2 → oh",
+        "h2 + o2 → h2o [IGNITE] can never fire. h2 + o2 → oh",
         water("h2 o2 > oh | | -1", matters="oh=O,H"),
     ),
     "endless-loop": (
@@ -123,10 +122,16 @@ def test_the_manual_gives_its_severity(code):
 
 
 @pytest.mark.parametrize("code", CASES)
-def test_the_last_sentence_is_the_mend(code):
-    mend = message_parts(CASES[code][0].findings["message"].iloc[0])[2].split("? ")[-1]
+def test_a_finding_has_its_parts_and_its_changes_end_it(code):
+    model = CASES[code][0]
+    [finding] = model.findings.itertuples()
+    assert finding.problem.endswith(".") and finding.reason.endswith(".")
     verbs = "Add Correct Give List Lower Name Put Raise Remove Write"
-    assert mend.split()[0] in verbs.split()
+    assert finding.fix.split("? ")[-1].split()[0] in verbs.split()
+    changeable = "too-few-copies too-big-for-hand useless-card shadowed-reaction idle-setting"
+    assert bool(finding.changes) == (code in changeable.split())
+    if finding.changes:
+        assert model.replace(finding.changes).findings.empty
 
 
 @pytest.mark.parametrize(
@@ -164,7 +169,7 @@ def test_a_card_for_a_condition_that_nothing_needs_is_useless():
 def test_more_copies_are_not_advised_for_a_matter_that_no_hand_could_build():
     model = water("o2 > o9 | LIGHT", matters="o9=" + ",".join("O" * 9))
     (message,) = model.findings["message"]
-    assert "supplies LIGHT, so o2 → o9 [LIGHT] can never fire. That also blocks o9." in message
+    assert "supplies LIGHT. o2 → o9 [LIGHT] can never fire. That also blocks o9." in message
 
 
 def test_a_card_may_stand_for_a_group_of_atoms():
@@ -219,3 +224,10 @@ def test_the_audit_needs_no_engine():
         "import sys, balance.cards.audit; sys.exit('balance.cards.engine.reactor' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0
+
+
+def test_a_decimal_formula_is_not_taken_for_a_hydrate():
+    findings = balance.load(ROOT / "tests" / "cases" / "faults" / "decimal-formula").findings
+    [finding] = findings[findings["code"].str.contains("formula")].itertuples()
+    assert finding.code == "unreadable-formula"
+    assert finding.reason == "1.5 is not a whole number of atoms."

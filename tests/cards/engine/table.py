@@ -122,7 +122,7 @@ class Table:
 
     @property
     def round(self):
-        return int(self.match.now["round"])
+        return int(self.match.now["in_round"])
 
     @property
     def finished(self):

@@ -1,10 +1,12 @@
 """Each action and each step of a turn, played by hand on the compiled engine."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from balance.cards.engine.events import Event
+from balance.cards.supply import attacking_matters
 from tests.cards.engine.games import SMALL, rules_of
 from tests.cards.engine.table import Table
 from tests.reference.match import Move
@@ -12,7 +14,7 @@ from tests.reference.match import Move
 
 def table_with(*hands, **settings):
     """Nobody draws at the end of a turn unless the test says so."""
-    table = Table(SMALL, rules_of(**{"draw": 0, "first_round_draw": 0} | settings))
+    table = Table(SMALL, rules_of(**{"health": 5, "draw": 0, "first_round_draw": 0} | settings))
     table.set_hands(*hands)
     return table
 
@@ -71,6 +73,17 @@ def test_an_illegal_attack_cannot_attack_or_complete_but_defends_and_dispels():
     table.end_turn()
     table.play("dispel", 1, "HCN")
     table.play("defend", 1, "HCN")
+
+
+def test_an_illegal_attack_is_legal_with_a_condition_that_makes_it_a_damaging_product():
+    barred = replace(SMALL.matters["CaCO3"], declared_damage="GENERAL", is_illegal_attack=True)
+    game = replace(SMALL, matters=SMALL.matters | {"CaCO3": barred})
+    table = Table(game, rules_of())
+    table.set_hands("Mg C O O O flame")
+    plays = {move for move in table.legal_moves() if move.matter == "CaCO3"}
+    assert plays == {Move("attack", 1, "CaCO3", ("flame",))}
+    assert barred in attacking_matters(game, rules_of())
+    assert game.matters["HCN"] not in attacking_matters(game, rules_of())
 
 
 def test_a_covert_play_is_harmless_and_carries_no_conditions():

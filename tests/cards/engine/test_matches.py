@@ -100,7 +100,7 @@ def test_the_kernel_plays_and_measures_the_matches_of_the_reference(seed):
     samples = simulation.play(7, 3, 10 if seed is None else 3, {})
     for run, sample in enumerate(samples.transpose(1, 2, 0).tolist(), 3):
         match, log = players.play(bots, 7, run), simulation.log(7, run)
-        acted = log[log["event"] == Event.ACTED][["round", "turn", "subject", "seat"]].tolist()
+        acted = log[log["event"] == Event.ACTED][["in_round", "turn", "subject", "seat"]].tolist()
         assert acted == [(*when, MOVES.index(m.action), m.target) for *when, m in match.history]
         for name, ratio in zip(simulation.metrics.names, sample, strict=True):
             column, _, subject = name.partition(".")

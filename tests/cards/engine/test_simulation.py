@@ -1,5 +1,9 @@
+import os
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +12,7 @@ from balance.cards.engine.events import Event
 from balance.cards.engine.simulation import MatchSimulation, why_unplayable
 from balance.errors import DataError
 from balance.montecarlo.runner import play
-from tests.cards.engine.games import atom, card_set, chemistry, matter, reaction, rules_of
+from tests.cards.engine.games import SMALL, atom, card_set, chemistry, matter, reaction, rules_of
 
 
 def test_the_numbers_are_the_same_for_any_workers_and_after_pickling():
@@ -33,7 +37,7 @@ def test_a_match_does_not_depend_on_those_before_it_or_on_detail(bots):
 def test_a_changed_deck_keeps_the_order_of_its_other_cards():
     def dealt(cards, run):
         log, ids = MatchSimulation(cards, rules_of()).log(0, run), list(cards.cards)
-        drawn = log["subject"][(log["event"] == Event.DRAWN) & (log["round"] == 0)]
+        drawn = log["subject"][(log["event"] == Event.DRAWN) & (log["in_round"] == 0)]
         return [ids[card] for card in drawn]
 
     before = chemistry()
@@ -79,3 +83,21 @@ def test_a_reaction_too_large_for_a_zone_is_refused():
     cards = card_set([atom("A", 16)], [matter("a", "A")], [reaction("burst", "a", "a " * 201)])
     with pytest.raises(DataError, match=r"201 matters on one side of 'burst'"):
         MatchSimulation(cards, rules_of())
+
+
+def test_the_engine_plays_the_same_matches_without_the_compiler():
+    code = "from tests.cards.engine.test_simulation import short_matches; print(short_matches())"
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    root = Path(__file__).parents[3]
+    stepped = subprocess.run(
+        [sys.executable, "-c", code], env=environment, cwd=root, capture_output=True, text=True
+    )
+    assert (stepped.stdout.strip(), stepped.stderr) == (str(short_matches()), "")
+
+
+def short_matches():
+    games = [
+        MatchSimulation(chemistry(), rules_of(max_rounds=3), ["greedy", "random"]),
+        MatchSimulation(SMALL, rules_of(max_rounds=1, hand_size=3), ["search", "greedy"]),
+    ]
+    return [game.play(0, 0, 1, game.new_tallies()).round(6).tolist() for game in games]

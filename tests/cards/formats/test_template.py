@@ -14,7 +14,7 @@ CARDS = read_card_set({"matters": [{"id": "m", "categories": ["toxic", "salt"]}]
 GIVEN = {
     "players": 4,
     "teams": [[1, 3], [2, 4]],
-    "health": 5,
+    "health": 4,
     "priority": "lowest",
     "damage": {"POISONING": 3},
     "actions": {"heal": False, "seat2": {"attack": False}},

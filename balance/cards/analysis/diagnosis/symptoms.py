@@ -1,25 +1,22 @@
 """Where a result's numbers cross the line between a healthy game and a problem.
 
-`diagnosis` puts these into words, and `conclusions` tests them under other rules.
+`problems` puts these into words, and `robustness` tests them under other rules.
 """
-
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from balance.cards.analysis.counters import PRACTICAL
-from balance.cards.analysis.seats import seat_shares
-from balance.cards.analysis.supply import buildable, is_allowed, is_legal_attack, is_oxygen
+from balance.cards.analysis.counters import PRACTICAL, undefended
+from balance.cards.analysis.experiments.seats import seat_shares
+from balance.cards.analysis.reachability import reachability
 from balance.cards.damage import damage_type
+from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS
+from balance.cards.supply import attacking_matters, buildable, is_allowed, is_oxygen
 from balance.montecarlo.intervals import TAIL
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.paired import holm
-
-if TYPE_CHECKING:
-    from balance.cards.result import MatchResult
 
 TIMEOUTS = 0.05
 """The share of matches that may time out."""
@@ -35,13 +32,13 @@ _LIFT_TOLERANCE = 0.2
 _ENOUGH_HANDS = 20
 
 
-def fair_range(result: "MatchResult") -> tuple[float, float]:
+def fair_range(result: Matches) -> tuple[float, float]:
     """The shares of the wins that count as fair."""
     fair = _fair_share(result)
     return fair * (1 - _SEAT_TOLERANCE), fair * (1 + _SEAT_TOLERANCE)
 
 
-def lift_limit(result: "MatchResult") -> float:
+def lift_limit(result: Matches) -> float:
     """The win lift, either way, past which a card is far out."""
     return _fair_share(result) * _LIFT_TOLERANCE
 
@@ -56,12 +53,12 @@ def chance_beyond(distance: Floats, margin: Floats) -> Floats:
     return np.where(distance > 0, 2 * special.ndtr(-errors), 1.0)
 
 
-def unfair_seats(result: "MatchResult") -> pd.DataFrame:
+def unfair_seats(result: Matches) -> pd.DataFrame:
     """The `seat_shares` of the first seat of each team that is clearly ahead or behind.
 
     Between different bots a seat's wins say nothing of the seat, so there are none.
     """
-    shares = seat_shares(result)[~result.seats["team"].duplicated()]
+    shares = seat_shares(result.rules, result.estimate)[~result.seats["team"].duplicated()]
     # Significance alone would accuse one fair game in twenty, so half the tolerance must be sure.
     sure = np.maximum(shares["advantage_low"], -shares["advantage_high"])
     unfair = shares["significant"] & (sure > _fair_share(result) * _SEAT_TOLERANCE / 2)
@@ -69,26 +66,26 @@ def unfair_seats(result: "MatchResult") -> pd.DataFrame:
     return shares[unfair & (len(set(result.bots)) == 1)]
 
 
-def times_out(result: "MatchResult") -> bool:
+def times_out(result: Matches) -> bool:
     """Whether clearly too many matches end without a winner."""
     return bool(result.estimate.block("timeout_rate")["low"].iloc[0] > TIMEOUTS)
 
 
-def dead_cards(result: "MatchResult") -> list[str]:
+def dead_cards(result: Matches) -> list[str]:
     """The cards that are clearly almost never played, those drawn most first."""
     cards = result.cards
     dead = cards[(cards["drawn"] > 0) & (cards["high"] < DEAD)]
     return list(dead.sort_values("drawn", ascending=False, kind="stable").index)
 
 
-def known_lifts(result: "MatchResult") -> pd.Series:
+def known_lifts(result: Matches) -> pd.Series:
     """The win lifts of the cards that enough hands were dealt, and enough were not."""
     cards, hands = result.cards, result.runs * len(result.bots)
     rarer = np.minimum(cards["opening_odds"], 1 - cards["opening_odds"])
     return cards["win_lift"][rarer * hands >= _ENOUGH_HANDS].dropna()
 
 
-def lifts_beyond(result: "MatchResult", limit: float) -> pd.Series:
+def lifts_beyond(result: Matches, limit: float) -> pd.Series:
     """The win lifts that are clearly past `limit` either way, farthest first."""
     lifts = known_lifts(result)
     lift, low, high = result.estimate.block("win_lift").loc[lifts.index].T.to_numpy()
@@ -96,32 +93,32 @@ def lifts_beyond(result: "MatchResult", limit: float) -> pd.Series:
     return lifts[holm(p_values)].sort_values(key=abs, ascending=False, kind="stable")
 
 
-def undefended_attacks(result: "MatchResult") -> pd.DataFrame:
+def undefended_attacks(result: Matches) -> pd.DataFrame:
     """The rows of `game.undefended()` for common attacks that play confirms, most harmful first."""
     matters = result.matters
     common = (matters["built"] >= COMMON) | (matters["damage"] >= COMMON)
     seen = matters[common & (matters["damage"] > 0) & (matters["defended_rate_high"] < PRACTICAL)]
-    if seen.empty or not is_allowed("defend", result.model.rules):
+    if seen.empty or not is_allowed("defend", result.rules):
         return pd.DataFrame()
-    attacks = result.model.undefended()
+    attacks = undefended(result.card_set, result.rules)
     worst_first = seen.sort_values("damage", ascending=False, kind="stable").index
     return attacks.loc[[id for id in worst_first if attacks["undefended"].get(id, False)]]
 
 
-def silent_reactions(result: "MatchResult") -> list[str]:
+def silent_reactions(result: Matches) -> list[str]:
     """The reactions that never fired, but for those that the audit already explains."""
-    static = result.model.reachability().reactions
+    static = reachability(result.card_set, result.rules).reactions
     possible = static["reachable"] & (static["shadowed_by"] == "")
     return list(static.index[possible & (result.reactions["fired"].reindex(static.index) == 0)])
 
 
-def unused_actions(result: "MatchResult") -> list[str]:
+def unused_actions(result: Matches) -> list[str]:
     """The actions that the rules allow and the deck has the means for, yet no one took."""
-    cards, rules, uses = result.model.card_set, result.model.rules, result.actions["uses"]
+    cards, rules, uses = result.card_set, result.rules, result.actions["uses"]
     built = buildable(cards, rules)
     on_cards = {action for card in cards.cards.values() if card.copies for action in card.actions}
     means = {
-        "attack": any(is_legal_attack(matter, rules) for matter in built),
+        "attack": bool(attacking_matters(cards, rules)),
         "covert": any(damage_type(matter, rules) is None for matter in built),
         **dict.fromkeys(("assist", "defend"), bool(cards.reactions)),
         **dict.fromkeys(("complete", "dispel"), uses["open"] > 0),
@@ -138,12 +135,12 @@ def unused_actions(result: "MatchResult") -> list[str]:
     ]
 
 
-def team_name(result: "MatchResult", seat: int) -> str:
+def team_name(result: Matches, seat: int) -> str:
     """'Seat 1', or 'The team of seats 1+3'."""
-    teams = result.model.rules.team_of
+    teams = result.rules.team_of
     mates = [str(other) for other, team in enumerate(teams, 1) if team == teams[seat - 1]]
     return f"Seat {seat}" if len(mates) == 1 else f"The team of seats {'+'.join(mates)}"
 
 
-def _fair_share(result: "MatchResult") -> float:
-    return 1 / len(set(result.model.rules.team_of))
+def _fair_share(result: Matches) -> float:
+    return 1 / len(set(result.rules.team_of))

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from unicodedata import normalize
 
-from balance.cards.analysis.names import card_name, find_conditions, find_matters
 from balance.cards.damage import damage_type
+from balance.cards.firing import shadows, sound_reactions
+from balance.cards.names import card_name, find_conditions, find_matters
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter
 
@@ -65,17 +66,34 @@ def is_allowed(action: str, rules: Rules) -> bool:
     return any(rules.actions.allows(action, seat) for seat in range(1, rules.players + 1))
 
 
-def is_legal_attack(matter: Matter, rules: Rules) -> bool:
-    """Whether it may be played as an attack just as it is."""
+def attacks_alone(matter: Matter, rules: Rules) -> bool:
+    """Whether it is a legal attack just as it is. That is all that `is_illegal_attack` bars.
+
+    Any matter attacks with a condition that turns it into a damaging product.
+    """
     return damage_type(matter, rules) is not None and not matter.is_illegal_attack
+
+
+def attacking_matters(cards: CardSet, rules: Rules) -> list[Matter]:
+    """The matters with which a hand can attack an empty zone, alone or with condition cards."""
+    supply, shadowed = deck_supply(cards, rules, deck_copies(cards)), shadows(cards, rules)
+    turned = {
+        each.reactants[0]
+        for each in sound_reactions(cards)
+        if len(each.reactants) == 1
+        and each.conditions
+        and each.id not in shadowed
+        and supply.conditions.issuperset(each.conditions)
+        and any(damage_type(cards.matters[product], rules) for product in each.products)
+    }
+    built = map(cards.matters.__getitem__, supply.matters)
+    return [matter for matter in built if matter.id in turned or attacks_alone(matter, rules)]
 
 
 def hand_needed(matter: Matter, rules: Rules) -> int:
     """The smallest hand that builds it. One card of a legal attack can be opened beforehand."""
     in_two_goes = (
-        is_legal_attack(matter, rules)
-        and is_allowed("open", rules)
-        and is_allowed("complete", rules)
+        attacks_alone(matter, rules) and is_allowed("open", rules) and is_allowed("complete", rules)
     )
     return len(matter.composition) - in_two_goes
 

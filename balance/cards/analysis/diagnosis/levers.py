@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, partial
 from itertools import zip_longest
 
-from balance.cards.analysis.closure import by_product, by_reactant, sound_reactions
-from balance.cards.analysis.odds import holding_probability
 from balance.cards.analysis.structure import contests
-from balance.cards.analysis.supply import cards_of, deck_copies
 from balance.cards.damage import damage_type
+from balance.cards.deals import holding_probability
+from balance.cards.firing import by_product, by_reactant, sound_reactions
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import DAMAGE_TYPES, Card, CardSet, Matter, Reaction
+from balance.cards.supply import cards_of, deck_copies
 
 _SEAT = ("first_seat_deal", "first_round_draw", "health", "draw", "hand_size", "mulligan")
 _HAND = ("hand_size", "draw", "mulligan")

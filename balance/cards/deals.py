@@ -1,7 +1,8 @@
-"""The chance that a hand holds at least one of many sets of cards."""
+"""The exact chance that a dealt hand holds a card, a set of cards, or one of many sets."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from math import comb
 
 # Partial hands followed at once. The bundled game needs a few hundred.
@@ -10,10 +11,38 @@ MOST_STATES = 20_000
 Needs = Mapping[str, int]
 
 
+def opening_probability(copies: int, deck: int, hand: int) -> float:
+    """The chance of at least one of `copies` among `hand` cards dealt from `deck`."""
+    hand = min(hand, deck)
+    hands = comb(deck, hand)
+    return (hands - comb(deck - max(copies, 0), hand)) / hands
+
+
+def holding_probability(
+    needs: Mapping[str, int], copies: Mapping[str, int], deck: int, hand: int
+) -> float:
+    """The chance that a hand holds at least `needs` of each card (multivariate hypergeometric)."""
+    pairs = sorted((copies.get(card, 0), count) for card, count in needs.items())
+    return _holding(tuple(pairs), deck, min(hand, deck))
+
+
+@lru_cache(maxsize=4096)
+def _holding(pairs: tuple[tuple[int, int], ...], deck: int, hand: int) -> float:
+    ways = {0: 1}  # to hold enough of each card so far, by the number of cards held
+    for copies, needed in pairs:
+        grown: dict[int, int] = {}
+        for held, count in ways.items():
+            for taken in range(needed, min(copies, hand - held) + 1):
+                grown[held + taken] = grown.get(held + taken, 0) + count * comb(copies, taken)
+        ways = grown
+    others = deck - sum(copies for copies, _ in pairs)
+    return sum(count * comb(others, hand - held) for held, count in ways.items()) / comb(deck, hand)
+
+
 def chance_of_any(
     options: Iterable[Needs], copies: Mapping[str, int], hand: int, most_states: int = MOST_STATES
 ) -> tuple[float, float]:
-    """Certain lower and upper bounds, which are equal unless there are too many cases to follow.
+    """Certain bounds on holding any option, which are equal unless there are too many cases.
 
     The hand is dealt one kind of card at a time. Partial hands are merged when they have as much
     room left and the same options, a bit for each, still open.

@@ -1,24 +1,35 @@
-"""Which conclusions change with a better bot, or with other values of the assumed rules."""
+"""Each conclusion played under each variant, and judged: it holds, changes, or is unclear."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from balance import limits
-from balance.cards.analysis.actions import ActionWorths
-from balance.cards.analysis.conclusions import Check, Conclusion, action_conclusions, conclusions
-from balance.cards.analysis.derived import Measured
-from balance.cards.analysis.effort import (
+from balance.cards.analysis.diagnosis.symptoms import chance_beyond
+from balance.cards.analysis.experiments.actions import ActionWorths
+from balance.cards.analysis.experiments.effort import (
     affordable_runs,
     describe_plan,
     play_planned,
     wanted_runs,
 )
-from balance.cards.analysis.symptoms import chance_beyond
-from balance.cards.analysis.variants import Variant, bot_variants, rule_variants
+from balance.cards.analysis.robustness.conclusions import (
+    Check,
+    Conclusion,
+    action_conclusions,
+    conclusions,
+)
+from balance.cards.analysis.robustness.variants import (
+    Measured,
+    Variant,
+    bot_variants,
+    rule_variants,
+)
+from balance.cards.engine.simulation import Setup
+from balance.cards.matches import Matches
 from balance.errors import DataError
 from balance.formatting import counted
 from balance.montecarlo.estimate import Estimate
@@ -28,10 +39,6 @@ from balance.montecarlo.narrowed import Narrowed
 from balance.montecarlo.paired import PairedSimulation, differences, holm, sides
 from balance.montecarlo.progress import Progress
 from balance.montecarlo.runner import require_whole
-
-if TYPE_CHECKING:
-    from balance.cards.model import CardGame
-    from balance.cards.result import MatchResult
 
 STATUSES = ("holds", "changes", "unclear")
 _COLUMNS = [
@@ -55,7 +62,7 @@ class _Trial(NamedTuple):
 
 
 def robustness(
-    result: "MatchResult",
+    result: Matches,
     runs: int | None,
     search_runs: int | None,
     actions: pd.DataFrame | None,
@@ -75,7 +82,7 @@ def robustness(
         require_whole("search_runs", search_runs, 1, limits.RUNS)
     if not (actions is None or (isinstance(actions, pd.DataFrame) and "difference" in actions)):
         raise DataError("should be rows of result.action_values()", place="actions")
-    variants = [*bot_variants(result.model, result.bots), *rule_variants(result.model, result.bots)]
+    variants = [*bot_variants(result.setup), *rule_variants(result.setup)]
     studies = [(conclusions(result), list[str]())]
     if actions is not None and len(actions):
         studies.append((list(action_conclusions(actions)), list(actions.index)))
@@ -103,7 +110,7 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _trials(
-    result: "MatchResult",
+    result: Matches,
     variants: Sequence[Variant],
     checks: Sequence[Check],
     actions: Sequence[str],
@@ -111,44 +118,41 @@ def _trials(
     search_runs: int | None,
 ) -> list[_Trial]:
     """The variants to play. The search bot is left out if even one match of it is too slow."""
-    own, matches = _measured(result.model, result.bots, checks, actions)
+    own, matches = _measured(result.setup, checks, actions)
     shared = Narrowed(own, own.metrics, remember=True)
     most = wanted_runs(result, runs)
     most_searched = search_runs or max(most // (2 * len(result.bots) ** 2), 1)
     if actions:
         most, most_searched = (max(n // _PART_FOR_ACTIONS, 1) for n in (most, most_searched))
 
-    def affordable(wanted: int, game: "CardGame", bots: Sequence[str]) -> int:
-        return affordable_runs(wanted * matches, [(game, bots)]) // matches
+    def affordable(wanted: int, game: Setup) -> int:
+        return affordable_runs(wanted * matches, [game]) // matches
 
     if runs is None:
-        most = max(affordable(most, result.model, result.bots), 1)
+        most = max(affordable(most, result.setup), 1)
     trials = []
     for variant in variants:
-        table = variant.game, variant.bots
-        other = _measured(*table, checks, actions)[0]
+        other = _measured(variant.game, checks, actions)[0]
         if variant.name == "search bot":
-            planned = most_searched if search_runs else affordable(most_searched, *table)
+            planned = most_searched if search_runs else affordable(most_searched, variant.game)
         else:
-            planned = most if runs else max(affordable(most, *table), 1)
+            planned = most if runs else max(affordable(most, variant.game), 1)
             other.chunk_runs = own.chunk_runs  # so that the remembered chunks serve
         if planned:
             trials.append(_Trial(variant, PairedSimulation(shared, other), planned))
     return trials
 
 
-def _measured(
-    game: "CardGame", bots: Sequence[str], checks: Sequence[Check], actions: Sequence[str]
-) -> tuple[Measured, int]:
+def _measured(game: Setup, checks: Sequence[Check], actions: Sequence[str]) -> tuple[Measured, int]:
     """The simulation that measures the checks, and the matches in one run of it."""
     measures = [check.measure for check in checks]
     if actions:
-        worths = ActionWorths(game, bots, actions)
+        worths = ActionWorths(game, actions)
         return Measured(worths, measures), worths.matches
-    return Measured(game.prepare(detail=False, bots=bots), measures), 1
+    return Measured(game.simulation, measures), 1
 
 
-def _method(result: "MatchResult", table: pd.DataFrame) -> str:
+def _method(result: Matches, table: pd.DataFrame) -> str:
     searched = table["variant"] == "search bot"
     search = ""
     if searched.any():

@@ -6,20 +6,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from balance.cards.analysis.closure import (
-    Closure,
-    by_product,
-    by_reactant,
-    closure,
-    copies_lacking,
-    spread,
-)
-from balance.cards.analysis.names import equation
-from balance.cards.analysis.supply import Names, supply_of
+from balance.cards.analysis.reachability.closure import Closure, closure, copies_lacking, spread
 from balance.cards.analysis.tables import table
 from balance.cards.damage import damage_type
+from balance.cards.firing import by_product, by_reactant
+from balance.cards.names import equation
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
+from balance.cards.supply import Names, supply_of
 
 Loss = tuple[set[str], set[str]]  # matters, reactions
 

@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from balance.cards.analysis import symptoms
 from balance.cards.analysis.counters import PRACTICAL
-from balance.cards.analysis.derived import Measure
+from balance.cards.analysis.diagnosis import symptoms
+from balance.cards.analysis.robustness.variants import Measure
+from balance.cards.matches import Matches
 from balance.formatting import counted, number, percent
 from balance.montecarlo.intervals import TAIL
-
-if TYPE_CHECKING:
-    from balance.cards.result import MatchResult
 
 # What "never" is taken to mean, as a share of matches, once the luck may differ.
 _RARE = 0.05
@@ -40,7 +38,7 @@ class Conclusion(NamedTuple):
     checks: list[Check]
 
 
-def conclusions(result: "MatchResult") -> list[Conclusion]:
+def conclusions(result: Matches) -> list[Conclusion]:
     """The targets, the seats, the timeouts, and each thing that stands out in play."""
     looks = _targets, _seats, _timeouts, _strongest, _cards, _attacks, _reactions, _actions
     return [conclusion for look in looks for conclusion in look(result)]
@@ -61,8 +59,8 @@ def _plain(metric: str, low: float = -math.inf, high: float = math.inf) -> list[
     return [Check(metric, Measure("plain", (metric,)), low, high)]
 
 
-def _targets(result: "MatchResult") -> Iterator[Conclusion]:
-    for metric, bounds in result.model.targets.items():
+def _targets(result: Matches) -> Iterator[Conclusion]:
+    for metric, bounds in result.rules.targets.items():
         mean = result.targets["mean"][metric]
         wanted = bounds.describe(share=result.estimate.simulation.metrics.is_share(metric))
         if math.isnan(mean):
@@ -77,7 +75,7 @@ def _targets(result: "MatchResult") -> Iterator[Conclusion]:
         yield Conclusion(f"target.{metric}", f"{metric} {verb} its target, {wanted}.", checks)
 
 
-def _seats(result: "MatchResult") -> Iterator[Conclusion]:
+def _seats(result: Matches) -> Iterator[Conclusion]:
     if len(set(result.bots)) > 1 or not result.seats["win_rate"].any():
         return
     low, high = symptoms.fair_range(result)
@@ -102,8 +100,8 @@ def _seats(result: "MatchResult") -> Iterator[Conclusion]:
         yield Conclusion(f"seat-advantage.seat{seat}", statement, [check])
 
 
-def _timeouts(result: "MatchResult") -> Iterator[Conclusion]:
-    if "timeout_rate" in result.model.targets:
+def _timeouts(result: Matches) -> Iterator[Conclusion]:
+    if "timeout_rate" in result.rules.targets:
         return
     line = symptoms.TIMEOUTS
     if result.summary["mean"]["timeout_rate"] > line:
@@ -113,7 +111,7 @@ def _timeouts(result: "MatchResult") -> Iterator[Conclusion]:
     yield Conclusion("timeouts", f"{side} {percent(line)} of matches time out.", checks)
 
 
-def _strongest(result: "MatchResult") -> Iterator[Conclusion]:
+def _strongest(result: Matches) -> Iterator[Conclusion]:
     lifts, names = symptoms.known_lifts(result), result.cards["name"]
     if len(lifts) < 2 or (best := lifts.idxmax()) not in symptoms.lifts_beyond(result, 0).index:
         return
@@ -128,7 +126,7 @@ def _strongest(result: "MatchResult") -> Iterator[Conclusion]:
     yield Conclusion("strongest-card", f"{names[best]} is the strongest card.", checks)
 
 
-def _cards(result: "MatchResult") -> Iterator[Conclusion]:
+def _cards(result: Matches) -> Iterator[Conclusion]:
     names, limit = result.cards["name"], symptoms.lift_limit(result)
     points = number(limit * 100, 0.1).removesuffix(".0")
     for id, lift in symptoms.lifts_beyond(result, limit).to_dict().items():
@@ -144,14 +142,14 @@ def _cards(result: "MatchResult") -> Iterator[Conclusion]:
         yield Conclusion(f"dead-card.{id}", statement, checks)
 
 
-def _attacks(result: "MatchResult") -> Iterator[Conclusion]:
+def _attacks(result: Matches) -> Iterator[Conclusion]:
     for id, attack in symptoms.undefended_attacks(result).iterrows():
         statement = f"{attack['name']} is defended under {percent(PRACTICAL)} of the time."
         checks = _plain(f"defended_rate.{id}", high=PRACTICAL)
         yield Conclusion(f"undefended-attack.{id}", statement, checks)
 
 
-def _reactions(result: "MatchResult") -> Iterator[Conclusion]:
+def _reactions(result: Matches) -> Iterator[Conclusion]:
     silent = symptoms.silent_reactions(result)
     # They were picked for not firing. Other luck alone would bring out about as many of them as
     # fired in just one match (Good and Turing), and that is no change.
@@ -167,7 +165,7 @@ def _reactions(result: "MatchResult") -> Iterator[Conclusion]:
         yield Conclusion("never-fired", statement, [check])
 
 
-def _actions(result: "MatchResult") -> Iterator[Conclusion]:
+def _actions(result: Matches) -> Iterator[Conclusion]:
     for action in symptoms.unused_actions(result):
         check = Check(
             "matches in which it is used", Measure("any", (f"uses.{action}",)), high=_RARE

@@ -1,26 +1,25 @@
 """Seat advantage: each seat's share of the wins against a fair share, by number of players."""
 
 from concurrent.futures import Executor
-from itertools import cycle, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from balance.cards.analysis.effort import describe_plan, planned_runs, play_planned
+from balance.cards.analysis.experiments.effort import describe_plan, planned_runs, play_planned
+from balance.cards.engine.simulation import Setup
+from balance.cards.matches import Matches
+from balance.cards.rules import Rules
+from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import TAIL
 from balance.montecarlo.paired import holm
 from balance.montecarlo.progress import Progress
-
-if TYPE_CHECKING:
-    from balance.cards.result import MatchResult
 
 PLAYERS = (2, 3, 4)
 
 
 def seats_by_players(
-    result: "MatchResult",
+    result: Matches,
     runs: int | None,
     workers: int | None,
     executor: Executor | None,
@@ -31,22 +30,17 @@ def seats_by_players(
     Teams are kept for the game's own number of players; at the others each plays alone. A number
     that the deck cannot serve is left out, with its reason in `attrs["left_out"]`.
     """
-    own = result.model
+    own = result.setup
     games = {
         players: own if players == own.rules.players else own.with_rules(players=players, teams=[])
         for players in PLAYERS
     }
     left_out = {players: reason for players, game in games.items() if (reason := game.unplayable)}
-    tables = [
-        (game, list(islice(cycle(result.bots), players)))
-        for players, game in games.items()
-        if players not in left_out
-    ]
-    plan = [planned_runs(result, runs, [table]) for table in tables]
-    simulations = [game.prepare(detail=False, bots=bots) for game, bots in tables]
+    played = [game for players, game in games.items() if players not in left_out]
+    plan = [planned_runs(result, runs, [game]) for game in played]
+    simulations = [game.simulation for game in played]
     estimates = play_planned(simulations, plan, result.seed, workers, executor, progress)
-    results = [game.result(each) for (game, _), each in zip(tables, estimates, strict=True)]
-    seats = pd.concat(map(_rows, results), ignore_index=True)
+    seats = pd.concat(map(_rows, played, estimates), ignore_index=True)
     reasons = [f" {players} players are left out. {why}" for players, why in left_out.items()]
     seats.attrs["left_out"] = left_out
     seats.attrs["method"] = (
@@ -56,14 +50,15 @@ def seats_by_players(
     return seats
 
 
-def seat_shares(result: "MatchResult") -> pd.DataFrame:
+def seat_shares(rules: Rules, estimate: Estimate) -> pd.DataFrame:
     """By seat: its `win_share` of the matches that had a winner, and the `fair_share` of a team.
 
     `advantage` is their difference, and `significant` is corrected for the number of teams.
     """
-    team_of = np.array(result.model.rules.team_of)
+    team_of = np.array(rules.team_of)
     first_seats = np.unique(team_of, return_index=True)[1]
-    wins = np.rint(result.seats["win_rate"].to_numpy()[first_seats] * result.runs).astype(int)
+    rates = estimate.block("win_rate")["mean"].to_numpy()
+    wins = np.rint(rates[first_seats] * estimate.runs).astype(int)
     decided, fair = wins.sum(), 1 / len(wins)
     losses = decided - wins
     share = wins / (decided or np.nan)
@@ -77,13 +72,17 @@ def seat_shares(result: "MatchResult") -> pd.DataFrame:
     teams = pd.DataFrame({"win_share": share, "win_share_low": low, "win_share_high": high})
     teams = teams.assign(fair_share=fair, advantage=share - fair)
     teams = teams.assign(advantage_low=low - fair, advantage_high=high - fair)
-    return teams.assign(significant=significant).iloc[team_of].set_axis(result.seats.index)
+    seats = pd.RangeIndex(1, rules.players + 1, name="seat")
+    return teams.assign(significant=significant).iloc[team_of].set_axis(seats)
 
 
-def _rows(result: "MatchResult") -> pd.DataFrame:
-    rows = result.seats[["team", "bot", "win_rate", "low", "high"]].join(seat_shares(result))
+def _rows(game: Setup, estimate: Estimate) -> pd.DataFrame:
+    shares = seat_shares(game.rules, estimate)
+    rows = estimate.table("seat", "win_rate").set_axis(shares.index).join(shares)
+    rows.insert(0, "team", [team + 1 for team in game.rules.team_of])
+    rows.insert(1, "bot", list(game.bots))
     for metric in ("timeout_rate", "rounds"):
-        rows[[metric, f"{metric}_low", f"{metric}_high"]] = result.summary.loc[metric].tolist()
-    rows = rows.reset_index().assign(runs=result.runs)
+        rows[[metric, f"{metric}_low", f"{metric}_high"]] = estimate.summary.loc[metric].tolist()
+    rows = rows.reset_index().assign(runs=estimate.runs)
     rows.insert(0, "players", len(rows))
     return rows

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from balance.cards.analysis.effort import describe_plan, planned_runs, play_planned
+from balance.cards.analysis.experiments.effort import describe_plan, planned_runs, play_planned
 from balance.cards.analysis.tables import table
+from balance.cards.engine.simulation import Setup
+from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import unseen_share
@@ -18,10 +19,6 @@ from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.paired import PairedSimulation, differences, holm, sides
 from balance.montecarlo.progress import Progress
 from balance.montecarlo.simulation import Simulation, Tallies
-
-if TYPE_CHECKING:
-    from balance.cards.model import CardGame
-    from balance.cards.result import MatchResult
 
 _COLUMNS = {
     "name": str,
@@ -34,7 +31,7 @@ _COLUMNS = {
 
 
 def action_values(
-    result: "MatchResult",
+    result: Matches,
     runs: int | None,
     workers: int | None,
     executor: Executor | None,
@@ -46,14 +43,11 @@ def action_values(
     `difference`, from `low` to `high`, is negative for an action that helps, and `significant`
     is corrected for the number of actions. An action that no seat may use has no row.
     """
-    game, bots = result.model, result.bots
-    full = _wins(game, bots)
+    game = result.setup
+    full = _wins(game)
     barred = {action: games for action in ACTIONS if (games := _barred(game, action))}
-    pairs = [PairedSimulation(*_sides(full, games, bots)) for games in barred.values()]
-    plan = [
-        planned_runs(result, runs, [(each, bots) for each in games.values()])
-        for games in barred.values()
-    ]
+    pairs = [PairedSimulation(*_sides(full, games)) for games in barred.values()]
+    plan = [planned_runs(result, runs, list(games.values())) for games in barred.values()]
     estimates = play_planned(pairs, plan, result.seed, workers, executor, progress)
     rows = [
         (action, action, result.actions.at[action, "uses"], *_worth(estimate))
@@ -77,9 +71,9 @@ class ActionWorths:
 
     deterministic = False
 
-    def __init__(self, game: "CardGame", bots: Sequence[str], actions: Sequence[str]) -> None:
-        full, barred = _wins(game, bots), [_barred(game, action) for action in actions]
-        self._sides = {at: _sides(full, games, bots) for at, games in enumerate(barred) if games}
+    def __init__(self, game: Setup, actions: Sequence[str]) -> None:
+        full, barred = _wins(game), [_barred(game, action) for action in actions]
+        self._sides = {at: _sides(full, games) for at, games in enumerate(barred) if games}
         self.matches = 1 + sum(map(len, barred))
         self.metrics = Metrics([Block("worth", actions, Kind.LIFT)])
         self.chunk_runs = max(full.chunk_runs // self.matches, 1)
@@ -117,14 +111,14 @@ class _Rotated:
         return np.mean(wins, axis=0)
 
 
-def _wins(game: "CardGame", bots: Sequence[str]) -> Simulation:
+def _wins(game: Setup) -> Simulation:
     """The seats' win rates, from matches that are played once however many actions ask."""
-    full = game.prepare(detail=False, bots=bots)
+    full = game.simulation
     wins = full.metrics.names[full.metrics.spans["win_rate"]]
     return Narrowed(full, chosen_metrics(wins, full.metrics), remember=True)
 
 
-def _barred(game: "CardGame", action: str) -> dict[int, "CardGame"]:
+def _barred(game: Setup, action: str) -> dict[int, Setup]:
     """For each seat that may use the action, the game in which it alone may not."""
     return {
         seat: game.with_rules(actions={f"seat{seat}": {action: False}})
@@ -133,11 +127,9 @@ def _barred(game: "CardGame", action: str) -> dict[int, "CardGame"]:
     }
 
 
-def _sides(
-    full: Simulation, barred: Mapping[int, "CardGame"], bots: Sequence[str]
-) -> tuple[Simulation, Simulation]:
+def _sides(full: Simulation, barred: Mapping[int, Setup]) -> tuple[Simulation, Simulation]:
     """The win rate of these seats with the action, and without it."""
-    without = {seat: game.prepare(detail=False, bots=bots) for seat, game in barred.items()}
+    without = {seat: game.simulation for seat, game in barred.items()}
     return _Rotated(dict.fromkeys(barred, full)), _Rotated(without)
 
 

@@ -1,18 +1,21 @@
-"""Which matters and reactions a game can ever reach, how deep they lie, and why not."""
+"""Which matters and reactions a game can ever reach, how deep they lie, and from what start."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
-from balance.cards.analysis.closure import closure
-from balance.cards.analysis.names import equation
-from balance.cards.analysis.reasons import Reasons
-from balance.cards.analysis.shadows import shadows
-from balance.cards.analysis.supply import Names, supply_of
+from balance.cards.analysis.reachability.causes import Reasons
+from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.tables import table
+from balance.cards.firing import by_product, shadows, sound_reactions
+from balance.cards.formula import read_formula
+from balance.cards.names import equation
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
+from balance.cards.supply import Names, supply_of
 from balance.display import summary_html
+from balance.errors import DataError
 from balance.formatting import counted
 
 _COLUMNS = {"name": str, "reachable": bool, "depth": "Int64", "reason": str}
@@ -89,3 +92,32 @@ def reachability(
         supply.matters,
         supply.conditions,
     )
+
+
+class Start(NamedTuple):
+    """Matters and conditions to give to `reachability`, and what the matters are `chosen_as`."""
+
+    matters: list[str]
+    conditions: list[str]
+    chosen_as: str
+
+
+def likely_start(cards: CardSet) -> Start:
+    """The single atoms if the matters are named by formulas, or else all that nothing yields."""
+    reactions = sound_reactions(cards)
+    conditions = list(dict.fromkeys(need for each in reactions for need in each.conditions))
+    if atoms := _single_atoms(cards):
+        return Start(atoms, conditions, "those that are a single atom")
+    yielded = by_product(reactions)
+    sources = [id for id in cards.matters if id not in yielded]
+    return Start(sources, conditions, "those that no reaction yields")
+
+
+def _single_atoms(cards: CardSet) -> list[str]:
+    try:
+        sizes = {id: read_formula(each.name)[0].total() for id, each in cards.matters.items()}
+    except DataError:
+        return []
+    atoms = [id for id, size in sizes.items() if size == 1]
+    # A network of A, B and C is not chemistry.
+    return atoms if len(atoms) < len(sizes) else []

@@ -1,13 +1,72 @@
-"""Matches played again for an answer, and measured in other terms than their own metrics."""
+"""Other readings of a game, each with one thing changed, and what is measured in them."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from balance.cards.assumptions import (
+    ASSUMED,
+    as_toml,
+    assumed_categories,
+    is_set,
+    value_of,
+)
+from balance.cards.engine.simulation import Setup
+from balance.cards.parameters import rule_parameters
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.simulation import Simulation, Tallies
+
+_OTHER_WORD = {"highest": "lowest", "lowest": "highest", "start": "end", "end": "start"}
+
+
+class Variant(NamedTuple):
+    """A game and its bots, which differ from a result's in one `rule`."""
+
+    name: str
+    rule: str
+    game: Setup
+
+
+def rule_variants(game: Setup) -> Iterator[Variant]:
+    """Each rule that is still assumed, read otherwise.
+
+    A switch is flipped, a number moved down and up by a third, and a category made harmless.
+    """
+    readings = {rule: _other_values(game, rule) for rule in ASSUMED if not is_set(game.rules, rule)}
+    for matter in game.cards.matters.values():
+        for category in assumed_categories(matter, game.rules):
+            readings[f"categories.{category}"] = ["harmless"]
+    for rule, values in readings.items():
+        table, _, key = rule.rpartition(".")
+        for value in values:
+            changes: dict[str, Any] = {table: {key: value}} if table else {key: value}
+            changed = game.with_rules(**changes)
+            if not changed.unplayable:
+                yield Variant(f"{rule} = {as_toml(value)}", rule, changed)
+
+
+def bot_variants(game: Setup) -> Iterator[Variant]:
+    """A better bot in every seat."""
+    if set(game.bots) == {"random"}:
+        yield Variant("greedy bot", "bots", game.with_bot("greedy"))
+    if set(game.bots) != {"search"}:
+        yield Variant("search bot", "bots", game.with_bot("search"))
+
+
+def _other_values(game: Setup, rule: str) -> list[Any]:
+    value = value_of(game.rules, rule)
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, str):
+        return [_OTHER_WORD[value]]
+    step = max(round(value / 3), 1)
+    most = dict(rule_parameters(game.rules))[tuple(rule.split("."))].high
+    if rule == "first_seat_deal":
+        most = game.rules.hand_size
+    # A 0 would not be another reading of a rule, but the lack of it.
+    return [other for other in (value - step, value + step) if 1 <= other <= most]
 
 
 class Measure(NamedTuple):

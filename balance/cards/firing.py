@@ -1,17 +1,40 @@
-"""Reactions that never fire, because another that goes first can fire whenever they can."""
+"""Which reactions can fire, in what order, and which are shadowed by one that goes first."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import combinations
 
-from balance.cards.analysis.closure import sound_reactions
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Reaction
 
+Index = Mapping[str, list[Reaction]]
 Side = tuple[str, ...]  # matter ids, sorted
 
 # Up to this many reactants, listing their subsets is quicker than a look at every reaction.
 _FEW_REACTANTS = 8
+
+
+def sound_reactions(cards: CardSet) -> list[Reaction]:
+    """The reactions whose definitions let them fire."""
+    return [reaction for reaction in cards.reactions.values() if cards.is_sound(reaction)]
+
+
+def by_reactant(reactions: Iterable[Reaction]) -> Index:
+    """The reactions that use each matter."""
+    users = defaultdict(list)
+    for reaction in reactions:
+        for matter in dict.fromkeys(reaction.reactants):
+            users[matter].append(reaction)
+    return users
+
+
+def by_product(reactions: Iterable[Reaction]) -> Index:
+    """The reactions that yield each matter."""
+    makers = defaultdict(list)
+    for reaction in reactions:
+        for matter in dict.fromkeys(reaction.products):
+            makers[matter].append(reaction)
+    return makers
 
 
 def in_firing_order(reactions: Iterable[Reaction], rules: Rules) -> list[Reaction]:

@@ -1,13 +1,12 @@
 """Everything that follows from a supply, when a reaction needs all its reactants."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from balance.cards.analysis.supply import Supply, cards_of, shortfall
+from balance.cards.firing import by_reactant, sound_reactions
 from balance.cards.spec import CardSet, Reaction
-
-Index = Mapping[str, list[Reaction]]
+from balance.cards.supply import Supply, cards_of, shortfall
 
 
 @dataclass(frozen=True)
@@ -18,29 +17,6 @@ class Closure:
     matters: Mapping[str, int]
     reactions: Mapping[str, int]
     first_maker: Mapping[str, str]  # for each matter that a reachable reaction yields
-
-
-def sound_reactions(cards: CardSet) -> list[Reaction]:
-    """The reactions whose definitions let them fire."""
-    return [reaction for reaction in cards.reactions.values() if cards.is_sound(reaction)]
-
-
-def by_reactant(reactions: Iterable[Reaction]) -> Index:
-    """The reactions that use each matter."""
-    users = defaultdict(list)
-    for reaction in reactions:
-        for matter in dict.fromkeys(reaction.reactants):
-            users[matter].append(reaction)
-    return users
-
-
-def by_product(reactions: Iterable[Reaction]) -> Index:
-    """The reactions that yield each matter."""
-    makers = defaultdict(list)
-    for reaction in reactions:
-        for matter in dict.fromkeys(reaction.products):
-            makers[matter].append(reaction)
-    return makers
 
 
 def copies_lacking(

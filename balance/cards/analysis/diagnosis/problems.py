@@ -1,0 +1,314 @@
+"""The problems that matches showed, each with its reason and its fix."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from balance import limits
+from balance.cards.analysis.diagnosis import symptoms
+from balance.cards.assumptions import ASSUMED, as_toml, assumed_categories, is_set, value_of
+from balance.cards.damage import CATEGORIES, damage_type
+from balance.cards.matches import Matches
+from balance.cards.rules import ACTIONS, Rules
+from balance.cards.spec import Card
+from balance.cards.supply import attacking_matters, buildable, is_allowed
+from balance.findings import Finding, Severity
+from balance.formatting import counted, estimate, listing, number, percent
+
+_DEAD_CARDS_EXPLAINED = 6
+
+
+class _Problem(NamedTuple):
+    code: str
+    subject: str
+    headline: str
+    reason: str
+    fix: str
+    changes: Mapping[str, float] | None = None
+    metrics: tuple[str, ...] = ()  # a target on one of these is about this problem
+    rests_on: tuple[str, ...] = ()  # settings, which are named only while they are assumed
+    severity: Severity = "warning"
+
+
+def diagnose(result: Matches) -> list[Finding]:
+    """The problems in play, those behind missed targets first. It plays no more matches.
+
+    A target that is met overrules our own line for that metric.
+    """
+    met = result.targets["met"].to_dict()
+    missed = [metric for metric, is_met in met.items() if not is_met]
+    behind_targets, others = [], []
+    for look in (_seats, _timeouts, _dead_cards, _lifts, _attacks, _reactions, _actions):
+        for problem in look(result):
+            judged = [met[metric] for metric in problem.metrics if metric in met]
+            if not judged:
+                others.append(problem)
+            elif not all(judged):
+                behind_targets.append(problem)
+    explained = {metric for problem in behind_targets for metric in problem.metrics}
+    behind_targets += [_target(result, metric) for metric in missed if metric not in explained]
+    return [_finding(result, problem, missed) for problem in behind_targets + others]
+
+
+def _finding(result: Matches, problem: _Problem, missed: list[str]) -> Finding:
+    sentences = [problem.reason]
+    sentences += [
+        f"That misses the target for {metric}, {_wanted(result, metric)}."
+        for metric in problem.metrics
+        if metric in missed
+    ]
+    if assumed := list(_still_assumed(result.rules, problem.rests_on)):
+        sentences.append(f"This rests on the assumed {listing(assumed)}.")
+    return Finding(
+        problem.severity,
+        problem.code,
+        problem.subject,
+        problem.headline,
+        reason=" ".join(sentences),
+        fix=problem.fix,
+        changes=problem.changes,
+    )
+
+
+def _still_assumed(rules: Rules, names: tuple[str, ...]) -> Iterator[str]:
+    for name in names:
+        table, _, key = name.rpartition(".")
+        if table == "categories":
+            yield f"{name} = {as_toml(CATEGORIES[key])}"
+        elif name in ASSUMED and not is_set(rules, name):
+            yield f"{name} = {as_toml(value_of(rules, name))}"
+
+
+def _wanted(result: Matches, metric: str) -> str:
+    share = result.estimate.simulation.metrics.is_share(metric)
+    return result.rules.targets[metric].describe(share=share)
+
+
+def _target(result: Matches, metric: str) -> _Problem:
+    """A missed target that no other problem explains."""
+    wanted, mean = _wanted(result, metric), result.targets.at[metric, "mean"]
+    missed = partial(_Problem, "missed-target", metric)
+    if math.isnan(mean):
+        return missed(
+            f"{metric} has no value in these matches.",
+            f"That misses its target, {wanted}.",
+            "Bring what it measures into play, or drop the target.",
+        )
+    noise = "" if result.targets.at[metric, "sure"] else ", though within noise"
+    against = f"against a target of {wanted}{noise}."
+    if metric != "rounds":
+        return missed(
+            f"{metric} misses its target.",
+            f"It is {result.describe(metric)}, {against}",
+            "Run balance.tune for the least change that meets it.",
+        )
+    bounds, health = result.rules.targets[metric], result.rules.health
+    short = mean < bounds.low
+    # The length of a match goes roughly with the health that there is to take.
+    scaled = math.ceil(health * bounds.low / mean) if short else int(health * bounds.high / mean)
+    return missed(
+        f"Matches are too {'short' if short else 'long'}.",
+        f"They last {result.describe(metric)} rounds, {against}",
+        f"{'Raise' if short else 'Lower'} health.",
+        {"rules.health": scaled} if 1 <= scaled <= limits.HEALTH else None,
+    )
+
+
+def _seats(result: Matches) -> Iterator[_Problem]:
+    unfair, rules = symptoms.unfair_seats(result), result.rules
+    if unfair.empty:
+        return
+    unfair = unfair.sort_values("advantage", ascending=False)
+    parts = [
+        f"{symptoms.team_name(result, seat)} wins {estimate(*share, share=True)}"
+        for seat, *share in unfair[["win_share", "win_share_low", "win_share_high"]].itertuples()
+    ]
+    two_teams = len(set(rules.team_of)) == 2
+    told = listing(parts[:1] if two_teams else parts).capitalize()
+    timeouts = result.summary.at["timeout_rate", "mean"]
+    matches = "the matches that have a winner" if timeouts else "matches"
+    seat, fair = unfair.index[0], percent(unfair["fair_share"].iloc[0])
+    side = "an advantage" if unfair.at[seat, "advantage"] > 0 else "a handicap"
+    teams = {rules.team_of[seat - 1] for seat in unfair.index}
+    fix, changes = _seat_fix(rules, unfair["advantage"].get(1, 0.0))
+    yield _Problem(
+        "seat-advantage",
+        f"seat{seat}",
+        f"{symptoms.team_name(result, seat)} has {side}.",
+        f"{told} of {matches}, where {fair} would be fair.",
+        fix,
+        changes,
+        tuple(f"win_rate.seat{n}" for n, team in enumerate(rules.team_of, 1) if team in teams),
+        rests_on=("first_seat_deal",) if changes else (),
+    )
+
+
+def _seat_fix(rules: Rules, first_seat_advantage: float) -> tuple[str, dict[str, float] | None]:
+    seats, deal = range(1, rules.players + 1), rules.deals[0]
+    if len({rules.team_of.count(team) for team in rules.team_of}) > 1:
+        return "The teams differ in size: even them out.", None
+    if len({tuple(rules.actions.allows(name, seat) for name in ACTIONS) for seat in seats}) > 1:
+        return "The seats are not allowed the same actions: even them out in [actions].", None
+    if (first_seat_advantage > 0 and deal) or (first_seat_advantage < 0 and deal < rules.hand_size):
+        way, step = ("fewer", -1) if first_seat_advantage > 0 else ("more", 1)
+        fix = f"Deal the first seat {way} cards, with first_seat_deal."
+        return fix, {"rules.first_seat_deal": deal + step}
+    fix = "Change first_round_draw, or raise health so that the order of turns counts for less."
+    return fix, None
+
+
+def _timeouts(result: Matches) -> Iterator[_Problem]:
+    rules, rounds = result.rules, counted(result.rules.max_rounds, "round")
+    reason = f"{result.describe('timeout_rate')} of matches have no winner after {rounds}."
+    timeouts = partial(_Problem, "timeouts", "timeout_rate")
+    if not result.matters["damage"].any():
+        fix = "Add a damaging matter that a hand can build and play."
+        if attacking_matters(result.card_set, rules):
+            fix = (
+                "The deck can build an attack: see that [actions] allows it, that [damage] is "
+                "above 0, and that it does not react away."
+            )
+        # No target makes a game in which nothing happens a healthy one.
+        is_met = result.targets["met"].get("timeout_rate", False)
+        metrics = () if is_met else ("timeout_rate",)
+        yield timeouts("Nothing did any damage.", reason, fix, metrics=metrics)
+    elif symptoms.times_out(result):
+        yield timeouts(
+            "Too many matches time out.",
+            reason,
+            "Lower health, add copies of the cards that attack, or raise max_rounds.",
+            {"rules.health": rules.health - 1} if rules.health > 1 else None,
+            ("timeout_rate",),
+            rests_on=("max_rounds",),
+        )
+
+
+def _dead_cards(result: Matches) -> Iterator[_Problem]:
+    """One problem for them all, but that a card with a target is judged on its own."""
+    dead = [result.card_set.cards[id] for id in symptoms.dead_cards(result)]
+    targets = result.rules.targets
+    yield from (_dead(result, [card]) for card in dead if f"play_rate.{card.id}" in targets)
+    if others := [card for card in dead if f"play_rate.{card.id}" not in targets]:
+        yield _dead(result, others)
+
+
+def _dead(result: Matches, cards: list[Card]) -> _Problem:
+    verb, which = ("is", "it") if len(cards) == 1 else ("are", "each")
+    reasons = [
+        f"Of the {card.name} drawn, {result.describe(f'play_rate.{card.id}')} are played: "
+        f"{_why_dead(result, card)}."
+        for card in cards[:_DEAD_CARDS_EXPLAINED]
+    ]
+    left = result.card_set.deck_size - sum(card.copies for card in cards)
+    return _Problem(
+        "dead-card",
+        listing(card.id for card in cards),
+        f"{listing(card.name for card in cards)} {verb} dead in hand.",
+        " ".join(reasons),
+        f"Give {which} an easier use, such as a small attack or defence, or set its count to 0.",
+        {f"{card.id}.count": 0 for card in cards} if left >= sum(result.rules.deals) else None,
+        tuple(f"play_rate.{card.id}" for card in cards),
+        tuple(dict.fromkeys(rule for card in cards for rule in _action_rules(card))),
+    )
+
+
+def _why_dead(result: Matches, card: Card) -> str:
+    cards, rules = result.card_set, result.rules
+    if card.actions:
+        allowed = any(is_allowed(action, rules) for action in card.actions)
+        return "its action is seldom of use" if allowed else "its action is switched off"
+    if not card.is_atom:
+        return "no common play needs its conditions"
+    holding = [matter for matter in buildable(cards, rules) if card.id in matter.needs]
+    if not holding:
+        return "no matter that a hand can build holds it"
+    attacks = [matter for matter in attacking_matters(cards, rules) if card.id in matter.needs]
+    if not attacks:
+        return "no attack holds it"
+    least = min(attacks, key=lambda matter: len(matter.composition))
+    return f"its smallest attack, {least.name}, takes {counted(len(least.composition), 'card')}"
+
+
+def _action_rules(card: Card) -> tuple[str, ...]:
+    return tuple(f"actions.{action}" for action in card.actions)
+
+
+def _lifts(result: Matches) -> Iterator[_Problem]:
+    dead = symptoms.dead_cards(result)
+    lifts = symptoms.lifts_beyond(result, symptoms.lift_limit(result))
+    for id, lift in zip(lifts.index, lifts, strict=True):
+        card, metric = result.card_set.cards[id], f"win_lift.{id}"
+        points = estimate(*result.summary.loc[metric] * 100)
+        if lift > 0:
+            code, headline, changes = "strong-card", f"{card.name} decides matches.", None
+            fix = "Weaken what it does, or change its count so that few hands or most hold it."
+        elif id not in dead:
+            code, headline = "weak-card", f"{card.name} is a handicap."
+            fix = f"Lower its count from {card.copies}, or give it a better use."
+            changes = {f"{id}.count": card.copies // 2}
+        else:
+            continue
+        reason = f"Being dealt {card.name} moves a seat's win rate by {points} points."
+        yield _Problem(code, id, headline, reason, fix, changes, (metric,), _action_rules(card))
+
+
+def _attacks(result: Matches) -> Iterator[_Problem]:
+    for id, attack in symptoms.undefended_attacks(result).iterrows():
+        metric, matter = f"defended_rate.{id}", result.card_set.matters[str(id)]
+        ours = [f"categories.{name}" for name in assumed_categories(matter, result.rules)]
+        held, fix = "no hand can answer it", "Add a reaction of it with a small, common matter."
+        if attack["defences"]:
+            held = f"at most {percent(attack['high'], 0.01)} of hands hold an answer"
+            fix = f"Add a defence, or make the best, {attack['best_defence']}, easier to hold."
+        yield _Problem(
+            "undefended-attack",
+            matter.id,
+            f"{attack['name']} has no practical defence.",
+            f"It takes {result.describe(f'damage.{id}')} health a match, and is defended "
+            f"{result.describe(metric)} of the time: {held}.",
+            fix,
+            metrics=(metric,),
+            rests_on=tuple(ours),
+        )
+
+
+def _reactions(result: Matches) -> Iterator[_Problem]:
+    if silent := symptoms.silent_reactions(result):
+        bound = percent(result.reactions["high"][silent[0]], 0.001)
+        headline = (
+            f"{counted(len(silent), 'reachable reaction')} never fired in "
+            f"{counted(result.runs, *result.run_nouns)}."
+        )
+        names = listing(result.reactions["name"][silent], 4)
+        reason = f"That is a fire rate of at most {bound}, for {names}."
+        fix = "To see them played, make their reactants smaller or their cards more common."
+        if harmless := sum(_is_harmless(result, id) for id in silent):
+            reason += f" In {harmless:,} of them nothing does damage, so no bot seeks them."
+            fix = "Give them a damaging reactant or product, or smaller and commoner reactants."
+        yield _Problem("never-fired", listing(silent, 3), headline, reason, fix, severity="info")
+
+
+def _is_harmless(result: Matches, reaction: str) -> bool:
+    cards, rules = result.card_set, result.rules
+    matters = cards.reactions[reaction].reactants + cards.reactions[reaction].products
+    return not any(damage_type(cards.matters[id], rules) for id in matters)
+
+
+def _actions(result: Matches) -> Iterator[_Problem]:
+    if unused := symptoms.unused_actions(result):
+        most = result.actions["high"][unused[0]]
+        bound = ""
+        if most < math.inf:
+            bound = f", yet it is made at most {number(most, most / 10)} times a match"
+        yield _Problem(
+            "unused-action",
+            listing(unused, 3),
+            f"No bot ever took the {'action' if len(unused) == 1 else 'actions'} "
+            f"{listing(unused, len(ACTIONS))} in {counted(result.runs, *result.run_nouns)}.",
+            f"The rules allow such a move, and the deck has the means for it{bound}.",
+            "Make it worth its cards, or switch it off in [actions].",
+            {f"rules.actions.{action}": 0 for action in unused},
+            rests_on=tuple(f"actions.{action}" for action in unused),
+            severity="info",
+        )

@@ -1,0 +1,1 @@
+"""Answers that play more matches, under other rules or between other bots."""
