@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import config, event
 from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
@@ -38,7 +39,8 @@ def kernel(function: Function) -> Function:
     the sources beside it. A kernel may use those and `streams`, and nothing else.
     """
     if config.DISABLE_JIT:
-        return function
+        # Hashes overflow on purpose, and NumPy would warn of it.
+        return np.errstate(over="ignore")(function)
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     if disk_cache := _disk_cache(function):
         compiled._cache = disk_cache

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from balance import limits
 from balance.cards.analysis.reachability.causes import Item, Reasons, Roots, name_of
 from balance.cards.audit.definitions import misspelling
+from balance.cards.damage import damage_points
 from balance.cards.firing import sound_reactions
 from balance.cards.names import matter_name
 from balance.cards.spec import CardSet
-from balance.cards.supply import fits_in_hand, hand_needed
+from balance.cards.supply import attacks_alone, fits_in_hand, hand_needed, is_allowed
 from balance.findings import Finding
 from balance.formatting import counted, listing
 
@@ -26,6 +27,7 @@ def blockages(reasons: Reasons) -> Iterator[Finding]:
     yield from _sourceless_matters(reasons, roots)
     yield from _circles(cards, roots)
     yield from _useless_cards(reasons)
+    yield from _no_damage(reasons)
 
 
 def _empty_deck(cards: CardSet) -> Finding:
@@ -185,4 +187,27 @@ def _useless_cards(reasons: Reasons) -> Iterator[Finding]:
             reason=f"{card.name} {cause}.",
             fix=f"{fix}, or set its count to 0.",
             changes={f"{id}.count": 0},
+        )
+
+
+def _no_damage(reasons: Reasons) -> Iterator[Finding]:
+    """For a deck that can be dealt. One that cannot is unplayable, which says more."""
+    cards, rules, reached = reasons.cards, reasons.rules, reasons.reached
+    can_attack = any(is_allowed(action, rules) for action in ("attack", "complete"))
+    played = [
+        id
+        for id in reached.supply.matters
+        if can_attack and attacks_alone(cards.matters[id], rules)
+    ]
+    harms = any(damage_points(cards.matters[id], rules) for id in (*played, *reached.first_maker))
+    if not harms and cards.deck_size >= sum(rules.deals):
+        yield Finding(
+            "warning",
+            "nothing-happens",
+            "rules",
+            "No match can be won.",
+            cards.source,
+            reason="No matter that does damage can be played as an attack or made by a reaction.",
+            fix="Add a damaging matter that a hand can build, and see that [actions] allows "
+            "attacks and [damage] is above 0.",
         )

@@ -22,6 +22,7 @@ def h2o(**fields):
 
 
 DECK = "H O Fire:1:IGNITE"
+SMALL_HAND = {"hand_size": 3, "players": 4}
 WORDY = {"H": {"name": "Hydrogen"}}
 
 # For each code: a game where it alone fires, words of its message, and a near miss.
@@ -73,12 +74,12 @@ CASES = {
     ),
     "no-source": (water(matters="gold silver"), "gold and silver", water(matters="gold=O")),
     "too-big-for-hand": (
-        water(matters="o4=O,O,O,O", hand_size=3),
+        water(matters="o4=O,O,O,O", **SMALL_HAND),
         "a hand of 3 cards",
-        water("o2 o2 > o4", matters="o4=O,O,O,O", hand_size=3),
+        water("o2 o2 > o4", matters="o4=O,O,O,O", **SMALL_HAND),
     ),
     "closed-circle": (
-        water("o4 o2 > o4 o4", matters="o4=O,O,O,O", hand_size=3),
+        water("o4 o2 > o4 o4", matters="o4=O,O,O,O", **SMALL_HAND),
         "needs it first",
         water("o4 o2 > o4 o4", matters="o4=O,O,O,O", cards="H O:6 Fire:1:IGNITE"),
     ),
@@ -98,6 +99,11 @@ CASES = {
         water("h2o > h2 o2"),
     ),
     "idle-setting": (water(first_seat_deal=9), "deals only 8", water(first_seat_deal=8)),
+    "nothing-happens": (
+        water(hand_size=4),
+        "No match can be won",
+        water(hand_size=4, **h2o(categories=["toxic"])),
+    ),
     "no-cards": (game("", "a b c", "a > b | HEAT", "b > c"), "has no cards", water()),
 }
 

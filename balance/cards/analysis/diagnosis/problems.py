@@ -48,7 +48,11 @@ def diagnose(result: Matches) -> list[Finding]:
                 behind_targets.append(problem)
     explained = {metric for problem in behind_targets for metric in problem.metrics}
     behind_targets += [_target(result, metric) for metric in missed if metric not in explained]
-    return [_finding(result, problem, missed) for problem in behind_targets + others]
+    problems = behind_targets + others
+    # Neither a met target nor too few matches make a game without damage a healthy one.
+    if not result.matters["damage"].any() and all(each.code != "timeouts" for each in problems):
+        problems.insert(0, _nothing_happens(result))
+    return [_finding(result, problem, missed) for problem in problems]
 
 
 def _finding(result: Matches, problem: _Problem, missed: list[str]) -> Finding:
@@ -159,29 +163,35 @@ def _seat_fix(rules: Rules, first_seat_advantage: float) -> tuple[str, dict[str,
 
 
 def _timeouts(result: Matches) -> Iterator[_Problem]:
-    rules, rounds = result.rules, counted(result.rules.max_rounds, "round")
-    reason = f"{result.describe('timeout_rate')} of matches have no winner after {rounds}."
-    timeouts = partial(_Problem, "timeouts", "timeout_rate")
-    if not result.matters["damage"].any():
-        fix = "Add a damaging matter that a hand can build and play."
-        if attacking_matters(result.card_set, rules):
-            fix = (
-                "The deck can build an attack: see that [actions] allows it, that [damage] is "
-                "above 0, and that it does not react away."
+    if symptoms.times_out(result):
+        rules, rounds = result.rules, counted(result.rules.max_rounds, "round")
+        reason = f"{result.describe('timeout_rate')} of matches have no winner after {rounds}."
+        timeouts = partial(_Problem, "timeouts", "timeout_rate", metrics=("timeout_rate",))
+        if result.matters["damage"].any():
+            yield timeouts(
+                "Too many matches time out.",
+                reason,
+                "Lower health, add copies of the cards that attack, or raise max_rounds.",
+                {"rules.health": rules.health - 1} if rules.health > 1 else None,
+                rests_on=("max_rounds",),
             )
-        # No target makes a game in which nothing happens a healthy one.
-        is_met = result.targets["met"].get("timeout_rate", False)
-        metrics = () if is_met else ("timeout_rate",)
-        yield timeouts("Nothing did any damage.", reason, fix, metrics=metrics)
-    elif symptoms.times_out(result):
-        yield timeouts(
-            "Too many matches time out.",
-            reason,
-            "Lower health, add copies of the cards that attack, or raise max_rounds.",
-            {"rules.health": rules.health - 1} if rules.health > 1 else None,
-            ("timeout_rate",),
-            rests_on=("max_rounds",),
-        )
+        else:
+            yield timeouts("Nothing did any damage.", reason, _damage_fix(result))
+
+
+def _nothing_happens(result: Matches) -> _Problem:
+    reason = f"No one lost any health in {counted(result.runs, *result.run_nouns)}."
+    fix = _damage_fix(result)
+    return _Problem("nothing-happens", "rules", "Nothing did any damage.", reason, fix)
+
+
+def _damage_fix(result: Matches) -> str:
+    if not attacking_matters(result.card_set, result.rules):
+        return "Add a damaging matter that a hand can build and play."
+    return (
+        "The deck can build an attack: see that [actions] allows it, that [damage] is above 0, "
+        "and that it does not react away."
+    )
 
 
 def _dead_cards(result: Matches) -> Iterator[_Problem]:
