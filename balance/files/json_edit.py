@@ -7,9 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from balance.files.text_edit import Span, decode, digits, splice
-
-Steps = tuple[str | int, ...]
-"""The keys and list positions that lead from the top of a file to one value."""
+from balance.files.tree import Steps
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")

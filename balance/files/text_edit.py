@@ -17,21 +17,31 @@ _MARKS = (
 )
 
 
-def decode(content: bytes, errors: str = "strict") -> str:
-    """Unicode text without its byte-order mark. Spans count the characters of this text."""
-    return content.decode(json.detect_encoding(content), errors)
+def decode(content: bytes, errors: str = "strict", encoding: str | None = None) -> str:
+    """Text without its byte-order mark. Spans count the characters of this text."""
+    mark, encoding = _marked(content, encoding)
+    return content.removeprefix(mark).decode(encoding, errors)
 
 
-def splice(original: bytes, replacements: Mapping[Span, str]) -> bytes:
+def splice(original: bytes, replacements: Mapping[Span, str], encoding: str | None = None) -> bytes:
     """`original` with each span, from its start up to its end, replaced."""
-    text = decode(original, "surrogatepass")
+    mark, encoding = _marked(original, encoding)
+    text = replaced(decode(original, "surrogatepass", encoding), replacements)
+    return mark + text.encode(encoding, "surrogatepass")
+
+
+def replaced(text: str, replacements: Mapping[Span, str]) -> str:
     pieces, position = [], 0
     for (start, end), replacement in sorted(replacements.items()):
         pieces += [text[position:start], replacement]
         position = end
-    unmarked = (b"", json.detect_encoding(original))
-    mark, encoding = next((each for each in _MARKS if original.startswith(each[0])), unmarked)
-    return mark + "".join([*pieces, text[position:]]).encode(encoding, "surrogatepass")
+    return "".join([*pieces, text[position:]])
+
+
+def _marked(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The byte-order mark, and the encoding: the mark's, or else the given one, or Unicode."""
+    unmarked = (b"", encoding or json.detect_encoding(content))
+    return next((each for each in _MARKS if content.startswith(each[0])), unmarked)
 
 
 def digits(value: float) -> str:

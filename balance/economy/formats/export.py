@@ -10,14 +10,14 @@ from itertools import groupby
 from pathlib import Path
 
 from balance.economy.formats.catalogue import fingerprint, read_catalogue
-from balance.economy.formats.folders import natural_order, relative_name, root_of
 from balance.economy.formats.found import Found, Reading
 from balance.economy.formats.records import as_effect_record, as_facility_record
 from balance.economy.formats.sources import read_source
 from balance.economy.formats.tables.grid import OPTIONAL, REQUIRED
-from balance.economy.formats.tables.numbers import write_number
 from balance.economy.spec import OPERATIONS, Building, Catalogue
 from balance.errors import DataError, Faults
+from balance.files.folders import natural_order, relative_name, root_of
+from balance.files.numbers import write_number
 from balance.files.reading import read_bytes
 from balance.files.text_edit import digits
 from balance.files.writing import write_file

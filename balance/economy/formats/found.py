@@ -44,3 +44,9 @@ class Reading:
         self.found += other.found
         self.findings += other.findings
         self.needed |= other.needed
+
+
+def passed_over(path: Path, reason: str, fix: str = "load it on its own") -> Finding:
+    """The note that a file or folder, which might have held buildings, was left out."""
+    message = f"{path.name} was passed over: {reason}. If you meant it, {fix}."
+    return Finding("info", "passed-over", path.name, message, str(path))

@@ -7,10 +7,10 @@ from typing import Any
 
 from balance import limits
 from balance.economy.formats import records
-from balance.economy.formats.folders import head, mentions, passed_over
-from balance.economy.formats.found import Found, Reading
+from balance.economy.formats.found import Found, Reading, passed_over
 from balance.economy.formats.records import misspelt, spellings
 from balance.errors import DataError, Faults
+from balance.files.folders import head, mentions
 from balance.files.json_edit import Steps, edit_json
 from balance.files.reading import read_json
 from balance.files.text_edit import decode

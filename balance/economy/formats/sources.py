@@ -5,21 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from balance.economy.formats.folders import (
-    UNITY_OUTPUT,
-    files_under,
-    head,
-    natural_order,
-    passed_over,
-    relative_name,
-    root_of,
-)
-from balance.economy.formats.found import Reading
+from balance.economy.formats.found import Reading, passed_over
 from balance.economy.formats.json_files import json_buildings, read_json_files
 from balance.economy.formats.tables import TABLE_SUFFIXES, read_table_file
 from balance.economy.formats.tables.workbook import UnreadableWorkbook
 from balance.economy.formats.unity import explain_no_facilities, read_assets
 from balance.errors import DataError, Faults, suggest
+from balance.files.folders import (
+    UNITY_OUTPUT,
+    files_under,
+    head,
+    natural_order,
+    relative_name,
+    root_of,
+)
 from balance.files.reading import read_json
 from balance.files.text_edit import decode
 

@@ -9,10 +9,10 @@ from itertools import accumulate, islice
 from pathlib import Path
 
 from balance import limits
-from balance.economy.formats.folders import head
 from balance.economy.formats.tables.grid import HEADER_ROWS, Cell, Grid, Header, find_header
-from balance.economy.formats.tables.numbers import write_number
 from balance.errors import DataError
+from balance.files.folders import head
+from balance.files.numbers import write_number
 from balance.files.reading import read_bytes
 from balance.files.text_edit import Span, decode, splice
 

@@ -14,9 +14,9 @@ from balance import limits
 from balance.economy.formats.found import Editor, Found
 from balance.economy.formats.tables.grid import OPTIONAL, Cell, Grid, Header, find_header, text
 from balance.economy.formats.tables.layout import EFFECT_COLUMNS, NUMBER_COLUMNS, Line, data_lines
-from balance.economy.formats.tables.numbers import NumberStyle
 from balance.economy.spec import Building, Effect, Operation
 from balance.errors import DataError, Faults
+from balance.files.numbers import NumberStyle
 from balance.files.records import Amount, Name, Record, Word, validate
 
 _FAILED_FORMULA = re.compile(r"#(REF!|N/A|NAME\?|NOM\?|VALUE!|VALEUR!|DIV/0!)")

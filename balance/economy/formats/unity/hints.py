@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from balance.economy.formats.folders import head
 from balance.economy.formats.records import FACILITY_FIELDS
 from balance.economy.formats.unity.assets import (
     FORCE_TEXT,
@@ -20,6 +19,7 @@ from balance.economy.formats.unity.project import Project
 from balance.economy.formats.unity.search import asset_paths
 from balance.economy.formats.unity.settings import SETTINGS_FILE, UnitySettings
 from balance.errors import DataError
+from balance.files.folders import head
 from balance.formatting import counted, listing
 
 _KINDS_SHOWN = 5

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from balance.economy.formats.folders import files_under, head, root_of
 from balance.economy.formats.records import CATEGORIES
 from balance.economy.formats.unity.assets import Asset, parse_assets
 from balance.economy.formats.unity.csharp import field_types, number_types, read_enums
@@ -15,6 +14,7 @@ from balance.economy.formats.unity.settings import (
     read_unity_settings,
 )
 from balance.errors import DataError
+from balance.files.folders import files_under, head, root_of
 from balance.files.reading import read_bytes
 from balance.files.text_edit import decode
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from balance.economy.formats.folders import head, mentions
 from balance.economy.formats.records import AMOUNT_LISTS, RULE_FIELDS
 from balance.economy.formats.unity.assets import Asset, Fields, is_lfs_pointer, plain_name
 from balance.economy.formats.unity.project import Project
 from balance.economy.formats.unity.settings import UnitySettings
 from balance.errors import Faults
+from balance.files.folders import head, mentions
 from balance.files.reading import read_bytes
 
 _FLOWS = ("dailyOutput", "dailyConsumption")

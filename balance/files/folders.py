@@ -9,7 +9,6 @@ from pathlib import Path, PurePath
 from balance import limits
 from balance.errors import DataError
 from balance.files.reading import read_bytes
-from balance.findings import Finding
 
 # What Unity generates beside `Assets`. Elsewhere, `Library` may well be a building's folder.
 UNITY_OUTPUT = frozenset(
@@ -96,9 +95,3 @@ def mentions(path: Path, words: Iterable[str]) -> bool:
         content = read_bytes(path)
     content = content.replace(b"\0", b"").lower()
     return any(word.lower().encode() in content for word in words)
-
-
-def passed_over(path: Path, reason: str, fix: str = "load it on its own") -> Finding:
-    """The note that a file or folder, which might have held buildings, was left out."""
-    message = f"{path.name} was passed over: {reason}. If you meant it, {fix}."
-    return Finding("info", "passed-over", path.name, message, str(path))

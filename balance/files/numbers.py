@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from balance.files.text_edit import digits
 
 _MARKS = ".,"
+_LONGEST = 100
 _SPACED_GROUP = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 _FORMS = {
     mark: re.compile(
@@ -22,8 +24,8 @@ class NumberStyle:
     """The decimal mark of one table, learnt from its numbers that have only one reading."""
 
     def __init__(self, cells: Iterable[Any], delimiter: str) -> None:
-        readings = (_readings(cell) for cell in cells if isinstance(cell, str))
-        self._shown = {mark for reading in readings if len(reading) == 1 for mark in reading}
+        marked = (cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell))
+        self._shown = {mark for each in map(readings, marked) if len(each) == 1 for mark in each}
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
         self._usual = "," if delimiter == ";" else "."
 
@@ -33,12 +35,12 @@ class NumberStyle:
 
     def read(self, cell: Any) -> Any:
         """The number in a cell, or the cell if it holds none. `ValueError` if it could be two."""
-        readings = _readings(cell) if isinstance(cell, str) else {}
-        values = sorted(set(readings.values()))
+        by_mark = readings(cell) if isinstance(cell, str) else {}
+        values = sorted(set(by_mark.values()))
         if len(values) <= 1:
             return values[0] if values else cell
         if len(self._shown) == 1 or (not self._shown and self._usual in cell):
-            return readings[self.decimal_mark]
+            return by_mark[self.decimal_mark]
         small, large = (write_number(value, self.decimal_mark) for value in values)
         raise ValueError(
             f"{cell.strip()!r} could have decimals or a thousands separator. "
@@ -51,13 +53,16 @@ def write_number(value: float, decimal_mark: str, *, like: str = "") -> str:
     written = digits(value)
     if "." not in written and decimal_mark in like:
         written += ".0"
-    if len(set(_readings(written).values())) > 1:
+    if len(set(readings(written).values())) > 1:
         written += "0"
     return written.replace(".", decimal_mark)
 
 
-def _readings(cell: str) -> dict[str, float]:
+@lru_cache(maxsize=2**14)
+def readings(cell: str) -> dict[str, float]:
     """The value under each decimal mark with which the text is a number."""
+    if len(cell) > _LONGEST:
+        return {}
     typed = unicodedata.normalize("NFKC", cell).strip().removeprefix("'").replace("−", "-")
     typed = _SPACED_GROUP.sub("", typed)
     return {

@@ -1,0 +1,119 @@
+"""JSONPath (RFC 9535) over trees: each match knows its place, also beyond a reference."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+
+import jsonpath_rfc9535 as rfc9535
+from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
+from jsonpath_rfc9535.selectors import JSONPathSelector, NameSelector
+
+from balance import limits
+from balance.errors import DataError
+from balance.files.tree import Node, Reference
+
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_QUOTE_NAMES = "Write a name with spaces or signs as $['Cycle time']."
+
+
+class JsonPath:
+    """A compiled path. `..` does not pass through references, which may form cycles."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        _refuse_costly(text)
+        try:
+            query = rfc9535.compile(text)
+        except (rfc9535.JSONPathError, ValueError, OverflowError, RecursionError) as error:
+            cause = f"{text!r} is not a valid path ({str(error).splitlines()[0]})"
+            raise DataError(cause, fix=_QUOTE_NAMES) from None
+        self._segments = query.segments
+        # Of a path that leads to one place at most, its names and positions.
+        self._steps: list[str | int] | None = None
+        if query.singular_query():
+            selectors = (each for segment in query.segments for each in segment.selectors)
+            self._steps = [getattr(each, "name", getattr(each, "index", 0)) for each in selectors]
+
+    @property
+    def is_singular(self) -> bool:
+        return self._steps is not None
+
+    @property
+    def names(self) -> list[str]:
+        """The names of fields that it mentions, in filters too."""
+        selectors = (each for segment in self._segments for each in segment.selectors)
+        filtered = re.findall(r"""@(?:\.(\w+)|\[['"](.*?)['"]\])""", self.text)
+        named = [each.name for each in selectors if isinstance(each, NameSelector)]
+        return [*named, *map("".join, filtered)]
+
+    def find(self, start: Node) -> list[Node]:
+        """Every match. A singular path gives one node, even if its value is absent."""
+        if self._steps is not None:
+            for step in self._steps:
+                if isinstance(step, int) and step < 0 and isinstance(start.value, list):
+                    step += len(start.value) if -step <= len(start.value) else 0
+                start = start.child(step)
+            return [start]
+        nodes = [start]
+        for segment in self._segments:
+            descends = isinstance(segment, JSONPathRecursiveDescentSegment)
+            parents = self._limited(_descendants(nodes), start) if descends else nodes
+            selected = (
+                child
+                for parent in parents
+                for selector in segment.selectors
+                for child in self._select(selector, parent, start)
+            )
+            nodes = self._limited(selected, start)
+        return nodes
+
+    def _select(self, selector: JSONPathSelector, node: Node, root: Node) -> list[Node]:
+        theirs = rfc9535.JSONPathNode(value=node.value, location=(), parent=None, root=root.value)
+        try:
+            return [node.child(match.location[-1]) for match in selector.resolve(theirs)]
+        except (rfc9535.JSONPathError, RecursionError, TypeError) as error:
+            raise node.error(f"the path {self.text} cannot be followed ({error!s:.80})") from None
+
+    def _limited(self, nodes: Iterable[Node], start: Node) -> list[Node]:
+        found = list(islice(nodes, limits.PATH_MATCHES + 1))
+        if len(found) > limits.PATH_MATCHES:
+            cause = f"the path {self.text} passes more than {limits.PATH_MATCHES:,} values"
+            raise start.error(cause)
+        return found
+
+
+@lru_cache(maxsize=4096)
+def json_path(text: str) -> JsonPath:
+    return JsonPath(text)
+
+
+def path_to(name: str) -> str:
+    """The path of the field with this name."""
+    if re.fullmatch(r"[^\W\d]\w*", name):
+        return f"$.{name}"
+    escaped = re.sub(r"['\\]", r"\\\g<0>", name)
+    return "$['" + re.sub(r"[\0-\x1f]", lambda sign: f"\\u{ord(sign[0]):04x}", escaped) + "']"
+
+
+def _refuse_costly(text: str) -> None:
+    """The steps of a path are counted as it is followed, but not those inside its filters."""
+    limits.refuse_above(limits.PATH_LENGTH, len(text), "characters in a path")
+    filters = _QUOTED.sub("''", text).partition("?")[2]
+    repeats = re.search(r"[@$][\w.*\[\]']*\[[^\]]*,", filters)
+    if filters.count("?") > 2 or re.search(r"[@$][\w.*\[\]']*\.\.", filters) or repeats:
+        cause = f"the filters of {text!r} could take too long"
+        raise DataError(cause, fix="Use three at most, with no .. and no [a, b] inside them.")
+    if re.search(r"\$[\w.\[\]']*[*?:]", filters):
+        cause = f"the filter of {text!r} searches the whole record for each item"
+        raise DataError(cause, fix="Use a lookup.")
+
+
+def _descendants(nodes: Iterable[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield node
+        yield from _descendants(
+            child
+            for child in node.children()
+            if isinstance(child.value, dict | list) and not isinstance(child.value, Reference)
+        )

@@ -1,0 +1,303 @@
+"""A mapping file, whatever the kind of game: its rules, their files, and its lookups."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+import tomlkit
+
+from balance.errors import DataError, Faults, suggest
+from balance.files.folders import files_under, natural_order, root_of
+from balance.files.opening import DATA_SUFFIXES, Opener, memory_tree
+from balance.files.reading import Settings, read_settings, read_text, settings_file
+from balance.files.tree import Node, Tree
+from balance.files.values import Scope, Value
+from balance.formatting import listing
+
+MAPPING_FILE = "mapping.toml"
+WHERE = ("files", "sheet", "each")
+"""The fields with which a rule says where its records are."""
+
+_OUR_FILES = (MAPPING_FILE, "scenario.toml", "rules.toml", "unity.toml")
+_BUILT_IN = ("file", "parent")
+
+
+class Rule:
+    """One table of a mapping. Each of its `fields` is a `Value`, which is false if left out."""
+
+    def __init__(self, mapping: "FileMapping", written: Any, place: str, fields: Iterable[str]):
+        self.mapping, self.place = mapping, place
+        if not isinstance(written, Mapping):
+            raise self.error("should be a table of names and values")
+        self.written = {str(name).strip().casefold(): value for name, value in written.items()}
+        known = list(fields)
+        for name in (name for name in self.written if name not in known):
+            fix = suggest(name, known) or f"The fields are {listing(known, 30)}."
+            raise self.error("is not a known field here", name, fix)
+        self._values: dict[str, Value] = {}
+
+    def __getitem__(self, name: str) -> Value:
+        if name not in self._values:
+            value = Value(self.written.get(name), self.mapping.name, self._place(name))
+            self._values[name] = value
+            self.mapping.values.append(value)
+        return self._values[name]
+
+    def rules(self, name: str, fields: Iterable[str]) -> list["Rule"]:
+        """The tables `[[name]]` inside this one."""
+        written = self.written.get(name, [])
+        tables = written if isinstance(written, list | tuple) else [written]
+        return [
+            Rule(self.mapping, table, f"{self._place(name)} {number}", fields)
+            for number, table in enumerate(tables, 1)
+        ]
+
+    def texts(self, name: str) -> list[str]:
+        """A setting that is one text, or a list of them."""
+        written = self.written.get(name, [])
+        texts = list(written) if isinstance(written, list | tuple) else [written]
+        if not all(isinstance(each, str) and each for each in texts):
+            raise self.error("should be text in quotes", name)
+        return texts
+
+    def each(self, scope: Scope) -> list[Scope]:
+        """The records that `each` finds from the current one; by default, that one."""
+        if not self["each"]:
+            return [scope]
+        if len(self["each"].paths) != len(self.texts("each")):
+            raise self.error("should be a path, which starts with $", "each")
+        return [scope.at(node) for node in self["each"].nodes(scope) if node.present]
+
+    def error(self, cause: str, name: str = "", fix: str = "") -> DataError:
+        return DataError(cause, file=self.mapping.name, place=self._place(name), fix=fix)
+
+    def _place(self, name: str) -> str:
+        return ", ".join(filter(None, (self.place, name)))
+
+
+class FileMapping:
+    """A mapping, applied to one source: a file, a folder, a tree, or values in memory.
+
+    `kinds` are the tables that it may have, such as "buildings". It reads no file outside the
+    source's folder. `top.rules(kind, fields)` gives its rules, and `records` what they find.
+    """
+
+    def __init__(self, settings: Settings, source: Any, kinds: Iterable[str]) -> None:
+        written, self.name = read_settings(settings, "the mapping")
+        self.file, self.source = settings_file(settings), source
+        self.values: list[Value] = []
+        self.opened: dict[Tree, None] = {}
+        self.unmatched: dict[str, dict[str, None]] = {}  # by lookup, what it did not find
+        self.is_partial = False  # the source is only some of the files that it was written for
+        self.top = Rule(self, written, "", ("encoding", "lookups", *kinds))
+        self.opener = Opener(self._encoding())
+        self._titles = _titles(written)
+        self._lookups = self._read_lookups()
+        self._indexes: dict[tuple[str, Tree | None], dict[str, Node]] = {}
+        self._memory = source if isinstance(source, Tree) else None
+        self._patterns: dict[str, str] = {}  # each glob, from the source's folder
+
+    def records(self, rule: Rule, files: Sequence[Path] | None = None) -> list[Scope]:
+        """What a rule finds in its files, or in these."""
+        return [scope for tree in self.trees(rule, files) for scope in self._records(rule, tree)]
+
+    def trees(self, rule: Rule, files: Sequence[Path] | None = None) -> list[Tree]:
+        if not isinstance(self.source, Path):
+            self._memory = self._memory or memory_tree(self.source, "the data", self._titles)
+            return [self._memory]
+        trees = []
+        with Faults() as faults:
+            for path in self.files(rule) if files is None else files:
+                for sheet in rule.texts("sheet") or [None]:  # type: ignore[list-item]
+                    with faults.caught():
+                        trees += self.opener.trees(path, sheet, self._titles)
+        self.opened |= dict.fromkeys(trees)
+        return trees
+
+    def files(self, rule: Rule) -> list[Path]:
+        """A rule's files, in natural order. If the source is one of its files, only that one."""
+        if not (patterns := rule.texts("files")):
+            found = files_under(self.source) if self.source.is_dir() else [self.source]
+            found = [path for path in found if path == self.source or self._is_data(path)]
+        else:
+            found = [path for pattern in patterns for path in self._matches(rule, pattern)]
+        root = root_of(self.source).resolve()
+        for path in (path for path in found if path != self.source):
+            if not path.resolve().is_relative_to(root):
+                raise rule.error(f"{path.name} is a link that leads out of the project", "files")
+        if self.source in found and len(found) > 1 and rule not in self._lookups.values():
+            self.is_partial, found = True, [self.source]
+        return sorted(set(found), key=natural_order)
+
+    def require_matches(self) -> None:
+        """Raise a `DataError` for each path that matched in no record: it is likely misspelt."""
+        with Faults(self.name) as faults:
+            for value in self.values if not self.is_partial else ():
+                for path in (path for path in value.paths if path.tried and not path.matched):
+                    unseen = [name for name in path.example.names if name not in path.seen]
+                    fix = suggest(unseen[0], path.seen) if unseen else ""
+                    if not fix and path.seen:
+                        fix = f"The fields there are {listing(sorted(path.seen), 12)}."
+                    faults.add(f"{path.text} matches in no record", place=value.place, fix=fix)
+
+    @property
+    def needed(self) -> set[Path]:
+        """Every file that was read for it, but for its own."""
+        return {path for tree in self.opened for path in (Path(tree.file), *tree.needed)}
+
+    def exported(self, more: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
+        """Its text for a copy of the source's folder, with `more` rules of each kind."""
+        text = read_text(self.file) if self.file else tomlkit.dumps(_stated(self.top.written))
+        document = tomlkit.parse(text)
+        alone = isinstance(self.source, Path) and self.source.is_file()
+        for kind, tables in document.items():
+            is_lookups = kind.casefold() == "lookups"
+            rules = (
+                tables.values() if is_lookups else tables if isinstance(tables, list) else [tables]
+            )
+            for rule in (rule for rule in rules if isinstance(rule, dict)):
+                old = rule.get("files", [])
+                old = [old] if isinstance(old, str) else list(old)
+                new = [self._patterns.get(pattern, pattern) for pattern in old]
+                if not old and alone and not is_lookups and len(self.needed) > 1:
+                    new = [self.source.name]
+                if new != old:
+                    rule["files"] = new[0] if len(new) == 1 else new
+        for kind, added in more.items():
+            if added:
+                old = document.get(kind, [])
+                if not isinstance(old, list):
+                    document[kind] = [old.unwrap()]
+                document.setdefault(kind, tomlkit.aot()).extend(added)
+        return tomlkit.dumps(document)
+
+    def _records(self, rule: Rule, tree: Tree) -> list[Scope]:
+        top = Scope(tree.top, self._named)
+        if rule["each"]:
+            return rule.each(top)
+        # A file that is a list can be no record, but its items can.
+        nodes = tree.top.items() if isinstance(tree.root, list) else tree.records()
+        return [top.at(node) for node in nodes if node.present]
+
+    def _matches(self, rule: Rule, pattern: str) -> list[Path]:
+        """A glob starts from the mapping's folder or, if that finds nothing, from the source's."""
+        parts = PurePosixPath(pattern.replace("\\", "/")).parts
+        if not parts or ".." in parts or PureWindowsPath(pattern).anchor or pattern[0] == "~":
+            fix = "Give a path inside the game's folder, with no '..'."
+            raise rule.error(f"{pattern!r} leads out of the project", "files", fix)
+        root = root_of(self.source)
+        ways = [parts]
+        if self.file:
+            between = Path(os.path.relpath(self.file.parent, root.resolve())).parts
+            down = root.resolve().parts[-len(between) :] if set(between) == {".."} else None
+            if down and parts[: len(down)] == down:
+                ways.insert(0, parts[len(down) :])
+            elif ".." not in between:
+                ways.insert(0, (*between, *parts))
+        for way in ways:
+            glob = "/".join(way) + ("/*" if way[-1:] == ("**",) else "")
+            try:
+                found = [path for path in _glob(root, glob) if path.name not in _OUR_FILES]
+            except (ValueError, OSError, IndexError, NotImplementedError) as error:
+                raise rule.error(f"{pattern!r} is not a valid pattern ({error})", "files") from None
+            if found:
+                self._patterns[pattern] = pattern if way == parts else glob
+                return found
+        fix = suggest(parts[-1], (path.name for path in root.iterdir()))
+        raise rule.error(f"no file in {root} matches {pattern!r}", "files", fix)
+
+    def _is_data(self, path: Path) -> bool:
+        is_ours = path.name.casefold() in _OUR_FILES or path.resolve() == self.file
+        return (
+            path.suffix.lower() in DATA_SUFFIXES and path.suffix.lower() != ".txt" and not is_ours
+        )
+
+    def _encoding(self) -> str | None:
+        for encoding in self.top.texts("encoding"):
+            try:
+                "".encode(encoding)
+                name = codecs.lookup(encoding).name
+            except (LookupError, ValueError):
+                fix = "Excel saves 'cp1252' in Western Europe, and 'gbk' in China."
+                raise self.top.error(f"{encoding!r} is not known", "encoding", fix) from None
+            return None if name.startswith("utf") else name
+        return None
+
+    def _read_lookups(self) -> dict[str, Rule]:
+        written = self.top.written.get("lookups", {})
+        if not isinstance(written, Mapping):
+            raise self.top.error("should be tables with names, as [lookups.machine]", "lookups")
+        fields = (*WHERE, "key", "by")
+        lookups = {name: Rule(self, written[name], f"lookups.{name}", fields) for name in written}
+        for rule in lookups.values():
+            for name in (name for name in ("key", "by") if not rule[name]):
+                raise rule.error("is missing", name)
+            for value in (rule["each"], rule["key"], rule["by"]):
+                earlier = list(lookups)[: list(lookups.values()).index(rule)]
+                if any(path.start not in ("", *_BUILT_IN, *earlier) for path in value.paths):
+                    cause = "may use only the lookups above it"
+                    raise DataError(cause, file=self.name, place=value.place)
+        return lookups
+
+    def _named(self, name: str, scope: Scope) -> Node | None:
+        """What `$name` stands for."""
+        if name in _BUILT_IN:
+            scopes = list(scope.outwards())
+            return scopes[-1 if name == "file" else min(1, len(scopes) - 1)].record
+        if name not in self._lookups:
+            fix = suggest(name, self._lookups) or f"A field of the record is $.{name}."
+            raise DataError(f"there is no [lookups.{name}] for ${name}", file=self.name, fix=fix)
+        rule = self._lookups[name]
+        sought = next(filter(None, map(rule["by"].text, scope.outwards())), "")
+        index = self._index(name, list(scope.outwards())[-1].record.tree)
+        if sought and sought not in index:
+            self.unmatched.setdefault(name, {})[sought] = None
+        return index.get(sought)
+
+    def _index(self, name: str, home: Tree) -> dict[str, Node]:
+        """A lookup's records by key. With no `files`, they are in the file of the record."""
+        rule = self._lookups[name]
+        key = name, None if rule.texts("files") else home
+        if key not in self._indexes:
+            if rule.texts("files") or rule.texts("sheet"):
+                scopes = self.records(rule, None if rule.texts("files") else [Path(home.file)])
+            else:
+                scopes = self._records(rule, home)
+            self._indexes[key] = index = {}
+            for scope in scopes:
+                for node in (item for found in rule["key"].nodes(scope) for item in found.items()):
+                    index.setdefault(node.text(), scope.record)
+        return self._indexes[key]
+
+
+def _glob(root: Path, pattern: str) -> Iterator[Path]:
+    """Without hidden files and Office's lock files. A name may hold [ and ] for themselves."""
+    for path in [root / pattern] if (root / pattern).is_file() else root.glob(pattern):
+        if path.is_file() and not any(
+            p.startswith((".", "~$")) for p in path.relative_to(root).parts
+        ):
+            yield path
+
+
+def _titles(written: Any) -> list[str]:
+    """The names that a mapping's paths mention, among which are the titles of its tables."""
+    if isinstance(written, Mapping | list | tuple):
+        inner = written.values() if isinstance(written, Mapping) else written
+        return [title for each in inner for title in _titles(each)]
+    if not (isinstance(written, str) and written.startswith("$")):
+        return []
+    try:
+        numbers = range(1, 10) if "{n}" in written else [1]
+        values = [Value(written.replace("{n}", str(n)), "", "") for n in numbers]
+        return [name for value in values for name in value.paths[0].example.names]
+    except DataError:
+        return []  # The rule that has this path reports it.
+
+
+def _stated(written: Any) -> Any:
+    """A mapping from memory as TOML can hold it."""
+    if isinstance(written, Mapping):
+        return {name: _stated(value) for name, value in written.items() if value is not None}
+    return list(map(_stated, written)) if isinstance(written, list | tuple) else written

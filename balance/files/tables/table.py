@@ -1,0 +1,223 @@
+"""The rows of a sheet as a tree: a list of objects by column title."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from balance.errors import DataError
+from balance.files.numbers import NumberStyle, readings
+from balance.files.tables.sheet import HEADER_ROWS, Cell, Sheet, text
+from balance.files.tree import Steps, Tree, Typed, Unreadable, folded
+
+Columns = Mapping[str, int]
+"""The position of each column, by its title."""
+
+TOTAL = re.compile(r"\b(grand |sub|sous-)?tota(ls?|ux)\b|\b(sum|somme)\b|合计|总计|小计|汇总")
+TYPE = re.compile(r"(u?int\d*|long|float|double|number|str(ing)?|text|bool(ean)?)(\[\])?", re.I)
+
+_NOTES = re.compile(r"note|comment|descr|remar|备注|描述|说明", re.IGNORECASE)
+_ROWS_OF_TITLES = 4
+
+
+class Table(Tree):
+    """Some rows of a sheet, each under its header. An empty cell is absent."""
+
+    format = "table"
+    is_list_of_records = True
+
+    def __init__(self, sheet: Sheet, rows: Sequence[tuple[int, Columns]], header: int) -> None:
+        self.sheet, self.header, self._rows = sheet, header, rows
+        cells = (cell for row, _ in rows for cell in sheet.rows[row])
+        self.style = NumberStyle(cells, sheet.delimiter)
+        super().__init__([_record(sheet.shown(row), columns) for row, columns in rows], sheet.file)
+
+    @cached_property
+    def titles(self) -> list[str]:
+        return list(dict.fromkeys(title for _, columns in self._rows for title in columns))
+
+    def row(self, steps: Steps) -> int:
+        """The row of the sheet that holds a record or one of its values."""
+        return self._rows[int(steps[0])][0]
+
+    def place(self, steps: Steps) -> str:
+        if not steps or steps[0] not in range(len(self._rows)):
+            return self.sheet.place(self.header)
+        return ", ".join([self.sheet.place(self.row(steps)), *map(str, steps[1:])])
+
+    def number(self, steps: Steps, value: Any) -> Any:
+        if self.sheet.delimiter == "," and (cell := self._cell(steps)):
+            self._refuse_split_number(*cell)
+        return self.style.read(value)
+
+    def address(self, steps: Steps) -> Hashable:
+        return self.file, self.sheet.name, *(self._cell(steps) or steps)
+
+    def followers(self, steps: Steps) -> Mapping[Hashable, str]:
+        return self.sheet.followers(cell) if (cell := self._cell(steps)) else {}
+
+    def refusal(self, steps: Steps, value: Any) -> str:
+        cell = self._cell(steps)
+        return self.sheet.refusal(cell) if cell else f"the table has no column {steps[-1]!r}"
+
+    def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
+        values = {cell: value for steps, value in edits.items() if (cell := self._cell(steps))}
+        return self.sheet.edit(original, values, self.style.decimal_mark)
+
+    def _cell(self, steps: Steps) -> Cell | None:
+        if len(steps) != 2 or steps[0] not in range(len(self._rows)):
+            return None
+        row, columns = self._rows[int(steps[0])]
+        column = columns.get(str(steps[1]))
+        return None if column is None else (self.sheet.holder(row, column), column)
+
+    def _refuse_split_number(self, row: int, column: int) -> None:
+        """Unquoted, 1,5 is two cells of a comma-separated row, and would read as 1."""
+        cells = self.sheet.rows[row]
+        if column + 1 >= len(cells) or not cells[column][-1:].isdecimal():
+            return
+        if not re.fullmatch(r"\d+(\.\d+)?", cells[column + 1]) or "." in cells[column]:
+            return
+        title = "".join(self.sheet.rows[self.header][column + 1 : column + 2])
+        overflows = len(cells) > self._width or any(map(text, cells[self._titled :]))
+        if overflows or not title or _NOTES.search(title) or column + 1 in self._text_columns:
+            number = f"{cells[column].strip()},{cells[column + 1]}"
+            raise ValueError(
+                f"{number} looks like one number, split over two cells by its comma. "
+                "Write it with a decimal point and no thousands separator"
+            )
+
+    @cached_property
+    def _titled(self) -> int:
+        """How many columns have a title, or are filled too often to be a slip."""
+        counts = Counter(
+            column
+            for row, _ in self._rows
+            for column, cell in enumerate(self.sheet.rows[row])
+            if cell and not cell.strip().isdecimal()
+        )
+        return 1 + max([*counts, *(max(columns.values()) for _, columns in self._rows)])
+
+    @cached_property
+    def _width(self) -> int:
+        usual = Counter(len(self.sheet.rows[row]) for row, _ in self._rows).most_common(1)[0][0]
+        return max(usual, len(self.sheet.rows[self.header]))
+
+    @cached_property
+    def _text_columns(self) -> set[int]:
+        """Those in which most filled cells hold no digit."""
+        balance: Counter[int] = Counter()
+        for row, _ in self._rows:
+            for column, cell in enumerate(self.sheet.rows[row]):
+                if any(map(str.isalnum, cell)):
+                    balance[column] += -2 if any(map(str.isdigit, cell)) else 1
+        return {column for column, lead in balance.items() if lead > 0}
+
+
+def table_of(sheet: Sheet, titles: Iterable[str] = (), header: int | None = None) -> Table:
+    """The rows under a sheet's header, without comments, totals and rows of units or types.
+
+    The header is the first row with the most of the `titles` that are sought, whose spelling its
+    columns then take. A later row that repeats it may put them in another order.
+    """
+    sought = {folded(title): title for title in titles if folded(title)}
+    header = _find_header(sheet, sought) if header is None else header
+    if not sheet.rows:
+        return Table(sheet, [], 0)
+    columns = _columns(sheet, header, sought)
+    own = {folded(title): title for title in columns}
+    rows = []
+    for row in _data_rows(sheet, header):
+        cells = sheet.rows[row]
+        is_header = folded(text(next(filter(text, cells)))) in own and (
+            sum(folded(text(cell)) in own for cell in cells) >= max(2, len(own) - 1)
+        )
+        if is_header:
+            columns = _columns(sheet, row, own)
+        else:
+            rows.append((row, columns))
+    return Table(sheet, rows, header)
+
+
+def is_number(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return bool(readings(cell.removesuffix("%")))
+    return isinstance(cell, int | float) and not isinstance(cell, bool)
+
+
+def _find_header(sheet: Sheet, sought: Mapping[str, str]) -> int:
+    rows = [[cell for cell in cells if text(cell)] for cells in sheet.rows[:HEADER_ROWS]]
+    matches = [len({folded(text(cell)) for cell in cells} & sought.keys()) for cells in rows]
+    widest = max(map(len, rows), default=0)
+    full = [2 * len(cells) > widest and not all(map(is_number, cells)) for cells in rows]
+    return max(range(len(rows)), key=lambda row: (matches[row], full[row], -row), default=0)
+
+
+def _columns(sheet: Sheet, row: int, spellings: Mapping[str, str]) -> Columns:
+    """A title that repeats is numbered, as in `Qty`, `Qty #2`."""
+    titles = [" ".join(text(cell).split()) for cell in sheet.shown(row)]
+    columns: dict[str, int] = {}
+    for column, title in enumerate(titles):
+        if (spelling := spellings.get(folded(title), title)) not in titles:
+            title = spelling
+        if (
+            title in columns
+            and folded(title) in spellings
+            and f"{title} #2" not in spellings.values()
+        ):
+            cause, fix = f"has the column {title!r} twice", "Rename one of them."
+            raise DataError(cause, file=sheet.file, place=sheet.place(row), fix=fix)
+        name, count = title, 1
+        while name in columns:
+            count += 1
+            name = f"{title} #{count}"
+        if title:
+            columns[name] = column
+    return columns
+
+
+def _data_rows(sheet: Sheet, header: int) -> Iterator[int]:
+    below = range(header + 1, len(sheet.rows))
+    filled = [row for row in below if any(map(text, sheet.rows[row]))]
+    first, rest = filled[:_ROWS_OF_TITLES], filled[_ROWS_OF_TITLES:]
+    while first and _says_more_of_titles(sheet, first[0], [*first[1:], *rest[:20]]):
+        first.pop(0)
+    for row in (*first, *rest):
+        label, *others = filter(None, map(text, sheet.rows[row]))
+        is_comment = label.startswith(("#", "//")) and not label.endswith(("!", "?", "/A"))
+        if is_comment and not any(map(is_number, others)):
+            continue
+        if not (TOTAL.fullmatch(label.casefold().rstrip(":： ")) and all(map(is_number, others))):
+            yield row
+
+
+def _says_more_of_titles(sheet: Sheet, row: int, later: Sequence[int]) -> bool:
+    """Whether a row under the header holds types, units or translations."""
+    cells = {column: text(cell) for column, cell in enumerate(sheet.rows[row]) if text(cell)}
+    if any(is_number(cell) or isinstance(cell, Unreadable) for cell in sheet.rows[row]):
+        return False
+    if 2 * sum(bool(TYPE.fullmatch(cell)) for cell in cells.values()) > len(cells):
+        return True
+    if all(re.fullmatch(r"[(（\[].*[])）]", cell) for cell in cells.values()):
+        return True
+    numeric = {
+        column for each in later for column, cell in enumerate(sheet.rows[each]) if is_number(cell)
+    }
+    worded = [column for column in numeric if re.match(r"[^\W\d]", cells.get(column, ""))]
+    return len(worded) >= 2 and len(worded) == len(numeric & cells.keys())
+
+
+def _record(cells: Sequence[Any], columns: Columns) -> dict[str, Any]:
+    width = len(cells)
+    values = ((title, cells[column]) for title, column in columns.items() if column < width)
+    values = ((title, _value(cell) if type(cell) is str else cell) for title, cell in values)
+    return {title: value for title, value in values if value is not None}
+
+
+@lru_cache(maxsize=2**14)
+def _value(cell: str) -> Any:
+    """Text that can only be one number is that number, so that a filter can compare it."""
+    shown = text(cell)
+    values = set(readings(shown).values())
+    return Typed.of(values.pop(), shown) if len(values) == 1 else shown or None

@@ -1,0 +1,227 @@
+"""xlsx workbooks. They are edited inside the archive, which keeps formulas, styles and charts."""
+
+import io
+import re
+import warnings
+from collections.abc import Hashable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+from zipfile import ZipFile
+
+from balance import limits
+from balance.errors import DataError
+from balance.files.numbers import readings
+from balance.files.reading import read_bytes
+from balance.files.tables.formulas import Address, Formulas
+from balance.files.tables.sheet import Cell, Sheet
+from balance.files.text_edit import digits
+from balance.files.tree import Unreadable
+
+_COLUMNS_READ = 1024
+_MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
+_ROW = r'<((?:\w+:)?)row\b[^>]*\br="{number}"[^>]*>(.*?)</\1row>'
+_CELL = r'<{prefix}c\b([^>]*?\br="([A-Z]+)\d+"[^>]*?)(?:/>|>(.*?)</{prefix}c>)'
+_UNSAVED = Unreadable(
+    "is a formula with no saved value",
+    "Open the workbook in a spreadsheet program and save it, to compute it.",
+)
+# What the standard puts after <calcPr>.
+_AFTER_CALCULATION = (
+    "oleSize|customWorkbookViews|pivotCaches|smartTagPr|smartTagTypes|webPublishing"
+    "|fileRecoveryPr|webPublishObjects|extLst"
+)
+
+
+class UnreadableWorkbook(DataError):
+    """A workbook that does not open, so that nobody can tell what it holds."""
+
+
+@dataclass(eq=False)
+class Worksheet(Sheet):
+    member: str = ""  # its file in the archive
+    formulas: Formulas = field(default_factory=lambda: Formulas({}, {}))
+
+    def followers(self, cell: Cell) -> Mapping[Hashable, str]:
+        return {
+            (self.file, sheet, row, column): f"sheet {sheet!r}, cell {_name((row, column))}"
+            for sheet, row, column in sorted(self.formulas.followers((self.name, *cell)))
+        }
+
+    def refusal(self, cell: Cell) -> str:
+        formula = self.formulas.texts.get((self.name, *cell))
+        if formula is None or readings(formula.removeprefix("=")):
+            return ""
+        return f"cell {_name(cell)} holds the formula {formula:.60}"
+
+    def edit(self, original: bytes, values: Mapping[Cell, Any], decimal_mark: str) -> bytes:
+        edited = io.BytesIO()
+        with ZipFile(io.BytesIO(original)) as source, ZipFile(edited, "w") as target:
+            for member in source.infolist():
+                content = source.read(member)
+                if member.filename == self.member:
+                    xml = content.decode()
+                    for cell, value in values.items():
+                        xml = self._with_value(xml, cell, value)
+                    content = xml.encode()
+                elif member.filename.endswith("workbook.xml"):
+                    content = _asking_to_recalculate(content.decode()).encode()
+                target.writestr(member, content)
+        return edited.getvalue()
+
+    def _with_value(self, xml: str, cell: Cell, value: Any) -> str:
+        from openpyxl.utils import column_index_from_string
+
+        row = re.search(_ROW.format(number=cell[0] + 1), xml, re.DOTALL)
+        prefix = row[1] if row else ""
+        element = re.compile(
+            rf'<{prefix}c\b([^>]*?\br="([A-Z]+)\d+"[^>]*?)(?:/>|>(.*?)</{prefix}c>)', re.S
+        )
+        cells = list(element.finditer(xml, *row.span(2))) if row else []
+        if not cells:
+            place, fix = f"sheet {self.name!r}, cell {_name(cell)}", f"Type {value} there yourself."
+            raise DataError("the cell cannot be found", file=self.file, place=place, fix=fix)
+        start = end = cells[-1].end()
+        attributes, inside = f' r="{_name(cell)}"', ""
+        for old in cells:
+            if (column := column_index_from_string(old[2]) - 1) >= cell[1]:
+                start = end = old.start()
+                if column == cell[1]:
+                    end, attributes, inside = old.end(), old[1], old[3] or ""
+                break
+        is_formula = bool(_FORMULA.search(inside.encode()))
+        return xml[:start] + _element(prefix, attributes, value, is_formula) + xml[end:]
+
+
+def read_workbook(path: Path) -> list[Worksheet]:
+    """Each sheet of a workbook, with the values that its formulas had when it was saved."""
+    content = read_bytes(path)
+    try:
+        with ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings():
+            size = sum(member.file_size for member in archive.infolist())
+            limits.refuse_above(limits.UNPACKED_BYTES, size, "unpacked bytes", file=path)
+            warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+            return _sheets(content, archive, path)
+    except DataError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever zipfile and its parsers raise
+        cause = f"is not a readable xlsx workbook ({error!s:.100})"
+        fix = "Save it again as xlsx, without a password."
+        raise UnreadableWorkbook(cause, file=path, fix=fix) from None
+
+
+def _sheets(content: bytes, archive: ZipFile, path: Path) -> list[Worksheet]:
+    import openpyxl  # slow to import, and most games have no workbook
+
+    members = _members(content)
+    has_formulas = any(_FORMULA.search(archive.read(member)) for member in members.values())
+    formulas = _formulas(content, path) if has_formulas else Formulas({}, {})
+    sheets = []
+    with closing(openpyxl.load_workbook(io.BytesIO(content), True, data_only=True)) as workbook:
+        for name, cells in _cells(workbook, path).items():
+            rows = [
+                [_value(cell, (name, row, at) in formulas.texts) for at, cell in enumerate(line)]
+                for row, line in enumerate(cells)
+            ]
+            hidden = workbook[name].sheet_state != "visible"
+            sheet = Worksheet(
+                rows, str(path), name, hidden, member=members[name], formulas=formulas
+            )
+            sheet.merged = _merged(archive.read(sheet.member), len(rows), path)
+            sheets.append(sheet)
+    return sheets
+
+
+def _cells(workbook: Any, path: Path) -> dict[str, list[Any]]:
+    by_sheet: dict[str, list[Any]] = {}
+    count = 0
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # some programs state them wrongly
+        rows = by_sheet[sheet.title] = []
+        for row in sheet.iter_rows():
+            rows.append(row[:_COLUMNS_READ])
+            count += len(rows[-1]) or 1
+            limits.refuse_above(limits.TABLE_CELLS, count, "cells", file=path)
+    return by_sheet
+
+
+def _formulas(content: bytes, path: Path) -> Formulas:
+    import openpyxl
+
+    with closing(openpyxl.load_workbook(io.BytesIO(content), True)) as workbook:
+        texts: dict[Address, str] = {
+            (name, row, column): str(getattr(cell.value, "text", cell.value))
+            for name, rows in _cells(workbook, path).items()
+            for row, cells in enumerate(rows)
+            for column, cell in enumerate(cells)
+            if cell.data_type == "f"
+        }
+        return Formulas(texts, {name: each.value for name, each in workbook.defined_names.items()})
+
+
+def _members(content: bytes) -> dict[str, str]:
+    """The file in the archive of each sheet."""
+    from openpyxl.reader.excel import ExcelReader
+
+    reader = ExcelReader(io.BytesIO(content), read_only=True)
+    with reader.archive:
+        reader.read_manifest()
+        reader.read_workbook()
+        return {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+
+
+def _merged(xml: bytes, height: int, path: Path) -> dict[Cell, int]:
+    """Read row by row, openpyxl does not tell which cells are merged."""
+    from openpyxl.utils import column_index_from_string
+
+    merged: dict[Cell, int] = {}
+    for letters, top, bottom in _MERGE.findall(xml):
+        column = column_index_from_string(letters.decode()) - 1
+        merged |= {(row, column): int(top) - 1 for row in range(int(top), min(int(bottom), height))}
+        limits.refuse_above(limits.TABLE_CELLS, len(merged), "merged cells", file=path)
+    return merged
+
+
+def _value(cell: Any, is_formula: bool) -> Any:
+    """The value; but the number 1 in the format 000 is the id 001."""
+    if is_formula and cell.value is None and cell.data_type == "n":
+        return _UNSAVED
+    if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return str(cell.value).zfill(len(cell.number_format))
+    return cell.value
+
+
+def _name(cell: Cell) -> str:
+    from openpyxl.utils import get_column_letter
+
+    return f"{get_column_letter(cell[1] + 1)}{cell[0] + 1}"
+
+
+def _element(prefix: str, attributes: str, value: Any, is_formula: bool) -> str:
+    def tag(name: str, inside: str, attributes: str = "") -> str:
+        return f"<{prefix}{name}{attributes}>{inside}</{prefix}{name}>"
+
+    attributes = re.sub(r'\st="\w+"', "", attributes)
+    if value is None:
+        return tag("c", "", attributes)
+    if isinstance(value, bool):
+        return tag("c", tag("v", str(int(value))), f'{attributes} t="b"')
+    if isinstance(value, str):
+        text = tag("t", escape(value), ' xml:space="preserve"')
+        return tag("c", tag("is", text), f'{attributes} t="inlineStr"')
+    # The workbook lists its formula cells elsewhere, so `=4` stays a formula.
+    return tag(
+        "c", "".join(tag(name, digits(value)) for name in "fv"[not is_formula :]), attributes
+    )
+
+
+def _asking_to_recalculate(xml: str) -> str:
+    """The saved values of formulas are out of date once a cell has changed."""
+    xml = re.sub(r'\sfullCalcOnLoad="\w+"', "", xml)
+    asked, count = re.subn(r"<(\w+:)?calcPr\b", r'\g<0> fullCalcOnLoad="1"', xml)
+    following = rf"<(\w+:)?(?:{_AFTER_CALCULATION})\b|</(\w+:)?workbook>"
+    added = r'<\1\2calcPr fullCalcOnLoad="1"/>\g<0>'
+    return asked if count else re.sub(following, added, xml, count=1)

@@ -1,0 +1,244 @@
+"""A file as a tree of plain values, each of which knows its place and how to be rewritten."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date, time
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from balance.errors import DataError
+from balance.files.numbers import NumberStyle
+from balance.files.text_edit import Span
+
+Steps = tuple[str | int, ...]
+"""The names and list positions that lead from the top of a tree to one value."""
+
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "x", "✓", "oui", "vrai", "是"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "off", "0", "non", "faux", "否"), False),
+}
+_FAILED_FORMULA = re.compile(r"#(REF!|N/A|NAME\?|NOM\?|VALUE!|VALEUR!|DIV/0!|NUM!)")
+
+
+class Tree:
+    """Dicts, lists, text and numbers. Each kind of file has a subclass, which can edit it."""
+
+    format = ""  # as a user would call it
+    is_list_of_records = False  # as a table is; else the whole file is one record
+    style = NumberStyle((), "")  # of the numbers that are written as text
+
+    def __init__(self, root: Any, file: str) -> None:
+        self.root = root
+        self.file = file
+        self.needed: set[Path] = set()  # other files, without which this one would not load
+        self.used: set[Steps] = set()  # the values that were read, and all that hold them
+
+    @property
+    def top(self) -> "Node":
+        return Node(self, (), self.root)
+
+    def records(self) -> list["Node"]:
+        """Each row or object, or else the whole file."""
+        return self.top.items() if self.is_list_of_records else [self.top]
+
+    def place(self, steps: Steps) -> str:
+        """Where a value is, for a message."""
+        return "$" + "".join(
+            f".{step}" if str(step).isidentifier() else f"[{step!r:.80}]" for step in steps
+        )
+
+    def number(self, steps: Steps, value: Any) -> Any:
+        """The number that a value stands for, or else the value. May raise `ValueError`."""
+        return self.style.read(value)
+
+    def address(self, steps: Steps) -> Hashable:
+        """Equal for values that are written once, as merged cells and YAML aliases are."""
+        return self.file, steps
+
+    def followers(self, steps: Steps) -> Mapping[Hashable, str]:
+        """The values that are computed from this one: their places, by address."""
+        return {}
+
+    def refusal(self, steps: Steps, value: Any) -> str:
+        """Why `value` cannot be written there, as the end of 'because…'; else nothing.
+
+        The last step may name a field that is absent.
+        """
+        return "it is not in a file of the game"
+
+    def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
+        """The file's content with these values, none of which is refused, and no other change."""
+        raise NotImplementedError
+
+
+class Reference(dict[str, Any]):
+    """Reads as the object at `steps` of `tree`, which may be another file; as text, it is `name`.
+
+    References may form cycles, so whatever walks a whole tree stops at them.
+    """
+
+    name: str
+    tree: Tree
+    steps: Steps
+
+
+class Typed(float):
+    """A number that remembers how it was typed, since `007` and `1.10` may be ids."""
+
+    text: str
+
+    @classmethod
+    def of(cls, value: float, text: str) -> Self:
+        typed = cls(value)
+        typed.text = text
+        return typed
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands for a value that is there but cannot be known. Reading it is an error."""
+
+    cause: str
+    fix: str = ""
+
+
+@dataclass(eq=False)
+class Node:
+    """A value in its tree. The value of a field that is absent is `None`."""
+
+    tree: Tree
+    steps: Steps
+    value: Any
+    within: tuple[str, Span] | None = None  # for a part of a text: that text, and where in it
+
+    @property
+    def present(self) -> bool:
+        return self.value is not None and self.value != ""
+
+    @property
+    def place(self) -> str:
+        return self.tree.place(self.steps)
+
+    @property
+    def address(self) -> Hashable:
+        return self.tree.address(self.steps), self.within and self.within[1]
+
+    def error(self, cause: str, fix: str = "") -> DataError:
+        return DataError(cause, file=self.tree.file, place=self.place, fix=fix)
+
+    def child(self, step: str | int) -> "Node":
+        """A field or an item, whether or not it is there."""
+        value = self.value
+        home = value if isinstance(value, Reference) else self
+        try:
+            inner = value[step] if isinstance(value, dict | list) else None
+        except (LookupError, TypeError):
+            inner = None
+        return Node(home.tree, (*home.steps, step), inner)
+
+    def children(self) -> Iterator["Node"]:
+        if isinstance(self.value, dict):
+            return (self.child(name) for name, _ in self.value.items())
+        return map(self.child, range(len(self.value) if isinstance(self.value, list) else 0))
+
+    def items(self) -> list["Node"]:
+        """The items of a list, for which one item may stand."""
+        if isinstance(self.value, list):
+            return list(self.children())
+        return [self] if self.present else []
+
+    def field(self, *names: str) -> "Node":
+        """The first of these fields that is there, in any letter case; else the first, absent."""
+        for name in names:
+            spellings = self._spellings.get(name.casefold(), ())
+            if len(spellings) > 1:
+                raise self.error(f"the field {name!r} is given twice", "Keep one of them.")
+            if spellings:
+                return self.child(spellings[0])
+        return self.child(names[0])
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for name, _ in self.value.items() if isinstance(self.value, dict) else ():
+            spellings.setdefault(str(name).strip().casefold(), []).append(name)
+        return spellings
+
+    def text(self) -> str:
+        """The value as a name or a sentence; nothing if it is absent."""
+        value = self._read()
+        if isinstance(value, Reference):
+            return value.name
+        if isinstance(value, dict | list):
+            raise self.error(f"should be a name, not {self._kind()}")
+        return as_text(value)
+
+    def number(self, *, percent: bool = False) -> float:
+        """The value as a finite number. With `percent`, `10%` is 0.1."""
+        value, divisor = self._read(), 1
+        if not self.present:
+            raise self.error("is missing")
+        if isinstance(value, date | time):
+            raise self.error("is a date or a time", "Make it a number, and type it again.")
+        if percent and isinstance(value, str) and value.rstrip().endswith(("%", "％")):
+            value, divisor = value.rstrip()[:-1], 100
+        try:
+            value = self.tree.number(self.steps, value)
+        except ValueError as error:
+            raise self.error(str(error)) from None
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise self.error(f"should be a finite number, not {self._kind()}")
+        if not abs(value) < 1e300:
+            raise self.error("should be a finite number")
+        return float(value) if divisor == 1 else float(f"{value / divisor:.15g}")
+
+    def flag(self) -> bool:
+        """The value as yes or no."""
+        if (flag := _FLAGS.get(self.text().strip().casefold() or "no")) is None:
+            raise self.error(f"should be true or false, not {self._kind()}")
+        return flag
+
+    def _read(self) -> Any:
+        steps, used = self.steps, self.tree.used
+        while steps not in used:
+            used.add(steps)
+            steps = steps[:-1]
+        if isinstance(self.value, Unreadable):
+            raise self.error(self.value.cause, self.value.fix)
+        if isinstance(self.value, str) and _FAILED_FORMULA.fullmatch(self.value):
+            raise self.error(f"its formula gives {self.value}", "Fix the formula.")
+        return self.value
+
+    def _kind(self) -> str:
+        if isinstance(self.value, dict | list):
+            return "a list" if isinstance(self.value, list) else "an object"
+        return "true or false" if isinstance(self.value, bool) else f"{as_text(self.value)!r:.60}"
+
+
+def as_text(value: Any) -> str:
+    """A value as it shows. Spreadsheets and pandas hold the id 7 as 7.0."""
+    if isinstance(value, Typed):
+        return value.text
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def plain(values: Any) -> Any:
+    """Values from memory as a file would hold them: dicts and lists, and None for NaN."""
+    if isinstance(values, Mapping):
+        return {str(name): plain(value) for name, value in values.items()}
+    if isinstance(values, list | tuple):
+        return [plain(value) for value in values]
+    if hasattr(values, "tolist"):
+        return plain(values.tolist())
+    return None if isinstance(values, float) and math.isnan(values) else values
+
+
+def folded(title: str) -> str:
+    """A name without its letter case, accents, spaces and signs."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", title).casefold())

@@ -1,0 +1,65 @@
+"""Puts new values where the old ones stand, in any kind of file, and changes nothing else."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from balance.files.numbers import write_number
+from balance.files.reading import read_bytes
+from balance.files.text_edit import Span, replaced
+from balance.files.tree import Node, Steps, Tree
+
+_PERCENT = re.compile(r"\s*[%％]\s*$")
+
+
+class Slot(NamedTuple):
+    """Where a number is written. Times `factor`, what stands there is the number."""
+
+    node: Node
+    factor: float = 1.0
+
+    def written(self, number: float) -> float:
+        """What has to stand in the file."""
+        return (number if self.factor == 1 else float(f"{number / self.factor:.15g}")) + 0.0
+
+    def refusal(self, number: float) -> str:
+        """Why the number cannot be written, as the end of 'because…'; else nothing."""
+        value = self.written(number)
+        return self.node.tree.refusal(self.node.steps, "" if self.node.within else value)
+
+
+def rewritten(values: Iterable[tuple[Node, Any]]) -> dict[Path, bytes]:
+    """The new content of each file in which one of these nodes gets a new value.
+
+    A node may be absent, or a number inside a text. Its tree must not refuse the value.
+    """
+    edits: dict[Tree, dict[Steps, Any]] = defaultdict(dict)
+    parts: dict[tuple[Tree, Steps, str], dict[Span, str]] = defaultdict(dict)
+    for node, value in values:
+        if node.within:
+            text, (start, end) = node.within
+            number = _in_text(node, value, like=text[start:end])
+            parts[node.tree, node.steps, text][start, end] = (
+                number if end > start else f" x{number}"
+            )
+        elif isinstance(node.value, str) and _PERCENT.search(node.value) and type(value) is float:
+            edits[node.tree][node.steps] = _in_text(node, value, like=node.value)
+        else:
+            edits[node.tree][node.steps] = value
+    for (tree, steps, text), replacements in parts.items():
+        edits[tree][steps] = replaced(text, replacements)
+    contents: dict[Path, bytes] = {}
+    for tree, changes in edits.items():  # the sheets of a workbook are trees of one file
+        path = Path(tree.file)
+        contents[path] = tree.edit(contents.get(path) or read_bytes(path), changes)
+    return contents
+
+
+def _in_text(node: Node, number: float, like: str) -> str:
+    if percent := _PERCENT.search(like):
+        number = float(f"{number * 100:.15g}")
+    # In a list, a point can never be taken for a separator.
+    mark = "," if "," in like and node.tree.style.decimal_mark == "," else "."
+    return write_number(number, mark) + (percent[0] if percent else "")
