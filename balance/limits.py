@@ -17,6 +17,7 @@ BUILDINGS = 20_000
 INSTANCES = 100_000
 KEYS = 20_000
 TICKS = 1_000_000
+CYCLES_PER_TICK = 1_000
 # Amounts are counted in millionths in 64 bits, which reach 9.2e12.
 AMOUNT = 10**12
 

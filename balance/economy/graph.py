@@ -46,8 +46,8 @@ def economy_graph(rules: Rules) -> nx.DiGraph:
             pool=key in setup.pools,
             supplied=key in setup.supplied,
         )
-    for building in setup.catalogue.buildings:
-        _add_edges(graph, rules.unit(building))
+    for name in setup.catalogue.buildings:
+        _add_edges(graph, rules.unit(name))
     return graph
 
 

@@ -2,6 +2,7 @@
 
 import networkx as nx
 
+from balance.economy.rules import Blueprint
 from balance.economy.setup import Entry, Setup
 
 
@@ -34,11 +35,8 @@ def _pool_flows(setup: Setup) -> nx.DiGraph:
     flows = nx.DiGraph()
     for position, entry in enumerate(setup.entries):
         for level in entry.levels if entry.count.max else ():
-            building = setup.catalogue.buildings[level]
-            flows.add_edges_from(
-                (position, key) for key in setup.pools & {*building.amounts("add")}
-            )
-            flows.add_edges_from(
-                (key, position) for key in setup.pools & {*building.amounts("sup")}
-            )
+            blueprint = Blueprint(setup.catalogue.buildings[level], setup.time_per_tick)
+            filled, drawn = blueprint.keys("outputs"), blueprint.keys("inputs", "upkeep")
+            flows.add_edges_from((position, key) for key in filled if key in setup.pools)
+            flows.add_edges_from((key, position) for key in drawn if key in setup.pools)
     return flows

@@ -56,6 +56,11 @@ class EconomyResult(Result):
         return self.estimate.table("key", *KEY_COLUMNS).join(resources_table(self.setup))
 
     @cached_property
+    def throughput(self) -> pd.DataFrame:
+        """By end product, which no building of the scenario uses up: `made_per_tick`."""
+        return self.estimate.table("key", "made_per_tick").loc[list(self.rules.end_products)]
+
+    @cached_property
     def shortages(self) -> pd.DataFrame:
         """`building, key, rate`: the share of its turns that missed the key, worst first."""
         return self._pairs("shortage_rate", self._simulation.plan.subjects.shortages, "rate")
@@ -109,7 +114,8 @@ class EconomyResult(Result):
     def replay(self, run: int = 0) -> pd.DataFrame:
         """That very run: `tick, entry, building, copy, state, status, missing`.
 
-        `missing` holds the keys that the turn, or an order that is due, went without.
+        `missing` holds the keys that the turn, or an order that is due, went without. `worked`
+        and `starved` are shares of the tick, and `cycles` counts those that ended in it.
         """
         return replay.replay(self._simulation, self.seed, self._played_run(run))
 

@@ -10,10 +10,12 @@ from fractions import Fraction
 from functools import cache
 
 from balance.economy.spec import MILLION, millionths
+from tests.reference.colony_lines import HALF, lines_of
 from tests.reference.colony_luck import Luck, as_written, own_draw
 from tests.reference.streams import derive, label_key, uniform
 
 STANDING = ("Operational", "Paused")
+TURNS = ("ok", "penurie", "idle")
 SHARES = {
     "uptime": "ok",
     "starved_rate": "penurie",
@@ -27,12 +29,13 @@ SHARES = {
 
 
 def fill_first(setup):
-    def pools(entry, operation):
+    def pools(entry, *operations):
         levels = [setup.catalogue.buildings[name] for name in entry.levels if entry.count.max]
-        return {key for level in levels for key in level.amounts(operation)} & setup.pools
+        effects = [effect for level in levels for effect in level.effects]
+        return {effect.key for effect in effects if effect.operation in operations} & setup.pools
 
     def supplies(one, other):
-        return bool(pools(one, "add") & pools(other, "sup"))
+        return bool(pools(one, "add") & pools(other, "sup", "upkeep"))
 
     def reaches(start, goal):
         seen = [start]
@@ -53,10 +56,10 @@ def fill_first(setup):
 
 
 class Instance:
-    def __init__(self, entry, copy, catalogue, luck):
+    def __init__(self, entry, copy, setup, luck):
         label = entry.label
         self.entry, self.copy = entry, copy
-        self.levels = [catalogue.buildings[name] for name in entry.levels]
+        self.levels = [setup.catalogue.buildings[name] for name in entry.levels]
         self.label = label_key("instance", label, copy)
         self.due = [
             luck.whole(due, "due", label, level)
@@ -74,7 +77,8 @@ class Instance:
         self.container = self.levels[0] if entry.at is None else None
         self.parked = Counter()
         self.ready = {}
-        self.status, self.missing = "", []
+        self.lines = lines_of(entry, self.building, setup.time_per_tick)
+        self.spent, self.missing = Counter(), []  # in this tick
 
     @property
     def building(self):
@@ -104,7 +108,7 @@ class Colony:
         self.setup, self.luck, self.books = setup, Luck(seed, run), Books()
         self.amounts = cache(self._amounts)
         self.instances = [
-            Instance(entry, copy, setup.catalogue, self.luck)
+            Instance(entry, copy, setup, self.luck)
             for entry in setup.entries
             for copy in range(self.luck.whole(entry.count, "count", entry.label))
         ]
@@ -169,18 +173,26 @@ class Colony:
             if self._happens(name, event):
                 self._apply(name, event, present)
         for instance in present:
-            instance.status, instance.missing = "", []
+            instance.spent, instance.missing = Counter(), []
             self._live(instance)
         self._staff(present)
         self._move_reserves()
 
+        for key, share in self.setup.decay.items():
+            spoiled = math.floor(self.level[key] * as_written(share))
+            self.level[key] -= spoiled
+            self.books["wasted"][key] += spoiled
+        self.boosts = Counter()
+        for instance in present:
+            if instance.state == "Operational":
+                self.boosts.update(self.amounts(instance.building.id, "boost"))
         self.full = {key for key in self.setup.pools if self.level[key] == self.capacity[key]}
         self.dry = set()
         if self.setup.order == "shuffled":
             self.run_order.sort(key=lambda instance: derive(self.dice, instance.label))
         for instance in self.run_order:
             if instance.state == "Operational":
-                instance.status = self._take_turn(instance)
+                self._take_turn(instance)
         self._record(present)
 
     def _happens(self, name, event):
@@ -241,15 +253,17 @@ class Colony:
         self._take(cost)
         ticks = math.ceil(as_written(target.build_time) / as_written(self.setup.time_per_tick))
         instance.level, instance.state, instance.until = level, state, self.tick + ticks
+        for line in instance.lines:
+            self.books["wasted"].update(line.held)
+        instance.lines = lines_of(instance.entry, target, self.setup.time_per_tick)
         self._finish(instance)
 
     def _staff(self, present):
         free = math.inf if self.residents is None else self.residents
         for instance in present:
             if instance.state in STANDING:
-                works = not instance.paused
-                if works and instance.building.requires_operator:
-                    works, free = free > 0, free - 1
+                works = not instance.paused and instance.building.operators <= free
+                free -= works * instance.building.operators
                 instance.state = "Operational" if works else "Paused"
 
     def _move_reserves(self):
@@ -270,42 +284,112 @@ class Colony:
                     self._pour(*instance.parked.popitem())
 
     def _take_turn(self, instance):
+        upkeep = self.amounts(instance.building.id, "upkeep")
+        if lacking := self._lacking(upkeep):
+            self._starve(instance, lacking, len(instance.lines))
+            return
+        self._take(upkeep)
+        for line in instance.lines:
+            self._run_line(instance, line)
+
+    def _run_line(self, instance, line):
+        if not line.recipes:
+            instance.spent["ok"] += 1
+            return
+        time = Fraction(1)
+        while time:
+            if not self._deliver(line):
+                instance.spent["idle"] += time
+                return
+            if not line.recipe:
+                lacking = [
+                    {*self._lacking(r.checks), *self._lacking(r.inputs)} for r in line.recipes
+                ]
+                if all(lacking):
+                    self._starve(instance, set().union(*lacking), time)
+                    return
+                line.start(line.recipes[lacking.index(set())])
+                self._take(line.recipe.inputs)
+            cycle = instance.entry.environment
+            worked = line.work(time, as_written(cycle[(self.tick - 1) % len(cycle)]))
+            instance.spent["ok"] += worked
+            time -= worked
+            if line.done == line.recipe.work:
+                self._end_cycle(instance, line)
+
+    def _starve(self, instance, lacking, time):
         name = instance.building.id
-        inputs, outputs = self.amounts(name, "sup"), self.amounts(name, "add")
-        no_room = (
-            key in self.setup.pools and self.level[key] == self.capacity[key] for key in outputs
-        )
-        if instance.entry.idle_when_full and outputs and all(no_room):
-            return "idle"
-        if lacking := {*self._lacking(self.amounts(name, "check")), *self._lacking(inputs)}:
-            instance.missing += lacking
-            self.dry |= lacking
-            self.books["shortage_rate"].update(f"{name}.{key}" for key in lacking)
-            self.books.first_penurie.setdefault(name, self.tick)
-            return "penurie"
-        self._take(inputs)
-        efficiency = self._efficiency(instance)
-        for key, amount in outputs.items():
-            output = math.floor(amount * efficiency + Fraction(1, 2))
+        instance.spent["penurie"] += time
+        instance.missing += lacking
+        self.dry.update(lacking)
+        self.books["shortage_rate"].update({f"{name}.{key}": time for key in lacking})
+        self.books.first_penurie.setdefault(name, self.tick)
+
+    def _end_cycle(self, instance, line):
+        recipe, line.recipe = line.recipe, None
+        recipe.cycles += 1
+        instance.spent["cycles"] += 1
+        efficiency = self._efficiency(instance) * line.exposure / recipe.work
+        made = list(recipe.sure.items())
+        for key, nth, amount, probability in recipe.chances:
+            purpose = (
+                instance.entry.label,
+                instance.copy,
+                instance.building.id,
+                recipe.name,
+                key,
+                nth,
+            )
+            stream = derive(self.luck.stream, label_key("output", *purpose))
+            if uniform(derive(stream, recipe.cycles)) < probability:
+                made.append((key, amount))
+        for key, amount in made:
+            boost = 1 + Fraction(self.boosts[key], MILLION)
+            output = math.floor(amount * efficiency * boost + HALF)
             self.books["produced"][key] += output
-            self._pour(key, output)
-        return "ok"
+            if instance.entry.idle_when_full:
+                line.held[key] += output
+            else:
+                self._pour(key, output)
+        self._deliver(line)
+
+    def _deliver(self, line):
+        """Whether the line holds nothing afterwards."""
+        for key, held in line.held.items():
+            room = self.capacity[key] - self.level[key] if key in self.setup.pools else held
+            self._pour(key, min(held, room))
+            line.held[key] -= min(held, room)
+        return not any(line.held.values())
 
     def _efficiency(self, instance):
-        cycle, building = instance.entry.environment, instance.building
-        labour = instance.skill if building.requires_operator else 1
-        environment = as_written(cycle[(self.tick - 1) % len(cycle)])
+        building = instance.building
+        labour = instance.skill if building.operators else 1
         scattered = own_draw(self.dice, instance.label) * 0x9E3779B9 + 2**31
         spread = 1 + instance.spread * Fraction(scattered % 2**32 - 2**31, 2**31)
-        return instance.base * labour * self.tech.get(building.id, 1) * environment * spread
+        return instance.base * labour * self.tech.get(building.id, 1) * spread
 
     def _record(self, present):
         books = self.books
         for instance in present:
-            name, state, status = instance.building.id, instance.state, instance.status
-            books[status or state][name] += 1
+            name, state, spent = instance.building.id, instance.state, instance.spent
+            status = next((each for each in ("penurie", "ok", "idle") if spent[each]), "")
+            shares = {each: Fraction(spent[each], len(instance.lines)) for each in TURNS}
+            for each, share in shares.items() if status else [(state, 1)]:
+                books[each][name] += share
+            for each in ("ok", "penurie", "cycles"):
+                books[f"all_{each}"][name] += spent[each]
             place = self.tick, instance.entry.label, name, instance.copy + 1
-            books.turns.append((*place, state, status, set(instance.missing)))
+            books.turns.append(
+                (
+                    *place,
+                    state,
+                    status,
+                    set(instance.missing),
+                    shares["ok"],
+                    shares["penurie"],
+                    spent["cycles"],
+                )
+            )
         books["dry"].update(self.dry)
         for key in self.setup.pools:
             books["capacity"][key] += self.capacity[key]
@@ -316,7 +400,8 @@ class Colony:
         books.levels.append(self.level.copy())
 
     def parked(self, key):
-        return sum(instance.parked[key] for instance in self.instances)
+        held = sum(line.held[key] for instance in self.instances for line in instance.lines)
+        return held + sum(instance.parked[key] for instance in self.instances)
 
     def orders(self):
         """Entry, building and ready tick (None if it never was) of each order that fell due."""
@@ -336,8 +421,13 @@ class Colony:
             found |= {f"{column}.{key}": pair for column, pair in self._of_key(key).items()}
         for name, building in self.setup.catalogue.buildings.items():
             turns = found[f"penurie_rate.{name}"][1]
+            needed = {
+                each.key
+                for each in building.effects
+                if each.operation in ("check", "sup", "upkeep")
+            }
             for column, keys, denominator in (
-                ("shortage_rate", {*building.amounts("check"), *building.amounts("sup")}, turns),
+                ("shortage_rate", needed, turns),
                 ("wait_ticks", building.amounts("cost"), 1),
             ):
                 for pair in (f"{name}.{key}" for key in keys):
@@ -350,17 +440,18 @@ class Colony:
 
     def _of_building(self, name):
         spent = {column: self.books[state][name] for column, state in SHARES.items()}
-        ok, penurie = spent["uptime"], spent["starved_rate"]
+        ok, penurie = self.books["all_ok"][name], self.books["all_penurie"][name]
         ordered = [tick for _, building, tick in self.orders() if building == name]
         ready = [tick for tick in ordered if tick]
         return {
             "penurie_rate": (penurie, ok + penurie),
             "ok_turns": (ok, 1),
             "penurie_turns": (penurie, 1),
-            "first_penurie": (self.books.first_penurie.get(name, 0), min(penurie, 1)),
+            "first_penurie": (self.books.first_penurie.get(name, 0), penurie > 0),
             **{column: (ticks, sum(spent.values())) for column, ticks in spent.items()},
             "built_rate": (len(ready), len(ordered)),
             "ready_tick": (sum(ready), len(ready)),
+            "cycles": (self.books["all_cycles"][name], 1),
         }
 
     def _of_key(self, key):
@@ -377,4 +468,6 @@ class Colony:
             "dry_rate": (books["dry"][key], ticks),
             "waste_rate": (min(wasted - books["cut"][key], produced), produced),
             "capacity": (books["capacity"][key] / MILLION, ticks * (key in self.setup.pools)),
+            "made_per_tick": (produced / MILLION / ticks, 1),
+            "used_per_tick": (books["consumed"][key] / MILLION / ticks, 1),
         }

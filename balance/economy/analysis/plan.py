@@ -7,8 +7,8 @@ from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from statistics import fmean
 
-from balance.economy.engine.bounds import most_firings
-from balance.economy.engine.subjects import needed
+from balance.economy.rules import Rules
+from balance.economy.rules.triggers import Change
 from balance.economy.scenario import Range, exactly
 from balance.economy.setup import Entry, Setup
 from balance.economy.spec import OPERATIONS, Building, Operation
@@ -19,7 +19,7 @@ class Plan:
     """Indexes over a setup. `entries` are those that may have an instance."""
 
     def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+        self.setup, self.rules = setup, Rules(setup)
         self.types = setup.catalogue.buildings
         self.entries = tuple(entry for entry in setup.entries if entry.count.max)
         self.positions = {entry.label: at for at, entry in enumerate(self.entries)}
@@ -74,7 +74,7 @@ class Plan:
 
     def needs(self, building: str) -> dict[str, float]:
         """The level that each key must have for one turn."""
-        return {key: level for key, level in needed(self.types[building]).items() if level > 0}
+        return dict(self.rules.unit(building).needs)
 
     def start(self, key: str) -> float:
         """The mean starting level."""
@@ -123,9 +123,8 @@ class Plan:
     def most_given(self, key: str) -> float:
         """The most that the start and the events can give in one run."""
         gifts = (
-            max(event.add[key].max, 0) * most_firings(event, self.setup.ticks)
-            for event in self.setup.events
-            if key in event.add
+            max(change.amount.max, 0) * when.most_firings(self.setup.ticks)
+            for when, change in self.rules.actions(Change, key)
         )
         return round(self.setup.start.get(key, exactly(0.0)).max + sum(gifts), 6)
 

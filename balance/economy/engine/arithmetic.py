@@ -48,6 +48,22 @@ def times(left: Precise, right: Precise) -> Precise:
 
 
 @helper
+def plus(left: Precise, right: Precise) -> Precise:
+    """Knuth's sum, for numbers that are not negative."""
+    total = left[0] + right[0]
+    moved = total - left[0]
+    rest = (left[0] - (total - moved)) + (right[0] - moved) + left[1] + right[1]
+    return total + rest, rest - (total + rest - total)
+
+
+@helper
+def over(dividend: Precise, divisor: float) -> Precise:
+    quotient = dividend[0] / divisor
+    back = times((quotient, 0.0), (divisor, 0.0))
+    return quotient, (dividend[0] - back[0] - back[1] + dividend[1]) / divisor
+
+
+@helper
 def share_of(level: int, keep: int, capacity: int) -> int:
     """`level * keep // capacity`, for a level and a keep of at most the capacity."""
     guess = float(level) * float(keep) / float(capacity)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balance.economy.engine.lanes import first_lanes
-from balance.economy.engine.layout import Row, Table
+from balance.economy.engine.layout import Row, Table, with_attributes
 from balance.economy.engine.memory import prefetch
 from balance.montecarlo.jit import helper, kernel
 
@@ -76,7 +76,7 @@ def place_bins(pilot: NDArray[np.int64]) -> Table:
     guess = np.maximum(most.max(axis=0, initial=0) // 16, 1)
     # The ceiling lies amid the last even bin, where no rounding can move it to another.
     grid["density"] = (bins_for(grid.size).even - 0.5) / np.where(width > 0, width, guess)
-    return grid
+    return with_attributes(grid)
 
 
 def add_levels(levels: Table, runs: int, grid: Table, bins: Table) -> None:

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from numba.core.compiler import Compiler
 
-from balance.economy.engine.layout import LANES
+from balance.economy.engine.layout import LANES, Row
 from balance.montecarlo.jit import Function, helper
 
 # Lanes side by side, or one alone, for which a step compiles to plain code without a loop.
@@ -25,6 +25,11 @@ def lane_step(function: Function) -> Function:
     return cast(Function, numba.jit(pipeline_class=_NoOverlap, **options)(function))
 
 
+def inlined(function: Function) -> Function:
+    """Compile a function into its callers early, so that it shares what `lane_step` knows."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 @helper
 def first_lanes(count: int) -> range:
     """Lanes to loop over. Their bounds are spelled out, or the compiler would not vectorise."""
@@ -35,3 +40,9 @@ def first_lanes(count: int) -> range:
 def flag(holds: bool) -> int:
     """0 or -1, all bits set: `amount & flag` is the amount or nothing; `count -= flag` counts."""
     return -1 if holds else 0
+
+
+@helper
+def rows(span: Row) -> range:
+    """The rows of a span. An index without a sign needs no test for counting from the end."""
+    return range(np.uint64(span.start), np.uint64(span.stop))

@@ -8,6 +8,7 @@ then what changes, with a value for each lane. Amounts are whole millionths.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.core import config
 from numpy.typing import NDArray
 
 Row = Any
@@ -22,6 +23,11 @@ ABSENT, WAITING, CONSTRUCTION, UPGRADING, OPERATIONAL, PAUSED, DAMAGED = range(7
 STATE_NAMES = ("", "Waiting", "UnderConstruction", "Upgrading", "Operational", "Paused", "Damaged")
 
 ADD, TECH, RESIDENTS, PAUSE, RESUME, DAMAGE = range(6)
+
+
+def with_attributes(table: Table) -> Table:
+    """Kernels read the fields of a row as attributes, which plain Python must be told to allow."""
+    return table.view(np.recarray) if config.DISABLE_JIT else table
 
 
 def _row(**fields: Any) -> np.dtype[Any]:
@@ -50,6 +56,8 @@ _FLAGS = _COUNTS  # 0, or all bits set, which is -1
 WHOLE = _row(stream=np.uint64, low=np.int64, high=np.int64)
 FACTOR = _row(stream=np.uint64, low=float, high=float, rest=float)
 SPAN = _row(start=_ROW, stop=_ROW)
+SHARE = _row(parts=np.int64, whole=np.int64)
+ENVIRONMENT = _row(factor=float, rest=float)
 
 BATCH = _wide_row(
     ticks=np.int64,
@@ -63,8 +71,13 @@ BATCH = _wide_row(
     lane_bit=(np.uint32, LANES),
     residents=_AMOUNTS,
     restaff=_COUNTS,
-    ok=_FLAGS,  # of the unit whose turn it is
-    trying=_FLAGS,
+    # Of the unit whose turn it is.
+    trying=_FLAGS,  # it tries to pay
+    ok=_FLAGS,  # it has found all that it needs so far
+    awake=_FLAGS,  # it may deliver and work
+    blocked=_FLAGS,  # it holds output that does not fit
+    ended=_FLAGS,  # a cycle has just ended
+    time=_AMOUNTS,  # what its line has left of the tick
 )
 
 KEY = _wide_row(
@@ -73,6 +86,8 @@ KEY = _wide_row(
     supplied=bool,
     start=WHOLE,
     own_capacity=WHOLE,
+    decay=SHARE,
+    boosted_in=np.int64,  # the last tick in which `boost` changed
     level=_AMOUNTS,
     capacity=_AMOUNTS,
     produced=_AMOUNTS,
@@ -91,16 +106,17 @@ KEY = _wide_row(
     parked=_AMOUNTS,
     wasted=_AMOUNTS,
     cut=_AMOUNTS,  # the waste from before tick 1
+    boost=_REALS,  # the sum of the active boosts, in whole millionths
 )
 
 INSTANCE = _wide_row(
     label=np.uint64,
     units=SPAN,
-    idle_when_full=bool,
     environment=SPAN,
+    now=ENVIRONMENT,  # this tick's
     repair_ticks=WHOLE,
     entry=np.int64,
-    copy=np.int64,
+    number=np.int64,  # of the copy, from 0
     count=WHOLE,
     efficiency=FACTOR,
     skill=FACTOR,
@@ -119,11 +135,17 @@ UNIT = _wide_row(
     order=np.int64,  # -1 if it stands at the start
     due=WHOLE,
     build_ticks=np.int64,
-    operated=bool,
+    operators=np.int64,
+    cycling=bool,  # each turn is one cycle
+    timed=bool,  # its cycles are played by `lines`; its turn only pays the upkeep
+    holds=bool,  # its turn may end with output that it holds
+    seasonal=bool,  # it is timed, and its environment changes
+    lines=SPAN,
     needs=SPAN,
     costs=SPAN,
     outputs=SPAN,
     keeps=SPAN,
+    boosts=SPAN,
     rated=bool,  # its outputs are up to date with `scale`
     priority=np.uint64,  # in a shuffled order
     active_lanes=np.int64,
@@ -131,6 +153,7 @@ UNIT = _wide_row(
     ok_turns=_COUNTS,
     penurie_turns=_COUNTS,
     first_penurie=_COUNTS,
+    idle_turns=_COUNTS,
     ordered=_COUNTS,
     ready=_COUNTS,  # the tick in which it was finished, or 0
     scale=_REALS,  # base x labour x tech
@@ -140,24 +163,48 @@ UNIT = _wide_row(
 # What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
 NEED = _wide_row(key=_ROW, threshold=np.int64, amount=np.int64, column=_ROW, missed=_COUNTS)
 
-# A turn gives `whole + int(offset + width * luck)`. One that is `small`, and the same in all
+# Time is in the work of the line. What it neither worked nor starved, it was idle.
+LINE = _wide_row(
+    pace=np.int64,
+    holds=bool,
+    recipes=SPAN,
+    outputs=SPAN,
+    lacks=SPAN,
+    left=_AMOUNTS,  # of the cycle under way, or 0
+    recipe=_COUNTS,  # the row of that cycle's recipe
+    worked=_AMOUNTS,
+    starved=_AMOUNTS,
+    first_penurie=_COUNTS,
+    exposure=_REALS,  # the cycle's work so far, each part times its tick's environment
+    exposure_rest=_REALS,
+)
+RECIPE = _wide_row(work=np.int64, inputs=SPAN, outputs=SPAN, started=_COUNTS, finished=_COUNTS)
+INPUT = _row(key=_ROW, threshold=np.int64, amount=np.int64)
+# The most that any recipe of a line needs of one key, and the time for which it was missed.
+LACK = _wide_row(key=_ROW, threshold=np.int64, column=_ROW, missed=_AMOUNTS)
+
+# A cycle gives `whole + int(offset + width * luck)`. One that is `small`, and the same in all
 # lanes, gives `(middle + swing * luck) >> 32`, which is that amount for half the work.
 OUTPUT = _wide_row(
     key=_ROW,
     amount=float,
     amount_rest=float,
+    probability=float,
+    label=np.uint64,
+    holds=bool,
     small=bool,
     middle=np.int64,
     swing=np.int32,
     whole=_AMOUNTS,
     offset=_REALS,
     width=_REALS,
+    held=_AMOUNTS,
 )
 
 # The levels of an instance all park in one row, `vault`.
 KEEP = _wide_row(key=_ROW, amount=np.int64, vault=_ROW, parked=_AMOUNTS)
 
-ENVIRONMENT = _row(factor=float, rest=float)
+BOOST = _row(key=_ROW, amount=float)
 
 EVENT = _wide_row(
     label=np.uint64, first=WHOLE, every=WHOLE, probability=float, actions=SPAN, due=_COUNTS
@@ -183,15 +230,20 @@ TURN = _row(unit=_ROW, priority=np.uint64, bucket=np.int64)
 # The books: by building of the catalogue, by order, and by building and key.
 ACCOUNT = _row(
     state_ticks=(np.int64, (len(STATE_NAMES), LANES)),
-    ok_turns=_AMOUNTS,
-    penurie_turns=_AMOUNTS,
+    # In ticks, summed over lines; then averaged over the lines of each instance.
+    ok_turns=_REALS,
+    penurie_turns=_REALS,
+    worked=_REALS,
+    starved=_REALS,
+    idle=_REALS,
+    cycles=_AMOUNTS,
     first_penurie=_AMOUNTS,
     ordered=_AMOUNTS,
     built=_AMOUNTS,
     summed_ready=_AMOUNTS,
 )
 ORDER = _row(ordered=_AMOUNTS, built=_AMOUNTS)
-MISSES = _row(ticks=_AMOUNTS)
+MISSES = _row(ticks=_REALS)
 
 
 class Colony(NamedTuple):
@@ -202,8 +254,13 @@ class Colony(NamedTuple):
     instances: Table
     units: Table
     needs: Table
+    lines: Table
+    recipes: Table
+    inputs: Table
+    lacks: Table
     outputs: Table
     keeps: Table
+    boosts: Table
     environments: Table
     events: Table
     actions: Table
@@ -221,8 +278,13 @@ ROWS = {
     "instances": INSTANCE,
     "units": UNIT,
     "needs": NEED,
+    "lines": LINE,
+    "recipes": RECIPE,
+    "inputs": INPUT,
+    "lacks": LACK,
     "outputs": OUTPUT,
     "keeps": KEEP,
+    "boosts": BOOST,
     "environments": ENVIRONMENT,
     "events": EVENT,
     "actions": ACTION,

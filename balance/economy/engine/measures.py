@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from balance.economy.engine import layout
 from balance.economy.engine.layout import LANES, NO_TICK, Colony, Table
 from balance.economy.engine.plan import Plan
-from balance.economy.setup import Setup
+from balance.economy.rules import Rules
+from balance.economy.rules.bounds import most_cycles
 from balance.economy.spec import MILLION
 from balance.montecarlo.metrics import Block, Kind, Metrics
 
@@ -26,29 +27,40 @@ STATE_COLUMNS = {
 BUILDING_COLUMNS = (
     *("penurie_rate", "ok_turns", "penurie_turns", "first_penurie"),
     *STATE_COLUMNS.values(),
-    *("built_rate", "ready_tick"),
+    *("built_rate", "ready_tick", "cycles"),
 )
 KEY_COLUMNS = (
     *("saturation_rate", "produced", "consumed", "wasted", "parked", "final"),
-    *("fill", "dry_rate", "waste_rate", "capacity"),
+    *("fill", "dry_rate", "waste_rate", "capacity", "made_per_tick", "used_per_tick"),
 )
 
 
-def colony_metrics(setup: Setup, plan: Plan) -> Metrics:
-    subjects, totals = plan.subjects, plan.totals
-    turns = dict.fromkeys(subjects.buildings, 0)
-    for entry in setup.entries:
-        for level in entry.levels:
-            turns[level] += entry.count.max * setup.ticks
+def colony_metrics(rules: Rules, plan: Plan) -> Metrics:
+    setup, subjects, totals = rules.setup, plan.subjects, plan.totals
+    turns, lines, cycles = (dict.fromkeys(subjects.buildings, 0.0) for _ in range(3))
+    for unit in rules.units:
+        copies = unit.entry.count.max
+        turns[unit.id] += copies * setup.ticks
+        lines[unit.id] += copies * setup.ticks * len(unit.lines)
+        cycles[unit.id] += copies * most_cycles(unit, setup.ticks)
     inflow, outflow, capacity = (np.array([most[key] for key in subjects.keys]) for most in totals)
+    used = np.where([key in setup.supplied for key in subjects.keys], outflow, inflow)
+    holders = (unit for unit in rules.units if unit.entry.idle_when_full)
+    held = setup.pools & {key for unit in holders for key in unit.makes}
     # The most that each amount can be in one run. Every other column is a share.
     scales = {
-        **dict.fromkeys(("ok_turns", "penurie_turns"), np.array(list(turns.values()))),
+        **dict.fromkeys(("ok_turns", "penurie_turns"), np.array(list(lines.values()))),
+        "cycles": np.array(list(cycles.values())),
         **dict.fromkeys(("first_penurie", "ready_tick"), np.array(setup.ticks)),
         **dict.fromkeys(("produced", "final"), inflow),
-        "consumed": np.where([key in setup.supplied for key in subjects.keys], outflow, inflow),
-        "wasted": inflow * [key in setup.pools for key in subjects.keys],
-        "parked": np.minimum(capacity, inflow),
+        "consumed": used,
+        "made_per_tick": inflow / setup.ticks,
+        "used_per_tick": used / setup.ticks,
+        "wasted": inflow
+        * [key in setup.pools or setup.decay.get(key, 0) > 0 for key in subjects.keys],
+        "parked": np.where(
+            [key in held for key in subjects.keys], inflow, np.minimum(capacity, inflow)
+        ),
         "capacity": capacity,
         "wait_ticks": np.array([turns[building] for building, _ in subjects.waits]),
     }
@@ -94,9 +106,9 @@ def _of_buildings(accounts: Table) -> Ratios:
         "ok_turns": (ok, 1),
         "penurie_turns": (penurie, 1),
         "first_penurie": (np.where(first == NO_TICK, 0, first), first != NO_TICK),
-        "uptime": (ok, lifetime),
-        "starved_rate": (penurie, lifetime),
-        "idle_rate": (spent[layout.OPERATIONAL] - ok - penurie, lifetime),
+        "uptime": (accounts["worked"], lifetime),
+        "starved_rate": (accounts["starved"], lifetime),
+        "idle_rate": (accounts["idle"], lifetime),
         "waiting_rate": (spent[layout.WAITING], lifetime),
         "construction_rate": (spent[layout.CONSTRUCTION], lifetime),
         "upgrading_rate": (spent[layout.UPGRADING], lifetime),
@@ -104,16 +116,18 @@ def _of_buildings(accounts: Table) -> Ratios:
         "damaged_rate": (spent[layout.DAMAGED], lifetime),
         "built_rate": (accounts["built"], accounts["ordered"]),
         "ready_tick": (accounts["summed_ready"], accounts["built"]),
+        "cycles": (accounts["cycles"], 1),
     }
 
 
 def _of_keys(keys: Table, ticks: int) -> Ratios:
     # A start value that is cut is waste without having been produced.
     wasted = keys["wasted"]
+    produced, consumed = keys["produced"] / MILLION, keys["consumed"] / MILLION
     return {
         "saturation_rate": (keys["saturated_ticks"], ticks),
-        "produced": (keys["produced"] / MILLION, 1),
-        "consumed": (keys["consumed"] / MILLION, 1),
+        "produced": (produced, 1),
+        "consumed": (consumed, 1),
         "wasted": (wasted / MILLION, 1),
         "parked": (keys["parked"] / MILLION, 1),
         "final": (keys["level"] / MILLION, 1),
@@ -121,4 +135,6 @@ def _of_keys(keys: Table, ticks: int) -> Ratios:
         "dry_rate": (keys["dry_ticks"], ticks),
         "waste_rate": (np.minimum(wasted - keys["cut"], keys["produced"]), keys["produced"]),
         "capacity": (keys["summed_capacity"] / MILLION, ticks * keys["pool"][..., None]),
+        "made_per_tick": (produced / ticks, 1),
+        "used_per_tick": (consumed / ticks, 1),
     }

@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balance.economy.engine import bands
+from balance.economy.engine.books import close_books
 from balance.economy.engine.layout import LANES, Colony, Table
 from balance.economy.engine.measures import colony_metrics, measure
 from balance.economy.engine.plan import Plan
-from balance.economy.engine.tick import begin, close_books, play_ticks
+from balance.economy.engine.tick import begin, play_ticks
 from balance.economy.rules import Rules
 from balance.montecarlo.simulation import Tallies
 from balance.montecarlo.stopping import stop_if_abandoned
 
-# Work is counted in ticks of one unit or one key.
+# Work is counted in turns, cycles and ticks of one key.
 _CHUNK_WORK = 5_000_000
 _MOST_BATCH_WORK = 100_000_000
 _FEWEST_LANES = 8
@@ -27,15 +28,15 @@ _FEW_RUNS = 8
 
 
 class ColonySimulation:
-    """Plays a setup. Without `detail` it yields metrics alone: no timeline, no readiness."""
+    """Plays the rules. Without `detail` it yields metrics alone: no timeline, no readiness."""
 
     def __init__(self, rules: Rules, detail: bool = True) -> None:
         setup = rules.setup
         self.rules, self.setup, self.detail = rules, setup, detail
-        self.plan = Plan(setup)
-        self.metrics = colony_metrics(setup, self.plan)
+        self.plan = Plan(rules)
+        self.metrics = colony_metrics(rules, self.plan)
         self.deterministic = not self.plan.has_chance
-        self._tick_work = self.plan.rows("units") + len(self.plan.subjects.used_keys) + 1
+        self._tick_work = self.plan.turn_work + len(self.plan.subjects.used_keys) + 1
         self.chunk_runs = self._chunk_runs()
         self._pilot_runs = min(self.chunk_runs, LANES)
         self._grids: dict[int, Table] = {}

@@ -1,5 +1,6 @@
-"""Steps 3 and 4 of a tick: who gets an operator, and what follows a change of state."""
+"""Steps 3 and 4 of a tick: who gets operators, and what follows a change of state."""
 
+from balance.economy.engine.efficiency import shift_boosts
 from balance.economy.engine.layout import OPERATIONAL, PAUSED, Colony, Row
 from balance.economy.engine.reserves import bring_back, park
 from balance.montecarlo.jit import helper
@@ -34,11 +35,10 @@ def staff(colony: Colony, count: int) -> int:
         free = batch.residents[lane]
         for position in range(len(colony.instances)):
             life = colony.lives[position, lane]
-            asks = (
-                life.phase == OPERATIONAL and not life.paused and colony.units[life.unit].operated
-            )
-            life.unstaffed = asks and free <= 0
-            free -= asks
+            asks = life.phase == OPERATIONAL and not life.paused
+            crew = colony.units[life.unit].operators if asks else 0
+            life.unstaffed = crew > free
+            free -= 0 if life.unstaffed else crew
             if _has_changed(life):
                 pending[count].instance, pending[count].lane = position, lane
                 count += 1
@@ -48,6 +48,7 @@ def staff(colony: Colony, count: int) -> int:
 @helper
 def settle(colony: Colony, count: int, tick: int) -> None:
     """Stop all the pending units that are no longer active, then start those that now are."""
+    batch = colony.batch[0]
     for place in colony.pending[:count]:
         lane, life = place.lane, colony.lives[place.instance, place.lane]
         if life.state == OPERATIONAL and _has_changed(life):
@@ -55,6 +56,7 @@ def settle(colony: Colony, count: int, tick: int) -> None:
             unit.active[lane] = 0
             unit.active_lanes -= 1
             park(unit, lane, tick, colony.keeps, colony.keys)
+            shift_boosts(batch, unit, lane, -1, tick, colony.boosts, colony.keys)
     for place in colony.pending[:count]:
         lane, life = place.lane, colony.lives[place.instance, place.lane]
         if not _has_changed(life):
@@ -67,3 +69,4 @@ def settle(colony: Colony, count: int, tick: int) -> None:
             unit.active[lane] = -1
             unit.active_lanes += 1
             bring_back(unit, lane, tick, colony.keeps, colony.keys)
+            shift_boosts(batch, unit, lane, 1, tick, colony.boosts, colony.keys)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from balance.economy.rules import Rules
+from balance.economy.rules.triggers import Buy
 from balance.economy.scenario import Range
-from balance.economy.setup import Setup
-from balance.economy.spec import Building
 
 
 class Order(NamedTuple):
@@ -29,30 +29,26 @@ class Subjects:
     orders: tuple[Order, ...]
 
     @classmethod
-    def of(cls, setup: Setup) -> "Subjects":
-        buildings, keys = setup.catalogue.buildings, setup.catalogue.keys
-        used = {effect.key for name in setup.buildings for effect in buildings[name].effects}
+    def of(cls, rules: Rules) -> "Subjects":
+        setup, blueprints = rules.setup, rules.blueprints
+        used = {effect.key for name in setup.buildings for effect in blueprints[name].data.effects}
         used.update(setup.start, setup.capacity, *(event.add for event in setup.events))
         return cls(
-            buildings=tuple(buildings),
-            keys=keys,
-            used_keys=tuple(key for key in keys if key in used),
-            shortages=tuple((name, key) for name in buildings for key in needed(buildings[name])),
+            buildings=tuple(blueprints),
+            keys=setup.catalogue.keys,
+            used_keys=tuple(key for key in setup.catalogue.keys if key in used),
+            shortages=tuple(
+                (name, key)
+                for name, blueprint in blueprints.items()
+                for key in blueprint.keys("thresholds", "inputs", "upkeep")
+            ),
             waits=tuple(
-                (name, key) for name in buildings for key in buildings[name].amounts("cost")
+                (name, key) for name in blueprints for key in blueprints[name].keys("price")
             ),
             orders=tuple(
-                Order(entry.label, building, "upgrade" if level else "construction", due)
-                for entry in setup.entries
-                for level, (building, due) in enumerate(
-                    zip(entry.levels, (entry.at, *entry.upgrade_at), strict=True)
-                )
-                if due is not None
+                Order(*action, order.when.first)
+                for order in rules.orders
+                for action in order.actions
+                if isinstance(action, Buy)
             ),
         )
-
-
-def needed(building: Building) -> dict[str, float]:
-    """By key, the level that a turn must find."""
-    checks, takes = building.amounts("check"), building.amounts("sup")
-    return {key: max(checks.get(key, 0), takes.get(key, 0)) for key in (*checks, *takes)}

@@ -1,10 +1,10 @@
-"""The kernels that play a batch: `begin`, then `play_ticks`, then `close_books`."""
+"""The kernels that play a batch: `begin`, then `play_ticks`, before `books` closes it."""
 
 import numpy as np
 
 from balance.economy.engine.arithmetic import draw_factor, draw_whole
 from balance.economy.engine.bands import add_halves
-from balance.economy.engine.efficiency import rate_outputs, set_tech
+from balance.economy.engine.efficiency import rate_outputs, set_tech, shift_boosts
 from balance.economy.engine.events import fire_events
 from balance.economy.engine.lanes import first_lanes
 from balance.economy.engine.layout import (
@@ -16,7 +16,7 @@ from balance.economy.engine.layout import (
     Table,
 )
 from balance.economy.engine.lifecycle import live, roll
-from balance.economy.engine.reserves import bring_back, end_stretch, pour
+from balance.economy.engine.reserves import bring_back, pour
 from balance.economy.engine.shuffling import shuffle
 from balance.economy.engine.staffing import settle, staff
 from balance.economy.engine.turns import close_turns, open_turns, take_turns
@@ -44,7 +44,9 @@ def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
             life = colony.lives[position, lane]
             _place(instances[position], life, colony.units, batch, lane)
             if life.state == OPERATIONAL:
-                bring_back(colony.units[life.unit], lane, 1, colony.keeps, keys)
+                unit = colony.units[life.unit]
+                bring_back(unit, lane, 1, colony.keeps, keys)
+                shift_boosts(batch, unit, lane, 1, 1, colony.boosts, keys)
         for key in keys:
             start = draw_whole(key.start, run)
             pour(key, lane, start)
@@ -55,7 +57,7 @@ def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
 def _place(instance: Row, life: Row, units: Table, batch: Row, lane: int) -> None:
     """Draw what one instance is in this run, and stand it up unless it has to be ordered."""
     run = batch.stream[lane]
-    exists = instance.copy < draw_whole(instance.count, run)
+    exists = instance.number < draw_whole(instance.count, run)
     instance.risk[lane] = int(np.ceil(draw_factor(instance.breakdown, run)[0] * 2.0**31)) - 1
     instance.spread[lane] = draw_factor(instance.output_spread, run)[0]
     for row in range(instance.units.start, instance.units.stop):
@@ -101,10 +103,11 @@ def _play_ticks(
 
         rate_outputs(colony, tick)
         open_turns(colony.keys, batch.lanes)
-        if batch.shuffled:
+        if batch.shuffled or batch.lanes == 1:
             for lane in first_lanes(batch.lanes):
-                stream = derive(batch.stream[lane], tick)
-                shuffle(colony.turns, colony.units, colony.instances, stream)
+                if batch.shuffled:
+                    stream = derive(batch.stream[lane], tick)
+                    shuffle(colony.turns, colony.units, colony.instances, stream)
                 take_turns(colony, (lane,), tick)
         else:
             take_turns(colony, first_lanes(batch.lanes), tick)
@@ -125,50 +128,3 @@ def _sample(keys: Table, lanes: int, levels: Table, capacities: Table) -> None:
             if key.pool:
                 add_halves(key.capacity, lanes, capacities[position])
             position += 1
-
-
-@kernel
-def close_books(colony: Colony) -> None:
-    """After the last tick, sum what the instances counted by building, by order and by key."""
-    batch = colony.batch[0]
-    for lane in range(batch.lanes):
-        for account in colony.accounts:
-            account.first_penurie[lane] = NO_TICK
-        for position in range(len(colony.instances)):
-            life = colony.lives[position, lane]
-            account = colony.accounts[colony.units[life.unit].building]
-            account.state_ticks[life.state, lane] += batch.ticks + 1 - life.since
-        for unit in colony.units:
-            _book_unit(unit, colony.accounts[unit.building], lane)
-            if unit.order >= 0:
-                colony.orders[unit.order].ordered[lane] += unit.ordered[lane]
-                colony.orders[unit.order].built[lane] += unit.ready[lane] > 0
-            for row in range(unit.needs.start, unit.needs.stop):
-                need = colony.needs[row]
-                colony.keys[need.key].consumed[lane] += need.amount * unit.ok_turns[lane]
-        for need in colony.needs:
-            colony.misses[need.column].ticks[lane] += need.missed[lane]
-        for keep in colony.keeps:
-            colony.keys[keep.key].parked[lane] += keep.parked[lane]
-        for key in colony.keys:
-            _book_key(key, batch, lane)
-
-
-@helper
-def _book_key(key: Row, batch: Row, lane: int) -> None:
-    """What entered a pool, and neither left it nor is there, was wasted."""
-    end_stretch(key, lane, batch.ticks + 1)
-    if key.pool:
-        entered = draw_whole(key.start, batch.stream[lane]) + key.produced[lane]
-        key.wasted[lane] = entered - key.consumed[lane] - key.level[lane] - key.parked[lane]
-
-
-@helper
-def _book_unit(unit: Row, account: Row, lane: int) -> None:
-    account.ok_turns[lane] += unit.ok_turns[lane]
-    account.penurie_turns[lane] += unit.penurie_turns[lane]
-    if unit.penurie_turns[lane]:
-        account.first_penurie[lane] = min(account.first_penurie[lane], unit.first_penurie[lane])
-    account.ordered[lane] += unit.ordered[lane]
-    account.built[lane] += unit.ready[lane] > 0
-    account.summed_ready[lane] += unit.ready[lane]

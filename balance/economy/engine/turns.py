@@ -1,42 +1,52 @@
-"""Step 5 of a tick: each active instance takes its turn, all or nothing.
+"""Step 5 of a tick: keys spoil, then each active instance takes its turn.
 
-Flags stand in for conditions, so that no loop over lanes branches.
+A turn pays for the whole tick, all or nothing. Where a cycle is exactly that tick, the turn pays
+its inputs and makes its outputs. Any other turn pays the upkeep, and `lines` plays the cycles.
 """
 
-import numba
 import numpy as np
 
-from balance.economy.engine.lanes import Lanes, first_lanes, flag, lane_step
+from balance.economy.engine.arithmetic import share_of
+from balance.economy.engine.goods import deliver, make, take
+from balance.economy.engine.lanes import Lanes, first_lanes, flag, lane_step, rows
 from balance.economy.engine.layout import Colony, Row, Table
+from balance.economy.engine.lines import run_lines
 from balance.montecarlo.jit import helper
 
 
 @helper
 def take_turns(colony: Colony, lanes: Lanes, tick: int) -> None:
     """Play the turns in the order of `colony.turns`, in lanes that share that order."""
-    batch, keys = colony.batch[0], colony.keys
+    batch, keys, outputs = colony.batch[0], colony.keys, colony.outputs
     for turn in colony.turns:
         unit = colony.units[turn.unit]
         if unit.active_lanes == 0:
             continue
-        instance = colony.instances[unit.instance]
-        needs = range(np.uint64(unit.needs.start), np.uint64(unit.needs.stop))
-        outputs = range(np.uint64(unit.outputs.start), np.uint64(unit.outputs.stop))
-
         _call_up(batch, unit, lanes)
-        if instance.idle_when_full and len(outputs):
-            _skip_if_full(batch, colony.outputs[outputs.start : outputs.stop], keys, lanes)
-        for row in needs:
+        if unit.holds:
+            _wake(batch, lanes)
+            deliver(batch, unit.outputs, outputs, keys, lanes)
+            _idle_if_blocked(batch, unit, lanes)
+        for row in rows(unit.needs):
             need = colony.needs[row]
             _check(batch, need, keys[need.key], lanes)
-        for row in needs:
+        for row in rows(unit.needs):
             need = colony.needs[row]
             if need.amount:
-                _take(batch, need.amount, keys[need.key], lanes)
-        for row in outputs:
-            output = colony.outputs[row]
-            _give(batch, output, instance, keys[output.key], lanes)
+                take(batch, need.amount, keys[need.key], lanes)
         _count(batch, unit, np.int32(tick), lanes)
+
+        instance = colony.instances[unit.instance]
+        if unit.timed:
+            _wake(batch, lanes)
+            works = colony.lines, colony.recipes, colony.inputs, colony.lacks
+            run_lines(batch, unit, instance, works, outputs, keys, lanes, tick)
+            continue
+        for row in rows(unit.outputs):
+            output = outputs[row]
+            make(batch, output, instance, keys[output.key], lanes)
+        if unit.holds:
+            deliver(batch, unit.outputs, outputs, keys, lanes)
 
 
 @lane_step
@@ -46,15 +56,16 @@ def _call_up(batch: Row, unit: Row, lanes: Lanes) -> None:
 
 
 @helper
-def _skip_if_full(batch: Row, outputs: Table, keys: Table, lanes: Lanes) -> None:
+def _wake(batch: Row, lanes: Lanes) -> None:
     for lane in lanes:
-        batch.trying[lane] = 0
-    for output in outputs:
-        key = keys[output.key]
-        for lane in lanes:
-            batch.trying[lane] |= batch.ok[lane] & flag(key.level[lane] < key.capacity[lane])
+        batch.awake[lane] = batch.ok[lane]
+
+
+@lane_step
+def _idle_if_blocked(batch: Row, unit: Row, lanes: Lanes) -> None:
     for lane in lanes:
-        batch.ok[lane] = batch.trying[lane]
+        unit.idle_turns[lane] -= batch.blocked[lane]
+        batch.trying[lane] = batch.ok[lane] = batch.awake[lane] & ~batch.blocked[lane]
 
 
 @lane_step
@@ -65,40 +76,6 @@ def _check(batch: Row, need: Row, key: Row, lanes: Lanes) -> None:
         batch.ok[lane] &= ~missing
         need.missed[lane] -= missing
         key.dry[lane] |= missing
-
-
-@lane_step
-def _take(batch: Row, amount: int, key: Row, lanes: Lanes) -> None:
-    if amount < 2**31:  # twice as many lanes fit in a vector
-        for lane in lanes:
-            key.level[lane] -= np.uint32(np.int32(amount) & batch.ok[lane])
-    else:
-        for lane in lanes:
-            key.level[lane] -= amount & batch.ok[lane]
-    if key.supplied:
-        for lane in lanes:
-            key.level[lane] = max(key.level[lane], 0)
-
-
-@lane_step
-def _give(batch: Row, output: Row, instance: Row, key: Row, lanes: Lanes) -> None:
-    if output.small:
-        middle, swing = output.middle, np.int64(output.swing)
-        for lane in lanes:
-            amount = np.uint32((middle + swing * instance.luck[lane]) >> 32)
-            _credit(key, lane, np.uint32(amount & np.uint32(batch.ok[lane])))
-    else:
-        for lane in lanes:
-            varying = int(output.offset[lane] + output.width[lane] * instance.luck[lane])
-            _credit(key, lane, (output.whole[lane] + varying) & batch.ok[lane])
-
-
-@numba.njit(inline="always")  # early, so that it shares what `lane_step` knows
-def _credit(key: Row, lane: int, amount: int) -> None:
-    offered, capacity = key.level[lane] + amount, key.capacity[lane]
-    key.level[lane] = capacity if offered >= capacity else offered
-    key.full[lane] |= flag(offered >= capacity)
-    key.produced[lane] += amount
 
 
 @lane_step
@@ -118,9 +95,20 @@ def _count(batch: Row, unit: Row, tick: np.int32, lanes: Lanes) -> None:
 @helper
 def open_turns(keys: Table, lanes: int) -> None:
     for key in keys:
+        if key.decay.parts:
+            for lane in range(lanes):
+                _spoil(key, lane)
         if key.used & key.pool:
             for lane in first_lanes(lanes):
                 key.full[lane] = flag(key.level[lane] == key.capacity[lane])
+
+
+@helper
+def _spoil(key: Row, lane: int) -> None:
+    level, parts, whole = key.level[lane], key.decay.parts, key.decay.whole
+    lost = level // whole * parts + share_of(level % whole, parts, whole)
+    key.level[lane] -= lost
+    key.wasted[lane] += lost
 
 
 @helper

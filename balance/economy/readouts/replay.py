@@ -1,6 +1,6 @@
 """One run, tick by tick, read from the same kernel that played it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -19,35 +19,96 @@ def replay(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
     setup, subjects = simulation.setup, simulation.plan.subjects
     _refuse_long_table(simulation, simulation.plan.rows("instances"))
     colony = simulation.start(seed, run, 1)
+    counters = _Counters(colony, subjects.keys)
     shape = (setup.ticks, len(colony.instances))
-    states, units, statuses = np.zeros((3, *shape), np.int32)
+    states, units = np.zeros((2, *shape), np.int32)
+    worked, starved, cycles = np.zeros((3, *shape))
     missing = np.empty(shape, object)
     missing.fill(())
-    counters = colony.units["ok_turns"], colony.units["penurie_turns"], colony.needs["missed"]
-    ok, penurie, missed = (counter[:, 0] for counter in counters)
-    needs = _needs_by_instance(colony, subjects.keys)
     for row in steps(colony, setup.ticks):
         states[row], units[row] = colony.lives["state"][:, 0], colony.lives["unit"][:, 0]
-        statuses[row] = (states[row] == OPERATIONAL) + (ok + 2 * penurie)[units[row]]
-        for instance, key in dict.fromkeys(needs[need] for need in np.flatnonzero(missed).tolist()):
+        worked[row], starved[row], cycles[row] = (each[units[row]] for each in counters.spent())
+        for instance, key in counters.missed():
             missing[row, instance] += (key,)
-        # Emptied after each tick, the counters tell of that tick alone.
-        ok[:] = penurie[:] = missed[:] = 0
+        counters.clear()
 
     present = states != ABSENT
     rows, instances = np.nonzero(present)
     labels = tuple(entry.label for entry in setup.entries)
+    statuses = np.select([starved > 0, worked > 0, states == OPERATIONAL], [3, 2, 1])
     return pd.DataFrame(
         {
             "tick": rows + 1,
             "entry": _named(labels, colony.instances["entry"][instances]),
             "building": _named(subjects.buildings, colony.units["building"][units[present]]),
-            "copy": colony.instances["copy"][instances] + 1,
+            "copy": colony.instances["number"][instances] + 1,
             "state": _named(STATE_NAMES, states[present]),
             "status": _named(_STATUSES, statuses[present]),
             "missing": missing[present],
+            "worked": worked[present],
+            "starved": starved[present],
+            "cycles": cycles[present].astype(np.int64),
         }
     )
+
+
+class _Counters:
+    """What the kernel counts in the first lane. Cleared after each tick, it tells of one tick."""
+
+    def __init__(self, colony: Colony, keys: tuple[str, ...]) -> None:
+        units, lines = colony.units, colony.lines
+        self._pace, self._whole_tick = lines["pace"], ~units["timed"]
+        self._cycling = self._whole_tick & units["cycling"]
+        self._ok, self._penurie = units["ok_turns"][:, 0], units["penurie_turns"][:, 0]
+        self._worked, self._starved = lines["worked"][:, 0], lines["starved"][:, 0]
+        # This one also numbers the draws of chance outputs, so it is never cleared.
+        self._finished = colony.recipes["finished"][:, 0]
+        self._finished_before = self._finished.copy()
+        self._unit_of_line = _owners(units["lines"], len(lines))
+        self._unit_of_recipe = self._unit_of_line[_owners(lines["recipes"], len(colony.recipes))]
+        self._lines = np.maximum(np.bincount(self._unit_of_line, minlength=len(units)), 1)
+        unit_of_need = sum(_owners(units[span], len(colony.needs)) for span in ("needs", "costs"))
+        unit_of_lack = self._unit_of_line[_owners(lines["lacks"], len(colony.lacks))]
+        self._misses = [
+            (table["missed"][:, 0], units["instance"][owners], np.array(keys, object)[table["key"]])
+            for table, owners in ((colony.needs, unit_of_need), (colony.lacks, unit_of_lack))
+        ]
+
+    def spent(self) -> tuple[Table, Table, Table]:
+        """By unit: the shares of the tick that it worked and starved, and its finished cycles."""
+        count = len(self._ok)
+        worked, starved = (
+            np.bincount(self._unit_of_line, time / self._pace, count) / self._lines
+            for time in (self._worked, self._starved)
+        )
+        cycles = np.bincount(self._unit_of_recipe, self._finished - self._finished_before, count)
+        return (
+            worked + self._ok * self._whole_tick,
+            starved + self._penurie,
+            cycles + self._ok * self._cycling,
+        )
+
+    def missed(self) -> Iterable[tuple[int, str]]:
+        """Each instance with each key that it missed, once."""
+        return dict.fromkeys(
+            (instances[row], keys[row])
+            for missed, instances, keys in self._misses
+            for row in np.flatnonzero(missed).tolist()
+        )
+
+    def clear(self) -> None:
+        self._ok[:] = self._penurie[:] = self._worked[:] = self._starved[:] = 0
+        self._finished_before[:] = self._finished
+        for missed, _, _ in self._misses:
+            missed[:] = 0
+
+
+def _owners(spans: Table, rows: int) -> Table:
+    """For each row of a table, the position of the span that holds it, or else 0."""
+    owners = np.zeros(rows, np.int64)
+    for position, (start, stop) in enumerate(spans.tolist()):
+        owners[start:stop] = position
+    return owners
 
 
 def levels(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
@@ -75,16 +136,6 @@ def steps(colony: Colony, ticks: int) -> Iterator[int]:
     for tick in range(1, ticks + 1):
         play_ticks(colony, tick, tick, *no_samples)
         yield tick - 1
-
-
-def _needs_by_instance(colony: Colony, keys: tuple[str, ...]) -> dict[int, tuple[int, str]]:
-    """For each row of `needs`, whose it is and which key it asks for."""
-    asked = colony.needs["key"].tolist()
-    return {
-        row: (instance, keys[asked[row]])
-        for instance, needs, costs in colony.units[["instance", "needs", "costs"]].tolist()
-        for row in (*range(*needs), *range(*costs))
-    }
 
 
 def _named(names: tuple[str, ...], positions: Table) -> pd.Index:

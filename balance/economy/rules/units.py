@@ -76,6 +76,15 @@ class Unit:
         """The work that each line does in a tick, in the unit of `Recipe.work`."""
         return work_in_tick(self.entry.speed, self.blueprint.time_per_tick)
 
+    @cached_property
+    def is_timed(self) -> bool:
+        """False if each turn is the same all-or-nothing step: one sure cycle, or upkeep alone."""
+        if len(self.recipes) != 1:
+            return bool(self.recipes)
+        (recipe,) = self.recipes
+        by_chance = any(draw.probability < 1 for draw in recipe.draws)
+        return recipe.work != self.pace or by_chance or bool(self.blueprint.upkeep)
+
     def cycles_per_tick(self, recipe: Recipe) -> float:
         return self.pace / max(recipe.work, 1)
 

@@ -37,12 +37,18 @@ def simulate(*buildings, runs=1000, **scenario):
 
 def random_setups():
     """Colonies that mix every rule. Hypothesis picks a seed: drawing each value is far slower."""
-    return strategies.integers(0, 2**32).map(lambda seed: _Dice(seed).setup())
+    return strategies.integers(0, 2**32).map(random_setup)
+
+
+def random_setup(seed):
+    return _Dice(seed).setup()
 
 
 class _Dice(random.Random):
     def setup(self):
         self.ranged = self.choice([0, 0.25])
+        # The share of the buildings that have recipes, cycle times, upkeep and the like.
+        self.busy = self.choice([0, 0.4, 0.9])
         catalogue = self.catalogue()
         return resolve(catalogue, read_scenario(self.scenario(catalogue))[0])
 
@@ -70,6 +76,9 @@ class _Dice(random.Random):
                 for operation, (most, size) in sizes.items()
                 for key in self.some(KEYS, most)
             ]
+            fields = {"operators": int(self.random() < 0.5)}
+            if self.random() < self.busy:
+                effects, fields = self.production(effects, stocks)
             buildings[name] = Building(
                 name,
                 name,
@@ -77,11 +86,31 @@ class _Dice(random.Random):
                 category=self.choice(["Energy", "Food"]),
                 build_time=self.choice([0, 0, 0.9, 2.1]),
                 upgrade_target=self.choice([following, following, None]),
-                operators=int(self.random() < 0.5),
+                **fields,
             )
         return Catalogue("random", buildings)
 
+    def production(self, effects, stocks):
+        recipes = self.some(["", "rye", "oat"], 3)
+        own = [(operation, "") for operation in self.some(["upkeep", "upkeep", "boost"])]
+        cycled = [
+            (operation, recipe)
+            for recipe in recipes
+            for operation in self.some(["check", "sup", "sup", "add", "add", "add"], 4)
+        ]
+        for operation, recipe in own + cycled:
+            key = self.choice(KEYS)
+            chance = self.choice([1, 1, 1, 1, 0, 0.3, 0.9]) if operation == "add" else 1
+            effects.append(Effect(operation, key, self.amount(), key in stocks, "", recipe, chance))
+        times = {recipe: self.choice([0.07, 0.3, 0.5, 1, 1.5, 10 / 3, 4]) for recipe in recipes}
+        return effects, {
+            "cycle_times": self.optional(0.7, **times),
+            "parallel": self.random() < 0.3,
+            "operators": self.choice([0, 1, 2, 3]),
+        }
+
     def scenario(self, catalogue):
+        decay = {key: self.choice([0.1, 1 / 3, 1]) for key in self.some(catalogue.keys)}
         return {
             "ticks": self.randint(1, 30),
             "order": self.choice(["listed", "fill_first", "shuffled"]),
@@ -90,12 +119,17 @@ class _Dice(random.Random):
             "build": [self.build(catalogue) for _ in range(self.randint(1, 6))],
             "event": [self.event(catalogue) for _ in range(self.randint(0, 4))],
             **self.optional(0.5, residents=self.value(0, 1, 2, 4), time_per_tick=0.3, supplied=[]),
+            **self.optional(self.busy / 2, decay=decay, idle_when_full=True),
         }
 
     def build(self, catalogue):
         name = self.choice(list(catalogue.buildings))
         upgrades = self.randint(0, len(catalogue.chain(name)) - 1)
+        levels = [catalogue.buildings[level] for level in catalogue.chain(name)]
+        recipes = sorted({recipe for level in levels for recipe in level.recipes} - {""})
+        speed = self.choice([0, 1 / 3, 0.5, 1.5, 2, 3])
         return {
+            **self.optional(self.busy / 2, speed=speed, recipes=self.some(recipes)),
             "id": name,
             "count": self.value(0, 1, 1, 2, 3),
             "upgrade_at": [self.value(0, 2, 5, 12, 40) for _ in range(upgrades)],
@@ -104,7 +138,7 @@ class _Dice(random.Random):
                 at=self.value(0, 1, 3, 9),
                 efficiency=self.value(0.1, 0.5, 1.5),
                 environment=self.choices([0, 0.1, 0.5, 1, 1], k=3),
-                idle_when_full=True,
+                idle_when_full=self.random() < 0.8,
                 breakdown=self.value(0, 0.05, 0.3, 1),
                 repair_ticks=self.choice([self.value(1, 2, 6), "never"]),
                 output_spread=self.value(0, 0.1, 1),

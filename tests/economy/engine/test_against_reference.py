@@ -12,6 +12,11 @@ from tests.economy.engine.colonies import economy, facility, random_setups
 from tests.reference import colony as reference
 
 SEED = 7
+# Means of ratios, and parts of ticks. All else is exact.
+SUMMED_IN_FLOATS = {
+    *("fill", "capacity", "penurie_rate", "shortage_rate", "ok_turns", "penurie_turns"),
+    *("uptime", "starved_rate", "idle_rate"),
+}
 
 
 def played(simulation, first, count):
@@ -22,11 +27,12 @@ def played(simulation, first, count):
 
 
 def assert_same(found, expected):
-    # A mean of ratios is the one thing that is summed in floats.
-    rounded = [name for name in expected if name.startswith(("fill.", "capacity."))]
-    for name in rounded:
-        assert found.pop(name) == pytest.approx(expected.pop(name), rel=1e-12), name
-    assert found == {name: tuple(map(float, pair)) for name, pair in expected.items()}
+    assert found.keys() == expected.keys()
+    for name, pair in expected.items():
+        pair = tuple(map(float, pair))
+        if found[name] != pair:
+            assert name.partition(".")[0] in SUMMED_IN_FLOATS, (name, found[name], pair)
+            assert found[name] == pytest.approx(pair, rel=1e-12, abs=0), name
 
 
 @settings(max_examples=200)
@@ -47,8 +53,10 @@ def test_the_bundled_games_equal_the_reference(name):
 @given(random_setups())
 def test_a_replay_equals_the_reference_tick_by_tick(setup):
     simulation, books = ColonySimulation(Rules(setup)), reference.Colony(setup, SEED, 3).books
-    rows = replay(simulation, SEED, 3).itertuples(index=False)
-    assert [(*row[:-1], set(row.missing)) for row in rows] == books.turns
+    rows = list(replay(simulation, SEED, 3).itertuples(index=False))
+    assert [(*row[:6], set(row.missing)) for row in rows] == [turn[:7] for turn in books.turns]
+    spent = np.array([turn[7:] for turn in books.turns], float)
+    np.testing.assert_allclose([row[7:] for row in rows], spent, rtol=1e-12)
     for row in levels(simulation, SEED, 3).itertuples():
         assert row.level == books.levels[row.tick - 1][row.key] / MILLION
 

@@ -31,10 +31,10 @@ def test_damage_restarts_a_repair_and_a_pause_outlasts_it():
 def test_an_idle_building_needs_nothing():
     build = [{"id": "Tank"}, {"id": "Pump", "idle_when_full": True}]
     pump = facility("Pump", {"water": 5}, {"fuel": 1})
-    result = simulate(container("Tank", "water", 10), pump, ticks=4, start={"fuel": 2}, build=build)
+    result = simulate(container("Tank", "water", 10), pump, ticks=4, start={"fuel": 3}, build=build)
     assert list(result.buildings.loc["Pump", ["uptime", "idle_rate", "penurie_rate"]]) == [
-        0.5,
-        0.5,
+        0.75,
+        0.25,
         0,
     ]
 

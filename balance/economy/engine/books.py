@@ -1,0 +1,115 @@
+"""After the last tick: what the instances counted, summed by building, by order and by key."""
+
+from balance.economy.engine.arithmetic import draw_whole
+from balance.economy.engine.lanes import rows
+from balance.economy.engine.layout import NO_TICK, Colony, Row, Table
+from balance.economy.engine.reserves import end_stretch
+from balance.montecarlo.jit import helper, kernel
+
+
+@kernel
+def close_books(colony: Colony) -> None:
+    batch, keys, misses = colony.batch[0], colony.keys, colony.misses
+    for lane in range(batch.lanes):
+        for account in colony.accounts:
+            account.first_penurie[lane] = NO_TICK
+        for position in range(len(colony.instances)):
+            life = colony.lives[position, lane]
+            unit = colony.units[life.unit]
+            account = colony.accounts[unit.building]
+            account.state_ticks[life.state, lane] += batch.ticks + 1 - life.since
+            # What an earlier level held was lost in the upgrade, and so counts as waste.
+            for row in rows(unit.outputs):
+                if colony.outputs[row].holds:
+                    keys[colony.outputs[row].key].parked[lane] += colony.outputs[row].held[lane]
+        for unit in colony.units:
+            account = colony.accounts[unit.building]
+            _book_turns(unit, account, lane, colony.needs, keys, misses)
+            if unit.timed:
+                _book_lines(unit, account, lane, colony.lines, colony.lacks, misses)
+                _book_cycles(unit, account, lane, colony.lines, colony.recipes, colony.inputs, keys)
+            if unit.order >= 0:
+                _book_order(unit, account, colony.orders[unit.order], lane, colony.needs, misses)
+        for keep in colony.keeps:
+            keys[keep.key].parked[lane] += keep.parked[lane]
+        for key in keys:
+            _book_key(key, batch, lane)
+
+
+@helper
+def _book_turns(
+    unit: Row, account: Row, lane: int, needs: Table, keys: Table, misses: Table
+) -> None:
+    """A turn that could not pay starved every line for the whole tick."""
+    lines = max(len(rows(unit.lines)), 1)
+    ok, penurie = unit.ok_turns[lane], unit.penurie_turns[lane]
+    account.penurie_turns[lane] += float(penurie) * lines
+    account.starved[lane] += penurie
+    if penurie:
+        account.first_penurie[lane] = min(account.first_penurie[lane], unit.first_penurie[lane])
+    if not unit.timed:
+        account.ok_turns[lane] += ok
+        account.worked[lane] += ok
+        account.idle[lane] += unit.idle_turns[lane]
+        account.cycles[lane] += ok * unit.cycling
+    for row in rows(unit.needs):
+        need = needs[row]
+        keys[need.key].consumed[lane] += need.amount * ok
+        misses[need.column].ticks[lane] += float(need.missed[lane]) * lines
+
+
+@helper
+def _book_lines(
+    unit: Row, account: Row, lane: int, lines: Table, lacks: Table, misses: Table
+) -> None:
+    worked = starved = idle = 0.0
+    for position in rows(unit.lines):
+        line = lines[position]
+        time = line.pace * unit.ok_turns[lane]
+        worked += line.worked[lane] / line.pace
+        starved += line.starved[lane] / line.pace
+        idle += (time - line.worked[lane] - line.starved[lane]) / line.pace
+        if line.starved[lane]:
+            account.first_penurie[lane] = min(account.first_penurie[lane], line.first_penurie[lane])
+        for row in rows(line.lacks):
+            misses[lacks[row].column].ticks[lane] += lacks[row].missed[lane] / line.pace
+    count = len(rows(unit.lines))
+    account.ok_turns[lane] += worked
+    account.penurie_turns[lane] += starved
+    account.worked[lane] += worked / count
+    account.starved[lane] += starved / count
+    account.idle[lane] += idle / count
+
+
+@helper
+def _book_cycles(
+    unit: Row, account: Row, lane: int, lines: Table, recipes: Table, inputs: Table, keys: Table
+) -> None:
+    for position in rows(unit.lines):
+        for row in rows(lines[position].recipes):
+            recipe = recipes[row]
+            account.cycles[lane] += recipe.finished[lane]
+            for each in rows(recipe.inputs):
+                keys[inputs[each].key].consumed[lane] += inputs[each].amount * recipe.started[lane]
+
+
+@helper
+def _book_order(
+    unit: Row, account: Row, order: Row, lane: int, needs: Table, misses: Table
+) -> None:
+    account.ordered[lane] += unit.ordered[lane]
+    order.ordered[lane] += unit.ordered[lane]
+    account.built[lane] += unit.ready[lane] > 0
+    order.built[lane] += unit.ready[lane] > 0
+    account.summed_ready[lane] += unit.ready[lane]
+    for row in rows(unit.costs):
+        misses[needs[row].column].ticks[lane] += needs[row].missed[lane]
+
+
+@helper
+def _book_key(key: Row, batch: Row, lane: int) -> None:
+    """What entered a pool, and neither left it nor is there, was wasted. A stock only spoils."""
+    end_stretch(key, lane, batch.ticks + 1)
+    if key.pool:
+        entered = draw_whole(key.start, batch.stream[lane]) + key.produced[lane]
+        key.wasted[lane] = entered - key.consumed[lane] - key.level[lane] - key.parked[lane]
