@@ -180,7 +180,7 @@ def test_more_copies_are_not_advised_for_a_matter_that_no_hand_could_build():
 
 def test_a_card_may_stand_for_a_group_of_atoms():
     fields = {"lye": {"formula": "NaOH"}}
-    model = game("Na OH O H", "lye=Na,OH other=Na,O,H", "lye > other", fields=fields)
+    model = game("Na:1 OH O H", "lye=Na,OH other=Na,O,H", "lye > other", fields=fields)
     assert model.findings.empty
 
 
