@@ -40,18 +40,26 @@ def percent(share: float, error: float = 0.0) -> str:
     return f"{number(share * 100, finest).removesuffix('.0' if error == 0 else '')} %"
 
 
-def estimate(mean: float, low: float, high: float, *, share: bool = False) -> str:
+def estimate(
+    mean: float, low: float, high: float, *, share: bool = False, marks: Iterable[float] = ()
+) -> str:
     """A mean with its interval, as '31 % (29–34 %)'; the mean alone when it is exact.
 
-    The ends are rounded outwards, so that rounding never narrows an interval.
+    The ends are rounded outwards, so that rounding never narrows an interval. No number is rounded
+    onto or past one of `marks`, such as a target's bound, so the text agrees with the verdict.
     """
+    scale, unit = (100, " %") if share else (1, "")
+    gaps = (gap for mark in marks for gap in (abs(mean - mark), low - mark, mark - high))
+    finest = min((gap * scale for gap in gaps if gap > 0), default=math.inf)
     if math.isnan(mean) or not high > low:
+        if finest < (0.1 if share else abs(mean) / 1000):
+            return number(mean * scale, finest) + unit
         return percent(mean) if share else number(mean)
     if math.isinf(high - low):
         return f"{number(mean)} ({number(low)} to {number(high)})"
-    scale, unit = (100, " %") if share else (1, "")
     error = (high - low) / 2 * scale
     step = _share_step(mean, error) if share else max(error, min(abs(mean) / 1000, 1))
+    step = min(step, finest)
     places = 10 ** _decimals(step)
     lower = math.floor(round(low * scale * places, 6)) / places
     upper = math.ceil(round(high * scale * places, 6)) / places
@@ -59,7 +67,7 @@ def estimate(mean: float, low: float, high: float, *, share: bool = False) -> st
         f"{end:.0f}" if end == 0 or (share and end == 100) else number(end, step)
         for end in (lower + 0.0, upper + 0.0)
     ]
-    middle = percent(mean, step / 100) if share else number(mean, step)
+    middle = percent(mean) if share and mean in (0, 1) else number(mean * scale, step) + unit
     return f"{middle} ({(' to ' if lower < 0 else '–').join(ends)}{unit})"
 
 

@@ -15,7 +15,7 @@ from balance.errors import DataError
 from balance.findings import Finding, findings_table, serious
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.metrics import Kind
-from balance.targets import judge, require_metrics, status_text
+from balance.targets import doubt_text, judge, require_metrics, status_text
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -86,10 +86,11 @@ class Result(ABC):
         if self.targets.empty:
             return f"{found.capitalize()} in play."
         missed, total = int((~self.targets["met"]).sum()), len(self.targets)
+        doubt = doubt_text(self.targets["sure"])
         if total == 1:
-            return f"The target is {'missed' if missed else 'met'}; {found} in play."
+            return f"The target is {'missed' if missed else 'met'}{doubt}; {found} in play."
         judged = f"{missed} of {total} targets missed" if missed else f"All {total} targets met"
-        return f"{judged}; {found} in play."
+        return f"{judged}{doubt}; {found} in play."
 
     @property
     def method(self) -> str:
@@ -105,9 +106,13 @@ class Result(ABC):
             require_metrics([metric], metrics.names)
         position = metrics.positions[metric]
         values = [column[position] for column in self.estimate.columns.values()]
+        bounds = self.model.targets.get(metric)
+        marks = (bounds.low, bounds.high) if bounds else ()
         if metrics.kinds[position] == Kind.LIFT and not math.isnan(values[0]):
-            return f"{formatting.estimate(*(100 * value for value in values))} points"
-        return formatting.estimate(*values, share=metrics.is_share(metric))
+            marks_in_points = [100 * mark for mark in (0, *marks)]
+            text = formatting.estimate(*(100 * value for value in values), marks=marks_in_points)
+            return f"{text} points"
+        return formatting.estimate(*values, share=metrics.is_share(metric), marks=marks)
 
     def describe_targets(self) -> pd.DataFrame:
         """The targets in words: `target`, `measured` and `status`."""

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, model_validator
 
 from balance.errors import Faults, Source, suggest
 from balance.files.records import Number, Setting, validate
-from balance.formatting import number, percent
+from balance.formatting import estimate, number, percent
 from balance.montecarlo.metrics import Metrics
 
 
@@ -45,6 +45,15 @@ class Bounds(Setting):
     def holds(self, value: float) -> bool:
         """Whether `value` is within the bounds. NaN never is: removing a building cures nothing."""
         return bool(self.low <= value <= self.high)
+
+    def measured(self, mean: float, low: float, high: float, *, share: bool = False) -> str:
+        """An estimate in words, with the digits that show on which side of the bounds it lies."""
+        return estimate(mean, low, high, share=share, marks=(self.low, self.high))
+
+    def is_sure(self, mean: float, low: float, high: float) -> bool:
+        """Whether the whole interval agrees with the mean about the bounds."""
+        inside = self.holds(low) and self.holds(high)
+        return bool(inside or math.isnan(mean) or high < self.low or low > self.high)
 
     def describe(self, *, share: bool = False) -> str:
         """'at most 5 %', 'at least 3' or '45 % to 55 %'."""
@@ -107,16 +116,21 @@ def status_text(met: bool, sure: bool) -> str:
     return ("met" if met else "missed") + ("" if sure else ", within noise")
 
 
+def doubt_text(sure: Iterable[bool]) -> str:
+    """What a verdict on these targets must add, as ' (2 within noise)'; often nothing."""
+    judged = list(sure)
+    doubtful = len(judged) - sum(judged)
+    return f" ({f'{doubtful} ' * (len(judged) > 1)}within noise)" if doubtful else ""
+
+
 def judge(targets: Mapping[str, Bounds], summary: pd.DataFrame) -> pd.DataFrame:
     """By metric: `mean, low, high, min, max, met`, and `sure` if the whole interval agrees."""
     require_metrics(targets, summary.index, place="targets")
     rows = []
     for metric, bounds in targets.items():
         mean, low, high = summary.loc[metric, ["mean", "low", "high"]]
-        met = bounds.holds(mean)
-        inside = bounds.holds(low) and bounds.holds(high)
-        outside = math.isnan(mean) or high < bounds.low or low > bounds.high
-        rows.append((mean, low, high, bounds.min, bounds.max, met, bool(inside or outside)))
+        met, sure = bounds.holds(mean), bounds.is_sure(mean, low, high)
+        rows.append((mean, low, high, bounds.min, bounds.max, met, sure))
     columns = ["mean", "low", "high", "min", "max", "met", "sure"]
     table = pd.DataFrame(rows, index=pd.Index(list(targets), name="metric"), columns=columns)
     return table.astype({"min": float, "max": float, "met": bool, "sure": bool})

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import pandas as pd
 
-from balance.montecarlo.intervals import interval, ratio
+from balance.montecarlo.intervals import interval, linearised, within_range
 from balance.montecarlo.moments import Floats, Moments
 from balance.montecarlo.simulation import Simulation, Tallies
+from balance.montecarlo.surprises import widened
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Estimate:
     @cached_property
     def means(self) -> Floats:
         """In the order of the simulation's metrics. They cost less than `columns`."""
-        return ratio(self.moments)[0]
+        return linearised(self.moments)[0]
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
@@ -34,7 +35,10 @@ class Estimate:
         if self.simulation.deterministic:
             mean = low = high = self.means
         else:
-            mean, low, high = interval(self.moments, self.simulation.metrics)
+            metrics, gradient = self.simulation.metrics, linearised(self.moments)[1]
+            mean, low, high = interval(self.moments, metrics)
+            below, above = widened(self.simulation, self.moments, gradient, mean - low, high - mean)
+            low, high = within_range(mean - below, mean + above, metrics)
         return {"mean": mean, "low": low, "high": high}
 
     @property

@@ -2,7 +2,8 @@
 
 The variance comes from the delta method. A plain mean ± 2 errors covers rare events badly, so
 the variance is turned into an effective number of events, whose exact interval is taken:
-binomial for a share (Korn and Graubard), Poisson for an amount.
+binomial for a share (Korn and Graubard), Poisson for an amount. Rare events on top of a steady
+amount are counted by the skew that they leave.
 """
 
 import numpy as np
@@ -19,10 +20,16 @@ _MANY_EVENTS = 5_000
 
 def ratio(moments: Moments) -> tuple[Floats, Floats]:
     """Each metric's estimate and its variance; NaN where the denominator was always 0."""
+    mean, gradient = linearised(moments)
+    return mean, moments.variance(gradient)
+
+
+def linearised(moments: Moments) -> tuple[Floats, Floats]:
+    """Each metric's estimate, and its gradient in the two sums."""
     numerator, denominator = moments.sums
     denominator = np.where(denominator == 0, np.nan, denominator)
     mean = numerator / denominator
-    return mean, moments.variance(np.stack([1 / denominator, -mean / denominator]))
+    return mean, np.stack([1 / denominator, -mean / denominator])
 
 
 def student(runs: Floats) -> Floats:
@@ -57,12 +64,24 @@ def interval(moments: Moments, metrics: Metrics) -> tuple[Floats, Floats, Floats
         events = mean**2 / variance
         rare = amount & varies & (mean > 0) & (events < _MANY_EVENTS)
         low[rare], high[rare] = _poisson(mean[rare], events[rare])
+        counted = np.where(amount, events, np.minimum(mean, 1 - mean) * trials)
+        skew = np.where(moments.products[1, 1] == 0, moments.skew[0], 0.0)
+        rare = ~lift & varies & (skew**-2.0 < np.minimum(counted / 2, _MANY_EVENTS))
+        low[rare], high[rare] = _on_top(mean[rare], variance[rare], skew[rare])
 
     _allow_for_unseen_runs(mean, low, high, ~varies, runs, metrics)
     _allow_for_unseen_lift(mean, low, high, runs, metrics)
     high[amount & (runs == 1)] = np.inf
     low[amount & (runs == 1)] = 0
-    return mean, np.minimum(low, mean), np.maximum(high, mean)
+    return mean, *within_range(np.minimum(low, mean), np.maximum(high, mean), metrics)
+
+
+def within_range(low: Floats, high: Floats, metrics: Metrics) -> tuple[Floats, Floats]:
+    """No amount or share is below 0, and no share above 1."""
+    floor = np.where(metrics.kinds == Kind.LIFT, -np.inf, 0.0)
+    return np.maximum(low, floor), np.minimum(
+        high, np.where(metrics.kinds == Kind.SHARE, 1, np.inf)
+    )
 
 
 def _binomial(mean: Floats, trials: Floats) -> tuple[Floats, Floats]:
@@ -75,6 +94,14 @@ def _poisson(mean: Floats, events: Floats) -> tuple[Floats, Floats]:
     size = mean / events
     low = special.gammaincinv(events, TAIL) * size
     return low, special.gammaincinv(events + 1, 1 - TAIL) * size
+
+
+def _on_top(mean: Floats, variance: Floats, skew: Floats) -> tuple[Floats, Floats]:
+    """A steady amount, with a Poisson number of gains or of losses. The far end is Jeffreys'."""
+    events, size = skew**-2.0, np.sqrt(variance) * skew
+    counts = [special.gammaincinv(events, TAIL), special.gammaincinv(events + 0.5, 1 - TAIL)]
+    ends = mean + (np.stack(counts) - events) * size
+    return ends.min(axis=0), ends.max(axis=0)
 
 
 def _allow_for_unseen_runs(

@@ -6,7 +6,7 @@ import numpy as np
 
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats
-from balance.montecarlo.simulation import Simulation, Tallies
+from balance.montecarlo.simulation import Luck, Simulation, Tallies, luck_of
 
 # Runs times metrics: this keeps what is remembered to a few megabytes.
 _REMEMBERED_VALUES = 250_000
@@ -37,6 +37,16 @@ class Narrowed:
         self.present = self._columns >= 0
         self._remember = remember or self.deterministic
         self._played: dict[tuple[int, int, int], Floats] = {}
+
+    @property
+    def luck(self) -> Luck | None:
+        if (luck := luck_of(self.simulation)) is None:
+            return None
+        return Luck(
+            luck.rates,
+            lambda added: Narrowed(luck.oftener(added), self.metrics),
+            lambda: [Narrowed(each, self.metrics) for each in luck.extremes()],
+        )
 
     def new_tallies(self) -> Tallies:
         return {}

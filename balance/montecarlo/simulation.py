@@ -1,6 +1,7 @@
 """The one thing that the runner needs from a game."""
 
-from typing import Protocol
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,10 @@ Tallies = dict[str, NDArray[np.int64]]
 
 
 class Simulation(Protocol):
-    """A game made ready to play. It can be pickled, and played by several threads at once."""
+    """A game made ready to play. It can be pickled, and played by several threads at once.
+
+    It may also have a property `luck`. Without one, chance is taken to touch every metric.
+    """
 
     @property
     def metrics(self) -> Metrics: ...
@@ -36,3 +40,17 @@ class Simulation(Protocol):
         Returns shape (2, count, metrics): each run's numerators, then its denominators.
         If even the smallest chunk can be long, call `stop_if_abandoned` along the way.
         """
+
+
+class Luck(NamedTuple):
+    """What a game knows of its own chances. Its variants have the same metrics as itself."""
+
+    rates: Mapping[Hashable, float]  # how often each chance comes up in a run
+    oftener: Callable[[Mapping[Hashable, float]], Simulation]  # with so many more in a run
+    extremes: Callable[[], Sequence[Simulation]]  # with the worst luck, and with the best
+
+
+def luck_of(simulation: Simulation) -> Luck | None:
+    if simulation.deterministic:
+        return Luck({}, lambda added: simulation, lambda: [simulation])
+    return getattr(simulation, "luck", None)

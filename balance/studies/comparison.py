@@ -17,7 +17,7 @@ from balance.montecarlo.paired import PairedSimulation, differences, sides
 from balance.montecarlo.progress import Progress
 from balance.studies.changes import changed_data
 from balance.studies.study import Player, Study, judged_side, require_model
-from balance.targets import judge
+from balance.targets import doubt_text, judge
 
 _SMALL = 0.1
 _ONE_SIDED = ("only before", "only after")
@@ -29,8 +29,8 @@ class Comparison(Study):
 
     `table`, by metric, those that moved first and the largest first: `before, after, difference,
     low, high, significant, relative, size, p_value, note`. `changes` is the data that differs.
-    `targets`, by metric: `min, max`, then `before, before_low, before_high, before_met` and the
-    same for `after`.
+    `targets`, by metric: `min, max`, then `before, before_low, before_high, before_met,
+    before_sure` and the same for `after`.
     """
 
     function = "compare"
@@ -78,7 +78,8 @@ class Comparison(Study):
                 clauses.append(f"{counted(count, 'more target')} {state}")
         if len(after):
             now = " now" if (before != after).any() else ""
-            clauses.append(f"{after.sum()} of {counted(len(after), 'target')}{now} met")
+            doubt = doubt_text(self.targets["after_sure"])
+            clauses.append(f"{after.sum()} of {counted(len(after), 'target')}{now} met{doubt}")
         moved = "no metric" if self.moved.empty else counted(len(self.moved), "metric")
         clauses.append(f"{moved} moved{'' if self.deterministic else ' beyond noise'}")
         return "; ".join(clauses).capitalize() + "."
@@ -120,10 +121,11 @@ class Comparison(Study):
         for metric, row in self.targets.iterrows():
             share = self.is_share(metric)
             measured = (
-                formatting.estimate(*row[[side, f"{side}_low", f"{side}_high"]], share=share)
+                bounds[metric].measured(*row[[side, f"{side}_low", f"{side}_high"]], share=share)
                 for side in ("before", "after")
             )
             status = statuses[int(row["before_met"])][int(row["after_met"])]
+            status += "" if row["after_sure"] else ", within noise"
             rows.append((bounds[metric].describe(share=share), *measured, status))
         return pd.DataFrame(rows, self.targets.index, ["target", "before", "after", "status"])
 
@@ -150,7 +152,9 @@ def compare(
     if before.kind != after.kind:
         raise DataError(f"these are different kinds of game: {before.kind} and {after.kind}")
     player = Player(runs, seed, workers, executor, options)
-    pair = PairedSimulation(player.prepare(before), player.prepare(after), independent=independent)
+    changes = changed_data(before, after)
+    simulations = player.prepare(before), player.prepare(after)
+    pair = PairedSimulation(*simulations, independent=independent, identical=changes.empty)
     targets = {**before.targets, **after.targets}
     for model in (before, after):
         model.require_target_metrics(pair.metrics)
@@ -161,7 +165,7 @@ def compare(
         model=after,
         before=before,
         table=_ranked(differences(estimate), pair.metrics),
-        changes=changed_data(before, after),
+        changes=changes,
         targets=pd.concat(judged, axis=1),
         metrics=pair.metrics,
         runs=estimate.runs,

@@ -31,8 +31,9 @@ class Sensitivity(Study):
     """Parameters ranked by how far they move one metric.
 
     `table`, by parameter: its `value`; the value `down` that was tried, and the metric's change
-    there, `down_effect`, from `down_low` to `down_high`; the same for `up`; the larger of the two
-    as `effect, low, high`; `swing`, the width of its tornado bar; `significant, runs, label`.
+    there, `down_effect`, from `down_low` to `down_high`; the same for `up`; as `effect, low, high`,
+    the larger of the two, or the only significant one; `swing`, the width of its tornado bar;
+    `significant, runs, label`.
     A side that could not be tried is NaN. `baseline` is the metric's `mean, low, high` as it is.
     """
 
@@ -187,14 +188,16 @@ def _ranked(rows: dict[str, dict[str, Any]]) -> pd.DataFrame:
     found = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="parameter"))
     found = found.reindex(columns=["value", *by_side, *tests, "runs", "label"])
     down, up = (found[f"{side}_effect"].fillna(0) for side in _SIDES)
+    # A metric that loses its value has changed, but by no amount that could be ranked.
+    p_values = found[tests].where(found[["down_effect", "up_effect"]].notna().to_numpy())
+    clear_down, clear_up = holm(p_values.to_numpy(dtype=float).ravel()).reshape(-1, 2).T
     use_down = (down.abs() > up.abs()) | found["up_effect"].isna()
+    use_down = use_down.where(clear_down == clear_up, clear_down)
     table = found[["value"]].assign(
         **{name: found[f"down_{name}"].where(use_down, found[f"up_{name}"]) for name in measures}
     )
     ends = pd.concat([down, up, 0 * up], axis=1)
     table["swing"] = ends.max(axis=1) - ends.min(axis=1)
-    # A metric that loses its value has changed, but by no amount that could be ranked.
-    p_values = found[tests].where(found[["down_effect", "up_effect"]].notna().to_numpy())
-    table["significant"] = holm(p_values.to_numpy(dtype=float).ravel()).reshape(-1, 2).any(axis=1)
+    table["significant"] = clear_down | clear_up
     table = pd.concat([table, found[[*by_side, "runs", "label"]]], axis=1)
     return table.sort_values(["runs", "swing"], ascending=False, kind="stable")

@@ -119,7 +119,7 @@ class Study(ABC):
         if pd.isna(difference):
             return formatting.NO_VALUE
         factor, unit = (100, " points") if self.is_share(metric) else (1, "")
-        text = formatting.estimate(difference * factor, low * factor, high * factor)
+        text = formatting.estimate(difference * factor, low * factor, high * factor, marks=[0])
         mean, _, interval = text.partition(" ")
         sign = "+" if difference > 0 and mean.strip("0.") else ""
         return f"{sign}{mean}{unit} {interval}".strip()
@@ -161,6 +161,6 @@ def name_list(names: str | Iterable[str], argument: str) -> list[str]:
 
 
 def judged_side(judged: pd.DataFrame, side: str) -> pd.DataFrame:
-    """Judged targets as the columns `<side>, <side>_low, <side>_high, <side>_met`."""
-    names = {"mean": side} | {column: f"{side}_{column}" for column in ("low", "high", "met")}
+    """Judged targets as `<side>, <side>_low, <side>_high, <side>_met, <side>_sure`."""
+    names = {"mean": side} | {name: f"{side}_{name}" for name in ("low", "high", "met", "sure")}
     return judged[list(names)].rename(columns=names)

@@ -26,7 +26,7 @@ from balance.studies.study import (
     require_model,
     target_arguments,
 )
-from balance.targets import Bounds, require_metrics
+from balance.targets import Bounds, judge, require_metrics
 
 _SHOWN = 4
 
@@ -36,8 +36,9 @@ class Sweep(Study):
     """A game at every point of a line or a grid.
 
     `table` has a row for each point and metric: a column for each parameter, then `metric, mean,
-    low, high, targets_met`. `points` has a row for each point: the parameters, `targets_met` and
-    the `missed` targets. Where there are no targets, none is met.
+    low, high, targets_met`. `points` has a row for each point: the parameters, `targets_met`,
+    the `missed` targets, and `sure` if noise cannot overturn `targets_met`. Where there are no
+    targets, none is met.
     """
 
     function = "sweep"
@@ -82,18 +83,24 @@ class Sweep(Study):
 
     @property
     def verdict(self) -> str:
+        doubtful = int((~self.points["sure"]).sum())
+        return (
+            self._answer() + f" ({counted(doubtful, 'point')} within noise)" * bool(doubtful) + "."
+        )
+
+    def _answer(self) -> str:
         points = f"{counted(len(self.points), 'point')} of {listing(self.parameters)}"
         if not self.targets:
-            return f"{points}, with no targets to meet."
+            return f"{points}, with no targets to meet"
         if self.region.empty:
             always = self.never_met
             cause = (
                 f": {listing(always, 3)} {'is' if len(always) == 1 else 'are'} missed throughout"
             )
-            return f"None of {points} meets every target{cause if always else ''}."
+            return f"None of {points} meets every target{cause if always else ''}"
         if len(self.values) == 2:
-            return f"Every target is met at {len(self.region):,} of {points}."
-        return f"Every target is met where {self.parameters[0]} is {listing(self._stretches())}."
+            return f"Every target is met at {len(self.region):,} of {points}"
+        return f"Every target is met where {self.parameters[0]} is {listing(self._stretches())}"
 
     def _stretches(self) -> list[str]:
         met = self.points["targets_met"]
@@ -108,7 +115,8 @@ class Sweep(Study):
         for metric in self.shown:
             rows = self.table.loc[self.table["metric"] == metric, ["mean", "low", "high"]]
             share = self.is_share(metric)
-            words[metric] = [formatting.estimate(*row, share=share) for row in rows.to_numpy()]
+            text = self.targets[metric].measured if metric in self.targets else formatting.estimate
+            words[metric] = [text(*row, share=share) for row in rows.to_numpy()]
         if self.targets:
             words["targets met"] = self.points["targets_met"]
         return {"": words}
@@ -140,15 +148,17 @@ def sweep(
     model.require_target_metrics(known_metrics, bounds)
     require_metrics(asked, known_metrics.names)
 
-    summaries, missed, deterministic = [], [], True
+    summaries, missed, sure, deterministic = [], [], [], True
     sources: dict[tuple[str, ...], Metrics] = {}
     variants = (player.prepare(model.replace(point)) for point in points.to_dict("records"))
     with progress_bar(progress, len(points) * runs, "Sweeping", "runs") as advance:
         for estimate in player.play(variants, advance):
             advance(runs - estimate.runs)
             summary, simulation = estimate.summary, estimate.simulation
-            means = summary["mean"].reindex(list(bounds))
-            missed.append([name for name in bounds if not bounds[name].holds(means[name])])
+            judged = judge(bounds, summary.reindex(list(bounds)))
+            misses = judged[~judged["met"]]
+            missed.append(list(misses.index))
+            sure.append(bool(misses["sure"].any() if len(misses) else judged["sure"].all()))
             summaries.append(summary.reindex(asked) if asked else summary)
             sources.setdefault(tuple(simulation.metrics.names), simulation.metrics)
             deterministic &= simulation.deterministic
@@ -159,7 +169,7 @@ def sweep(
     return Sweep(
         model=model,
         table=_tidy(points, summaries, kept.names),
-        points=points.assign(missed=[", ".join(names) for names in missed]),
+        points=points.assign(missed=[", ".join(names) for names in missed], sure=sure),
         values=axes,
         targets=bounds,
         never_met=[name for name in bounds if all(name in each for each in missed)],

@@ -15,6 +15,8 @@ def test_any_split_gives_the_sums_and_covariances_of_numpy(runs, seed, data):
     assert moments.runs == runs
     np.testing.assert_array_equal(moments.sums, samples.sum(axis=1))
     np.testing.assert_array_equal(moments.nonzero, np.count_nonzero(samples, axis=1))
+    cubes = ((samples - samples.mean(axis=1, keepdims=True)) ** 3).sum(axis=1)
+    np.testing.assert_allclose(moments.cubes, cubes, atol=1e-9)
     for metric in range(3):
         expected = np.cov(samples[:, :, metric]) * (runs - 1)
         np.testing.assert_allclose(moments.products[:, :, metric], expected, atol=1e-9)

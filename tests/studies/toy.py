@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 
 from balance.model import Model, Parameter
+from balance.montecarlo import simulation
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.streams import label_key
 from balance.targets import read_targets
@@ -43,6 +44,11 @@ class Formulas:
             Block(name, None, Kind.SHARE if "rate" in name else Kind.AMOUNT)
             for name in formula(values, Luck(0, 0, 1))
         )
+
+    @property
+    def luck(self):
+        """Nothing in a formula is rare."""
+        return simulation.Luck({}, None, lambda: [self])
 
     def new_tallies(self):
         return {"runs": np.zeros(1, dtype=np.int64)}

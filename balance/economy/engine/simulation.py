@@ -11,8 +11,11 @@ from balance.economy.engine.layout import LANES, Colony, Table
 from balance.economy.engine.measures import colony_metrics, measure
 from balance.economy.engine.plan import Plan
 from balance.economy.engine.tick import begin, play_ticks
+from balance.economy.luck import ColonyLuck
 from balance.economy.rules import Rules
-from balance.montecarlo.simulation import Tallies
+from balance.economy.setup import Setup
+from balance.montecarlo.narrowed import Narrowed
+from balance.montecarlo.simulation import Luck, Simulation, Tallies
 from balance.montecarlo.stopping import stop_if_abandoned
 
 # Work is counted in turns, cycles and ticks of one key.
@@ -54,6 +57,18 @@ class ColonySimulation:
             return max(_MOST_BATCH_WORK // work // _FEWEST_LANES, 1) * _FEWEST_LANES
         batches = min(_CHUNK_WORK // (work * LANES), _CHUNK_BYTES // self.plan.batch_bytes)
         return max(batches, 1) * LANES
+
+    @property
+    def luck(self) -> Luck:
+        def variant(setup: Setup) -> Simulation:
+            return Narrowed(ColonySimulation(Rules(setup), detail=False), self.metrics)
+
+        luck = ColonyLuck(self.rules)
+        return Luck(
+            luck.rates,
+            lambda added: variant(luck.oftener(added)),
+            lambda: list(map(variant, luck.extremes())),
+        )
 
     def new_tallies(self) -> Tallies:
         if not self.detail:

@@ -6,20 +6,19 @@ from typing import Any
 
 import pandas as pd
 
-from balance import formatting
 from balance.display import data_text
 from balance.formatting import counted, exact, listing
 from balance.model import Model
 from balance.studies.study import Study
-from balance.targets import Bounds, status_text
+from balance.targets import Bounds, doubt_text, status_text
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Tuning(Study):
     """`model` is `original` with `changes`: the answer if `met`, or else the nearest miss.
 
-    `table`, by metric, on the confirming seed: `before, before_low, before_high, before_met` for
-    the original, then `mean, low, high, min, max, met, sure` for the tuned model.
+    `table`, by metric, on the confirming seed: `before, before_low, before_high, before_met,
+    before_sure` for the original, then `mean, low, high, min, max, met, sure` for the tuned model.
     """
 
     function = "tune"
@@ -69,8 +68,14 @@ class Tuning(Study):
             for name, before, after, _ in self.change_table.itertuples()
         )
         if self.met:
-            return f"Every target is met with {edits}." if edits else "The targets are already met."
+            met = f"met{doubt_text(self.table['sure'])}"
+            return (
+                f"Every target is {met} with {edits}."
+                if edits
+                else f"The targets are already {met}."
+            )
         missed = listing(self.table.index[~self.table["met"]])
+        missed += doubt_text(self.table.loc[~self.table["met"], "sure"])
         if self.found:
             return f"On fresh luck, {edits or 'the game as it is'} misses {missed}."
         nearest = f"the nearest, {edits}, misses" if edits else "the game still misses"
@@ -112,9 +117,9 @@ class Tuning(Study):
         """The targets in words: `target`, `before`, `after` and `status`."""
         rows = []
         for metric, row in self.table.iterrows():
-            share = self.is_share(metric)
-            before = formatting.estimate(*row[["before", "before_low", "before_high"]], share=share)
-            after = formatting.estimate(*row[["mean", "low", "high"]], share=share)
+            share, bounds = self.is_share(metric), self.targets[metric]
+            before = bounds.measured(*row[["before", "before_low", "before_high"]], share=share)
+            after = bounds.measured(*row[["mean", "low", "high"]], share=share)
             status = status_text(row["met"], row["sure"])
-            rows.append((self.targets[metric].describe(share=share), before, after, status))
+            rows.append((bounds.describe(share=share), before, after, status))
         return pd.DataFrame(rows, self.table.index, ["target", "before", "after", "status"])

@@ -1,0 +1,114 @@
+"""Widens intervals for luck that the runs may not have met.
+
+The runs cannot tell of a windfall that never fell. The game can: it knows how often each chance
+comes up, and a few runs of a variant in which it is common show what it does to each metric.
+"""
+
+import math
+from collections.abc import Hashable, Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import special
+
+from balance.montecarlo.intervals import TAIL, unseen_share
+from balance.montecarlo.metrics import Kind
+from balance.montecarlo.moments import Floats, Moments
+from balance.montecarlo.simulation import Luck, Simulation, luck_of
+
+# A chance that is expected this often in all the runs speaks for itself.
+_COMMON = 30
+# The occurrences that the runs may be short of. With z² of them, the interval is a score interval.
+_MISSED = 4
+# A variant adds this many occurrences to a run. Chances share a variant if there are many.
+_ADDED = 0.5
+_MOST_VARIANTS = 6
+_VARIANT_RUNS = 64
+_RUNS_PER_CHANCE = 12
+_EXTREME_RUNS = 8
+_ROUNDING = 1e-9
+
+# A panel asks again each time that its estimate has grown.
+_EXTREMES: WeakKeyDictionary[Simulation, Floats] = WeakKeyDictionary()
+
+
+def widened(
+    simulation: Simulation, moments: Moments, gradient: Floats, below: Floats, above: Floats
+) -> tuple[Floats, Floats]:
+    """How far each interval reaches below and above its mean, with unmet luck allowed for.
+
+    `gradient` is that of the mean in the sums of `moments`.
+    """
+    luck, unseen = luck_of(simulation), unseen_share(np.array(moments.runs))
+    if luck is None:
+        # Chance may touch anything, and one run may differ by as much as the metric's scale.
+        metrics = simulation.metrics
+        reach = np.where(metrics.kinds == Kind.AMOUNT, metrics.scales, 1.0)
+        down = up = unseen * reach
+    else:
+        probe = _Probe(simulation, moments, gradient)
+        rare = special.ndtri(1 - TAIL) * np.sqrt(probe.rare_variances(luck))
+        below, above = np.hypot(below, rare[0]), np.hypot(above, rare[1])
+        if not (below + above == 0).any():
+            return below, above
+        down, up = unseen * probe.reach_of_extremes(luck)
+    flat = below + above == 0
+    return np.where(flat, down, below), np.where(flat, up, above)
+
+
+class _Probe:
+    """Plays variants, and tells how far one run of them would move each mean."""
+
+    def __init__(self, simulation: Simulation, moments: Moments, gradient: Floats) -> None:
+        self._simulation, self._runs = simulation, moments.runs
+        self._gradient = np.nan_to_num(gradient)
+        self._noise = _ROUNDING * np.abs(self._gradient * moments.sums).sum(axis=0) / moments.runs
+
+    def rare_variances(self, luck: Luck) -> Floats:
+        """What the rare chances add to the variance of each mean: downwards, then upwards."""
+        variances = np.zeros((2, len(self._noise)))
+        if not (groups := list(self._rare_groups(luck))):
+            return variances
+        runs = max(min(_VARIANT_RUNS, 4 * self._runs), _RUNS_PER_CHANCE * len(groups[0]))
+        usual = self._shifts(_samples(self._simulation, runs))
+        for group in groups:
+            variant = luck.oftener(dict.fromkeys(group, _ADDED / len(group)))
+            moves = self._sided(self._shifts(_samples(variant, runs)) - usual)
+            # A chance that seldom matters to a metric is so much the rarer for it.
+            matters = np.clip((moves > 0).mean(axis=1) / -math.expm1(-_ADDED), 1 / runs, 1)
+            expected = self._runs * sum(luck.rates[name] for name in group)
+            missed = np.minimum(expected, _MISSED * len(group) / matters)
+            variances += missed * (moves**2).mean(axis=1) / _ADDED
+        return variances
+
+    def reach_of_extremes(self, luck: Luck) -> Floats:
+        """How far below and above the mean a run can lie."""
+        if self._simulation not in _EXTREMES:
+            played = [_samples(variant, _EXTREME_RUNS) for variant in luck.extremes()]
+            _EXTREMES[self._simulation] = np.concatenate(played, axis=1)
+        return self._runs * self._sided(self._shifts(_EXTREMES[self._simulation])).max(axis=1)
+
+    def _rare_groups(self, luck: Luck) -> Iterator[list[Hashable]]:
+        rare = [name for name, rate in luck.rates.items() if 0 < rate * self._runs < _COMMON]
+        rare.sort(key=luck.rates.__getitem__)
+        size = math.ceil(len(rare) / _MOST_VARIANTS) or 1
+        return (rare[first : first + size] for first in range(0, len(rare), size))
+
+    def _shifts(self, samples: Floats) -> Floats:
+        """By run and metric."""
+        return np.einsum("sm,srm->rm", self._gradient, samples)
+
+    def _sided(self, shifts: Floats) -> Floats:
+        """The falls, then the rises."""
+        both = np.stack([-shifts, shifts])
+        return np.where(both > self._noise, both, 0.0)
+
+
+def _samples(simulation: Simulation, runs: int) -> Floats:
+    """Every variant meets the same luck, whatever the user's seed."""
+    step = runs if simulation.deterministic else simulation.chunk_runs
+    chunks = [
+        simulation.play(0, first, min(step, runs - first), simulation.new_tallies())
+        for first in range(0, runs, step)
+    ]
+    return np.concatenate(chunks, axis=1)
