@@ -11,7 +11,7 @@ from jsonpath_rfc9535.selectors import JSONPathSelector, NameSelector
 
 from balance import limits
 from balance.errors import DataError
-from balance.files.tree import Node, Reference
+from balance.files.tree import Node, Reference, Unreadable
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _QUOTE_NAMES = "Write a name with spaces or signs as $['Cycle time']."
@@ -69,6 +69,8 @@ class JsonPath:
         return nodes
 
     def _select(self, selector: JSONPathSelector, node: Node, root: Node) -> list[Node]:
+        if isinstance(node.value, Unreadable):
+            return [node]
         theirs = rfc9535.JSONPathNode(value=node.value, location=(), parent=None, root=root.value)
         try:
             return [node.child(match.location[-1]) for match in selector.resolve(theirs)]

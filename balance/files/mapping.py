@@ -92,7 +92,7 @@ class FileMapping:
         self.unmatched: dict[str, dict[str, None]] = {}  # by lookup, what it did not find
         self.is_partial = False  # the source is only some of the files that it was written for
         self.top = Rule(self, written, "", ("encoding", "lookups", *kinds))
-        self.opener = Opener(self._encoding())
+        self.opener = Opener(self._encoding(), source if isinstance(source, Path) else None)
         self._titles = _titles(written)
         self._lookups = self._read_lookups()
         self._indexes: dict[tuple[str, Tree | None], dict[str, Node]] = {}

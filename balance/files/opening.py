@@ -11,17 +11,19 @@ from balance.files.documents import JsonTree, TomlTree
 from balance.files.reading import refuse_deep_nesting
 from balance.files.tables import TABLE_SUFFIXES, Sheet, frame_sheet, read_sheets, table_of
 from balance.files.tree import Tree, plain
+from balance.files.unity import UNITY_SUFFIXES, Assets
 from balance.formatting import listing
 
 YAML_SUFFIXES = (".yaml", ".yml")
-DATA_SUFFIXES = (".json", *YAML_SUFFIXES, ".toml", *TABLE_SUFFIXES)
+DATA_SUFFIXES = (".json", *YAML_SUFFIXES, ".toml", *TABLE_SUFFIXES, *UNITY_SUFFIXES)
 
 
 class Opener:
     """Opens the files of one source, each of them once. `encoding` is that of text tables."""
 
-    def __init__(self, encoding: str | None = None) -> None:
-        self.encoding = encoding
+    def __init__(self, encoding: str | None = None, source: Path | None = None) -> None:
+        self.encoding, self._source = encoding, source
+        self._assets: Assets | None = None
         self._sheets: dict[Path, list[Sheet]] = {}
         self._trees: dict[Path | Sheet, Tree] = {}
 
@@ -44,6 +46,9 @@ class Opener:
 
     def _document(self, path: Path) -> Tree:
         suffix = path.suffix.lower()
+        if suffix in UNITY_SUFFIXES:
+            self._assets = self._assets or Assets(self._source or path)
+            return self._assets.tree(path)
         if suffix in YAML_SUFFIXES:
             from balance.files.yaml_tree import YamlTree
 

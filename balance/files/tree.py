@@ -133,6 +133,8 @@ class Node:
     def child(self, step: str | int) -> "Node":
         """A field or an item, whether or not it is there."""
         value = self.value
+        if isinstance(value, Unreadable):
+            return self  # and so is all that it may hold
         home = value if isinstance(value, Reference) else self
         try:
             inner = value[step] if isinstance(value, dict | list) else None

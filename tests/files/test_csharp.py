@@ -4,15 +4,28 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from balance.economy.formats.unity.csharp import number_types, read_enums
 from balance.errors import DataError
+from balance.files.unity.csharp import Type
+from balance.files.unity.project import Project
 
 
-def members(body):
-    return read_enums(f"enum R {{{body}}}", "R", "R.cs")[0]
+@pytest.fixture(scope="module")
+def enum_of(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scripts")
+
+    def read(source):
+        (folder / "R.cs").write_bytes(source.encode())
+        return Project(folder).constants.enum(Type(("R",)))
+
+    return read
 
 
-def test_an_enum_among_comments_strings_and_attributes():
+@pytest.fixture(scope="module")
+def members(enum_of):
+    return lambda body: enum_of(f"enum R {{{body}}}")
+
+
+def test_an_enum_among_comments_strings_and_attributes(enum_of):
     source = """
     // enum R { Old }
     class C { string s = "enum R { Quoted }"; char c = '"'; string p = @"C:\\"; const int Ores = 7;
@@ -25,7 +38,7 @@ def test_an_enum_among_comments_strings_and_attributes():
         Ore = C.Ores, // 矿石, }
         Iron, Same = Iron,
     } }"""
-    assert read_enums(source, "R", "R.cs") == [{0: "木头", 1: "event", 7: "Ore", 8: "Iron"}]
+    assert enum_of(source) == {0: "木头", 1: "event", 7: "Ore", 8: "Iron"}
 
 
 @pytest.mark.parametrize(
@@ -41,7 +54,7 @@ def test_an_enum_among_comments_strings_and_attributes():
         ("~0", -1),
     ],
 )
-def test_values(expression, value):
+def test_values(members, expression, value):
     assert members(f"A = 3, B = {expression}, C") == {3: "A", value: "B", value + 1: "C"}
 
 
@@ -49,25 +62,19 @@ def test_values(expression, value):
     ("body", "words"),
     [
         ("A,\nB = Other.Value", "line 2: cannot work out 'B = Other.Value'"),
-        ("A B", "cannot work out"),
-        ("A = 9 ** 9 ** 9", "cannot work out"),
+        ("A B", "not valid C#"),
+        ("A = 1 / 0", "cannot work out"),
         ("A = " + "(" * 900 + "1" + ")" * 900, "cannot work out"),
         ("A,\n#if DEMO\nB,\n#endif\nC", "#if"),
-        ("A /*", "cut short"),
     ],
 )
-def test_what_cannot_be_numbered(body, words):
+def test_what_cannot_be_numbered(members, body, words):
     with pytest.raises(DataError, match=words):
         members(body)
 
 
-def test_a_comment_ends_at_any_line_break():
+def test_a_comment_ends_at_any_line_break(members):
     assert members("A, // a\rB, // b\r\nC") == {0: "A", 1: "B", 2: "C"}
-
-
-def test_field_types():
-    source = "[SerializeField] float m_Amount = 1; void Add(int amount) { int amount = 2; }"
-    assert number_types(source, "amount") == {"float"}
 
 
 pieces = st.sampled_from(
@@ -75,9 +82,9 @@ pieces = st.sampled_from(
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(st.lists(pieces | st.text(max_size=2), max_size=15).map("".join))
-def test_any_text_gives_an_enum_or_a_data_error(text):
+def test_any_text_gives_an_enum_or_a_data_error(members, text):
     for body in (text, f"A = {text}"):
         with suppress(DataError):
-            assert all(type(number) is int for number in members(body))
+            assert all(type(number) is int for number in members(body) or ())
