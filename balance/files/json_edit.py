@@ -4,10 +4,11 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from balance.files.text_edit import Span, decode, digits, splice
-from balance.files.tree import Steps
+from balance.files.tree import REMOVED, Steps
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -24,8 +25,9 @@ class _Child(NamedTuple):
 def edit_json(original: bytes, edits: Mapping[Steps, Any]) -> bytes:
     """`original`, which is valid JSON, with the value at each path replaced.
 
-    A key that its object lacks is added at the end of it. A number keeps the manner of the one
-    that it replaces: `4.0` or `"4"`. A path that leads nowhere raises `KeyError`.
+    A key that its object lacks is added at the end of it, as is a record past the end of a list.
+    A number keeps the manner of the one that it replaces: `4.0` or `"4"`. A path that leads
+    nowhere raises `KeyError`.
     """
     text = decode(original, "surrogatepass")
     start = _skip(_SPACE, text, 0)
@@ -39,16 +41,19 @@ def _replacements(text: str, span: Span, edits: Mapping[Steps, Any]) -> Iterator
     by_step: dict[str | int, dict[Steps, Any]] = defaultdict(dict)
     for steps, value in edits.items():
         by_step[steps[0]][steps[1:]] = value
-    children = list(_children(text, span[0]))
+    children, kept = list(_children(text, span[0])), []
     for child in children:
-        if child.step in by_step:
-            yield from _replacements(text, child.value, by_step.pop(child.step))
+        inner = by_step.pop(child.step, {})
+        if inner.get(()) is not REMOVED:
+            kept.append(child)
+            yield from _replacements(text, child.value, inner) if inner else ()
     for step, inner in by_step.items():
-        if text[span[0]] != "{" or not isinstance(step, str) or list(inner) != [()]:
+        is_field = text[span[0]] == "{" and isinstance(step, str)
+        is_record = text[span[0]] == "[" and isinstance(inner.get(()), dict)
+        if list(inner) != [()] or not (is_field or is_record):
             raise KeyError(step)
-    if by_step:
-        members = {str(step): inner[()] for step, inner in by_step.items()}
-        yield _addition(text, span[0], children, members)
+    added = {step: inner[()] for step, inner in by_step.items() if inner[()] is not REMOVED}
+    yield from _additions_and_removals(text, span, children, kept, added)
 
 
 def _children(text: str, opening: int) -> Iterator[_Child]:
@@ -66,17 +71,42 @@ def _children(text: str, opening: int) -> Iterator[_Child]:
         position, count = _skip(_BETWEEN, text, end), count + 1
 
 
-def _addition(
-    text: str, opening: int, children: list[_Child], members: Mapping[str, Any]
-) -> tuple[Span, str]:
-    """New members, laid out like the last one of their object."""
+def _additions_and_removals(
+    text: str, span: Span, children: list[_Child], kept: list[_Child], added: Mapping[Any, Any]
+) -> Iterator[tuple[Span, str]]:
+    """New children are laid out like the last one, and removed ones take their comma along."""
     if not children:
-        return (opening + 1, opening + 1), json.dumps(members, ensure_ascii=False)[1:-1]
-    last = children[-1]
-    before = text[opening : last.key[0]]
-    indent, colon = before[len(before.rstrip()) :], text[last.key[1] : last.value[0]]
-    added = (f",{indent}{_written(key)}{colon}{_written(value)}" for key, value in members.items())
-    return (last.value[1], last.value[1]), "".join(added)
+        whole = added if text[span[0]] == "{" else list(added.values())
+        if added:
+            yield (span[0] + 1, span[0] + 1), _written(whole)[1:-1]
+        return
+    last, staying = children[-1], set(kept)
+    before = text[span[0] : last.key[0]]
+    indent = before[len(before.rstrip()) :]
+    if len(children) == 1 and not indent and ": " in text[slice(*span)]:
+        indent = " "
+    new = "".join(f",{indent}{_like(text, last, indent, *member)}" for member in added.items())
+    if not kept:
+        yield (span[0] + 1, last.value[1]), new.removeprefix(",")
+        return
+    for child, following in pairwise(children):
+        if child not in staying and child.key < kept[-1].key:
+            yield (child.key[0], following.key[0]), ""
+    if new or kept[-1] != last:
+        yield (kept[-1].value[1], last.value[1]), new
+
+
+def _like(text: str, model: _Child, indent: str, step: str | int, value: Any) -> str:
+    """A new field or item, which takes several lines if its neighbour does."""
+    name = _written(step) + text[model.key[1] : model.value[0]] if isinstance(step, str) else ""
+    inner = re.match(r"\{\r?\n([ \t]*)", text[slice(*model.value)])
+    if not (inner and isinstance(value, dict) and "\n" in indent):
+        return name + _written(value)
+    newline = "\r\n" if "\r" in indent else "\n"
+    fields = (
+        f"{newline}{inner[1]}{_written(key)}: {_written(each)}" for key, each in value.items()
+    )
+    return f"{name}{{{','.join(fields)}{newline}{indent.rpartition(newline)[2]}}}"
 
 
 def _written(value: Any, like: str = "") -> str:

@@ -17,6 +17,9 @@ from balance.files.text_edit import Span
 Steps = tuple[str | int, ...]
 """The names and list positions that lead from the top of a tree to one value."""
 
+REMOVED = object()
+"""Written as a value, it takes a field, an item or a row out of its file."""
+
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "x", "✓", "oui", "vrai", "是"), True),
     **dict.fromkeys(("false", "f", "no", "n", "off", "0", "non", "faux", "否"), False),
@@ -66,7 +69,7 @@ class Tree:
     def refusal(self, steps: Steps, value: Any) -> str:
         """Why `value` cannot be written there, as the end of 'because…'; else nothing.
 
-        The last step may name a field that is absent.
+        The last step may name a field that is absent or, for a new record, a position past the end.
         """
         return "it is not in a file of the game"
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from balance.errors import DataError
 from balance.files.documents import NO_PLACE, Document
 from balance.files.reading import read_text, refuse_deep_nesting
 from balance.files.text_edit import Span, digits, splice
-from balance.files.tree import Steps, Typed
+from balance.files.tree import REMOVED, Steps, Typed
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # As in YAML 1.2, `no` is a word and `010` is ten.
@@ -36,6 +37,9 @@ class YamlTree(Document):
         self._spans: dict[Steps, Span] = {}
         self._origins: dict[Steps, Steps] = {}  # of aliases and merged fields
         self._ends: dict[Steps, tuple[int, int | None]] = {}  # for a new field: where, and indent
+        # Of each field or item of a block: its start, the end of its name, and its end.
+        self._entries: dict[Steps, tuple[int, int, int]] = {}
+        self._last_end = 0
         self._anchors: dict[str, tuple[Steps, Any, int]] = {}
         self._size = 0
         try:
@@ -55,19 +59,55 @@ class YamlTree(Document):
 
     def refusal(self, steps: Steps, value: Any) -> str:
         origin = self._origin(steps)
-        return "" if origin in self._spans or origin[:-1] in self._ends else NO_PLACE
+        if value is REMOVED:
+            return "" if origin in self._entries and self._lines(origin) else NO_PLACE
+        if isinstance(value, dict):
+            return "" if self._last_entry(origin[:-1]) else NO_PLACE
+        has_place = origin in self._spans or origin in self._entries or origin[:-1] in self._ends
+        return "" if has_place else NO_PLACE
 
     def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
         replacements: dict[Span, str] = {}
         for origin, value in {self._origin(steps): new for steps, new in edits.items()}.items():
-            if span := self._spans.get(origin):
+            if value is REMOVED and (span := self._lines(origin)):
+                replacements[span] = ""
+            elif span := self._spans.get(origin):
                 replacements[span] = _written(value, like=self._text[slice(*span)])
+            elif entry := self._entries.get(origin):
+                replacements[entry[1:]] = f": {_written(value)}"
             else:
                 span, added = self._addition(origin, value)
                 replacements[span] = replacements.get(span, "") + added
         return splice(original, replacements)
 
+    def _lines(self, steps: Steps) -> Span | None:
+        """The lines of an entry, each with the line end before it, unless it shares one."""
+        start, _, end = self._entries[steps]
+        line_start = self._text.rfind("\n", 0, start) + 1
+        lead = self._text[line_start:start].strip()
+        if lead != ("-" if isinstance(steps[-1], int) else ""):
+            return None
+        return len(self._text[:line_start].rstrip("\r\n")), self._line_end(end)
+
+    def _line_end(self, position: int) -> int:
+        position = len(self._text[:position].rstrip())  # A block of text ends with its line end.
+        return next(_LINE_END.finditer(self._text, position)).start()
+
+    def _last_entry(self, holder: Steps) -> Steps | None:
+        return next((steps for steps in reversed(self._entries) if steps[:-1] == holder), None)
+
+    def _record(self, steps: Steps, last: Steps, record: dict[str, Any]) -> tuple[Span, str]:
+        start, _, end = self._entries[last]
+        line = self._text[self._text.rfind("\n", 0, start) + 1 : start]
+        whole = [record] if isinstance(steps[-1], int) else {steps[-1]: record}
+        block = yaml.safe_dump(json.loads(json.dumps(whole)), allow_unicode=True, sort_keys=False)
+        block = "\n" + textwrap.indent(block.rstrip(), line[: len(line) - len(line.lstrip())])
+        end = self._line_end(end)
+        return (end, end), block.replace("\n", "\r\n" if "\r\n" in self._text else "\n")
+
     def _addition(self, steps: Steps, value: Any) -> tuple[Span, str]:
+        if isinstance(value, dict) and (last := self._last_entry(steps[:-1])):
+            return self._record(steps, last, value)
         name = str(steps[-1])
         field = f"{name if name.isidentifier() else _written(name)}: {_written(value)}"
         end, indent = self._ends[steps[:-1]]
@@ -97,6 +137,7 @@ class YamlTree(Document):
     def _value(self, event: Any, events: Iterator[Any], steps: Steps) -> Any:
         if len(steps) > limits.NESTING + 1:
             raise self._fault(event, f"is nested more than {limits.NESTING} levels deep")
+        self._last_end = event.end_mark.index
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, steps)
         size_before = self._size
@@ -110,9 +151,22 @@ class YamlTree(Document):
             value = []
             while not isinstance(item := next(events), yaml.SequenceEndEvent):
                 value.append(self._value(item, events, (*steps, len(value))))
+                self._note_entry(event, (*steps, len(value) - 1), item)
+            self._note_end(event, item)
+            if event.flow_style:
+                self._spans[steps] = event.start_mark.index, self._last_end
         if event.anchor:
             self._anchors[event.anchor] = steps, value, self._size - size_before
         return value
+
+    def _note_entry(self, holder: Any, steps: Steps, first: Any) -> None:
+        if not holder.flow_style:
+            self._entries[steps] = first.start_mark.index, first.end_mark.index, self._last_end
+
+    def _note_end(self, holder: Any, closing: Any) -> None:
+        """A block ends with its last value, before any comment that follows."""
+        if holder.flow_style:
+            self._last_end = closing.end_mark.index
 
     def _alias(self, event: Any, steps: Steps) -> Any:
         if event.anchor not in self._anchors:
@@ -143,9 +197,11 @@ class YamlTree(Document):
                 raise self._fault(key, f"the key {key.value!r} is used twice in one object")
             event = next(events)
             fields[key.value] = self._value(event, events, (*steps, key.value))
+            self._note_entry(start, (*steps, key.value), key)
             if isinstance(event, yaml.ScalarEvent) and event.style not in ("|", ">"):
                 indent = None if start.flow_style else key.start_mark.column
                 self._ends[steps] = event.end_mark.index, indent
+        self._note_end(start, key)
         merged = fields.pop(_MERGE, [])
         for position, other in enumerate(merged) if isinstance(merged, list) else [(None, merged)]:
             if not isinstance(other, dict):

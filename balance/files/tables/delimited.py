@@ -17,7 +17,8 @@ from balance.files.folders import head
 from balance.files.numbers import readings, write_number
 from balance.files.reading import read_bytes
 from balance.files.tables.sheet import HEADER_ROWS, Cell, Sheet
-from balance.files.text_edit import Span, decode, splice
+from balance.files.text_edit import Span, decode, replaced, splice
+from balance.files.tree import REMOVED
 
 _DELIMITERS = "\t;,|"
 _WORDED = re.compile(r"\W*[^\W\d]")
@@ -37,7 +38,14 @@ class Delimited(Sheet):
         row_starts = [0, *(line_starts[reader.line_num] for _ in reader)]
         replacements: dict[Span, str] = {}
         widths: dict[int, int] = {}  # a short row gains cells
+        added: dict[int, dict[int, str]] = {}
         for (row, column), value in sorted(values.items()):
+            if value is REMOVED:
+                replacements[row_starts[row], row_starts[row + 1]] = ""
+                continue
+            if row >= len(self.rows) or not self.rows[row]:
+                added.setdefault(row, {})[column] = self._written(value, "", decimal_mark)
+                continue
             width = len(self.rows[row])
             start, end = self._span(text, row_starts[row], min(column, width - 1))
             if column < width:
@@ -47,12 +55,28 @@ class Delimited(Sheet):
                 before = replacements.get((end, end), "")
                 replacements[end, end] = before + gap + self._written(value, "", decimal_mark)
                 widths[row] = column + 1
-        return splice(original, replacements, self.encoding)
+        edited = replaced(text, replacements)
+        return splice(original, {(0, len(text)): self._with_rows(edited, added)}, self.encoding)
+
+    def _with_rows(self, text: str, rows: Mapping[int, Mapping[int, str]]) -> str:
+        body = text.rstrip("\r\n")
+        newline = match[0] if (match := re.search(r"\r\n?|\n", text)) else "\n"
+        lines = (
+            self.delimiter.join(cells.get(column, "") for column in range(max(cells) + 1))
+            for cells in rows.values()
+        )
+        return newline.join([body, *lines]) + text[len(body) :]
 
     def _written(self, value: Any, old: str, decimal_mark: str) -> str:
         if isinstance(value, int | float) and not isinstance(value, bool):
             value = write_number(value, decimal_mark, like=old)
         new = "" if value is None else str(value)
+        if (
+            isinstance(value, str)
+            and re.match(r"[=@]|[-+]\D", new)
+            and new[0] != old.strip(' "')[:1]
+        ):
+            new = f"'{new}"  # A spreadsheet would run it as a formula.
         if old.lstrip().startswith('"') or any(sign in new for sign in self.delimiter + '"\r\n'):
             new = '"' + new.replace('"', '""') + '"'
         return old.replace(old.strip(), new, 1)

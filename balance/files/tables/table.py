@@ -9,7 +9,7 @@ from typing import Any
 from balance.errors import DataError
 from balance.files.numbers import NumberStyle, readings
 from balance.files.tables.sheet import HEADER_ROWS, Cell, Sheet, text
-from balance.files.tree import Steps, Tree, Typed, Unreadable, folded
+from balance.files.tree import REMOVED, Steps, Tree, Typed, Unreadable, folded
 
 Columns = Mapping[str, int]
 """The position of each column, by its title."""
@@ -26,6 +26,7 @@ class Table(Tree):
 
     format = "table"
     is_list_of_records = True
+    takes_new_columns = False  # set by a reader that would find a column by its title alone
 
     def __init__(self, sheet: Sheet, rows: Sequence[tuple[int, Columns]], header: int) -> None:
         self.sheet, self.header, self._rows = sheet, header, rows
@@ -35,7 +36,12 @@ class Table(Tree):
 
     @cached_property
     def titles(self) -> list[str]:
-        return list(dict.fromkeys(title for _, columns in self._rows for title in columns))
+        return list(dict.fromkeys(title for columns in self._headers for title in columns))
+
+    @cached_property
+    def _headers(self) -> list[Columns]:
+        found = [columns for _, columns in self._rows]
+        return found or [_columns(self.sheet, self.header, {}) if self.sheet.rows else {}]
 
     def row(self, steps: Steps) -> int:
         """The row of the sheet that holds a record or one of its values."""
@@ -58,12 +64,53 @@ class Table(Tree):
         return self.sheet.followers(cell) if (cell := self._cell(steps)) else {}
 
     def refusal(self, steps: Steps, value: Any) -> str:
-        cell = self._cell(steps)
-        return self.sheet.refusal(cell) if cell else f"the table has no column {steps[-1]!r}"
+        if cell := self._cell(steps):
+            return self.sheet.refusal(cell)
+        is_row = len(steps) == 1 and (value is REMOVED or isinstance(value, dict))
+        if is_row or (len(steps) == 2 and self.takes_new_columns):
+            return self.sheet.refusal((len(self.sheet.rows), 0))
+        return f"the table has no column {steps[-1]!r}"
 
     def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
         values = {cell: value for steps, value in edits.items() if (cell := self._cell(steps))}
+        growth = {steps: value for steps, value in edits.items() if not self._cell(steps)}
+        if growth:
+            values |= self._grown(growth)
         return self.sheet.edit(original, values, self.style.decimal_mark)
+
+    def _grown(self, edits: Mapping[Steps, Any]) -> dict[Cell, Any]:
+        """The cells of removed rows, of new rows below all else, and of new columns."""
+        filled = [
+            (row, column)
+            for row, cells in enumerate(self.sheet.rows)
+            for column, cell in enumerate(cells)
+            if text(cell)
+        ]
+        height, width = (1 + max((cell[axis] for cell in filled), default=-1) for axis in (0, 1))
+        columns = dict(self._headers[-1])
+        cells: dict[Cell, Any] = {}
+        rows: dict[int, dict[str, Any]] = {}
+        for (position, *field), value in edits.items():
+            if value is REMOVED:
+                row = self.row((position,))
+                cells |= {(row, column): REMOVED for column in range(len(self.sheet.rows[row]))}
+            elif field:
+                rows.setdefault(self.row((position,)), {})[str(field[0])] = value
+            else:
+                rows[height] = value
+                cells |= {(height, column): None for column in columns.values()}
+                height += 1
+        for title in (title for values in rows.values() for title in values):
+            if title not in columns:
+                columns[title], width = width, width + 1
+                kept = {
+                    row for row, _ in (*self._rows, *cells) if cells.get((row, 0)) is not REMOVED
+                }
+                cells |= {(row, columns[title]): None for row in kept}
+                cells[self.header, columns[title]] = title
+        for row, values in rows.items():
+            cells |= {(row, columns[title]): value for title, value in values.items()}
+        return cells
 
     def _cell(self, steps: Steps) -> Cell | None:
         if len(steps) != 2 or steps[0] not in range(len(self._rows)):

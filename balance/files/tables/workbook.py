@@ -18,7 +18,7 @@ from balance.files.reading import read_bytes
 from balance.files.tables.formulas import Address, Formulas
 from balance.files.tables.sheet import Cell, Sheet
 from balance.files.text_edit import digits
-from balance.files.tree import Unreadable
+from balance.files.tree import REMOVED, Unreadable
 
 _COLUMNS_READ = 1024
 _MERGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
@@ -65,12 +65,36 @@ class Worksheet(Sheet):
                 if member.filename == self.member:
                     xml = content.decode()
                     for cell, value in values.items():
-                        xml = self._with_value(xml, cell, value)
+                        # A removed row is emptied, so that no formula loses what it refers to.
+                        if value is not REMOVED:
+                            xml = self._with_value(self._with_cell(xml, cell), cell, value)
+                        elif (self.name, *cell) not in self.formulas.texts:
+                            xml = self._with_value(xml, cell, None)
                     content = xml.encode()
                 elif member.filename.endswith("workbook.xml"):
                     content = _asking_to_recalculate(content.decode()).encode()
                 target.writestr(member, content)
         return edited.getvalue()
+
+    def _with_cell(self, xml: str, cell: Cell) -> str:
+        """The sheet with room for a cell that lies outside its filled rows or its columns."""
+        row, column = cell
+        if row < len(self.rows) and any(self.rows[row][column:]):
+            return xml
+        xml = re.sub(r"<(\w+:)?dimension\b[^>]*/>", "", xml, count=1)  # It is optional.
+        end = re.search(r"</((?:\w+:)?)sheetData>", xml)
+        if not end or (row < len(self.rows) and any(self.rows[row])):
+            return xml
+        prefix, start = end[1], end.start()
+        new = f'<{prefix}row r="{row + 1}"><{prefix}c r="{_name(cell)}"/></{prefix}row>'
+        rows = rf'<{prefix}row\b[^>]*?\br="(\d+)"[^>]*?(?:/>|>(.*?)</{prefix}row>)'
+        for old in re.finditer(rows, xml, re.DOTALL):
+            if int(old[1]) == row + 1:
+                return xml if old[2] else xml[: old.start()] + new + xml[old.end() :]
+            if int(old[1]) > row + 1:
+                start = old.start()
+                break
+        return xml[:start] + new + xml[start:]
 
     def _with_value(self, xml: str, cell: Cell, value: Any) -> str:
         from openpyxl.utils import column_index_from_string
