@@ -1,36 +1,44 @@
-"""What can be told of an economy from its data and scenario."""
+"""What can be told of an economy from its table of rules.
+
+`reach` works out what could ever happen. The other files each hold the checks on one subject.
+"""
 
 from collections.abc import Iterable
 
-from balance.economy.analysis.plan import Plan
-from balance.economy.audit import buildings, keys, loops, run_order, size
-from balance.economy.setup import Setup
+from balance.economy.audit import buildings, keys, loops, playing, pools, rivals
+from balance.economy.audit.survey import Survey
+from balance.economy.rules import Rules
 from balance.findings import Finding
 
 _CHECKS = (
-    size.too_large,
-    keys.pools_without_container,
-    keys.needs_above_capacity,
+    playing.too_large,
+    pools.pools_without_container,
+    pools.needs_above_capacity,
+    playing.nothing_happens,
     keys.similar_keys,
     keys.similar_ids,
     loops.loops_that_cannot_start,
     keys.keys_never_produced,
+    buildings.crews_too_large,
+    buildings.shut_out_recipes,
     loops.something_from_nothing,
     buildings.never_affordable,
     buildings.upgrades_that_never_pay,
-    buildings.dominated_buildings,
-    buildings.long_build_times,
-    buildings.orders_after_the_end,
-    run_order.order_dependence,
-    keys.stocks_turned_pools,
+    rivals.dominated_buildings,
+    playing.long_build_times,
+    playing.long_cycle_times,
+    playing.orders_after_the_end,
+    pools.small_pools,
+    playing.order_dependence,
+    pools.stocks_turned_pools,
+    keys.raw_materials,
     keys.keys_never_used,
 )
 
 
-def audit(setup: Setup) -> Iterable[Finding]:
+def audit(rules: Rules) -> Iterable[Finding]:
     """Every finding, starting with those made while the data was read."""
-    yield from setup.catalogue.findings
-    plan = Plan(setup)
+    yield from rules.setup.catalogue.findings
+    survey = Survey(rules)
     for check in _CHECKS:
-        for finding in check(plan):
-            yield finding.reworded(plan.ids_once)
+        yield from map(survey.names.tidied, check(survey))

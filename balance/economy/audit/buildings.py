@@ -1,172 +1,146 @@
-"""Buildings and upgrades that cannot be had, or are not worth having."""
+"""Buildings, recipes and upgrades that cannot be had, or are not worth having."""
 
 import math
-from collections.abc import Container, Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from balance.economy.analysis.plan import Plan, difference, in_words
-from balance.economy.analysis.startable import never_starting
+from balance.economy.analysis.plan import Plan
 from balance.economy.analysis.upgrades import BUILDING_TIME, appraise
-from balance.economy.spec import Building, Operation
-from balance.findings import Finding, Severity
+from balance.economy.audit.reach import Reach, most_residents, shut_out_by
+from balance.economy.audit.survey import Survey, as_changes
+from balance.economy.names import ids, in_words
+from balance.economy.rules import Rates, Recipe, Rules, Unit
+from balance.economy.rules.recipes import Amounts
+from balance.economy.rules.table import Relation
+from balance.economy.scenario import exactly
+from balance.findings import Finding
 from balance.formatting import counted, listing, number
 
-# Keeps the search linear when thousands of buildings make one key.
-_RIVALS = 200
-_ADVANTAGES: tuple[tuple[Operation, int, str], ...] = (
-    ("add", 1, "makes {} more"),
-    ("keep", 1, "stores {} more"),
-    ("sup", -1, "uses {} less"),
-    ("check", -1, "needs {} less"),
-    ("cost", -1, "costs {} less"),
-)
+
+def never_affordable(survey: Survey) -> Iterable[Finding]:
+    """Orders and upgrades that cost more than the colony could hold or gather without them."""
+    yield from _unpaid(survey, survey.reach, survey.rules.units)
+    if eager := _with_every_upgrade(survey.rules):
+        unordered = [unit for unit in eager.units if not survey.rules.units_of(unit.id)]
+        yield from _unpaid(survey, Reach(eager), unordered)
 
 
-def never_affordable(plan: Plan) -> Iterable[Finding]:
-    """Orders and upgrades that cost more than the colony could hold or gather at best."""
-    stuck = never_starting(plan, plan.setup.buildings)
-    chain = plan.setup.catalogue.chain
-    upgrades = dict.fromkeys(level for e in plan.entries for level in chain(e.levels[0])[1:])
-    orders = dict.fromkeys(entry.levels[0] for entry in plan.entries if entry.at is not None)
-    for name in upgrades | orders:
-        costs = plan.types[name].amounts("cost")
-        reasons = [why for key in costs if (why := _out_of_reach(plan, name, key, stuck))]
-        if reasons:
-            kind = "upgrade" if name in upgrades else "order"
-            what = "The upgrade to" if name in upgrades else "The order for"
-            message = (
-                f"{what} {plan.title(name)} can never be paid: it costs {'; and '.join(reasons)}. "
-                "Lower the cost, or raise that limit."
+def _with_every_upgrade(rules: Rules) -> Rules | None:
+    """The colony that also orders the upgrades which the scenario leaves out, if there are any."""
+    setup = rules.setup
+    entries = []
+    for entry in rules.entries:
+        levels = setup.catalogue.chain(entry.levels[0])
+        more = (exactly(1),) * (len(levels) - len(entry.levels))
+        entries.append(replace(entry, levels=levels, upgrade_at=entry.upgrade_at + more))
+    if tuple(entries) == rules.entries:
+        return None
+    # A price in a key that the scenario knows nothing of would be supplied, once it is ordered.
+    unknown = {
+        key
+        for key in setup.catalogue.keys
+        if not (key in setup.start or key in setup.pools or rules.standing("makes", key))
+    }
+    return Rules(replace(setup, entries=tuple(entries), supplied=setup.supplied | unknown))
+
+
+def _unpaid(survey: Survey, reach: Reach, among: Iterable[Unit]) -> Iterator[Finding]:
+    stuck = {unit: levels for (unit, recipe), levels in reach.stuck.items() if recipe is None}
+    for unit in {unit.id: unit for unit in among if unit in stuck}.values():
+        limits, fixes, changes = [], [], {}
+        for key, price in stuck[unit].items():
+            if price > (room := reach.room(key)):
+                held = f"the storage that can be had before it holds {number(room)}"
+                limits.append(f"{number(price)} {key}, and {held}")
+                fixes.append(f"add room for {number(price - room)} more {key}")
+                changes[f"capacity.{key}"] = reach.rules.base_capacity(key) + price - room
+            if price > (most := reach.gathered(key)):
+                limits.append(f"{number(price)} {key}, and a run yields {number(most)} at best")
+                fixes.append(f"start with {number(price)} {key}")
+                changes |= survey.starting_with({key: price}) or {}
+        what = "upgrade to" if unit.level else "order for"
+        yield Finding(
+            "warning",
+            "upgrade-never-affordable" if unit.level else "order-never-affordable",
+            unit.id,
+            f"The {what} {survey.names.title(unit.id)} can never be paid.",
+            survey.file([unit]),
+            reason=f"It costs {'; and '.join(limits)}.",
+            fix=f"Lower its cost, or {listing(fixes)}.",
+            changes=as_changes(changes),
+        )
+
+
+def crews_too_large(survey: Survey) -> Iterable[Finding]:
+    """Buildings that need more operators than the colony ever has residents."""
+    residents = most_residents(survey.rules)
+    if unstaffed := [unit for unit in survey.rules.units if unit.blueprint.operators > residents]:
+        crews = sorted({unit.blueprint.operators for unit in unstaffed})
+        yield Finding(
+            "warning",
+            "crew-too-large",
+            listing(ids(unstaffed), 3),
+            f"{survey.names.titles(unstaffed)} can never be staffed.",
+            survey.setup.file,
+            reason=f"A crew is {counted(crews[0], 'operator')}{' or more' * (len(crews) > 1)}, "
+            f"and the colony never has more than {counted(int(residents), 'resident')}.",
+            fix=f"Set residents to {survey.rules.posts:,}, which fills every post.",
+            changes={"residents": survey.rules.posts},
+        )
+
+
+def shut_out_recipes(survey: Survey) -> Iterable[Finding]:
+    """Recipes that no copy ever starts, as an earlier one can start whenever they can."""
+    rules = survey.rules
+    for name in ids(unit for unit in rules.units if len(unit.modes) > 1):
+        shut_out: dict[Recipe, Recipe] = {}
+        live: set[Recipe] = set()
+        for unit in rules.units_of(name):
+            shut_out |= (found := shut_out_by(rules, unit))
+            live.update(recipe for recipe in unit.recipes if recipe not in found)
+        by_rival = defaultdict(list)
+        for recipe in (recipe for recipe in shut_out if recipe not in live):
+            by_rival[shut_out[recipe].name or "unnamed"].append(recipe.name or "unnamed")
+        for rival, losers in by_rival.items():
+            yield Finding(
+                "warning",
+                "shut-out-recipe",
+                name,
+                f"{survey.names.title(name)} never runs its {listing(losers)} "
+                f"recipe{'s' * (len(losers) > 1)}.",
+                rules.blueprints[name].data.file,
+                reason=f"It starts the first recipe that it can. Its {rival} recipe comes "
+                "earlier, and needs nothing more that could be missing.",
+                fix="Choose or reorder them with `recipes` in its [[build]], or make the "
+                "building `parallel`.",
             )
-            file = plan.types[name].file
-            yield Finding("warning", f"{kind}-never-affordable", name, message, file)
 
 
-def _out_of_reach(plan: Plan, building: str, key: str, stuck: Container[str]) -> str:
-    cost, setup = plan.amount(building, "cost", key), plan.setup
-    modelled = key in setup.start or key in setup.pools or plan.standing("add", key)
-    if key in setup.supplied or not (modelled or plan.is_paid(building)):
-        return ""
-    if cost > (room := plan.most_capacity(key)):
-        return f"{number(cost)} {key}, and all the storage holds {number(room)}"
-    if cost > (most := plan.most_gathered(key, without=stuck)):
-        return f"{number(cost)} {key}, and a whole run yields {number(most)} at best"
-    return ""
-
-
-def upgrades_that_never_pay(plan: Plan) -> Iterable[Finding]:
+def upgrades_that_never_pay(survey: Survey) -> Iterable[Finding]:
     """Upgrades that never win back their cost, or not within a run."""
-    for step in appraise(plan):
-        start = f"The upgrade from {plan.title(step.building)} to {plan.title(step.target)}"
-        gain = in_words(step.net_gain, signed=True)
-        change = f"its net output changes by {gain} a tick" if gain else "it makes no more"
-        valued = step.basis == BUILDING_TIME
-        basis = ", with each key valued at the building time that it takes to make" * valued
-        mend = "Raise its output, or lower its upkeep or cost."
-        file = plan.types[step.target].file
+    names, ticks = survey.names, survey.setup.ticks
+    for step in appraise(Plan(survey.setup)):
+        upgrade = f"The upgrade from {names.title(step.building)} to {names.title(step.target)}"
         if step.payback == math.inf:
-            message = f"{start} never pays back{basis}: {change}. {mend}"
-            yield Finding("warning", "upgrade-never-pays", step.target, message, file)
-        elif step.time + step.payback > plan.setup.ticks:
-            message = (
-                f"{start} cannot pay back in a run of {counted(plan.setup.ticks, 'tick')}. It "
-                f"takes {counted(step.time, 'tick')} to build and "
-                f"{math.ceil(step.payback):,} more to pay back{basis}. {mend}"
+            gain = in_words(step.net_gain, signed=True)
+            found = Finding("warning", "upgrade-never-pays", "", f"{upgrade} never pays back.")
+            reason = f"Its net output changes by {gain} a tick." if gain else "It makes no more."
+        elif step.time + step.payback > ticks:
+            problem = f"{upgrade} cannot pay back in a run of {counted(ticks, 'tick')}."
+            found = Finding("info", "upgrade-pays-late", "", problem)
+            reason = (
+                f"It takes {counted(step.time, 'tick')} to build and "
+                f"{math.ceil(step.payback):,} more to pay back."
             )
-            yield Finding("info", "upgrade-pays-late", step.target, message, file)
-
-
-def dominated_buildings(plan: Plan) -> Iterable[Finding]:
-    """Buildings that another matches in every respect and beats in one.
-
-    Levels of an upgrade chain are no free choice: a building that leads to an upgrade is never
-    dominated, and one that is reached by an upgrade is not compared.
-    """
-    targets = {building.upgrade_target for building in plan.types.values()}
-    rivals: dict[tuple[Operation, str], list[Building]] = {}
-    for building in plan.types.values():
-        products = [
-            (e.operation, e.key) for e in building.effects if e.operation in ("add", "keep")
-        ]
-        if building.upgrade_target or building.id in targets or not products:
+        else:
             continue
-        if (product := products[0]) not in rivals:
-            makers = [name for name in plan.in_data(*product) if name not in targets]
-            makers.sort(key=lambda name: -plan.amount(name, *product))
-            rivals[product] = [plan.types[name] for name in makers[:_RIVALS]]
-        for rival in rivals[product]:
-            if advantages := _advantages(plan, rival, building):
-                message = (
-                    f"{plan.title(building.id)} is never the better choice: "
-                    f"{plan.title(rival.id)} {listing(advantages)}, and is worse in nothing. "
-                    "Give it an edge, such as more output or a lower cost."
-                )
-                yield Finding("warning", "dominated-building", building.id, message, building.file)
-                break
-
-
-def _advantages(plan: Plan, rival: Building, building: Building) -> list[str]:
-    """How the rival is better; nothing if it is worse in any way."""
-    if rival.build_time > building.build_time:
-        return []
-    if rival.requires_operator and not building.requires_operator:
-        return []
-    found = []
-    for operation, sign, phrase in _ADVANTAGES:
-        changes = difference(rival.amounts(operation), building.amounts(operation))
-        gains = {key: sign * change for key, change in changes.items()}
-        if any(gain < 0 for gain in gains.values()):
-            return []
-        found += [phrase.format(in_words(gains))] if gains else []
-    if rival.build_time < building.build_time:
-        found.append("is built sooner")
-    if building.requires_operator and not rival.requires_operator:
-        found.append("needs no operator")
-    return found if _as_dependable(plan, rival, building) else []
-
-
-def _as_dependable(plan: Plan, rival: Building, building: Building) -> bool:
-    """Whether the scenario does not hold the rival back, as the night does a solar panel."""
-    ours = plan.entries_of(building.id)
-    if not ours:
-        return all(min(e.environment) * e.efficiency.min >= 1 for e in plan.entries_of(rival.id))
-    return all(
-        theirs.efficiency.middle >= entry.efficiency.middle
-        and theirs.breakdown.middle <= entry.breakdown.middle
-        and (
-            theirs.environment == entry.environment
-            or min(theirs.environment) >= max(entry.environment)
+        if step.basis == BUILDING_TIME:
+            reason += " Each resource is valued at the building time that it takes to make."
+        yield replace(
+            found,
+            subject=step.target,
+            file=survey.rules.blueprints[step.target].data.file,
+            reason=reason,
+            fix="Raise its output, or lower its inputs, its upkeep or its cost.",
         )
-        for theirs in plan.entries_of(rival.id)
-        for entry in ours
-    )
-
-
-def long_build_times(plan: Plan) -> Iterable[Finding]:
-    """Build times above a quarter of the run, which hint at a unit other than ticks."""
-    slow = [name for name in plan.types if 4 * plan.build_ticks(name) > plan.setup.ticks]
-    if slow:
-        times = (f"{plan.title(name)} takes {plan.build_ticks(name):,} ticks" for name in slow)
-        message = (
-            f"Building takes over a quarter of the run of {plan.setup.ticks:,} ticks: "
-            f"{listing(times, 4)}. If build times are in another unit, such as seconds, set "
-            "time_per_tick in the scenario."
-        )
-        severity: Severity = "warning" if any(map(plan.is_paid, slow)) else "info"
-        file = plan.types[slow[0]].file
-        yield Finding(severity, "long-build-time", listing(slow, 3), message, file)
-
-
-def orders_after_the_end(plan: Plan) -> Iterable[Finding]:
-    """Orders and upgrades that never fall due, and so show in no measure."""
-    ticks = plan.setup.ticks
-    late = [
-        name
-        for name in plan.setup.buildings
-        if any(due.min > ticks for _, due in plan.orders_of(name))
-    ]
-    if late:
-        message = (
-            f"The run ends in tick {ticks:,}, before the order for {plan.titles(late)} falls due. "
-            "Lower its `at` or `upgrade_at`, or raise `ticks`."
-        )
-        yield Finding("info", "order-after-the-end", listing(late, 3), message, plan.setup.file)

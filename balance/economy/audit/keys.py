@@ -1,11 +1,17 @@
-"""Keys that cannot be stored, are never made or used, or look like a slip of the pen."""
+"""Keys that are never made or used, that run out, or that look like a slip of the pen."""
 
+import bisect
+import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from balance.economy.analysis.plan import Plan
-from balance.economy.spec import OPERATIONS
+from balance.economy.audit.reach import Step
+from balance.economy.audit.survey import Survey
+from balance.economy.names import ids
+from balance.economy.rules import ROLES, Rules, Unit, bounds
+from balance.economy.rules.triggers import Change, Switch
 from balance.findings import Finding, Severity
 from balance.formatting import listing, number
 
@@ -13,138 +19,215 @@ from balance.formatting import listing, number
 _NOTES_APART = 5
 
 
-def pools_without_container(plan: Plan) -> Iterable[Finding]:
-    """Pools that the scenario uses and that can hold nothing."""
-    for key in plan.setup.catalogue.keys:
-        users, makers = plan.needing(key), plan.standing("add", key)
-        if plan.most_capacity(key) > 0 or not (users or makers):
-            continue
-        effect = (
-            f"{plan.titles(users)} can never work"
-            if users
-            else f"all the output of {plan.titles(makers)} is wasted"
+class _Drain(NamedTuple):
+    """The least that a unit's copies take in each tick, from `first` to `last`, at full work."""
+
+    unit: Unit
+    rate: float
+    first: int
+    last: int
+    is_sure: bool  # nothing but a shortage can stop it
+
+
+def keys_never_produced(survey: Survey) -> Iterable[Finding]:
+    """Keys that the scenario needs, and that its buildings and events give too little of."""
+    rules, reach = survey.rules, survey.reach
+    lacking: dict[str, list[Step]] = defaultdict(list)
+    for step, levels in reach.stuck.items():
+        for key in levels if step.recipe else ():
+            lacking[key].append(step)
+    for key in survey.setup.catalogue.keys:
+        is_unmade, room = not rules.standing("makes", key), reach.room(key)
+        # A maker that cannot start, and storage that is too small, are findings of their own.
+        has_all_makers = all(
+            Step(unit, recipe) in reach.taken
+            for unit in (rules.standing("makes", key) if key in lacking else ())
+            for recipe in unit.recipes
+            if key in recipe.outputs
         )
-        containers = plan.in_data("keep", key)
-        mend = f"Build {plan.titles(containers)}" if containers else "Give a building a keep for it"
-        message = f"Nothing stores {key}, so {effect}. {mend}, or list {key} in [capacity]."
-        severity: Severity = "error" if users else "warning"
-        yield Finding(severity, "no-container", key, message, _file(plan, [*users, *makers]))
+        stuck = [
+            step
+            for step in (lacking.get(key, ()) if has_all_makers else ())
+            if reach.stuck[step][key] <= room
+        ]
+        if stuck:
+            yield _never_enough(survey, key, stuck)
+        elif is_unmade and key not in survey.setup.supplied and room:
+            yield from _running_out(survey, key)
 
 
-def needs_above_capacity(plan: Plan) -> Iterable[Finding]:
-    """Buildings that need more of a pool in one turn than it can ever hold."""
-    for key in plan.setup.catalogue.keys:
-        most = plan.most_capacity(key)
-        needs = {name: plan.needs(name)[key] for name in plan.needing(key)}
-        if most > 0 and (stuck := [name for name, need in needs.items() if need > most]):
-            message = (
-                f"{plan.titles(stuck)} can never work: a turn takes "
-                f"{number(max(needs.values()))} {key}, and all the storage holds {number(most)}. "
-                "Add storage, or lower the need."
-            )
-            yield Finding("error", "need-above-capacity", key, message, _file(plan, stuck))
+def _never_enough(survey: Survey, key: str, stuck: Sequence[Step]) -> Finding:
+    names, levels = survey.names, [survey.reach.stuck[step][key] for step in stuck]
+    users = dict.fromkeys(names.recipe(step.recipe) for step in stuck if step.recipe)
+    reason = (
+        f"It never passes {number(survey.reach.gathered(key))}, so {listing(users, 4)} can never "
+        f"start: that needs {number(min(levels))}{' or more' * (len(set(levels)) > 1)}."
+    )
+    wanted = max(*levels, _taken(_drains(survey.rules, key), survey.setup.ticks))
+    return _too_little(survey, "warning", key, reason, wanted)
 
 
-def similar_keys(plan: Plan) -> Iterable[Finding]:
-    """Keys that differ only by case, accent or space."""
-    for keys in _lookalikes(plan.setup.catalogue.keys):
-        users = {
-            key: [name for operation in OPERATIONS for name in plan.in_data(operation, key)]
-            for key in keys
-        }
-        places = (f"{key!r} (in {listing(dict.fromkeys(users[key]), 3)})" for key in keys)
-        message = (
-            f"{listing(places)} differ only by case, accent or space, yet are separate keys. "
-            "If they are one thing, spell them alike."
-        )
-        rarest = min(reversed(keys), key=lambda key: len(users[key]))
-        yield Finding("warning", "similar-keys", rarest, message, _file(plan, users[rarest]))
+def _running_out(survey: Survey, key: str) -> Iterator[Finding]:
+    """A warning if it must run out, and a note if that depends on how the run goes."""
+    rules, ticks = survey.rules, survey.setup.ticks
+    given = bounds.most_given(rules, key)
+    possible = [
+        drain
+        for drain in _drains(rules, key)
+        if any(Step(drain.unit, recipe) in survey.reach.taken for recipe in drain.unit.recipes)
+        or (not drain.unit.recipes and Step(drain.unit) in survey.reach.taken)
+    ]
+    if (wanted := _taken(possible, ticks)) <= given:
+        return
+    sure = [drain for drain in possible if drain.is_sure]
+    is_sure = _taken(sure, ticks) > given
+    drains = sure if is_sure else possible
+    lasts = bisect.bisect_right(range(1, ticks + 1), given, key=lambda tick: _taken(drains, tick))
+    users = survey.names.titles(drain.unit for drain in drains)
+    reason = (
+        f"The {number(given)} given lasts {lasts:,} of {ticks:,} ticks at most, "
+        f"{f'with {users} at work' if is_sure else f'if nothing stops {users}'}."
+    )
+    if bounds.most_at_start(rules, key) < rules.start(key):
+        reason += f" Its start of {number(rules.start(key))} is cut to what the storage holds."
+    yield _too_little(survey, "warning" if is_sure else "info", key, reason, wanted)
 
 
-def similar_ids(plan: Plan) -> Iterable[Finding]:
-    """Ids that differ as little. In a table, such a slip cuts one building in two."""
-    for ids in _lookalikes(plan.types):
-        message = (
-            f"{listing(map(repr, ids))} differ only by case, accent or space, yet are separate "
-            "buildings. If they are one building, spell them alike."
-        )
-        yield Finding("warning", "similar-ids", ids[-1], message, _file(plan, ids[-1:]))
+def _too_little(
+    survey: Survey, severity: Severity, key: str, reason: str, wanted: float
+) -> Finding:
+    rules, names = survey.rules, survey.names
+    problem = f"No building in the scenario makes {key}."
+    makers = ids(rules.in_data("makes", key))
+    absent = [name for name in makers if not rules.units_of(name)]
+    changes = survey.starting_with({key: math.ceil(wanted)})
+    if rules.standing("makes", key):
+        problem, fix = f"A whole run makes too little {key}.", "Make more of it"
+    elif absent:
+        fix, changes = f"Build {names.titles(absent)}", {f"{absent[0]}.count": 1}
+    elif makers:
+        fix = f"Let {names.titles(makers)} run a recipe that makes it"
+    else:
+        fix = "Add a building that makes it"
+    fix += f", start with {number(math.ceil(wanted))}, or list it in `supplied`."
+    file = survey.file(rules.standing("needs", key))
+    return Finding(
+        severity, "never-produced", key, problem, file, reason=reason, fix=fix, changes=changes
+    )
 
 
-def keys_never_produced(plan: Plan) -> Iterable[Finding]:
-    """Keys that the scenario needs and that none of its buildings or events gives enough of."""
-    raw = []
-    for key in plan.setup.catalogue.keys:
-        users = plan.needing(key)
-        if not users or plan.standing("add", key):
-            continue
-        if key in plan.setup.supplied:
-            raw += [] if plan.in_data("add", key) else [key]
-        elif shortfall := _shortfall(plan, key, users):
-            makers = plan.in_data("add", key)
-            mend = f"Build {plan.titles(makers)}" if makers else "Add a building that makes it"
-            message = (
-                f"No building in the scenario makes {key}, and {shortfall}. "
-                f"{mend}, raise it in [start], or list it in `supplied`."
-            )
-            yield Finding("warning", "never-produced", key, message, _file(plan, users))
+def _drains(rules: Rules, key: str) -> list[_Drain]:
+    found = []
+    for unit in rules.standing("takes", key):
+        chain = rules.chains[unit.entry.label]
+        first = 0
+        for level in chain[: unit.level + 1]:
+            if level.order:
+                # A copy pays at most once in a tick.
+                first = max(level.order.when.first.max, first + 1) + level.blueprint.build_ticks
+        replaced = (each.order.when.first.min for each in chain[unit.level + 1 :] if each.order)
+        last = next(replaced, rules.setup.ticks + 1) - 1
+        least = min(unit.rates(mode).used.get(key, 0.0) for mode in unit.modes)
+        if (rate := least * unit.entry.count.min) and max(first, 1) <= last:
+            found.append(_Drain(unit, rate, max(first, 1), last, _is_steady(rules, unit)))
+    return found
+
+
+def _taken(drains: Iterable[_Drain], tick: int) -> float:
+    """By the end of this tick."""
+    return round(sum(d.rate * max(min(d.last, tick) - d.first + 1, 0) for d in drains), 6)
+
+
+def _is_steady(rules: Rules, unit: Unit) -> bool:
+    """Whether it is paid for on time, and is never paused, broken or short of room."""
+    setup, entry = rules.setup, unit.entry
+    so_far = rules.chains[entry.label][: unit.level + 1]
+    return not (
+        entry.breakdown.max
+        or (unit.blueprint.operators and rules.is_understaffed)
+        or (entry.idle_when_full and setup.pools.intersection(unit.makes))
+        or any(rules.actions(Switch, level.id) for level in so_far)
+        or any(level.order and level.blueprint.price.keys() - setup.supplied for level in so_far)
+    )
+
+
+def raw_materials(survey: Survey) -> Iterable[Finding]:
+    """Keys that nothing in the data makes, and that come from outside."""
+    rules = survey.rules
+    raw = [
+        key
+        for key in survey.setup.catalogue.keys
+        if key in survey.setup.supplied
+        and rules.standing("needs", key)
+        and not rules.in_data("makes", key)
+    ]
     for keys in _apart_or_together(raw):
-        message = (
-            f"No building makes {listing(keys, 12)}: taken as raw material that never runs out. "
-            "If that is not meant, add a producer or check the spelling."
+        yield Finding(
+            "info",
+            "never-produced",
+            listing(keys, 3),
+            f"No building makes {listing(keys, 12)}.",
+            survey.file(rules.standing("needs", keys[0])),
+            reason="That is taken as raw material, which never runs out.",
+            fix="If it is not meant, add a producer or check the spelling.",
         )
-        file = _file(plan, plan.needing(keys[0]))
-        yield Finding("info", "never-produced", listing(keys, 3), message, file)
 
 
-def keys_never_used(plan: Plan) -> Iterable[Finding]:
+def keys_never_used(survey: Survey) -> Iterable[Finding]:
     """Keys that are made, and that nothing in the data or the events takes or checks."""
+    rules = survey.rules
     unused = [
         key
-        for key in plan.setup.catalogue.keys
-        if plan.in_data("add", key)
-        and not any(plan.in_data(operation, key) for operation in ("sup", "check", "cost"))
-        and not plan.is_drained(key)
+        for key in survey.setup.catalogue.keys
+        if rules.in_data("makes", key)
+        and not (rules.in_data("needs", key) or rules.in_data("costs", key))
+        and not any(change.amount.min < 0 for _, change in rules.actions(Change, key))
     ]
     for keys in _apart_or_together(unused):
-        message = (
-            f"No building uses {listing(keys, 12)}. That is fine for an end product or a score; "
-            "otherwise add a consumer or check the spelling."
+        yield Finding(
+            "info",
+            "never-used",
+            listing(keys, 3),
+            f"No building uses {listing(keys, 12)}.",
+            survey.file(rules.in_data("makes", keys[0])),
+            reason="That is fine for an end product or a score.",
+            fix="Otherwise, add a consumer or check the spelling.",
         )
-        file = _file(plan, plan.in_data("add", keys[0]))
-        yield Finding("info", "never-used", listing(keys, 3), message, file)
 
 
-def stocks_turned_pools(plan: Plan) -> Iterable[Finding]:
-    """Keys that the data leaves without a cap, and to which the scenario gives one."""
-    setup = plan.setup
-    for key in setup.catalogue.keys:
-        if key not in setup.catalogue.stocks or key not in setup.pools:
-            continue
-        keepers = plan.standing("keep", key)
-        reason = f"{plan.titles(keepers)} stores it" if keepers else "[capacity] lists it"
-        message = (
-            f"{key} would have no cap, but {reason}: it is a pool of at most "
-            f"{number(plan.most_capacity(key))}, and more is wasted. Remove that to lift the cap."
+def similar_keys(survey: Survey) -> Iterable[Finding]:
+    """Keys that differ only by case, accent or space."""
+    groups = _lookalikes(survey.setup.catalogue.keys)
+    users = defaultdict(list)
+    for blueprint in survey.rules.blueprints.values() if groups else ():
+        for key in blueprint.keys(*ROLES):
+            users[key].append(blueprint.data)
+    for keys in groups:
+        places = (f"{key!r} is in {listing((each.id for each in users[key]), 3)}" for key in keys)
+        rarest = min(reversed(keys), key=lambda key: len(users[key]))
+        yield Finding(
+            "warning",
+            "similar-keys",
+            rarest,
+            f"{listing(map(repr, keys))} are separate resources.",
+            users[rarest][0].file,
+            reason=f"They differ only by case, accent or space: {'; '.join(places)}.",
+            fix="If they are one thing, spell them alike.",
         )
-        yield Finding("info", "stock-turned-pool", key, message, _file(plan, keepers) or setup.file)
 
 
-def _shortfall(plan: Plan, key: str, users: Sequence[str]) -> str:
-    given = plan.most_given(key)
-    if stuck := [name for name in users if plan.needs(name)[key] > given]:
-        need = max(plan.needs(name)[key] for name in stuck)
-        return (
-            f"it never passes {number(given)}, so {plan.titles(stuck)} never has "
-            f"the {number(need)} that a turn needs"
+def similar_ids(survey: Survey) -> Iterable[Finding]:
+    """Ids that differ as little. In a table, such a slip cuts one building in two."""
+    for alike in _lookalikes(survey.rules.blueprints):
+        yield Finding(
+            "warning",
+            "similar-ids",
+            alike[-1],
+            f"{listing(map(repr, alike))} are separate buildings.",
+            survey.rules.blueprints[alike[-1]].data.file,
+            reason="Their ids differ only by case, accent or space.",
+            fix="If they are one building, spell them alike.",
         )
-    demand = plan.total("sup", key)
-    if round(demand * plan.setup.ticks, 6) > given:
-        return (
-            f"the {number(given)} given lasts {number(given / demand)} of {plan.setup.ticks:,} "
-            f"ticks with {plan.titles(plan.standing('sup', key))} at work"
-        )
-    return ""
 
 
 def _apart_or_together(keys: list[str]) -> list[list[str]]:
@@ -167,7 +250,3 @@ def _folded(key: str) -> str:
         if not (letter.isspace() or "\u0300" <= letter <= "\u036f")
         and unicodedata.category(letter) != "Cf"
     )
-
-
-def _file(plan: Plan, buildings: Sequence[str]) -> str:
-    return plan.types[buildings[0]].file if buildings else ""

@@ -1,17 +1,19 @@
 """Loops that cannot start, and loops that give more than they take."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from balance.economy.analysis.matrix import net_matrix
-from balance.economy.analysis.plan import Plan, in_words
-from balance.economy.analysis.startable import never_starting
-from balance.economy.spec import Building
+from balance.economy.audit.reach import Step, levels_for, live_recipes
+from balance.economy.audit.survey import Survey, as_changes
+from balance.economy.names import ids, in_words
+from balance.economy.rules import Rates, Recipe, Rules, Unit, bounds
+from balance.economy.spec import MILLION
 from balance.findings import Finding
 from balance.formatting import listing, number
 
@@ -20,99 +22,166 @@ _LEAST_GAIN = 1e-5
 _LOOPS_PER_TANGLE = 5
 _WAITS_SHOWN = 6
 
+Job = tuple[Unit, Recipe]
 
-def loops_that_cannot_start(plan: Plan) -> Iterable[Finding]:
-    """Buildings that wait for one another's output, or for their own."""
-    stuck = never_starting(plan, plan.setup.buildings)
-    for members, keys in _tangles(plan, stuck):
-        # A loop that only waits for something outside itself is not the cause.
-        waiting = never_starting(plan, members, among=keys)
-        if not waiting:
+
+def loops_that_cannot_start(survey: Survey) -> Iterable[Finding]:
+    """Recipes that wait for one another's output, or for their own."""
+    rules, names = survey.rules, survey.names
+    waits = {
+        (unit, recipe): _awaited(survey, unit, recipe)
+        for unit in rules.units
+        for recipe in live_recipes(rules, unit)
+        if Step(unit, recipe) not in survey.reach.taken
+    }
+    makers = Counter(key for _, recipe in waits for key in recipe.outputs)
+    for jobs, keys in _tangles(waits):
+        inside = Counter(key for _, recipe in jobs for key in recipe.outputs)
+        # A loop that something outside it would feed is not the cause.
+        if all(makers[key] > inside[key] for key in keys):
             continue
-        waits = [
-            f"{plan.title(name)} waits for {listing(sorted(lacking))}"
-            for name, lacking in waiting.items()
-        ]
-        shown = "; ".join(waits[:_WAITS_SHOWN] + ["and so on"] * (len(waits) > _WAITS_SHOWN))
-        first = _best_to_start(plan, waiting)
-        costs, needs = plan.types[first].amounts("cost"), plan.needs(first)
-        paid = plan.is_paid(first)
-        seed = {key: needs.get(key, 0) + paid * costs.get(key, 0) for key in sorted(waiting[first])}
-        message = (
-            f"A loop cannot start, as it needs its own output. In it, {shown}. "
-            f"Put at least {in_words(seed)} in [start], which lets {plan.title(first)} take a "
-            "first turn, or add a producer outside the loop."
+        waiting = {job: sorted(waits[job] & keys) for job in jobs}
+        told = list(
+            dict.fromkeys(
+                f"{names.recipe(recipe)} waits for {listing(lacking)}"
+                for (_, recipe), lacking in waiting.items()
+            )
         )
-        file = plan.setup.file or plan.types[first].file
-        yield Finding("warning", "loop-cannot-start", listing(waiting, 3), message, file)
+        shown = "; ".join(told[:_WAITS_SHOWN] + ["and so on"] * (len(told) > _WAITS_SHOWN))
+        first = _best_to_start(waiting)
+        needed = _to_start(rules, *first)
+        seed = {key: needed[key] for key in waiting[first]}
+        units = [unit for unit, _ in jobs]
+        yield Finding(
+            "warning",
+            "loop-cannot-start",
+            listing(ids(units), 3),
+            f"The loop of {names.titles(units)} cannot start, as it needs its own output.",
+            survey.setup.file or survey.file(units),
+            reason=f"In it, {shown}.",
+            fix=f"Put at least {in_words(seed)} in [start], for a first turn of "
+            f"{names.recipe(first[1])}, or add a producer outside the loop.",
+            changes=survey.starting_with(seed),
+        )
 
 
-def _best_to_start(plan: Plan, waiting: Mapping[str, set[str]]) -> str:
-    """The building that lacks the fewest keys, and whose output the most others wait for."""
+def _steps_to(rules: Rules, unit: Unit, recipe: Recipe) -> Iterator[Step]:
+    yield from map(Step, rules.chains[unit.entry.label][: unit.level + 1])
+    yield Step(unit, recipe)
+
+
+def _awaited(survey: Survey, unit: Unit, recipe: Recipe) -> set[str]:
+    """The keys that nothing ever makes, and of which too little is given for this recipe."""
+    reach = survey.reach
+    return {
+        key
+        for step in _steps_to(survey.rules, unit, recipe)
+        for key, level in levels_for(step).items()
+        if key not in reach.made and reach.gathered(key) < level <= reach.room(key)
+    }
+
+
+def _to_start(rules: Rules, unit: Unit, recipe: Recipe) -> Mapping[str, float]:
+    """Its prices, its needs, and its upkeep until a first cycle has ended."""
+    total: dict[str, float] = dict(unit.blueprint.needs(recipe))
+    later_ticks = math.ceil(min(unit.cycle_ticks(recipe), rules.setup.ticks)) - 1
+    for key, upkeep in unit.blueprint.upkeep.items():
+        total[key] += upkeep * later_ticks
+    for level in rules.chains[unit.entry.label][: unit.level + 1]:
+        for key, price in levels_for(Step(level)).items():
+            total[key] = total.get(key, 0) + price
+    return total
+
+
+def _best_to_start(waiting: Mapping[Job, Sequence[str]]) -> Job:
+    """The one that lacks the fewest keys, and whose output the most others wait for."""
     awaited = Counter(key for keys in waiting.values() for key in keys)
 
-    def rank(name: str) -> tuple[int, int]:
-        return len(waiting[name]), -sum(awaited[key] for key in plan.types[name].amounts("add"))
+    def rank(job: Job) -> tuple[int, int]:
+        return len(waiting[job]), -sum(awaited[key] for key in job[1].outputs)
 
     return min(waiting, key=rank)
 
 
-def something_from_nothing(plan: Plan) -> Iterable[Finding]:
-    """Mixes of buildings that return all their inputs and more.
+def something_from_nothing(survey: Survey) -> Iterable[Finding]:
+    """Mixes of recipes that return all their inputs and more, at the scenario's rates.
 
-    A building with no input is a source, such as a mine, and is no part of any loop.
+    A recipe with no input is a source, such as a mine, and is no part of any loop.
     """
-    inputs = {
-        name: {key for key, amount in building.amounts("sup").items() if amount > 0}
-        for name, building in plan.types.items()
-    }
-    for members, keys in _tangles(plan, inputs):
-        closed = [plan.types[name] for name in members if inputs[name] <= keys]
+    rules, names = survey.rules, survey.names
+    inputs = {job: job[1].inputs.keys() for job in _converters(rules)}
+    for jobs, _ in _tangles(inputs):
+        rates = {job: _lasting_rates(rules, *job) for job in jobs}
         for _ in range(_LOOPS_PER_TANGLE):
-            turns, gains = _free_gain(closed)
+            mix, gains = _free_gain(rates)
             if not gains:
                 break
-            mix = (f"{number(count)} × {plan.title(name)}" for name, count in turns.items())
-            message = (
-                f"A loop makes something from nothing. A tick of {listing(mix)} gives back every "
-                f"input and {in_words(gains)} more. Unless such growth is meant, lower an output "
-                "or add an input from outside the loop."
+            parts = (f"{number(count)} × {names.recipe(job[1])}" for job, count in mix.items())
+            units = [unit for unit, _ in mix]
+            yield Finding(
+                "warning",
+                "something-from-nothing",
+                listing(ids(units), 3),
+                f"The loop of {names.titles(units)} makes something from nothing.",
+                survey.file(units),
+                reason=f"A tick of {listing(parts)} gives back every input and "
+                f"{in_words(gains)} more.",
+                fix="Unless such growth is meant, lower an output or add an input from outside "
+                "the loop.",
+                changes=_without_gain(mix, rates, gains),
             )
-            file = plan.types[next(iter(turns))].file
-            yield Finding("warning", "something-from-nothing", listing(turns, 3), message, file)
-            closed = [building for building in closed if building.id not in turns]
+            told = {recipe for _, recipe in mix}
+            rates = {job: each for job, each in rates.items() if job[1] not in told}
 
 
-def _tangles(plan: Plan, inputs: Mapping[str, set[str]]) -> list[tuple[list[str], set[str]]]:
-    """The buildings and keys of each set of loops that run into one another, in data order."""
+def _converters(rules: Rules) -> Iterator[Job]:
+    """The recipes with an input that could run, as the scenario has them or else by default."""
+    rooms = {key: bounds.most_capacity(rules, key) for key in rules.setup.catalogue.keys}
+    for name in rules.blueprints:
+        standing = rules.units_of(name)
+        for unit in standing or [rules.unit(name)]:
+            for recipe in live_recipes(rules, unit):
+                levels = levels_for(Step(unit, recipe))
+                fits = not standing or all(levels[key] <= rooms[key] for key in levels)
+                if recipe.inputs and fits:
+                    yield unit, recipe
+
+
+def _lasting_rates(rules: Rules, unit: Unit, recipe: Recipe) -> Rates:
+    """As they are when the run ends, less what spoils while an output waits for a tick."""
+    made, used = rules.rates(unit, (recipe,), upgraded=True, tick=rules.setup.ticks)
+    return Rates({key: made[key] * (1 - rules.setup.decay.get(key, 0)) for key in made}, used)
+
+
+def _tangles(inputs: Mapping[Job, Collection[str]]) -> list[tuple[list[Job], set[str]]]:
+    """The jobs and keys of each set of loops that run into one another, in the order given."""
+    jobs = list(inputs)
     graph = nx.DiGraph()
-    for name, keys in inputs.items():
-        outputs = (key for key, amount in plan.types[name].amounts("add").items() if amount > 0)
-        graph.add_edges_from((("key", key), ("building", name)) for key in keys)
-        graph.add_edges_from((("building", name), ("key", key)) for key in outputs)
-    position = {name: at for at, name in enumerate(inputs)}
-    tangles = [
-        (
-            sorted((name for kind, name in nodes if kind == "building"), key=position.__getitem__),
-            {name for kind, name in nodes if kind == "key"},
-        )
+    for position, job in enumerate(jobs):
+        graph.add_edges_from((key, position) for key in inputs[job])
+        graph.add_edges_from((position, key) for key in job[1].outputs)
+    tangles = sorted(
+        (sorted(node for node in nodes if isinstance(node, int)), nodes)
         for nodes in nx.strongly_connected_components(graph)
         if len(nodes) > 1
-    ]
-    return sorted(tangles, key=lambda tangle: position[tangle[0][0]])
+    )
+    return [([jobs[at] for at in places], nodes - set(places)) for places, nodes in tangles]
 
 
-def _free_gain(buildings: Sequence[Building]) -> tuple[dict[str, float], dict[str, float]]:
+def _free_gain(rates: Mapping[Job, Rates]) -> tuple[dict[Job, float], dict[str, float]]:
     """The counts of the most gainful mix that loses no key, and what it gains."""
-    if not buildings:
+    nets = [each.net for each in rates.values()]
+    keys = list(dict.fromkeys(key for net in nets for key in net))
+    if not keys:
         return {}, {}
-    keys = list(dict.fromkeys(effect.key for each in buildings for effect in each.effects))
-    matrix = net_matrix(buildings, keys)
-    largest = abs(matrix).max(axis=1).toarray().ravel()
-    scaled = sparse.diags_array(1 / np.where(largest > 0, largest, 1)) @ matrix
+    rows = {key: row for row, key in enumerate(keys)}
+    cells = [(net[key], rows[key], column) for column, net in enumerate(nets) for key in net]
+    amounts, *places = zip(*cells, strict=True)
+    matrix = sparse.csr_array((amounts, tuple(places)), shape=(len(keys), len(nets)))
+    scaled = sparse.diags_array(1 / abs(matrix).max(axis=1).toarray().ravel()) @ matrix
     best = linprog(
         -scaled.sum(axis=0),
-        A_ub=sparse.vstack([-scaled, np.ones((1, len(buildings)))]),
+        A_ub=sparse.vstack([-scaled, np.ones((1, len(nets)))]),
         b_ub=[0] * len(keys) + [1],
     )
     if not best.success or best.x.max() <= 0:
@@ -120,7 +189,24 @@ def _free_gain(buildings: Sequence[Building]) -> tuple[dict[str, float], dict[st
     counts = np.where(best.x > 1e-9, best.x, 0)
     counts /= counts[counts > 0].min()
     gains, flows = matrix @ counts, abs(matrix) @ counts
+    # The solver forgives a loss that is small beside the largest amount of its key.
+    if (gains < -_LEAST_GAIN * flows).any():
+        return {}, {}
     return (
-        {each.id: counts[at] for at, each in enumerate(buildings) if counts[at]},
+        {job: counts[at] for at, job in enumerate(rates) if counts[at]},
         {key: gains[at] for at, key in enumerate(keys) if gains[at] > _LEAST_GAIN * flows[at]},
     )
+
+
+def _without_gain(
+    mix: Mapping[Job, float], rates: Mapping[Job, Rates], gains: Mapping[str, float]
+) -> dict[str, float] | None:
+    """The outputs at which this mix only gives back its inputs."""
+    changes = {}
+    for key, gain in gains.items():
+        made = sum(count * rates[job].made.get(key, 0) for job, count in mix.items())
+        for _, recipe in (job for job in mix if key in job[1].outputs):
+            written = sum(draw.amount for draw in recipe.draws if draw.key == key)
+            kept = math.floor(round(written * (1 - gain / made) * MILLION, 3)) / MILLION
+            changes[recipe.parameter("outputs", key)] = max(kept, 0)
+    return as_changes(changes)

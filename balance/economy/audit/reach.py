@@ -1,0 +1,149 @@
+"""Which units could ever stand, and which recipes could ever start.
+
+It grows outwards from what is there before tick 1, and takes the best of luck at each step, with
+nothing ever spent. So it errs towards yes, and a no is certain.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from balance.economy.rules import Recipe, Rules, Unit, bounds
+from balance.economy.rules.recipes import Amounts
+from balance.economy.rules.triggers import SetResidents
+
+
+class Step(NamedTuple):
+    """That a unit starts this recipe or, without one, that it comes to stand."""
+
+    unit: Unit
+    recipe: Recipe | None = None
+
+
+class Reach:
+    """The steps that some run may take."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.taken: set[Step] = set()
+        self.stuck: dict[Step, dict[str, float]] = {}  # next in line, with the levels that it lacks
+        self.made: set[str] = set()
+        self._unbuilt = {unit.id for unit in rules.units}
+        self._unstarted = set(self._unbuilt)
+        self._waiting: dict[str, list[Step]] = defaultdict(list)
+        self._risen: list[tuple[int, str]] = []
+        self._queued: set[str] = set()
+        for entry in rules.entries:
+            self._line_up(Step(rules.chains[entry.label][0]))
+        while self._risen:
+            self._serve(heapq.heappop(self._risen)[1])
+
+    def room(self, key: str) -> float:
+        """The most that the key can hold, with the containers that can be had."""
+        return bounds.most_capacity(self.rules, key, without=self._unbuilt)
+
+    def gathered(self, key: str) -> float:
+        """The most that a whole run can bring in."""
+        if key in self.rules.setup.supplied:
+            return math.inf
+        if key not in self.made:
+            return bounds.most_given(self.rules, key)
+        return bounds.most_gathered(self.rules, key, without=self._unstarted)
+
+    def _line_up(self, step: Step) -> None:
+        if not (levels := levels_for(step)):
+            self._take(step)
+            return
+        self.stuck[step] = dict(levels)
+        for key in levels:
+            self._waiting[key].append(step)
+            self._review(key)
+
+    def _review(self, key: str) -> None:
+        # A key with many makers is slow to bound, and rises often: it waits for the others.
+        if key not in self._queued:
+            self._queued.add(key)
+            heapq.heappush(self._risen, (len(self.rules.standing("makes", key)), key))
+
+    def _serve(self, key: str) -> None:
+        self._queued.remove(key)
+        if not (waiting := self._waiting.pop(key, [])):
+            return
+        ceiling = min(self.room(key), self.gathered(key))
+        for step in waiting:
+            if self.stuck[step][key] > ceiling:
+                self._waiting[key].append(step)
+                continue
+            del self.stuck[step][key]
+            if not self.stuck[step]:
+                del self.stuck[step]
+                self._take(step)
+
+    def _take(self, step: Step) -> None:
+        self.taken.add(step)
+        unit, recipe = step
+        if recipe:
+            self._unstarted.discard(unit.id)
+            self.made.update(recipe.outputs)
+        else:
+            self._unbuilt.discard(unit.id)
+            for following in self.rules.chains[unit.entry.label][unit.level + 1 :][:1]:
+                self._line_up(Step(following))
+            for startable in live_recipes(self.rules, unit):
+                self._line_up(Step(unit, startable))
+        # Its other recipes count towards the bound too, once it has started any.
+        for key in unit.makes if recipe else unit.blueprint.stores:
+            self._review(key)
+
+
+def levels_for(step: Step) -> Amounts:
+    """What each key must hold at one moment for this step."""
+    unit, recipe = step
+    if recipe is None:
+        return unit.blueprint.price if unit.order else {}
+    upkeep = unit.blueprint.upkeep
+    # What it makes itself may come in between its upkeep and its cycle.
+    return {
+        key: max(upkeep.get(key, 0), recipe.needs.get(key, 0)) if key in unit.makes else level
+        for key, level in unit.blueprint.needs(recipe).items()
+    }
+
+
+def live_recipes(rules: Rules, unit: Unit) -> Iterator[Recipe]:
+    """Those that the unit would start, if it stood and had what they need."""
+    if unit.blueprint.operators <= most_residents(rules):
+        shut_out = shut_out_by(rules, unit)
+        yield from (recipe for recipe in unit.recipes if recipe not in shut_out)
+
+
+def shut_out_by(rules: Rules, unit: Unit) -> dict[Recipe, Recipe]:
+    """Each recipe that never has its turn, with the earlier one that can start whenever it can."""
+    found = {}
+    for line in (line for line in unit.lines if len(line) > 1):
+        earlier: dict[Recipe, Amounts] = {}
+        for recipe in line:
+            for rival, needs in earlier.items():
+                if all(level <= recipe.needs.get(key, 0) for key, level in needs.items()):
+                    found[recipe] = rival
+                    break
+            else:
+                earlier[recipe] = _uncertain_needs(rules, recipe)
+    return found
+
+
+def most_residents(rules: Rules) -> float:
+    """At the start or after any event."""
+    if rules.setup.residents is None:
+        return math.inf
+    later = (each.residents.max for _, each in rules.actions(SetResidents))
+    return max([rules.setup.residents.max, *later])
+
+
+def _uncertain_needs(rules: Rules, recipe: Recipe) -> Amounts:
+    return {
+        key: level
+        for key, level in recipe.needs.items()
+        if key not in rules.setup.supplied and level > bounds.least_level(rules, key)
+    }

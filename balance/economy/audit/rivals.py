@@ -1,0 +1,147 @@
+"""Buildings that another beats in every respect."""
+
+from collections.abc import Iterable
+
+from balance.economy.audit.survey import Survey, as_changes
+from balance.economy.names import in_words
+from balance.economy.rules import Rates, Rules, Unit
+from balance.economy.rules.recipes import Amounts
+from balance.economy.rules.table import Relation
+from balance.findings import Finding
+from balance.formatting import listing
+
+# Keeps the search linear when thousands of buildings make one key.
+_RIVALS = 200
+# How far the offered fix takes a dominated building past its rival.
+_EDGE = 1.1
+
+
+def dominated_buildings(survey: Survey) -> Iterable[Finding]:
+    """Buildings that another matches in every respect and beats in one.
+
+    Levels of an upgrade chain are no free choice: a building that leads to an upgrade is never
+    dominated, and one that is reached by an upgrade is not compared. Nor is one that another
+    building requires.
+    """
+    rules, names = survey.rules, survey.names
+    data = survey.setup.catalogue.buildings.values()
+    upgrades = {building.upgrade_target for building in data}
+    required = {name for building in data for name in building.requires}
+    units = {name: rules.unit(name) for name in rules.blueprints if name not in upgrades}
+    traits = {name: _traits(unit) for name, unit in units.items()}
+    rivals: dict[tuple[Relation, str], list[Unit]] = {}
+    for name, unit in units.items():
+        product = _main_product(unit)
+        if not product or unit.blueprint.data.upgrade_target or name in required:
+            continue
+        if product not in rivals:
+            makers = [each for each in rules.in_data(*product) if each.id in units]
+            rivals[product] = sorted(makers, key=lambda each: -_size(each, *product))[:_RIVALS]
+        for rival in rivals[product]:
+            better = _advantages(traits[rival.id], traits[name])
+            if better and _as_free(rival, unit) and _as_dependable(rules, rival.id, name):
+                yield Finding(
+                    "warning",
+                    "dominated-building",
+                    name,
+                    f"{names.title(name)} is never the better choice.",
+                    survey.file([unit]),
+                    reason=f"{names.title(rival.id)} {listing(better)}, and is worse in nothing.",
+                    fix=f"Give it an edge, such as more {product[1]} or a lower cost.",
+                    changes=_with_an_edge(unit, rival, *product),
+                )
+                break
+
+
+_Traits = dict[tuple[str, int], Amounts]
+"""By the phrase for an advantage and by recipe: amounts, signed so that more is better."""
+
+
+def _traits(unit: Unit) -> _Traits:
+    def less(amounts: Amounts) -> Amounts:
+        return {key: -amount for key, amount in amounts.items()}
+
+    blueprint = unit.blueprint
+    traits: _Traits = {}
+    for place, recipe in enumerate(unit.recipes):
+        made, used = unit.rates((recipe,))
+        traits["makes {} more a tick", place] = made
+        traits["uses {} less a tick", place] = less(used)
+        traits["needs {} less", place] = less(recipe.thresholds)
+    if not unit.recipes:
+        traits["uses {} less a tick", 0] = less(blueprint.upkeep)
+    return traits | {
+        ("stores {} more", 0): blueprint.stores,
+        ("boosts by {} more", 0): blueprint.boosts,
+        ("costs {} less", 0): less(blueprint.price),
+        ("is built sooner", 0): {"time": -blueprint.data.build_time},
+        ("needs fewer operators", 0): {"operators": -blueprint.operators},
+    }
+
+
+def _advantages(rival: _Traits, own: _Traits) -> list[str]:
+    """How the rival is better; nothing if it is worse in any way."""
+    found = []
+    for trait in {**own, **rival}:
+        theirs, ours = rival.get(trait, {}), own.get(trait, {})
+        if any(theirs.get(key, 0) < amount - 1e-9 * abs(amount) for key, amount in ours.items()):
+            return []
+        gains = Rates(theirs, ours).net
+        if any(gain < 0 for gain in gains.values()):
+            return []
+        found += [(trait[0], gains)] if gains else []
+    return list(dict.fromkeys(phrase.format(in_words(gains)) for phrase, gains in found))
+
+
+def _as_free(rival: Unit, unit: Unit) -> bool:
+    """Whether the rival can be had and run wherever the unit can."""
+    theirs, ours = rival.blueprint.data, unit.blueprint.data
+    return (
+        (len(unit.recipes) < 2 or len(rival.lines) == len(unit.lines))
+        and all(need <= unit.needs.get(key, 0) for key, need in rival.needs.items())
+        and theirs.cost_growth <= ours.cost_growth
+        and set(theirs.requires) <= set(ours.requires)
+        and (theirs.limit is None or (ours.limit is not None and ours.limit <= theirs.limit))
+    )
+
+
+def _as_dependable(rules: Rules, rival: str, building: str) -> bool:
+    """Whether the scenario does not hold the rival back, as the night does a solar panel."""
+    ticks = rules.setup.ticks
+    theirs, ours = (
+        [unit.entry for unit in rules.units_of(name) or [rules.unit(name)]]
+        for name in (rival, building)
+    )
+    return rules.tech(rival, ticks) >= rules.tech(building, ticks) and all(
+        their.efficiency.middle >= our.efficiency.middle
+        and their.speed >= our.speed
+        and their.breakdown.middle <= our.breakdown.middle
+        and (their.environment == our.environment or min(their.environment) >= max(our.environment))
+        for their in theirs
+        for our in ours
+    )
+
+
+def _main_product(unit: Unit) -> tuple[Relation, str] | None:
+    if made := [key for recipe in unit.recipes[:1] for key in recipe.outputs]:
+        return "makes", made[0]
+    return next((("stores", key) for key in unit.blueprint.stores), None)
+
+
+def _size(unit: Unit, relation: Relation, key: str) -> float:
+    if relation == "stores":
+        return unit.blueprint.stores[key]
+    return unit.rates(unit.recipes[:1]).made.get(key, 0.0)
+
+
+def _with_an_edge(
+    unit: Unit, rival: Unit, relation: Relation, key: str
+) -> dict[str, float] | None:
+    factor = _EDGE * _size(rival, relation, key) / _size(unit, relation, key)
+    if relation == "stores":
+        name, amount = unit.blueprint.parameter("stores", key), unit.blueprint.stores[key]
+    else:
+        recipe = unit.recipes[0]
+        name = recipe.parameter("outputs", key)
+        amount = sum(draw.amount for draw in recipe.draws if draw.key == key)
+    return as_changes({name: float(f"{amount * factor:.3g}")})
