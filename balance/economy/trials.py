@@ -1,10 +1,10 @@
 """A played colony's measures by name, and short reruns of it, changed, on the same luck."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from balance import formatting, limits
 from balance.economy.engine.simulation import ColonySimulation
@@ -12,6 +12,7 @@ from balance.economy.rules import Rules, Unit
 from balance.economy.scenario import between, exactly
 from balance.economy.setup import Entry, Setup
 from balance.errors import DataError
+from balance.model import Model
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.runner import play_many
 
@@ -67,6 +68,17 @@ class Trials:
         except DataError:
             return None
 
+    def play_changed(
+        self, model: Model[Any], changes: Mapping[str, float], runs: int | None = None
+    ) -> Estimate | None:
+        """As `play`, for the game that `model.replace(changes)` gives."""
+        self.left -= 1
+        try:
+            simulation = model.replace(changes).prepare(detail=False)
+            return play_many([simulation], runs or self.runs, self.estimate.seed)[0]
+        except DataError:
+            return None
+
     @cached_property
     def baseline(self) -> Estimate:
         """The unchanged colony, over the runs that trials play."""
@@ -94,7 +106,7 @@ def _use(unit: Unit, key: str) -> float:
 def mean(estimate: Estimate, metric: str) -> float:
     """A metric's mean; NaN if this simulation does not measure it."""
     position = estimate.simulation.metrics.positions.get(metric)
-    return math.nan if position is None else float(estimate.columns["mean"][position])
+    return math.nan if position is None else float(estimate.means[position])
 
 
 def describe(estimate: Estimate, metric: str) -> str:

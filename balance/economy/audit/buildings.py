@@ -8,11 +8,10 @@ from dataclasses import replace
 from balance.economy.analysis.plan import Plan
 from balance.economy.analysis.upgrades import BUILDING_TIME, appraise
 from balance.economy.audit.reach import Reach, most_residents, shut_out_by
-from balance.economy.audit.survey import Survey, as_changes
+from balance.economy.audit.survey import Survey
+from balance.economy.changes import Changes, more_room, starting_with
 from balance.economy.names import ids, in_words
-from balance.economy.rules import Rates, Recipe, Rules, Unit
-from balance.economy.rules.recipes import Amounts
-from balance.economy.rules.table import Relation
+from balance.economy.rules import Recipe, Rules, Unit
 from balance.economy.scenario import exactly
 from balance.findings import Finding
 from balance.formatting import counted, listing, number
@@ -48,17 +47,18 @@ def _with_every_upgrade(rules: Rules) -> Rules | None:
 def _unpaid(survey: Survey, reach: Reach, among: Iterable[Unit]) -> Iterator[Finding]:
     stuck = {unit: levels for (unit, recipe), levels in reach.stuck.items() if recipe is None}
     for unit in {unit.id: unit for unit in among if unit in stuck}.values():
-        limits, fixes, changes = [], [], {}
+        limits, fixes = [], []
+        changes: Changes = {}
         for key, price in stuck[unit].items():
             if price > (room := reach.room(key)):
                 held = f"the storage that can be had before it holds {number(room)}"
                 limits.append(f"{number(price)} {key}, and {held}")
                 fixes.append(f"add room for {number(price - room)} more {key}")
-                changes[f"capacity.{key}"] = reach.rules.base_capacity(key) + price - room
+                changes |= more_room(reach.rules, key, price - room) or {}
             if price > (most := reach.gathered(key)):
                 limits.append(f"{number(price)} {key}, and a run yields {number(most)} at best")
                 fixes.append(f"start with {number(price)} {key}")
-                changes |= survey.starting_with({key: price}) or {}
+                changes |= starting_with(reach.rules, {key: price}) or {}
         what = "upgrade to" if unit.level else "order for"
         yield Finding(
             "warning",
@@ -68,7 +68,7 @@ def _unpaid(survey: Survey, reach: Reach, among: Iterable[Unit]) -> Iterator[Fin
             survey.file([unit]),
             reason=f"It costs {'; and '.join(limits)}.",
             fix=f"Lower its cost, or {listing(fixes)}.",
-            changes=as_changes(changes),
+            changes=changes or None,
         )
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from balance.economy.audit.reach import Step
 from balance.economy.audit.survey import Survey
+from balance.economy.changes import starting_with
 from balance.economy.names import ids
 from balance.economy.rules import ROLES, Rules, Unit, bounds
 from balance.economy.rules.triggers import Change, Switch
@@ -30,29 +31,20 @@ class _Drain(NamedTuple):
 
 
 def keys_never_produced(survey: Survey) -> Iterable[Finding]:
-    """Keys that the scenario needs, and that its buildings and events give too little of."""
+    """Keys that the scenario needs and does not make, and of which too little is given."""
     rules, reach = survey.rules, survey.reach
     lacking: dict[str, list[Step]] = defaultdict(list)
     for step, levels in reach.stuck.items():
         for key in levels if step.recipe else ():
             lacking[key].append(step)
     for key in survey.setup.catalogue.keys:
-        is_unmade, room = not rules.standing("makes", key), reach.room(key)
-        # A maker that cannot start, and storage that is too small, are findings of their own.
-        has_all_makers = all(
-            Step(unit, recipe) in reach.taken
-            for unit in (rules.standing("makes", key) if key in lacking else ())
-            for recipe in unit.recipes
-            if key in recipe.outputs
-        )
-        stuck = [
-            step
-            for step in (lacking.get(key, ()) if has_all_makers else ())
-            if reach.stuck[step][key] <= room
-        ]
-        if stuck:
+        if key in survey.setup.supplied or rules.standing("makes", key):
+            continue
+        # Storage that is too small is a finding of its own.
+        room = reach.room(key)
+        if stuck := [step for step in lacking[key] if reach.stuck[step][key] <= room]:
             yield _never_enough(survey, key, stuck)
-        elif is_unmade and key not in survey.setup.supplied and room:
+        elif room:
             yield from _running_out(survey, key)
 
 
@@ -97,19 +89,17 @@ def _too_little(
     survey: Survey, severity: Severity, key: str, reason: str, wanted: float
 ) -> Finding:
     rules, names = survey.rules, survey.names
-    problem = f"No building in the scenario makes {key}."
     makers = ids(rules.in_data("makes", key))
     absent = [name for name in makers if not rules.units_of(name)]
-    changes = survey.starting_with({key: math.ceil(wanted)})
-    if rules.standing("makes", key):
-        problem, fix = f"A whole run makes too little {key}.", "Make more of it"
-    elif absent:
+    changes = starting_with(rules, {key: math.ceil(wanted)})
+    if absent:
         fix, changes = f"Build {names.titles(absent)}", {f"{absent[0]}.count": 1}
     elif makers:
         fix = f"Let {names.titles(makers)} run a recipe that makes it"
     else:
         fix = "Add a building that makes it"
     fix += f", start with {number(math.ceil(wanted))}, or list it in `supplied`."
+    problem = f"No building in the scenario makes {key}."
     file = survey.file(rules.standing("needs", key))
     return Finding(
         severity, "never-produced", key, problem, file, reason=reason, fix=fix, changes=changes

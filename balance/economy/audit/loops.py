@@ -10,7 +10,8 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from balance.economy.audit.reach import Step, levels_for, live_recipes
-from balance.economy.audit.survey import Survey, as_changes
+from balance.economy.audit.survey import Survey
+from balance.economy.changes import Changes, as_changes, scaled_output, starting_with
 from balance.economy.names import ids, in_words
 from balance.economy.rules import Rates, Recipe, Rules, Unit, bounds
 from balance.economy.spec import MILLION
@@ -61,7 +62,7 @@ def loops_that_cannot_start(survey: Survey) -> Iterable[Finding]:
             reason=f"In it, {shown}.",
             fix=f"Put at least {in_words(seed)} in [start], for a first turn of "
             f"{names.recipe(first[1])}, or add a producer outside the loop.",
-            changes=survey.starting_with(seed),
+            changes=starting_with(rules, seed),
         )
 
 
@@ -200,13 +201,12 @@ def _free_gain(rates: Mapping[Job, Rates]) -> tuple[dict[Job, float], dict[str, 
 
 def _without_gain(
     mix: Mapping[Job, float], rates: Mapping[Job, Rates], gains: Mapping[str, float]
-) -> dict[str, float] | None:
+) -> Changes | None:
     """The outputs at which this mix only gives back its inputs."""
     changes = {}
     for key, gain in gains.items():
         made = sum(count * rates[job].made.get(key, 0) for job, count in mix.items())
         for _, recipe in (job for job in mix if key in job[1].outputs):
-            written = sum(draw.amount for draw in recipe.draws if draw.key == key)
-            kept = math.floor(round(written * (1 - gain / made) * MILLION, 3)) / MILLION
-            changes[recipe.parameter("outputs", key)] = max(kept, 0)
+            name, amount = scaled_output(recipe, key, max(1 - gain / made, 0))
+            changes[name] = math.floor(round(amount * MILLION, 3)) / MILLION
     return as_changes(changes)

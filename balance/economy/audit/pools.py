@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 
 from balance.economy.audit.reach import Step, levels_for
-from balance.economy.audit.survey import Survey, as_changes
+from balance.economy.audit.survey import Survey
+from balance.economy.changes import more_room
 from balance.economy.names import ids, rough
 from balance.economy.rules import Rules, bounds
 from balance.findings import Finding, Severity
@@ -36,7 +37,7 @@ def pools_without_container(survey: Survey) -> Iterable[Finding]:
             survey.file([*users, *makers]),
             reason="A pool holds only what its containers keep, and its [capacity].",
             fix=f"Set the [capacity] of {key} to {number(size)} or more, or {other_way}.",
-            changes=as_changes({f"capacity.{key}": size}),
+            changes=more_room(rules, key, size),
         )
 
 
@@ -57,7 +58,7 @@ def needs_above_capacity(survey: Survey) -> Iterable[Finding]:
                 reason=f"A turn needs {number(need)} at once, and all the storage holds "
                 f"{number(room)}.",
                 fix=f"Add room for {number(need - room)} more {key}, or lower the need.",
-                changes=as_changes({f"capacity.{key}": rules.base_capacity(key) + need - room}),
+                changes=more_room(rules, key, need - room),
             )
 
 
@@ -82,7 +83,7 @@ def small_pools(survey: Survey) -> Iterable[Finding]:
                 reason=f"It holds {number(room)}, and about {rough(flow)} is made and used in a "
                 "tick at full work. So the length of a tick decides the result.",
                 fix=f"Add room for {number(lacking)} more {key}, or shorten the tick.",
-                changes=as_changes({f"capacity.{key}": rules.base_capacity(key) + lacking}),
+                changes=more_room(rules, key, lacking),
             )
 
 

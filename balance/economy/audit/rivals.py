@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from balance.economy.audit.survey import Survey, as_changes
+from balance.economy.audit.survey import Survey
+from balance.economy.changes import Changes, as_changes, rounded, scaled_output
 from balance.economy.names import in_words
 from balance.economy.rules import Rates, Rules, Unit
 from balance.economy.rules.recipes import Amounts
@@ -134,14 +135,10 @@ def _size(unit: Unit, relation: Relation, key: str) -> float:
     return unit.rates(unit.recipes[:1]).made.get(key, 0.0)
 
 
-def _with_an_edge(
-    unit: Unit, rival: Unit, relation: Relation, key: str
-) -> dict[str, float] | None:
+def _with_an_edge(unit: Unit, rival: Unit, relation: Relation, key: str) -> Changes | None:
     factor = _EDGE * _size(rival, relation, key) / _size(unit, relation, key)
     if relation == "stores":
-        name, amount = unit.blueprint.parameter("stores", key), unit.blueprint.stores[key]
+        name, amount = unit.blueprint.parameter("stores", key), factor * unit.blueprint.stores[key]
     else:
-        recipe = unit.recipes[0]
-        name = recipe.parameter("outputs", key)
-        amount = sum(draw.amount for draw in recipe.draws if draw.key == key)
-    return as_changes({name: float(f"{amount * factor:.3g}")})
+        name, amount = scaled_output(unit.recipes[0], key, factor)
+    return as_changes({name: rounded(amount, 3)})

@@ -143,6 +143,11 @@ class Rules:
         counts = [self.setup.residents, *(each.residents for _, each in self.actions(SetResidents))]
         return min((count.min for count in counts if count is not None), default=None)
 
+    @property
+    def is_understaffed(self) -> bool:
+        """Whether some copy may find too few residents."""
+        return self.fewest_residents is not None and self.fewest_residents < self.posts
+
     def start(self, key: str) -> float:
         """The mean level that the scenario gives, before any cut to the capacity."""
         return self.setup.start.get(key, _NOTHING).middle

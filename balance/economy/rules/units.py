@@ -50,6 +50,12 @@ class Unit:
         """Of its building."""
         return self.blueprint.id
 
+    @property
+    def order_parameter(self) -> str:
+        """The name of the parameter for the tick of its order."""
+        label = self.entry.label
+        return f"{label}.upgrade_at.{self.level}" if self.level else f"{label}.at"
+
     @cached_property
     def recipes(self) -> tuple[Recipe, ...]:
         """Those that the entry chose, in its order; all, if this level has none of them."""

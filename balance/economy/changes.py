@@ -1,0 +1,61 @@
+"""The changes of parameters that the audit and the diagnosis offer as fixes."""
+
+from collections.abc import Mapping
+
+from balance import limits
+from balance.economy.rules import Recipe, Rules
+from balance.economy.scenario import exactly
+from balance.economy.setup import Entry
+from balance.formatting import whole_if_possible
+
+Changes = dict[str, float]
+
+_NOTHING = exactly(0.0)
+
+
+def as_changes(amounts: Mapping[str, float]) -> Changes | None:
+    """Amounts as a designer would type them; None if `replace` would refuse one."""
+    if not amounts or max(amounts.values()) > limits.AMOUNT:
+        return None
+    return {name: whole_if_possible(round(amount, 6)) for name, amount in amounts.items()}
+
+
+def more_room(rules: Rules, key: str, extra: float) -> Changes | None:
+    """So much more `[capacity]` for a pool."""
+    return as_changes({f"capacity.{key}": rules.base_capacity(key) + extra})
+
+
+def more_copies(rules: Rules, entry: Entry, extra: int) -> Changes | None:
+    """None if the colony would pass the limit on instances."""
+    if sum(each.count.max for each in rules.entries) + extra > limits.INSTANCES:
+        return None
+    return as_changes({f"{entry.label}.count": entry.count.middle + extra})
+
+
+def starting_with(rules: Rules, levels: Mapping[str, float]) -> Changes | None:
+    """At least these levels before tick 1 in every run, with the room for them."""
+    changes = {}
+    for key, level in levels.items():
+        start = rules.setup.start.get(key, _NOTHING)
+        if level > start.min:
+            changes[f"start.{key}"] = level + start.middle - start.min
+        if key in rules.setup.pools and (lacking := level - _least_room(rules, key)) > 0:
+            changes[f"capacity.{key}"] = rules.base_capacity(key) + lacking
+    return as_changes(changes)
+
+
+def scaled_output(recipe: Recipe, key: str, factor: float) -> tuple[str, float]:
+    """The parameter for what a recipe makes of the key, and its value times `factor`."""
+    written = sum(draw.amount for draw in recipe.draws if draw.key == key)
+    return recipe.parameter("outputs", key), written * factor
+
+
+def rounded(amount: float, figures: int = 2) -> float:
+    """To a few figures, as a designer would write it."""
+    return float(f"{amount:.{figures}g}")
+
+
+def _least_room(rules: Rules, key: str) -> float:
+    standing = (unit for unit in rules.standing("stores", key) if unit.order is None)
+    kept = sum(unit.entry.count.min * unit.blueprint.stores[key] for unit in standing)
+    return rules.setup.capacity.get(key, _NOTHING).min + kept

@@ -1,0 +1,181 @@
+"""What one result shows of each building and key, and what an experiment changes in it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import networkx as nx
+
+from balance.economy.diagnosis.experiments import Experiment, full_staff, making
+from balance.economy.names import Names, ids
+from balance.economy.rules import Recipe, Unit
+from balance.economy.rules.table import Flow
+from balance.economy.rules.triggers import Switch
+from balance.economy.trials import Trials, mean
+from balance.montecarlo.estimate import Estimate
+
+_Played = dict[tuple[Experiment, str], Estimate | None]
+
+_PLAYED: WeakKeyDictionary[Estimate, _Played] = WeakKeyDictionary()
+
+
+class Evidence(Trials):
+    """For one question. Questions on the same estimate share their experiments.
+
+    One that an earlier question has played still counts against `left`, so that an answer does
+    not depend on what was asked before.
+    """
+
+    def __init__(self, estimate: Estimate) -> None:
+        super().__init__(estimate)
+        self.names = Names(self.rules)
+        self._played = _PLAYED.setdefault(estimate, {})
+        self._counted: set[tuple[Experiment, str]] = set()
+
+    def relief(self, experiment: Experiment, key: str, metric: str) -> float:
+        """The share of `metric` that goes in this experiment on a scarce `key`; NaN if untried."""
+        asked = experiment, "" if experiment is full_staff else key
+        if asked not in self._counted:
+            if self.left <= 0:
+                return math.nan
+            self._counted.add(asked)
+            if asked in self._played:
+                self.left -= 1
+            else:
+                self._played[asked] = self.play(experiment(self.rules, key))
+        trial = self._played[asked]
+        before = mean(self.baseline, metric)
+        after = math.nan if trial is None else mean(trial, metric)
+        return 1 - after / before if before > 0 and after >= 0 else 0.0
+
+    def makers(self, key: str) -> list[str]:
+        return ids(self.rules.standing("makes", key))
+
+    def on_paper(self, key: str) -> Flow:
+        """With every copy at full work, and with the tech that the run ends with."""
+        return self.rules.flow(key, tick=self.setup.ticks)
+
+    def full_output(self, building: str, key: str) -> float:
+        """What all its copies would make of the key in a tick, if they did nothing else."""
+        units = self.rules.units_of(building)
+        return sum(unit.entry.count.middle * self.output(unit, key) for unit in units)
+
+    def output(self, unit: Unit, key: str) -> float:
+        """What one copy makes of the key in a tick, in the first way of running that makes any."""
+        rates = (self.rules.rates(unit, mode, tick=self.setup.ticks) for mode in unit.modes)
+        return next((each.made[key] for each in rates if key in each.made), 0.0)
+
+    def missing(self, building: str, to_make: str = "") -> list[str]:
+        """The keys that its turns went without, most often first.
+
+        With `to_make`, only those that it needs to make that key.
+        """
+        units = self.rules.units_of(building)
+        needed = (
+            key
+            for unit in units
+            for recipe in (making(unit, to_make) if to_make else unit.recipes) or (None,)
+            for key in unit.blueprint.needs(recipe)
+        )
+        rates = {key: self.value("shortage_rate", building, key) for key in needed}
+        # A starved line misses the keys of all its recipes, even of those that were never meant
+        # to run in this scenario.
+        has_choice = any(len(unit.modes) > 1 for unit in units)
+        return sorted(
+            (key for key in rates if rates[key]),
+            key=lambda key: (has_choice and not self._is_provided(key), -rates[key]),
+        )
+
+    def easiest(self, building: str, key: str) -> Recipe | None:
+        """Of its recipes that need the key, the one that needs least; None if only upkeep does."""
+        recipes = (recipe for unit in self.rules.units_of(building) for recipe in unit.recipes)
+        needing = (recipe for recipe in recipes if key in recipe.needs)
+        return min(needing, key=lambda recipe: recipe.needs[key], default=None)
+
+    def need(self, building: str, key: str) -> float:
+        """The least level of the key that lets a turn use it."""
+        return self.rules.blueprints[building].needs(self.easiest(building, key))[key]
+
+    def is_threshold(self, building: str, key: str) -> bool:
+        """Whether the building asks for more of the key than it takes."""
+        recipe = self.easiest(building, key)
+        return recipe is not None and recipe.needs[key] > recipe.inputs.get(key, 0)
+
+    def blocking(self, building: str, to_make: str = "") -> str:
+        """The fullest pool that its held output waits for, if it was ever idle.
+
+        With `to_make`, only among the outputs of the recipes that make that key.
+        """
+        if not self.value("idle_rate", building):
+            return ""
+        outputs = (
+            key
+            for unit in self.rules.units_of(building)
+            for recipe in (making(unit, to_make) if to_make else unit.recipes)
+            for key in recipe.outputs
+            if key in self.setup.pools
+        )
+        fullness = {
+            key: (self.value("saturation_rate", key), self.value("fill", key))
+            if self.value("capacity", key)
+            else (math.inf, math.inf)
+            for key in outputs
+        }
+        full = (key for key in fullness if fullness[key][0])
+        return max(full, key=fullness.__getitem__, default="")
+
+    def ordered(self, building: str) -> Sequence[Unit]:
+        """Its units that must be paid for."""
+        return [unit for unit in self.rules.units_of(building) if unit.order]
+
+    def due(self, building: str) -> float:
+        """The tick from which its first copies are ordered; 0 if none is."""
+        orders = (unit.order for unit in self.rules.units_of(building))
+        return min((order.when.first.middle for order in orders if order), default=0)
+
+    def awaited(self, building: str) -> str:
+        """The key that the building's orders waited for longest, if any."""
+        price = self.rules.blueprints[building].price
+        waits = {key: self.value("wait_ticks", building, key) for key in price}
+        return max((key for key in waits if waits[key]), key=waits.__getitem__, default="")
+
+    def wait(self, building: str) -> float:
+        """Ticks for which an order waited for that key, per copy ordered."""
+        waited = self.value("wait_ticks", building, self.awaited(building))
+        return waited / (copies(self.ordered(building)) or 1)
+
+    def lacks_operators(self, building: str) -> bool:
+        """Whether it is the want of residents, more than any event, that pauses the building."""
+        rules = self.rules
+        if not rules.blueprints[building].operators or not rules.is_understaffed:
+            return False
+        levels = {level for unit in rules.units_of(building) for level in unit.entry.levels}
+        if not any(s.kind == "pause" for name in levels for _, s in rules.actions(Switch, name)):
+            return True
+        return self.relief(full_staff, "", f"paused_rate.{building}") >= 0.5
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """By label, where each entry is listed."""
+        return {entry.label: at for at, entry in enumerate(self.rules.entries)}
+
+    @cached_property
+    def loops(self) -> dict[str, str]:
+        """For each key that was missed, one key that stands for all those starving with it."""
+        wants = nx.DiGraph(
+            (made, key)
+            for unit in self.rules.units
+            if self.value("penurie_turns", unit.id)
+            for made in unit.makes
+            for key in self.missing(unit.id, made)
+        )
+        return {key: min(keys) for keys in nx.strongly_connected_components(wants) for key in keys}
+
+    def _is_provided(self, key: str) -> bool:
+        return bool(self.rules.standing("makes", key) or self.supply(key) or self.rules.start(key))
+
+
+def copies(units: Sequence[Unit]) -> float:
+    """On average."""
+    return sum(unit.entry.count.middle for unit in units)

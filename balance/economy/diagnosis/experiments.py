@@ -1,0 +1,137 @@
+"""The same colony with one possible cause of a shortage taken away.
+
+Each experiment takes the table of rules and the scarce key, and gives a setup to play.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Literal
+
+from balance.economy.order import fill_first
+from balance.economy.rules import ROLES, Recipe, Rules, Unit, bounds
+from balance.economy.scenario import exactly
+from balance.economy.setup import Setup
+from balance.economy.spec import Building
+from balance.economy.trials import with_entries, with_more_capacity
+
+Experiment = Callable[[Rules, str], Setup]
+
+
+def boundless_storage(rules: Rules, key: str) -> Setup:
+    return with_more_capacity(rules.setup, key, bounds.most_gathered(rules, key))
+
+
+def no_decay(rules: Rules, key: str) -> Setup:
+    return replace(rules.setup, decay={**rules.setup.decay, key: 0.0})
+
+
+def full_staff(rules: Rules, key: str) -> Setup:
+    """With operators for every post, from start to end, whatever the key."""
+    events = tuple(event.model_copy(update={"residents": None}) for event in rules.setup.events)
+    return replace(rules.setup, residents=None, events=events)
+
+
+def no_pause(rules: Rules, key: str) -> Setup:
+    return spared(rules, "pause", suppliers(rules, key))
+
+
+def no_breakdown(rules: Rules, key: str) -> Setup:
+    units = suppliers(rules, key)
+    sound = (replace(unit.entry, breakdown=exactly(0.0)) for unit in units)
+    return with_entries(spared(rules, "damage", units), sound)
+
+
+def all_built(rules: Rules, key: str) -> Setup:
+    """Each entry stands from the start, at the last of its levels that supplies the key."""
+    finished = (
+        replace(unit.entry, levels=(unit.id,), at=None, upgrade_at=())
+        for unit in sorted(suppliers(rules, key), key=lambda unit: unit.level)
+    )
+    return with_entries(rules.setup, finished)
+
+
+def with_head_start(rules: Rules, key: str) -> Setup:
+    start = {**rules.setup.start, key: exactly(head_start(rules, key))}
+    return replace(rules.setup, start=start)
+
+
+def makers_first(rules: Rules, key: str) -> Setup:
+    setup = rules.setup
+    makers = {unit.entry.label for unit in rules.standing("makes", key)}
+    users = {unit.entry.label for unit in rules.standing("needs", key)} - makers
+    entries = fill_first(setup) if setup.order == "fill_first" else setup.entries
+    # Only the makers move, and no further up than the first user: their own suppliers stay ahead.
+    first_user = next((at for at, entry in enumerate(entries) if entry.label in users), 0)
+    rest = sorted(entries[first_user:], key=lambda entry: entry.label not in makers)
+    return replace(setup, entries=(*entries[:first_user], *rest), order="listed")
+
+
+def makers_fed(rules: Rules, key: str) -> Setup:
+    """The recipes that make the key need nothing, except the key itself, and have no rival."""
+    catalogue = rules.setup.catalogue
+    fed = {unit.id: _fed(unit, key) for unit in rules.standing("makes", key)}
+    return replace(
+        rules.setup, catalogue=replace(catalogue, buildings={**catalogue.buildings, **fed})
+    )
+
+
+def by_products_dumped(rules: Rules, key: str) -> Setup:
+    """The key's makers never wait for room for anything else."""
+    setup = rules.setup
+    others = {made for unit in rules.standing("makes", key) for made in unit.makes} - {key}
+    for other in sorted(others & setup.pools):
+        setup = with_more_capacity(setup, other, bounds.most_gathered(rules, other))
+    return setup
+
+
+def suppliers(rules: Rules, key: str) -> list[Unit]:
+    """The units that make, store or boost the key."""
+    found = (rules.standing("makes", key), rules.standing("stores", key))
+    return list(dict.fromkeys((*found[0], *found[1], *rules.standing("boosts", key))))
+
+
+def making(unit: Unit, key: str) -> tuple[Recipe, ...]:
+    """Those of its recipes that make the key."""
+    return tuple(recipe for recipe in unit.recipes if key in recipe.outputs)
+
+
+def head_start(rules: Rules, key: str) -> float:
+    """A starting level that lasts until the makers have been through a night and a cycle."""
+    waits = (
+        len(unit.entry.environment) + math.ceil(unit.cycle_ticks(recipe)) - 1
+        for unit in rules.standing("makes", key)
+        for recipe in making(unit, key)
+        if unit.pace
+    )
+    drawn = rules.flow(key).demand * max(waits, default=1)
+    batches = sum(u.entry.count.middle * u.needs[key] for u in rules.standing("takes", key))
+    return round(min(rules.start(key) + max(drawn, batches), bounds.most_capacity(rules, key)), 6)
+
+
+def spared(rules: Rules, action: Literal["pause", "damage"], units: Iterable[Unit]) -> Setup:
+    """With these units struck from the events' `pause` or `damage`, at all their levels."""
+    levels = {level for unit in units for level in unit.entry.levels}
+    events = tuple(
+        event.model_copy(
+            update={action: tuple(name for name in getattr(event, action) if name not in levels)}
+        )
+        for event in rules.setup.events
+    )
+    return replace(rules.setup, events=events)
+
+
+def _fed(unit: Unit, key: str) -> Building:
+    building = unit.blueprint.data
+    kept = {recipe.name for recipe in unit.blueprint.recipes if key in recipe.outputs}
+    rivals = set() if building.parallel else set(building.recipes) - kept
+    needs, outputs = (ROLES["inputs"], ROLES["thresholds"]), (ROLES["outputs"],)
+    effects = []
+    for effect in building.effects:
+        if effect.operation in (*needs, *outputs) and effect.recipe in rivals:
+            continue
+        is_need = effect.operation in needs and effect.recipe in kept
+        is_met = (is_need or effect.operation == ROLES["upkeep"]) and effect.key != key
+        effects.append(replace(effect, amount=0) if is_met else effect)
+    times = {name: time for name, time in building.cycle_times.items() if name not in rivals}
+    return replace(building, effects=tuple(effects), cycle_times=times)
