@@ -162,9 +162,9 @@ class Economy(Model["EconomyResult"]):
         return dict(tables.facts(self.setup, self.scenario))
 
     def levers(self, metrics: Iterable[str] = ()) -> list[str]:
-        from balance.economy.analysis.levers import levers
+        from balance.economy.diagnosis.levers import levers
 
-        return levers(self.setup, self.parameter_specs.keys(), list(metrics))
+        return levers(self.rules, self.parameter_specs.keys(), list(metrics))
 
     def prepare(self, *, detail: bool = True, **options: Any) -> Simulation:
         from balance.economy.engine.simulation import ColonySimulation
@@ -181,7 +181,7 @@ class Economy(Model["EconomyResult"]):
     def _audit(self) -> Iterable[Finding]:
         from balance.economy.audit import audit
 
-        return audit(self.setup)
+        return audit(self.rules)
 
     def _export_data(self, folder: Path) -> None:
         from balance.economy.formats.export import export_catalogue

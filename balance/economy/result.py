@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 import pandas as pd
 
+from balance.economy.diagnosis.problems import diagnose
+from balance.economy.diagnosis.why import why
 from balance.economy.engine.measures import BUILDING_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.readouts import replay
@@ -125,9 +127,7 @@ class EconomyResult(Result):
 
     def why(self, building: str) -> pd.DataFrame:
         """The chain from a building's shortage to its root cause: `building, key, cause`."""
-        from balance.economy.analysis.causes import why
-
-        return why(self, building)
+        return why(self.estimate, building)
 
     def storage(self, key: str | None = None) -> pd.DataFrame:
         """The smallest capacity that serves each pool, or the one that is named."""
@@ -136,9 +136,7 @@ class EconomyResult(Result):
         return smallest_storage(self, key)
 
     def _diagnose(self) -> Iterable[Finding]:
-        from balance.economy.analysis.diagnosis import diagnose
-
-        return diagnose(self)
+        return diagnose(self.estimate, self.model)
 
     @property
     def _simulation(self) -> ColonySimulation:

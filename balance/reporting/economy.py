@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from balance import plots
-from balance.economy.analysis.causes import told_causes
-from balance.economy.analysis.trials import work_per_run
 from balance.economy.analysis.upgrades import BUILDING_TIME
+from balance.economy.diagnosis.why import told_causes
 from balance.economy.result import EconomyResult
+from balance.economy.trials import work_per_run
 from balance.formatting import counted, estimate, listing, number
 from balance.reporting.common import game_page, measured
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
@@ -51,7 +51,7 @@ def _penurie(result: EconomyResult) -> Iterator[Block]:
     buildings = result.buildings.dropna(subset="uptime")
     buildings = buildings.sort_values("penurie_rate", ascending=False, kind="stable")
     short = buildings[buildings["penurie_rate"] >= _NOTABLE_RATE].head(_CHAINS_TRACED)
-    told = told_causes(result, short.index)
+    told = told_causes(result.estimate, short.index)
     chains = [(name, told[building]) for building, name in short["name"].items()]
     yield Table("Why, followed upstream", pd.DataFrame(chains, columns=["building", "why"]))
     columns = {

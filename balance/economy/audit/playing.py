@@ -7,7 +7,7 @@ import numpy as np
 
 from balance.economy.audit.reach import Step, most_residents
 from balance.economy.audit.survey import Survey
-from balance.economy.engine.bounds import refuse_too_large, totals
+from balance.economy.engine.bounds import refuse_unplayable
 from balance.economy.names import ids
 from balance.economy.order import fill_first
 from balance.economy.rules import Unit, bounds
@@ -26,8 +26,7 @@ _OTHER_UNIT = "are in another unit, such as seconds, set time_per_tick in the sc
 def too_large(survey: Survey) -> Iterable[Finding]:
     """Colonies that the engine would refuse to play."""
     try:
-        refuse_too_large(survey.setup)
-        totals(survey.setup)
+        refuse_unplayable(survey.rules)
     except DataError as error:
         for fault in error.faults:
             yield Finding(

@@ -71,7 +71,7 @@ def test_colonies_without_penurie_still_lead_with_their_trouble():
 
 
 def test_a_pause_by_an_event_is_told_only_against_a_target():
-    game = economy(building("HUT"), event=[{"tick": 2, "pause": ["HUT"]}])
+    game = economy(building("HUT", add={"ore": 1}), event=[{"tick": 2, "pause": ["HUT"]}])
     assert told(game) == []
     assert told(game.with_scenario(targets={"uptime.HUT": {"min": 0.9}})) == [("paused", "HUT")]
 
