@@ -232,12 +232,18 @@ def _more_residents(rules: Rules, building: str) -> Iterator[Fix]:
 
 def _fewer_repairs(evidence: Evidence, building: str) -> Iterator[Fix]:
     units, title = evidence.rules.units_of(building), evidence.names.title(building)
+    # A value that all entries share is taken to come from [chance].
     repairs = {entry.repair_ticks for entry in evidence.rules.entries}
     if len(repairs) == 1 and repairs != {exactly(1)}:
         yield Fix("Set repair_ticks to 1 in [chance]", {"chance.repair_ticks": 1})
     if any(unit.entry.repair_ticks != exactly(1) for unit in units):
         quick = (replace(unit.entry, repair_ticks=exactly(1)) for unit in units)
         yield Fix(f"Set repair_ticks to 1 for {title}", setup=with_entries(evidence.setup, quick))
+    risks = {entry.breakdown for entry in evidence.rules.entries}
+    if len(risks) == 1 and (risk := risks.pop().middle):
+        for lower in (rounded(risk * cut) for cut in _CUTS[1:]):
+            advice = f"Lower breakdown to {number(lower)} in [chance]"
+            yield Fix(advice, as_changes({"chance.breakdown": lower}))
     yield Fix(f"Make {title} break less often")
 
 

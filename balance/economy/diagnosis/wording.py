@@ -173,7 +173,8 @@ def why_full(evidence: Evidence, key: str) -> str:
     if not users:
         return f"The storage for {key} fills up, as no building uses any."
     taken = evidence.value("consumed", key) / evidence.setup.ticks
-    return f"The storage for {key} fills up, as only about {rough(taken)} a tick goes to {users}."
+    flow = f"only about {rough(taken)} a tick" if taken else "none"
+    return f"The storage for {key} fills up, as {flow} goes to {users}."
 
 
 def _busy(evidence: Evidence, building: str, key: str) -> str:

@@ -5,8 +5,8 @@ import random
 from hypothesis import strategies
 
 import balance
+from balance.economy.model import Economy
 from balance.economy.scenario import read_scenario
-from balance.economy.setup import resolve
 from balance.economy.spec import Building, Catalogue, Effect
 
 KEYS = ("ore", "beer", "power", "folk")
@@ -41,16 +41,20 @@ def random_setups():
 
 
 def random_setup(seed):
-    return _Dice(seed).setup()
+    return random_game(seed).setup
+
+
+def random_game(seed):
+    return _Dice(seed).game()
 
 
 class _Dice(random.Random):
-    def setup(self):
+    def game(self):
         self.ranged = self.choice([0, 0.25])
         # The share of the buildings that have recipes, cycle times, upkeep and the like.
         self.busy = self.choice([0, 0.4, 0.9])
         catalogue = self.catalogue()
-        return resolve(catalogue, read_scenario(self.scenario(catalogue))[0])
+        return Economy(catalogue, read_scenario(self.scenario(catalogue))[0])
 
     def some(self, options, most=2):
         return self.sample(list(options), self.randint(0, min(most, len(options))))
