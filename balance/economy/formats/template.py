@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from balance.economy.scenario import Scenario
 from balance.economy.setup import DEFAULT_REPAIR_TICKS, Entry, Setup, resolve
@@ -21,7 +22,7 @@ def scenario_template(setup: Setup) -> str:
 
 def _general(setup: Setup) -> Iterator[str]:
     buildings = setup.catalogue.buildings
-    yield f"# The colony in which {_one_line(setup.catalogue.name)} is played."
+    yield f"# The colony in which {one_line(setup.catalogue.name)} is played."
     yield "# As written, it gives the same results as having no scenario. To use a setting that is"
     yield "# commented out, remove its #. A value such as { min = 1, max = 3 } is drawn once a run."
     yield ""
@@ -81,11 +82,11 @@ def _build(entry: Entry, catalogue: Catalogue, ticks: int) -> Iterator[str]:
     building, *upgrades = catalogue.chain(entry.levels[0])
     name = catalogue.buildings[building].name
     yield "[[build]]"
-    yield f"id = {_quoted(building)}" + (f"  # {_one_line(name)}" if name != building else "")
+    yield f"id = {_quoted(building)}" + (f"  # {one_line(name)}" if name != building else "")
     yield "count = 1"
     if upgrades:
         times = [ticks * level // (len(upgrades) + 1) for level in range(1, len(upgrades) + 1)]
-        yield f"# upgrade_at = {times}  # to {_one_line(', then '.join(upgrades))}"
+        yield f"# upgrade_at = {times}  # to {one_line(', then '.join(upgrades))}"
 
 
 def _event(setup: Setup) -> Iterable[str]:
@@ -113,6 +114,12 @@ def _targets(setup: Setup) -> Iterator[str]:
         yield f"# {_quoted(f'saturation_rate.{key}')} = {{ max = 0.5 }}"
 
 
+def toml_value(value: str | float | list[Any]) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return _quoted(value) if isinstance(value, str) else digits(value)
+
+
 def _key(name: str) -> str:
     return name if _BARE_KEY.fullmatch(name) else _quoted(name)
 
@@ -125,5 +132,5 @@ def _quoted(text: str) -> str:
     return f'"{"".join(escaped)}"'
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)

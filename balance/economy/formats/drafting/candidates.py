@@ -1,0 +1,225 @@
+"""Picks, among all the kinds of record in a game's files, those that are buildings or recipes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting.groups import Group
+from balance.economy.formats.drafting.processes import FLOWS, Process, own_fields, read_process
+from balance.economy.formats.drafting.shapes import Shape
+
+_DEEPEST = 7
+
+
+@dataclass(eq=False)
+class Candidate:
+    """One `[[buildings]]` rule."""
+
+    group: Group
+    context: str
+    own: Process
+    recipes: list[Process] = field(default_factory=list)
+    levels: Process | None = None
+
+    @property
+    def processes(self) -> list[Process]:
+        return [self.own, *self.recipes, *([self.levels] if self.levels else [])]
+
+    def names(self, *operations: str) -> set[str]:
+        return {name for each in self.processes for name in each.names(*operations)}
+
+    @property
+    def links(self) -> set[str]:
+        """The resources that one record makes and another needs: the mark of an economy."""
+        return self.names("add", "flow") & self.names("sup", "cost", "upkeep", "flow")
+
+    @property
+    def values(self) -> set[int]:
+        """Tells whether two candidates hold the very same data, as one refers to the other."""
+        holders = (each.holder for process in self.processes for each in process.amounts)
+        containers = (each.value for holder in holders for each in holder.samples)
+        return {id(each) for each in containers if isinstance(each, list | dict)}
+
+    @property
+    def merit(self) -> tuple[object, ...]:
+        amounts = [each for process in self.processes for each in process.amounts]
+        flows = sum(len(each.names) for each in amounts if each.operation in FLOWS)
+        is_guessed = any(each.is_guessed for each in self.processes)
+        is_wanted = not self.is_of_another_kind
+        size = sum(len(each.names) for each in amounts)
+        return is_wanted, bool(self.links), not is_guessed, flows, words.BUILDINGS(self.context), size
+
+    @property
+    def is_of_another_kind(self) -> bool:
+        is_ours = words.BUILDINGS(self.context) or words.RECIPE(self.context)
+        return words.OTHER_RECORDS(self.context) and not is_ours
+
+
+def choose(groups: Sequence[Group]) -> tuple[list[Candidate], dict[Candidate, str]]:
+    """The candidates to map, the best first; and the others, each with why it is left out."""
+    found = [each for group in groups for each in _under(group.shape, group, group.name, _DEEPEST)]
+    plausible = sorted(filter(_is_plausible, found), key=lambda each: each.merit, reverse=True)
+    chosen: list[Candidate] = []
+    left_out: dict[Candidate, str] = {}
+    for each in (each for each in plausible if not _is_read_elsewhere(each, plausible)):
+        if reason := chosen and _objection(each, chosen):
+            left_out[each] = reason
+        else:
+            chosen.append(each)
+            _describe(each)
+    return chosen, left_out
+
+
+def _under(shape: Shape, group: Group, context: str, depth: int) -> Iterator[Candidate]:
+    if shape.repeated:
+        yield from _under(shape.repeated, group, context, depth - 1) if depth else ()
+        return
+    if shape.kind not in ("object", "reference") or depth <= 0:
+        return
+    own = read_process(shape, context)
+    is_whole_game = len(shape) == 1 and shape.parent is None and "id" not in own.settings
+    holders = set() if is_whole_game else {each.holder for each in own.amounts}
+    inner = [
+        each
+        for collection in _collections(shape, holders, depth)
+        for each in _under(collection, group, _context(collection, context), depth - 1)
+        if each.names()
+    ]
+    parts = [each for each in inner if not words.BUILDINGS(each.own.shape.name)]
+    levels = [each.own for each in parts if words.LEVELS(each.own.shape.name)]
+    recipes = [part for each in parts for part in each.processes if part.names(*FLOWS)]
+    recipes = [each for each in recipes if each not in levels and not _is_aside(each, shape)]
+    if (recipes or levels) and _is_a_building(own, context, recipes, levels):
+        listed = (each for each in levels if each.shape.step == "[*]")
+        yield Candidate(group, context, own, recipes, next(listed, None))
+    else:
+        is_heading = is_whole_game and any(map(_is_plausible, inner))
+        yield from [Candidate(group, context, own)] if own.amounts and not is_heading else []
+        yield from inner
+
+
+def _collections(shape: Shape, holders: set[Shape], depth: int) -> Iterator[Shape]:
+    for each in shape.fields.values():
+        if each in holders or words.TECHNICAL(each.name):
+            continue
+        if each.repeated:
+            is_cited = each.repeated.kind == "reference"
+            is_followed = depth > _DEEPEST - 3 and shape.kind != "reference"
+            yield from [each] if is_followed or not is_cited else []
+        elif each.kind == "object" and depth > 1:
+            yield from _collections(each, holders, depth - 1)
+
+
+def _context(collection: Shape, around: str) -> str:
+    """The nearest name that says what kind of thing the records are."""
+    kinds = (words.BUILDINGS, words.RECIPE, words.OTHER_RECORDS)
+    is_telling = any(kind(collection.name) for kind in kinds)
+    return collection.name if is_telling else f"{around} {collection.name}"
+
+
+def _is_aside(process: Process, record: Shape) -> bool:
+    names = [each.name for each in process.shape.up_to(record)]
+    return any(words.ASIDE(name) or words.OTHER_RECORDS(name) for name in names)
+
+
+def _is_a_building(
+    own: Process, context: str, recipes: Sequence[Process], levels: Sequence[Process]
+) -> bool:
+    """Rather than a mere heading over recipes, or the whole game."""
+    is_named = "id" in own.settings
+    if len(own.shape) == 1 and own.shape.parent is None:
+        return is_named and bool(own.names("cost") or levels)
+    has_a_price = bool(own.names("cost", "upkeep"))
+    are_nameless = not any("id" in each.settings for each in recipes)
+    return has_a_price or (is_named and (words.BUILDINGS(context) or are_nameless))
+
+
+def _is_plausible(candidate: Candidate) -> bool:
+    """A setting may be called `output` or `cost` too, but it shares no names with others."""
+    amounts = [each for process in candidate.processes for each in process.amounts]
+    listed = [each for each in amounts if each.has_own_names and each.rule.get("amount") != 1]
+    operations = {each.operation for each in amounts}
+    several = max(len(each.shape) for each in candidate.processes) > 1
+    is_called_so = words.BUILDINGS(candidate.context) or words.RECIPE(candidate.context)
+    if candidate.own.shape.kind == "reference":
+        return False  # Its own asset is a candidate.
+    if listed:
+        return operations != {"keep"} and (several or is_called_so or len(operations) > 1)
+    is_priced_producer = {"cost", "add"} <= operations
+    return several and bool(candidate.links or is_priced_producer or is_called_so)
+
+
+def _is_read_elsewhere(candidate: Candidate, all_found: Sequence[Candidate]) -> bool:
+    """Recipe assets that buildings refer to are read through those buildings, if most are."""
+    own = candidate.values
+    for other in all_found:
+        if other is not candidate and own & other.values:
+            outer, inner = sorted((candidate, other), key=_follows_references, reverse=True)
+            covers = len(outer.values & inner.values) >= len(inner.values) / 2
+            if candidate is (inner if covers else outer) and _follows_references(outer):
+                return True
+    return False
+
+
+def _follows_references(candidate: Candidate) -> bool:
+    holders = (each.holder for process in candidate.processes for each in process.amounts)
+    return any(each.kind == "reference" for holder in holders for each in holder.up_to(None)[1:])
+
+
+def _objection(candidate: Candidate, chosen: Sequence[Candidate]) -> str:
+    ids = set(candidate.own.ids)
+    if not any(candidate.names() & each.names() for each in chosen):
+        return "they share no resource with the records above"
+    if candidate.is_of_another_kind:
+        return "their name says that they are no buildings"
+    if any(len(ids & set(each.own.ids)) > len(ids) / 2 for each in chosen):
+        return "they repeat the ids of the records above"
+    if candidate.names() == candidate.names("add") == ids:
+        return "each only yields itself, as a deposit does"
+    if any(each.is_guessed for each in candidate.processes):
+        return "nothing tells their inputs from their outputs"
+    is_like = any(_holders(candidate) <= _holders(each) for each in chosen)
+    if not candidate.names(*FLOWS) and not (is_like or words.BUILDINGS(candidate.context)):
+        return "they take and make nothing"
+    return ""
+
+
+def _holders(candidate: Candidate) -> set[str]:
+    return {each.holder.name for each in candidate.own.amounts if each.has_own_names}
+
+
+def _describe(candidate: Candidate) -> None:
+    """Take the fields that only a building has."""
+    for process in filter(None, (candidate.own, candidate.levels)):
+        for shape in list(own_fields(process)):
+            setting = _setting(shape, process)
+            if setting and setting[0] not in process.settings:
+                process.take(*setting)
+
+
+def _setting(shape: Shape, process: Process) -> tuple[str, Shape] | None:
+    name = shape.name
+    is_all_text = all(isinstance(each.value, str) for each in shape.samples)
+    if shape.kind == "number" and any(shape.numbers) and min(shape.numbers) >= 0:
+        if words.BUILD(name) and words.TIME(name) and not words.ASIDE(name):
+            return "build_time", shape
+        is_whole = all(number.is_integer() for number in shape.numbers)
+        if words.WORKERS(name) and not words.subject(words.WORKERS.without(name)) and is_whole:
+            return "operators", shape
+    elif shape.parent is not process.shape or name == "m_Name" or words.TECHNICAL(name):
+        return None
+    elif words.NAME(name) and shape.kind == "object" and "en" in shape.fields:
+        return "name", shape.fields["en"]
+    elif words.NAME(name) and is_all_text and len(set(shape.names)) > len(shape) / 2:
+        return "name", shape
+    elif words.CATEGORY(name) and (is_all_text or shape.kind == "reference"):
+        return "category", shape
+    elif words.WORKERS(name) and words.NEED(name) and shape.kind == "flag":
+        return "requires_operator", shape
+    elif words.NEXT(name) and not words.NEED(name) and "from" not in words.words(name):
+        is_cited = shape.kind == "reference" and process.identity
+        target = shape.fields.get(process.identity.name) if is_cited else shape
+        is_a_chain = target and len(target) < len(process.shape) and shape.kind != "list"
+        if is_a_chain and target.names and set(target.names) <= set(process.ids):
+            return "upgrade_target", target
+    return None

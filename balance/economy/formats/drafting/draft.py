@@ -1,0 +1,165 @@
+"""The text of a drafted mapping, and the account of it that its user checks."""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from balance.economy.formats.drafting.candidates import Candidate, choose
+from balance.economy.formats.drafting.groups import Survey
+from balance.economy.formats.drafting.processes import Process
+from balance.economy.formats.drafting.shapes import Shape
+from balance.economy.formats.template import one_line, toml_value
+from balance.formatting import counted, listing
+
+_ROLES = {
+    "cost": "the price of building",
+    "upkeep": "upkeep",
+    "keep": "storage",
+    "sup": "inputs",
+    "add": "outputs",
+    "flow": "inputs if negative, and outputs if positive",
+}
+_SETTINGS = {
+    "cycle_time": "the cycle time",
+    "build_time": "the build time",
+    "upgrade_target": "the next level",
+    "operators": "the number of workers",
+}
+_HEADER = "Drafted by `balance init`. It says where the game keeps its numbers: edit it freely."
+_WIDTH = 98
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`account` says what was taken for what. A draft with `objections` may be wrong as a whole."""
+
+    text: str
+    account: Sequence[str]
+    objections: Sequence[str]
+
+
+def draft_mapping(source: Path) -> Draft | None:
+    """A mapping for the files under `source`, or None if nothing there looks like an economy."""
+    survey = Survey(source)
+    chosen, left_out = choose(survey.groups)
+    if not chosen:
+        return None
+    lines, account = _comment(_HEADER), list[str]()
+    for candidate in chosen:
+        where = _where(candidate, survey)
+        notes = list(_notes(candidate))
+        lines += ["", *(line for note in notes for line in _comment(note))]
+        lines += _rule(candidate, where)
+        account += [f"{_records(candidate, where)}:", *_taken(candidate)]
+        account += [f"  {note}" for note in notes]
+    remarks = [
+        f"Left out: {_records(each, _where(each, survey))}, because {reason}."
+        for each, reason in list(left_out.items())[:8]
+    ]
+    remarks += [f"Not read: {error.faults[0]}" for error in list(survey.faults.values())[:5]]
+    lines += [line for remark in remarks for line in ["", *_comment(remark)]]
+    account = [one_line(line) for line in (*account, *remarks)]
+    return Draft("\n".join(lines) + "\n", account, list(_objections(chosen)))
+
+
+def _where(candidate: Candidate, survey: Survey) -> dict[str, Any]:
+    holders = (each.holder for process in candidate.processes for each in process.amounts)
+    telling = [holder.up_to(candidate.group.shape)[-1:] for holder in holders]
+    names = [outermost.name for each in telling for outermost in each]
+    return survey.where(candidate.group, candidate.own.shape, names)
+
+
+def _records(candidate: Candidate, where: Mapping[str, Any]) -> str:
+    files = [where["files"]] if isinstance(where["files"], str) else where["files"]
+    inside = "".join(f", {where[name]}" for name in ("sheet", "each") if name in where)
+    return f"{counted(len(candidate.own.shape), 'record')} in {listing(files, 2)}{inside}"
+
+
+def _rule(candidate: Candidate, where: Mapping[str, Any]) -> Iterator[str]:
+    yield from _tables("buildings", candidate.own, where)
+    for kind, process in _parts(candidate):
+        each = {"each": process.shape.path_from(candidate.own.shape)}
+        yield from ["", *_tables(f"buildings.{kind}", process, each)]
+
+
+def _parts(candidate: Candidate) -> list[tuple[str, Process]]:
+    levels = [("levels", candidate.levels)] if candidate.levels else []
+    return [*(("recipes", each) for each in candidate.recipes), *levels]
+
+
+def _tables(title: str, process: Process, where: Mapping[str, Any]) -> Iterator[str]:
+    yield from _table(title, {**where, **process.settings})
+    for each in process.amounts:
+        yield from ["", *_table(f"{title}.effects", {"operation": each.operation, **each.rule})]
+
+
+def _table(title: str, values: Mapping[str, Any]) -> list[str]:
+    return [f"[[{title}]]", *(f"{name} = {toml_value(value)}" for name, value in values.items())]
+
+
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(one_line(text), _WIDTH, break_on_hyphens=False)]
+
+
+def _taken(candidate: Candidate) -> Iterator[str]:
+    """What was taken for what."""
+    for kind, process in [("", candidate.own), *_parts(candidate)]:
+        indent = "    " if kind else "  "
+        if kind:
+            yield f"  {_field(process.shape.path_from(candidate.own.shape))}: its {kind}"
+        for setting, value in process.settings.items():
+            path = value if isinstance(value, str) else value[0]
+            yield f"{indent}{_field(path)}: {_SETTINGS.get(setting, f'the {setting}')}"
+        for each in process.amounts:
+            role = _ROLES[each.operation or ""]
+            field = _field(each.holder.path_from(process.shape))
+            if each.rule.get("key") == process.settings.get("id", "") and "each" not in each.rule:
+                field = "the record itself"
+            yield f"{indent}{field}: {role} ({listing(dict.fromkeys(each.names), 3)})"
+
+
+def _field(path: str) -> str:
+    return "its name in the list" if path == "~" else path.removeprefix("$").removeprefix(".")
+
+
+def _notes(candidate: Candidate) -> Iterator[str]:
+    doubts = dict.fromkeys(doubt for each in candidate.processes for doubt in each.doubts)
+    yield from (f"Check: {doubt}" for doubt in doubts)
+    if all(name.lstrip("-").isdecimal() for name in candidate.names()):
+        why = "the C# of their enum is not here" if candidate.group.is_unity else "the data does"
+        yield f"Check: the resources go by their numbers, as {why}."
+    used = {shape for process in candidate.processes for shape in process.used}
+    if unused := dict.fromkeys(_unused(candidate.own.shape, used)):
+        yield f"Numbers left out: {listing(unused, 30)}."
+
+
+def _unused(shape: Shape, used: set[Shape]) -> Iterator[str]:
+    """The fields with numbers that no rule reads. Of one in which nothing is read, only its name."""
+    read_inside = {around for each in used for around in each.up_to(None)[1:]}
+    waiting = [shape]
+    for each in waiting:
+        if each in read_inside or each is shape:
+            inner = [one for one in (each.items, each.entries) if one in read_inside | used]
+            waiting += inner or each.fields.values()
+        elif each not in used and each.has_numbers and each.step not in ("[*]", ".*"):
+            yield each.name
+
+
+def _objections(chosen: Sequence[Candidate]) -> Iterator[str]:
+    if any(process.is_guessed for each in chosen for process in each.processes):
+        yield "No field's name tells the inputs from the outputs."
+    if chosen[0].is_of_another_kind:
+        yield "By their name, these records are neither buildings nor recipes."
+    if not any(each.names("add", "flow") for each in chosen):
+        yield "No output was found."
+    elif not any(each.names("sup", "flow", "cost", "upkeep") for each in chosen):
+        yield "No input and no price was found."
+    elif not _linked(chosen):
+        yield "Nothing that one record makes is needed by another."
+
+
+def _linked(chosen: Sequence[Candidate]) -> bool:
+    made = {name for each in chosen for name in each.names("add", "flow")}
+    return any(made & each.names("sup", "flow", "cost", "upkeep") for each in chosen)

@@ -1,0 +1,241 @@
+"""What one kind of record takes and makes, and how long that takes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any
+
+from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting.amounts import (
+    Amounts,
+    find_amounts,
+    plain_numbers,
+    signed_columns,
+)
+from balance.economy.formats.drafting.shapes import MOSTLY, Shape
+from balance.files.tree import folded
+
+FLOWS = ("sup", "add", "flow")
+
+
+@dataclass
+class Process:
+    """The part of a mapping that a building, a level and a recipe have in common."""
+
+    shape: Shape
+    amounts: list[Amounts] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    used: set[Shape] = field(default_factory=set)
+    doubts: list[str] = field(default_factory=list)
+    identity: Shape | None = None
+    is_guessed: bool = False  # nothing in the data tells inputs from outputs
+
+    def names(self, *operations: str) -> set[str]:
+        chosen = (each for each in self.amounts if each.operation in operations or not operations)
+        return {name for each in chosen for name in each.names}
+
+    @property
+    def ids(self) -> list[str]:
+        if self.settings.get("id") == "~":
+            return self.shape.keys
+        return self.identity.names if self.identity else []
+
+    def take(self, setting: str, shape: Shape, otherwise: float | None = None) -> None:
+        path = shape.path_from(self.shape)
+        self.settings[setting] = path if otherwise is None else [path, otherwise]
+        self.used.add(shape)
+
+
+def read_process(shape: Shape, context: str) -> Process:
+    """`context` is what the files, the script and the fields around the records are called."""
+    process = Process(shape)
+    found = find_amounts(shape)
+    process.amounts = _without_rivals(_spelled_alike(found), process)
+    _identify(process)
+    _guess_directions(process, [each for each in found if not each.operation and each.numbers])
+    if not process.names(*FLOWS):
+        process.amounts += signed_columns(shape, [each.holder for each in process.amounts])
+    _tell_costs_from_inputs(process, context)
+    _make_itself(process)
+    for each in process.amounts:
+        process.used.update(each.used)
+        process.doubts += each.doubts
+    if process.names(*FLOWS):
+        _time(process)
+    return process
+
+
+def own_fields(process: Process) -> Iterator[Shape]:
+    """The fields of the record, and of the structs in which its amounts were found."""
+    structs = [each for amounts in process.amounts for each in amounts.holder.up_to(process.shape)[1:]]
+    for struct in dict.fromkeys([process.shape, *structs]):
+        yield from (each for each in struct.fields.values() if each not in process.used)
+
+
+def _spelled_alike(found: list[Amounts]) -> list[Amounts]:
+    """Those with an operation. The wood of `woodCost` is the `Wood` that a list names."""
+    listed = {folded(name): name for each in found if each.has_own_names for name in each.names}
+    amounts = [each for each in found if each.operation]
+    for position, each in enumerate(amounts):
+        if not each.has_own_names and (name := listed.get(folded(each.names[0]))):
+            names = [name] * len(each.names)
+            amounts[position] = replace(each, rule=each.rule | {"key": name}, names=names)
+    return amounts
+
+
+def _without_rivals(found: list[Amounts], process: Process) -> list[Amounts]:
+    """A bare `cost` beside a list of costs is something else, and so is a second `ingredients`."""
+    listed = {each.operation for each in found if each.has_own_names}
+    kept: dict[object, Amounts] = {}
+    for each in found:
+        others = (other for other in found if other.operation != each.operation)
+        is_known = each.has_own_names or words.MONEY(each.holder.name)
+        is_known = is_known or any(each.names[0] in other.names for other in others)
+        if is_known or each.operation not in listed:
+            slot = each.operation, each.holder.name, each.rule.get("amount", "$") == 1
+            rival = kept.setdefault((*slot, each.numbers and each.numbers.name), each)
+            if rival.holder is not each.holder:
+                paths = [one.holder.path_from(process.shape) for one in (rival, each)]
+                process.doubts.append(f"{paths[0]} is taken, and {paths[1]} is left out.")
+    counted = {each.operation for each in kept.values() if each.numbers and each.has_own_names}
+    is_tags = [each for each in kept.values() if each.rule.get("amount") == 1]
+    return [
+        each
+        for each in kept.values()
+        if each not in is_tags or each.operation not in counted or each.holder.kind != "list"
+    ]
+
+
+def _identify(process: Process) -> None:
+    shape = process.shape
+    if shape.step == ".*":
+        process.settings["id"] = "~"
+        if not all(map(str.isdecimal, shape.keys)):
+            return
+    holders = [each.holder for each in process.amounts]
+    resources = process.names()
+
+    def merit(field: Shape) -> tuple[object, ...]:
+        names = set(field.names)
+        is_id = any(map(words.IDENTITY.has, words.words(field.name)))
+        is_name = words.NAME(field.name) or words.BUILDINGS(field.name)
+        is_told = is_id or is_name
+        is_text = field.kind == "text"
+        is_cited = is_told and len(names & resources) > len(names) / 4
+        brevity = -len(words.words(field.name))
+        is_asset = field.name == "m_Name"
+        return len(names) / len(shape) > MOSTLY, is_told, is_cited, is_text, len(names), is_id, is_asset, brevity
+
+    options = [
+        each
+        for each in shape.fields.values()
+        if len(each) == len(shape)
+        and each not in holders
+        and not words.TECHNICAL(each.name)
+        and (each.kind == "text" or (each.kind == "number" and words.IDENTITY(each.name)))
+    ]
+    best = max(options, key=merit, default=None)
+    if best and (merit(best)[0] or words.BUILDINGS(best.name)):
+        process.identity = best
+        process.take("id", best)
+
+
+def _guess_directions(process: Process, unnamed: list[Amounts]) -> None:
+    """Lists that share their names are inputs and outputs, whatever the fields are called."""
+    named = [each for each in process.amounts if each.operation in ("sup", "add")]
+    if len({each.operation for each in named}) == 2 or process.names("flow"):
+        return
+
+    def shared(pair: tuple[Amounts, Amounts]) -> int:
+        return sum(not name.isdecimal() for name in set(pair[0].names) & set(pair[1].names))
+
+    def as_output(each: Amounts) -> tuple[object, ...]:
+        return len(set(each.names) & set(process.ids)), -len(each.names)
+
+    pairs = [(a, b) for a in named for b in unnamed] or list(combinations(unnamed, 2))
+    pair = max(pairs, key=shared, default=None)
+    if pair is None or not shared(pair) or len(process.shape) < 2:
+        return
+    if pair[0].operation:
+        guesses = [replace(pair[1], operation="add" if pair[0].operation == "sup" else "sup")]
+    else:
+        taken, made = sorted(pair, key=as_output)
+        guesses = [replace(taken, operation="sup"), replace(made, operation="add")]
+    process.amounts += guesses
+    process.is_guessed = True
+    for each in guesses:
+        role = "inputs" if each.operation == "sup" else "outputs"
+        process.doubts.append(f"{each.holder.name} is taken as the {role}, which is a guess.")
+
+
+def _tell_costs_from_inputs(process: Process, context: str) -> None:
+    """A recipe's cost is its inputs. What a building requires, beside its inputs, is its price."""
+    has_inputs = any(words.INPUT(each.holder.name) for each in process.amounts)
+    is_building = words.BUILDINGS(context) and not words.RECIPE(context)
+    is_item = len(set(process.ids) & process.names("cost")) > 1 and not process.names("add")
+    is_recipe = (words.RECIPE(context) or is_item) and not is_building and not process.names("sup")
+    for position, each in enumerate(process.amounts):
+        name = each.holder.name
+        is_need = words.NEED(name) and not words.INPUT(name) and not words.PRODUCTION(name)
+        if each.operation == "sup" and is_need and not process.names("cost") and each.has_own_names:
+            if has_inputs or is_building:
+                process.amounts[position] = replace(each, operation="cost")
+                process.doubts.append(f"{name} is taken as the price of building, paid once.")
+        elif each.operation == "cost" and is_recipe and each.has_own_names and not words.BUILD(name):
+            process.amounts[position] = replace(each, operation="sup")
+            process.doubts.append(f"{name} is taken as the inputs, paid in every cycle.")
+
+
+def _make_itself(process: Process) -> None:
+    """An item that lists its ingredients, and no product, is its own product."""
+    inputs = process.names("sup")
+    if not inputs or process.names("add", "flow"):
+        return
+    fields = [each for each in own_fields(process) if each.kind in ("text", "number", "reference")]
+    labels = [each for each in fields if each.kind != "number" or words.RESOURCE(each.name)]
+    options = [(process.settings.get("id"), process.ids, process.shape)]
+    options += [(each.path_from(process.shape), each.names, each) for each in labels]
+    key, names, holder = max(options, key=lambda option: len(inputs & set(option[1])))
+    if not key or not inputs & set(names):
+        return
+    numbers = [each for each in fields if each.kind == "number" and min(each.numbers) >= 0]
+    plain = (each for each in numbers if not words.subject(each.name) and not words.ASIDE(each.name))
+    counts = [each for each in plain if _counts_the_product(each.name)]
+    amount = [counts[0].path_from(process.shape), 1] if counts else 1
+    rule = {"key": key, "amount": amount}
+    process.amounts.append(Amounts(holder, rule, names, next(iter(counts), None), "add"))
+
+
+def _counts_the_product(name: str) -> bool:
+    is_count = words.AMOUNT(name) and not {"value", "stack", "rate"} & {*words.words(name)}
+    return words.operation(name) == "add" or (is_count and not words.operation(name))
+
+
+def _time(process: Process) -> None:
+    numbers = [each for each in own_fields(process) if each.kind == "number" and any(each.numbers)]
+    timed = [each for each in numbers if words.TIME(each.name) and not _is_another_time(each.name)]
+    # With no such word, a time is the one number that every recipe has, and that is never 0.
+    others = [
+        each
+        for each in plain_numbers(process.shape)
+        if each in numbers and len(each) == len(process.shape) > 5 and min(each.numbers) > 0
+    ]
+    is_recipe = process.names("sup") & process.names("add") and not process.names("cost")
+    if timed:
+        chosen = max(timed, key=lambda each: (not words.subject(words.TIME.without(each.name)), len(each)))
+    elif len(others) == 1 and is_recipe and not words.COST(others[0].name):
+        chosen = others[0]
+        process.doubts.append(f"{chosen.name} is taken as the cycle time: no other number fits.")
+    else:
+        return
+    flowing = {owner for each in process.amounts if each.operation in FLOWS and each.numbers
+               for owner in each.numbers.owners(process.shape)}  # fmt: skip
+    lacking = flowing - set(chosen.owners(process.shape))
+    process.take("cycle_time", chosen, 1 if lacking else None)
+    if lacking:
+        process.doubts.append(f"Where {chosen.name} is absent, a cycle is taken to last 1.")
+
+
+def _is_another_time(name: str) -> bool:
+    is_build_time = words.BUILD(name)
+    return is_build_time or words.ASIDE(name) or words.TECHNICAL(name) or "life" in name.casefold()

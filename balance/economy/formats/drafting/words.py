@@ -1,0 +1,132 @@
+"""What the words in a field's name say of it, in English, French and Chinese."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_a-zA-Z]+")
+
+
+@lru_cache(maxsize=8192)
+def words(name: str) -> tuple[str, ...]:
+    """`m_BuildCost2` as build, cost and 2. Accents are dropped."""
+    bare = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
+    bare = unicodedata.normalize("NFC", bare).removeprefix("m_")
+    return tuple(word.casefold() for word in _WORD.findall(bare))
+
+
+class Meaning:
+    """Words for one idea. `cost*` is any word that starts so; `*cost*`, any that holds it."""
+
+    def __init__(self, latin: str, chinese: str = "") -> None:
+        listed = [*latin.split(), *(f"*{word}*" for word in chinese.split())]
+        self._pattern = re.compile("|".join(word.replace("*", ".*") for word in listed))
+
+    def __call__(self, name: str) -> bool:
+        return any(map(self.has, words(name)))
+
+    def has(self, word: str) -> bool:
+        return bool(self._pattern.fullmatch(word))
+
+    def without(self, name: str) -> str:
+        return " ".join(word for word in words(name) if not self.has(word))
+
+    def is_all_of(self, name: str) -> bool:
+        return all(self.has(word) or word.isdecimal() for word in words(name))
+
+
+INPUT = Meaning(
+    "input* ingredient* consum* consom* reagent* reactant* takes uses eats entree* intrant* inp",
+    "消耗 输入 原料 投入",
+)
+NEED = Meaning("requir* req reqs need* material* besoin* requis*", "需求 所需 材料")
+OUTPUT = Meaning(
+    "output* product products produce* produit* result* yield* makes gives give generat* income* "
+    "provides gain* byproduct* crafted sortie*",
+    "产出 输出 产物 产品 产量 收入 成品",
+)
+PRODUCTION = Meaning("production* prod producing craft* recipe* recette*", "生产 配方 合成")
+RECIPE = Meaning("*recipe* *craft* recette* formula* reaction* process*", "配方 合成 图谱")
+COST = Meaning("*cost *costs price* cout couts prix", "造价 成本 花费 价格 费用")
+BUILD = Meaning("build* construct* placement purchase", "建造 建设")
+UPKEEP = Meaning("upkeep* maint* running wage* salary entretien", "维护 工资")
+STORAGE = Meaning("storage* capacit* stockage", "容量 存储 储存")
+FLOW = Meaning("flow* flux net delta change* rates effects", "流量 变化")
+MONEY = Meaning("coin coins gold money cash credits argent", "金币 金钱")
+
+AMOUNT = Meaning(
+    "*amount* *count counts quantit* qty qte num nums number nb n amt cnt value* val rate "
+    "stack montant nombre",
+    "数量 个数",
+)
+RESOURCE = Meaning(
+    "*item* res resource* ressource* good goods type* id ids key name* kind material* ware* "
+    "fluid* currency nom",
+    "资源 物品 名称",
+)
+FILLER = Meaning("per base daily total initial default of to for tick turn day second sec min s list")
+CHANCE = Meaning("probab* prob chance* odds", "概率 几率")
+TIME = Meaning(
+    "*time duration* seconds secs ticks turns days cycle* period* interval* cooldown duree temps",
+    "时间 周期 耗时 时长",
+)
+WORKERS = Meaning("workers worker staff crew employees operator* jobs ouvriers", "工人 人数")
+IDENTITY = Meaning("id key slug identifier code uid classname", "编号")
+NAME = Meaning("*name title label nom titre", "名称 名字")
+CATEGORY = Meaning("categor*", "类别 分类")
+LEVELS = Meaning("levels tiers upgrades stages niveaux level", "等级")
+NEXT = Meaning("next upgrade* suivant*", "升级")
+BUILDINGS = Meaning(
+    "building* facilit* structure* machine* factor* producer* generator* batiment*", "建筑 设施"
+)
+
+ASIDE = Meaning(
+    "max* limit* refund* sell* unlock* research* upgrade* repair* demoli* destr* deconstr* salvage* "
+    "mult* modif* bonus* scal* growth ratio factor percent* level* lvl tier* tech* prereq* xp exp "
+    "experience skill* current inactive reward* drop* loot* speed efficien*",
+    "上限 升级 解锁 等级 出售",
+)
+"""A number about something else than what a building takes and makes as it stands."""
+
+TECHNICAL = Meaning(
+    "x y z w r g b a col row width height size radius range offset* pos position* rotation* "
+    "icon* sprite* texture* colo*r* font* sound* audio* anim* prefab* mesh* model* shader* render* "
+    "layer* index order sort* version* mode flags mask slot* path file* dir url format port* axis "
+    "depth quality effect fx vfx text description tooltip",
+    "图标 坐标 描述",
+)
+OTHER_RECORDS = Meaning(
+    "quest* mission* tech* research* achievement* unit units enem* monster* loot* event* skill* "
+    "spell* upgrade* contract* order* trade* shop* test* save* schematic*",
+    "任务 科技 技能",
+)
+
+
+def operation(name: str) -> str | None:
+    """What a field of this name does with the amounts that it holds, if its name tells."""
+    if ASIDE(name) or TECHNICAL(name) or TIME(name) or CHANCE(name):
+        return None
+    first, last = words(name)[:1], words(name)[-1:]
+    if UPKEEP(name):
+        return "upkeep"
+    if STORAGE(name):
+        return "keep"
+    if COST(name) or NEED(name):
+        is_price = BUILD(name) or (COST(name) and not (PRODUCTION(name) or INPUT(name)))
+        return "cost" if is_price else "sup"
+    if INPUT(name) or ("in",) in (first, last):
+        return "sup"
+    if OUTPUT(name) or ("out",) in (first, last):
+        return "add"
+    if PRODUCTION(name):
+        return None if name.endswith("s") and RECIPE(name) else "sup" if RECIPE(name) else "add"
+    if FLOW(name):
+        return "flow"
+    return "cost" if BUILD(name) and not BUILDINGS(name) else None
+
+
+def subject(name: str) -> str:
+    """The resource in a name such as `woodCost` or `造价:coin`; nothing in `baseCost`."""
+    known = (INPUT, NEED, OUTPUT, PRODUCTION, COST, BUILD, UPKEEP, STORAGE, FLOW, AMOUNT, FILLER)
+    rest = [word for word in words(name) if not any(each.has(word) for each in known)]
+    return "_".join(word for word in rest if not word.isdecimal() and not RESOURCE.has(word))
