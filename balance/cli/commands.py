@@ -21,7 +21,7 @@ from balance.cli.options import (
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
 from balance.files.paths import user_path
-from balance.files.writing import file_stem, unused_folder, write_file
+from balance.files.writing import file_stem, unity_folder_around, unused_folder, write_file
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -223,7 +223,8 @@ def _beside(source: str, model: "Model[Any]") -> Path:
     if is_url(source):
         return Path(f"{file_stem(model.name)}-tuned")
     path = user_path(source).resolve()
-    return path.with_name(f"{path.name if path.is_dir() else path.stem}-tuned")
+    name = f"{path.name if path.is_dir() else path.stem}-tuned"
+    return (unity_folder_around(path) or path).with_name(name)
 
 
 def _bounds(model: "Model[Any]", options: list[str]) -> dict[str, tuple[float, float] | None]:

@@ -48,12 +48,21 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "game"
 
 
+def unity_folder_around(path: Path) -> Path | None:
+    """The folder above `path` from which Unity imports every file, if there is one."""
+    named = (each for each in reversed(path.parents) if each.name in ("Assets", "Packages"))
+    return next((each for each in named if any(each.rglob("*.meta"))), None)
+
+
 def unused_folder(path: Source, *, outside: Source | None = None) -> Path:
-    """`path`, provided that it is absent or empty, and not within the folder `outside`."""
+    """`path`, provided that it is absent or empty, and within neither `outside` nor Unity's."""
     target = user_path(path).resolve()
     if outside and not is_url(outside) and target.is_relative_to(user_path(outside).resolve()):
         cause = "is inside the game's own data, where each id would then be found twice"
         raise DataError(cause, file=path, fix="Choose a folder beside it.")
+    if assets := unity_folder_around(target):
+        cause = f"is inside {assets.name}, where Unity would find each guid and script twice"
+        raise DataError(cause, file=path, fix=f"Choose a folder outside {assets}.")
     if target.exists() and not (target.is_dir() and not any(target.iterdir())):
         raise DataError("already exists", file=path, fix="Choose a new or empty folder.")
     require_writable(target)

@@ -16,7 +16,7 @@ _EXAMPLE_CAPACITY = 100
 def scenario_template(setup: Setup) -> str:
     """The scenario that spells out this game's defaults, with every other setting as a comment."""
     defaults = resolve(setup.catalogue, Scenario())
-    sections = (_general, _start, _capacity, _chance, _builds, _event, _targets)
+    sections = (_general, _start, _capacity, _decay, _chance, _builds, _event, _targets)
     return "\n\n".join("\n".join(section(defaults)) for section in sections) + "\n"
 
 
@@ -31,8 +31,9 @@ def _general(setup: Setup) -> Iterator[str]:
     if any(building.requires_operator for building in buildings.values()):
         posts = sum(buildings[name].requires_operator for name in setup.buildings)
         yield f"# residents = {posts}  # one for each building that needs an operator"
-    if any(building.build_time for building in buildings.values()):
-        yield "time_per_tick = 1  # how much build time passes in a tick"
+    if any(building.build_time or building.cycle_times for building in buildings.values()):
+        yield "time_per_tick = 1  # how much cycle time and build time passes in a tick"
+    yield "# idle_when_full = true  # a building waits for room, and wastes none of its output"
     yield ""
     yield "# Stocks that never run out. By default: those that are used, and that nothing provides."
     supplied = [_quoted(key) for key in setup.catalogue.keys if key in setup.supplied]
@@ -40,7 +41,7 @@ def _general(setup: Setup) -> Iterator[str]:
 
 
 def _start(setup: Setup) -> Iterator[str]:
-    yield "[start]  # the level of each key before the first tick"
+    yield "[start]  # the level of each resource before the first tick"
     for key in setup.catalogue.keys:
         if key in setup.start:
             yield f"{_key(key)} = {digits(setup.start[key].min)}  # its highest threshold"
@@ -55,6 +56,12 @@ def _capacity(setup: Setup) -> Iterator[str]:
     pools = [key for key in setup.catalogue.keys if key in setup.pools]
     examples = [key for key in setup.catalogue.keys if key not in setup.supplied][:1]
     yield from (f"# {_key(key)} = {_EXAMPLE_CAPACITY}" for key in pools or examples)
+
+
+def _decay(setup: Setup) -> Iterator[str]:
+    yield "[decay]  # the share of a stock that spoils in each tick"
+    stocks = [key for key in setup.catalogue.keys if key not in setup.supplied]
+    yield from (f"# {_key(key)} = 0.01" for key in stocks[:1])
 
 
 def _chance(setup: Setup) -> Iterator[str]:
@@ -75,7 +82,8 @@ def _builds(setup: Setup) -> Iterator[str]:
             yield "# at = 10  # ordered and paid for from this tick on, not standing at the start"
             yield "# efficiency = 1.5  # multiplies its output"
             yield "# environment = [1, 1, 0.5, 0]  # a factor for each tick, repeating"
-            yield "# idle_when_full = true  # rests while there is no room for its output"
+            yield "# speed = 2  # how fast its cycles go"
+            yield "# idle_when_full = true  # for this building alone"
 
 
 def _build(entry: Entry, catalogue: Catalogue, ticks: int) -> Iterator[str]:
@@ -84,6 +92,10 @@ def _build(entry: Entry, catalogue: Catalogue, ticks: int) -> Iterator[str]:
     yield "[[build]]"
     yield f"id = {_quoted(building)}" + (f"  # {one_line(name)}" if name != building else "")
     yield "count = 1"
+    recipes = dict.fromkeys(each.recipe for each in catalogue.buildings[building].effects)
+    if len(recipes) > 1:
+        named = toml_value([recipe for recipe in recipes if recipe])
+        yield f"# recipes = {named}  # it runs only these, in this order"
     if upgrades:
         times = [ticks * level // (len(upgrades) + 1) for level in range(1, len(upgrades) + 1)]
         yield f"# upgrade_at = {times}  # to {one_line(', then '.join(upgrades))}"

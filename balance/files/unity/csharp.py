@@ -169,7 +169,7 @@ class Scripts:
         classes = [each for each in self._declarations(script) if not each.is_enum]
         named = [each for each in classes if each.name == script.stem]
         main = next(iter(named or [each for each in classes if each.bases]), None)
-        return main and Type(main.scope, within=main)
+        return Type(main.scope, within=main) if main else None
 
     def find(self, written: Type) -> list[Declaration]:
         """What a name may mean: the parts of one type, or rivals that nothing tells apart."""

@@ -120,6 +120,7 @@ class Project:
 
     @cached_property
     def _files(self) -> list[Path]:
-        packages = [self.top.parent / "Packages"] if self.top.name == "Assets" else []
-        folders = (each for each in (self.top, *packages) if each.is_dir())
-        return [path for folder in folders for path in files_under(folder)]
+        """Unity sees nothing beside these two folders, where a tuned copy may lie."""
+        assets = self.top if self.top.name == "Assets" else self.top / "Assets"
+        folders = [assets, assets.parent / "Packages"] if assets.is_dir() else [self.top]
+        return [path for folder in folders if folder.is_dir() for path in files_under(folder)]

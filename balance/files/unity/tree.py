@@ -157,6 +157,5 @@ class AssetReference(Reference):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
-    __hash__ = None
     __contains__ = Mapping.__contains__
     get, keys, items, values = Mapping.get, Mapping.keys, Mapping.items, Mapping.values  # type: ignore[assignment]

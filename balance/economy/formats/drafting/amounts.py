@@ -123,9 +123,15 @@ def _in_field(shape: Shape, record: Shape, operation: str | None) -> Iterator[Am
     elif shape.kind == "list" and (pair := list(_pair(shape, shape, record, operation))):
         yield from pair
     elif row.kind in ("text", "reference") and _names_a_resource(shape, operation):
-        rule = {"each": row.path_from(record), "key": "$", "amount": 1}
-        doubt = f"{shape.name} gives no amounts, so each counts as 1."
-        yield Amounts(shape, rule, row.names, None, operation, doubts=[doubt])
+        yield _one_of_each(shape, row, row, record, operation)
+
+
+def _one_of_each(
+    holder: Shape, row: Shape, key: Shape, record: Shape, operation: str | None
+) -> Amounts:
+    rule = {"each": row.path_from(record), "key": key.path_from(row), "amount": 1}
+    doubt = f"{holder.name} gives no amounts, so each counts as 1."
+    return Amounts(holder, rule, key.names, None, operation, [key], [doubt])
 
 
 def _names_a_resource(shape: Shape, operation: str | None) -> bool:
@@ -163,8 +169,7 @@ def _objects(holder: Shape, row: Shape, record: Shape, operation: str | None) ->
     rule: dict[str, Any] = {"each": row.path_from(record), "key": key.path_from(row)}
     chances = [each for each in row.fields.values() if words.CHANCE(each.name)][:1]
     if not chosen and operation in ("add", "sup") and row is not holder:
-        doubt = f"{holder.name} gives no amounts, so each counts as 1."
-        yield Amounts(holder, rule | {"amount": 1}, key.names, None, operation, [key], [doubt])
+        yield _one_of_each(holder, row, key, record, operation)
     for number, does in chosen:
         path = number.path_from(row)
         rule = rule | {"amount": path if len(number) >= len(key) else [path, 1]}
@@ -192,7 +197,9 @@ def _by_direction(found: Amounts, row: Shape) -> list[Amounts]:
         if is_told and all(operations.values()) and len(set(operations.values())) > 1:
             start = found.rule["each"].removesuffix("*]") + f"?@{shape.step} == "
             return [
-                replace(found, rule=found.rule | {"each": f"{start}{quoted(name)}]"}, operation=does)
+                replace(
+                    found, rule=found.rule | {"each": f"{start}{quoted(name)}]"}, operation=does
+                )
                 for name, does in operations.items()
             ]
     return []
@@ -225,7 +232,9 @@ def _is_a_record(row: Shape, key: Shape) -> bool:
     """A recipe has a name and a number too, but it also holds amounts of its own."""
     inner = [each for each in row.fields.values() if each not in key.up_to(row)]
     holders = (each for each in inner if each.kind in ("list", "object"))
-    directions = {words.operation(each.name) for each in row.fields.values() if each.kind != "number"}
+    directions = {
+        words.operation(each.name) for each in row.fields.values() if each.kind != "number"
+    }
     is_timed = any(words.TIME(name) for name in row.fields) and row.step == "[*]"
     is_recipe = {"add", "sup"} <= directions or (is_timed and "add" in directions)
     return is_recipe or any(words.operation(each.name) for each in holders)
@@ -239,7 +248,9 @@ def _table(holder: Shape, row: Shape, record: Shape, operation: str | None) -> I
     """`{"ore": 2}` or `{"ore": {"amount": 2}}`."""
     entries = row.entries
     settings = (words.AMOUNT, words.TIME, words.CHANCE, words.WORKERS)
-    if any(each.is_all_of(name) for name in row.fields if not name.isdecimal() for each in settings):
+    if any(
+        each.is_all_of(name) for name in row.fields if not name.isdecimal() for each in settings
+    ):
         return
     if all(map(words.TECHNICAL, row.fields)) or _mostly_operations(list(row.fields)):
         return
@@ -298,14 +309,19 @@ def _stem(shape: Shape) -> set[str]:
     """`takes` and `takeCounts` share `take`; `input1` and `input1num` share `input` and `1`."""
     generic = (words.AMOUNT.has, words.RESOURCE.has, words.FILLER.has)
     own = (word for word in words.words(shape.name) if not any(has(word) for has in generic))
-    return {words.operation(word) or words.operation(f"{word}s") or word.removesuffix("s") for word in own}
+    return {
+        words.operation(word) or words.operation(f"{word}s") or word.removesuffix("s")
+        for word in own
+    }
 
 
 def _go_together(key: Shape, number: Shape) -> bool:
     if (key.kind == "list") != (number.kind == "list"):
         return False
     if key.kind == "list":
-        return _lengths(key) == _lengths(number) and (_stem(key) == _stem(number) or not _stem(number))
+        return _lengths(key) == _lengths(number) and (
+            _stem(key) == _stem(number) or not _stem(number)
+        )
     is_label = words.IDENTITY.is_all_of(key.name) or words.NAME.is_all_of(key.name)
     if is_label and not _stem(key):
         return False

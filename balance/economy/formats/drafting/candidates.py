@@ -47,7 +47,14 @@ class Candidate:
         is_guessed = any(each.is_guessed for each in self.processes)
         is_wanted = not self.is_of_another_kind
         size = sum(len(each.names) for each in amounts)
-        return is_wanted, bool(self.links), not is_guessed, flows, words.BUILDINGS(self.context), size
+        return (
+            is_wanted,
+            bool(self.links),
+            not is_guessed,
+            flows,
+            words.BUILDINGS(self.context),
+            size,
+        )
 
     @property
     def is_of_another_kind(self) -> bool:
@@ -118,8 +125,8 @@ def _context(collection: Shape, around: str) -> str:
 
 
 def _is_aside(process: Process, record: Shape) -> bool:
-    names = [each.name for each in process.shape.up_to(record)]
-    return any(words.ASIDE(name) or words.OTHER_RECORDS(name) for name in names)
+    is_within_another = any(words.ASIDE(each.name) for each in process.shape.up_to(record))
+    return is_within_another or words.OTHER_RECORDS(process.shape.name)
 
 
 def _is_a_building(
@@ -217,9 +224,13 @@ def _setting(shape: Shape, process: Process) -> tuple[str, Shape] | None:
     elif words.WORKERS(name) and words.NEED(name) and shape.kind == "flag":
         return "requires_operator", shape
     elif words.NEXT(name) and not words.NEED(name) and "from" not in words.words(name):
-        is_cited = shape.kind == "reference" and process.identity
-        target = shape.fields.get(process.identity.name) if is_cited else shape
-        is_a_chain = target and len(target) < len(process.shape) and shape.kind != "list"
-        if is_a_chain and target.names and set(target.names) <= set(process.ids):
-            return "upgrade_target", target
+        return _upgrade_target(shape, process)
     return None
+
+
+def _upgrade_target(shape: Shape, process: Process) -> tuple[str, Shape] | None:
+    """A field that names another of the records, in all but the last levels."""
+    if shape.kind == "reference" and process.identity:
+        shape = shape.fields.get(process.identity.name, shape)
+    is_a_chain = 0 < len(shape.names) < len(process.shape) and set(shape.names) <= set(process.ids)
+    return ("upgrade_target", shape) if is_a_chain else None

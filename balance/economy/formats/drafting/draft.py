@@ -136,14 +136,14 @@ def _notes(candidate: Candidate) -> Iterator[str]:
 
 
 def _unused(shape: Shape, used: set[Shape]) -> Iterator[str]:
-    """The fields with numbers that no rule reads. Of one in which nothing is read, only its name."""
+    """The fields with numbers that no rule reads. Of one that is wholly unread, only its name."""
     read_inside = {around for each in used for around in each.up_to(None)[1:]}
-    waiting = [shape]
+    waiting, read = [shape], {each.name for each in read_inside | used}
     for each in waiting:
         if each in read_inside or each is shape:
             inner = [one for one in (each.items, each.entries) if one in read_inside | used]
             waiting += inner or each.fields.values()
-        elif each not in used and each.has_numbers and each.step not in ("[*]", ".*"):
+        elif each.name not in read and each.has_numbers:
             yield each.name
 
 

@@ -88,7 +88,9 @@ class Survey:
     def _globs(self, paths: Sequence[Path], may_match: Callable[[Path], bool]) -> list[str]:
         """As few as can be, so that a file which is added later is read too."""
         suffix, common = paths[0].suffix, Path(os.path.commonpath([p.parent for p in paths]))
-        alike = [each for each in self._around if each.suffix == suffix and each.name not in _OUR_FILES]
+        alike = [
+            each for each in self._around if each.suffix == suffix and each.name not in _OUR_FILES
+        ]
         folders = list(dict.fromkeys(path.parent for path in paths))
         under = (each for each in alike if each.is_relative_to(common))
         is_uniform = all(path.suffix == suffix for path in paths)
@@ -148,7 +150,7 @@ def _by_script(trees: Sequence[UnityTree]) -> Iterator[Group]:
 
 
 def _by_layout(opened: Sequence[tuple[Tree, str]]) -> list[Group]:
-    """A file joins those of its folder, or of a folder above; or those of like folders beside it."""
+    """A file joins those of its folder, or of a folder above; or those of twin folders."""
     groups: dict[tuple[str, str], list[tuple[Group, list[frozenset[str]]]]] = defaultdict(list)
     for tree, sheet in sorted(opened, key=lambda each: len(Path(each[0].file).parts)):
         path, fields = Path(tree.file), _record_fields(tree.root)
@@ -183,4 +185,6 @@ def _record_fields(root: Any) -> frozenset[str]:
 def _is_a_version(root: Any, other: Any) -> bool:
     """Two files that name mostly the same things are two versions of the game, not two parts."""
     ours, theirs = (set(re.findall(r"'([^']*)'", repr(each))) for each in (root, other))
-    return min(len(ours), len(theirs)) > 150 and len(ours & theirs) > 0.6 * min(len(ours), len(theirs))
+    return min(len(ours), len(theirs)) > 150 and len(ours & theirs) > 0.6 * min(
+        len(ours), len(theirs)
+    )

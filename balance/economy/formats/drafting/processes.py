@@ -67,7 +67,9 @@ def read_process(shape: Shape, context: str) -> Process:
 
 def own_fields(process: Process) -> Iterator[Shape]:
     """The fields of the record, and of the structs in which its amounts were found."""
-    structs = [each for amounts in process.amounts for each in amounts.holder.up_to(process.shape)[1:]]
+    structs = [
+        each for amounts in process.amounts for each in amounts.holder.up_to(process.shape)[1:]
+    ]
     for struct in dict.fromkeys([process.shape, *structs]):
         yield from (each for each in struct.fields.values() if each not in process.used)
 
@@ -124,7 +126,16 @@ def _identify(process: Process) -> None:
         is_cited = is_told and len(names & resources) > len(names) / 4
         brevity = -len(words.words(field.name))
         is_asset = field.name == "m_Name"
-        return len(names) / len(shape) > MOSTLY, is_told, is_cited, is_text, len(names), is_id, is_asset, brevity
+        return (
+            len(names) / len(shape) > MOSTLY,
+            is_told,
+            is_cited,
+            is_text,
+            len(names),
+            is_id,
+            is_asset,
+            brevity,
+        )
 
     options = [
         each
@@ -181,7 +192,9 @@ def _tell_costs_from_inputs(process: Process, context: str) -> None:
             if has_inputs or is_building:
                 process.amounts[position] = replace(each, operation="cost")
                 process.doubts.append(f"{name} is taken as the price of building, paid once.")
-        elif each.operation == "cost" and is_recipe and each.has_own_names and not words.BUILD(name):
+        elif (
+            each.operation == "cost" and is_recipe and each.has_own_names and not words.BUILD(name)
+        ):
             process.amounts[position] = replace(each, operation="sup")
             process.doubts.append(f"{name} is taken as the inputs, paid in every cycle.")
 
@@ -199,7 +212,9 @@ def _make_itself(process: Process) -> None:
     if not key or not inputs & set(names):
         return
     numbers = [each for each in fields if each.kind == "number" and min(each.numbers) >= 0]
-    plain = (each for each in numbers if not words.subject(each.name) and not words.ASIDE(each.name))
+    plain = (
+        each for each in numbers if not words.subject(each.name) and not words.ASIDE(each.name)
+    )
     counts = [each for each in plain if _counts_the_product(each.name)]
     amount = [counts[0].path_from(process.shape), 1] if counts else 1
     rule = {"key": key, "amount": amount}
@@ -222,7 +237,9 @@ def _time(process: Process) -> None:
     ]
     is_recipe = process.names("sup") & process.names("add") and not process.names("cost")
     if timed:
-        chosen = max(timed, key=lambda each: (not words.subject(words.TIME.without(each.name)), len(each)))
+        chosen = max(
+            timed, key=lambda each: (not words.subject(words.TIME.without(each.name)), len(each))
+        )
     elif len(others) == 1 and is_recipe and not words.COST(others[0].name):
         chosen = others[0]
         process.doubts.append(f"{chosen.name} is taken as the cycle time: no other number fits.")

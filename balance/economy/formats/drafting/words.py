@@ -64,7 +64,9 @@ RESOURCE = Meaning(
     "fluid* currency nom",
     "资源 物品 名称",
 )
-FILLER = Meaning("per base daily total initial default of to for tick turn day second sec min s list")
+FILLER = Meaning(
+    "per base daily total initial default of to for tick turn day second sec min s list"
+)
 CHANCE = Meaning("probab* prob chance* odds", "概率 几率")
 TIME = Meaning(
     "*time duration* seconds secs ticks turns days cycle* period* interval* cooldown duree temps",
@@ -81,9 +83,9 @@ BUILDINGS = Meaning(
 )
 
 ASIDE = Meaning(
-    "max* limit* refund* sell* unlock* research* upgrade* repair* demoli* destr* deconstr* salvage* "
-    "mult* modif* bonus* scal* growth ratio factor percent* level* lvl tier* tech* prereq* xp exp "
-    "experience skill* current inactive reward* drop* loot* speed efficien*",
+    "max* limit* refund* sell* unlock* research* upgrade* repair* demoli* destr* deconstr* "
+    "salvage* mult* modif* bonus* scal* growth ratio factor percent* level* lvl tier* tech* "
+    "prereq* xp exp experience skill* current inactive reward* drop* loot* speed efficien*",
     "上限 升级 解锁 等级 出售",
 )
 """A number about something else than what a building takes and makes as it stands."""
