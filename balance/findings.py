@@ -40,6 +40,27 @@ class Finding:
         return replace(self, problem=texts[0], reason=texts[1], fix=texts[2])
 
 
+def unused_numbers_finding(unused: Mapping[str, str], *, is_mapped: bool) -> list[Finding]:
+    """One finding for all the fields that hold numbers and were not read, each with its file.
+
+    It is only a note where a mapping chose the fields.
+    """
+    if not unused:
+        return []
+    names = listing(map(repr, unused), 40)
+    way = "Add it to the mapping" if is_mapped else "Give it a usual name, or write a mapping"
+    finding = Finding(
+        "info" if is_mapped else "warning",
+        "unused-numbers",
+        listing(unused, 3),
+        f"The numbers under {names} are not used.",
+        next(iter(unused.values())),
+        reason="The game is played without them, so a time or an amount among them has no effect.",
+        fix=f"Does one of them change what is made, used or paid? {way}.",
+    )
+    return [finding]
+
+
 class FindingsTable(pd.DataFrame):
     """An ordinary DataFrame of findings that a notebook lays out as problems and fixes."""
 

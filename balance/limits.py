@@ -14,6 +14,8 @@ PATH_LENGTH = 1_000
 PATH_MATCHES = 1_000_000
 
 BUILDINGS = 20_000
+# That one rule of a mapping finds in one file.
+RECORDS = 200_000
 INSTANCES = 100_000
 KEYS = 20_000
 TICKS = 1_000_000

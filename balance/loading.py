@@ -13,7 +13,13 @@ from balance.model import Model
 from balance.montecarlo.progress import Progress
 
 
-def load(source: Source, settings: Settings | None = None, progress: Progress = True) -> Model[Any]:
+def load(
+    source: Source,
+    settings: Settings | None = None,
+    progress: Progress = True,
+    *,
+    mapping: Settings | None = None,
+) -> Model[Any]:
     """An `Economy` or a `CardGame`, whichever `source` holds, with its scenario or rules."""
     if is_url(source):
         return load_cards(source, settings, progress=progress)
@@ -21,6 +27,6 @@ def load(source: Source, settings: Settings | None = None, progress: Progress = 
     if not path.exists():
         hint = f"The bundled game is in {example(path.name)}" if path.name in EXAMPLES else ""
         raise DataError("there is no such file or folder", file=source, fix=hint)
-    if looks_like_cards(path):
+    if mapping is None and looks_like_cards(path):
         return load_cards(path, settings, progress=progress)
-    return load_economy(path, settings)
+    return load_economy(path, settings, mapping=mapping)

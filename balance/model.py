@@ -226,6 +226,14 @@ class Model(ABC, Generic[ResultT]):
         )
         return replace(changed, edits={**self.edits, **plain})
 
+    def unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
+        """Those of these changes that `export` would refuse, each with the reason. It is quick."""
+        self.require_parameters(changes.keys())
+        return self._unwritable(changes)
+
+    def _unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
+        return {}
+
     def export(self, folder: Source) -> Path:
         """Write the game into a new folder, in the format that it was loaded from.
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from balance.economy import tables
 from balance.economy.formats import BuildingSource, read_catalogue
-from balance.economy.parameters import Place, apply_changes, find_parameters
+from balance.economy.parameters import InData, Place, apply_changes, find_parameters
 from balance.economy.rules import Rules
 from balance.economy.scenario import Scenario, read_scenario
 from balance.economy.setup import Setup, resolve
@@ -33,12 +33,15 @@ if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
 
 
-def load_economy(path: BuildingSource, scenario: Settings | None = None) -> "Economy":
+def load_economy(
+    path: BuildingSource, scenario: Settings | None = None, *, mapping: Settings | None = None
+) -> "Economy":
     """Load buildings from a file, a folder, a Unity project, a DataFrame or parsed JSON.
 
-    `scenario` is a TOML file or a dict; by default, the `scenario.toml` beside the data.
+    `scenario` and `mapping` are each a TOML file or a dict; by default, the `scenario.toml` and
+    the `mapping.toml` beside the data.
     """
-    catalogue = read_catalogue(path)
+    catalogue = read_catalogue(path, mapping=mapping)
     scenario, origin = find_settings(scenario, Economy.settings_name, path)
     return Economy(catalogue, read_scenario(scenario)[0], settings_origin=origin)
 
@@ -118,9 +121,9 @@ class Economy(Model["EconomyResult"]):
             settings, _ = read_scenario(merged(settings.as_written(), changes))
         return replace(self, scenario=settings, settings_origin=origin)
 
-    def extend(self, source: BuildingSource) -> Self:
+    def extend(self, source: BuildingSource, *, mapping: Settings | None = None) -> Self:
         """A new model with more buildings. Where `[[build]]` is given, their count is 0."""
-        return replace(self, catalogue=read_catalogue(source, base=self.catalogue))
+        return replace(self, catalogue=read_catalogue(source, self.catalogue, mapping))
 
     def graph(self) -> nx.DiGraph:
         """Buildings and keys, with an edge attribute for each operation."""
@@ -182,6 +185,20 @@ class Economy(Model["EconomyResult"]):
         from balance.economy.audit import audit
 
         return audit(self.rules)
+
+    def _unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
+        from balance.economy.formats.export import unwritable
+
+        places = {self._parameters[name][1]: value for name, value in changes.items()}
+        in_data: dict[Any, float] = {p: v for p, v in places.items() if isinstance(p, InData)}
+        if not in_data:
+            return {}
+        changed, _ = apply_changes(self.catalogue, self.scenario, in_data)
+        buildings = {place.building: changed.buildings[place.building] for place in in_data}
+        faults = unwritable(self.catalogue, buildings.values())
+        return {
+            fault.place: f"{fault.cause.rstrip('.')}." for fault in faults if fault.place in changes
+        }
 
     def _export_data(self, folder: Path) -> None:
         from balance.economy.formats.export import export_catalogue

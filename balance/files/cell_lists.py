@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from balance import limits
 from balance.files.text_edit import Span
-from balance.files.tree import Node
+from balance.files.tree import Node, Tree
 
 NOTHING = frozenset({"", "-", "–", "—", "/", "none", "n/a", "aucun", "aucune", "rien", "无", "0"})
 
 _LONGEST_ITEM = 300
-_NUMBER = r"[-−]?(?:\d{1,3}(?:[ \u202f'’]\d{3})+(?!\d)|\d+)(?:[.,]\d+)*(?:\s?[%％])?|\.\d+"
+_NUMBER = r"[-−+]?(?:\d{1,3}(?:[ \u202f'’]\d{3})+(?!\d)|\d+)(?:[.,]\d+)*(?:\s?[%％])?|\.\d+"
 _TIMES = r"[x×*✕＊]"
 # A plus that ends a name, as in "Na+ + Cl-", is part of it.
 _SEPARATOR = re.compile(r"[;；，、|\r\n,＋]|(?<=\s)[+&](?=\s)|\+(?=\s*[^\s+,;])")
@@ -29,7 +30,14 @@ _FORMS = [
         r"N(?P<name>[^\W\d_].*)",
     )
 ]
-_ENDS_IN_NUMBER = re.compile(r".*\D(?:\s+|(?<=[\u3400-\u9fff]))\d+(?:[.,]\d+)?|[\d\W]+")
+_NAME_AND_NUMBER = re.compile(
+    r"(?P<name>.*[^\d\s])(?:\s+|(?<=[\u3400-\u9fff]))(?P<amount>\d+(?:[.,]\d+)?)"
+)
+_RATE = re.compile(
+    r"(/\s*|\s(per|par|every|each|a)\s+|每)[\d.]*\s*"
+    r"(s|sec(onde?)?|min(ute)?|h|hour|heure|day|jour|tick|turn|tour|秒|分钟?|天|回合)s?$",
+    re.IGNORECASE,
+)
 
 
 class Item(NamedTuple):
@@ -90,9 +98,32 @@ def _item(cell: Node, text: str, span: Span) -> Item:
         probability, end = part(chance, 1), chance.start()
     for form in _FORMS:
         if match := form.fullmatch(text, start, end):
+            if _RATE.search(match["name"]):
+                fix = "Give the amount of one cycle, and the time in a column of its own."
+                raise cell.error(f"{match[0]!r} is a rate", fix)
             return Item(match["name"].strip(), part(match, "amount"), probability)
     name = text[start:end]
-    if _ENDS_IN_NUMBER.fullmatch(name):
+    if (match := _NAME_AND_NUMBER.fullmatch(text, start, end)) and _is_the_habit(cell, text):
+        return Item(match["name"], part(match, "amount"), probability)
+    if _NAME_AND_NUMBER.fullmatch(name) or not any(map(str.isalpha, name)):
         fix = "Write an amount and a name, as '2 Wood' or 'Wood x2'; or add 'x1' after the name."
         raise cell.error(f"in {name!r}, a number could be an amount or a name", fix)
     return Item(name, Node(cell.tree, cell.steps, 1, (text, (end, end))), probability)
+
+
+def _is_the_habit(cell: Node, text: str) -> bool:
+    """`Wood 2` is an amount, and no name like `Uranium 235`, where every item is written so."""
+    if cell.tree.format == "table":
+        return _column_ends_in_numbers(cell.tree, str(cell.steps[-1]))
+    return _end_in_numbers([text])
+
+
+@lru_cache(maxsize=8)
+def _column_ends_in_numbers(table: Tree, title: str) -> bool:
+    return _end_in_numbers([row[title] for row in table.root if type(row.get(title)) is str])
+
+
+def _end_in_numbers(texts: list[str]) -> bool:
+    items = [piece.strip() for text in texts for piece in re.split(r"[;；，、|\n+]|, ", text)]
+    items = [item for item in items if item.casefold() not in NOTHING]
+    return len(items) > 1 and all(map(_NAME_AND_NUMBER.fullmatch, items))

@@ -1,26 +1,27 @@
 """A mapping file, whatever the kind of game: its rules, their files, and its lookups."""
 
 import codecs
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from balance.errors import DataError, Faults, suggest
-from balance.files.folders import files_under, natural_order, root_of
-from balance.files.opening import DATA_SUFFIXES, Opener, memory_tree
-from balance.files.reading import Settings, read_settings, read_text, settings_file
+from balance.files.folders import natural_order
+from balance.files.globs import MAPPING_FILE, Globs
+from balance.files.opening import Opener, memory_tree
+from balance.files.reading import Settings, file_beside, read_bytes, read_settings, read_text
+from balance.files.settings import origin_of
+from balance.files.text_edit import splice
 from balance.files.tree import Node, Tree
 from balance.files.values import Scope, Value
 from balance.formatting import listing
 
-MAPPING_FILE = "mapping.toml"
 WHERE = ("files", "sheet", "each")
 """The fields with which a rule says where its records are."""
 
-_OUR_FILES = (MAPPING_FILE, "scenario.toml", "rules.toml", "unity.toml")
 _BUILT_IN = ("file", "parent")
 
 
@@ -84,57 +85,61 @@ class FileMapping:
     source's folder. `top.rules(kind, fields)` gives its rules, and `records` what they find.
     """
 
-    def __init__(self, settings: Settings, source: Any, kinds: Iterable[str]) -> None:
+    def __init__(self, settings: Settings, source: Any, kinds: Sequence[str]) -> None:
         written, self.name = read_settings(settings, "the mapping")
-        self.file, self.source = settings_file(settings), source
+        origin = origin_of(settings)
+        self.file, self.source = origin.path if origin else None, source
         self.values: list[Value] = []
         self.opened: dict[Tree, None] = {}
         self.unmatched: dict[str, dict[str, None]] = {}  # by lookup, what it did not find
-        self.is_partial = False  # the source is only some of the files that it was written for
         self.top = Rule(self, written, "", ("encoding", "lookups", *kinds))
         self.opener = Opener(self._encoding(), source if isinstance(source, Path) else None)
-        self._titles = _titles(written)
+        self.titles = _titles(written)
         self._lookups = self._read_lookups()
         self._indexes: dict[tuple[str, Tree | None], dict[str, Node]] = {}
         self._memory = source if isinstance(source, Tree) else None
-        self._patterns: dict[str, str] = {}  # each glob, from the source's folder
+        self._globs = Globs(source, self.file) if isinstance(source, Path) else None
+        self._stand_in = self._pattern_of_source(kinds)
 
     def records(self, rule: Rule, files: Sequence[Path] | None = None) -> list[Scope]:
         """What a rule finds in its files, or in these."""
-        return [scope for tree in self.trees(rule, files) for scope in self._records(rule, tree)]
+        return [scope for tree in self.trees(rule, files) for scope in self.records_in(rule, tree)]
 
     def trees(self, rule: Rule, files: Sequence[Path] | None = None) -> list[Tree]:
-        if not isinstance(self.source, Path):
-            self._memory = self._memory or memory_tree(self.source, "the data", self._titles)
+        if self._globs is None:
+            self._memory = self._memory or memory_tree(self.source, "the data", self.titles)
             return [self._memory]
         trees = []
         with Faults() as faults:
             for path in self.files(rule) if files is None else files:
                 for sheet in rule.texts("sheet") or [None]:  # type: ignore[list-item]
                     with faults.caught():
-                        trees += self.opener.trees(path, sheet, self._titles)
+                        trees += self.opener.trees(path, sheet, self.titles)
         self.opened |= dict.fromkeys(trees)
         return trees
 
     def files(self, rule: Rule) -> list[Path]:
-        """A rule's files, in natural order. If the source is one of its files, only that one."""
-        if not (patterns := rule.texts("files")):
-            found = files_under(self.source) if self.source.is_dir() else [self.source]
-            found = [path for path in found if path == self.source or self._is_data(path)]
-        else:
-            found = [path for pattern in patterns for path in self._matches(rule, pattern)]
-        root = root_of(self.source).resolve()
-        for path in (path for path in found if path != self.source):
-            if not path.resolve().is_relative_to(root):
-                raise rule.error(f"{path.name} is a link that leads out of the project", "files")
-        if self.source in found and len(found) > 1 and rule not in self._lookups.values():
-            self.is_partial, found = True, [self.source]
-        return sorted(set(found), key=natural_order)
+        """A rule's files, in natural order."""
+        if self._globs is None:
+            return []
+        patterns = rule.texts("files")
+        if patterns == [self._stand_in]:
+            return [self.source]
+        try:
+            found = [path for pattern in patterns for path in self._globs.matches(pattern)]
+            return sorted({*found} or self._globs.everything(), key=natural_order)
+        except DataError as error:
+            raise rule.error(error.faults[0].cause, "files", error.faults[0].fix) from None
+
+    @property
+    def is_for_other_files(self) -> bool:
+        """Whether the source is a file that none of the rules names."""
+        return self._stand_in is not None
 
     def require_matches(self) -> None:
         """Raise a `DataError` for each path that matched in no record: it is likely misspelt."""
         with Faults(self.name) as faults:
-            for value in self.values if not self.is_partial else ():
+            for value in self.values:
                 for path in (path for path in value.paths if path.tried and not path.matched):
                     unseen = [name for name in path.example.names if name not in path.seen]
                     fix = suggest(unseen[0], path.seen) if unseen else ""
@@ -147,33 +152,45 @@ class FileMapping:
         """Every file that was read for it, but for its own."""
         return {path for tree in self.opened for path in (Path(tree.file), *tree.needed)}
 
-    def exported(self, more: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
-        """Its text for a copy of the source's folder, with `more` rules of each kind."""
+    @property
+    def exported_name(self) -> Path:
+        """Where it goes in a copy of the source's folder, without taking another's place."""
+        main = file_beside(self.source, MAPPING_FILE)
+        if main is None or (self.file and main.samefile(self.file)):
+            return Path(main.name if main else MAPPING_FILE)
+        is_named = self.file and self.file.name.casefold() != MAPPING_FILE
+        return Path(self.file.name if self.file and is_named else "other-mapping.toml")
+
+    def exported(self, more: Mapping[str, Sequence[Mapping[str, Any]]]) -> bytes:
+        """Its content for a copy of the source's folder, with `more` rules of each kind."""
         text = read_text(self.file) if self.file else tomlkit.dumps(_stated(self.top.written))
         document = tomlkit.parse(text)
-        alone = isinstance(self.source, Path) and self.source.is_file()
         for kind, tables in document.items():
-            is_lookups = kind.casefold() == "lookups"
-            rules = (
-                tables.values() if is_lookups else tables if isinstance(tables, list) else [tables]
-            )
-            for rule in (rule for rule in rules if isinstance(rule, dict)):
-                old = rule.get("files", [])
-                old = [old] if isinstance(old, str) else list(old)
-                new = [self._patterns.get(pattern, pattern) for pattern in old]
-                if not old and alone and not is_lookups and len(self.needed) > 1:
-                    new = [self.source.name]
-                if new != old:
-                    rule["files"] = new[0] if len(new) == 1 else new
+            if kind.casefold() == "lookups":
+                for lookup in tables.values():
+                    self._move(lookup, pin=False)
+            elif isinstance(tables, list | dict):
+                for rule in tables if isinstance(tables, list) else [tables]:
+                    self._move(rule, pin=self.source.is_file() and len(self.needed) > 1)
         for kind, added in more.items():
             if added:
-                old = document.get(kind, [])
-                if not isinstance(old, list):
-                    document[kind] = [old.unwrap()]
+                if isinstance(document.get(kind), dict):
+                    document[kind] = [document[kind].unwrap()]
                 document.setdefault(kind, tomlkit.aot()).extend(added)
-        return tomlkit.dumps(document)
+        original = read_bytes(self.file) if self.file else b""
+        return splice(original, {(0, len(text)): tomlkit.dumps(document)})
 
-    def _records(self, rule: Rule, tree: Tree) -> list[Scope]:
+    def _move(self, rule: dict[str, Any], *, pin: bool) -> None:
+        """Make a rule find the same files in the copy, where the source is a whole folder."""
+        assert self._globs
+        name = next((name for name in rule if name.casefold() == "files"), "files")
+        old = [rule[name]] if isinstance(rule.get(name), str) else list(rule.get(name, ()))
+        moved = self._globs.from_root | {self._stand_in or "": self.source.name}
+        new = [moved.get(pattern, pattern) for pattern in old] or [self.source.name] * pin
+        if new != old:
+            rule[name] = new[0] if len(new) == 1 else new
+
+    def records_in(self, rule: Rule, tree: Tree) -> list[Scope]:
         top = Scope(tree.top, self._named)
         if rule["each"]:
             return rule.each(top)
@@ -181,38 +198,27 @@ class FileMapping:
         nodes = tree.top.items() if isinstance(tree.root, list) else tree.records()
         return [top.at(node) for node in nodes if node.present]
 
-    def _matches(self, rule: Rule, pattern: str) -> list[Path]:
-        """A glob starts from the mapping's folder or, if that finds nothing, from the source's."""
-        parts = PurePosixPath(pattern.replace("\\", "/")).parts
-        if not parts or ".." in parts or PureWindowsPath(pattern).anchor or pattern[0] == "~":
-            fix = "Give a path inside the game's folder, with no '..'."
-            raise rule.error(f"{pattern!r} leads out of the project", "files", fix)
-        root = root_of(self.source)
-        ways = [parts]
-        if self.file:
-            between = Path(os.path.relpath(self.file.parent, root.resolve())).parts
-            down = root.resolve().parts[-len(between) :] if set(between) == {".."} else None
-            if down and parts[: len(down)] == down:
-                ways.insert(0, parts[len(down) :])
-            elif ".." not in between:
-                ways.insert(0, (*between, *parts))
-        for way in ways:
-            glob = "/".join(way) + ("/*" if way[-1:] == ("**",) else "")
-            try:
-                found = [path for path in _glob(root, glob) if path.name not in _OUR_FILES]
-            except (ValueError, OSError, IndexError, NotImplementedError) as error:
-                raise rule.error(f"{pattern!r} is not a valid pattern ({error})", "files") from None
-            if found:
-                self._patterns[pattern] = pattern if way == parts else glob
-                return found
-        fix = suggest(parts[-1], (path.name for path in root.iterdir()))
-        raise rule.error(f"no file in {root} matches {pattern!r}", "files", fix)
+    def _pattern_of_source(self, kinds: Sequence[str]) -> str | None:
+        """A source file that no rule names stands for the file that they do name, as a new version.
 
-    def _is_data(self, path: Path) -> bool:
-        is_ours = path.name.casefold() in _OUR_FILES or path.resolve() == self.file
-        return (
-            path.suffix.lower() in DATA_SUFFIXES and path.suffix.lower() != ".txt" and not is_ours
-        )
+        That is `None` if a rule names it, and empty if they name several others.
+        """
+        if self._globs is None or self.source.is_dir():
+            return None
+        tables = (self.top.written.get(kind, []) for kind in kinds)
+        rules = [rule for each in tables for rule in (each if isinstance(each, list) else [each])]
+        patterns: set[str] = set()
+        for written in (rule for rule in rules if isinstance(rule, Mapping)):
+            rule = Rule(self, written, "", map(str.casefold, map(str, written)))
+            with suppress(DataError):
+                if not rule.texts("files") or any(
+                    self.source in self._globs.matches(each) for each in rule.texts("files")
+                ):
+                    return None
+            patterns.update(rule.texts("files"))
+        same_kind = {each for each in patterns if each.lower().endswith(self.source.suffix.lower())}
+        is_one = len(patterns) == 1 and same_kind and ".." not in min(patterns)
+        return None if not patterns else min(patterns) if is_one else ""
 
     def _encoding(self) -> str | None:
         for encoding in self.top.texts("encoding"):
@@ -264,21 +270,12 @@ class FileMapping:
             if rule.texts("files") or rule.texts("sheet"):
                 scopes = self.records(rule, None if rule.texts("files") else [Path(home.file)])
             else:
-                scopes = self._records(rule, home)
+                scopes = self.records_in(rule, home)
             self._indexes[key] = index = {}
             for scope in scopes:
                 for node in (item for found in rule["key"].nodes(scope) for item in found.items()):
                     index.setdefault(node.text(), scope.record)
         return self._indexes[key]
-
-
-def _glob(root: Path, pattern: str) -> Iterator[Path]:
-    """Without hidden files and Office's lock files. A name may hold [ and ] for themselves."""
-    for path in [root / pattern] if (root / pattern).is_file() else root.glob(pattern):
-        if path.is_file() and not any(
-            p.startswith((".", "~$")) for p in path.relative_to(root).parts
-        ):
-            yield path
 
 
 def _titles(written: Any) -> list[str]:

@@ -42,6 +42,7 @@ class Opener:
         for each in chosen:
             if each not in self._trees:
                 self._trees[each] = table_of(each, titles)
+                self._trees[each].part = each.name if len(self._sheets[path]) > 1 else ""
         return [self._trees[each] for each in chosen]
 
     def _document(self, path: Path) -> Tree:

@@ -20,6 +20,7 @@ Steps = tuple[str | int, ...]
 REMOVED = object()
 """Written as a value, it takes a field, an item or a row out of its file."""
 
+_ID_FIELDS = ("id", "facilityId", "key", "name")
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "x", "✓", "oui", "vrai", "是"), True),
     **dict.fromkeys(("false", "f", "no", "n", "off", "0", "non", "faux", "否"), False),
@@ -31,6 +32,7 @@ class Tree:
     """Dicts, lists, text and numbers. Each kind of file has a subclass, which can edit it."""
 
     format = ""  # as a user would call it
+    part = ""  # the name of its sheet, if the file has several
     is_list_of_records = False  # as a table is; else the whole file is one record
     style = NumberStyle((), "")  # of the numbers that are written as text
 
@@ -49,10 +51,15 @@ class Tree:
         return self.top.items() if self.is_list_of_records else [self.top]
 
     def place(self, steps: Steps) -> str:
-        """Where a value is, for a message."""
-        return "$" + "".join(
-            f".{step}" if str(step).isidentifier() else f"[{step!r:.80}]" for step in steps
-        )
+        """Where a value is, for a message: its path, and the id of the record that holds it."""
+        path, node, name = "$", self.top, ""
+        for step in steps:
+            fields = node.value if type(node.value) is dict else {}
+            ids = (fields[each] for each in _ID_FIELDS if isinstance(fields.get(each), str))
+            name = name or next(ids, "")
+            path += f".{step}" if str(step).isidentifier() else f"[{step!r:.80}]"
+            node = node.child(step)
+        return f"{path} (in {name!r:.80})" if name else path
 
     def number(self, steps: Steps, value: Any) -> Any:
         """The number that a value stands for, or else the value. May raise `ValueError`."""

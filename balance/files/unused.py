@@ -1,5 +1,6 @@
 """The fields of records that hold numbers and that nothing has read."""
 
+import re
 from collections.abc import Iterable
 
 from balance.files.tables.table import is_number
@@ -8,18 +9,21 @@ from balance.files.tree import Node, Reference, Steps, Tree
 Pattern = tuple[str, ...]
 """The names that lead to a value from its record, without the positions in lists."""
 
+# As in `5 s`, `+2 Wood, 1 Stone` and `Wood x2`, but not in a sentence.
+_AMOUNT = re.compile(r"[-+$€]?\d[\d.,]* ?[^\W\d]*( ?[,;+/].*)?|\w+( x|[×*:] ?)\d[\d.]*([,;，].*)?")
 
-def unused_numbers(records: Iterable[Node]) -> list[str]:
-    """Their names. Of an object in which nothing was read, only its own name is given."""
+
+def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
+    """Their names, each with a file. Of an object in which nothing was read, only its own name."""
     used: set[Pattern] = set()
-    unused: dict[Pattern, None] = {}
+    unused: dict[Pattern, str] = {}
     visited: set[tuple[Tree, Steps]] = set()
 
     def visit(node: Node, pattern: Pattern) -> None:
         home = node.value if isinstance(node.value, Reference) else node
         if home.steps not in home.tree.used and pattern:
             if pattern not in unused and _holds_number(node.value):
-                unused[pattern] = None
+                unused[pattern] = node.tree.file
             return
         used.add(pattern)
         if isinstance(node.value, dict | list) and (home.tree, home.steps) not in visited:
@@ -30,7 +34,7 @@ def unused_numbers(records: Iterable[Node]) -> list[str]:
 
     for record in records:
         visit(record, ())
-    return list(dict.fromkeys(pattern[-1] for pattern in unused if pattern not in used))
+    return {pattern[-1]: file for pattern, file in unused.items() if pattern not in used}
 
 
 def _holds_number(value: object) -> bool:
@@ -39,4 +43,6 @@ def _holds_number(value: object) -> bool:
         return False
     if isinstance(value, dict | list):
         return any(map(_holds_number, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, str) and not is_number(value):
+        return bool(_AMOUNT.fullmatch(value))
     return is_number(value) and value not in (0, "0")

@@ -15,19 +15,23 @@ _PERCENT = re.compile(r"\s*[%％]\s*$")
 
 
 class Slot(NamedTuple):
-    """Where a number is written. Times `factor`, what stands there is the number."""
+    """Where a number is written. What stands there, times `factor` plus `offset`, is the number."""
 
     node: Node
     factor: float = 1.0
+    offset: float = 0.0
+
+    def read(self, written: float) -> float:
+        return self._tidy(written * self.factor + self.offset)
 
     def written(self, number: float) -> float:
         """What has to stand in the file."""
-        return (number if self.factor == 1 else float(f"{number / self.factor:.15g}")) + 0.0
+        return self._tidy((number - self.offset) / self.factor)
 
-    def refusal(self, number: float) -> str:
-        """Why the number cannot be written, as the end of 'because…'; else nothing."""
-        value = self.written(number)
-        return self.node.tree.refusal(self.node.steps, "" if self.node.within else value)
+    def _tidy(self, number: float) -> float:
+        """Without the dust that arithmetic leaves: 0.3, not 0.30000000000000004."""
+        is_exact = abs(self.factor) == 1 and not self.offset
+        return (number if is_exact else float(f"{number:.14g}")) + 0.0
 
 
 def rewritten(values: Iterable[tuple[Node, Any]]) -> dict[Path, bytes]:

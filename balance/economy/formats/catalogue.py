@@ -1,10 +1,11 @@
 """From any source to a checked `Catalogue`."""
 
-import hashlib
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,47 +14,50 @@ import pandas as pd
 from balance import limits
 from balance.economy.formats.found import Found, Reading
 from balance.economy.formats.json_files import json_buildings
+from balance.economy.formats.mapped import KINDS, read_mapped
+from balance.economy.formats.origin import Origin
 from balance.economy.formats.records import spellings
+from balance.economy.formats.sheets import read_frame
 from balance.economy.formats.sources import CARD_GAME, FORMATS, read_source
-from balance.economy.formats.tables import read_frame
 from balance.economy.spec import Building, Catalogue
 from balance.errors import MOST_SUGGESTIONS, DataError, Faults, Source, suggest
+from balance.files.mapping import FileMapping
+from balance.files.opening import memory_tree
 from balance.files.paths import user_path
-from balance.files.reading import refuse_deep_nesting
+from balance.files.reading import Settings
+from balance.findings import Finding, unused_numbers_finding
+from balance.formatting import listing
 
 BuildingSource: TypeAlias = Source | pd.DataFrame | Sequence[Any] | Mapping[str, Any]
 
 _IN_MEMORY = "buildings"
+_MISSPELT = 0.8
 _GENERIC_NAMES = {"buildings", "batiments", "facilities", "assets", "data"}
 
 
-def read_catalogue(source: BuildingSource, base: Catalogue | None = None) -> Catalogue:
-    """The buildings of a file, a folder, a DataFrame, or a list or dict shaped like the JSON.
+def read_catalogue(
+    source: BuildingSource, base: Catalogue | None = None, mapping: Settings | None = None
+) -> Catalogue:
+    """The buildings of a file, a folder, a DataFrame, or lists and dicts.
 
-    With `base`, the result holds its buildings and then the new ones.
+    With `base`, the result holds its buildings and then the new ones. A few new buildings need
+    not use every path of their mapping.
     """
+    is_mapped = mapping is not None
     if isinstance(source, str | os.PathLike):
         path = _located(source)
-        reading = read_source(path)
-        start = Catalogue(_name(path), {}, path, fingerprint=fingerprint(reading))
+        reading, used = read_source(path, mapping, strict=base is None)
+        start = base or Catalogue(_name(path), {}, path, origin=Origin(path, mapping, reading))
+        is_mapped = used is not None and "buildings" in used.top.written
     else:
-        reading = _read_values(source)
-        start = Catalogue("economy", {})
-    start = base or start
-    catalogue = replace(
-        start,
-        buildings=_joined(start.buildings, reading.found),
-        findings=(*start.findings, *reading.findings),
-    )
+        reading = _read_values(source, mapping, strict=base is None)
+        start = base or Catalogue("economy", {})
+    buildings, unknown = _joined(start.buildings, reading.found)
+    unused = unused_numbers_finding(reading.unused, is_mapped=is_mapped)
+    findings = (*start.findings, *reading.findings, *unknown, *unused)
+    catalogue = replace(start, buildings=buildings, findings=findings)
     limits.refuse_above(limits.KEYS, len(catalogue.keys), "keys", file=catalogue.source)
     return catalogue
-
-
-def fingerprint(reading: Reading) -> str:
-    """A digest that changes when any building of a source does."""
-    names = [field.name for field in fields(Building) if field.compare]
-    values = [[getattr(found.building, name) for name in names] for found in reading.found]
-    return hashlib.sha256(ascii(values).encode()).hexdigest()
 
 
 def _located(source: Source) -> Path:
@@ -73,20 +77,32 @@ def _name(path: Path) -> str:
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
-def _read_values(source: Any) -> Reading:
-    if isinstance(source, pd.DataFrame):
-        found = read_frame(source)
+def _read_values(source: Any, mapping: Settings | None, *, strict: bool) -> Reading:
+    if mapping is not None:
+        reading = read_mapped(FileMapping(mapping, source, KINDS), strict=strict)
+    elif isinstance(source, pd.DataFrame):
+        reading = read_frame(source)
     else:
-        refuse_deep_nesting(source, _IN_MEMORY)
-        found = json_buildings(source, _IN_MEMORY, expected=True)
-    if not found and spellings(source).keys() & {"cards", "matters", "reactions"}:
+        reading = json_buildings(memory_tree(source, _IN_MEMORY), expected=True)
+        if not reading.found and _are_rows(source):
+            reading = read_frame(pd.DataFrame(list(source), dtype=object))
+    if not reading.found and spellings(source).keys() & {"cards", "matters", "reactions"}:
         raise DataError("this is a card game, not buildings", fix=CARD_GAME)
-    if not found:
+    if not reading.found:
         raise DataError("no buildings were given", fix=FORMATS)
-    return Reading([replace(each, building=replace(each.building, file="")) for each in found])
+    reading.found = [replace(f, building=replace(f.building, file="")) for f in reading.found]
+    reading.unused = dict.fromkeys(reading.unused, "")
+    return reading
 
 
-def _joined(known: Mapping[str, Building], new: Sequence[Found]) -> dict[str, Building]:
+def _are_rows(source: Any) -> bool:
+    is_list = isinstance(source, list | tuple) and len(source) > 0
+    return is_list and all(isinstance(row, Mapping) and row for row in source)
+
+
+def _joined(
+    known: Mapping[str, Building], new: Sequence[Found]
+) -> tuple[dict[str, Building], list[Finding]]:
     limits.refuse_above(limits.BUILDINGS, len(known) + len(new), "buildings")
     buildings = dict(known)
     with Faults() as faults:
@@ -99,18 +115,53 @@ def _joined(known: Mapping[str, Building], new: Sequence[Found]) -> dict[str, Bu
                 cause = f"the id {building.id!r} is used twice{elsewhere}"
                 fix = "Give each building an id of its own."
                 faults.add(cause, file=building.file, place=found.place, fix=fix)
-        targets = {None, *buildings}
-        dangling = (found for found in new if found.building.upgrade_target not in targets)
-        for position, found in enumerate(dangling):
-            name, target = found.building.id, found.building.upgrade_target
-            cause = f"upgrades to {target!r}, which is not in the data"
-            fix = suggest(target, buildings.keys() - {name}) if position < MOST_SUGGESTIONS else ""
-            faults.add(cause, file=found.building.file, place=found.place, fix=fix)
+        unknown = _link(buildings, new, faults)
         for cycle in _upgrade_cycles(buildings):
             cause = f"the upgrades form a cycle: {' -> '.join([*cycle, cycle[0]])}"
             fix = "Leave the upgrade target of the last level empty."
             faults.add(cause, file=buildings[cycle[-1]].file, fix=fix)
-    return buildings
+    return buildings, list(_unknown_requirements(unknown))
+
+
+def _link(buildings: dict[str, Building], new: Sequence[Found], faults: Faults) -> dict[str, str]:
+    """Turn the names under `upgrade_target` and `requires` into ids.
+
+    A game may require what is no building, such as a level. That is left out, and returned.
+    """
+    names = Counter(each.name.casefold() for each in buildings.values())
+    ids = {b.name.casefold(): b.id for b in buildings.values() if names[b.name.casefold()] == 1}
+    unknown: dict[str, str] = {}
+    suggestions = 0
+    for found in (each for each in new if each.building.upgrade_target or each.building.requires):
+        building = found.building
+        named = filter(None, (building.upgrade_target, *building.requires))
+        meant = {name: name if name in buildings else ids.get(name.casefold()) for name in named}
+        for name in (name for name in meant if meant[name] is None):
+            suggestions += 1
+            others = buildings.keys() - {building.id} if suggestions <= MOST_SUGGESTIONS else ()
+            is_target = name == building.upgrade_target
+            if is_target or get_close_matches(name[:100], others, cutoff=_MISSPELT):
+                link = "upgrades to" if is_target else "requires"
+                cause = f"{link} {name!r}, which is not in the data"
+                faults.add(cause, file=building.file, place=found.place, fix=suggest(name, others))
+            unknown[name] = building.file
+        requires = tuple(filter(None, map(meant.get, building.requires)))
+        target = meant.get(building.upgrade_target or "")
+        buildings[building.id] = replace(building, upgrade_target=target, requires=requires)
+    return unknown
+
+
+def _unknown_requirements(unknown: Mapping[str, str]) -> Iterable[Finding]:
+    if unknown:
+        yield Finding(
+            "warning",
+            "unknown-requirement",
+            listing(unknown, 3),
+            f"Buildings require {listing(map(repr, unknown), 12)}, which the data does not have.",
+            next(iter(unknown.values())),
+            reason="The game is played as if these conditions were met from the start.",
+            fix="Add each as a building with a limit of 1, as a technology is.",
+        )
 
 
 def _upgrade_cycles(buildings: Mapping[str, Building]) -> Iterable[list[str]]:

@@ -1,25 +1,22 @@
-"""Writes changed buildings back in the format that they came in."""
+"""Writes changed buildings back into copies of the files that they came from."""
 
-import csv
-import io
 import json
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from balance.economy.formats.catalogue import fingerprint, read_catalogue
-from balance.economy.formats.found import Found, Reading
+from balance.economy.formats.catalogue import read_catalogue
+from balance.economy.formats.changes import Changes, no_place, refused
+from balance.economy.formats.found import Number, Reading
 from balance.economy.formats.records import as_effect_record, as_facility_record
-from balance.economy.formats.sources import read_source
-from balance.economy.formats.tables.grid import OPTIONAL, REQUIRED
-from balance.economy.spec import OPERATIONS, Building, Catalogue
-from balance.errors import DataError, Faults
+from balance.economy.formats.sheets.long import as_long_table
+from balance.economy.spec import Building, Catalogue, millionths
+from balance.errors import DataError, Fault, Faults
 from balance.files.folders import natural_order, relative_name, root_of
-from balance.files.numbers import write_number
+from balance.files.mapping import MAPPING_FILE
 from balance.files.reading import read_bytes
-from balance.files.text_edit import digits
+from balance.files.write_back import rewritten
 from balance.files.writing import write_file
 from balance.formatting import listing
 
@@ -30,80 +27,45 @@ def export_catalogue(catalogue: Catalogue, folder: Path) -> None:
     The source's files keep their relative paths, and differ only in the changed numbers.
     Buildings that the source lacks go in new files, named so as to load last.
     """
-    source = _source_as_loaded(catalogue)
-    files: dict[Path, bytes] = {}
-    if catalogue.source:
-        root = root_of(catalogue.source)
-        files = {relative_name(path, root): data for path, data in _edited(source, catalogue)}
+    origin = catalogue.origin
+    source, mapping = origin.read_again() if origin else (Reading(), None)
+    writes, faults = Changes(source).plan(catalogue.buildings.values())
     known = source.ids
     added = [building for building in catalogue.buildings.values() if building.id not in known]
-    for name, content in (files | dict(_new_files(added, list(files)))).items():
-        write_file(folder / name, content)
-    _verify(catalogue, read_catalogue(folder))
+    with Faults() as gathered:
+        for cause, file, place, fix in (*faults, *_unwritable_in_new_files(added)):
+            gathered.add(cause, file=file, place=place, fix=fix)
+    files: dict[Path, bytes] = {}
+    if origin:
+        paths = {*source.needed, *(found.path for found in source.found)}
+        contents = {path: read_bytes(path) for path in paths} | rewritten(writes)
+        files = {relative_name(path, root_of(origin.source)): contents[path] for path in contents}
+    new_files = dict(_new_files(added, list(files)))
+    name = None
+    if mapping:
+        rules = [{"files": path.as_posix()} for path in new_files]
+        name = mapping.exported_name
+        files[name] = mapping.exported({"buildings": rules})
+    for path, content in (files | new_files).items():
+        write_file(folder / path, content)
+    is_usual = name is None or (name.name.casefold() == MAPPING_FILE and len(name.parts) == 1)
+    _verify(catalogue, read_catalogue(folder, mapping=None if is_usual else folder / str(name)))
 
 
-def _source_as_loaded(catalogue: Catalogue) -> Reading:
-    if catalogue.source is None:
-        return Reading()
-    cause, fix = "has changed since it was loaded", "Load it again, and repeat the change."
-    try:
-        reading = read_source(catalogue.source)
-    except DataError as error:
-        raise DataError(f"{cause} ({error.faults[0]})", file=catalogue.source, fix=fix) from None
-    if fingerprint(reading) != catalogue.fingerprint:
-        raise DataError(cause, file=catalogue.source, fix=fix)
-    return reading
+def unwritable(catalogue: Catalogue, buildings: Iterable[Building]) -> list[Fault]:
+    """Why an export of these buildings would be refused, judged without opening a file."""
+    buildings = list(buildings)
+    if catalogue.origin is None:
+        return list(_unwritable_in_new_files(buildings))
+    added = [each for each in buildings if each.id not in catalogue.origin.ids]
+    return [*catalogue.origin.changes.plan(buildings)[1], *_unwritable_in_new_files(added)]
 
 
-def _edited(source: Reading, catalogue: Catalogue) -> list[tuple[Path, bytes]]:
-    contents = {path: read_bytes(path) for path in source.needed}
-    with Faults() as faults:
-        for path, group in groupby(source.found, key=lambda found: found.path):
-            numbers: dict[Hashable, float] = {}
-            for found in group:
-                with faults.caught():
-                    numbers |= _changes(found, catalogue.buildings.get(found.building.id))
-            content = read_bytes(path)
-            contents[path] = found.editor(content, numbers) if numbers and found.editor else content
-    return list(contents.items())
-
-
-def _changes(found: Found, wanted: Building | None) -> dict[Hashable, float]:
-    """The new number for each slot. A line that `wanted` no longer has gets 0."""
-    if wanted is None:
-        return {}
-    amounts = defaultdict(list)
-    for effect in reversed(wanted.effects):
-        amounts[effect.operation, effect.key].append(effect.amount)
-    numbers: dict[Hashable, float] = {}
-    for effect, slot in zip(found.building.effects, found.amount_slots, strict=True):
-        remaining = amounts[effect.operation, effect.key]
-        if (amount := remaining.pop() if remaining else 0) != effect.amount:
-            _require_room(found, "amount", f"{effect.operation}.{effect.key}", amount)
-            numbers[slot] = amount
-    if wanted.build_time != found.building.build_time:
-        if not found.time_slots:
-            raise _no_build_time(wanted)
-        _require_room(found, "buildTime", "build_time", wanted.build_time)
-        numbers |= dict.fromkeys(found.time_slots, wanted.build_time)
-    return numbers
-
-
-def _require_room(found: Found, field: str, name: str, value: float) -> None:
-    fits_an_int = float(value).is_integer() and value < 2**31
-    if not fits_an_int and not found.holds_fractions(field):
-        raise DataError(
-            f"{digits(value)} cannot be written, because the game holds this number as an int",
-            file=found.path,
-            place=f"{found.building.id}.{name}",
-            fix="Use a whole number below 2,147,483,648, or declare the field as a float in C#.",
-        )
-
-
-def _no_build_time(building: Building) -> DataError:
-    cause = "cannot be written, because the data has no build time for this building"
-    place, fix = f"{building.id}.build_time", "Leave it at 0."
-    return DataError(cause, file=building.file, place=place, fix=fix)
+def _unwritable_in_new_files(buildings: Sequence[Building]) -> Iterator[Fault]:
+    for building in buildings:
+        if building.format == "effects" and building.build_time:
+            reason = no_place(Number("build_time"))
+            yield refused(f"{building.id}.build_time", building.build_time, reason, building.file)
 
 
 def _new_files(
@@ -112,47 +74,15 @@ def _new_files(
     """One file for each run of buildings of one format, which keeps their order."""
     last = max(existing, key=natural_order, default=None)
     stem = f"{Path(last.parts[0]).stem}_added" if last else "buildings"
-    for position, (kind, run) in enumerate(groupby(buildings, key=_format), 1):
+    runs = groupby(buildings, key=lambda building: building.format or "effects")
+    for position, (kind, run) in enumerate(runs, 1):
         name = stem if position == 1 else f"{stem}_{position}"
-        if kind == "table":
-            yield Path(f"{name}.csv"), _table(list(run)).encode("utf-8-sig")
-        else:
+        if kind in ("effects", "facility"):
             record = as_facility_record if kind == "facility" else as_effect_record
             text = json.dumps(list(map(record, run)), ensure_ascii=False, indent=2, default=str)
             yield Path(f"{name}.json"), f"{text}\n".encode(errors="backslashreplace")
-
-
-def _format(building: Building) -> str:
-    if building.format == "effects" and building.build_time:
-        raise _no_build_time(building)
-    return building.format or "effects"
-
-
-def _table(buildings: Sequence[Building]) -> str:
-    def details(building: Building) -> dict[str, object]:
-        blank = Building(building.id, building.id if building.effects else "")
-        values = {name: getattr(building, name) for name in OPTIONAL}
-        return {name: value for name, value in values.items() if value != getattr(blank, name)}
-
-    rows: list[dict[str, object]] = []
-    for building in buildings:
-        effects = [
-            {"operation": each.operation, "key": each.key, "amount": write_number(each.amount, ".")}
-            for each in building.effects
-        ]
-        rows += [{"building": building.id, **row, **details(building)} for row in effects or [{}]]
-    stream = io.StringIO()
-    used = {name for row in rows for name in row}
-    writer = csv.DictWriter(stream, [*REQUIRED, *(name for name in OPTIONAL if name in used)])
-    writer.writeheader()
-    writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
-    return stream.getvalue()
-
-
-def _cell(value: object) -> object:
-    """A leading apostrophe keeps a name from running as a formula, and is dropped on loading."""
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+        else:
+            yield Path(f"{name}.csv"), as_long_table(list(run)).encode("utf-8-sig")
 
 
 def _verify(wanted: Catalogue, loaded: Catalogue) -> None:
@@ -164,14 +94,31 @@ def _verify(wanted: Catalogue, loaded: Catalogue) -> None:
     ]
     if wrong or list(wanted.buildings) != list(loaded.buildings):
         what = f"the changes to {listing(wrong)}" if wrong else "this order of buildings"
-        fix = "Only amounts, build times and new buildings are written back."
+        fix = "Only numbers and new buildings are written back."
         raise DataError(f"the format cannot hold {what}", file=wanted.source, fix=fix)
 
 
 def _meaning(building: Building | None) -> object:
-    """All that matters of a building. A repeated line at 0 is as good as none."""
+    """All that matters of a building, as finely as the engine counts. An amount of 0 is none."""
     if building is None:
         return None
-    amounts = [building.amounts(operation) for operation in OPERATIONS]
-    stocks = {effect.key for effect in building.effects if effect.stock}
-    return replace(building, effects=()), amounts, stocks
+    effects = [effect for effect in building.effects if millionths(effect.amount)]
+    lines = sorted(
+        (
+            each.recipe,
+            each.operation,
+            each.key,
+            each.stock,
+            millionths(each.amount),
+            round(each.probability, 12),
+        )
+        for each in effects
+    )
+    recipes = {each.recipe for each in effects if each.recipe in building.recipes}
+    times = {
+        name: millionths(time) for name, time in building.cycle_times.items() if name in recipes
+    }
+    rest = replace(
+        building, effects=(), cycle_times=times, build_time=millionths(building.build_time)
+    )
+    return rest, lines

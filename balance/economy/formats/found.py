@@ -1,27 +1,29 @@
 """What every reader hands back: buildings, and where each of their numbers is written."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from balance.economy.spec import Building
+from balance.files.write_back import Slot
 from balance.findings import Finding
 
-Editor = Callable[[bytes, Mapping[Any, float]], bytes]
-"""From a file's content and a new number for some of its slots, the new content."""
+
+class Number(NamedTuple):
+    """One number of a building: its own, that of a recipe, or that of the effect at a position."""
+
+    field: str
+    of: str | int = ""
 
 
 @dataclass(frozen=True)
 class Found:
-    """A building in its file. A slot is the position of a number, in the editor's own terms."""
+    """A building in its file. A number has several slots where the data repeats it."""
 
     building: Building
     place: str
-    editor: Editor | None = None
-    amount_slots: tuple[Hashable, ...] = ()  # one for each effect
-    time_slots: tuple[Hashable, ...] = ()  # a table may repeat the build time
-    holds_fractions: Callable[[str], bool] = lambda field: True  # of "amount" or "buildTime"
+    slots: Mapping[Number, tuple[Slot, ...]] = field(default_factory=dict)
 
     @property
     def path(self) -> Path:
@@ -35,18 +37,34 @@ class Reading:
     found: list[Found] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     needed: set[Path] = field(default_factory=set)
+    unused: dict[str, str] = field(default_factory=dict)  # fields with numbers, and a file of each
 
     @property
     def ids(self) -> set[str]:
         return {each.building.id for each in self.found}
 
+    @property
+    def files(self) -> set[str]:
+        return {each.building.file for each in self.found}
+
     def absorb(self, other: "Reading") -> None:
         self.found += other.found
         self.findings += other.findings
         self.needed |= other.needed
+        self.unused = other.unused | self.unused
 
 
-def passed_over(path: Path, reason: str, fix: str = "load it on its own") -> Finding:
-    """The note that a file or folder, which might have held buildings, was left out."""
-    message = f"{path.name} was passed over: {reason}. If you meant it, {fix}."
-    return Finding("info", "passed-over", path.name, message, str(path))
+def passed_over(
+    path: Path, reason: str, fix: str = "load it on its own", part: str = ""
+) -> Finding:
+    """The note that a file, a folder or a `part` of a file may hold buildings, but was left out."""
+    subject = f"{path.name}, {part}" if part else path.name
+    return Finding(
+        "info",
+        "passed-over",
+        subject,
+        f"{subject} was passed over.",
+        str(path),
+        reason=f"{reason[0].upper()}{reason[1:]}.",
+        fix=f"If you meant it, {fix}.",
+    )

@@ -1,7 +1,7 @@
 """Finds the buildings in JSON, however it holds them, and tells such files from unrelated ones."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,12 @@ from balance.economy.formats import records
 from balance.economy.formats.found import Found, Reading, passed_over
 from balance.economy.formats.records import misspelt, spellings
 from balance.errors import DataError, Faults
+from balance.files.documents import JsonTree
 from balance.files.folders import head, mentions
-from balance.files.json_edit import Steps, edit_json
-from balance.files.reading import read_json
+from balance.files.opening import YAML_SUFFIXES
 from balance.files.text_edit import decode
+from balance.files.tree import Node, Tree
+from balance.files.unused import unused_numbers
 
 _EFFECT_FIELDS = {"cible", "type_objet", "operation", "valeur"}
 _FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *records.RULE_FIELDS)}
@@ -35,58 +37,74 @@ def read_json_files(paths: Sequence[Path]) -> Reading:
     return reading
 
 
+def holds_json_buildings(path: Path) -> bool:
+    """Whether a JSON or YAML file has fields that only our two formats have."""
+    if path.suffix.lower() not in (".json", *YAML_SUFFIXES):
+        return False
+    keys = {key.casefold() for key in _KEY.findall(decode(head(path), "replace"))}
+    return keys >= {"effets", "cible"} or (
+        "facilityid" in keys and len(keys & _FACILITY_FIELDS) > 1
+    )
+
+
 def _read_file(path: Path, *, likely: bool) -> Reading:
     """An unlikely file is parsed too, as it may be one that was cut short early."""
     try:
-        value = read_json(path)
+        tree = JsonTree(path)
     except DataError:
         keys = {key.casefold() for key in _KEY.findall(decode(head(path), "replace"))}
         if keys & _TELLING_FIELDS or keys <= _NAMING_FIELDS:
             raise
         reason = "it is not valid JSON, and names no field of a building"
         return Reading(findings=[passed_over(path, reason)])
-    return Reading(json_buildings(value, str(path)) if likely else [])
+    return json_buildings(tree) if likely else Reading()
 
 
-def json_buildings(value: Any, file: str, *, expected: bool = False) -> list[Found]:
-    """The buildings in a JSON value. If they are `expected`, a bare name is enough for one."""
-    located = list(_locate(value, ()))
+def json_buildings(tree: Tree, *, expected: bool = False) -> Reading:
+    """The buildings in a tree. If they are `expected`, a bare name is enough for one."""
+    located = list(_locate(tree.top))
     if expected and not located:
-        located = [(at, raw) for at, raw in _items(value, ()) if _is_named(raw)]
-    limits.refuse_above(limits.BUILDINGS, len(located), "buildings", file=file)
-    facilities = any(_is_facility(raw) for _, raw in located)
-    found = []
-    with Faults(file) as faults:
-        for position, (steps, raw) in enumerate(located, 1):
+        located = [node for node in tree.top.items() if _is_named(node.value)]
+    limits.refuse_above(limits.BUILDINGS, len(located), "buildings", file=tree.file)
+    facilities = any(_is_facility(node.value) for node in located)
+    reading = Reading()
+    with Faults() as faults:
+        for node in located:
             with faults.caught():
-                plain = "effets" in spellings(raw) or "nom" in spellings(raw)
-                facility = _is_facility(raw) or "facilityid" in spellings(raw)
-                read = _facility if facility or (facilities and not plain) else _effect_building
-                found.append(read(raw, steps, file, position))
-    return found
+                written = spellings(node.value)
+                plain = "effets" in written or "nom" in written
+                facility = _is_facility(node.value) or "facilityid" in written
+                read = records.facility if facility or (facilities and not plain) else _building
+                reading.found.append(read(node))
+    reading.unused = unused_numbers(located)
+    return reading
 
 
-def _locate(value: Any, steps: Steps) -> Iterator[tuple[Steps, Any]]:
-    if _is_building(value):
-        yield steps, value
-    elif isinstance(value, list | tuple):
-        all_buildings = any(_is_building(item) for item in value)
-        for position, item in enumerate(value):
-            if not all_buildings or isinstance(item, list):
-                yield from _locate(item, (*steps, position))
-            elif item is not None:
-                yield (*steps, position), item
-    elif isinstance(value, Mapping):
-        by_id = any(_is_building(item) for item in value.values())
-        for key, item in value.items():
-            if by_id and _is_bare_building(key, item):
-                yield (*steps, key), item
-            else:
-                yield from _locate(item, (*steps, key))
+def _building(node: Node) -> Found:
+    if "effets" not in spellings(node.value):
+        for field in (field for field in node.children() if _are_effects(field.value)):
+            raise node.error(
+                f"has its effects under {field.steps[-1]!r}", "Name that field 'effets'."
+            )
+    return records.effect_building(node)
+
+
+def _locate(node: Node) -> Iterator[Node]:
+    if _is_building(node.value):
+        yield node
+        return
+    children = [child for child in node.children() if child.value is not None]
+    among_buildings = any(_is_building(child.value) for child in children)
+    for child in children:
+        if isinstance(node.value, list):
+            is_one = not isinstance(child.value, list)
+        else:
+            is_one = _is_bare_building(child.steps[-1], child.value)
+        yield from [child] if among_buildings and is_one else _locate(child)
 
 
 def _is_building(raw: Any) -> bool:
-    if not isinstance(raw, Mapping):
+    if not isinstance(raw, dict):
         return False
     written = spellings(raw)
     if "effets" in written:
@@ -122,44 +140,3 @@ def _is_bare_building(key: Any, raw: Any) -> bool:
     written = spellings(raw)
     own_id = any(raw[written[name]] == key for name in written.keys() & _NAMING_FIELDS)
     return own_id or (bool(written) and written.keys() <= _NAMING_FIELDS)
-
-
-def _effect_building(raw: Any, steps: Steps, file: str, position: int) -> Found:
-    raw, place = _identified(raw, "id", steps, position)
-    if isinstance(raw, Mapping) and "effets" not in spellings(raw):
-        for key in (key for key, value in raw.items() if _are_effects(value)):
-            cause = f"has its effects under {key!r}"
-            raise DataError(cause, file=file, place=place, fix="Name that field 'effets'.")
-    building = records.effect_building(raw, file, place)
-    return Found(building, place, edit_json, _slots(raw, steps, "effets", "valeur"))
-
-
-def _facility(raw: Any, steps: Steps, file: str, position: int) -> Found:
-    raw, place = _identified(raw, "facilityId", steps, position)
-    building = records.facility(raw, file, place)
-    slots = (slot for name in records.AMOUNT_LISTS for slot in _slots(raw, steps, name, "amount"))
-    time_slot = (*steps, spellings(raw).get("buildtime", "buildTime"))
-    return Found(building, place, edit_json, tuple(slots), (time_slot,))
-
-
-def _identified(raw: Any, id_field: str, steps: Steps, position: int) -> tuple[Any, str]:
-    """The record, with the key that it stands under if it has no id, and its place."""
-    if not isinstance(raw, Mapping):
-        return raw, f"building {position}"
-    key = spellings(raw).get(id_field.casefold(), id_field)
-    if raw.get(key) is None and steps and isinstance(steps[-1], str):
-        raw = {**raw, key: steps[-1]}
-    named = isinstance(raw.get(key), str | int) and raw[key] != ""
-    return raw, f"building {raw[key]!r:.80}" if named else f"building {position}"
-
-
-def _slots(raw: Any, steps: Steps, list_field: str, amount_field: str) -> tuple[Steps, ...]:
-    key = spellings(raw).get(list_field.casefold(), list_field)
-    items = _items(raw.get(key), (*steps, key))
-    return tuple((*at, spellings(item)[amount_field]) for at, item in items)
-
-
-def _items(value: Any, steps: Steps) -> list[tuple[Steps, Any]]:
-    if isinstance(value, list | tuple):
-        return [((*steps, position), item) for position, item in enumerate(value)]
-    return [] if value is None else [(steps, value)]

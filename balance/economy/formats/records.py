@@ -1,18 +1,18 @@
-"""One building in the effect format, and one facility, to and from plain values."""
+"""One building in the effect format, and one facility, to and from JSON."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any, Literal, Self, TypeVar
+from typing import Any
 
-from pydantic import Field, model_validator
-
+from balance.economy.formats import quantities
+from balance.economy.formats.assembly import Assembly, Draft, Line, Part, read_operation
+from balance.economy.formats.found import Found
 from balance.economy.spec import Building, Effect, Operation
 from balance.errors import Faults
-from balance.files.records import Amount, Many, Name, Record, Word, validate
+from balance.files.tree import Node
 from balance.formatting import whole_if_possible
-
-T = TypeVar("T")
 
 STOCK_TARGET = "prod_ressource"
 POPULATION_LABEL = "POP"
@@ -25,105 +25,128 @@ AMOUNT_LISTS: Mapping[str, Operation] = {
 RULE_FIELDS = (*AMOUNT_LISTS, "buildTime", "upgradeTarget", "requiresOperator")
 FACILITY_FIELDS = ("facilityId", "displayName", "description", "category", *RULE_FIELDS)
 
-
-class _EffectRecord(Record):
-    cible: Name
-    type_objet: str = ""
-    operation: Word[Literal["check", "sup", "add", "keep"]]
-    valeur: Amount
-
-    @property
-    def names_a_stock(self) -> bool:
-        return self.cible.strip().casefold() == STOCK_TARGET
-
-    @model_validator(mode="after")
-    def _has_a_key(self) -> Self:
-        if self.names_a_stock and not self.type_objet:
-            raise ValueError(f"with the cible {STOCK_TARGET}, type_objet must name the resource")
-        return self
-
-    def effect(self) -> Effect:
-        if self.names_a_stock:
-            return Effect(self.operation, self.type_objet, self.valeur)
-        stock = self.type_objet.strip().upper() == POPULATION_LABEL
-        return Effect(self.operation, self.cible, self.valeur, stock, self.type_objet)
-
-
-class _BuildingRecord(Record):
-    id: Name
-    nom: str = ""
-    effets: Many[_EffectRecord] = ()
-
-
-class _AmountRecord(Record):
-    type: Name
-    amount: Amount
-
-
-class _FacilityRecord(Record):
-    id: Name = Field(alias="facilityId")
-    name: str = Field("", alias="displayName")
-    description: str = ""
-    category: str = ""
-    cost: Many[_AmountRecord] = Field((), alias="buildCost")
-    build_time: Amount = Field(0.0, alias="buildTime")
-    sup: Many[_AmountRecord] = Field((), alias="dailyConsumption")
-    add: Many[_AmountRecord] = Field((), alias="dailyOutput")
-    upgrade_target: str = Field("", alias="upgradeTarget")
-    requires_operator: bool = Field(False, alias="requiresOperator")
-
-
-def _read(shape: type[T], optional: Iterable[str], raw: Any, file: str, place: str) -> T:
-    """`raw` as a `shape`. A field that is nearly one of the `optional` ones is a fault too."""
-    with Faults(file) as faults:
-        for written, meant in misspelt(raw, optional):
-            faults.add(f"has a field {written!r}", place=place, fix=f"Did you mean {meant!r}?")
-        with faults.caught():
-            record = validate(shape, raw, file, place)
-    return record
-
-
-def effect_building(raw: Any, file: str, place: str) -> Building:
-    """`{id, nom, effets}` as a building."""
-    record = _read(_BuildingRecord, ("effets",), raw, file, place)
-    return Building(
-        id=record.id,
-        name=record.nom or record.id,
-        effects=tuple(each.effect() for each in record.effets),
-        extra=record.model_extra or {},
-        file=file,
-        format="effects",
-    )
-
-
-def facility(raw: Any, file: str, place: str) -> Building:
-    """A facility as a building, whose effects follow the order of `AMOUNT_LISTS`."""
-    record = _read(_FacilityRecord, RULE_FIELDS, raw, file, place)
-    return Building(
-        id=record.id,
-        name=record.name or record.id,
-        effects=tuple(
-            Effect(operation, each.type, each.amount)
-            for operation in AMOUNT_LISTS.values()
-            for each in getattr(record, operation)
-        ),
-        category=_CATEGORY_SPELLINGS.get(record.category.strip().casefold(), record.category),
-        description=record.description,
-        build_time=record.build_time,
-        upgrade_target=record.upgrade_target or None,
-        operators=int(record.requires_operator),
-        extra=record.model_extra or {},
-        file=file,
-        format="facility",
-    )
-
-
+_LISTS: Mapping[str, Operation] = {**AMOUNT_LISTS, "upkeep": "upkeep", "boost": "boost"}
+# Our name for each field, and its spellings. The first is the one that is written.
+_OF_BOTH = {name: (name,) for name in ("parallel", "operators", "requires", "limit")}
+_OF_A_BUILDING = {"name": ("nom",), **_OF_BOTH, "cost_growth": ("cost_growth", "costGrowth")}
+_OF_A_FACILITY = {
+    "name": ("displayName",),
+    "description": ("description",),
+    "category": ("category",),
+    "build_time": ("buildTime",),
+    "upgrade_target": ("upgradeTarget",),
+    "requires_operator": ("requiresOperator",),
+    **_OF_BOTH,
+    "cost_growth": ("costGrowth", "cost_growth"),
+}
+_CYCLE_TIME = ("cycle_time", "cycleTime")
 # Unity's JsonUtility writes an enum as its number.
 _CATEGORY_SPELLINGS = {
     spelling: name
     for number, name in enumerate(CATEGORIES)
     for spelling in (str(number), name.casefold())
 }
+
+
+def effect_building(record: Node) -> Found:
+    """`{id, nom, effets}` as a building."""
+    with Faults() as faults:
+        draft = _draft(record, "id", _OF_A_BUILDING, ("effets",), _CYCLE_TIME, faults)
+        for item in record.field("effets").items():
+            with faults.caught():
+                draft.parts.append(_effect(item))
+    return _found(draft, "effects")
+
+
+def facility(record: Node) -> Found:
+    """A facility as a building, whose effects are in the order cost, consumption, output."""
+    with Faults() as faults:
+        draft = _draft(record, "facilityId", _OF_A_FACILITY, _LISTS, _CYCLE_TIME[::-1], faults)
+        for name, operation in _LISTS.items():
+            # A game may have a plain number under one of the newer names.
+            is_ours = name in AMOUNT_LISTS or isinstance(record.field(name).value, dict | list)
+            for item in record.field(name).items() if is_ours else ():
+                with faults.caught():
+                    key = _required(_object(item).field("type"))
+                    draft.parts.append(_part(item, operation, key, item.field("amount")))
+    found = _found(draft, "facility")
+    category = found.building.category
+    category = _CATEGORY_SPELLINGS.get(category.strip().casefold(), category)
+    return replace(found, building=replace(found.building, category=category))
+
+
+def _draft(
+    record: Node,
+    id_field: str,
+    fields: Mapping[str, tuple[str, ...]],
+    lists: Iterable[str],
+    cycle_time: tuple[str, ...],
+    faults: Faults,
+) -> Draft:
+    """A record with no id takes the name that it stands under."""
+    own = _object(record).field(id_field)
+    draft = Draft("", record, is_continued=True)
+    with faults.caught():
+        stands_under = record.steps[-1] if record.steps and own.value is None else None
+        draft.id = stands_under if isinstance(stands_under, str) else _required(own)
+    near = ("effets",) if id_field == "id" else RULE_FIELDS
+    for written, meant in misspelt(record.value, near):
+        with faults.caught():
+            raise record.error(f"has a field {written!r}", f"Did you mean {meant!r}?")
+    draft.fields = {name: record.field(*spelt) for name, spelt in fields.items()}
+    time = record.field(*cycle_time)
+    by_recipe = time.children() if isinstance(time.value, dict) else ()
+    draft.parts = [Part(str(each.steps[-1]), cycle_time=each) for each in by_recipe]
+    draft.parts = draft.parts or [Part("", cycle_time=time)]
+    known = {own.steps[-1], time.steps[-1], *(node.steps[-1] for node in draft.fields.values())}
+    known |= {record.field(name).steps[-1] for name in lists}
+    draft.extra = {name: value for name, value in record.value.items() if name not in known}
+    return draft
+
+
+def _found(draft: Draft, format: str) -> Found:
+    found = Assembly([draft]).found(format)
+    return replace(found, place=f"building {draft.id!r:.80}")
+
+
+def _effect(item: Node) -> Part:
+    _object(item)
+    with Faults() as faults:
+        with faults.caught():
+            operation = read_operation(item.field("operation"))
+        with faults.caught():
+            key, label = _required(item.field("cible")), item.field("type_objet").text()
+        with faults.caught():
+            item.field("valeur").number(percent=True)
+    stock = label.strip().upper() == POPULATION_LABEL
+    if key.strip().casefold() == STOCK_TARGET:
+        if not label:
+            raise item.error(f"with the cible {STOCK_TARGET}, type_objet must name the resource")
+        key, label, stock = label, "", True
+    part = _part(item, operation, key, item.field("valeur"))
+    part.lines[0].stock, part.lines[0].label = stock, label
+    return part
+
+
+def _part(item: Node, operation: Operation, key: str, amount: Node) -> Part:
+    if not amount.present:
+        raise amount.error("is missing")
+    quantity = quantities.amount(amount, share=operation == "boost")
+    line = Line(operation, key, quantity, quantities.chance(item.field("probability")))
+    recipe, time = item.field("recipe").text(), item.field(*_CYCLE_TIME)
+    return Part(recipe, [line], time if time.present or recipe else None)
+
+
+def _object(node: Node) -> Node:
+    if not isinstance(node.value, dict):
+        raise node.error("should be a table of names and values")
+    return node
+
+
+def _required(node: Node) -> str:
+    if not node.present:
+        raise node.error("is missing")
+    return node.text()
 
 
 def as_effect_record(building: Building) -> dict[str, Any]:
@@ -133,39 +156,53 @@ def as_effect_record(building: Building) -> dict[str, Any]:
         cible, label = effect.key, effect.label
         if effect.stock and not label:
             cible, label = STOCK_TARGET, effect.key
-        amount = whole_if_possible(effect.amount)
-        return {
-            "cible": cible,
-            "type_objet": label,
-            "operation": effect.operation,
-            "valeur": amount,
-        }
+        known = {"cible": cible, "type_objet": label, "operation": effect.operation}
+        return {**known, "valeur": whole_if_possible(effect.amount), **_of_effect(effect)}
 
-    effects = [line(effect) for effect in building.effects]
-    return {"id": building.id, "nom": building.name, "effets": effects, **building.extra}
+    record = {"id": building.id, "nom": building.name, "effets": list(map(line, building.effects))}
+    return {**record, **_options(building, _OF_A_BUILDING, "cycle_time"), **building.extra}
 
 
 def as_facility_record(building: Building) -> dict[str, Any]:
     """The inverse of `facility`."""
     lists = {
         name: [
-            {"type": effect.key, "amount": whole_if_possible(effect.amount)}
+            {"type": effect.key, "amount": whole_if_possible(effect.amount), **_of_effect(effect)}
             for effect in building.effects
             if effect.operation == operation
         ]
-        for name, operation in AMOUNT_LISTS.items()
+        for name, operation in _LISTS.items()
     }
+    options = _options(building, _OF_A_FACILITY, "cycleTime")
     return {
         "facilityId": building.id,
         "displayName": building.name,
         "description": building.description,
         "category": building.category,
-        **lists,
+        **{name: items for name, items in lists.items() if items or name in AMOUNT_LISTS},
         "buildTime": whole_if_possible(building.build_time),
         "upgradeTarget": building.upgrade_target,
         "requiresOperator": building.requires_operator,
+        **{name: value for name, value in options.items() if (name, value) != ("operators", 1)},
         **building.extra,
     }
+
+
+def _of_effect(effect: Effect) -> dict[str, Any]:
+    values = {"recipe": effect.recipe, "probability": effect.probability}
+    return {name: value for name, value in values.items() if value not in ("", 1)}
+
+
+def _options(
+    building: Building, fields: Mapping[str, tuple[str, ...]], cycle_time: str
+) -> dict[str, Any]:
+    """The fields that both formats have, where they differ from their defaults."""
+    blank = Building("", "")
+    names = (n for n in (*_OF_BOTH, "cost_growth") if getattr(building, n) != getattr(blank, n))
+    options = {fields[name][0]: getattr(building, name) for name in names}
+    if times := {name: whole_if_possible(time) for name, time in building.cycle_times.items()}:
+        options[cycle_time] = times[""] if building.recipes == ("",) else times
+    return options
 
 
 def spellings(raw: Any) -> dict[str, Any]:

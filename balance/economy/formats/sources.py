@@ -1,14 +1,14 @@
 """Chooses the readers for a file or a folder."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from balance.economy.formats.found import Reading, passed_over
-from balance.economy.formats.json_files import json_buildings, read_json_files
-from balance.economy.formats.tables import TABLE_SUFFIXES, read_table_file
-from balance.economy.formats.tables.workbook import UnreadableWorkbook
+from balance.economy.formats.json_files import holds_json_buildings, json_buildings, read_json_files
+from balance.economy.formats.mapped import KINDS, building_rules, read_mapped
+from balance.economy.formats.sheets import holds_buildings, read_table_file
 from balance.economy.formats.unity import explain_no_facilities, read_assets
 from balance.errors import DataError, Faults, suggest
 from balance.files.folders import (
@@ -19,12 +19,19 @@ from balance.files.folders import (
     relative_name,
     root_of,
 )
-from balance.files.reading import read_json
+from balance.files.globs import MAPPING_FILE
+from balance.files.mapping import FileMapping
+from balance.files.opening import YAML_SUFFIXES, Opener
+from balance.files.reading import Settings, file_beside, read_json
+from balance.files.tables import TABLE_SUFFIXES
+from balance.files.tables.workbook import UnreadableWorkbook
 from balance.files.text_edit import decode
+from balance.findings import Finding
 
 FORMATS = (
     "Buildings are read from effect JSON (id, nom, effets), facility JSON or Unity assets "
-    "(facilityId, dailyOutput…), and CSV or xlsx tables (building, operation, key, amount)."
+    "(facilityId, dailyOutput…), and CSV or xlsx tables (Building, Input, Output…). For any "
+    "other layout, `balance init` drafts a mapping."
 )
 CARD_GAME = "Load it with balance.load_cards."
 
@@ -32,27 +39,76 @@ _OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _OTHER_FILES = {
     **dict.fromkeys(_OTHER_SHEETS, "Save it as xlsx or CSV."),
     **dict.fromkeys((".zip", ".unitypackage"), "Unpack it, and give the folder."),
-    **dict.fromkeys((".toml", ".meta", ".cs"), "Give the file or folder of the buildings."),
+    **dict.fromkeys((".meta", ".cs"), "Give the file or folder of the buildings."),
+    ".toml": "Give the file or folder of the buildings, or a mapping for this file.",
 }
 _EXPLAINED = 20
 _CARD_KEY = re.compile(r'"(cards|matters|reactions|reactants)"\s*:', re.IGNORECASE)
 
 
-def read_source(source: Path) -> Reading:
-    """The buildings in a file or under a folder, in the natural order of their paths."""
+def read_source(
+    source: Path, settings: Settings | None = None, *, strict: bool = True
+) -> tuple[Reading, FileMapping | None]:
+    """The buildings in a file or under a folder, and the mapping that was given or lies beside it.
+
+    Files come in the natural order of their paths, or in that of the mapping's rules.
+    """
     if not source.exists():
         nearby = (path.name for path in source.parent.glob("*"))
         raise DataError("does not exist", file=source, fix=suggest(source.name, nearby))
+    mapping = _mapping(source, settings)
+    if mapping and "buildings" in mapping.top.written:
+        return _read_with(mapping, source, strict=strict), mapping
+    encoding = mapping.opener.encoding if mapping else None
     files = files_under(source) if source.is_dir() else [source]
-    reading = _read_folder(source, files) if source.is_dir() else _read_file(source)
+    reading = (
+        _read_folder(source, files, encoding) if source.is_dir() else _read_file(source, encoding)
+    )
     if not reading.found:
-        _explain_nothing(source, files)
+        _explain_nothing(source, files, encoding)
     root = root_of(source)
-    reading.found.sort(key=lambda found: natural_order(relative_name(found.path, root)))
+    order = {file: natural_order(relative_name(Path(file), root)) for file in reading.files}
+    reading.found.sort(key=lambda found: order[found.building.file])
+    return reading, mapping
+
+
+def _mapping(source: Path, settings: Settings | None) -> FileMapping | None:
+    """One that merely lies beside a file, and names other files, is not meant for it."""
+    beside = file_beside(source, MAPPING_FILE) if settings is None else None
+    if (settings is None and beside is None) or source.name.casefold() == MAPPING_FILE:
+        return None
+    mapping = FileMapping(beside or settings or {}, source, KINDS)
+    return None if beside and mapping.is_for_other_files else mapping
+
+
+def _read_with(mapping: FileMapping, source: Path, *, strict: bool) -> Reading:
+    rules = building_rules(mapping)
+    plain = [path for each in rules if each.is_plain for path in mapping.files(each.rule)]
+    for rule in rules:
+        rule.other_files = set(plain)
+    reading = read_mapped(mapping, [rule for rule in rules if not rule.is_plain], strict=strict)
+    for path in plain:
+        reading.absorb(_read_file(path, mapping.opener.encoding))
+    if not reading.found:
+        raise mapping.top.error(f"finds no buildings in {source}", fix="Check `files` and `each`.")
+    if source.is_dir():
+        reading.findings += _not_mapped(source, {*plain, *reading.needed})
+    elif source not in {*plain, *reading.needed}:
+        raise mapping.top.error(f"names other files, but not {source}", fix="Give their folder.")
     return reading
 
 
-def _read_file(path: Path) -> Reading:
+def _not_mapped(folder: Path, read: set[Path]) -> Iterator[Finding]:
+    """Beside the mapped files, those that would load with no mapping."""
+    homes = {path.parent for path in read}
+    for path in sorted(files_under(folder)):
+        is_beside = path.parent in homes and path not in read
+        if is_beside and (holds_buildings(path) or holds_json_buildings(path)):
+            fix = f'add [[buildings]] with files = "{path.relative_to(folder).as_posix()}"'
+            yield passed_over(path, "the mapping does not name it", fix)
+
+
+def _read_file(path: Path, encoding: str | None) -> Reading:
     suffix = path.suffix.lower()
     if suffix in _OTHER_FILES:
         raise DataError(
@@ -61,38 +117,35 @@ def _read_file(path: Path) -> Reading:
     if suffix == ".asset":
         return read_assets(path, [path])
     if suffix in TABLE_SUFFIXES:
-        return Reading(read_table_file(path, expected=True))
-    return Reading(json_buildings(read_json(path), str(path), expected=True))
+        return read_table_file(path, encoding, expected=True)
+    return json_buildings(Opener().trees(path)[0], expected=True)
 
 
-def _read_folder(folder: Path, files: Sequence[Path]) -> Reading:
-    copies = _copies(folder, files)
-    reading = _read_files(folder, _outside(copies, files))
+def _read_folder(folder: Path, files: Sequence[Path], encoding: str | None) -> Reading:
+    copies = _copies(folder, files, encoding)
+    reading = _read_files(folder, _outside(copies, files), encoding)
     reason = "it is a copy of this game, with the same ids"
     reading.findings += [passed_over(copy, reason) for copy in copies]
     return reading
 
 
-def _copies(folder: Path, files: Sequence[Path]) -> list[Path]:
+def _copies(folder: Path, files: Sequence[Path], encoding: str | None) -> list[Path]:
     """The tuned versions and caches that sit inside the game which they repeat."""
     suspects = {path.parent for path in files if path.name == "scenario.toml"} - {folder}
     suspects |= {path for path in folder.iterdir() if path.name.casefold() in UNITY_OUTPUT}
-    own = _ids(folder, _outside(sorted(suspects), files)) if suspects else set()
-    return [
-        suspect
-        for suspect in sorted(suspects)
-        if own and own & _ids(suspect, [path for path in files if path.is_relative_to(suspect)])
-    ]
+    own = _ids(folder, _outside(sorted(suspects), files), encoding) if suspects else set()
+    inside = {each: [path for path in files if path.is_relative_to(each)] for each in suspects}
+    return [each for each in sorted(suspects) if own and own & _ids(each, inside[each], encoding)]
 
 
 def _outside(folders: Sequence[Path], files: Sequence[Path]) -> list[Path]:
     return [path for path in files if not any(map(path.is_relative_to, folders))]
 
 
-def _ids(folder: Path, files: Sequence[Path]) -> set[tuple[str, str]]:
+def _ids(folder: Path, files: Sequence[Path], encoding: str | None) -> set[tuple[str, str]]:
     """Each with its format, since a table of the same buildings is not what a folder copies."""
     try:
-        found = _read_files(folder, files).found
+        found = _read_files(folder, files, encoding).found
     except DataError:
         return set()  # Then nothing is left out, and the full reading reports the fault.
     return {(each.building.format, each.building.id) for each in found}
@@ -102,27 +155,31 @@ def _having(files: Sequence[Path], *suffixes: str) -> list[Path]:
     return sorted(path for path in files if path.name.lower().endswith(suffixes))
 
 
-def _read_files(folder: Path, files: Sequence[Path]) -> Reading:
+def _read_files(folder: Path, files: Sequence[Path], encoding: str | None) -> Reading:
     reading = Reading()
     with Faults() as faults:
         with faults.caught():
             reading.absorb(read_json_files(_having(files, ".json")))
         with faults.caught():
             reading.absorb(read_assets(folder, files))
+        for path in _having(files, *YAML_SUFFIXES):
+            with faults.caught():
+                if holds_json_buildings(path):
+                    reading.absorb(_read_file(path, encoding))
         defined = reading.ids
         for path in _having(files, *TABLE_SUFFIXES):
             with faults.caught():
-                reading.absorb(_read_table(path, defined))
+                reading.absorb(_read_table(path, defined, encoding))
     for path in _having(files, *_OTHER_SHEETS):
         reason = f"{path.suffix} files are not read"
         reading.findings.append(passed_over(path, reason, "save it as xlsx or CSV"))
     return reading
 
 
-def _read_table(path: Path, defined: set[str]) -> Reading:
+def _read_table(path: Path, defined: set[str], encoding: str | None) -> Reading:
     """Beside JSON or assets, a table may be just an export of them, or someone's locked notes."""
     try:
-        table = Reading(read_table_file(path))
+        table = read_table_file(path, encoding)
     except UnreadableWorkbook:
         if not defined:
             raise
@@ -132,7 +189,7 @@ def _read_table(path: Path, defined: set[str]) -> Reading:
     return table
 
 
-def _explain_nothing(source: Path, files: Sequence[Path]) -> NoReturn:
+def _explain_nothing(source: Path, files: Sequence[Path], encoding: str | None) -> NoReturn:
     json_files = _having(files, ".json")
     if any(_is_of_a_card_game(path) for path in json_files):
         raise DataError("holds a card game, not buildings", file=source, fix=CARD_GAME)
@@ -143,7 +200,7 @@ def _explain_nothing(source: Path, files: Sequence[Path]) -> NoReturn:
                 read_json(path)
         for path in _having(files, ".csv", ".xlsx", *_OTHER_SHEETS)[:_EXPLAINED]:
             with faults.caught():
-                _read_file(path)
+                _read_file(path, encoding)
         faults.add("holds no buildings", file=source, fix=FORMATS)
     raise AssertionError("a fault was added")
 

@@ -19,6 +19,7 @@ TYPE = re.compile(r"(u?int\d*|long|float|double|number|str(ing)?|text|bool(ean)?
 
 _NOTES = re.compile(r"note|comment|descr|remar|备注|描述|说明", re.IGNORECASE)
 _ROWS_OF_TITLES = 4
+_EMPTY = ("", "-", "–", "—")
 
 
 class Table(Tree):
@@ -46,6 +47,15 @@ class Table(Tree):
     def row(self, steps: Steps) -> int:
         """The row of the sheet that holds a record or one of its values."""
         return self._rows[int(steps[0])][0]
+
+    def header_of(self, steps: Steps) -> int:
+        """Equal for the records that stand under one row of titles."""
+        return id(self._rows[int(steps[0])][1])
+
+    def is_merged(self, steps: Steps, title: str) -> bool:
+        """Whether a record's cell only shows the value of one above."""
+        row, columns = self._rows[int(steps[0])]
+        return (row, columns.get(title)) in self.sheet.merged
 
     def place(self, steps: Steps) -> str:
         if not steps or steps[0] not in range(len(self._rows)):
@@ -201,20 +211,10 @@ def _find_header(sheet: Sheet, sought: Mapping[str, str]) -> int:
     return max(range(len(rows)), key=lambda row: (matches[row], full[row], -row), default=0)
 
 
-def _columns(sheet: Sheet, row: int, spellings: Mapping[str, str]) -> Columns:
+def titled_columns(titles: Sequence[str]) -> Columns:
     """A title that repeats is numbered, as in `Qty`, `Qty #2`."""
-    titles = [" ".join(text(cell).split()) for cell in sheet.shown(row)]
     columns: dict[str, int] = {}
     for column, title in enumerate(titles):
-        if (spelling := spellings.get(folded(title), title)) not in titles:
-            title = spelling
-        if (
-            title in columns
-            and folded(title) in spellings
-            and f"{title} #2" not in spellings.values()
-        ):
-            cause, fix = f"has the column {title!r} twice", "Rename one of them."
-            raise DataError(cause, file=sheet.file, place=sheet.place(row), fix=fix)
         name, count = title, 1
         while name in columns:
             count += 1
@@ -222,6 +222,17 @@ def _columns(sheet: Sheet, row: int, spellings: Mapping[str, str]) -> Columns:
         if title:
             columns[name] = column
     return columns
+
+
+def _columns(sheet: Sheet, row: int, spellings: Mapping[str, str]) -> Columns:
+    typed = [" ".join(text(cell).split()) for cell in sheet.shown(row)]
+    respelt = (spellings.get(folded(title), title) for title in typed)
+    titles = [old if new in typed else new for old, new in zip(typed, respelt, strict=True)]
+    for title, count in Counter(titles).items():
+        if count > 1 and folded(title) in spellings and f"{title} #2" not in spellings.values():
+            cause, fix = f"has the column {title!r} twice", "Rename one of them."
+            raise DataError(cause, file=sheet.file, place=sheet.place(row), fix=fix)
+    return titled_columns(titles)
 
 
 def _data_rows(sheet: Sheet, header: int) -> Iterator[int]:
@@ -267,4 +278,4 @@ def _value(cell: str) -> Any:
     """Text that can only be one number is that number, so that a filter can compare it."""
     shown = text(cell)
     values = set(readings(shown).values())
-    return Typed.of(values.pop(), shown) if len(values) == 1 else shown or None
+    return Typed.of(values.pop(), shown) if len(values) == 1 else None if shown in _EMPTY else shown

@@ -120,7 +120,7 @@ def test_a_workbook_with_several_sheets(tmp_path):
 
     second["E2"] = "=1+1"
     workbook.save(tmp_path / "t.xlsx")
-    assert "sheet 'Deux', row 2, amount: is missing. If it is a formula" in refusal(tmp_path)
+    assert "sheet 'Deux', row 2, amount: is a formula with no saved value" in refusal(tmp_path)
 
 
 def workbook_of(rows, *merges):

@@ -22,6 +22,7 @@ from balance.economy.formats.unity.search import (
 )
 from balance.economy.formats.unity.settings import SETTINGS_FILE
 from balance.errors import DataError, Faults
+from balance.files.tree import Tree
 from balance.findings import Finding
 from balance.formatting import counted, listing
 
@@ -43,6 +44,29 @@ def read_assets(source: Path, files: Sequence[Path]) -> Reading:
     return Reading(found, [*reader.findings(), *_other_assets(others)], project.needed)
 
 
+class _Spans(Tree):
+    """A facility's fields, with the span of each number in its asset."""
+
+    def __init__(self, raw: Any, file: str, place: str, spans: Any, fractions: Any) -> None:
+        super().__init__(raw, file)
+        self._place, self._spans, self._fractions = place, spans, fractions
+
+    def place(self, steps: Any) -> str:
+        return self._place + "".join(f" {s + 1}" if isinstance(s, int) else f", {s}" for s in steps)
+
+    def address(self, steps: Any) -> Any:
+        return self.file, self._place, steps
+
+    def refusal(self, steps: Any, value: Any) -> str:
+        if steps not in self._spans:
+            return "the asset has no such field"
+        is_int = float(value).is_integer() and value < 2**31
+        return "" if is_int or self._fractions(steps[-1]) else "the game holds it as an int"
+
+    def edit(self, original: bytes, edits: Any) -> bytes:
+        return edit_asset(original, {self._spans[steps]: edits[steps] for steps in edits})
+
+
 class _Reader:
     def __init__(self, project: Project, facilities: list[Facility]) -> None:
         self._project, self._settings, self._facilities = project, project.settings, facilities
@@ -58,7 +82,7 @@ class _Reader:
                 self._project.keep(facility.asset.path)
                 with faults.caught():
                     found.append(self._found(facility))
-        return [replace(each, holds_fractions=self._holds_fractions) for each in found]
+        return found
 
     def findings(self) -> Iterator[Finding]:
         if self._unnamed:
@@ -126,7 +150,7 @@ class _Reader:
         fields, file = facility.fields, str(facility.asset.path)
         raw = {name: _plain(self._value(fields, name)) for name in _PLAIN_FIELDS}
         raw["facilityId"] = self._id(facility)
-        slots = []
+        spans = {}
         with Faults() as faults:
             for name in records.AMOUNT_LISTS:
                 raw[name] = []
@@ -134,15 +158,17 @@ class _Reader:
                     with faults.caught():
                         for key, amount in self._amount(facility, name, item):
                             raw[name].append({"type": key, "amount": str(amount)})
-                            slots.append(amount.span)
+                            spans[name, len(raw[name]) - 1, "amount"] = amount.span
             with faults.caught():
                 raw["upgradeTarget"] = self._upgrade_target(facility)
             with faults.caught():
-                building = records.facility(raw, file, facility.place)
-        building = replace(building, category=self._category(facility))
-        time = self._value(fields, "buildTime")
-        time_slots = (time.span,) if time else ()
-        return Found(building, facility.place, edit_asset, tuple(slots), time_slots)
+                found = records.facility(
+                    _Spans(raw, file, facility.place, spans, self._holds_fractions).top
+                )
+        if time := self._value(fields, "buildTime"):
+            spans["buildTime",] = time.span
+        building = replace(found.building, category=self._category(facility))
+        return Found(building, facility.place, found.slots)
 
     def _value(self, fields: Any, ours: str) -> Any:
         if not isinstance(fields, Fields):

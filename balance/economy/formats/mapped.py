@@ -1,0 +1,247 @@
+"""The buildings that a mapping finds: `[[buildings]]`, with their recipes and effects."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from balance import limits
+from balance.economy.formats import quantities
+from balance.economy.formats.assembly import (
+    BUILDING_FIELDS,
+    Draft,
+    Line,
+    Part,
+    assemble,
+    read_operation,
+)
+from balance.economy.formats.found import Reading
+from balance.errors import Faults
+from balance.files.cell_lists import NOTHING, cell_items
+from balance.files.mapping import WHERE, FileMapping, Rule
+from balance.files.tree import Node, Tree
+from balance.files.values import Scope, Value, numbered_scopes
+from balance.findings import Finding
+from balance.formatting import listing
+
+KINDS = ("buildings",)
+
+_OF_A_RECIPE = ("cycle_time", "speed", "effects")
+_BUILDING = (*WHERE, "id", *BUILDING_FIELDS, "recipe", *_OF_A_RECIPE, "recipes")
+_RECIPE = ("each", "id", *_OF_A_RECIPE)
+_OF_A_LINE = ("operation", "key", "amount", "items", "scale", "probability", "probability_scale")
+
+
+def building_rules(mapping: FileMapping) -> list["BuildingRule"]:
+    rules = [BuildingRule(rule) for rule in mapping.top.rules("buildings", _BUILDING)]
+    if not rules:
+        raise mapping.top.error("has no [[buildings]]", fix="`balance init` drafts a mapping.")
+    return rules
+
+
+def read_mapped(
+    mapping: FileMapping, rules: Sequence["BuildingRule"] | None = None, *, strict: bool = True
+) -> Reading:
+    """What a mapping's rules find. Unless it is `strict`, a path need not match anywhere."""
+    drafts: list[Draft] = []
+    with Faults() as faults:
+        for rule in building_rules(mapping) if rules is None else rules:
+            with faults.caught():
+                drafts += rule.drafts(rule.trees())
+        if strict:
+            with faults.caught():
+                mapping.require_matches()
+    reading = assemble(drafts, "table")
+    reading.unused = {
+        name: file for name, file in reading.unused.items() if name not in mapping.titles
+    }
+    reading.needed, reading.findings = mapping.needed, list(_not_looked_up(mapping))
+    return reading
+
+
+class BuildingRule:
+    """One `[[buildings]]`."""
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+        self.other_files: set[Path] = set()  # which are not its own, though they match
+        self._fields = {name: rule[name] for name in BUILDING_FIELDS if rule[name]}
+        self._own = _RecipeRule(rule, rule["recipe"])
+        self._recipes = [_RecipeRule(each, each["id"]) for each in rule.rules("recipes", _RECIPE)]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it only names files, which then load as they would with no mapping."""
+        return self.rule.written.keys() <= {"files"}
+
+    def trees(self) -> list[Tree]:
+        mapping = self.rule.mapping
+        if not isinstance(mapping.source, Path):
+            return mapping.trees(self.rule)
+        files = [path for path in mapping.files(self.rule) if path not in self.other_files]
+        return mapping.trees(self.rule, files)
+
+    def drafts(self, trees: Sequence[Tree]) -> list[Draft]:
+        drafts = []
+        with Faults() as faults:
+            for tree in trees:
+                scopes = self.rule.mapping.records_in(self.rule, tree)
+                limits.refuse_above(limits.RECORDS, len(scopes), "records", file=tree.file)
+                name = Path(tree.file).stem + (f"_{tree.part}" if tree.part else "")
+                for number, scope in enumerate(scopes, 1):
+                    with faults.caught():
+                        default = name if len(scopes) == 1 else f"{name}_{number}"
+                        drafts += self._draft(scope, default)
+        return drafts
+
+    def draft(self, scope: Scope, building: str) -> Draft:
+        """What a record says of the building with this id."""
+        draft = Draft(building, scope.record)
+        for name, value in self._fields.items():
+            if node := _gathered(value, scope) if name == "requires" else _one(name, value, scope):
+                draft.fields[name] = node
+        draft.parts.append(self._own.part(scope))
+        for recipe in self._recipes:
+            draft.parts += (recipe.part(each, self._own) for each in recipe.rule.each(scope))
+        return draft
+
+    def _draft(self, scope: Scope, default: str) -> Iterator[Draft]:
+        record = scope.record
+        draft = self.draft(scope, self.rule["id"].text(scope) if self.rule["id"] else default)
+        has_effects = any(part.lines for part in draft.parts)
+        if record.tree.format == "table" and len(record.value) == 1 and not has_effects:
+            return  # a heading or a note
+        if not draft.id:
+            fix = "Give it one, or leave the record out with a filter in `each`."
+            raise record.error(f"has no id: {self.rule.written['id']} finds nothing here", fix)
+        yield draft
+
+
+class _RecipeRule:
+    """The effects and the time that a `[[buildings]]` or a `[[buildings.recipes]]` gives."""
+
+    def __init__(self, rule: Rule, name: Value) -> None:
+        self.rule, self._name = rule, name
+        self._effects = [_EffectRule(each) for each in rule.rules("effects", ("each", *_OF_A_LINE))]
+
+    def part(self, scope: Scope, building: "_RecipeRule | None" = None) -> Part:
+        part = Part(self._name.text(scope) or None, cycle_time=self.rule["cycle_time"].node(scope))
+        part.speed = _factor(self.rule["speed"], scope)
+        if building and scope.outer and not self.rule["speed"]:
+            part.speed = _factor(building.rule["speed"], scope.outer)
+        for effect in self._effects:
+            part.lines += effect.lines(scope)
+        if (
+            self.rule["speed"]
+            and not self.rule["cycle_time"]
+            and not self.rule.written.get("recipes")
+        ):
+            raise self.rule.error("divides the cycle_time, and there is none", "speed")
+        return part
+
+
+class _EffectRule:
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
+        self._values = [rule[name] for name in ("each", *_OF_A_LINE)]
+        if rule["items"] and (rule["key"] or rule["amount"]):
+            raise rule.error("stands in place of key and amount, not beside them", "items")
+        for name in ("operation",) if rule["items"] else ("operation", "key", "amount"):
+            if not rule[name]:
+                raise rule.error("is missing", name)
+
+    def lines(self, scope: Scope) -> Iterator[Line]:
+        for numbered in numbered_scopes(self._values, scope):
+            for each in self._rule.each(numbered):
+                found = self._items(each) if self._rule["items"] else self._pairs(each)
+                for key, amount, probability in found:
+                    if line := self._line(each, key, amount, probability):
+                        yield line
+
+    def _items(self, scope: Scope) -> Iterator[tuple[str, Node, Node | None]]:
+        items = [item for cell in self._rule["items"].nodes(scope) for item in cell_items(cell)]
+        chances = self._beside("probability", len(items), scope)
+        for item, chance in zip(items, chances, strict=True):
+            yield item.name, item.amount, item.probability or chance
+
+    def _pairs(self, scope: Scope) -> Iterator[tuple[str, Node, Node | None]]:
+        rule = self._rule
+        keys, amounts = rule["key"].nodes(scope), rule["amount"].nodes(scope)
+        if rule["key"].is_singular and len(amounts) > 1:
+            keys = keys * len(amounts)
+        if rule["amount"].is_singular:
+            amounts = amounts * len(keys)
+        if len(keys) != len(amounts) and not (rule["key"].is_singular and not amounts):
+            cause = f"has {len(keys)} of {rule.written['key']}, but {len(amounts)} of "
+            raise scope.record.error(f"{cause}{rule.written['amount']}", "Give each an amount.")
+        chances = self._beside("probability", len(keys), scope)
+        for key, amount, chance in zip(keys, amounts or [None], chances, strict=False):
+            name = key.text()
+            if amount and amount.present:
+                yield name, amount, chance
+            elif not rule["key"].is_constant and name.casefold() not in NOTHING:
+                raise (amount or key).error(f"{name!r} has no amount", "Give it one, if only 1.")
+
+    def _beside(self, name: str, count: int, scope: Scope) -> Sequence[Node | None]:
+        """A value for each of `count` effects: one for all, or a list that runs beside theirs."""
+        value = self._rule[name]
+        nodes = value.nodes(scope) if value and count else []
+        if value.is_singular or not nodes:
+            return [nodes[0] if nodes else None] * count
+        if len(nodes) != count:
+            raise scope.record.error(f"has {count} amounts, but {len(nodes)} of {value.place}")
+        return nodes
+
+    def _line(self, scope: Scope, key: str, amount: Node, chance: Node | None) -> Line | None:
+        rule = self._rule
+        if not key:
+            if amount.tree.format == "table" and quantities.signed(amount):
+                raise amount.error("is an amount of nothing", "Name its resource, or delete it.")
+            return None
+        operation = read_operation(rule["operation"].node(scope) or scope.record, "flow")
+        factor = _factor(rule["scale"], scope, signed=True)
+        if operation == "flow":
+            is_made = quantities.signed(amount) * factor > 0
+            operation, factor = ("add", factor) if is_made else ("sup", -factor)
+        quantity = quantities.amount(amount, factor or 1, share=operation == "boost")
+        odds = chance and quantities.chance(chance, _factor(rule["probability_scale"], scope))
+        return Line(operation, key, quantity, odds) if quantity.value and factor else None
+
+
+def _factor(value: Value, scope: Scope, *, signed: bool = False) -> float:
+    node = value.node(scope) if value else None
+    if node is None or not node.present:
+        return 1.0
+    if (factor := quantities.signed(node)) < 1e-12 and not signed:
+        raise node.error("should be more than 0")
+    return factor
+
+
+def _one(name: str, value: Value, scope: Scope) -> Node | None:
+    """Of a name or a text in several languages or for several levels, the first."""
+    if name not in ("name", "description", "category"):
+        return value.node(scope)
+    node = next((node for node in value.nodes(scope) if node.present), None)
+    while node and type(node.value) in (dict, list):
+        node = next(node.children(), None)
+    return node
+
+
+def _gathered(value: Value, scope: Scope) -> Node:
+    """All the names that a value gives, as one list."""
+    scopes = numbered_scopes([value], scope)
+    nodes = [node for each in scopes for node in value.nodes(each) if node.present]
+    if len(nodes) == 1:
+        return nodes[0]
+    return Node(Tree(None, scope.record.tree.file), (), [node.text() for node in nodes] or None)
+
+
+def _not_looked_up(mapping: FileMapping) -> Iterator[Finding]:
+    for name, sought in mapping.unmatched.items():
+        yield Finding(
+            "warning",
+            "not-looked-up",
+            name,
+            f"The lookup {name} has no record for {listing(sought)}.",
+            mapping.name,
+            reason=f"Where the mapping reads ${name}, these have no value, and take the default.",
+            fix=f"Widen `each` in [lookups.{name}], or add the records to the data.",
+        )

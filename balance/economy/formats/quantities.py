@@ -1,0 +1,118 @@
+"""The numbers of a building as designers type them: `$500`, `10%`, `×1.15`, `2 min`."""
+
+import re
+from typing import NamedTuple
+
+from balance import limits
+from balance.files.tree import Node, folded
+from balance.files.write_back import Slot
+from balance.formatting import exact
+
+SECONDS = {
+    word: seconds
+    for seconds, words in {
+        0.001: "ms millis milliseconds 毫秒",
+        1: "s sec secs second seconds seconde secondes 秒",
+        60: "m mn min mins minute minutes 分 分钟",
+        3600: "h hr hrs hour hours heure heures 时 小时",
+        86400: "d j day days jour jours 天 日",
+        0: "t tick ticks turn turns tour tours 回合",  # as long as the scenario says
+    }.items()
+    for word in words.split()
+}
+
+_MARKED = re.compile(r"(?:[$€£¥￥x×]\s*)?(?P<number>[-+]?\d[\d.,\s]*?)\s*[$€£¥￥x×]?")
+_WITH_UNIT = re.compile(r"(?P<number>\d[\d.,\s]*?)\s*(?P<unit>[^\W\d]+)\.?")
+_NO_LIMIT = {"∞", "inf", "none", "unlimited", "illimité", "aucune", "无", "无限", "-1"}
+
+
+class Quantity(NamedTuple):
+    """A number, and where it is written. It is `None` if that place is still empty."""
+
+    value: float | None
+    slot: Slot
+
+
+def amount(node: Node, factor: float = 1.0, *, share: bool = False) -> Quantity:
+    """What stands in `node`, times `factor`. A `share` may be a percentage."""
+    slot = Slot(_bare(node, _MARKED), factor)
+    if share and _is_percentage(node):
+        slot = Slot(node)
+    if not node.present:
+        return Quantity(None, slot)
+    value = slot.read(slot.node.number(percent=share))
+    if not 0 <= value <= limits.AMOUNT:
+        bound = "0 or more" if value < 0 else f"less than or equal to {limits.AMOUNT:,}"
+        scaled = f", times {exact(factor)}" if factor != 1 else ""
+        found = exact(slot.written(value))
+        raise node.error(f"should be {bound} (found {found}{scaled})")
+    return Quantity(value, slot)
+
+
+def signed(node: Node) -> float:
+    return _bare(node, _MARKED).number()
+
+
+def chance(node: Node, factor: float = 1.0) -> Quantity:
+    quantity = amount(node, factor, share=True)
+    if (value := quantity.value or 0) > 1:
+        fix = f"For a percentage, write {exact(value)}%." if value <= 100 else ""
+        raise node.error(f"should be a chance from 0 to 1 (found {exact(value)})", fix)
+    return quantity
+
+
+def count(node: Node) -> Quantity:
+    quantity = amount(node)
+    if quantity.value is not None and not quantity.value.is_integer():
+        raise node.error(f"should be a whole number (found {exact(quantity.value)})")
+    return quantity
+
+
+def limit(node: Node) -> Quantity:
+    is_none = not isinstance(node.value, dict | list) and node.text().casefold() in _NO_LIMIT
+    return Quantity(None, Slot(node)) if is_none else count(node)
+
+
+def growth(node: Node) -> Quantity:
+    """A factor. `15%` is what it adds, so 1.15."""
+    value, slot = amount(node, share=True)
+    if value is not None and _is_percentage(node):
+        if value >= 1:
+            fix = f"Write the factor: {exact(value)} or {exact(1 + value)}."
+            raise node.error(f"{node.text()} could be the next price, or what is added to it", fix)
+        slot = Slot(node, offset=1)
+        value = slot.read(value)
+    return Quantity(value or None, slot)
+
+
+def duration(node: Node, unit: float, speed: float = 1.0) -> Quantity:
+    """A time, counted in `unit` seconds if it names a unit of its own."""
+    own = unit_of(node, titled=speed == 1)
+    bare = _bare(node, _WITH_UNIT) if _cell_unit(node) in SECONDS else node
+    return amount(bare, (own / unit if own and unit else 1) / speed)
+
+
+def unit_of(node: Node, *, titled: bool = True) -> float:
+    """The seconds in the unit that a time or the title of its column names; else 0."""
+    if (word := _cell_unit(node)) or not titled or node.tree.format != "table":
+        return SECONDS.get(word, 0)
+    words = re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+", str(node.steps[-1]))
+    return SECONDS.get(words[-1].casefold(), 0) if words else 0
+
+
+def _cell_unit(node: Node) -> str:
+    match = isinstance(node.value, str) and _WITH_UNIT.fullmatch(node.value)
+    return folded(match["unit"]) if match else ""
+
+
+def _is_percentage(node: Node) -> bool:
+    return isinstance(node.value, str) and node.value.rstrip().endswith(("%", "％"))
+
+
+def _bare(node: Node, form: re.Pattern[str]) -> Node:
+    """The number alone, if there is more in its text."""
+    text = node.value
+    match = isinstance(text, str) and not node.within and len(text) < 100 and form.fullmatch(text)
+    if not match or match["number"] == text.strip():
+        return node
+    return Node(node.tree, node.steps, match["number"], (text, match.span("number")))

@@ -1,0 +1,125 @@
+"""Tables that need no mapping: with a row for each effect, or for each building or recipe."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from balance.economy.formats.assembly import Draft, assemble
+from balance.economy.formats.found import Reading, passed_over
+from balance.economy.formats.sheets import long, wide
+from balance.errors import DataError, Faults
+from balance.files.folders import head
+from balance.files.tables import TABLE_SUFFIXES, WORKBOOKS, Sheet, frame_sheet, read_sheets
+from balance.files.tables.delimited import glimpse
+from balance.findings import Finding
+
+
+def read_table_file(path: Path, encoding: str | None = None, *, expected: bool = False) -> Reading:
+    """The buildings in a file. Unless they are `expected`, an unrelated table has none."""
+    if (
+        not expected
+        and path.suffix.lower() not in WORKBOOKS
+        and not holds_buildings(path, encoding)
+    ):
+        return Reading(findings=_left_out([glimpse(path, encoding)]))
+    return _read(read_sheets(path, encoding), expected=expected)
+
+
+def holds_buildings(path: Path, encoding: str | None = None) -> bool:
+    """Whether a text table's titles are those of buildings, in any encoding that Excel saves."""
+    if path.suffix.lower() not in {*TABLE_SUFFIXES} - {*WORKBOOKS}:
+        return False
+    encodings = [None] if head(path).isascii() else [encoding, "cp1252", "gb18030"]
+    return any(_is_ours(glimpse(path, each), expected=False) for each in encodings)
+
+
+def read_frame(frame: pd.DataFrame) -> Reading:
+    """The buildings in a DataFrame, whose index may be one of the columns."""
+    return _read([frame_sheet(frame)], expected=True)
+
+
+def _read(sheets: Sequence[Sheet], *, expected: bool) -> Reading:
+    ours = [sheet for sheet in sheets if _is_ours(sheet, expected=False)]
+    if expected and not ours:
+        ours = [sheet for sheet in sheets if _is_ours(sheet, expected=True)]
+        if not ours:
+            raise _no_header(min(sheets, key=lambda sheet: len(long.find_header(sheet).missing)))
+    findings = _left_out([sheet for sheet in sheets if sheet not in ours])
+    drafts: dict[Sheet, list[Draft]] = {}
+    with Faults() as faults:
+        for sheet in ours:
+            with faults.caught():
+                if long.is_long(sheet):
+                    drafts[sheet] = long.long_drafts(sheet)
+                else:
+                    drafts[sheet], notes = wide.wide_drafts(sheet)
+                    findings += notes
+    _refuse_copies(drafts)
+    if not all(sheet.hidden for sheet in drafts):
+        findings += _without_hidden(drafts)
+    reading = assemble([draft for each in drafts.values() for draft in each], "table")
+    reading.findings += findings
+    return reading
+
+
+def _is_ours(sheet: Sheet, *, expected: bool) -> bool:
+    return long.is_long(sheet) or wide.is_wide(sheet, surely=not expected)
+
+
+def _left_out(sheets: Sequence[Sheet]) -> list[Finding]:
+    """A note for each table that has costs or stores, but nothing to show that it is buildings."""
+    reason = "it has no column for a building, an input or an output"
+    fix = "title its first column 'Building'"
+    return [
+        passed_over(Path(sheet.file), reason, fix, sheet.name and f"sheet {sheet.name!r}")
+        for sheet in sheets
+        if wide.is_wide(sheet, surely=False)
+    ]
+
+
+def _no_header(sheet: Sheet) -> DataError:
+    header = long.find_header(sheet)
+    if len(header.missing) <= 2 and "operation" not in header.missing:
+        return long.missing_columns(sheet, header)
+    return wide.no_header(sheet)
+
+
+def _refuse_copies(drafts: dict[Sheet, list[Draft]]) -> None:
+    """A table that was repeated to try other numbers would add to the original."""
+    firsts: dict[tuple[str, ...], Draft] = {}
+    with Faults() as faults:
+        told: set[str] = set()
+        for draft in (draft for each in drafts.values() for draft in each):
+            for part in draft.parts:
+                for line in part.lines:
+                    identity = draft.id, part.recipe or "", line.operation, line.key
+                    first = firsts.setdefault(identity, draft)
+                    if _block(first) != _block(draft) and draft.id not in told:
+                        told.add(draft.id)
+                        what = f"{draft.id} has {line.operation} {line.key}"
+                        with faults.caught():
+                            raise draft.record.error(
+                                f"{what} in {first.record.place} too",
+                                "If one table is a copy or a proposal, move it to another file.",
+                            )
+
+
+def _block(draft: Draft) -> object:
+    """The sheet and the header that a record stands under."""
+    table = draft.record.tree
+    return table, table.header_of(draft.record.steps)  # type: ignore[attr-defined]
+
+
+def _without_hidden(drafts: dict[Sheet, list[Draft]]) -> list[Finding]:
+    """Take out the hidden sheets, none of which may speak of a building that shows."""
+    shown = {each.id for sheet in drafts if not sheet.hidden for each in drafts[sheet]}
+    findings = []
+    for sheet in [sheet for sheet in drafts if sheet.hidden]:
+        for draft in (draft for draft in drafts.pop(sheet) if draft.id in shown):
+            cause = f"this sheet is hidden, and adds to {draft.id}, which is on a visible one"
+            raise draft.record.error(cause, "Show the sheet, or move it to another workbook.")
+        note = passed_over(Path(sheet.file), "it is hidden", "show it", f"sheet {sheet.name!r}")
+        findings.append(replace(note, severity="warning"))
+    return findings
