@@ -271,7 +271,7 @@ class FileMapping:
                 scopes = self.records(rule, None if rule.texts("files") else [Path(home.file)])
             else:
                 scopes = self.records_in(rule, home)
-            self._indexes[key] = index = {}
+            index = self._indexes[key] = {}
             for scope in scopes:
                 for node in (item for found in rule["key"].nodes(scope) for item in found.items()):
                     index.setdefault(node.text(), scope.record)

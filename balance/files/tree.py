@@ -142,12 +142,12 @@ class Node:
 
     def child(self, step: str | int) -> "Node":
         """A field or an item, whether or not it is there."""
-        value = self.value
+        value: Any = self.value
         if isinstance(value, Unreadable):
             return self  # and so is all that it may hold
         home = value if isinstance(value, Reference) else self
         try:
-            inner = value[step] if isinstance(value, dict | list) else None
+            inner = None if isinstance(value, str) else value[step]
         except (LookupError, TypeError):
             inner = None
         return Node(home.tree, (*home.steps, step), inner)

@@ -150,7 +150,9 @@ class Assembly:
             file=first.record.tree.file,
             format=format,
         )
-        slots = {number: (slot,) for number, slot in self._vacant.items()}
+        slots: dict[Number, tuple[Slot, ...]] = {
+            number: (slot,) for number, slot in self._vacant.items()
+        }
         slots |= {number: tuple(each) for number, each in self._slots.items()}
         return Found(building, first.record.place, slots)
 

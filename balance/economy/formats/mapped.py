@@ -1,6 +1,7 @@
 """The buildings that a mapping finds: `[[buildings]]`, with their recipes and effects."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from balance import limits
@@ -80,7 +81,7 @@ class BuildingRule:
         return mapping.trees(self.rule, files)
 
     def drafts(self, trees: Sequence[Tree]) -> list[Draft]:
-        drafts = []
+        drafts: list[Draft] = []
         with Faults() as faults:
             for tree in trees:
                 scopes = self.rule.mapping.records_in(self.rule, tree)
@@ -173,7 +174,7 @@ class _EffectRule:
             cause = f"has {len(keys)} of {rule.written['key']}, but {len(amounts)} of "
             raise scope.record.error(f"{cause}{rule.written['amount']}", "Give each an amount.")
         chances = self._beside("probability", len(keys), scope)
-        for key, amount, chance in zip(keys, amounts or [None], chances, strict=False):
+        for key, amount, chance in zip_longest(keys, amounts, chances):
             name = key.text()
             if amount and amount.present:
                 yield name, amount, chance
@@ -202,7 +203,9 @@ class _EffectRule:
             is_made = quantities.signed(amount) * factor > 0
             operation, factor = ("add", factor) if is_made else ("sup", -factor)
         quantity = quantities.amount(amount, factor or 1, share=operation == "boost")
-        odds = chance and quantities.chance(chance, _factor(rule["probability_scale"], scope))
+        odds = (
+            quantities.chance(chance, _factor(rule["probability_scale"], scope)) if chance else None
+        )
         return Line(operation, key, quantity, odds) if quantity.value and factor else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from balance import limits
-from balance.economy.formats.assembly import Draft, Part
+from balance.economy.formats.assembly import Draft, Line, Part
 from balance.economy.formats.mapped import KINDS, BuildingRule, building_rules
 from balance.economy.formats.sheets.columns import Columns
 from balance.economy.formats.sheets.titles import Title, read_title
@@ -128,7 +128,7 @@ def _goes_on(part: Part, above: Part, record: Node) -> bool:
     return True
 
 
-def _new_lines(part: Part, above: Part) -> list:  # type: ignore[type-arg]
+def _new_lines(part: Part, above: Part) -> list[Line]:
     """Without those in merged cells, which the row above has too."""
     seen = {(line.key, line.amount.slot.node.address) for line in above.lines}
     return [line for line in part.lines if (line.key, line.amount.slot.node.address) not in seen]

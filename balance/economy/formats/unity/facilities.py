@@ -150,7 +150,7 @@ class _Reader:
         fields, file = facility.fields, str(facility.asset.path)
         raw = {name: _plain(self._value(fields, name)) for name in _PLAIN_FIELDS}
         raw["facilityId"] = self._id(facility)
-        spans = {}
+        spans: dict[Any, Any] = {}
         with Faults() as faults:
             for name in records.AMOUNT_LISTS:
                 raw[name] = []
