@@ -1,11 +1,12 @@
 """Buildings that another beats in every respect."""
 
+import math
 from collections.abc import Iterable
 
 from balance.economy.audit.survey import Survey
 from balance.economy.changes import Changes, as_changes, rounded, scaled_output
 from balance.economy.names import in_words
-from balance.economy.rules import Rates, Rules, Unit
+from balance.economy.rules import Rules, Unit
 from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.table import Relation
 from balance.findings import Finding
@@ -15,6 +16,8 @@ from balance.formatting import listing
 _RIVALS = 200
 # How far the offered fix takes a dominated building past its rival.
 _EDGE = 1.1
+# Rates this close differ only by the rounding of amounts.
+_SAME = 1e-6
 
 
 def dominated_buildings(survey: Survey) -> Iterable[Finding]:
@@ -41,15 +44,17 @@ def dominated_buildings(survey: Survey) -> Iterable[Finding]:
         for rival in rivals[product]:
             better = _advantages(traits[rival.id], traits[name])
             if better and _as_free(rival, unit) and _as_dependable(rules, rival.id, name):
+                told = dict.fromkeys(phrase.format(in_words(gains)) for phrase, gains in better)
+                respects = sum(len(gains) for _, gains in better)
                 yield Finding(
                     "warning",
                     "dominated-building",
                     name,
                     f"{names.title(name)} is never the better choice.",
                     survey.file([unit]),
-                    reason=f"{names.title(rival.id)} {listing(better)}, and is worse in nothing.",
+                    reason=f"{names.title(rival.id)} {listing(told)}, and is worse in nothing.",
                     fix=f"Give it an edge, such as more {product[1]} or a lower cost.",
-                    changes=_with_an_edge(unit, rival, *product),
+                    changes=_with_an_edge(unit, rival, respects, *product),
                 )
                 break
 
@@ -80,18 +85,20 @@ def _traits(unit: Unit) -> _Traits:
     }
 
 
-def _advantages(rival: _Traits, own: _Traits) -> list[str]:
+def _advantages(rival: _Traits, own: _Traits) -> list[tuple[str, Amounts]]:
     """How the rival is better; nothing if it is worse in any way."""
-    found = []
+    found: list[tuple[str, Amounts]] = []
     for trait in {**own, **rival}:
         theirs, ours = rival.get(trait, {}), own.get(trait, {})
-        if any(theirs.get(key, 0) < amount - 1e-9 * abs(amount) for key, amount in ours.items()):
-            return []
-        gains = Rates(theirs, ours).net
+        gains = {
+            key: theirs.get(key, 0) - ours.get(key, 0)
+            for key in {**theirs, **ours}
+            if not math.isclose(theirs.get(key, 0), ours.get(key, 0), rel_tol=_SAME)
+        }
         if any(gain < 0 for gain in gains.values()):
             return []
         found += [(trait[0], gains)] if gains else []
-    return list(dict.fromkeys(phrase.format(in_words(gains)) for phrase, gains in found))
+    return found
 
 
 def _as_free(rival: Unit, unit: Unit) -> bool:
@@ -135,10 +142,15 @@ def _size(unit: Unit, relation: Relation, key: str) -> float:
     return unit.rates(unit.recipes[:1]).made.get(key, 0.0)
 
 
-def _with_an_edge(unit: Unit, rival: Unit, relation: Relation, key: str) -> Changes | None:
-    factor = _EDGE * _size(rival, relation, key) / _size(unit, relation, key)
+def _with_an_edge(
+    unit: Unit, rival: Unit, respects: int, relation: Relation, key: str
+) -> Changes | None:
+    """More of its product than the rival has or, if that is all that it lacks, as much."""
+    factor = _size(rival, relation, key) / _size(unit, relation, key)
+    is_only_lack = respects == 1 and factor > 1
+    factor *= 1 if is_only_lack else _EDGE
     if relation == "stores":
         name, amount = unit.blueprint.parameter("stores", key), factor * unit.blueprint.stores[key]
     else:
         name, amount = scaled_output(unit.recipes[0], key, factor)
-    return as_changes({name: rounded(amount, 3)})
+    return as_changes({name: amount if is_only_lack else rounded(amount, 3)})

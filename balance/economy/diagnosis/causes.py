@@ -5,9 +5,8 @@ from collections.abc import Collection
 from enum import Enum, StrEnum, auto
 
 from balance.economy.diagnosis import experiments
-from balance.economy.diagnosis.evidence import Evidence, copies
+from balance.economy.diagnosis.evidence import Evidence, Want, copies
 from balance.economy.names import ids
-from balance.economy.rules import bounds
 
 
 class Cause(StrEnum):
@@ -101,11 +100,10 @@ def pause_cause(evidence: Evidence, building: str) -> Cause:
     return Cause.UNSTAFFED if evidence.lacks_operators(building) else Cause.PAUSED
 
 
-def cause_of_scarcity(evidence: Evidence, building: str, key: str, *, to_pay: bool) -> Cause:
-    """Why the building's turns miss the key or, with `to_pay`, why its orders wait for it."""
+def cause_of_scarcity(evidence: Evidence, want: Want) -> Cause:
     rules = evidence.rules
-    need = rules.blueprints[building].price[key] if to_pay else evidence.need(building, key)
-    if need > (room := bounds.most_capacity(rules, key)):
+    building, key, level, room, to_pay = want
+    if level > room:
         return Cause.STORAGE if room else Cause.NO_CONTAINER
 
     suspects = _suspects(evidence, key)
@@ -116,8 +114,7 @@ def cause_of_scarcity(evidence: Evidence, building: str, key: str, *, to_pay: bo
     stoppage = _main_stoppage(evidence, key, suspects)
     if stoppage and not evidence.supply(key):
         return stoppage
-    metric = f"{'wait_ticks' if to_pay else 'shortage_rate'}.{building}.{key}"
-    reliefs = _reliefs(evidence, key, metric, suspects)
+    reliefs = _reliefs(evidence, key, want.metric, suspects)
     if cause := _likeliest(reliefs, _DECISIVE) or stoppage:
         return cause
 

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import networkx as nx
 
 from balance.economy.diagnosis.experiments import Experiment, full_staff, making
 from balance.economy.names import Names, ids
-from balance.economy.rules import Recipe, Unit
+from balance.economy.rules import Recipe, Unit, bounds
 from balance.economy.rules.table import Flow
 from balance.economy.rules.triggers import Switch
 from balance.economy.trials import Trials, mean
@@ -18,6 +19,20 @@ from balance.montecarlo.estimate import Estimate
 _Played = dict[tuple[Experiment, str], Estimate | None]
 
 _PLAYED: WeakKeyDictionary[Estimate, _Played] = WeakKeyDictionary()
+
+
+class Want(NamedTuple):
+    """A key that a building's turns miss, or that its orders wait for."""
+
+    building: str
+    key: str
+    level: float  # what must be there at once
+    room: float  # the most that the key can hold at that time
+    is_price: bool = False
+
+    @property
+    def metric(self) -> str:
+        return f"{'wait_ticks' if self.is_price else 'shortage_rate'}.{self.building}.{self.key}"
 
 
 class Evidence(Trials):
@@ -93,9 +108,16 @@ class Evidence(Trials):
         needing = (recipe for recipe in recipes if key in recipe.needs)
         return min(needing, key=lambda recipe: recipe.needs[key], default=None)
 
-    def need(self, building: str, key: str) -> float:
+    def need(self, building: str, key: str) -> Want:
         """The least level of the key that lets a turn use it."""
-        return self.rules.blueprints[building].needs(self.easiest(building, key))[key]
+        level = self.rules.blueprints[building].needs(self.easiest(building, key))[key]
+        return Want(building, key, level, bounds.most_capacity(self.rules, key))
+
+    def price(self, building: str, key: str) -> Want:
+        """Its own storage, and that of its upgrades, comes too late to hold its price."""
+        unbuilt = [name for name in self.setup.catalogue.chain(building) if not self.turns(name)]
+        room = bounds.most_capacity(self.rules, key, without=unbuilt)
+        return Want(building, key, self.rules.blueprints[building].price[key], room, is_price=True)
 
     def is_threshold(self, building: str, key: str) -> bool:
         """Whether the building asks for more of the key than it takes."""

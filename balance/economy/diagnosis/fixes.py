@@ -191,7 +191,7 @@ def _seeds(evidence: Evidence, key: str) -> Iterator[Fix]:
         return
     maker, rules = min(starved, key=lambda name: len(lacking[name])), evidence.rules
     for turns in (1, 10, 100):
-        seed = {k: rules.start(k) + turns * evidence.need(maker, k) for k in lacking[maker]}
+        seed = {k: rules.start(k) + turns * evidence.need(maker, k).level for k in lacking[maker]}
         advice = f"Give more {listing(seed)} in [start] ({in_words(seed)})"
         yield Fix(advice, change.starting_with(rules, seed))
 

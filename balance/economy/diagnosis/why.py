@@ -15,7 +15,7 @@ from balance.economy.diagnosis.causes import (
     main_trouble,
     stopped_share,
 )
-from balance.economy.diagnosis.evidence import Evidence
+from balance.economy.diagnosis.evidence import Evidence, Want
 from balance.errors import DataError, suggest
 from balance.montecarlo.estimate import Estimate
 
@@ -115,27 +115,26 @@ class _Tracer:
             self.links.append(Link(building, key, Cause.UPSTREAM, math.nan, ""))
             return None
         self._seen.add(building)
-        evidence, metric = self.evidence, f"shortage_rate.{building}.{key}"
-        cause = cause_of_scarcity(evidence, building, key, to_pay=False)
-        lacks = f"lacks {key} in {evidence.text(metric)} of its turns"
-        link = Link(building, key, cause, evidence.value(metric), lacks)
-        return self._scarce(link, evidence.need(building, key))
+        evidence, want = self.evidence, self.evidence.need(building, key)
+        cause = cause_of_scarcity(evidence, want)
+        lacks = f"lacks {key} in {evidence.text(want.metric)} of its turns"
+        return self._scarce(Link(building, key, cause, evidence.value(want.metric), lacks), want)
 
-    def _scarce(self, link: Link, need: float) -> Question | None:
+    def _scarce(self, link: Link, want: Want) -> Question | None:
         """Completes a link whose detail so far says only what the building wants."""
         building, key, cause = link[:3]
-        want = f"{self.title(building)} {link.detail}"
+        lack = f"{self.title(building)} {link.detail}"
         if cause in STOPPAGES:
             supplier = culprit(self.evidence, cause, key, self._seen)
             if supplier not in self._seen or cause not in (Cause.UPSTREAM, Cause.NOT_BUILT):
                 state = _STATES.get(cause, "not at work")
-                detail = f"{want}, because {self.title(supplier)} is {state}."
+                detail = f"{lack}, because {self.title(supplier)} is {state}."
                 shown = cause if cause is Cause.UPSTREAM else Cause.SUPPLIER_STOPPED
                 self.links.append(link._replace(cause=shown, detail=detail))
                 return supplier, cause, key
             cause = Cause.LOOP
-        detail = wording.explain_scarcity(self.evidence, building, key, cause, need)
-        self.links.append(link._replace(cause=cause, detail=detail, want=f"{want}."))
+        detail = wording.explain_scarcity(self.evidence, want, cause)
+        self.links.append(link._replace(cause=cause, detail=detail, want=f"{lack}."))
         return None
 
     def _not_built(self, building: str, owed: str) -> Question | None:
@@ -169,8 +168,9 @@ class _Tracer:
         detail = wording.explain_price(evidence, building, key)
         link = Link(building, key, Cause.UNAFFORDABLE, share, detail)
         self.links.append(link)
-        cause = cause_of_scarcity(evidence, building, key, to_pay=True)
-        # An upgrade that makes or stores more of what it costs is only dear, if some comes in.
+        want = evidence.price(building, key)
+        cause = cause_of_scarcity(evidence, want)
+        # An upgrade that makes more of what it costs is only dear, if some comes in.
         would_pay_itself = (
             cause is Cause.NOT_BUILT
             and evidence.supply(key) > 0
@@ -179,7 +179,7 @@ class _Tracer:
         if cause is Cause.UNAFFORDABLE or would_pay_itself:
             return None
         further = link._replace(cause=cause, detail=f"waits for {key}")
-        return self._scarce(further, self.rules.blueprints[building].price[key])
+        return self._scarce(further, want)
 
     def _stopped(self, building: str, cause: Cause, owed: str) -> None:
         evidence = self.evidence

@@ -1,7 +1,7 @@
 """The sentence for each measure, and for each cause."""
 
 from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste
-from balance.economy.diagnosis.evidence import Evidence
+from balance.economy.diagnosis.evidence import Evidence, Want
 from balance.economy.diagnosis.experiments import making
 from balance.economy.names import Names, in_words, rough
 from balance.economy.rules import Rules, bounds
@@ -47,15 +47,16 @@ def abridged(steps: list[str], gap: str) -> list[str]:
     return [*steps[:_STEPS_AT_EACH_END], gap, *steps[-_STEPS_AT_EACH_END:]]
 
 
-def explain_scarcity(evidence: Evidence, building: str, key: str, cause: Cause, need: float) -> str:
-    """Why `building` does not find `need` of `key`, for a cause that is a root."""
+def explain_scarcity(evidence: Evidence, want: Want, cause: Cause) -> str:
+    """Why a building does not find what it wants, for a cause that is a root."""
+    building, key, need, room, _ = want
     rules, names = evidence.rules, evidence.names
     title, makers = names.title(building), names.titles(evidence.makers(key))
     start = number(min(rules.start(key), bounds.most_at_start(rules, key)))
     match cause:
         case Cause.NO_CONTAINER:
             return f"Nothing stores {key}, so there is never any to take."
-        case Cause.STORAGE if need > (room := bounds.most_capacity(rules, key)):
+        case Cause.STORAGE if need > room:
             return (
                 f"The storage for {key} holds {number(room)}, and {title} needs {number(need)} "
                 "at once."

@@ -1,5 +1,8 @@
 """Small economies written in a line or two."""
 
+from pathlib import Path
+
+import balance
 from balance.economy.model import Economy
 from balance.economy.scenario import read_scenario
 from balance.economy.spec import OPERATIONS, Building, Catalogue, Effect
@@ -7,12 +10,26 @@ from balance.economy.spec import OPERATIONS, Building, Catalogue, Effect
 POOLS = {"beer", "water", "power"}
 
 
-def building(name, **fields):
-    """`building("PUMP", sup={"power": 2}, add={"water": 10})`. Keys in POOLS are pools."""
+def building(name, recipes=None, **fields):
+    """`building("PUMP", sup={"power": 2}, add={"water": 10})`. Keys in POOLS are pools.
+
+    `recipes` holds more such effects, by recipe. With `probability`, every output has that chance.
+    """
+    chance = fields.pop("probability", 1)
+    own = {operation: fields.pop(operation, {}) for operation in OPERATIONS}
     effects = tuple(
-        Effect(operation, key, amount, stock=key not in POOLS)
-        for operation in OPERATIONS
-        for key, amount in fields.pop(operation, {}).items()
+        Effect(
+            operation,
+            key,
+            amount,
+            key not in POOLS,
+            "",
+            recipe,
+            chance if operation == "add" else 1,
+        )
+        for recipe, operations in {"": own, **(recipes or {})}.items()
+        for operation, amounts in operations.items()
+        for key, amount in amounts.items()
     )
     return Building(name, name, effects, file=f"{name}.json", **fields)
 
@@ -23,3 +40,7 @@ def economy(*buildings, **scenario):
         scenario["build"] = [{"id": it} if isinstance(it, str) else it for it in scenario["build"]]
     catalogue = Catalogue("sketch", {each.id: each for each in buildings})
     return Economy(catalogue, read_scenario({"ticks": 100} | scenario)[0])
+
+
+def worked_case(name):
+    return balance.load(next(Path(__file__).parents[2].glob(f"cases/faults/{name}")))

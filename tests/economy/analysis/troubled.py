@@ -31,6 +31,8 @@ def thirsty(cause):
     return [("BAR", "beer", cause)]
 
 
+CIDER = {"sup": {"apple": 1}, "add": {"cider": 1}}
+ALE = {"sup": {"malt": 1}, "add": {"beer": 10}}
 NIGHTS = {"efficiency": 2, "environment": [1] * 10 + [0] * 10}
 
 CASES = {
@@ -82,6 +84,90 @@ CASES = {
     "catalyst": (
         economy(building("BAR", sup={"yeast": 1}, add={"yeast": 2})),
         [("BAR", "yeast", "loop")],
+    ),
+    "slow cycle": (town(pump={"speed": 0.5}), dry("too little production")),
+    "first batch": (
+        economy(
+            building("TAP", add={"ale": 200}, cycle_times={"": 20}),
+            building("BAR", sup={"ale": 10}),
+        ),
+        [("BAR", "ale", "too little at the start")],
+    ),
+    "big batch": (
+        economy(building("TAP", add={"beer": 50}, cycle_times={"": 5}), BAR, capacity={"beer": 20}),
+        thirsty("too little storage"),
+    ),
+    "rare find": (
+        economy(
+            building("TAP", add={"ale": 10}, probability=0.3), building("BAR", sup={"ale": 10})
+        ),
+        [("BAR", "ale", "too little production")],
+    ),
+    "unpaid wages": (
+        economy(
+            building("TAP", add={"beer": 10}, upkeep={"gold": 1}),
+            BAR,
+            start={"gold": 20},
+            capacity={"beer": 20},
+        ),
+        [("BAR", "beer", "upstream shortage"), ("TAP", "gold", "starting stock ran out")],
+    ),
+    "sour beer": (
+        economy(
+            building("TAP", add={"ale": 100}, cycle_times={"": 10}),
+            building("BAR", sup={"ale": 10}),
+            start={"ale": 100},
+            decay={"ale": 0.2},
+        ),
+        [("BAR", "ale", "decay")],
+    ),
+    "full of mash": (
+        economy(
+            building("TAP", add={"beer": 10, "mash": 1}),
+            BAR,
+            capacity={"beer": 20, "mash": 10},
+            idle_when_full=True,
+        ),
+        [("BAR", "beer", "supplier stopped"), ("TAP", "mash", "no room for its output")],
+    ),
+    "held beer": (
+        economy(
+            building("TAP", add={"beer": 20}),
+            BAR,
+            build=["TAP", "BAR"],
+            capacity={"beer": 20},
+            idle_when_full=True,
+            event=[{"tick": 10, "every": 20, "pause": ["TAP"]}, {"every": 20, "resume": ["TAP"]}],
+        ),
+        [("BAR", "beer", "supplier stopped"), ("TAP", "beer", "paused")],
+    ),
+    "cider first": (
+        economy(
+            building("TAP", recipes={"cider": CIDER, "ale": {"add": {"beer": 10}}}),
+            BAR,
+            start={"apple": 80},
+            capacity={"beer": 20},
+        ),
+        [("BAR", "beer", "supplier stopped"), ("TAP", "beer", "runs another recipe")],
+    ),
+    "one line dry": (
+        economy(
+            building("TAP", recipes={"cider": CIDER, "ale": ALE}, parallel=True),
+            BAR,
+            start={"apple": 0, "malt": 50},
+            capacity={"beer": 20},
+        ),
+        [("BAR", "beer", "upstream shortage"), ("TAP", "malt", "starting stock ran out")],
+    ),
+    "booster idle": (
+        economy(
+            building("TAP", add={"beer": 5}),
+            building("YEAST", boost={"beer": 1}, operators=3),
+            BAR,
+            residents=2,
+            capacity={"beer": 20},
+        ),
+        [("BAR", "beer", "supplier stopped"), ("YEAST", "beer", "unstaffed")],
     ),
     "tank unbuilt": (
         economy(

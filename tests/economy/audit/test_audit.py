@@ -3,7 +3,7 @@
 import pytest
 
 import balance
-from tests.economy.analysis.sketch import building, economy
+from tests.economy.analysis.sketch import building, economy, worked_case
 
 BREW = building("BREW", add={"beer": 10})
 BAR = building("BAR", sup={"beer": 10})
@@ -20,6 +20,20 @@ CATALYST = building("STILL", check={"yeast": 1}, sup={"ore": 1}, add={"yeast": 1
 
 def deep(cost=10, ore=20, **fields):
     return building("DEEP", add={"ore": ore}, cost={"ore": cost}, **fields)
+
+
+RYE = {"sup": {"flour": 2}, "add": {"bread": 1}}
+CAKE = {"sup": {"flour": 2, "egg": 1}, "add": {"cake": 1}}
+OVEN = building("OVEN", recipes={"rye": RYE, "cake": CAKE})
+LARDER = {"flour": 1000, "egg": 1000}
+DOUBLER = building("DOUBLER", sup={"gold": 2}, add={"gold": 3})
+SLOW = building("SLOW", add={"ore": 10}, cycle_times={"": 101})
+CREW = building("CREW", add={"ore": 1}, operators=3)
+
+
+def forge(**entry):
+    """It has ore for half of the run."""
+    return economy(FORGE, start={"ore": 500}, build=[{"id": "FORGE"} | entry])
 
 
 def ordered(name):
@@ -74,9 +88,140 @@ FIRES = [
     ("long-build-time", "warning", "DEEP", economy(PIT, deep(build_time=26), build=UPGRADED)),
     ("order-dependent", "warning", "BAR", economy(VAT, BAR, BREW, ticks=10)),
     ("order-dependent", "info", "BAR", economy(VAT, BAR, BREW, ticks=1000)),
+    ("nothing-happens", "warning", "scenario", economy(building("HUT", cost={"gold": 1}))),
+    ("nothing-happens", "warning", "scenario", economy(MINE, build=[{"id": "MINE", "count": 0}])),
+    ("nothing-happens", "warning", "scenario", economy(MINE, build=[{"id": "MINE", "speed": 0}])),
+    ("nothing-happens", "warning", "scenario", economy(FARM, SMITH)),
+    ("shut-out-recipe", "warning", "OVEN", economy(OVEN, start=LARDER)),
+    (
+        "shut-out-recipe",
+        "warning",
+        "OVEN",
+        economy(OVEN, start={"flour": 1000}, build=[{"id": "OVEN", "recipes": ["cake", "rye"]}]),
+    ),
+    (
+        "small-pool",
+        "warning",
+        "beer",
+        economy(BREW, BAR, capacity={"beer": 15}).replace({"BREW.count": 2, "BAR.speed": 2}),
+    ),
+    ("long-cycle-time", "warning", "SLOW", economy(SLOW)),
+    ("crew-too-large", "warning", "CREW", economy(CREW, residents=2)),
+    ("no-container", "error", "power", economy(building("LAMP", upkeep={"power": 1}))),
+    (
+        "no-container",
+        "warning",
+        "beer",
+        economy(building("PUB", recipes={"ale": {"sup": {"beer": 1}}, "rye": RYE})),
+    ),
+    (
+        "need-above-capacity",
+        "error",
+        "beer",
+        economy(BREW, building("PUB", sup={"beer": 6}, upkeep={"beer": 6}), capacity={"beer": 10}),
+    ),
+    ("never-produced", "warning", "water", worked_case("start-above-cap")),
+    ("never-produced", "warning", "ore", forge(at=30)),
+    ("never-produced", "warning", "ore", forge(at=70, speed=2)),
+    ("never-produced", "info", "ore", forge(breakdown=0.5)),
+    (
+        "never-produced",
+        "warning",
+        "pay",
+        economy(building("A", upkeep={"pay": 1}), start={"pay": 9}),
+    ),
+    ("upgrade-never-affordable", "warning", "s3", worked_case("storage-trap")),
+    (
+        "order-never-affordable",
+        "warning",
+        "BIG",
+        economy(
+            BREW,
+            VAT,
+            building("BIG", keep={"beer": 500}, cost={"beer": 51}),
+            build=["BREW", "VAT", ordered("BIG")],
+        ),
+    ),
+    (
+        "loop-cannot-start",
+        "warning",
+        "MILL",
+        economy(
+            building(
+                "MILL",
+                parallel=True,
+                recipes={
+                    "dig": {"add": {"ore": 1}},
+                    "sow": {"sup": {"seed": 1}, "add": {"seed": 1}},
+                },
+            )
+        ),
+    ),
+    (
+        "something-from-nothing",
+        "warning",
+        "EVEN",
+        economy(building("EVEN", sup={"x": 2}, add={"x": 2}), building("UP", boost={"x": 0.5})),
+    ),
+    (
+        "dominated-building",
+        "warning",
+        "LAZY",
+        economy(MINE, building("LAZY", add={"ore": 30}, cycle_times={"": 4})),
+    ),
+    (
+        "dominated-building",
+        "warning",
+        "LUCKY",
+        economy(MINE, building("LUCKY", add={"ore": 30}, probability=0.2)),
+    ),
 ]
 
 SILENT = [
+    ("nothing-happens", economy(MINE)),
+    ("nothing-happens", economy(building("LAMP", upkeep={"oil": 1}))),
+    (
+        "shut-out-recipe",
+        economy(OVEN, start=LARDER, build=[{"id": "OVEN", "recipes": ["cake", "rye"]}]),
+    ),
+    ("shut-out-recipe", economy(OVEN, build=["OVEN", {"id": "OVEN", "recipes": ["cake"]}])),
+    ("shut-out-recipe", economy(building("HOME", recipes={"a": RYE, "b": CAKE}, parallel=True))),
+    ("small-pool", economy(BREW, BAR, capacity={"beer": 10}).replace({"BREW.count": 9})),
+    ("long-cycle-time", economy(SLOW, time_per_tick=2)),
+    ("crew-too-large", economy(CREW, residents=2, event=[{"tick": 9, "residents": 3}])),
+    ("never-produced", worked_case("late-consumer")),
+    ("never-produced", forge(speed=0.5)),
+    ("never-produced", forge(count={"min": 0, "max": 1})),
+    (
+        "never-produced",
+        economy(
+            building("A", sup={"ore": 1}, upgrade_target="B"),
+            building("B"),
+            start={"ore": 50},
+            build=[{"id": "A", "upgrade_at": [51]}],
+        ),
+    ),
+    (
+        "never-produced",
+        economy(
+            building("A", recipes={"rye": RYE, "rest": {"add": {"joy": 1}}}), start={"flour": 9}
+        ),
+    ),
+    ("never-used", economy(MINE, building("A", upkeep={"ore": 1}))),
+    ("upgrade-never-affordable", worked_case("storage-trap").replace({"s3.cost.honey": 169})),
+    (
+        "upgrade-never-affordable",
+        economy(PIT, deep(1500), building("UP", boost={"ore": 1}), build=[*UPGRADED, "UP"]),
+    ),
+    ("something-from-nothing", worked_case("weak-loop")),
+    ("something-from-nothing", economy(DOUBLER, event=[{"tick": 1, "tech": {"DOUBLER": 0.5}}])),
+    ("something-from-nothing", economy(DOUBLER, decay={"gold": 0.5})),
+    ("something-from-nothing", economy(building("A", sup={"x": 2}, add={"x": 3}, probability=0.5))),
+    ("something-from-nothing", economy(building("A", sup={"x": 2}, add={"x": 3}, upkeep={"x": 1}))),
+    ("something-from-nothing", economy(building("MINT", add={"gold": 3}, upkeep={"gold": 1}))),
+    ("dominated-building", economy(MINE, building("A", add={"ore": 5}, boost={"steel": 0.1}))),
+    ("dominated-building", economy(MINE, building("A", add={"ore": 20}, upkeep={"pay": 1}))),
+    ("dominated-building", economy(MINE, building("A", add={"ore": 20}, cycle_times={"": 2}))),
     ("too-large", economy(deep(ore=10**10))),
     ("no-container", economy(BREW, BAR, VAT)),
     ("no-container", economy(BREW, BAR, MINE, build=["MINE"])),
@@ -140,6 +285,30 @@ def test_it_stays_silent(code, game):
 
 def test_every_code_is_tested_both_ways():
     assert {case[0] for case in FIRES} == {case[0] for case in SILENT}
+
+
+@pytest.mark.parametrize(("code", "severity", "subject", "game"), FIRES)
+def test_its_changes_remove_it(code, severity, subject, game):
+    found = game.findings.query("code == @code").iloc[0]
+    assert found["reason"]
+    assert found["fix"]
+    if found["changes"]:
+        assert code not in set(game.replace(found["changes"]).findings["code"])
+
+
+def test_a_start_above_the_capacity_lasts_as_long_as_what_is_left_of_it():
+    game = worked_case("start-above-cap")
+    found = game.findings.set_index("code").loc["never-produced"]
+    assert "The 10 given lasts 10 of 100 ticks" in found["reason"]
+    assert game.simulate().buildings.loc["user", "first_penurie"] == 11
+    assert game.replace(found["changes"]).simulate().buildings.loc["user", "penurie_rate"] == 0
+
+
+def test_a_store_that_is_too_small_for_its_own_upgrade_is_named():
+    game = worked_case("storage-trap")
+    found = game.findings.set_index("code").loc["upgrade-never-affordable"]
+    assert "173 honey, and the storage that can be had before it holds 169" in found["reason"]
+    assert game.replace(found["changes"]).simulate().buildings.loc["s3", "built_rate"] == 1
 
 
 def test_a_finding_names_the_file_and_the_figures():

@@ -1,9 +1,11 @@
+import re
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import balance
-from tests.economy.analysis.sketch import building, economy
+from tests.economy.analysis.sketch import building, economy, worked_case
 from tests.economy.analysis.troubled import BAR, BREW, CASES, PUMP, ROOM, played, town
 
 CURES = {
@@ -23,7 +25,7 @@ def test_a_healthy_colony_has_no_problem():
 
 @pytest.mark.parametrize("case", CASES)
 def test_one_root_is_told_once(case):
-    assert len(told(CASES[case][0])) == 1
+    assert len(told(CASES[case][0])) == 1 + (case == "one line dry")  # and its other line
 
 
 @pytest.mark.parametrize(
@@ -38,11 +40,96 @@ def test_one_root_is_told_once(case):
         ("few people", "requires to 49: then BAR is short in 0 %"),
     ],
 )
-def test_the_mend_is_concrete(case, words):
+def test_the_fix_is_concrete(case, words):
     assert words in played(CASES[case][0]).problems["message"][0]
 
 
-def test_a_mend_that_is_not_enough_says_so():
+@pytest.mark.parametrize("case", CASES)
+def test_the_changes_do_what_the_fix_says(case):
+    game = CASES[case][0]
+    problem = played(game).problems.iloc[0]
+    assert all(problem[["problem", "reason", "fix"]].str.endswith("."))
+    said = re.search(r"then (\w+) is short in (.*) of its turns", problem["fix"])
+    if said and problem["changes"]:
+        assert (
+            played(game.replace(problem["changes"])).describe(f"penurie_rate.{said[1]}") == said[2]
+        )
+
+
+@pytest.mark.parametrize(
+    ("case", "changes"),
+    [
+        ("few pumps", {"PUMP.count": 2}),
+        ("slow cycle", {"PUMP.count": 2}),
+        ("small tank", {"capacity.water": 100}),
+        ("nobody", {"residents": 1}),
+        ("booster idle", {"residents": 3}),
+        ("late pump", {"PUMP.at": 1}),
+        ("no pump", {"PUMP.count": 1}),
+        ("few people", {"BAR.check.people": 49}),
+        ("first batch", {"start.ale": 200}),
+        ("bar first", None),
+        ("exodus", None),
+    ],
+)
+def test_a_fix_is_data_where_parameters_can_say_it(case, changes):
+    assert played(CASES[case][0]).problems["changes"][0] == changes
+
+
+@pytest.mark.parametrize("factor", ["tech", "efficiency", "boost", "speed"])
+def test_enough_that_comes_late_is_a_low_start_whatever_raises_it(factor):
+    game = worked_case("tech-or-efficiency")
+    if factor != "tech":
+        game = game.with_scenario(event=[])
+        lens = {"building": ["lens"], "operation": ["boost"], "key": ["power"], "amount": [1]}
+        changes = {"lens.count": 1} if factor == "boost" else {f"sun.{factor}": 2}
+        game = game.extend(pd.DataFrame(lens)).replace(changes)
+    result = played(game)
+    assert list(result.why("user")["cause"]) == ["too little at the start"]
+    assert played(game.replace(result.problems["changes"][0])).problems.empty
+
+
+def test_a_store_that_cannot_hold_the_price_of_its_upgrade_is_the_cause():
+    game = worked_case("storage-trap")
+    result = played(game)
+    assert list(result.why("s3")["cause"]) == ["cannot afford", "too little storage"]
+    cured = played(game.replace(result.problems["changes"][0]))
+    assert cured.buildings.loc["s3", "built_rate"] == 1
+
+
+def test_a_colony_in_which_nothing_flows_has_a_problem():
+    for game in (
+        economy(building("HUT")),
+        economy(building("A", add={"x": 1}, cycle_times={"": 999})),
+    ):
+        assert told(game) == [("nothing-happens", "scenario")]
+        assert played(game).verdict == "1 problem found in play."
+
+
+def test_to_wait_for_room_is_a_problem_only_if_nothing_makes_room():
+    tap, settings = (
+        building("TAP", add={"beer": 30}),
+        {"capacity": {"beer": 30}, "idle_when_full": True},
+    )
+    assert told(economy(tap, **settings)) == [("blocked", "TAP")]
+    served = economy(tap, BAR, **settings)
+    assert told(served) == []
+    assert "only about 10 a tick goes to BAR" in played(served).why("TAP")["detail"][0]
+    assert told(served.with_scenario(targets={"idle_rate.TAP": {"max": 0.1}})) == [
+        ("blocked", "TAP")
+    ]
+
+
+def test_waste_by_decay_is_not_blamed_on_storage():
+    game = economy(
+        building("FARM", add={"fish": 10}), building("INN", sup={"fish": 2}), decay={"fish": 0.1}
+    )
+    problem = played(game).problems.iloc[0]
+    assert "10 % of what is in store spoils" in problem["reason"]
+    assert played(game.replace(problem["changes"])).problems.empty
+
+
+def test_a_fix_that_is_not_enough_says_so():
     game = economy(
         building("MINE", add={"ore": 1}),
         building("MINT", add={"gold": 1}),

@@ -64,3 +64,32 @@ def test_an_entry_with_no_copies_is_a_lever(emptied):
 )
 def test_the_less_usual_metrics_have_their_own_levers(metric, first):
     assert balance.load_economy(balance.example("outpost")).levers([metric])[0] == first
+
+
+def test_every_rule_of_production_has_its_levers():
+    dig = {"sup": {"fuel": 1}, "add": {"ore": 4}}
+    game = economy(
+        building(
+            "MINE", recipes={"dig": dig}, cycle_times={"dig": 3}, probability=0.5, operators=2
+        ),
+        building("WELL", add={"fuel": 1}),
+        building("SHRINE", boost={"ore": 0.1}),
+        building("FORGE", upkeep={"ore": 2}),
+        decay={"ore": 0.1},
+        residents=1,
+    )
+    assert set(game.levers(["penurie_rate.FORGE"])) >= {
+        *("MINE.dig.add.ore", "MINE.dig.probability.ore", "MINE.dig.cycle_time", "MINE.speed"),
+        *("MINE.dig.sup.fuel", "MINE.operators", "SHRINE.count", "SHRINE.boost.ore"),
+        *("FORGE.upkeep.ore", "decay.ore"),
+    }
+
+
+def test_a_line_that_waits_for_room_needs_users_or_storage():
+    game = economy(
+        building("TAP", add={"beer": 3}),
+        building("BAR", sup={"beer": 1}),
+        capacity={"beer": 9},
+        idle_when_full=True,
+    )
+    assert game.levers(["idle_rate.TAP"])[:2] == ["BAR.count", "capacity.beer"]
