@@ -231,6 +231,19 @@ class Model(ABC, Generic[ResultT]):
         self.require_parameters(changes.keys())
         return self._unwritable(changes)
 
+    def fixed_in_files(self, names: Iterable[str]) -> dict[str, str]:
+        """Those of these parameters that could not be written back at any value, and why."""
+        reasons: dict[str, str] = {}
+        for name in names:
+            spec = self.parameter_specs[name]
+            # The nearest whole number, as every field can hold one.
+            whole = (
+                (math.floor(spec.value) + 1, math.ceil(spec.value) - 1) if spec.value >= 0 else ()
+            )
+            for other in [value for value in whole if spec.low <= value <= spec.high][:1]:
+                reasons |= self._unwritable({name: other})
+        return reasons
+
     def _unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
         return {}
 

@@ -9,6 +9,7 @@ import balance
 from balance.cli.options import (
     Bots,
     GameSource,
+    MappingFile,
     ReportFile,
     Runs,
     Scheduler,
@@ -71,6 +72,7 @@ def report(
         bool, typer.Option("--quick", help="Leave out the sections that need more simulations.")
     ] = False,
     settings: SettingsFile = None,
+    mapping: MappingFile = None,
     bots: Bots = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -78,7 +80,7 @@ def report(
     """Play a game and write what is wrong with it as one HTML file."""
     from balance.reporting import report_path
 
-    model = load(source, settings)
+    model = load(source, settings, mapping)
     output = report_path(output or REPORTS / f"{file_stem(model.name)}.html")
     with playing(seed, workers, scheduler, bots) as keywords:
         result = None if model.unplayable else model.simulate(runs, **keywords)
@@ -93,6 +95,7 @@ def check(
     runs: Runs = 1000,
     seed: Seed = 0,
     settings: SettingsFile = None,
+    mapping: MappingFile = None,
     bots: Bots = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -100,7 +103,7 @@ def check(
     """Audit a game and judge its targets. Exits with 1 on an error or a missed target."""
     from balance.cli.checking import Check
 
-    model = load(source, settings)
+    model = load(source, settings, mapping)
     with playing(seed, workers, scheduler, bots) as keywords:
         outcome = Check.of(model, runs, **keywords)
     print(outcome.as_json() if as_json else "\n".join(outcome.lines()))
@@ -115,6 +118,7 @@ def compare(
     runs: Runs = 1000,
     seed: Seed = 0,
     settings: SettingsFile = None,
+    mapping: MappingFile = None,
     bots: Bots = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -122,7 +126,7 @@ def compare(
     """Write a report of what an edit changed, beyond noise."""
     from balance.reporting import report_path
 
-    old, new = load(before, settings), load(after, settings)
+    old, new = load(before, settings, mapping), load(after, settings, mapping)
     output = report_path(output or REPORTS / f"{file_stem(old.name)}-comparison.html")
     with playing(seed, workers, scheduler, bots) as keywords:
         comparison = balance.compare(old, new, runs=runs, **keywords)
@@ -148,6 +152,7 @@ def tune(
     runs: Runs = 1000,
     seed: Seed = 0,
     settings: SettingsFile = None,
+    mapping: MappingFile = None,
     bots: Bots = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -155,11 +160,13 @@ def tune(
     """Find the smallest change that meets the targets, and write the changed data."""
     from balance.reporting import report_path
 
-    model = load(source, settings)
+    model = load(source, settings, mapping)
     if not model.targets:
         fix = "Add [targets] to its scenario.toml or rules.toml; `balance init` writes one."
         raise DataError("has no targets to tune to", file=source, fix=fix)
     bounds = _bounds(model, vary) if vary else None
+    for name, reason in model.fixed_in_files(bounds or ()).items():
+        raise DataError(reason, file=source, place=name, fix="Vary another number.")
     output = output or _beside(source, model)
     unused_folder(output, outside=source)
     if report_file:
@@ -199,6 +206,7 @@ def lab(
     source: Annotated[
         str | None, typer.Argument(metavar="[SOURCE]", help="The game of the first notebook.")
     ] = None,
+    mapping: MappingFile = None,
 ) -> None:
     """Copy the notebooks here, overwriting none, and open JupyterLab. Its options pass through."""
     from balance.cli.home import jupyter_state
@@ -209,7 +217,7 @@ def lab(
         options = [source, *options]
         source = None
     with jupyter_state():
-        status = open_lab(source, options)
+        status = open_lab(source, options, mapping)
     raise typer.Exit(status)
 
 

@@ -25,14 +25,14 @@ FIRST = "01-start.ipynb"
 _SOURCE_LINE = re.compile(r"^SOURCE *=.*$", re.MULTILINE)
 
 
-def open_lab(source: str | None, options: list[str]) -> int:
+def open_lab(source: str | None, options: list[str], mapping: Path | None = None) -> int:
     """Run JupyterLab with these options until it is stopped, and return its exit status.
 
     A URL's login and query reach the notebook's kernel in the environment, and are not saved.
     """
     if stray := next((option for option in options if _has_secrets(option)), None):
         raise DataError("would be passed to JupyterLab", file=stray, fix="Put the source first.")
-    notebook = copy_notebooks(source)
+    notebook = copy_notebooks(source, mapping)
     print(f"Opening {notebook}", flush=True)
     whole_url = {URL_VARIABLE: source} if source and _has_secrets(source) else {}
     status = _run(lab_command(notebook, options), os.environ | whole_url)
@@ -51,11 +51,13 @@ def lab_command(notebook: Path, options: list[str]) -> list[str]:
     return [sys.executable, "-m", "jupyterlab", str(notebook), *address, *options]
 
 
-def copy_notebooks(source: str | None) -> Path:
+def copy_notebooks(source: str | None, mapping: Path | None = None) -> Path:
     """Copy the missing notebooks into `notebooks` here, and return the one to open."""
     originals, here = bundled("notebooks"), Path.cwd()
     folder = here if here.name == "notebooks" else here / "notebooks"
-    first = folder / FIRST if source is None else _first_notebook(originals, folder, source)
+    first = (
+        folder / FIRST if source is None else _first_notebook(originals, folder, source, mapping)
+    )
     for original in sorted(originals.glob("*.ipynb")):
         if not (folder / original.name).exists():
             # The bytes alone: an installed file may be read-only, and its copy must not be.
@@ -63,14 +65,16 @@ def copy_notebooks(source: str | None) -> Path:
     return first
 
 
-def _first_notebook(originals: Path, folder: Path, source: str) -> Path:
+def _first_notebook(originals: Path, folder: Path, source: str, mapping: Path | None) -> Path:
     """The first notebook on this game: one that is there already, or else a new one."""
     if is_url(source):
         source = shown(parse_url(source.strip()))
     else:
-        load(source)  # Data that cannot be used is refused before a browser opens.
+        load(source, mapping=mapping)  # Data that cannot be used is refused before a browser opens.
         source = user_path(source).resolve().as_posix()
     line = f"SOURCE = {source!r}"
+    if mapping:
+        line = f"SOURCE, MAPPING = {source!r}, {user_path(mapping).resolve().as_posix()!r}"
     for number in count(1):
         path = folder / (FIRST if number == 1 else f"{Path(FIRST).stem}-{number}.ipynb")
         if not path.exists():
@@ -87,6 +91,8 @@ def _read(path: Path) -> nbformat.NotebookNode:
 
 def _with_source(path: Path, line: str) -> str:
     notebook = _read(path)
+    for cell in notebook.cells if line.startswith("SOURCE, MAPPING") else ():
+        cell.source = cell.source.replace("load(SOURCE)", "load(SOURCE, mapping=MAPPING)")
     for cell in notebook.cells:
         if "source" in cell.metadata.get("tags", ()):
             cell.source = _SOURCE_LINE.sub(lambda _: line, cell.source)

@@ -22,6 +22,10 @@ SettingsFile = Annotated[
     Path | None,
     typer.Option("--scenario", "--rules", help="A TOML file, in place of the one beside the data."),
 ]
+MappingFile = Annotated[
+    Path | None,
+    typer.Option("--mapping", help="A TOML file, in place of the mapping.toml beside the data."),
+]
 ReportFile = Annotated[
     Path | None, typer.Option("--output", "-o", help="The HTML file. By default, in reports/.")
 ]
@@ -36,10 +40,10 @@ Bots = Annotated[
 ]
 
 
-def load(source: str, settings: Path | None = None) -> "Model[Any]":
+def load(source: str, settings: Path | None = None, mapping: Path | None = None) -> "Model[Any]":
     from balance.loading import load as load_either
 
-    return load_either(source, settings, progress=sys.stderr.isatty())
+    return load_either(source, settings, progress=sys.stderr.isatty(), mapping=mapping)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from balance.economy.spec import RECIPE_OPERATIONS, Building
 from balance.errors import Fault
 from balance.files.tree import Node
 from balance.files.write_back import Slot
-from balance.formatting import exact, listing
+from balance.formatting import listing
 
 _OWN_NUMBERS = ("build_time", "operators", "cost_growth", "limit")
 _CREW_FLAG = Number("requires_operator")
@@ -53,7 +53,7 @@ class Changes:
             reasons = (self._refusal(change, slot, value, planned) for slot, value in own)
             if reason := next(filter(None, reasons), "") if own else no_place(change.number):
                 file = own[0][0].node.tree.file if own else change.found.building.file
-                faults.append(refused(change.name, change.value, reason, file))
+                faults.append(refused(change.name, reason, file))
             writes += ((slot.node, value) for slot, value in own)
         return writes, faults
 
@@ -104,9 +104,9 @@ def no_place(number: Number) -> str:
     return f"the data has no {number.field.replace('_', ' ')} for this building"
 
 
-def refused(name: str, value: float, reason: str, file: str) -> Fault:
+def refused(name: str, reason: str, file: str) -> Fault:
     fix = "" if reason.endswith(".") else "Change it in your own file, or vary another number."
-    return Fault(f"{exact(value)} cannot be written, because {reason}", file, name, fix)
+    return Fault(f"cannot be written, because {reason}", file, name, fix)
 
 
 def _differences(old: Building, new: Building) -> Iterator[tuple[Number, float]]:

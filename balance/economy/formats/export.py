@@ -65,7 +65,7 @@ def _unwritable_in_new_files(buildings: Sequence[Building]) -> Iterator[Fault]:
     for building in buildings:
         if building.format == "effects" and building.build_time:
             reason = no_place(Number("build_time"))
-            yield refused(f"{building.id}.build_time", building.build_time, reason, building.file)
+            yield refused(f"{building.id}.build_time", reason, building.file)
 
 
 def _new_files(

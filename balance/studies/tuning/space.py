@@ -105,6 +105,8 @@ class Space:
         if key not in self._levers:
             specs = self.model.parameter_specs
             names = [name for name in self.model.levers(key) if math.isfinite(specs[name].value)]
+            fixed = self.model.fixed_in_files(names)
+            names = [name for name in names if name not in fixed]
             if not self._luck_allowed:
                 self._luck_withheld |= any(specs[name].luck for name in names)
                 names = [name for name in names if not specs[name].luck]
@@ -142,6 +144,10 @@ def _given_axes(model: Model[Any], vary: Vary) -> dict[str, Axis]:
     model.require_parameters(given)
     axes = {}
     with Faults() as faults:
+        # Other numbers may be tried in the model alone, but it would not follow a formula.
+        for name, reason in model.fixed_in_files(given).items():
+            if "formula" in reason:
+                faults.add(reason, file=model.source, place=name, fix="Vary another number.")
         for name, bounds in given.items():
             spec = model.parameter_specs[name]
             with faults.caught():
