@@ -14,11 +14,17 @@ import pandas as pd
 
 from balance.economy import tables
 from balance.economy.formats import BuildingSource, read_catalogue
-from balance.economy.parameters import InData, Place, apply_changes, find_parameters
+from balance.economy.parameters import (
+    InData,
+    Place,
+    apply_changes,
+    changed_building,
+    find_parameters,
+)
 from balance.economy.rules import Rules
 from balance.economy.scenario import Scenario, read_scenario
 from balance.economy.setup import Setup, resolve
-from balance.economy.spec import Catalogue
+from balance.economy.spec import Building, Catalogue
 from balance.errors import DataError
 from balance.files.reading import Settings, merged
 from balance.files.settings import find_settings, origin_of
@@ -189,12 +195,12 @@ class Economy(Model["EconomyResult"]):
     def _unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
         from balance.economy.formats.export import unwritable
 
-        places = {self._parameters[name][1]: value for name, value in changes.items()}
-        in_data: dict[Any, float] = {p: v for p, v in places.items() if isinstance(p, InData)}
-        if not in_data:
-            return {}
-        changed, _ = apply_changes(self.catalogue, self.scenario, in_data)
-        buildings = {place.building: changed.buildings[place.building] for place in in_data}
+        buildings: dict[str, Building] = {}
+        tick = self.scenario.time_per_tick or 1.0
+        for name, value in changes.items():
+            if isinstance(place := self._parameters[name][1], InData):
+                before = buildings.get(place.building) or self.catalogue.buildings[place.building]
+                buildings[place.building] = changed_building(before, place, value, tick)
         faults = unwritable(self.catalogue, buildings.values())
         return {
             fault.place: f"{fault.cause.rstrip('.')}." for fault in faults if fault.place in changes

@@ -97,7 +97,7 @@ def apply_changes(
     for place, value in changes.items():
         if isinstance(place, InData):
             building, tick = buildings[place.building], scenario.time_per_tick or 1.0
-            buildings[place.building] = _changed_building(building, place, value, tick)
+            buildings[place.building] = changed_building(building, place, value, tick)
         elif isinstance(place, InScenario):
             (written.setdefault(place.table, {}) if place.table else written)[place.setting] = value
         elif place.position is None:
@@ -112,7 +112,7 @@ def apply_changes(
     return replace(catalogue, buildings=buildings), read_scenario(written)[0]
 
 
-def _changed_building(building: Building, place: InData, value: float, tick: float) -> Building:
+def changed_building(building: Building, place: InData, value: float, tick: float) -> Building:
     if value == _value_in(building, place, tick):
         return building
     if place.field == "build_time":
