@@ -1,11 +1,12 @@
 """Loads a source of either kind of game."""
 
+from os import PathLike
 from typing import Any
 
 from balance.cards.formats import looks_like_cards
 from balance.cards.model import load_cards
 from balance.economy.model import load_economy
-from balance.errors import DataError, Source
+from balance.errors import DataError
 from balance.examples import EXAMPLES, example
 from balance.files.paths import user_path
 from balance.files.reading import Settings, is_url
@@ -14,19 +15,19 @@ from balance.montecarlo.progress import Progress
 
 
 def load(
-    source: Source,
+    source: Any,
     settings: Settings | None = None,
     progress: Progress = True,
     *,
     mapping: Settings | None = None,
 ) -> Model[Any]:
     """An `Economy` or a `CardGame`, whichever `source` holds, with its scenario or rules."""
-    if is_url(source):
-        return load_cards(source, settings, progress=progress)
-    path = user_path(source)
-    if not path.exists():
-        hint = f"The bundled game is in {example(path.name)}" if path.name in EXAMPLES else ""
-        raise DataError("there is no such file or folder", file=source, fix=hint)
-    if mapping is None and looks_like_cards(path):
-        return load_cards(path, settings, progress=progress)
-    return load_economy(path, settings, mapping=mapping)
+    if isinstance(source, str | PathLike) and not is_url(source):
+        given, source = source, user_path(source)
+        if not source.exists():
+            is_ours = source.name in EXAMPLES
+            hint = f"The bundled game is in {example(source.name)}" if is_ours else ""
+            raise DataError("there is no such file or folder", file=given, fix=hint)
+    if is_url(source) or looks_like_cards(source, mapping):
+        return load_cards(source, settings, mapping=mapping, progress=progress)
+    return load_economy(source, settings, mapping=mapping)

@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 import balance
-from balance.cards.formats.export import one_file
+from balance.cards.formats.saving import one_file
 from benchmarks.timing import seconds
 
 Game = dict[str, Any]

@@ -3,7 +3,7 @@
 import json
 
 import balance
-from balance.cards.formats.export import one_file
+from balance.cards.formats.saving import one_file
 from benchmarks.colony_models import economy, layout
 from benchmarks.reaction_networks import repeated
 from benchmarks.timing import in_new_process, row, seconds_per_run

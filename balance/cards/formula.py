@@ -35,13 +35,17 @@ def read_formula(text: str) -> list[Counter[str]]:
     uncharged = _RAISED_CHARGE.sub("", text)
     if _RAISED_DIGIT.search(uncharged):
         raise DataError("a raised digit is not followed by the sign of a charge")
-    plain = _STATE.sub("", unicodedata.normalize("NFKC", uncharged).strip())
-    plain = _CLEAR_CHARGE.sub("", plain)
+    plain = _CLEAR_CHARGE.sub("", bare_formula(uncharged))
     body = _BARE_CHARGE.sub("", plain)
     readings = [_atoms(body)]
     if body != plain and re.search(r"[1-9]$", body):
         readings.append(_atoms(body[:-1]))
     return readings
+
+
+def bare_formula(text: str) -> str:
+    """'CO2' for 'CO₂↑' or 'CO2(g)'."""
+    return _STATE.sub("", unicodedata.normalize("NFKC", text[:LONGEST]).strip())
 
 
 def write_formula(atoms: Counter[str]) -> str:

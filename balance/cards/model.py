@@ -22,8 +22,9 @@ from balance.cards.assumptions import assumptions
 from balance.cards.audit import audit
 from balance.cards.engine.reactor import Reacted, Reactor
 from balance.cards.engine.simulation import MatchSimulation, why_unplayable
-from balance.cards.formats import read_card_set
-from balance.cards.formats.export import export_card_set, one_file
+from balance.cards.formats import CardSource, read_card_set
+from balance.cards.formats.export import Refusals, export_card_set
+from balance.cards.formats.saving import save_card_set
 from balance.cards.formats.template import rules_template
 from balance.cards.graph import card_graph
 from balance.cards.parameters import Place, apply_changes, find_parameters
@@ -34,7 +35,6 @@ from balance.cards.supply import Names
 from balance.errors import DataError, Source
 from balance.files.reading import Settings
 from balance.files.settings import find_settings, origin_of
-from balance.files.writing import write_file
 from balance.findings import Finding
 from balance.formatting import counted, listing
 from balance.model import Model, Parameter
@@ -43,17 +43,20 @@ from balance.montecarlo.progress import Progress
 from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds
 
-CardSource = Source | Mapping[str, Any]
-
 
 def load_cards(
-    source: CardSource, rules: Settings | None = None, *, progress: Progress = True
+    source: CardSource,
+    rules: Settings | None = None,
+    *,
+    mapping: Settings | None = None,
+    progress: Progress = True,
 ) -> "CardGame":
-    """Load cards, matters and reactions from a folder, a JSON file, a URL or a dict.
+    """Load cards, matters and reactions from a folder, a file, a URL, a dict or DataFrames.
 
-    `rules` is a TOML file or a dict; by default, the `rules.toml` beside the data.
+    `rules` and `mapping` are TOML files or dicts; by default, the `rules.toml` and the
+    `mapping.toml` beside the data.
     """
-    card_set = read_card_set(source, progress=progress)
+    card_set = read_card_set(source, progress=progress, mapping=mapping)
     rules, origin = find_settings(rules, CardGame.settings_name, source, card_set.source)
     return CardGame(card_set, read_rules(rules)[0], settings_origin=origin)
 
@@ -127,9 +130,9 @@ class CardGame(Model[MatchResult]):
             settings = settings.changed(changes)
         return replace(self, rules=settings, settings_origin=origin)
 
-    def extend(self, source: CardSource) -> Self:
+    def extend(self, source: CardSource, *, mapping: Settings | None = None) -> Self:
         """A new model with an expansion's cards, matters and reactions."""
-        return replace(self, card_set=read_card_set(source, base=self.card_set))
+        return replace(self, card_set=read_card_set(source, base=self.card_set, mapping=mapping))
 
     def graph(self) -> nx.DiGraph:
         """Cards, conditions and matters, joined by the steps that use and yield them."""
@@ -219,8 +222,16 @@ class CardGame(Model[MatchResult]):
         return audit(self.card_set, self.rules)
 
     def save(self, path: Source, *, overwrite: bool = False) -> Path:
-        """Write the cards, matters and reactions as one JSON file, which loads back equal."""
-        return write_file(path, one_file(self.card_set), overwrite=overwrite)
+        """Write the cards, matters and reactions as JSON or `.xlsx`, which loads back equal."""
+        return save_card_set(self.card_set, path, overwrite=overwrite)
+
+    def _unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
+        changed = ((name, self.replace({name: value}).card_set) for name, value in changes.items())
+        return {name: reason for name, cards in changed if (reason := self._refusals.of(cards))}
+
+    @cached_property
+    def _refusals(self) -> Refusals:
+        return Refusals(self.card_set)
 
     def _export_data(self, folder: Path) -> None:
         export_card_set(self.card_set, folder)

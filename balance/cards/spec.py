@@ -99,7 +99,7 @@ class CardSet:
     They are in order of id, so that no result depends on the order in which a source lists them.
     """
 
-    name: str
+    name: str = field(compare=False)  # often just that of its folder
     cards: Mapping[str, Card]
     matters: Mapping[str, Matter]
     reactions: Mapping[str, Reaction]
@@ -107,6 +107,9 @@ class CardSet:
     assets: Mapping[str, Any] | None = field(default=None, compare=False)  # its asset list
     source: str = field(default="", compare=False)  # a path or a URL; empty for a dict
     findings: tuple[Finding, ...] = field(default=(), compare=False)  # noticed while reading
+    # For a game from disk: what its files held, and the mapping, a path or a dict, that read them.
+    as_loaded: "CardSet | None" = field(default=None, compare=False, repr=False)
+    mapping: Any = field(default=None, compare=False)
     # The ids of each kind in the source's order, for showing and saving them.
     listed: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     # Other names that a reference may use, such as file names: by kind, then by id.

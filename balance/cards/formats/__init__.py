@@ -1,4 +1,4 @@
-"""Card sources: folders, one JSON file, a dict, or a server. All give an equal `CardSet`."""
+"""Card sources: JSON folders and files, servers, tables and mappings. All give a `CardSet`."""
 
 from balance.cards.formats.sources import CardSource, looks_like_cards, read_card_set
 

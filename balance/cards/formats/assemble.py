@@ -1,6 +1,7 @@
 """Checks what a source holds and links it up into a `CardSet`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from typing import TypeVar
 
@@ -15,17 +16,30 @@ from balance.cards.formats.contents import (
 )
 from balance.cards.formats.definitions import read_card, read_matter, read_reaction
 from balance.cards.formats.pictures import merged_assets, picture_findings
+from balance.cards.formats.records import RECORDS, without_nan
 from balance.cards.formats.references import Names, card_names, matter_names
 from balance.cards.spec import Card, CardSet, Matter, Reaction
 from balance.errors import DataError, Faults
-from balance.findings import Finding
+from balance.files.mapping import FileMapping
+from balance.files.reading import Settings
+from balance.files.tree import Tree
+from balance.files.unused import unused_numbers
+from balance.findings import Finding, unused_numbers_finding
 
 ItemT = TypeVar("ItemT", Card, Matter, Reaction)
 
 
 def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
     """The set that `contents` defines, added to `base` if there is one."""
-    start = base or CardSet(contents.name, {}, {}, {}, contents.info, source=contents.source)
+    start = base or CardSet(
+        contents.name,
+        {},
+        {},
+        {},
+        contents.info,
+        source=contents.source,
+        mapping=_settings(contents.mapping),
+    )
     with contents.faults as faults:
         reader = _Reader(contents, start, faults)
         cards = reader.read("card", read_card, start.as_listed("card"))
@@ -49,8 +63,13 @@ def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
         aliases=reader.aliases,
     )
     limits.refuse_above(limits.DECK, whole.deck_size, "cards in the deck", file=contents.source)
-    findings = (*_still_true(start, whole), *reader.findings, *picture_findings(whole))
+    findings = (*_still_true(start, whole), *reader.findings, *_of_the_whole(whole))
     return replace(whole, findings=findings)
+
+
+def _settings(mapping: FileMapping | None) -> Settings | None:
+    """What is needed to make the same mapping again."""
+    return None if mapping is None else mapping.file or deepcopy(mapping.top.written)
 
 
 class _Reader:
@@ -77,7 +96,7 @@ class _Reader:
         users = dict.fromkeys(known, "the game that this one extends")
         for definition in definitions:
             with self._faults.caught():
-                item, own_id = read_one(definition)
+                item, own_id = read_one(definition._replace(raw=without_nan(definition.raw)))
                 for item_id in dict.fromkeys((item.id, own_id or item.id)):
                     _claim(users, kind, item_id, definition)
                 if own_id not in ("", item.id):
@@ -128,13 +147,30 @@ def _linked(reaction: Reaction, names: Names) -> Reaction:
     return replace(reaction, reactants=reactants, products=products)
 
 
+def _of_the_whole(cards: CardSet) -> Iterator[Finding]:
+    yield from picture_findings(cards)
+    unread = (
+        {name: value for name, value in item.fields.items() if name.strip().casefold() not in ours}
+        for kind in KINDS
+        for ours in [RECORDS[kind].model_fields.keys()]
+        for item in cards.as_listed(kind).values()
+    )
+    unused = unused_numbers(Tree(list(filter(None, unread)), cards.source).top.items())
+    for finding in unused_numbers_finding(
+        dict(sorted(unused.items())), is_mapped=cards.mapping is not None
+    ):
+        reason = "A match uses no numbers of the data but each card's count and the priorities."
+        fix = "If one of them is a count or a priority, give it that name, or write a mapping."
+        yield replace(finding, reason=reason, fix=fix)
+
+
 def _still_true(base: CardSet, whole: CardSet) -> list[Finding]:
     """The base's findings, less those that an expansion has mended or that are made afresh."""
     before, after = _by_kind(base), _by_kind(whole)
     mended = {(MISSING_LIST, f"{kind}s") for kind in KINDS if after[kind]}
     for kind in KINDS:
         mended.update((MISSING_DEFINITION, new) for new in after[kind].keys() - before[kind].keys())
-    remade = set(picture_findings(base))
+    remade = set(_of_the_whole(base))
     return [
         finding
         for finding in base.findings

@@ -1,5 +1,6 @@
 """One definition checked and made into a card, a matter or a reaction, with names as written."""
 
+from collections.abc import Callable
 from typing import Any
 
 from balance.cards.formats.contents import Definition
@@ -19,7 +20,7 @@ Item = Card | Matter | Reaction
 def read_card(definition: Definition) -> tuple[Card, str]:
     """The card, and the id that the definition gives itself."""
     record = validate(CardRecord, definition.raw, definition.file, definition.place)
-    card_id = _id(definition, record.id)
+    card_id = id_of(definition)
     card = Card(
         id=card_id,
         name=record.name or card_id,
@@ -37,7 +38,7 @@ def read_card(definition: Definition) -> tuple[Card, str]:
 def read_matter(definition: Definition) -> tuple[Matter, str]:
     """The matter, and the id that the definition gives itself."""
     record = validate(MatterRecord, definition.raw, definition.file, definition.place)
-    matter_id = _id(definition, record.id)
+    matter_id = id_of(definition)
     matter = Matter(
         id=matter_id,
         name=record.formula or record.name or matter_id,
@@ -63,7 +64,7 @@ def read_reaction(definition: Definition) -> tuple[Reaction, str]:
     """The reaction, and the id that the definition gives itself."""
     record = validate(ReactionRecord, definition.raw, definition.file, definition.place)
     reaction = Reaction(
-        id=_id(definition, record.id),
+        id=id_of(definition),
         reactants=record.reactants,
         products=record.products,
         conditions=tuple(dict.fromkeys(record.conditions)),
@@ -74,14 +75,22 @@ def read_reaction(definition: Definition) -> tuple[Reaction, str]:
     return reaction, record.id
 
 
+READERS: dict[str, Callable[[Definition], tuple[Item, str]]] = {
+    "card": read_card,
+    "matter": read_matter,
+    "reaction": read_reaction,
+}
+
+
 def written(item: Item, name: str) -> Any:
     """A field as its definition has it, or None."""
     return item.fields.get(spelling(item.fields, name))
 
 
-def _id(definition: Definition, own_id: str) -> str:
-    # The game's client keeps a definition under its key in the list.
-    if found := definition.listed_id.strip() or own_id:
+def id_of(definition: Definition) -> str:
+    """The game's client keeps a definition under its key in the list."""
+    own_id = definition.raw.get(spelling(definition.raw, "id"))
+    if found := definition.listed_id.strip() or ("" if own_id is None else str(own_id).strip()):
         return found
-    fix = 'Give it one, as "id": "card-h".'
+    fix = "Give it one, such as card-h."
     raise DataError("has no id", file=definition.file, place=definition.place, fix=fix)

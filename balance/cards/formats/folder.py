@@ -1,6 +1,8 @@
 """The folder layouts: the server's, the client's cache and the public backend's."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
@@ -8,10 +10,12 @@ from balance import limits
 from balance.cards.formats.contents import INDEX_NAMES, KINDS, Contents
 from balance.cards.formats.tree import Tree, as_text, leads_outside, outside_error
 from balance.errors import DataError
-from balance.files.reading import read_json
+from balance.files.documents import JsonTree
+from balance.files.tree import Node
 
 _LIST_NAMES = ("list.json", "list")
 _ASSET_LISTS = ("asset/list.json", "assets/list.json", "assets/index.json", "asset/list")
+_NOT_IN_A_FILE_NAME = re.compile(r'[\0-\x1f<>:"/\\|?*]|^\.|[. ]$')
 
 
 def layout_root(path: Path) -> Path | None:
@@ -33,10 +37,10 @@ def read_folder(root: Path, *, partial: bool) -> Contents:
     contents = Contents(str(root.absolute()), as_text(root.resolve().name))
     with contents.faults.caught():
         if index := tree.file(root, *INDEX_NAMES):
-            contents.take_index(read_json(index), index)
+            contents.take_index(_opened(index, contents))
     with contents.faults.caught():
         if assets := tree.file(root, *_ASSET_LISTS):
-            contents.take_assets(read_json(assets), assets)
+            contents.take_assets(_opened(assets, contents))
     listed: list[tuple[str, str, Path]] = []
     for kind in KINDS:
         with contents.faults.caught():
@@ -48,17 +52,37 @@ def read_folder(root: Path, *, partial: bool) -> Contents:
     limits.refuse_above(limits.CARD_SOURCE_BYTES, size, "bytes of definitions", file=root)
     for kind, listed_id, path in listed:
         with contents.faults.caught():
-            contents.take_definition(kind, listed_id, read_json(path), path)
+            contents.take_definition(kind, listed_id, _opened(path, contents))
     return contents
 
 
-def layout_files(root: Path) -> Iterator[Path]:
-    """The files that belong to a source, pictures and sounds included."""
-    tree = Tree(root)
-    yield from filter(None, (tree.file(root, name) for name in INDEX_NAMES))
-    for kind in (*KINDS, "asset"):
-        for folder in filter(None, (tree.folder(root, name) for name in (kind, f"{kind}s"))):
-            yield from tree.files_under(folder)
+def asset_files(contents: Contents) -> Iterator[Path]:
+    """The pictures and sounds that the asset list of a folder names, by id or by file name."""
+    if not (contents.assets and contents.asset_list) or contents.is_one_file:
+        return
+    tree, folder = Tree(Path(contents.source)), Path(contents.asset_list.tree.file).parent
+    for kind in ("pic", "sound"):
+        for key, name in contents.assets[f"{kind}s"].items():
+            for inner in (f"{kind}/", f"{kind}s/", ""):
+                names = (inner + each for each in (key, name) if isinstance(each, str))
+                yield from filter(None, (tree.file(folder, each) for each in names))
+
+
+def new_entry(list_file: Path, key: str, taken: Collection[str]) -> tuple[str, Path]:
+    """The file name and the file for a new id. `taken` holds the paths in use, in lower case."""
+    folder, safe = list_file.parent, quote(key, safe="") if _NOT_IN_A_FILE_NAME.search(key) else key
+    by_id = folder / "id" / safe
+    if folder.name.lower() in KINDS and str(by_id).casefold() not in taken and safe.strip("."):
+        return safe, by_id
+    # CO and Co are one file on Windows and macOS.
+    names = (safe.lstrip(".") + (f"-{number}" if number > 1 else "") for number in count(1))
+    name = next(name for name in names if str(folder / f"{name}.json").casefold() not in taken)
+    return name, folder / f"{name}.json"
+
+
+def _opened(path: Path, contents: Contents) -> Node:
+    contents.files.add(path)
+    return JsonTree(path).top
 
 
 def _has_a_list(root: Path) -> bool:
@@ -82,6 +106,8 @@ def _note_no_list(tree: Tree, kind: str, contents: Contents, partial: bool) -> N
     if folder and any(tree.files_under(folder)):
         fix = f"Add one that gives the file name for each {kind}'s id."
         raise DataError("has no list.json", file=folder, fix=fix)
+    is_plural = any(tree.folder(tree.root, f"{other}s") for other in KINDS)
+    contents.blanks[kind] = f"{kind}{'s' if is_plural else ''}/list.json", "{}\n"
     if not partial:
         contents.note_none(kind, "list", "Add its list.json.")
 
@@ -91,7 +117,7 @@ def _listed_files(
 ) -> Iterator[tuple[str, str, Path]]:
     """The kind, id and file of each entry of a list. Entries with no file are noted."""
     folder = list_file.parent
-    names = contents.take_list(kind, read_json(list_file), list_file)
+    names = contents.take_list(kind, _opened(list_file, contents))
     by_id = folder.name.lower() == kind and tree.folder(folder, "id")
     places = {key: _places(key, name, bool(by_id)) for key, name in names.items()}
     found = _locate(tree, list_file, places, contents)

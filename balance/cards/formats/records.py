@@ -110,6 +110,31 @@ class ReactionRecord(Record):
     priority: Priority = 0
 
 
+RECORDS: dict[str, type[Record]] = {
+    "card": CardRecord,
+    "matter": MatterRecord,
+    "reaction": ReactionRecord,
+}
+
+
+def stated(kind: str, raw: Mapping[str, Any]) -> dict[str, Any]:
+    """The value of each field of a sound definition. `damage_type` is there only if it is given."""
+    record = RECORDS[kind].model_validate(without_nan(raw))
+    unset = record.meaningful_nulls - record.model_fields_set
+    return {name: getattr(record, name) for name in RECORDS[kind].model_fields if name not in unset}
+
+
+def without_nan(raw: Any) -> Any:
+    """A definition without the fields and items that were empty cells of a DataFrame."""
+    if not isinstance(raw, dict):
+        return raw
+    return {
+        name: [item for item in value if item == item] if isinstance(value, list) else value
+        for name, value in raw.items()
+        if value == value
+    }
+
+
 def spelling(fields: Mapping[str, Any], name: str) -> str:
     """The key under which a definition has the field `name`, in whatever letter case."""
     return next((key for key in fields if key.strip().casefold() == name), name)

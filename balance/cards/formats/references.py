@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 
 from balance.cards.formats.definitions import written
+from balance.cards.formula import bare_formula
 from balance.cards.spec import Card, Matter
 from balance.errors import DataError
 from balance.formatting import listing
@@ -26,7 +27,7 @@ class Names:
 
     def candidates(self, name: str) -> list[str]:
         """The ids that `name` could mean: several if it is ambiguous, none if it is unknown."""
-        for spelt in (name, _plain(name)):
+        for spelt in (name, _plain(name), bare_formula(name)):
             for tier in self._tiers:
                 if ids := tier.get(spelt):
                     return [name] if len(ids) > 1 and name in ids else ids
@@ -62,7 +63,7 @@ def card_names(cards: Mapping[str, Card], aliases: Aliases) -> Names:
 
 
 def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> Names:
-    """Matters by id, then by file name, then by formula or name."""
+    """Matters by id, then by file name, then by formula, then by name."""
     ids = [*matters, *aliases]  # a listed matter keeps its id even if its file is absent
     return Names(
         "matter",
@@ -70,6 +71,16 @@ def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> Names:
         ((_plain(matter_id), matter_id) for matter_id in ids),
         _by_alias(aliases),
         ((_plain(matter.name), matter.id) for matter in matters.values()),
+        (
+            (bare_formula(matter.formula), matter.id)
+            for matter in matters.values()
+            if matter.formula
+        ),
+        (
+            (_plain(name), matter.id)
+            for matter in matters.values()
+            for name in _translations(matter)
+        ),
     )
 
 
@@ -77,9 +88,12 @@ def _by_alias(aliases: Aliases) -> Iterable[tuple[str, str]]:
     return ((_plain(name), item_id) for item_id, names in aliases.items() for name in names)
 
 
-def _translations(card: Card) -> list[str]:
-    locales = written(card, "name")
-    names = [*(locales.values() if isinstance(locales, dict) else ()), written(card, "name_en")]
+def _translations(item: Card | Matter) -> list[str]:
+    locales = written(item, "name")
+    names = [
+        *(locales.values() if isinstance(locales, dict) else [locales]),
+        written(item, "name_en"),
+    ]
     return [name for name in names if isinstance(name, str)]
 
 

@@ -1,13 +1,45 @@
-"""A game as the text of one JSON file."""
+"""A game as the records that would load as it, in one JSON file or in a workbook."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import fields as dataclass_fields
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from balance.cards.formats.records import CardRecord, Index, MatterRecord, ReactionRecord, spelling
-from balance.cards.formats.references import Names, card_names
+import pandas as pd
+
+from balance.cards.formats.cells import COUNTED, field_cell
+from balance.cards.formats.contents import KINDS, Definition
+from balance.cards.formats.definitions import READERS, Item
+from balance.cards.formats.records import RECORDS, Index, spelling, stated
+from balance.cards.formats.references import Aliases, card_names, matter_names
+from balance.cards.formats.sheets import INDEX_HEADER, OTHER_SHEETS
 from balance.cards.formats.single import kind_of
-from balance.cards.spec import Card, CardSet, Matter, Reaction
+from balance.cards.formats.sources import read_card_set
+from balance.cards.spec import CardSet, Matter
+from balance.errors import DataError, Source
+from balance.files.paths import user_path
+from balance.files.sheets import save_tables
+from balance.files.tables import TABLE_SUFFIXES
+from balance.files.tree import Tree, plain
+from balance.files.writing import write_file
+from balance.formatting import listing
+
+Records = dict[str, dict[str, dict[str, Any]]]
+"""Definitions in the JSON format: by kind, then by id."""
+
+_NOWHERE = Tree(None, "").top
+
+
+def save_card_set(cards: CardSet, path: Source, *, overwrite: bool) -> Path:
+    """Write a workbook if the name ends in `.xlsx`, and else one JSON file."""
+    suffix = user_path(path).suffix.lower()
+    if suffix != ".xlsx" and suffix in (*TABLE_SUFFIXES, *OTHER_SHEETS) and suffix != ".txt":
+        fix = "Choose a name that ends in .xlsx or .json."
+        raise DataError(f"a game is not saved as {suffix}", file=path, fix=fix)
+    content = _workbook(cards, path) if suffix == ".xlsx" else one_file(cards)
+    return write_file(path, content, overwrite=overwrite)
 
 
 def one_file(cards: CardSet) -> str:
@@ -15,49 +47,69 @@ def one_file(cards: CardSet) -> str:
 
     Each definition has a line of its own, so that a change makes a small diff.
     """
-    names = card_names(cards.cards, {})
-    lists = {
-        "cards": [_card(card) for card in cards.as_listed("card").values()],
-        "matters": [_matter(matter, names) for matter in cards.as_listed("matter").values()],
-        "reactions": [_reaction(reaction) for reaction in cards.as_listed("reaction").values()],
-    }
     members = [f"  {_json(key)}: {_json(value)}" for key, value in _head(cards).items()]
-    members += [f"  {_json(key)}: {_lines(items)}" for key, items in lists.items()]
+    members += [f'  "{kind}s": {_lines(own.values())}' for kind, own in as_records(cards).items()]
     return "{\n" + ",\n".join(members) + "\n}\n"
 
 
-def _head(cards: CardSet) -> dict[str, Any]:
-    head = {key: value for key, value in cards.info.items() if not kind_of(key)}
-    if Index.model_validate(head).name != cards.name:
-        head = _with(head, name=cards.name)
-    return head if cards.assets is None else _with(head, assets=cards.assets)
+def as_records(
+    cards: CardSet,
+    aliases: Mapping[str, Aliases] | None = None,
+    only: Collection[str] | None = None,
+) -> Records:
+    """Each definition as it was written, but for what would no longer load as the game has it.
 
+    `aliases` are the other names, such as file names, that references may go on using.
+    """
+    aliases = aliases or {}
+    by_card = card_names(cards.cards, aliases.get("card", {}))
+    by_matter = matter_names(cards.matters, aliases.get("matter", {}))
 
-def _card(card: Card) -> dict[str, Any]:
-    fields = _with(card.fields, id=card.id)
-    changed = CardRecord.model_validate(fields).count != card.count
-    return _with(fields, count=card.count) if changed else fields
+    def means(name: str, written: Any, item: Item) -> bool:
+        if name not in COUNTED:
+            return bool(written == getattr(item, name))
+        if name == "composition" and not written and item.id in cards.cards:
+            written = (item.id,)
+        names = by_card if name == "composition" else by_matter
+        meant = [names.candidates(each) or [each] for each in written]
+        return meant == [[each] for each in getattr(item, name)]
 
+    def record(kind: str, item: Item) -> dict[str, Any]:
+        fields = _with(item.fields, id=item.id)
+        written, _ = READERS[kind](Definition(fields, _NOWHERE))
+        traits = (trait.name for trait in dataclass_fields(item) if trait.compare)
+        changed = [name for name in traits if not means(name, getattr(written, name), item)]
+        return _changed(fields, item, changed)
 
-def _matter(matter: Matter, names: Names) -> dict[str, Any]:
-    """Its composition stays as written, unless a name would no longer mean the same card."""
-    fields = _with(matter.fields, id=matter.id)
-    as_written = MatterRecord.model_validate(fields).composition
-    meant = [names.candidates(name) or [name] for name in as_written]
-    if not as_written or meant == [[card_id] for card_id in matter.composition]:
-        return fields
-    return _with(fields, composition=list(matter.composition))
-
-
-def _reaction(reaction: Reaction) -> dict[str, Any]:
-    """Matters go by id, since one file has no file names."""
-    fields = _with(reaction.fields, id=reaction.id)
-    record = ReactionRecord.model_validate(fields)
-    changes = {
-        name: getattr(reaction, name)
-        for name in ("reactants", "products", "priority")
-        if getattr(reaction, name) != getattr(record, name)
+    return {
+        kind: {
+            key: record(kind, item)
+            for key, item in cards.as_listed(kind).items()
+            if only is None or key in only
+        }
+        for kind in KINDS
     }
+
+
+def differences(wanted: CardSet, found: CardSet) -> list[str]:
+    """The ids of the definitions in which two sets differ."""
+    pairs = ((wanted.as_listed(kind), found.as_listed(kind)) for kind in KINDS)
+    return [key for one, two in pairs for key in one | two if one.get(key) != two.get(key)]
+
+
+def _changed(fields: Mapping[str, Any], item: Item, traits: Iterable[str]) -> dict[str, Any]:
+    changes = {name: plain(getattr(item, name)) for name in traits}
+    if isinstance(item, Matter):
+        if item.formula:
+            changes.pop("name", None)
+        if {"declares_damage", "declared_damage"} & changes.keys():
+            changes = {name: changes[name] for name in changes if not name.startswith("declare")}
+            if item.declares_damage:
+                changes["damage_type"] = item.declared_damage
+            else:
+                fields = {
+                    key: fields[key] for key in fields if key != spelling(fields, "damage_type")
+                }
     return _with(fields, **changes)
 
 
@@ -68,10 +120,53 @@ def _with(fields: Mapping[str, Any], **changes: Any) -> dict[str, Any]:
     return {**first, **fields, **spelt}
 
 
-def _lines(items: list[dict[str, Any]]) -> str:
-    if not items:
-        return "[]"
-    return "[\n" + ",\n".join(f"    {_json(item)}" for item in items) + "\n  ]"
+def _head(cards: CardSet) -> dict[str, Any]:
+    head = {key: value for key, value in cards.info.items() if not kind_of(key)}
+    if Index.model_validate(head).name != cards.name:
+        head = _with(head, name=cards.name)
+    return head if cards.assets is None else _with(head, assets=cards.assets)
+
+
+def _workbook(cards: CardSet, path: Source) -> bytes:
+    tables = {f"{kind}s": _table(kind, own) for kind, own in as_records(cards).items()}
+    facts = [(name, _cell(value)) for name, value in _head(cards).items()]
+    tables["game"] = pd.DataFrame(facts, columns=list(INDEX_HEADER))
+    fix = "Save the game as JSON."
+    with TemporaryDirectory() as folder:
+        file = save_tables(tables, Path(folder, "game.xlsx"))
+        try:
+            wrong = differences(cards, read_card_set(file))
+        except DataError as error:
+            cause, _, place, _ = error.faults[0]
+            cause = f"a workbook cannot hold this game ({cause})"
+            raise DataError(cause, file=path, place=place, fix=fix) from None
+        if wrong:
+            raise DataError(f"a workbook cannot hold {listing(wrong)} exactly", file=path, fix=fix)
+        return file.read_bytes()
+
+
+def _table(kind: str, records: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    ours, rows = RECORDS[kind].model_fields, []
+    for key, record in records.items():
+        values = stated(kind, record)
+        if kind != "reaction" and not values.get("formula"):
+            values["name"] = values["name"] or key
+        row = {name: field_cell(name, value) for name, value in values.items()}
+        row |= {name: _cell(record[name]) for name in record if name.strip().casefold() not in ours}
+        if isinstance(locales := record.get(spelling(record, "name")), dict) and kind != "reaction":
+            row |= {f"name in {locale}": _cell(name) for locale, name in locales.items()}
+        rows.append(row)
+    titles = dict.fromkeys((*ours, *(title for row in rows for title in row)))
+    return pd.DataFrame(rows, columns=list(titles), dtype=object)
+
+
+def _cell(value: Any) -> Any:
+    return _json(value) if isinstance(value, dict | list) else value
+
+
+def _lines(items: Iterable[Mapping[str, Any]]) -> str:
+    lines = ",\n".join(f"    {_json(item)}" for item in items)
+    return f"[\n{lines}\n  ]" if lines else "[]"
 
 
 def _json(value: Any) -> str:

@@ -15,6 +15,7 @@ from balance.cards.formats.single import is_game, read_game
 from balance.cards.formats.tree import leads_outside, outside_error
 from balance.errors import DataError
 from balance.files.reading import parse_json
+from balance.files.tree import Node, Tree
 from balance.montecarlo.progress import Progress, progress_bar
 
 
@@ -38,11 +39,6 @@ class _Entry(NamedTuple):
     kind: str
     listed_id: str
     url: httpx.URL
-
-
-class _Reply(NamedTuple):
-    value: Any
-    file: str
 
 
 def read_server(address: str, progress: Progress, *, partial: bool) -> Contents:
@@ -83,7 +79,7 @@ async def _read_lists(url: httpx.URL, contents: Contents, partial: bool) -> list
         itself = await _look(client, url) if is_file else await _look_for_game(client, url)
         if itself and is_game(itself.value):
             contents.name = name.stem or contents.name
-            read_game(itself.value, itself.file, contents)
+            read_game(itself, contents)
             return []
         root = _above(url, 2 if name.name == "list.json" else 1)
         is_index = name.name in (*INDEX_NAMES, "index", "list.json")
@@ -117,22 +113,22 @@ async def _read_layout(
             raise DataError("was not found", file=shown(url), fix=fix)
     if index := await _first(client, root, layout.indexes):
         with contents.faults.caught():
-            contents.take_index(*index)
+            contents.take_index(index)
     if assets := await _first(client, root, layout.asset_lists):
         with contents.faults.caught():
-            contents.take_assets(*assets)
+            contents.take_assets(assets)
     return entries
 
 
 def _entries(
-    root: httpx.URL, layout: _Layout, kind: str, listed: _Reply, contents: Contents
+    root: httpx.URL, layout: _Layout, kind: str, listed: Node, contents: Contents
 ) -> Iterator[_Entry]:
-    for key, name in contents.take_list(kind, *listed).items():
+    for key, name in contents.take_list(kind, listed).items():
         with contents.faults.caught():
             if layout.by_id:
                 path = f"{kind}/id/{_segment(key)}"
             elif leads_outside(name):
-                raise outside_error(name, listed.file, key)
+                raise outside_error(name, listed.tree.file, key)
             else:
                 parts = name.removesuffix(".json").replace("\\", "/").split("/")
                 path = f"{kind}s/{'/'.join(quote(part, safe='') for part in parts)}.json"
@@ -162,31 +158,33 @@ def _take(entry: _Entry, body: bytes | None, contents: Contents) -> None:
     if body is None:
         contents.note_absent(entry.kind, entry.listed_id, file, "is not on the server")
     else:
-        contents.take_definition(entry.kind, entry.listed_id, _value(body, entry.url), file)
+        contents.take_definition(
+            entry.kind, entry.listed_id, Tree(_value(body, entry.url), file).top
+        )
 
 
-async def _first(client: Client, root: httpx.URL, paths: Sequence[str]) -> _Reply | None:
+async def _first(client: Client, root: httpx.URL, paths: Sequence[str]) -> Node | None:
     for path in paths:
         if reply := await _look(client, _under(root, path)):
             return reply
     return None
 
 
-async def _look(client: Client, url: httpx.URL) -> _Reply | None:
+async def _look(client: Client, url: httpx.URL) -> Node | None:
     """The JSON at an address, or None if the server has nothing there."""
     body = await client.get(url)
     if body is None:
         return None
     value = _value(body, url)
-    return None if is_refusal(value) else _Reply(value, shown(url))
+    return None if is_refusal(value) else Tree(value, shown(url)).top
 
 
-async def _look_for_game(client: Client, url: httpx.URL) -> _Reply | None:
+async def _look_for_game(client: Client, url: httpx.URL) -> Node | None:
     """As `_look`, for an address that may as well be a site's front page."""
     body = await client.get(url)
     if not body or _is_a_page(body):
         return None
-    return _Reply(parse_json(body, shown(url)), shown(url))
+    return Tree(parse_json(body, shown(url)), shown(url)).top
 
 
 def _value(body: bytes, url: httpx.URL) -> Any:

@@ -1,16 +1,20 @@
 """A whole game in one JSON file, or in a dict of the same shape."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from balance.cards.formats.contents import KINDS, Contents, Definition
-from balance.cards.formats.records import spelling
+import pandas as pd
+
+from balance.cards.formats.contents import KINDS, Contents, Definition, Shelf
 from balance.cards.formats.tree import as_text
 from balance.errors import DataError, suggest
-from balance.files.reading import parse_json, read_bytes, read_json
+from balance.files.documents import JsonTree
+from balance.files.reading import parse_json, read_bytes
+from balance.files.tree import Node, Tree
 from balance.findings import Finding
 
 _KIND_OF_KEY = {key: kind for kind in KINDS for key in (kind, f"{kind}s")}
@@ -55,54 +59,48 @@ def game_files(folder: Path) -> list[Path]:
 
 def read_game_file(path: Path) -> Contents:
     """What a one-file game holds."""
-    contents = Contents(str(path.absolute()), as_text(path.stem))
-    return read_game(read_json(path), str(path), contents)
+    contents = Contents(str(path.absolute()), as_text(path.stem), files={path}, is_one_file=True)
+    read_game(JsonTree(path).top, contents)
+    return contents
 
 
-def read_dict(game: Mapping[str, Any]) -> Contents:
-    """What a dict holds. It is copied, so that later changes to it change no model."""
+def read_dict(game: Mapping[str, Any], contents: Contents, has_tables: bool) -> None:
+    """Take what a dict holds. It is copied, so that later changes to it change no model."""
     try:
         text = json.dumps(game, default=_as_json)
     except (TypeError, ValueError, RecursionError) as error:
         raise DataError(f"the game is not plain data ({error})") from None
-    return read_game(parse_json(text.encode(), ""), "", Contents("", "Card game"))
+    read_game(Tree(parse_json(text.encode(), ""), "").top, contents, may_be_empty=has_tables)
 
 
-def read_game(raw: Any, file: str, contents: Contents) -> Contents:
+def read_game(game: Node, contents: Contents, *, may_be_empty: bool = False) -> None:
     """Fill `contents` from the JSON value of a one-file game."""
-    keys = [key for key in raw if kind_of(key)] if isinstance(raw, dict) else []
-    if not keys:
+    file = game.tree.file
+    keys = [key for key in game.value if kind_of(key)] if isinstance(game.value, dict) else []
+    if not keys and not may_be_empty:
         raise DataError("holds no cards, matters or reactions", file=file, fix=_SHAPE)
-    rest = {key: value for key, value in raw.items() if key not in keys}
-    with contents.faults.caught():
-        assets_key = spelling(rest, "assets")
-        if isinstance(rest.get(assets_key), dict):
-            contents.take_assets(rest.pop(assets_key), file, assets_key)
-    with contents.faults.caught():
-        contents.take_index(rest, file)
+    contents.take_head(game, without=keys)
+    contents.shelves = {kind: Shelf(game.child(f"{kind}s")) for kind in KINDS}
     for key in keys:
+        kind, holder = kind_of(key) or "", game.child(key)
+        contents.shelves[kind] = Shelf(holder)
         with contents.faults.caught():
-            contents.definitions[kind_of(key) or ""] += _definitions(key, raw[key], file)
-    contents.findings += _misspelt_keys(rest, contents, file)
-    return contents
+            contents.definitions[kind] += _definitions(key, holder)
+    contents.findings += _misspelt_keys(contents.info, contents, file)
 
 
-def _definitions(key: str, value: Any, file: str) -> list[Definition]:
-    if value is None:
-        return []
-    if isinstance(value, list):
-        return [
-            Definition(raw, file, _place(f"{key} {position + 1}", raw), steps=(key, position))
-            for position, raw in enumerate(value)
-        ]
+def _definitions(key: str, holder: Node) -> list[Definition]:
+    value, items = holder.value, list(holder.children())
+    if value is None or isinstance(value, list):
+        places = (_place(f"{key} {number}", item.value) for number, item in enumerate(items, 1))
+        return [Definition(item.value, item, next(places)) for item in items]
     if not isinstance(value, dict):
-        raise DataError("should be a list of definitions", file=file, place=key)
-    if all(isinstance(raw, dict) for raw in value.values()):
+        raise DataError("should be a list of definitions", file=holder.tree.file, place=key)
+    if all(isinstance(item.value, dict) for item in items):
         return [
-            Definition(raw, file, f"{key}, {item_id}", item_id, (key, item_id))
-            for item_id, raw in value.items()
+            Definition(value[name], holder.child(name), f"{key}, {name}", name) for name in value
         ]
-    return [Definition(value, file, _place(key, value), steps=(key,))]
+    return [Definition(value, holder, _place(key, value))]
 
 
 def _place(position: str, raw: Any) -> str:
@@ -123,6 +121,8 @@ def _misspelt_keys(rest: Mapping[str, Any], contents: Contents, file: str) -> It
 def _as_json(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
+    if value is pd.NA or value is pd.NaT:
+        return math.nan
     if hasattr(value, "tolist"):  # numbers and arrays that came out of pandas
         return value.tolist()
     raise TypeError(f"it holds a {type(value).__name__}")

@@ -137,6 +137,16 @@ def read_workbook(path: Path) -> list[Worksheet]:
         raise UnreadableWorkbook(cause, file=path, fix=fix) from None
 
 
+def sheet_names(path: Path) -> list[str]:
+    """Without reading their cells; none if the workbook does not open."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return list(_members(read_bytes(path)))
+    except Exception:  # as in `read_workbook`, which tells why
+        return []
+
+
 def _sheets(content: bytes, archive: ZipFile, path: Path) -> list[Worksheet]:
     import openpyxl  # slow to import, and most games have no workbook
 

@@ -2,17 +2,19 @@
 
 import json
 from copy import deepcopy
+from pathlib import Path
 
 from balance.cards.formats import read_card_set
 from balance.errors import DataError
 
 KINDS = ("card", "matter", "reaction")
+SHEETS = Path(__file__).parents[2] / "cases" / "shapes" / "card-sheets"
 
 _GAME = {
     "name": "Petit jeu 化学",
     "uuid": "0001",
     "cards": [
-        {"id": "card-h", "name": "H", "type": "atom", "count": 6, "rarity": {"tier": 1}},
+        {"id": "card-h", "name": "H", "type": "atom", "count": 6, "rarity": {"tier": "rare"}},
         {"id": "card-o", "name": "O", "type": "atom"},
         {"id": "card-点燃", "name": "点燃·升温", "count": 2, "effects": ["IGNITE", "HEAT"]},
     ],
@@ -90,12 +92,67 @@ def one_file_in_a_folder(game):
     return {"jeu.json": game}
 
 
+def mapped_files():
+    """The game of `SHEETS`, as someone else might keep it."""
+    deck = {
+        "card-h": {"label": "H", "type": "atom", "stats": {"copies": 8, "cost": 2}},
+        "card-o": {"label": "O", "type": "atom", "stats": {"copies": 6}},
+        "card-cl": {"label": "Cl", "type": "atom", "stats": {"copies": 4}},
+        "card-spark": {
+            "label": "点燃·升温",
+            "type": "condition",
+            "stats": {"copies": 3},
+            "gives": ["IGNITE", "HEAT"],
+        },
+    }
+    return {
+        "data/deck.json": {"deck": deck},
+        "data/stuff.yaml": """\
+# What can be built
+- {key: h2, formula: H2}
+- {key: o2, formula: O2}
+- {key: h2o, formula: H2O}
+- key: cl2  # green
+  formula: Cl2
+  tags: [toxic_gas]
+- key: hcl
+  formula: HCl
+  tags:
+  - strong_acid
+  - corrosive
+""",
+        "data/rules/burn.json": {"does": "2 H2 + O2 -> 2 H2O", "needs": "IGNITE"},
+        "data/rules/acid.json": {"does": "H2 + Cl2 -> HCl", "needs": "IGNITE"},
+        "mapping.toml": """\
+[[cards]]
+files = "data/deck.json"
+each = "$.deck.*"
+id = "~"
+name = "$.label"
+count = "$.stats.copies"
+effects = "$.gives[*]"
+
+[[matters]]
+files = "data/*.yaml"
+id = "$.key"
+categories = "$.tags"
+
+[[reactions]]
+files = "data/rules/*.json"
+equation = "$.does"
+conditions = "$.needs"
+""",
+    }
+
+
 LAYOUTS = (server_files, cache_files, backend_files, downloaded_files, one_file_in_a_folder)
 
 
 def as_bytes(value, encoding="utf-8", newline="\n"):
     if isinstance(value, bytes):
         return value
+    if isinstance(value, str):
+        return value.encode(encoding)
     return json.dumps(value, ensure_ascii=False, indent=2).replace("\n", newline).encode(encoding)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from balance import limits
 from balance.cards.formats import read_card_set
-from balance.cards.formats.export import one_file
+from balance.cards.formats.saving import one_file
 from balance.cards.spec import Card, Reaction
 from balance.errors import DataError
 from tests.cards.formats.games import codes, refusal, small_game
@@ -20,7 +20,7 @@ def test_fields_defaults_and_references():
     assert CLEAN.name == "Petit jeu 化学"
     assert CLEAN.info["uuid"] == "0001"
     assert CLEAN.cards["card-o"] == Card("card-o", "O", "atom", count=4)
-    assert CLEAN.cards["card-h"].fields["rarity"] == {"tier": 1}
+    assert CLEAN.cards["card-h"].fields["rarity"] == {"tier": "rare"}
     assert CLEAN.matters["o2"].composition == ("card-o", "card-o")
     assert [key for key, matter in CLEAN.matters.items() if matter.declares_damage] == ["o2"]
     assert CLEAN.reactions["burn"] == Reaction(
@@ -75,8 +75,8 @@ def test_a_list_may_be_one_item_or_a_table_by_id():
 def test_a_dict_is_copied():
     game = small_game()
     cards = read_card_set(game)
-    game["cards"][0]["rarity"]["tier"] = 2
-    assert cards.cards["card-h"].fields["rarity"] == {"tier": 1}
+    game["cards"][0]["rarity"]["tier"] = "common"
+    assert cards.cards["card-h"].fields["rarity"] == {"tier": "rare"}
 
 
 def test_a_matter_without_composition_is_the_card_of_its_id():
@@ -104,7 +104,7 @@ def test_all_faults_are_told_at_once():
     game["cards"][0]["count"] = 2.5
     game["cards"] += [{"id": "card-o"}, {"name": "X"}, 7]
     game["matters"][0].update(damage_type="BURN", composition={"H": 2})
-    game["reactions"][0]["priority"] = float("nan")
+    game["reactions"][0]["priority"] = float("inf")
     message = refusal(game)
     assert message.startswith("7 problems")
     for expected in (
@@ -131,7 +131,7 @@ def test_all_faults_are_told_at_once():
         ({"matters": [{"id": "m", "composition": ["H"] * 1001}]}, "limit of 1,000"),
         ({"cards": [{"id": "a", "art": object()}]}, "not plain data"),
         ({"cards": [], "deep": json.loads("[" * 70 + "]" * 70)}, "nested"),
-        (None, "a folder, a file, a URL or a dict"),
+        (None, "a folder, a file, a URL, a dict or DataFrames"),
         ("~nobody-at-all.json", "cannot be read"),
     ],
 )

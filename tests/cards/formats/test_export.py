@@ -1,14 +1,28 @@
+import io
 import json
 import shutil
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
+import balance
 from balance.cards.formats import read_card_set
-from balance.cards.formats.export import export_card_set, one_file
+from balance.cards.formats.export import export_card_set
+from balance.cards.formats.saving import one_file
 from balance.errors import DataError
 from balance.examples import example
-from tests.cards.formats.games import LAYOUTS, backend_files, cache_files, small_game, write
+from tests.cards.formats.games import (
+    LAYOUTS,
+    SHEETS,
+    backend_files,
+    cache_files,
+    mapped_files,
+    one_file_in_a_folder,
+    server_files,
+    small_game,
+    write,
+)
 
 
 def changed(cards, counts=(), priorities=()):
@@ -38,7 +52,7 @@ def test_one_file_loads_back_equal(tmp_path, layout):
     again = read_card_set(json.loads(one_file(cards)))
     assert again == cards
     assert (again.info, again.assets) == (cards.info, cards.assets)
-    assert again.cards["card-h"].fields["rarity"] == {"tier": 1}
+    assert again.cards["card-h"].fields["rarity"] == {"tier": "rare"}
     assert again.reactions["split"].fields["note"] == "slow"
 
 
@@ -71,36 +85,29 @@ def test_a_field_in_capitals_or_null_is_changed_in_place(tmp_path, out):
     assert files_in(out) == {"g.json": b'{"cards": {"a": {"Count": "5"}, "b": {"count": 6}}}'}
 
 
-def test_pictures_come_along_and_other_files_stay(tmp_path, out):
-    files = backend_files(small_game()) | {"assets/pics/h.png": b"PNG"}
-    write(tmp_path / "game", files | {"rules.toml": b"", "cards/.DS_Store": b""})
+def test_only_the_games_own_files_are_copied(tmp_path, out):
+    files = backend_files(small_game()) | {"assets/pics/h.png": b"PNG", "assets/sound/pop": b"OGG"}
+    files["assets/index.json"] = {"pics": {"card-h": "h.png"}, "sounds": {"pop": "pop.ogg"}}
+    others = ["rules.toml", "cards/.DS_Store", "cards/notes.txt", "assets/contract.pdf"]
+    write(tmp_path / "game", files | dict.fromkeys(others, b""))
     export_card_set(read_card_set(tmp_path / "game"), out)
     assert files_in(out).keys() == files.keys()
 
 
-@pytest.mark.parametrize("index", [{}, {"index.json": {"uuid": "1"}}])
-def test_a_game_named_after_its_folder_keeps_the_name(tmp_path, out, index):
-    files = cache_files(small_game())
-    del files["index.json"]
-    export_card_set(read_card_set(write(tmp_path / "mon jeu", files | index)), out)
-    assert read_card_set(out).name == "mon jeu"
-    assert (out / "cards/list.json").is_file()
-
-
-@pytest.mark.parametrize("history", ["dict", "extended", "deleted", "edited"])
-def test_other_games_become_one_file(tmp_path, out, history):
-    source = write(tmp_path / "game", cache_files(small_game()))
-    cards = read_card_set(small_game() if history == "dict" else source)
-    if history == "extended":
-        cards = read_card_set({"cards": [{"id": "card-n"}]}, base=cards)
-    if history == "deleted":
-        shutil.rmtree(source)
-    if history == "edited":
-        write(source, {"matters/f-h2.json": {"composition": ["H"]}})
-    cards = changed(cards, {"card-h": 1})
+def test_a_game_from_memory_becomes_one_file(out):
+    cards = changed(read_card_set(small_game()), {"card-h": 1})
     export_card_set(cards, out)
     assert list(files_in(out)) == ["game.json"]
     assert read_card_set(out) == cards
+
+
+@pytest.mark.parametrize("edit", [{"count": 7}, {"count": 6, "type": "trick"}, b"{", None])
+def test_an_edit_made_after_loading_is_not_undone(tmp_path, out, edit):
+    source = write(tmp_path / "game", cache_files(small_game()))
+    cards = changed(read_card_set(source), {"card-o": 1})
+    write(source, {"cards/f-card-h.json": edit}) if edit else shutil.rmtree(source)
+    with pytest.raises(DataError, match="has changed since it was loaded"):
+        export_card_set(cards, out)
 
 
 def test_two_ids_of_one_file_can_part(tmp_path, out):
@@ -109,17 +116,101 @@ def test_two_ids_of_one_file_can_part(tmp_path, out):
     assert [card.count for card in read_card_set(out).cards.values()] == [3, 2]
 
 
-def test_a_change_that_cannot_be_written_is_refused(out):
-    cards = read_card_set(small_game())
-    renamed = cards.cards | {"card-点燃": replace(cards.cards["card-点燃"], name="Fire")}
-    with pytest.raises(DataError, match="would not load back"):
-        export_card_set(replace(cards, cards=renamed), out)
+def sheet_files(_=None):
+    return files_in(SHEETS)
 
 
-def test_a_used_folder_is_refused(tmp_path):
-    source = write(tmp_path, cache_files(small_game()))
-    with pytest.raises(DataError, match="is not empty"):
-        export_card_set(read_card_set(source), source)
+def workbook_files(_):
+    content = io.BytesIO()
+    with pd.ExcelWriter(content) as writer:
+        for path in SHEETS.iterdir():
+            pd.read_csv(path).to_excel(writer, sheet_name=path.stem, index=False)
+    return {"deck.xlsx": content.getvalue()}
+
+
+EVERY_LAYOUT = (*LAYOUTS, sheet_files, workbook_files, lambda _: mapped_files())
+EXPANSION = {
+    "cards": [{"id": "card-n", "name": "N", "type": "atom", "count": 2}],
+    "matters": [
+        {"id": "nh3", "formula": "NH3", "composition": ["N", "H", "H", "H"], "damage_type": None},
+        {"id": "NH3", "formula": "X", "composition": ["N"], "categories": ["toxic_gas"]},
+    ],
+    "reactions": [{"id": "haber", "reactants": ["h2", "h2", "NH3"], "products": ["nh3"]}],
+}
+
+
+def with_traits(cards, kind, key, **traits):
+    items = getattr(cards, kind)
+    return replace(cards, **{kind: items | {key: replace(items[key], **traits)}})
+
+
+def without(cards, kind, *ids):
+    return replace(cards, **{kind: {k: v for k, v in getattr(cards, kind).items() if k not in ids}})
+
+
+def rebalanced(cards):
+    harm = {"declares_damage": True, "declared_damage": "CORROSION", "corrosion_strength": "strong"}
+    cards = with_traits(cards, "matters", max(cards.matters), declares_damage=False)
+    last = list(cards.as_listed("matter"))[-1]
+    cards = with_traits(
+        cards, "matters", last, is_illegal_attack=True, categories=("a", "b"), **harm
+    )
+    return with_traits(cards, "reactions", "burn", priority=2, reactants=("h2", "o2", "o2"))
+
+
+def reduced(cards):
+    cards = without(without(cards, "reactions", "burn"), "cards", "card-o")
+    return without(cards, "matters", "h2")
+
+
+@pytest.mark.parametrize("layout", EVERY_LAYOUT)
+@pytest.mark.parametrize(
+    "change", [rebalanced, reduced, lambda base: read_card_set(EXPANSION, base)]
+)
+def test_any_change_is_written_in_the_layout_that_the_game_came_in(tmp_path, out, layout, change):
+    source = write(tmp_path / "game", layout(small_game()))
+    cards = change(read_card_set(source))
+    export_card_set(cards, out)
+    assert read_card_set(out) == cards
+    assert {path.name for path in out.iterdir()} == {path.name for path in source.iterdir()}
+
+
+@pytest.mark.parametrize("layout", [server_files, cache_files, sheet_files, one_file_in_a_folder])
+def test_a_kind_that_the_source_lacks_is_started(tmp_path, out, layout):
+    files = {name: each for name, each in layout(small_game()).items() if "reaction" not in name}
+    files.get("jeu.json", {}).pop("reactions", None)
+    cards = read_card_set(EXPANSION, read_card_set(write(tmp_path / "game", files)))
+    export_card_set(cards, out)
+    assert read_card_set(out) == cards
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "old", "new"),
+    [
+        (sheet_files(), "cards.csv", b"atom,6", b"atom,11"),
+        (mapped_files(), "data/deck.json", b'"copies": 6', b'"copies": 11'),
+    ],
+)
+def test_only_the_number_changes_in_tables_and_mapped_files(tmp_path, files, name, old, new):
+    source = write(tmp_path / "game", files)
+    out = balance.load(source).replace({"card-o.count": 11}).export(tmp_path / "out")
+    before = files_in(source)
+    assert files_in(out) == before | {name: before[name].replace(old, new)}
+
+
+def test_an_expansion_is_rows_at_the_end_of_each_table(tmp_path):
+    more = pd.DataFrame({"id": ["split"], "equation": ["2 HCl -> H2 + Cl2"]})
+    out = balance.load(SHEETS).extend(more).export(tmp_path / "out")
+    before = sheet_files()
+    added = before["reactions.csv"] + b"split,2 HCl -> H2 + Cl2,\n"
+    assert files_in(out) == before | {"reactions.csv": added}
+
+
+def test_a_constant_of_the_mapping_is_refused_by_name(tmp_path):
+    game = balance.load_cards(SHEETS, mapping={"cards": {"files": "cards.csv", "count": 5}})
+    assert list(game.unwritable({"card-o.count": 6, "burn.priority": 1})) == ["card-o.count"]
+    with pytest.raises(DataError, match=r"card-o.count cannot be written.*constant of the mapping"):
+        game.replace({"card-o.count": 6}).export(tmp_path / "out")
 
 
 def test_the_bundled_game(out):

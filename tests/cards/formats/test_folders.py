@@ -33,7 +33,7 @@ def test_every_layout_gives_the_same_set(tmp_path, layout, encoding):
     cards = read_card_set(folder)
     assert cards == CLEAN
     assert list(cards.matters) == list(CLEAN.matters)
-    assert cards.cards["card-h"].fields["rarity"] == {"tier": 1}
+    assert cards.cards["card-h"].fields["rarity"] == {"tier": "rare"}
     assert cards.info["uuid"] == "0001"
     assert not cards.findings
     assert looks_like_cards(folder)
@@ -188,4 +188,4 @@ def test_the_public_backend(outside):
     assert (len(cards.cards), len(cards.matters), len(cards.reactions)) == (2, 3, 1)
     assert cards.is_sound(cards.reactions["CarbonDioxide"])
     assert cards.matters["Oxygen"].composition == ("Oxygen",)
-    assert not cards.findings
+    assert codes(cards) == [("unused-numbers", "mass and number")]

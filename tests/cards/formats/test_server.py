@@ -69,7 +69,11 @@ def test_the_recorded_public_backend(serve, outside):
     cards = read_card_set(serve(routes).url)
     on_disk = read_card_set(outside / "paper-chemis" / "resources")
     assert cards == on_disk
-    assert (cards.info, cards.assets, cards.findings) == (on_disk.info, on_disk.assets, ())
+    assert (cards.info, cards.assets, codes(cards)) == (
+        on_disk.info,
+        on_disk.assets,
+        codes(on_disk),
+    )
 
 
 def test_ids_with_reserved_characters(serve):

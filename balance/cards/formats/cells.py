@@ -1,0 +1,133 @@
+"""The fields of a definition as cells hold them: lists, equations and words."""
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import Any
+
+from balance import limits
+from balance.cards.formats.titles import LISTS
+from balance.cards.formula import read_formula
+from balance.errors import DataError
+from balance.files.cell_lists import NOTHING, cell_items, cell_names
+from balance.files.tree import Node, Tree, as_text, folded
+from balance.formatting import whole_if_possible
+
+COUNTED = ("composition", "reactants", "products")
+HARMLESS = "harmless"
+
+_ARROWS = (re.compile(r"<?[-=–—]+>|[→⟶⇒➔➜⇌⇄↔]"), re.compile(r"[=＝]+"))
+_WORDS = {
+    "damage_type": {
+        **dict.fromkeys(("inoffensif", "无害", "无伤害"), HARMLESS),
+        **dict.fromkeys(("general", "generaux", "一般", "普通", "一般伤害"), "GENERAL"),
+        **dict.fromkeys(("poison", "empoisonnement", "中毒", "中毒伤害"), "POISONING"),
+        **dict.fromkeys(("腐蚀", "腐蚀伤害"), "CORROSION"),
+    },
+    "corrosion_strength": dict.fromkeys(("fort", "forte", "强"), "strong"),
+    "special": dict.fromkeys(("soin", "治疗"), "heal"),
+    "type": {"atome": "atom", "原子": "atom", "条件": "condition"},
+}
+
+
+def read_field(name: str, cells: Sequence[Node]) -> Any:
+    """A field as the JSON format has it, from the cells that hold it. None of them is empty."""
+    if name in LISTS:
+        items = (item for cell in cells for item in read_list(cell, counted=name in COUNTED))
+        return [_word(name, item) for item in items]
+    cell = cells[0]
+    if name == "name" and isinstance(cell.value, dict):
+        return {str(locale.steps[-1]): locale.text() for locale in cell.children()}
+    if name in ("count", "priority"):
+        return whole_if_possible(cell.number())
+    is_nothing = cell.text().casefold() in NOTHING
+    if name.startswith("is_"):
+        return not is_nothing and cell.flag()
+    return HARMLESS if name == "damage_type" and is_nothing else _word(name, cell.text())
+
+
+def read_list(cell: Node, *, counted: bool) -> list[str]:
+    """The names in a cell, with repeats if they are `counted`, as in `2 H + O`."""
+    if isinstance(cell.value, list) or not (counted or _quoted_names(cell.value)):
+        return cell_names(cell)
+    if isinstance(cell.value, dict):
+        return repeated((str(amount.steps[-1]), amount) for amount in cell.children())
+    if (text := cell.text()).isdecimal():  # an id, as no name follows
+        return [text]
+    return _quoted_names(text) or repeated((item.name, item.amount) for item in cell_items(cell))
+
+
+def repeated(items: Iterable[tuple[str, Node]]) -> list[str]:
+    """Each name as many times as its amount."""
+    names: list[str] = []
+    for name, amount in items:
+        times = amount.number()
+        if times < 0 or not times.is_integer():
+            cause = f"{name} should come a whole number of times, not {times:g}"
+            raise amount.error(cause, "Multiply all the amounts to make them whole.")
+        if len(names) + times > limits.DEFINITION_ITEMS:
+            raise amount.error(f"has more than the limit of {limits.DEFINITION_ITEMS:,} items")
+        names += [name] * int(times)
+    return names
+
+
+def read_equation(cell: Node) -> dict[str, list[str]]:
+    """The reactants and the products of `2 H2 + O2 -> 2 H2O`."""
+    text = cell.text()
+    sides = next((arrow.split(text) for arrow in _ARROWS if arrow.search(text)), [])
+    if len(sides) != 2:
+        fix = "Write it as 2 H2 + O2 -> 2 H2O, with its conditions in a column of their own."
+        raise cell.error(f"{text!r:.80} should have one arrow", fix)
+    left, right = (Node(cell.tree, cell.steps, side.strip()) for side in sides)
+    return {"reactants": read_list(left, counted=True), "products": read_list(right, counted=True)}
+
+
+def atoms_of(cell: Node) -> list[str]:
+    """The composition that a formula gives; nothing if it is unreadable, which the audit says."""
+    try:
+        atoms, *others = read_formula(cell.text())
+    except DataError:
+        return []
+    if others:
+        cause = f"in {cell.text()!r}, the last digit could count atoms or be the charge"
+        raise cell.error(cause, "Put ^ before the charge, as in NH4^+ or Fe^3+.")
+    return repeated((atom, Node(cell.tree, cell.steps, count)) for atom, count in atoms.items())
+
+
+def field_cell(name: str, value: Any) -> Any:
+    """What a cell holds for a field that has this value."""
+    if name == "damage_type":
+        return value or HARMLESS
+    if name in LISTS:
+        return _list_text(list(value), counted=name in COUNTED) or None
+    return None if value == "" else value
+
+
+def equation_cell(reactants: Sequence[str], products: Sequence[str]) -> str:
+    return " -> ".join(_list_text(list(side), counted=True) for side in (reactants, products))
+
+
+def _list_text(names: list[str], *, counted: bool) -> str:
+    """As a designer would type it, unless that would read as other names."""
+    text = ", ".join(names)
+    if counted:
+        runs = ((name, len(list(run))) for name, run in groupby(names))
+        text = " + ".join(f"{times} {name}" if times > 1 else name for name, times in runs)
+    with suppress(DataError):
+        if read_list(Tree(text, "").top, counted=counted) == names:
+            return text
+    return repr(names)
+
+
+def _quoted_names(text: Any) -> list[str]:
+    """Those of `['a, b', 'c']`, which is also how pandas saves a list."""
+    if isinstance(text, str) and text.startswith(("['", '["')):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return [as_text(name) for name in ast.literal_eval(text)]
+    return []
+
+
+def _word(name: str, text: str) -> str:
+    return _WORDS[name].get(folded(text), text) if name in _WORDS else text
