@@ -221,7 +221,11 @@ def test_the_bundled_game_has_just_its_known_problems():
 
 def test_outside_games(outside):
     paper_chemis = balance.load_cards(outside / "paper-chemis" / "resources").findings
-    assert list(paper_chemis["code"]) == ["missing-condition", "unchecked-elements"]
+    assert list(paper_chemis["code"]) == [
+        "unused-numbers",
+        "missing-condition",
+        "unchecked-elements",
+    ]
     assert list(network(outside, "nucleogenesis")[0].findings["code"]) == ["no-cards"]
 
 
