@@ -9,8 +9,9 @@ from balance.files.folders import files_under, root_of
 from balance.files.opening import DATA_SUFFIXES
 
 MAPPING_FILE = "mapping.toml"
+DRAFT_FILE = "mapping.draft.toml"
 
-_OUR_FILES = (MAPPING_FILE, "scenario.toml", "rules.toml", "unity.toml")
+OUR_FILES = (MAPPING_FILE, DRAFT_FILE, "scenario.toml", "rules.toml", "unity.toml")
 _MOST_DESCENTS = 2
 
 
@@ -72,7 +73,7 @@ class Globs:
 
     def _is_ours(self, path: Path) -> bool:
         is_toml = path.suffix.lower() == ".toml"
-        return is_toml and (path.name.lower() in _OUR_FILES or path.resolve() == self._mapping_file)
+        return is_toml and (path.name.lower() in OUR_FILES or path.resolve() == self._mapping_file)
 
     def _inside(self, path: Path) -> Path:
         if path != self._source and not path.resolve().is_relative_to(self._root.resolve()):

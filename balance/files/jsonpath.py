@@ -14,6 +14,7 @@ from balance.errors import DataError
 from balance.files.tree import Node, Reference, Unreadable
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_DOTTED = re.compile(rf"{_QUOTED.pattern}|(?:(\.\.)|\.)([^\W\d]\w*)")
 _QUOTE_NAMES = "Write a name with spaces or signs as $['Cycle time']."
 
 
@@ -24,7 +25,7 @@ class JsonPath:
         self.text = text
         _refuse_costly(text)
         try:
-            query = rfc9535.compile(text)
+            query = rfc9535.compile(_DOTTED.sub(_bracketed, text))
         except (rfc9535.JSONPathError, ValueError, OverflowError, RecursionError) as error:
             cause = f"{text!r} is not a valid path ({str(error).splitlines()[0]})"
             raise DataError(cause, fix=_QUOTE_NAMES) from None
@@ -96,6 +97,11 @@ def path_to(name: str) -> str:
         return f"$.{name}"
     escaped = re.sub(r"['\\]", r"\\\g<0>", name)
     return "$['" + re.sub(r"[\0-\x1f]", lambda sign: f"\\u{ord(sign[0]):04x}", escaped) + "']"
+
+
+def _bracketed(step: re.Match[str]) -> str:
+    """The RFC allows `$.建筑`, but the library takes only Latin names after a dot."""
+    return f"{step[1] or ''}['{step[2]}']" if step[2] and not step[2].isascii() else step[0]
 
 
 def _refuse_costly(text: str) -> None:

@@ -15,6 +15,7 @@ from balance.economy.formats.assembly import (
     read_operation,
 )
 from balance.economy.formats.found import Reading
+from balance.economy.formats.levels import as_levels
 from balance.errors import Faults
 from balance.files.cell_lists import NOTHING, cell_items
 from balance.files.mapping import WHERE, FileMapping, Rule
@@ -26,7 +27,8 @@ from balance.formatting import listing
 KINDS = ("buildings",)
 
 _OF_A_RECIPE = ("cycle_time", "speed", "effects")
-_BUILDING = (*WHERE, "id", *BUILDING_FIELDS, "recipe", *_OF_A_RECIPE, "recipes")
+_LEVEL = ("each", "id", *BUILDING_FIELDS, "recipe", *_OF_A_RECIPE, "recipes")
+_BUILDING = (*WHERE, *_LEVEL[1:], "levels")
 _RECIPE = ("each", "id", *_OF_A_RECIPE)
 _OF_A_LINE = ("operation", "key", "amount", "items", "scale", "probability", "probability_scale")
 
@@ -67,6 +69,7 @@ class BuildingRule:
         self._fields = {name: rule[name] for name in BUILDING_FIELDS if rule[name]}
         self._own = _RecipeRule(rule, rule["recipe"])
         self._recipes = [_RecipeRule(each, each["id"]) for each in rule.rules("recipes", _RECIPE)]
+        self._levels = [BuildingRule(each) for each in rule.rules("levels", _LEVEL)]
 
     @property
     def is_plain(self) -> bool:
@@ -113,7 +116,12 @@ class BuildingRule:
         if not draft.id:
             fix = "Give it one, or leave the record out with a filter in `each`."
             raise record.error(f"has no id: {self.rule.written['id']} finds nothing here", fix)
-        yield draft
+        levels = [
+            rule.draft(each, rule.rule["id"].text(each))
+            for rule in self._levels
+            for each in rule.rule.each(scope)
+        ]
+        yield from as_levels(draft, levels) if levels else [draft]
 
 
 class _RecipeRule:

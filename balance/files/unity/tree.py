@@ -1,6 +1,7 @@
 """An asset file as a list of its objects, in which a reference reads as what it refers to."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,11 @@ class UnityTree(Tree):
     def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
         slots = self.notes.slots
         return edit_asset(original, {slots[steps]: float(edits[steps]) for steps in edits})
+
+    def assume_float(self, steps: Steps) -> None:
+        """Let a number hold fractions, unless its script says otherwise."""
+        if (slot := self.notes.slots.get(steps)) and not slot.kind:
+            self.notes.slots[steps] = replace(slot, kind="float")
 
     def _reference(self, written: Fields, steps: Steps) -> Reference:
         return AssetReference(written, self, steps)

@@ -75,7 +75,7 @@ def test_the_outpost(export):
     original = (source / lab).read_bytes()
     assert files[lab] == original.replace(b"amount: 7", b"amount: 9").replace(b"e: 8", b"e: 6.5")
     assert "Assets/Scripts/ResourceType.cs" in files
-    assert "Assets/Scripts/FacilityConfig.cs" not in files
+    assert "Assets/Scripts/FacilityConfig.cs" in files
 
 
 def test_one_asset_takes_along_what_it_needs(export):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import balance
 from balance.economy.formats import read_catalogue
-from balance.economy.formats.unity.assets import parse_assets
 from balance.economy.spec import Building, Effect
 from balance.errors import DataError
+from balance.files.unity.assets import parse_documents
 from tests.economy.formats.samples import (
     ENUM,
     HEADER,
@@ -23,6 +23,7 @@ from tests.economy.formats.samples import (
     write,
 )
 
+CASES = Path(__file__).parents[2] / "cases"
 FARM_FIELDS = f"""
 facilityId: 001
 displayName: "\\u519C\\u573A \\uD83C\\uDF3E"
@@ -93,10 +94,10 @@ def test_the_rest_of_a_project_is_left_out(tmp_path):
     }
     catalogue = read_catalogue(write(tmp_path, PROJECT | others))
     assert list(catalogue.buildings) == ["001", "Farm2"]
-    (finding,) = catalogue.findings
+    (finding,) = (each for each in catalogue.findings if each.code == "other-assets")
     assert (finding.severity, finding.subject) == ("info", "6 assets")
-    assert "Force Text" not in finding.message
-    assert "Git LFS pointers cannot be read: Lighting.asset" in finding.message
+    assert "Force Text" not in finding.fix
+    assert "Git LFS pointers cannot be read: Lighting.asset" in finding.fix
 
 
 @pytest.mark.parametrize("part", ["Assets/Configs", "Assets/Configs/Farm.asset"])
@@ -170,26 +171,137 @@ def test_amounts_in_a_struct_or_behind_a_managed_reference(tmp_path, body):
     assert (folder / "A.asset").read_text() == asset("A", body.replace("amount: 5", "amount: 6"))
 
 
-def test_levels_inside_a_facility_are_reported(tmp_path):
-    farm = FARM + "  levels:\n  - dailyOutput:\n    - type: 2\n      amount: 9\n"
-    (finding,) = read_catalogue(project(tmp_path, farm)).findings
-    assert (finding.code, finding.subject) == ("unread-field", "levels")
-
-
-def test_a_list_of_amounts_that_is_not_read_is_reported(tmp_path):
-    catalogue = read_catalogue(project(tmp_path, FARM.replace("dailyOutput", "harvest")))
+def test_numbers_that_are_not_read_are_reported(tmp_path):
+    levels = "  levels:\n  - dailyOutput:\n    - type: 2\n      amount: 9\n"
+    catalogue = read_catalogue(project(tmp_path, FARM.replace("dailyOutput", "harvest") + levels))
     assert [(each.code, each.subject) for each in catalogue.findings] == [
-        ("unread-field", "harvest"),
         ("missing-field", "dailyOutput"),
+        ("unused-numbers", "packed, harvest and levels"),
     ]
 
 
-def test_the_suggested_settings_load_the_project(tmp_path):
-    body = "upkeep:\n- qty: 1\n  item: 1\nproducts:\n- qty: 4\n  item: 2"
-    message = refusal(write(tmp_path, {"A.asset": asset("A", body), "R.cs": ENUM}))
-    assert "A.asset: upkeep and products" in message
-    write(tmp_path, {"unity.toml": message[message.index("[fields]") :]})
-    assert lines(read_catalogue(tmp_path)) == [("A", "sup", "Wood", 1), ("A", "add", "Food", 4)]
+def test_a_stored_unity_toml_opens_whole(tmp_path):
+    settings = """
+        resource_enum = "Good"
+        categories = { Civil = 4 }
+        [fields]
+        facilityId = "code"
+        displayName = "title"
+        description = "blurb"
+        category = "kind"
+        buildCost = "price"
+        dailyConsumption = "upkeep"
+        dailyOutput = "dailyOutputs"
+        buildTime = "days"
+        upgradeTarget = "next"
+        requiresOperator = "staffed"
+        type = "item"
+        amount = "qty"
+    """
+    lists = "".join(
+        f"{name}:\n- item: {item}\n  qty: {item + 1}\n"
+        for item, name in enumerate(["price", "upkeep", "dailyOutputs"], 1)
+    )
+    body = f"code: a\ntitle: Mill\nblurb: Turns\nkind: 4\n{lists}days: 2\nstaffed: 1\n"
+    files = {
+        "unity.toml": settings,
+        "G.cs": "enum Good { None, Coin, Grain, Flour }",
+        "A.asset": asset("A", f"{body}next: {reference('2')}"),
+        "B.asset": asset("B", body.replace("code: a", "code: b") + "next: {fileID: 0}"),
+        "B.asset.meta": meta("2"),
+    }
+    economy = balance.load_economy(write(tmp_path / "game", files))
+    effects = (Effect("cost", "Coin", 2), Effect("sup", "Grain", 3), Effect("add", "Flour", 4))
+    assert economy.catalogue.buildings["a"] == Building(
+        "a", "Mill", effects, "Civil", "Turns", 2, "b", 1
+    )
+    assert not economy.catalogue.findings
+    folder = economy.replace({"a.build_time": 2.5}).export(tmp_path / "out")
+    assert (folder / "A.asset").read_text() == files["A.asset"].replace("days: 2", "days: 2.5")
+    assert (folder / "unity.toml").read_text() == settings
+
+
+@pytest.mark.parametrize(
+    ("case", "name", "build_time", "operators"),
+    [
+        ("packed", "Farm", 0, 0),
+        ("defaults", "Old", 4, 1),
+        ("renamed", "Old", 7, 0),
+        ("null-slot", "Farm", 0, 0),
+    ],
+)
+def test_a_facility_is_read_as_unity_reads_it(case, name, build_time, operators):
+    catalogue = read_catalogue(CASES / "faults" / f"unity-{case}")
+    effects = (Effect("add", "Food", 5),)
+    wanted = Building(name, name, effects, build_time=build_time, operators=operators)
+    assert (catalogue.buildings[name], catalogue.findings) == (wanted, ())
+
+
+@pytest.mark.parametrize(
+    ("case", "change", "old", "new"),
+    [
+        ("faults/unity-packed", {"Farm.add.Food": 258}, "05000000", "02010000"),
+        ("faults/unity-renamed", {"Old.build_time": 1.5}, "days: 7", "days: 1.5"),
+        ("faults/unity-defaults", {"Old.build_time": 6}, "amount: 5", "amount: 5\n  buildTime: 6"),
+        ("shapes/unity-parallel-lists", {"sawmill.sup.log": 3}, "02000000010", "03000000010"),
+        ("shapes/unity-recipe-apart", {"sawmill.sup.log": 3}, "flow: -2", "flow: -3"),
+    ],
+)
+def test_a_change_comes_back_in_one_place(tmp_path, case, change, old, new):
+    folder = balance.load_economy(CASES / case).replace(change).export(tmp_path / "out")
+    copies = (path.relative_to(folder) for path in folder.rglob("*.*"))
+    pairs = [((CASES / case / path).read_text(), (folder / path).read_text()) for path in copies]
+    ((before, after),) = [pair for pair in pairs if pair[0] != pair[1]]
+    assert after == before.replace(old, new)
+
+
+def test_an_asset_with_only_former_names_or_no_fields_is_found(tmp_path):
+    game = shutil.copytree(CASES / "faults" / "unity-renamed", tmp_path / "game")
+    new = game / "Assets" / "Data" / "New.asset"
+    new.write_text(new.read_text().partition("  dailyOutput")[0] + "  gone: 3\n")
+    catalogue = read_catalogue(game)
+    assert (list(catalogue.buildings), lines(catalogue)) == (
+        ["New", "Old"],
+        [("Old", "add", "Food", 5)],
+    )
+    assert [(each.code, each.subject) for each in catalogue.findings] == [("dropped-field", "gone")]
+
+
+def test_an_output_that_another_serialiser_keeps_stops_the_load():
+    message = refusal(CASES / "faults" / "unity-other-serialiser")
+    assert "Farm.asset: Farm.dailyOutput" in message
+    assert "another serialiser" in message
+
+
+def test_an_export_fits_the_types_and_stays_out_of_assets(tmp_path):
+    game = shutil.copytree(CASES / "faults" / "unity-tune", tmp_path / "game")
+    economy = balance.load_economy(game / "Assets" / "Data")
+    with pytest.raises(DataError, match="as a byte: a whole number from 0 to 255"):
+        economy.replace({"Farm.add.Food": 300}).export(tmp_path / "out")
+    with pytest.raises(DataError, match="is inside Assets"):
+        economy.export(game / "Assets" / "Tuned")
+    assert not (tmp_path / "out").exists()
+
+
+def test_levels_listed_in_one_asset(tmp_path):
+    def level(price, made):
+        return f"- price: {price}\n  makes:\n  - good: Food\n    count: {made}\n"
+
+    body = f"title: Farm\nwater: 2\nlevels:\n{level(10, 5)}{level(30, 9)}"
+    made = {"operation": "add", "each": "$.makes[*]", "key": "$.good", "amount": "$.count"}
+    price = {"operation": "cost", "key": "Gold", "amount": "$.price"}
+    rule = {
+        "name": "$.title",
+        "effects": [{"operation": "sup", "key": "Water", "amount": "$.water"}],
+        "levels": {"each": "$.levels[*]", "effects": [price, made]},
+    }
+    game = write(tmp_path / "game", {"farm.asset": asset("farm", body)})
+    economy = balance.load_economy(game, mapping={"buildings": [rule]})
+    effects = (Effect("sup", "Water", 2), Effect("cost", "Gold", 30), Effect("add", "Food", 9))
+    assert economy.catalogue.chain("farm") == ("farm", "farm_2")
+    assert economy.catalogue.buildings["farm_2"] == Building("farm_2", "Farm 2", effects)
+    folder = economy.replace({"farm_2.add.Food": 8}).export(tmp_path / "out")
+    assert (folder / "farm.asset").read_text() == asset("farm", body.replace(": 9", ": 8"))
 
 
 @pytest.mark.parametrize(
@@ -204,11 +316,11 @@ def test_the_suggested_settings_load_the_project(tmp_path):
         (FARM.replace("fileID: 11400000", "fileID: 7"), "does not hold"),
         (
             FARM.replace("- type: 2", "- type: 9"),
-            "dailyOutput, line 21: no resource has the number",
+            "Farm.dailyOutput[0].type, line 21: no resource has the number",
         ),
         (FARM.replace("- type: 2", "- type: {fileID: 0}"), "has no resource"),
-        (FARM.replace("amount: 5", "count: 5"), 'amount = "count"'),
-        (FARM.replace("amount: 5", "amount: -5"), "dailyOutput 1, amount"),
+        (FARM.replace("amount: 5", "count: 5"), "but has type and count. `balance init`"),
+        (FARM.replace("amount: 5", "amount: -5"), "dailyOutput[0].amount, line 21"),
         (FARM.replace("2.5", "NaN"), "finite"),
         (FARM + "  buildTime: 3\n", "given twice"),
         (FARM + "<<<<<<< HEAD\n", "merge conflict"),
@@ -257,7 +369,7 @@ def damaged(draw):
 @given(damaged() | st.binary())
 def test_any_bytes_parse_or_are_a_data_error(content):
     with suppress(DataError):
-        assert all(each.name for each in parse_assets(content, Path("A.asset")))
+        assert all(each.kind for each in parse_documents(content, Path("A.asset")))
 
 
 @given(damaged())
@@ -291,6 +403,6 @@ def test_drenayo(outside):
 
 @pytest.mark.parametrize("name", ["minipigs", "unityparser"])
 def test_projects_without_facilities(outside, tmp_path, name):
-    assert "no facility was found" in refusal(outside / "unity" / name)
+    assert "`balance init` drafts a mapping" in refusal(outside / "unity" / name)
     shutil.copytree(outside / "unity" / name, tmp_path / "Assets" / name)
     assert len(read_catalogue(write(tmp_path, PROJECT)).buildings) == 2

@@ -1,33 +1,30 @@
-"""From Unity's numbers and guids to the names that the facility format uses."""
+"""Shows an asset's fields to the reader of facilities, under the names that it knows."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from balance import limits
 from balance.economy.formats import records
-from balance.economy.formats.found import Found, Reading
-from balance.economy.formats.unity.assets import Asset, Fields, Scalar, edit_asset
-from balance.economy.formats.unity.hints import amount_lists, lfs_fix, member_fix
-from balance.economy.formats.unity.project import Project
-from balance.economy.formats.unity.references import References
+from balance.economy.formats.found import Reading
 from balance.economy.formats.unity.search import (
     Facility,
     asset_paths,
     facilities_in,
     find_facilities,
+    lfs_fix,
 )
-from balance.economy.formats.unity.settings import SETTINGS_FILE
+from balance.economy.formats.unity.settings import SETTINGS_FILE, UnitySettings, find_settings
 from balance.errors import DataError, Faults
-from balance.files.tree import Tree
+from balance.files.tree import Node, Unreadable
+from balance.files.unity import AssetReference, Assets, UnityTree
+from balance.files.unity.csharp import Type
+from balance.files.unused import unused_numbers
 from balance.findings import Finding
 from balance.formatting import counted, listing
 
-_INTEGER = re.compile(r"-?[0-9]{1,20}")
-_PLAIN_FIELDS = ("displayName", "description", "buildTime", "requiresOperator")
+_NAMING_FIELDS = ("facilityId", "displayName")
 
 
 def read_assets(source: Path, files: Sequence[Path]) -> Reading:
@@ -35,228 +32,196 @@ def read_assets(source: Path, files: Sequence[Path]) -> Reading:
     paths = asset_paths(files)
     if not paths:
         return Reading()
-    project = Project(source, files)
-    reader = _Reader(project, find_facilities(project, paths))
-    found = reader.read()
-    if not found:
-        return Reading()
-    others = sorted(set(paths) - project.needed)
-    return Reading(found, [*reader.findings(), *_other_assets(others)], project.needed)
+    assets = Assets(source)
+    settings = find_settings(assets.project, files)
+    reader = _Reader(assets, settings, find_facilities(assets, settings, paths))
+    reading = reader.read()
+    if others := reading.found and sorted(set(paths) - reading.needed):
+        reading.findings.append(_other_assets(others))
+    return reading if reading.found else Reading()
 
 
-class _Spans(Tree):
-    """A facility's fields, with the span of each number in its asset."""
+@dataclass(eq=False, kw_only=True)
+class _Renamed(Node):
+    """A part of a facility, in which `field` takes our names."""
 
-    def __init__(self, raw: Any, file: str, place: str, spans: Any, fractions: Any) -> None:
-        super().__init__(raw, file)
-        self._place, self._spans, self._fractions = place, spans, fractions
+    reader: "_Reader"
+    facility: Facility
+    real: Node
 
-    def place(self, steps: Any) -> str:
-        return self._place + "".join(f" {s + 1}" if isinstance(s, int) else f", {s}" for s in steps)
+    def field(self, *names: str) -> Node:
+        return self.reader.field(self.facility, self.real, names)
 
-    def address(self, steps: Any) -> Any:
-        return self.file, self._place, steps
-
-    def refusal(self, steps: Any, value: Any) -> str:
-        if steps not in self._spans:
-            return "the asset has no such field"
-        is_int = float(value).is_integer() and value < 2**31
-        return "" if is_int or self._fractions(steps[-1]) else "the game holds it as an int"
-
-    def edit(self, original: bytes, edits: Any) -> bytes:
-        return edit_asset(original, {self._spans[steps]: edits[steps] for steps in edits})
+    def items(self) -> list[Node]:
+        return self.reader.rows(self.facility, self.real)
 
 
 class _Reader:
-    def __init__(self, project: Project, facilities: list[Facility]) -> None:
-        self._project, self._settings, self._facilities = project, project.settings, facilities
-        self._paths = {each.asset.path for each in facilities}
-        self._references = References(project)
+    def __init__(self, assets: Assets, settings: UnitySettings, facilities: list[Facility]) -> None:
+        self._project, self._settings, self._facilities = assets.project, settings, facilities
+        self._trees = {each.tree for each in facilities}
         self._unnamed: set[int] = set()
 
-    def read(self) -> list[Found]:
-        found = []
+    def read(self) -> Reading:
+        reading = Reading(needed=self._project.needed)
         with Faults() as faults:
             for facility in self._facilities:  # which grows as upgrade targets turn up
                 limits.refuse_above(limits.BUILDINGS, len(self._facilities), "buildings")
-                self._project.keep(facility.asset.path)
+                self._project.keep(facility.tree.path)
                 with faults.caught():
-                    found.append(self._found(facility))
-        return found
+                    record = replace(self._renamed(facility, facility.record), value={})
+                    reading.found.append(records.facility(record))
+        reading.unused = unused_numbers(each.record for each in self._facilities)
+        reading.findings += [*self._unnamed_resources(), *self._missing_lists(), *self._dropped()]
+        return reading
 
-    def findings(self) -> Iterator[Finding]:
+    def field(self, facility: Facility, holder: Node, names: Sequence[str]) -> Node:
+        options = [self._settings.find(holder, name) for name in names]
+        node = next((each for each in options if each.value is not None), options[0])
+        match names[0]:
+            case "facilityId":
+                return replace(node, value=self._id(facility))
+            case "displayName" | "description" if type(node.value) in (dict, list):
+                return replace(node, value=None)  # a text in a localisation package's own form
+            case "category":
+                return replace(node, value=self._category(node))
+            case "upgradeTarget" if isinstance(node.value, AssetReference):
+                return replace(node, value=self._upgrade_target(node))
+            case "buildTime":
+                facility.tree.assume_float(node.steps)
+            case "type":
+                return replace(node, value=self._resource(node))
+            case "amount" if isinstance(node.value, list) and len(node.value) == 1:
+                return node.child(0)
+        return self._renamed(facility, node)
+
+    def rows(self, facility: Facility, amounts: Node) -> list[Node]:
+        """Without empty slots, and rows that were left blank in the Inspector."""
+        rows = []
+        for row in (each for each in amounts.items() if each.present):
+            if isinstance(row.value, Unreadable):
+                row.text()  # which says why
+            resource, amount = (self._settings.find(row, name) for name in ("type", "amount"))
+            if not all(self._settings.has(row, name) for name in ("type", "amount")):
+                raise self._not_an_amount(row)
+            key = self._resource(resource)
+            if amount.value != 0 and not key:
+                raise row.error("this amount has no resource")
+            if amount.value != 0 or key not in ("", "None"):
+                rows.append(self._renamed(facility, row))
+        return rows
+
+    def _renamed(self, facility: Facility, node: Node) -> Node:
+        return _Renamed(
+            node.tree, node.steps, node.value, reader=self, facility=facility, real=node
+        )
+
+    def _not_an_amount(self, row: Node) -> DataError:
+        wanted = f"{self._settings.theirs('type')} and {self._settings.theirs('amount')}"
+        has = listing(row.value) if isinstance(row.value, dict) else "neither"
+        cause = f"an amount should have {wanted}, but has {has or 'nothing'}"
+        return row.error(cause, "`balance init` drafts a mapping for other names.")
+
+    def _id(self, facility: Facility) -> str:
+        own, shown = (self._settings.find(facility.record, each) for each in _NAMING_FIELDS)
+        return own.text() or (facility.scripted.name if facility.is_whole_asset else shown.text())
+
+    def _resource(self, node: Node) -> str:
+        settings, number = self._settings, _number_of(node)
+        is_told = settings.model_fields_set & {"resources", "resource_enum"}
+        if number is None or not (is_told or isinstance(node.value, int)):
+            return node.text()
+        replace(node, value=number).number()  # so that it counts as used
+        names = self._enum(settings.resources, settings.resource_enum)
+        if names is None:
+            self._unnamed.add(number)
+            return f"Resource{number}"
+        if number not in names:
+            known = listing((f"{names[each]} = {each}" for each in sorted(names)), most=12)
+            cause = f"no resource has the number {number} (there are {known or 'none'})"
+            raise node.error(cause, "Choose it again in Unity, or complete the list of names.")
+        return names[number]
+
+    def _category(self, node: Node) -> str:
+        settings, number = self._settings, _number_of(node)
+        is_told = settings.model_fields_set & {"categories", "category_enum"}
+        if number is None or (isinstance(node.value, str) and not is_told):
+            return node.text()
+        names = self._enum(settings.categories, settings.category_enum) or {}
+        return names.get(number, str(number))
+
+    def _enum(self, given: Mapping[str, int] | None, name: str) -> Mapping[int, str] | None:
+        if given is None:
+            return self._project.constants.enum(Type((name,)))
+        return {number: member for member, number in reversed(list(given.items()))}
+
+    def _upgrade_target(self, node: Node) -> str:
+        target: Any = node.value
+        name = target.label or target.name  # which raises if it leads nowhere
+        levels = list(facilities_in(target.tree, self._settings))
+        level = next((each for each in levels if each.record.steps == target.steps), None)
+        if level is None:
+            raise node.error(f"{name} is not a facility")
+        if level.tree not in self._trees:
+            self._trees.add(level.tree)
+            self._facilities += levels
+        return self._id(level)
+
+    def _unnamed_resources(self) -> Iterator[Finding]:
         if self._unnamed:
             names = listing(f"Resource{number}" for number in sorted(self._unnamed))
-            enum = self._project.resource_enum
-            message = (
-                f"No C# declares enum {enum}, so the resources go by their numbers: {names}. Add "
-                f'the script, or write resources = ["None", "Wood", …] in {SETTINGS_FILE}.'
+            yield Finding(
+                "warning",
+                "unnamed-resources",
+                self._settings.resource_enum,
+                f"The resources go by their numbers: {names}.",
+                reason="No C# in the project declares their enum.",
+                fix=f'Add the script, or write resources = ["None", "Wood", …] in {SETTINGS_FILE}.',
             )
-            yield Finding("warning", "unnamed-resources", enum, message)
-        unread = {
-            name: (each, fix) for each in self._facilities for name, fix in self._unread_lists(each)
-        }
-        for name, (facility, fix) in unread.items():
-            message = f"The field {name} lists amounts, but is not read. {fix}"
-            yield Finding("warning", "unread-field", name, message, str(facility.asset.path))
-        yield from self._missing_lists()
 
     def _missing_lists(self) -> Iterator[Finding]:
-        """Unity writes every field, so an asset that lacks one is stale or cut short."""
+        """Only the script knows what an absent list holds."""
         for name in records.AMOUNT_LISTS:
-            absent = [(each, self._value(each.fields, name) is None) for each in self._facilities]
-            scripts = {each.asset.script for each, lacks in absent if not lacks}
-            lacking = [
-                each.asset for each, lacks in absent if lacks and each.asset.script in scripts
-            ]
+            having = [each for each in self._facilities if self._settings.has(each.record, name)]
+            scripts, theirs = {each.scripted.script for each in having}, self._settings.theirs(name)
+            others = set(self._facilities) - set(having)
+            lacking = [e for e in self._facilities if e in others and e.scripted.script in scripts]
             if lacking:
-                theirs = self._settings.theirs(name)
-                message = (
-                    f"{theirs} is taken as empty in {listing(each.name for each in lacking)}, "
-                    "though other assets of the same script have it. Save them again from Unity."
+                yield Finding(
+                    "warning",
+                    "missing-field",
+                    theirs,
+                    f"{theirs} is taken as empty in {listing(e.scripted.name for e in lacking)}.",
+                    lacking[0].tree.file,
+                    reason="Other assets of the same script have it, and the script is not here.",
+                    fix="Add the script, or change the assets in Unity and save them.",
                 )
-                yield Finding("warning", "missing-field", theirs, message, str(lacking[0].path))
 
-    def _unread_lists(self, facility: Facility) -> Iterator[tuple[str, str]]:
-        """Each field with amounts that the model lacks, and what to do about it."""
-        read = [self._value(facility.fields, name) for name in records.AMOUNT_LISTS]
-        for name, item in amount_lists(facility.fields).items():
-            is_read = any(facility.fields[name] is value for value in read)
-            if not is_read and self._value(item, "amount") is not None:
-                where = f'under [fields] in {SETTINGS_FILE}: dailyOutput = "{name}"'
-                yield name, f"If it is a cost, an output or a consumption, say so {where}."
-        for name, value in facility.fields.items():
-            level = value[0] if value and isinstance(value, list) else None
-            if any(self._value(level, ours) for ours in records.AMOUNT_LISTS):
-                yield name, "If these are levels, make each a facility, linked by upgradeTarget."
-
-    def _holds_fractions(self, field: str) -> bool:
-        """By the field's type in C#. Without C#, an amount is an int until one has decimals."""
-        types = self._declared_types[field]
-        return types <= {"float", "double"} if types else field != "amount" or self._has_decimals
-
-    @cached_property
-    def _declared_types(self) -> dict[str, set[str]]:
-        return {field: self._project.declared_types(field) for field in ("amount", "buildTime")}
-
-    @cached_property
-    def _has_decimals(self) -> bool:
-        lists = (
-            self._items(each, name) for each in self._facilities for name in records.AMOUNT_LISTS
-        )
-        return any("." in str(self._value(item, "amount")) for items in lists for item in items)
-
-    def _found(self, facility: Facility) -> Found:
-        fields, file = facility.fields, str(facility.asset.path)
-        raw = {name: _plain(self._value(fields, name)) for name in _PLAIN_FIELDS}
-        raw["facilityId"] = self._id(facility)
-        spans: dict[Any, Any] = {}
-        with Faults() as faults:
-            for name in records.AMOUNT_LISTS:
-                raw[name] = []
-                for item in self._items(facility, name):
-                    with faults.caught():
-                        for key, amount in self._amount(facility, name, item):
-                            raw[name].append({"type": key, "amount": str(amount)})
-                            spans[name, len(raw[name]) - 1, "amount"] = amount.span
-            with faults.caught():
-                raw["upgradeTarget"] = self._upgrade_target(facility)
-            with faults.caught():
-                found = records.facility(
-                    _Spans(raw, file, facility.place, spans, self._holds_fractions).top
-                )
-        if time := self._value(fields, "buildTime"):
-            spans["buildTime",] = time.span
-        building = replace(found.building, category=self._category(facility))
-        return Found(building, facility.place, found.slots)
-
-    def _value(self, fields: Any, ours: str) -> Any:
-        if not isinstance(fields, Fields):
-            return None
-        find = fields.find_inside if ours in records.RULE_FIELDS else fields.find
-        return find(self._settings.theirs(ours))
-
-    def _items(self, facility: Facility, ours: str) -> list[Any]:
-        value = self._value(facility.fields, ours)
-        items = value if isinstance(value, list) else [value] if value else []
-        return [facility.asset.resolved(item) for item in items]
-
-    def _id(self, facility: Facility) -> Any:
-        shown = _plain(self._value(facility.fields, "displayName"))
-        fallback = facility.asset.name if facility.is_whole_asset else shown
-        return _plain(self._value(facility.fields, "facilityId")) or fallback
-
-    def _category(self, facility: Facility) -> str:
-        value = self._value(facility.fields, "category")
-        if isinstance(value, Fields):
-            return self._references.name(value, facility.asset, "category") or ""
-        if isinstance(value, str) and _INTEGER.fullmatch(value):
-            return self._project.categories.get(int(value), str(value))
-        return str(value or "")
-
-    def _amount(self, facility: Facility, ours: str, item: Any) -> list[tuple[str, Scalar]]:
-        """One amount with its resource; or none, for a row left blank in the Inspector."""
-        name, path = self._settings.theirs(ours), facility.asset.path
-        resource, amount = self._value(item, "type"), self._value(item, "amount")
-        place = f"{name}, line {item.line}" if isinstance(item, Fields) else name
-        if resource is None or not isinstance(amount, Scalar):
-            cause, fix = member_fix(item, self._settings)
-            raise DataError(cause, file=path, place=place, fix=fix)
-        key = self._resource(resource, facility.asset, place)
-        if amount == "0" and key in (None, "None"):
-            return []
-        if key is None:
-            raise DataError(f"the amount {amount} has no resource", file=path, place=place)
-        return [(key, amount)]
-
-    def _resource(self, value: Any, owner: Asset, place: str) -> str | None:
-        if isinstance(value, Fields):
-            return self._references.name(value, owner, place)
-        if not isinstance(value, str):
-            raise DataError("a list stands where a resource should", file=owner.path, place=place)
-        if not _INTEGER.fullmatch(value):
-            return str(value) or None
-        names = self._project.resources
-        if names is None:
-            self._unnamed.add(int(value))
-            return f"Resource{int(value)}"
-        if int(value) not in names:
-            known = listing((f"{name} = {number}" for number, name in names.items()), most=12)
-            cause = f"no resource has the number {value} (there are {known or 'none'})"
-            fix = "Choose the resource again in Unity, or complete the list of names."
-            raise DataError(cause, file=owner.path, place=place, fix=fix)
-        return names[int(value)]
-
-    def _upgrade_target(self, facility: Facility) -> Any:
-        place, owner = self._settings.theirs("upgradeTarget"), facility.asset
-        reference = self._value(facility.fields, "upgradeTarget")
-        if not isinstance(reference, Fields):
-            return _plain(reference)
-        path = self._references.file(reference, owner, place)
-        if path is None:
-            return None
-        levels: list[Facility] = []
-        if path.suffix.lower() == ".asset":
-            target = self._references.asset(path, reference, owner, place)
-            levels = [each for each in facilities_in(target, self._settings) if each.is_whole_asset]
-        if not levels:
-            raise DataError(f"{path.name} is not a facility", file=owner.path, place=place)
-        if path not in self._paths:
-            self._paths.add(path)
-            for asset in self._project.assets(path):
-                self._facilities.extend(facilities_in(asset, self._settings))
-        return self._id(levels[0])
+    def _dropped(self) -> Iterator[Finding]:
+        trees = sorted(self._trees, key=lambda tree: tree.file)
+        stale = {str(steps[-1]): tree.file for tree in trees for steps in tree.notes.stale}
+        if stale:
+            yield Finding(
+                "warning",
+                "dropped-field",
+                listing(stale, 3),
+                f"The numbers under {listing(map(repr, stale), 12)} are ignored, as in Unity.",
+                next(iter(stale.values())),
+                reason="They are in the assets, but the script no longer has these fields.",
+                fix="If a field was renamed, give it [FormerlySerializedAs] in the C#.",
+            )
 
 
-def _plain(value: Any) -> Any:
-    """A scalar as an ordinary string, and an empty one as left out."""
-    return str(value) or None if isinstance(value, str) else value
+def _number_of(node: Node) -> int | None:
+    """The number that stands for an enum's member in the file."""
+    known = node.tree.notes.enum_numbers if isinstance(node.tree, UnityTree) else {}
+    return known.get(node.steps, node.value if type(node.value) is int else None)
 
 
-def _other_assets(paths: Sequence[Path]) -> Iterator[Finding]:
+def _other_assets(paths: Sequence[Path]) -> Finding:
     """Terrain and lighting are always binary. A binary facility was refused, by its fields."""
-    if paths:
-        count, names = counted(len(paths), "asset"), listing(path.name for path in paths)
-        fix = lfs_fix(paths) or f"If one is a facility, name its fields in {SETTINGS_FILE}."
-        message = f"Passed over {count} of other kinds: {names}. {fix}"
-        yield Finding("info", "other-assets", count, message)
+    count, names = counted(len(paths), "asset"), listing(path.name for path in paths)
+    fix = lfs_fix(paths) or "If one holds buildings, `balance init` on its folder drafts a mapping."
+    return Finding(
+        "info", "other-assets", count, f"Passed over {count} of other kinds: {names}.", fix=fix
+    )

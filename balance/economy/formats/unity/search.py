@@ -3,83 +3,122 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from balance.economy.formats.records import AMOUNT_LISTS, RULE_FIELDS
-from balance.economy.formats.unity.assets import Asset, Fields, is_lfs_pointer, plain_name
-from balance.economy.formats.unity.project import Project
 from balance.economy.formats.unity.settings import UnitySettings
-from balance.errors import Faults
+from balance.errors import DataError, Faults
 from balance.files.folders import head, mentions
 from balance.files.reading import read_bytes
+from balance.files.tree import Node, Unreadable
+from balance.files.unity import Assets, UnityTree, plain_name
+from balance.files.unity.assets import FORCE_TEXT, LFS_PULL, is_binary, is_lfs_pointer
+from balance.files.unity.prefabs import Scripted
+from balance.formatting import counted, listing
 
 _FLOWS = ("dailyOutput", "dailyConsumption")
 
 
 @dataclass(frozen=True)
 class Facility:
-    """A whole asset, or one item of a list in an asset."""
+    """A whole object, or one item of a list in an object."""
 
-    asset: Asset
-    fields: Fields
+    tree: UnityTree
+    record: Node
 
     @property
     def is_whole_asset(self) -> bool:
-        return self.fields is self.asset.fields
+        return len(self.record.steps) == 1
 
     @property
-    def place(self) -> str:
-        return f"{self.asset.name}, from line {self.fields.line}"
+    def scripted(self) -> Scripted:
+        return self.tree.objects[int(self.record.steps[0])]
 
 
 def asset_paths(files: Sequence[Path]) -> list[Path]:
     return sorted(path for path in files if path.name.lower().endswith(".asset"))
 
 
-def find_facilities(project: Project, paths: Sequence[Path]) -> list[Facility]:
+def find_facilities(
+    assets: Assets, settings: UnitySettings, paths: Sequence[Path]
+) -> list[Facility]:
     """The facilities in these assets. A damaged one is a fault, never just another asset."""
-    names = ("facilityId", *_telling_lists(project.settings))
-    marks = [plain_name(project.settings.theirs(name)) for name in names]
-    with Faults() as faults:
-        assets: list[Asset] = []
-        for path in paths:
+    names = {
+        plain_name(settings.theirs(name)) for name in ("facilityId", *_telling_lists(settings))
+    }
+    marks = names | assets.project.scripts.former_names(names)
+    marks |= {settings.theirs(name).encode("utf-16-le").hex() for name in _FLOWS}  # as Odin's bytes
+    by_path: dict[Path, list[Facility]] = {}
+
+    def look_for(words: set[str]) -> list[Facility]:
+        for path in (path for path in paths if path not in by_path):
             with faults.caught():
-                assets += project.assets(path) if mentions(path, marks) else []
-        found = [each for asset in assets for each in facilities_in(asset, project.settings)]
-        found = _without_lookalikes(found, project.settings)
-        folders = {each.asset.path.parent for each in found}
+                if words and mentions(path, words):
+                    by_path[path] = []
+                    by_path[path] += facilities_in(assets.tree(path), settings)
+        return [each for path in paths for each in by_path.get(path, ())]
+
+    with Faults() as faults:
+        found = look_for(marks)
+        # An old asset may have none of the fields, and still be of a facility's script.
+        found = look_for(
+            {f"guid: {each.scripted.script}," for each in found if each.is_whole_asset}
+        )
+        found = _without_lookalikes(found, settings)
+        folders = {each.tree.path.parent for each in found}
         for path in paths:
             if path.parent in folders and is_lfs_pointer(head(path)):
                 with faults.caught():
-                    project.assets(path)
+                    assets.tree(path)
         for path in _cut_short(found, paths):
             fix = "Restore it, or save it again from Unity."
             faults.add("is empty or cut short", file=path, fix=fix)
     return found
 
 
-def facilities_in(asset: Asset, settings: UnitySettings) -> Iterator[Facility]:
-    """The asset itself if it is a facility, or else the facilities that it lists."""
-    waiting: list[Any] = [asset.fields]
+def facilities_in(tree: UnityTree, settings: UnitySettings) -> Iterator[Facility]:
+    """Each object that is a facility, and the facilities that the others list."""
+    waiting = [tree.top]
     while waiting:
-        value = waiting.pop()
-        if isinstance(value, Fields) and _is_facility(value, settings):
-            yield Facility(asset, value)
-        elif isinstance(value, Fields | list):
-            waiting += reversed(value.values() if isinstance(value, Fields) else value)
+        node = waiting.pop()
+        if type(node.value) is dict and _is_facility(node, settings):
+            yield Facility(tree, node)
+        elif type(node.value) in (dict, list):
+            waiting += reversed(list(node.children()))
+
+
+def explain_no_facilities(source: Path, files: Sequence[Path]) -> None:
+    """If there are assets, raise a `DataError` that says that none of them is a facility."""
+    paths = asset_paths(files)
+    if paths and not any(head(path).strip() for path in paths):
+        raise DataError("is empty" if source.is_file() else "holds only empty assets", file=source)
+    if paths:
+        binary = listing((path.name for path in paths if is_binary(head(path))), 3)
+        fixes = [
+            "If your assets have other fields than dailyOutput, `balance init` drafts a mapping.",
+            binary and f"Binary assets cannot be read: {binary}. {FORCE_TEXT}",
+            lfs_fix(paths),
+        ]
+        cause = f"no facility was found in {counted(len(paths), 'Unity asset')}"
+        raise DataError(cause, file=source, fix=" ".join(filter(None, fixes)))
+
+
+def lfs_fix(paths: Sequence[Path]) -> str:
+    """What to do about the Git LFS pointers among these assets; nothing if there are none."""
+    names = [path.name for path in paths if is_lfs_pointer(head(path))]
+    return f"Git LFS pointers cannot be read: {listing(names, 3)}. {LFS_PULL}" if names else ""
 
 
 def _without_lookalikes(found: list[Facility], settings: UnitySettings) -> list[Facility]:
     """A resident eats daily too. Beside facilities with ids, flows alone do not make one."""
 
     def has(facility: Facility, *names: str) -> bool:
-        return any(facility.fields.find(settings.theirs(name)) is not None for name in names)
+        return any(settings.has(facility.record, name) for name in names)
 
     if not any(has(each, "facilityId") for each in found):
         return found
     marks = {"facilityId", *RULE_FIELDS} - {*_FLOWS}
-    scripts = {each.asset.script for each in found if has(each, *marks)}
-    return [each for each in found if each.asset.script in scripts]
+    scripts = {each.scripted.script for each in found if has(each, *marks)}
+    return [each for each in found if each.scripted.script in scripts]
 
 
 def _telling_lists(settings: UnitySettings) -> tuple[str, ...]:
@@ -88,23 +127,24 @@ def _telling_lists(settings: UnitySettings) -> tuple[str, ...]:
     return (*_FLOWS, "buildCost") if only_cost else _FLOWS
 
 
-def _is_facility(fields: Fields, settings: UnitySettings) -> bool:
-    flows = (fields.find(settings.theirs(name)) for name in _telling_lists(settings))
-    if any(isinstance(flow, list | Fields) for flow in flows):
+def _is_facility(node: Node, settings: UnitySettings) -> bool:
+    flows = (settings.find(node, name) for name in _telling_lists(settings))
+    own = (flow for flow in flows if flow.steps[:-1] == node.steps)
+    if any(isinstance(flow.value, list | dict | Unreadable) for flow in own):
         return True
     # An id that is mapped to something as common as `id` says nothing by itself.
-    if fields.find("facilityId") is None:
+    if not any(plain_name(name) == "facilityid" for name in node.value):
         return False
-    rules = RULE_FIELDS if "m_Script" in fields else AMOUNT_LISTS
-    return any(fields.find_inside(settings.theirs(name)) is not None for name in rules)
+    rules = RULE_FIELDS if len(node.steps) == 1 else AMOUNT_LISTS
+    return any(settings.has(node, name) for name in rules)
 
 
 def _cut_short(found: Sequence[Facility], paths: Sequence[Path]) -> Iterator[Path]:
     """YAML that stops early often still parses. But Unity ends every file with a line break."""
     most_fields: dict[str, int] = {}
-    for asset in (each.asset for each in found if each.is_whole_asset):
+    for asset in (each.scripted for each in found if each.is_whole_asset):
         most_fields[asset.script] = max(len(asset.fields), most_fields.get(asset.script, 0))
-    last_in_file = {each.asset.path: each.asset for each in found}
+    last_in_file = {each.tree.path: each.scripted for each in found}
     folders = {folder for path in last_in_file for folder in path.parents}
     scripts = [script.encode() for script in most_fields if script]
     for path in paths:
