@@ -22,7 +22,7 @@ from balance.cli.options import (
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
 from balance.files.paths import user_path
-from balance.files.writing import file_stem, unity_folder_around, unused_folder, write_file
+from balance.files.writing import file_stem, unity_folder_around, unused_folder
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -191,13 +191,15 @@ def init(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file. By default, beside the data.")
     ] = None,
+    mapping: MappingFile = None,
+    draft: Annotated[
+        bool, typer.Option("--draft", help="Draft a mapping, even if the source loads.")
+    ] = False,
 ) -> None:
-    """Write a commented scenario.toml or rules.toml for a game. Never overwrites."""
-    from balance.files.reading import is_url, settings_folder
+    """Write a game's settings or, if it does not load, draft its mapping. Never overwrites."""
+    from balance.cli.init import initialise
 
-    model = load(source)
-    folder = Path() if is_url(source) else settings_folder(source)
-    print(f"Wrote {write_file(output or folder / model.settings_name, model.template())}")
+    initialise(source, output, mapping, draft=draft)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

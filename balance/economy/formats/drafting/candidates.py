@@ -25,6 +25,11 @@ class Candidate:
     def processes(self) -> list[Process]:
         return [self.own, *self.recipes, *([self.levels] if self.levels else [])]
 
+    @property
+    def only(self) -> str:
+        """A building may have all its amounts in its recipes or levels."""
+        return "" if self.recipes or self.levels else self.own.only
+
     def names(self, *operations: str) -> set[str]:
         return {name for each in self.processes for name in each.names(*operations)}
 

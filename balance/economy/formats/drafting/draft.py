@@ -1,17 +1,21 @@
 """The text of a drafted mapping, and the account of it that its user checks."""
 
 import textwrap
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from balance.economy.formats.catalogue import read_catalogue
 from balance.economy.formats.drafting.candidates import Candidate, choose
 from balance.economy.formats.drafting.groups import Survey
 from balance.economy.formats.drafting.processes import Process
 from balance.economy.formats.drafting.shapes import Shape
 from balance.economy.formats.template import one_line, toml_value
-from balance.formatting import counted, listing
+from balance.economy.spec import Building, Catalogue, Operation
+from balance.errors import DataError
+from balance.formatting import counted, exact, listing
 
 _ROLES = {
     "cost": "the price of building",
@@ -28,7 +32,9 @@ _SETTINGS = {
     "operators": "the number of workers",
 }
 _HEADER = "Drafted by `balance init`. It says where the game keeps its numbers: edit it freely."
+_VERBS = {"cost": "costs", "upkeep": "upkeep", "keep": "stores", "sup": "takes", "add": "makes"}
 _WIDTH = 98
+_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -37,15 +43,16 @@ class Draft:
 
     text: str
     account: Sequence[str]
+    preview: Sequence[str]
     objections: Sequence[str]
 
 
-def draft_mapping(source: Path) -> Draft | None:
-    """A mapping for the files under `source`, or None if nothing there looks like an economy."""
+def draft_mapping(source: Path) -> Draft:
+    """A mapping for the files under `source`. If none holds an economy, a `DataError`."""
     survey = Survey(source)
     chosen, left_out = choose(survey.groups)
     if not chosen:
-        return None
+        raise _nothing_found(source, survey)
     lines, account = _comment(_HEADER), list[str]()
     for candidate in chosen:
         where = _where(candidate, survey)
@@ -61,20 +68,59 @@ def draft_mapping(source: Path) -> Draft | None:
     remarks += [f"Not read: {error.faults[0]}" for error in list(survey.faults.values())[:5]]
     lines += [line for remark in remarks for line in ["", *_comment(remark)]]
     account = [one_line(line) for line in (*account, *remarks)]
-    return Draft("\n".join(lines) + "\n", account, list(_objections(chosen)))
+    text, objections = "\n".join(lines) + "\n", list(_objections(chosen))
+    try:
+        preview = list(_preview(read_catalogue(source, mapping=tomllib.loads(text))))
+    except DataError as error:
+        preview = []
+        objections += [f"It does not load: {fault}" for fault in error.faults[:_SHOWN]]
+    unsure = [line for each in objections for line in _comment(f"UNSURE: {each}")]
+    return Draft("\n".join([*unsure, text]), account, preview, objections)
+
+
+def _nothing_found(source: Path, survey: Survey) -> DataError:
+    fix = "A record should hold amounts, such as inputs and outputs. You can also write a mapping."
+    error = DataError("holds nothing that looks like buildings or recipes", file=source, fix=fix)
+    error.faults += [each.faults[0] for each in survey.faults.values()]
+    return error
+
+
+def _preview(catalogue: Catalogue) -> Iterator[str]:
+    """The first buildings that do something, as they load."""
+    buildings = sorted(catalogue.buildings.values(), key=lambda each: not each.recipes)
+    yield f"It loads {counted(len(buildings), 'building')}. The first are:"
+    for building in buildings[:_SHOWN]:
+        lasting = [_clause(building, each, None) for each in ("cost", "upkeep", "keep")]
+        yield one_line(f"  {building.id}: {'; '.join(filter(None, lasting))}").rstrip(": ")
+        for recipe in building.recipes[:_SHOWN]:
+            flows = filter(None, (_clause(building, each, recipe) for each in ("sup", "add")))
+            time = building.cycle_times.get(recipe)
+            cycle = f"in a cycle of {exact(time)}" if time else "in each tick"
+            yield one_line(f"    {'; '.join(flows)}; {cycle}")
+
+
+def _clause(building: Building, operation: Operation, recipe: str | None) -> str:
+    amounts = [
+        f"{exact(each.amount)} {'of no. ' * each.key.isdecimal()}{each.key}"
+        + (f" (chance {exact(each.probability)})" if each.probability < 1 else "")
+        for each in building.effects
+        if each.operation == operation and recipe in (None, each.recipe)
+    ]
+    return f"{_VERBS[operation]} {listing(amounts)}" if amounts else ""
 
 
 def _where(candidate: Candidate, survey: Survey) -> dict[str, Any]:
     holders = (each.holder for process in candidate.processes for each in process.amounts)
     telling = [holder.up_to(candidate.group.shape)[-1:] for holder in holders]
     names = [outermost.name for each in telling for outermost in each]
-    return survey.where(candidate.group, candidate.own.shape, names)
+    return survey.where(candidate.group, candidate.own.shape, names, candidate.only)
 
 
 def _records(candidate: Candidate, where: Mapping[str, Any]) -> str:
     files = [where["files"]] if isinstance(where["files"], str) else where["files"]
     inside = "".join(f", {where[name]}" for name in ("sheet", "each") if name in where)
-    return f"{counted(len(candidate.own.shape), 'record')} in {listing(files, 2)}{inside}"
+    count = candidate.own.kept if candidate.only and "each" in where else len(candidate.own.shape)
+    return f"{counted(count, 'record')} in {listing(files, 2)}{inside}"
 
 
 def _rule(candidate: Candidate, where: Mapping[str, Any]) -> Iterator[str]:
@@ -115,7 +161,7 @@ def _taken(candidate: Candidate) -> Iterator[str]:
         for each in process.amounts:
             role = _ROLES[each.operation or ""]
             field = _field(each.holder.path_from(process.shape))
-            if each.rule.get("key") == process.settings.get("id", "") and "each" not in each.rule:
+            if process.makes_itself and each.operation == "add":
                 field = "the record itself"
             yield f"{indent}{field}: {role} ({listing(dict.fromkeys(each.names), 3)})"
 
@@ -150,6 +196,13 @@ def _unused(shape: Shape, used: set[Shape]) -> Iterator[str]:
 def _objections(chosen: Sequence[Candidate]) -> Iterator[str]:
     if any(process.is_guessed for each in chosen for process in each.processes):
         yield "No field's name tells the inputs from the outputs."
+    for each in chosen:
+        if (
+            each.own.makes_itself
+            and each.only
+            and not (each.own.shape.parent or each.group.is_unity)
+        ):
+            yield "Files with no ingredients would be made from nothing: leave them out of `files`."
     if chosen[0].is_of_another_kind:
         yield "By their name, these records are neither buildings nor recipes."
     if not any(each.names("add", "flow") for each in chosen):

@@ -14,15 +14,14 @@ from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.shapes import Sample, Shape, quoted, signature, step_to
 from balance.errors import DataError
 from balance.files.folders import files_under, head, natural_order, root_of
+from balance.files.globs import OUR_FILES
 from balance.files.opening import DATA_SUFFIXES, Opener
 from balance.files.reading import read_bytes
 from balance.files.tree import Tree
 from balance.files.unity import UNITY_SUFFIXES, UnityTree
 
-_OUR_FILES = ("mapping.toml", "mapping.draft.toml", "scenario.toml", "rules.toml", "unity.toml")
 _LARGEST_ASSET = 2**21  # beyond which are fonts, meshes and terrain
 _SCRIPT_FIELD = re.compile(rb"^  (?!m_)([\w<>]+):", re.MULTILINE)
-_ALIKE = 0.4
 
 
 @dataclass(eq=False)
@@ -61,14 +60,22 @@ class Survey:
         others = [each for each in opened if not isinstance(each[0], UnityTree)]
         self.groups = [*_by_layout(others), *_by_script(assets)]
 
-    def where(self, group: Group, records: Shape, telling: Sequence[str]) -> dict[str, Any]:
-        """The `files`, `sheet` and `each` of a rule. Its amounts are in the `telling` fields."""
+    def where(
+        self, group: Group, records: Shape, telling: Sequence[str], only: str
+    ) -> dict[str, Any]:
+        """The `files`, `sheet` and `each` of a rule, for the records that pass the filter `only`.
+
+        Their amounts are in the `telling` fields.
+        """
         own = set(group.paths)
         globs = self._globs(group.paths, self._is_readable if group.is_unity else own.__contains__)
         where: dict[str, Any] = {"files": globs[0] if len(globs) == 1 else globs}
         each = records.path_from(None)
+        if only and records.parent:
+            each, only = f"{records.parent.path_from(None)}[?{only}]", ""
         if group.is_unity:
-            each = f"$[?{self._filter(group, globs, telling)}]{each[1:]}"
+            tests = [self._filter(group, globs, telling), *([f"({only})"] if only else [])]
+            each = f"$[?{' && '.join(tests)}]{each[1:]}"
         where |= {"sheet": group.sheet} if group.sheet else {}
         return where | ({} if each in ("$", "$[*]") else {"each": each})
 
@@ -78,7 +85,7 @@ class Survey:
         except DataError as error:
             self.faults[path] = error
             return []
-        return [(tree, getattr(getattr(tree, "sheet", None), "name", "")) for tree in trees]
+        return [(tree, tree.part) for tree in trees]
 
     def _is_readable(self, path: Path) -> bool:
         if path.stat().st_size > _LARGEST_ASSET:
@@ -89,7 +96,7 @@ class Survey:
         """As few as can be, so that a file which is added later is read too."""
         suffix, common = paths[0].suffix, Path(os.path.commonpath([p.parent for p in paths]))
         alike = [
-            each for each in self._around if each.suffix == suffix and each.name not in _OUR_FILES
+            each for each in self._around if each.suffix == suffix and each.name not in OUR_FILES
         ]
         folders = list(dict.fromkeys(path.parent for path in paths))
         under = (each for each in alike if each.is_relative_to(common))
@@ -124,7 +131,7 @@ class Survey:
 
 def _may_hold_data(path: Path) -> bool:
     suffix = path.suffix.lower()
-    if suffix not in DATA_SUFFIXES or suffix == ".txt" or path.name.casefold() in _OUR_FILES:
+    if suffix not in DATA_SUFFIXES or suffix == ".txt" or path.name.casefold() in OUR_FILES:
         return False
     if suffix not in UNITY_SUFFIXES:
         return path.is_file()
@@ -151,14 +158,16 @@ def _by_script(trees: Sequence[UnityTree]) -> Iterator[Group]:
 
 def _by_layout(opened: Sequence[tuple[Tree, str]]) -> list[Group]:
     """A file joins those of its folder, or of a folder above; or those of twin folders."""
-    groups: dict[tuple[str, str], list[tuple[Group, list[frozenset[str]]]]] = defaultdict(list)
+    groups: dict[object, list[tuple[Group, list[frozenset[str]]]]] = defaultdict(list)
     for tree, sheet in sorted(opened, key=lambda each: len(Path(each[0].file).parts)):
-        path, fields = Path(tree.file), _record_fields(tree.root)
-        rivals = groups[path.suffix, sheet or type(tree.root).__name__]
+        path, records = Path(tree.file), Shape([Sample(tree.root)], "").repeated
+        is_list = bool(records)
+        fields = signature([each.value for each in records.samples] if records else tree.root)
+        rivals = groups[path.suffix, sheet, type(tree.root), is_list]
         for group, seen in rivals:
             first = Path(group.trees[0].file)
             is_near = path.is_relative_to(first.parent) or _are_twins(path, first)
-            is_alike = any(len(fields & each) >= _ALIKE * len(fields | each) for each in seen[:20])
+            is_alike = any(_are_alike(fields, each, are_lists=is_list) for each in seen[:20])
             if is_near and is_alike and not _is_a_version(tree.root, group.values[0]):
                 group.name = first.parent.name
                 break
@@ -177,9 +186,14 @@ def _are_twins(path: Path, other: Path) -> bool:
     return path.parent.parent == other.parent.parent and is_named_alike
 
 
-def _record_fields(root: Any) -> frozenset[str]:
-    records = Shape([Sample(root)], "").repeated
-    return signature([each.value for each in records.samples] if records else root)
+def _are_alike(fields: frozenset[str], others: frozenset[str], *, are_lists: bool) -> bool:
+    """A list of items shares `id` and `name` with a list of recipes, but not their amounts."""
+    if not are_lists:
+        return len(fields & others) >= max(1, min(len(fields), len(others)) / 2.5)
+    ours, theirs = ({*filter(words.operation, each)} for each in (fields, others))
+    return len(fields & others) >= len(fields | others) / 2 and bool(
+        ours & theirs or ours == theirs
+    )
 
 
 def _is_a_version(root: Any, other: Any) -> bool:

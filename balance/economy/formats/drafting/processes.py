@@ -28,6 +28,9 @@ class Process:
     used: set[Shape] = field(default_factory=set)
     doubts: list[str] = field(default_factory=list)
     identity: Shape | None = None
+    only: str = ""  # a filter that leaves out the records of other kinds
+    kept: int = 0  # how many pass that filter
+    makes_itself: bool = False
     is_guessed: bool = False  # nothing in the data tells inputs from outputs
 
     def names(self, *operations: str) -> set[str]:
@@ -56,7 +59,9 @@ def read_process(shape: Shape, context: str) -> Process:
     if not process.names(*FLOWS):
         process.amounts += signed_columns(shape, [each.holder for each in process.amounts])
     _tell_costs_from_inputs(process, context)
-    _make_itself(process)
+    process.makes_itself = _make_itself(process)
+    if process.makes_itself or not words.BUILDINGS(context):
+        _leave_out_bare_records(process)
     for each in process.amounts:
         process.used.update(each.used)
         process.doubts += each.doubts
@@ -199,26 +204,45 @@ def _tell_costs_from_inputs(process: Process, context: str) -> None:
             process.doubts.append(f"{name} is taken as the inputs, paid in every cycle.")
 
 
-def _make_itself(process: Process) -> None:
+def _make_itself(process: Process) -> bool:
     """An item that lists its ingredients, and no product, is its own product."""
     inputs = process.names("sup")
     if not inputs or process.names("add", "flow"):
-        return
+        return False
     fields = [each for each in own_fields(process) if each.kind in ("text", "number", "reference")]
     labels = [each for each in fields if each.kind != "number" or words.RESOURCE(each.name)]
     options = [(process.settings.get("id"), process.ids, process.shape)]
     options += [(each.path_from(process.shape), each.names, each) for each in labels]
     key, names, holder = max(options, key=lambda option: len(inputs & set(option[1])))
     if not key or not inputs & set(names):
-        return
+        return False
     numbers = [each for each in fields if each.kind == "number" and min(each.numbers) >= 0]
     plain = (
         each for each in numbers if not words.subject(each.name) and not words.ASIDE(each.name)
     )
     counts = [each for each in plain if _counts_the_product(each.name)]
-    amount = [counts[0].path_from(process.shape), 1] if counts else 1
-    rule = {"key": key, "amount": amount}
+    rule = {"key": key, "amount": [counts[0].path_from(process.shape), 1] if counts else 1}
     process.amounts.append(Amounts(holder, rule, names, next(iter(counts), None), "add"))
+    return True
+
+
+def _leave_out_bare_records(process: Process) -> None:
+    """Recipes may be listed among other things, such as raw materials."""
+    holders = {each.holder for each in process.amounts} - {process.shape, process.identity}
+    holders = {each for each in holders if each.kind != "text" or words.operation(each.name)}
+    filled = {
+        owner
+        for holder in holders
+        for sample, owner in zip(holder.samples, holder.owners(process.shape), strict=True)
+        if sample.value
+    }
+    if 0 < len(filled) < len(process.shape):
+        tests = (
+            f"@{each.path_from(process.shape)[1:]}{'.*' * (each.kind in ('list', 'object'))}"
+            for each in holders
+        )
+        process.only = " || ".join(sorted(tests))
+        process.kept = len(filled)
 
 
 def _counts_the_product(name: str) -> bool:

@@ -5,6 +5,11 @@ import unicodedata
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_a-zA-Z]+")
+_RATE = re.compile(
+    r"\b(?:per (?:cycle|tick|turn|s|sec|second|min|minute|hour|day|week|month|year|craft|batch)"
+    r"|daily|hourly|weekly|monthly|yearly)\b"
+)
+RECURRING = "recurring"  # the one word for all of these
 
 
 @lru_cache(maxsize=8192)
@@ -12,7 +17,8 @@ def words(name: str) -> tuple[str, ...]:
     """`m_BuildCost2` as build, cost and 2. Accents are dropped."""
     bare = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
     bare = unicodedata.normalize("NFC", bare).removeprefix("m_")
-    return tuple(word.casefold() for word in _WORD.findall(bare))
+    spaced = " ".join(_WORD.findall(bare)).casefold()
+    return tuple(_RATE.sub(RECURRING, spaced).split())
 
 
 class Meaning:
@@ -56,7 +62,7 @@ MONEY = Meaning("coin coins gold money cash credits argent", "金币 金钱")
 
 AMOUNT = Meaning(
     "*amount* *count counts quantit* qty qte num nums number nb n amt cnt value* val rate "
-    "stack montant nombre",
+    "stack recurring montant nombre",
     "数量 个数",
 )
 RESOURCE = Meaning(
@@ -65,7 +71,7 @@ RESOURCE = Meaning(
     "资源 物品 名称",
 )
 FILLER = Meaning(
-    "per base daily total initial default of to for tick turn day second sec min s list"
+    "per base recurring total initial default of to for tick turn day second sec min s list"
 )
 CHANCE = Meaning("probab* prob chance* odds", "概率 几率")
 TIME = Meaning(
@@ -93,7 +99,7 @@ ASIDE = Meaning(
 TECHNICAL = Meaning(
     "x y z w r g b a col row width height size radius range offset* pos position* rotation* "
     "icon* sprite* texture* colo*r* font* sound* audio* anim* prefab* mesh* model* shader* render* "
-    "layer* index order sort* version* mode flags mask slot* path file* dir url format port* axis "
+    "layer* index order sort sorting version* mode flags mask path file* dir url format port* axis "
     "depth quality effect fx vfx text description tooltip",
     "图标 坐标 描述",
 )
@@ -109,7 +115,7 @@ def operation(name: str) -> str | None:
     if ASIDE(name) or TECHNICAL(name) or TIME(name) or CHANCE(name):
         return None
     first, last = words(name)[:1], words(name)[-1:]
-    if UPKEEP(name):
+    if UPKEEP(name) or (COST(name) and RECURRING in words(name)):
         return "upkeep"
     if STORAGE(name):
         return "keep"

@@ -1,0 +1,81 @@
+"""From a game's own files to its numbers, through `balance init`."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import balance
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+@pytest.fixture
+def game(tmp_path):
+    source = CASES / "shapes" / "tables-by-resource"
+    return shutil.copytree(source, tmp_path / "game", ignore=lambda *_: ["mapping.toml"])
+
+
+def test_the_mapping_comes_first_and_then_the_scenario(run, game):
+    status, printed = run("check", game)
+    assert (status, "`balance init`" in printed) == (2, True)
+    status, printed = run("init", game)
+    assert (status, "seconds: the cycle time" in printed) == (0, True)
+    assert "takes 2 log and 1 water; makes 4 plank; in a cycle of 5" in printed
+    mapping = (game / "mapping.toml").read_text()
+    assert run("init", game)[0] == 0
+    assert "sawmill" in (game / "scenario.toml").read_text()
+    assert run("init", game, "--draft")[0] == 0
+    assert (
+        (game / "mapping.draft.toml").read_text() == (game / "mapping.toml").read_text() == mapping
+    )
+    status, printed = run("init", game, "--draft")
+    assert (status, "already exists" in printed) == (2, True)
+
+
+def test_an_unsure_draft_is_not_used_until_it_is_saved(run, game):
+    data = game / "game.json"
+    data.write_text(data.read_text().replace("inputs", "ein").replace("outputs", "aus"))
+    status, printed = run("init", game)
+    assert (status, "This draft is unsure" in printed) == (0, True)
+    assert run("check", game)[0] == 2
+    (game / "mapping.draft.toml").rename(game / "mapping.toml")
+    assert list(balance.load(game).catalogue.buildings) == ["forester", "sawmill"]
+
+
+def test_a_faulty_mapping_is_reported_and_not_drafted_again(run, game):
+    (game / "mapping.toml").write_text('[[buildings]]\neach = "$.nothing[*]"')
+    assert run("init", game)[0] == 2
+    assert not (game / "mapping.draft.toml").exists()
+
+
+def test_tune_writes_beside_assets(run, tmp_path):
+    project = shutil.copytree(CASES / "faults" / "unity-tune", tmp_path / "project")
+    before = sorted((project / "Assets").rglob("*"))
+    assert run("tune", project / "Assets" / "Data", "--runs", 2)[0] == 0
+    assert sorted((project / "Assets").rglob("*")) == before
+    assert balance.load(project / "Data-tuned").catalogue.keys == ("Food",)
+
+
+def initialised(run, source, tmp_path):
+    copy = shutil.copy if source.is_file() else shutil.copytree
+    game = Path(copy(source, tmp_path / source.name))
+    assert run("init", game)[0] == 0
+    return game
+
+
+def test_unknown_horizons(run, outside, tmp_path):
+    game = initialised(run, outside / "unknown-horizons", tmp_path)
+    economy = balance.load_economy(game)
+    buildings = economy.catalogue.buildings
+    lumberjack = buildings["BUILDINGS.LUMBERJACK"]
+    assert (len(buildings), lumberjack.cycle_times) == (63, {"BOARDS": 15})
+    assert (lumberjack.amounts("sup"), lumberjack.amounts("add")) == (
+        {"RES.TREES": 2},
+        {"RES.BOARDS": 1},
+    )
+    assert set(buildings["BUILDINGS.FARM"].cycle_times.values()) == {1}
+    changed = economy.replace({"BUILDINGS.LUMBERJACK.BOARDS.sup.RES.TREES": 3})
+    file = Path("buildings", "lumberjackcamp.yaml")
+    wanted = (game / file).read_text().replace("[RES.TREES, -2]", "[RES.TREES, -3]")
+    assert (changed.export(tmp_path / "out") / file).read_text() == wanted
