@@ -36,6 +36,7 @@ from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds
 
 if TYPE_CHECKING:
+    from balance.economy.planning.requests import Request
     from balance.economy.result import EconomyResult
 
 
@@ -139,26 +140,83 @@ class Economy(Model["EconomyResult"]):
 
     def budget(self) -> pd.DataFrame:
         """By key, with every building running: `supply, demand, net, ticks_to_empty`."""
-        from balance.economy.analysis.budget import budget
+        from balance.economy.planning.budget import budget
 
-        return budget(self.setup)
+        return budget(self.rules)
 
     def upgrades(self) -> pd.DataFrame:
         """By building: what its upgrade costs, what it gains, and when it has paid for itself."""
-        from balance.economy.analysis.upgrades import upgrades
+        from balance.economy.planning.upgrades import upgrades
 
-        return upgrades(self.setup)
+        return upgrades(self.rules)
 
     def ratios(
         self,
         wanted: Mapping[str, float],
         using: Iterable[str] | None = None,
         supplied: Iterable[str] = (),
+        *,
+        minimize: Mapping[str, float] | None = None,
+        limits: Mapping[str, float] | None = None,
+        without: Iterable[str] = (),
     ) -> pd.DataFrame:
-        """How many of each building give these net amounts a tick: `count` and `whole`."""
-        from balance.economy.analysis.ratios import ratios
+        """How many of each building give these net amounts a tick: `count` and `whole`.
 
-        return ratios(self.setup, wanted, using, supplied)
+        It takes the least raw input, then the fewest buildings. `minimize` gives weights to the
+        resources that are to be spared first, and `limits` the most of each in a tick.
+        """
+        from balance.economy.planning.ratios import ratios
+
+        return ratios(self.rules, wanted, self._request(using, supplied, minimize, limits, without))
+
+    def most(
+        self,
+        key: str,
+        limits: Mapping[str, float],
+        *,
+        using: Iterable[str] | None = None,
+        supplied: Iterable[str] = (),
+        without: Iterable[str] = (),
+    ) -> pd.DataFrame:
+        """As `ratios`, for the most of `key` that the limits yield: see `attrs["output"]`."""
+        from balance.economy.planning.ratios import most
+
+        return most(self.rules, key, self._request(using, supplied, None, limits, without))
+
+    def unit_costs(
+        self,
+        keys: Iterable[str] | None = None,
+        *,
+        using: Iterable[str] | None = None,
+        supplied: Iterable[str] = (),
+        minimize: Mapping[str, float] | None = None,
+        without: Iterable[str] = (),
+    ) -> pd.DataFrame:
+        """By key: the `building_ticks` and each raw material in one unit, by its best plan."""
+        from balance.economy.planning.costs import unit_costs
+
+        return unit_costs(self.rules, keys, self._request(using, supplied, minimize, None, without))
+
+    def sized_for(
+        self,
+        wanted: Mapping[str, float],
+        using: Iterable[str] | None = None,
+        supplied: Iterable[str] = (),
+        *,
+        minimize: Mapping[str, float] | None = None,
+        limits: Mapping[str, float] | None = None,
+        without: Iterable[str] = (),
+    ) -> Self:
+        """The plan of `ratios` as a colony with whole counts, which delivers when played."""
+        from balance.economy.planning.sizing import sized_for
+
+        request = self._request(using, supplied, minimize, limits, without)
+        return self.with_scenario(sized_for(self.rules, wanted, request))
+
+    def _request(self, *choices: Any) -> "Request":
+        from balance.economy.planning.requests import read_request
+
+        return read_request(self.rules, self.scenario.supplied or (), *choices)
 
     def _find_parameters(self) -> Iterable[tuple[str, Parameter, Place]]:
         return find_parameters(self.rules, self.scenario)

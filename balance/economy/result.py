@@ -131,9 +131,9 @@ class EconomyResult(Result):
 
     def storage(self, key: str | None = None) -> pd.DataFrame:
         """The smallest capacity that serves each pool, or the one that is named."""
-        from balance.economy.analysis.storage import smallest_storage
+        from balance.economy.planning.storage import smallest_storage
 
-        return smallest_storage(self, key)
+        return smallest_storage(self.estimate, key)
 
     def _diagnose(self) -> Iterable[Finding]:
         return diagnose(self.estimate, self.model)

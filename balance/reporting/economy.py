@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from balance import plots
-from balance.economy.analysis.upgrades import BUILDING_TIME
 from balance.economy.diagnosis.why import told_causes
+from balance.economy.planning.upgrades import BUILDING_TIME
 from balance.economy.result import EconomyResult
 from balance.economy.trials import work_per_run
 from balance.formatting import counted, estimate, listing, number

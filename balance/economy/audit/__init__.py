@@ -25,6 +25,7 @@ _CHECKS = (
     buildings.never_affordable,
     buildings.upgrades_that_never_pay,
     rivals.dominated_buildings,
+    rivals.recipes_never_best,
     playing.long_build_times,
     playing.long_cycle_times,
     playing.orders_after_the_end,

@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from balance.economy.analysis.plan import Plan
-from balance.economy.analysis.upgrades import BUILDING_TIME, appraise
 from balance.economy.audit.reach import Reach, most_residents, shut_out_by
 from balance.economy.audit.survey import Survey
 from balance.economy.changes import Changes, more_room, starting_with
 from balance.economy.names import ids, in_words
+from balance.economy.planning.upgrades import BUILDING_TIME, appraise
 from balance.economy.rules import Recipe, Rules, Unit
 from balance.economy.scenario import exactly
 from balance.findings import Finding
@@ -120,7 +119,7 @@ def shut_out_recipes(survey: Survey) -> Iterable[Finding]:
 def upgrades_that_never_pay(survey: Survey) -> Iterable[Finding]:
     """Upgrades that never win back their cost, or not within a run."""
     names, ticks = survey.names, survey.setup.ticks
-    for step in appraise(Plan(survey.setup)):
+    for step in appraise(survey.rules):
         upgrade = f"The upgrade from {names.title(step.building)} to {names.title(step.target)}"
         if step.payback == math.inf:
             gain = in_words(step.net_gain, signed=True)

@@ -1,4 +1,4 @@
-"""Buildings that another beats in every respect."""
+"""Buildings and recipes that others beat in every respect."""
 
 import math
 from collections.abc import Iterable
@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from balance.economy.audit.survey import Survey
 from balance.economy.changes import Changes, as_changes, rounded, scaled_output
 from balance.economy.names import in_words
+from balance.economy.planning.costs import BUILDING_TICKS, outdone
+from balance.economy.planning.ways import Way
 from balance.economy.rules import Rules, Unit
 from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.table import Relation
 from balance.findings import Finding
-from balance.formatting import listing
+from balance.formatting import listing, percent
 
 # Keeps the search linear when thousands of buildings make one key.
 _RIVALS = 200
@@ -57,6 +59,34 @@ def dominated_buildings(survey: Survey) -> Iterable[Finding]:
                     changes=_with_an_edge(unit, rival, respects, *product),
                 )
                 break
+
+
+def recipes_never_best(survey: Survey) -> Iterable[Finding]:
+    """Recipes that a chain or a mix of others beats, where no single building does."""
+    rules, names = survey.rules, survey.names
+    told = {finding.subject for finding in dominated_buildings(survey)}
+
+    def title(way: Way) -> str:
+        return names.recipe(way.mode[0]) if way.recipe else names.title(way.building)
+
+    for way, rivals, savings in outdone(rules):
+        dependable = all(_as_dependable(rules, each.building, way.building) for each in rivals)
+        if way.building in told or not dependable:
+            continue
+        saved = listing(
+            f"{percent(round(share, 3))} less {'building time' if key == BUILDING_TICKS else key}"
+            for key, share in savings.items()
+        )
+        yield Finding(
+            "info",
+            "never-best",
+            way.label,
+            f"The best way to make {listing(way.gives)} is never {title(way)}.",
+            survey.file([way.unit]),
+            reason=f"With {listing(map(title, rivals))}, the same takes {saved}, "
+            "and no more of anything.",
+            fix="Raise its output or lower its inputs, unless players get it earlier than those.",
+        )
 
 
 _Traits = dict[tuple[str, int], Amounts]

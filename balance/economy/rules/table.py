@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import Literal, NamedTuple, TypeVar
@@ -147,6 +147,16 @@ class Rules:
     def is_understaffed(self) -> bool:
         """Whether some copy may find too few residents."""
         return self.fewest_residents is not None and self.fewest_residents < self.posts
+
+    def staffed(self) -> Iterator[tuple[Entry, float]]:
+        """Each entry, and how many of its copies the mean residents staff at its first level."""
+        left = self.setup.residents.middle if self.setup.residents else math.inf
+        for entry in self.entries:
+            crew, copies = self.blueprints[entry.levels[0]].operators, entry.count.middle
+            if crew * copies > left:
+                copies = left // crew
+            left -= crew * copies
+            yield entry, copies
 
     def start(self, key: str) -> float:
         """The mean level that the scenario gives, before any cut to the capacity."""

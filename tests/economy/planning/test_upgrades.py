@@ -3,6 +3,7 @@ import math
 import pytest
 
 from tests.economy.analysis.sketch import building, economy
+from tests.economy.planning.factories import case, maker
 
 MINE = building("MINE", add={"gold": 10}, upgrade_target="DEEP")
 
@@ -70,3 +71,54 @@ def test_a_game_without_upgrades_has_an_empty_table():
     assert table.empty
     assert table.index.name == "building"
     assert "payback" in table
+
+
+def test_the_entry_that_upgrades_is_the_one_judged():
+    assert case("two-entries").upgrades().loc["a", "payback"] == 10
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ({"add": {"gold": 8}, "time": 4}, {"add": {"gold": 8}, "time": 2, "upkeep": {"gold": 2}}),
+        (
+            {"add": {"gold": 2}, "boost": {"gold": 0.1}},
+            {"add": {"gold": 4}, "boost": {"gold": 0.5}},
+        ),
+        ({"boost": {"gold": 0.1}}, {"boost": {"gold": 0.4}}),
+    ],
+)
+def test_the_gain_and_the_loss_are_the_engines(levels):
+    old = maker("old", upgrade_target="new", **levels[0])
+    new = maker("new", cost={"gold": 60}, build_time=4, **levels[1])
+
+    def game(ticks, **upgrade):
+        builds = ["MINE", {"id": "old", "speed": 2, **upgrade}]
+        mine = building("MINE", add={"gold": 10})
+        return economy(old, new, mine, ticks=ticks, build=builds, start={"gold": 60})
+
+    def lead(ticks):
+        games = game(ticks, upgrade_at=[1]), game(ticks)
+        upgraded, kept = (
+            each.simulate(progress=False).resources.loc["gold", "final"] for each in games
+        )
+        return upgraded - kept
+
+    gain = (lead(44) - lead(4)) / 40
+    assert game(50, upgrade_at=[1]).upgrades().loc["old", "payback"] == pytest.approx(
+        -lead(4) / gain
+    )
+
+
+def test_a_later_recipe_may_be_what_pays():
+    def level(name, time, **fields):
+        recipes = (
+            {"name": "a", "sup": {"ore": 1}, "add": {"bar": 1}},
+            {"name": "b", "add": {"gold": 4}, "time": time},
+        )
+        return maker(name, *recipes, **fields)
+
+    assert (
+        step(level("old", 4, upgrade_target="new"), level("new", 1, cost={"gold": 30})).payback
+        == 10
+    )

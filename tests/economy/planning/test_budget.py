@@ -3,6 +3,7 @@ import math
 import pytest
 
 from tests.economy.analysis.sketch import building, economy
+from tests.economy.planning.factories import maker
 
 MINE = building("MINE", add={"ore": 10}, upgrade_target="DEEP")
 DEEP = building("DEEP", add={"ore": 100})
@@ -47,3 +48,47 @@ def test_it_predicts_what_the_engine_makes():
     game = economy(MINE, DEEP, build=[mines])
     made = game.simulate(progress=False).resources.loc["ore", "produced"]
     assert made == pytest.approx(100 * game.budget().loc["ore", "supply"])
+
+
+def test_it_predicts_the_engine_under_every_rule_of_production():
+    game = economy(
+        maker(
+            "kiln", sup={"clay": 2}, add={"pot": 3, "shard": (10, 0.5)}, time=4, upkeep={"wood": 1}
+        ),
+        maker(
+            "house",
+            {"name": "a", "sup": {"clay": 1}},
+            {"name": "b", "sup": {"wood": 4}, "time": 2},
+            parallel=True,
+        ),
+        maker("shop", {"name": "a", "add": {"pot": 1}}, {"name": "b", "add": {"cup": 1}}),
+        maker("school", boost={"pot": 0.2}),
+        maker("yard", add={"boat": 1}, operators=3),
+        maker("hut", add={"net": 1}, operators=1),
+        build=[
+            {"id": "kiln", "speed": 2},
+            "house",
+            "shop",
+            {"id": "shop", "recipes": ["b"]},
+            "school",
+            {"id": "yard", "count": 3},
+            "hut",
+        ],
+        residents=7,
+    )
+    played = game.simulate(200, progress=False).resources
+    net = (played["produced"] - played["consumed"]) / 100
+    assert game.budget()["net_staffed"].to_dict() == pytest.approx(net.to_dict(), rel=0.03)
+    assert game.budget().loc["boat", ["net", "net_staffed"]].tolist() == [3, 2]
+
+
+def test_decay_empties_a_store_sooner_and_bounds_a_surplus():
+    game = economy(MINE, DEEP, FORGE, start={"coal": 200}, decay={"coal": 0.05, "ore": 0.1})
+    table, result = game.budget(), game.simulate(progress=False)
+    assert (
+        math.floor(table.loc["coal", "ticks_to_empty"]) == result.buildings.loc["FORGE", "ok_turns"]
+    )
+    early = game.with_scenario(start={"coal": 10**6}).simulate(progress=False)
+    assert table.loc["ore", "settles_at"] == pytest.approx(
+        early.resources.loc["ore", "final"], rel=1e-3
+    )

@@ -3,6 +3,7 @@ import math
 import balance
 from tests.economy.analysis.sketch import building, economy
 from tests.economy.analysis.troubled import NIGHTS, played, town
+from tests.economy.planning.factories import maker
 
 
 def test_the_night_needs_exactly_its_own_demand_and_one_turn():
@@ -45,3 +46,23 @@ def test_the_size_holds_on_other_luck():
     mended = game.replace({"capacity.Power": size}).simulate(200, seed=9, progress=False)
     assert size < 300
     assert mended.resources.loc["Power", "dry_rate"] < 0.02
+
+
+def test_a_batch_needs_room_for_all_of_it():
+    game = economy(
+        maker("vat", add={"ale": 30}, time=10),
+        maker("inn", upkeep={"ale": 3}),
+        start={"ale": 27},
+        capacity={"ale": 12},
+    )
+    size = played(game).storage().loc["ale", "smallest"]
+    dry = [
+        played(game.replace({"capacity.ale": n})).resources.loc["ale", "dry_rate"]
+        for n in (size - 1, size)
+    ]
+    assert size == 30 and dry[0] > 0 == dry[1]
+
+
+def test_no_storage_stops_decay():
+    game = economy(maker("farm", add={"fish": 1}), capacity={"fish": 50}, decay={"fish": 0.1})
+    assert "10 % spoils" in played(game).storage().loc["fish", "detail"]

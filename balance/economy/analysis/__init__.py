@@ -1,1 +1,0 @@
-"""Questions about an economy, one a file."""

@@ -1,0 +1,111 @@
+"""A plan: copies at work, and what they make and use."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from balance.economy.planning.ways import Way
+from balance.economy.rules import Rates
+from balance.economy.rules.recipes import Amounts
+
+# Of what is made of a key: a smaller difference is the solver's.
+SAME = 1e-9
+
+
+@dataclass(frozen=True)
+class Site:
+    """What a plan must allow for besides its own cycles."""
+
+    standing: Mapping[Way, int] = field(default_factory=dict)  # copies, at work or not
+    whole_upkeep: bool = False  # whether it is they that pay upkeep, and not the share at work
+    losses: Amounts = field(default_factory=dict)  # in a tick
+
+    @cached_property
+    def boosts(self) -> Amounts:
+        return total((way.unit.blueprint.boosts, copies) for way, copies in self.standing.items())
+
+    def rates(self, way: Way) -> Rates:
+        """Of one copy at work."""
+        made = {key: each * (1 + self.boosts.get(key, 0)) for key, each in way.rates.made.items()}
+        upkeep = way.unit.blueprint.upkeep if self.whole_upkeep else {}
+        return Rates(made, total([(way.rates.used, 1), (upkeep, -1)]))
+
+    @cached_property
+    def overheads(self) -> Mapping[Way, Amounts]:
+        """What the standing copies use in a tick, however much is made."""
+        return {
+            way: total([(way.unit.blueprint.upkeep if way.gives else way.rates.used, copies)])
+            for way, copies in self.standing.items()
+            if self.whole_upkeep or not way.gives
+        }
+
+    @cached_property
+    def fixed_needs(self) -> Amounts:
+        return total((amounts, 1) for amounts in (*self.overheads.values(), self.losses))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Copies at work, and what they make and use in a tick."""
+
+    wanted: Amounts
+    counts: Mapping[Way, float]
+    site: Site
+
+    @cached_property
+    def wholes(self) -> dict[Way, int]:
+        """The copies to build, with those that stand only for their boost."""
+        counts = {way: whole_count(count) for way, count in self.counts.items()}
+        standing = self.site.standing.items()
+        return counts | {way: max(copies, counts.get(way, 0)) for way, copies in standing}
+
+    @cached_property
+    def flows(self) -> dict[Way, Rates]:
+        """Of all the copies of each way."""
+        flows = {}
+        for way in self.wholes:
+            (made, used), count = self.site.rates(way), self.counts.get(way, 0.0)
+            overhead = self.site.overheads.get(way, {})
+            flows[way] = Rates(total([(made, count)]), total([(used, count), (overhead, 1)]))
+        return flows
+
+    @cached_property
+    def sums(self) -> Rates:
+        made = total((flow.made, 1) for flow in self.flows.values())
+        return Rates(made, total((flow.used, 1) for flow in self.flows.values()))
+
+    @cached_property
+    def left_over(self) -> dict[str, float]:
+        """By key, beyond what is wanted. It is negative for what comes from outside."""
+        made, used = self.sums
+        left = total([(made, 1), (used, -1), (self.wanted, -1), (self.site.losses, -1)])
+        return {key: each for key, each in left.items() if abs(each) > SAME * made.get(key, 0)}
+
+    @property
+    def inputs(self) -> dict[str, float]:
+        return {key: -amount for key, amount in self.left_over.items() if amount < 0}
+
+    @property
+    def surplus(self) -> dict[str, float]:
+        return {key: amount for key, amount in self.left_over.items() if amount > 0}
+
+    @property
+    def extracted(self) -> dict[str, float]:
+        return total((flow.made, 1) for way, flow in self.flows.items() if way.extracts)
+
+
+def total(terms: Iterable[tuple[Mapping[Any, float], float]]) -> dict[Any, float]:
+    """The sum of amounts, each times its factor, without the zeros."""
+    sums: dict[Any, float] = defaultdict(float)
+    for amounts, factor in terms:
+        for key, amount in amounts.items():
+            sums[key] += amount * factor
+    return {key: amount for key, amount in sums.items() if amount}
+
+
+def whole_count(count: float) -> int:
+    """Rounded up, forgiving the error of amounts that were written to six decimals."""
+    return max(1, math.ceil(count - min(max(count, 1.0) * 1e-6, 1e-3)))

@@ -1,0 +1,108 @@
+"""The steady ways to run the data's buildings, and what leads to what among them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+
+from balance.economy.rules import Mode, Rates, Rules, Unit
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    """A building in one of its modes, at speed 1 and efficiency 1."""
+
+    unit: Unit
+    mode: Mode
+
+    @property
+    def building(self) -> str:
+        return self.unit.id
+
+    @property
+    def recipe(self) -> str:
+        """The recipe chosen; empty if the building has no choice."""
+        return self.mode[0].name if len(self.unit.modes) > 1 else ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.building}.{self.recipe}" if self.recipe else self.building
+
+    @cached_property
+    def rates(self) -> Rates:
+        return self.unit.rates(self.mode)
+
+    @cached_property
+    def gives(self) -> dict[str, float]:
+        """Net, in a tick."""
+        return {key: amount for key, amount in self.rates.net.items() if amount > 0}
+
+    @cached_property
+    def takes(self) -> dict[str, float]:
+        """Net, in a tick, with its upkeep."""
+        return {key: -amount for key, amount in self.rates.net.items() if amount < 0}
+
+    @cached_property
+    def extracts(self) -> bool:
+        """Whether its cycles take nothing, so that what it makes is a raw material."""
+        return not any(recipe.inputs for recipe in self.mode)
+
+
+class Ways:
+    """Some ways, in data order, by the keys that they give."""
+
+    def __init__(self, ways: Iterable[Way]) -> None:
+        self.all = list(ways)
+        makers = defaultdict(list)
+        for way in self.all:
+            for key in way.gives:
+                makers[key].append(way)
+        self.makers: Mapping[str, list[Way]] = dict(makers)
+
+    @classmethod
+    def in_data(cls, rules: Rules) -> "Ways":
+        return cls(
+            Way(unit, mode) for unit in map(rules.unit, rules.blueprints) for mode in unit.modes
+        )
+
+    @cached_property
+    def graph(self) -> nx.DiGraph:
+        """From each way to the keys that it gives, and from each key to the ways that take it."""
+        graph = nx.DiGraph()
+        for way in self.all:
+            graph.add_node(way)
+            graph.add_edges_from(
+                [*((key, way) for key in way.takes), *((way, key) for key in way.gives)]
+            )
+        return graph
+
+    def leading_to(self, keys: Iterable[str], given: Collection[str] = ()) -> "Ways":
+        """Those that give these keys, or what those take, short of the `given` keys."""
+        waiting, found = list(keys), set()
+        seen = {*waiting, *given}
+        while waiting:
+            for way in self.makers.get(waiting.pop(), ()):
+                found.add(way)
+                waiting += way.takes.keys() - seen
+                seen.update(way.takes)
+        return Ways(way for way in self.all if way in found)
+
+    def from_scratch(self, given: Iterable[str]) -> set[str]:
+        """The keys to be had with nothing in stock but the `given` ones."""
+        had, waiting = set(given), self.all
+        while ready := {way for way in waiting if had.issuperset(way.rates.used)}:
+            had.update(key for way in ready for key in way.gives)
+            waiting = [way for way in waiting if way not in ready]
+        return had
+
+    def sustained(self, given: Collection[str]) -> set[str]:
+        """No other keys can be had for long from the `given` ones, even by a loop that runs."""
+        running = self.all
+        while True:
+            had = {*given, *(key for way in running for key in way.gives)}
+            fed = [way for way in running if had.issuperset(way.takes)]
+            if len(fed) == len(running):
+                return had
+            running = fed
