@@ -12,31 +12,19 @@ from balance.cards.formats.titles import LISTS
 from balance.cards.formula import read_formula
 from balance.errors import DataError
 from balance.files.cell_lists import NOTHING, cell_items, cell_names
-from balance.files.tree import Node, Tree, as_text, folded
+from balance.files.tree import Node, Tree, as_text
 from balance.formatting import whole_if_possible
 
 COUNTED = ("composition", "reactants", "products")
 HARMLESS = "harmless"
 
 _ARROWS = (re.compile(r"<?[-=–—]+>|[→⟶⇒➔➜⇌⇄↔]"), re.compile(r"[=＝]+"))
-_WORDS = {
-    "damage_type": {
-        **dict.fromkeys(("inoffensif", "无害", "无伤害"), HARMLESS),
-        **dict.fromkeys(("general", "generaux", "一般", "普通", "一般伤害"), "GENERAL"),
-        **dict.fromkeys(("poison", "empoisonnement", "中毒", "中毒伤害"), "POISONING"),
-        **dict.fromkeys(("腐蚀", "腐蚀伤害"), "CORROSION"),
-    },
-    "corrosion_strength": dict.fromkeys(("fort", "forte", "强"), "strong"),
-    "special": dict.fromkeys(("soin", "治疗"), "heal"),
-    "type": {"atome": "atom", "原子": "atom", "条件": "condition"},
-}
 
 
 def read_field(name: str, cells: Sequence[Node]) -> Any:
     """A field as the JSON format has it, from the cells that hold it. None of them is empty."""
     if name in LISTS:
-        items = (item for cell in cells for item in read_list(cell, counted=name in COUNTED))
-        return [_word(name, item) for item in items]
+        return [item for cell in cells for item in read_list(cell, counted=name in COUNTED)]
     cell = cells[0]
     if name == "name" and isinstance(cell.value, dict):
         return {str(locale.steps[-1]): locale.text() for locale in cell.children()}
@@ -45,7 +33,7 @@ def read_field(name: str, cells: Sequence[Node]) -> Any:
     is_nothing = cell.text().casefold() in NOTHING
     if name.startswith("is_"):
         return not is_nothing and cell.flag()
-    return HARMLESS if name == "damage_type" and is_nothing else _word(name, cell.text())
+    return HARMLESS if name == "damage_type" and is_nothing else cell.text()
 
 
 def read_list(cell: Node, *, counted: bool) -> list[str]:
@@ -127,7 +115,3 @@ def _quoted_names(text: Any) -> list[str]:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return [as_text(name) for name in ast.literal_eval(text)]
     return []
-
-
-def _word(name: str, text: str) -> str:
-    return _WORDS[name].get(folded(text), text) if name in _WORDS else text

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
 from balance import limits
-from balance.cards.formats.contents import INDEX_NAMES, KINDS, Contents
+from balance.cards.formats.contents import INDEX_NAMES, KINDS, Contents, unwrap
+from balance.cards.formats.records import RECORDS
 from balance.cards.formats.tree import Tree, as_text, leads_outside, outside_error
 from balance.errors import DataError
 from balance.files.documents import JsonTree
 from balance.files.tree import Node
+from balance.formatting import listing
 
 _LIST_NAMES = ("list.json", "list")
 _ASSET_LISTS = ("asset/list.json", "assets/list.json", "assets/index.json", "asset/list")
@@ -53,6 +56,8 @@ def read_folder(root: Path, *, partial: bool) -> Contents:
     for kind, listed_id, path in listed:
         with contents.faults.caught():
             contents.take_definition(kind, listed_id, _opened(path, contents))
+    for kind, shelf in contents.shelves.items():
+        _note_unlisted(tree, kind, Path(shelf.holder.tree.file), contents)
     return contents
 
 
@@ -110,6 +115,23 @@ def _note_no_list(tree: Tree, kind: str, contents: Contents, partial: bool) -> N
     contents.blanks[kind] = f"{kind}{'s' if is_plural else ''}/list.json", "{}\n"
     if not partial:
         contents.note_none(kind, "list", "Add its list.json.")
+
+
+def _note_unlisted(tree: Tree, kind: str, list_file: Path, contents: Contents) -> None:
+    def is_definition(path: Path) -> bool:
+        with suppress(DataError):
+            fields = unwrap(JsonTree(path).top).value
+            return isinstance(fields, dict) and not RECORDS[kind].model_fields.keys().isdisjoint(
+                fields
+            )
+        return False
+
+    others = (path for path in tree.files_under(list_file.parent) if path not in contents.files)
+    unlisted = (path for path in others if path.suffix.lower() in ("", ".json"))
+    if names := sorted(path.name for path in unlisted if is_definition(path)):
+        reason = f"The list of {kind}s does not name {'it' if len(names) == 1 else 'them'}."
+        what = names[0] if len(names) == 1 else f"Each of {listing(names)}"
+        contents.note_passed_over(what, list_file, reason, "Add to the list what the game has.")
 
 
 def _listed_files(

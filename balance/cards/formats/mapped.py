@@ -10,11 +10,16 @@ from balance.cards.formats.titles import FIELDS, LISTS, columns
 from balance.files.documents import Document
 from balance.files.mapping import WHERE, FileMapping, Rule
 from balance.files.tables import Table
-from balance.files.tree import Node, Reference, Steps, Tree, Typed, Unreadable, as_text
+from balance.files.tree import Node, Reference, Steps, Tree, Typed, Unreadable, as_text, folded
 from balance.files.values import Scope, numbered_scopes
-from balance.formatting import whole_if_possible
+from balance.formatting import listing, whole_if_possible
 
 _ITEM_FIELDS = ("each", "key", "amount")
+_NEEDED = {
+    "card": ("id", "name"),
+    "matter": ("id", "name", "formula"),
+    "reaction": ("equation", "reactants", "products"),
+}
 _NOTE_SIGNS = (":", "：", "。", "，")
 
 
@@ -29,9 +34,9 @@ def read_table(kind: str, tree: Tree, contents: Contents, *, has_notes: bool = F
     seen = dict.fromkeys(title for record in records for title in record.value)
     titles = tree.titles if isinstance(tree, Table) else list(seen)
     found = columns(kind, titles, tree.top)
-    if titles and not found.keys() & {"id", "name", "formula", "equation", "reactants"}:
-        fix = f"Its header should name some of these: {', '.join(FIELDS[kind])}."
-        raise tree.top.error(f"has no column that tells its {kind}s apart", fix)
+    if titles and not found.keys() & _NEEDED[kind]:
+        cause = f"has no column {' or '.join(map(repr, _NEEDED[kind]))}"
+        raise tree.top.error(f"{cause} (found {listing(map(repr, titles), 12)})", "Add one.")
     rows = []
     for record in records:
         with contents.faults.caught():
@@ -151,7 +156,7 @@ def _plain(value: Any) -> Any:
 def _is_note(record: Node, has_counts: bool, contents: Contents) -> bool:
     """Whether the one cell of a row is a note, and not a definition with all its defaults."""
     (text,) = map(as_text, record.value.values())
-    if len(text.split()) > 2 or any(sign in text for sign in _NOTE_SIGNS):
+    if len(text.split()) > 2 or not folded(text) or any(sign in text for sign in _NOTE_SIGNS):
         place = f"{Path(record.tree.file).name}, {record.place}"
         reason, fix = f"It reads as a note: {text!r:.60}.", "Start a note with #, or fill the row."
         contents.note_passed_over(place, record.tree.file, reason, fix)

@@ -1,6 +1,8 @@
 """The fields of the format, and the ways of writing them that are accepted."""
 
+import unicodedata
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
@@ -10,6 +12,7 @@ from balance import limits
 from balance.cards.rules import AnyDamage
 from balance.cards.spec import DEFAULT_COUNT
 from balance.files.records import Number, Record, Whole
+from balance.files.tree import folded
 from balance.formatting import whole_if_possible
 
 
@@ -39,13 +42,29 @@ def _default_if_blank(raw: Any) -> Any:
     return raw
 
 
+def _keyword(**spellings: str) -> BeforeValidator:
+    """Reads a word that the rules act on in any letter case, and in French and Chinese too."""
+    meanings = {each: word for word, more in spellings.items() for each in (word, *more.split())}
+    return BeforeValidator(
+        lambda raw: meanings.get(folded(raw), raw) if isinstance(raw, str) else raw
+    )
+
+
+_DAMAGE_WORDS = _keyword(
+    harmless="inoffensif aucun 无 无害 无伤害",
+    general="generaux 一般 普通",
+    poisoning="poison empoisonnement 中毒",
+    corrosion="腐蚀",
+)
 _MAY_BE_BLANK = BeforeValidator(_default_if_blank)
 
 Flag = Annotated[bool, _MAY_BE_BLANK]
 Count = Annotated[Whole, Field(ge=-limits.DECK, le=limits.DECK), _MAY_BE_BLANK]
 Text = Annotated[str, StringConstraints(strip_whitespace=True), Field(coerce_numbers_to_str=True)]
 Label = Annotated[Text, BeforeValidator(_in_one_language)]
-Words = Annotated[tuple[Text, ...], BeforeValidator(_without_blanks)]
+Word = Annotated[Text, AfterValidator(partial(unicodedata.normalize, "NFC"))]
+Words = Annotated[tuple[Word, ...], BeforeValidator(_without_blanks)]
+Special = Annotated[Word, _keyword(heal="soin 治疗")]
 Table = Annotated[dict[str, Any], BeforeValidator(lambda raw: {} if raw == [] else raw)]
 Priority = Annotated[
     Number,
@@ -73,8 +92,8 @@ class CardRecord(Record):
 
     id: Text = ""
     name: Label = ""
-    type: Text = ""
-    category: Text = ""
+    type: Annotated[Word, _keyword(atom="atome 原子", condition="条件")] = ""
+    category: Word = ""
     count: Count = DEFAULT_COUNT
     effects: Words = ()
     pic: Text = ""
@@ -92,12 +111,12 @@ class MatterRecord(Record):
     state: Text = ""
     solubility: Text = ""
     categories: Words = ()
-    damage_type: AnyDamage = None
-    corrosion_strength: Text = ""
+    damage_type: Annotated[AnyDamage, _DAMAGE_WORDS] = None
+    corrosion_strength: Annotated[Word, _keyword(strong="fort forte 强")] = ""
     is_illegal_attack: Flag = False
     is_harmless_gas: Flag = False
     is_generated_water: Flag = False
-    special: Words = ()
+    special: Annotated[tuple[Special, ...], BeforeValidator(_without_blanks)] = ()
 
 
 class ReactionRecord(Record):

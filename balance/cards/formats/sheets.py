@@ -141,12 +141,12 @@ def _tables_in(
 
 
 def _sheets_in(path: Path, named: str | None, contents: Contents) -> Iterator[_Table]:
-    sheets = read_sheets(path)
+    sheets = [sheet for sheet in read_sheets(path) if not _is_empty(sheet)]
     first = next((sheet for sheet in sheets if not sheet.hidden), None)
     is_one_table = not any(kind_named(sheet.name) for sheet in sheets)
     for sheet in sheets:
         own = kind_named(sheet.name) or (named if is_one_table and sheet is first else None)
-        if sheet.rows and tuple(map(text, sheet.rows[0])) == INDEX_HEADER:
+        if tuple(map(text, sheet.rows[0])) == INDEX_HEADER:
             _take_facts(sheet, contents)
         elif kind := own or (not sheet.hidden and kind_of_header(sheet)):
             title = f"sheet {sheet.name!r} of {path.name}"
@@ -164,7 +164,14 @@ def _take_facts(sheet: Sheet, contents: Contents) -> None:
 
 
 def _open_text(kind: str, path: Path, encoding: str | None) -> Tree:
-    return _table(kind, read_sheets(path, encoding)[0])
+    (sheet,) = read_sheets(path, encoding)
+    if _is_empty(sheet):
+        raise DataError("is empty", file=path, fix=f"A game with no {kind}s keeps the header.")
+    return _table(kind, sheet)
+
+
+def _is_empty(sheet: Sheet) -> bool:
+    return not any(text(cell) for row in sheet.rows for cell in row)
 
 
 def _table(kind: str, sheet: Sheet) -> Tree:

@@ -34,6 +34,7 @@ def test_fields_defaults_and_references():
     [
         ("cards", 0, {"count": "6"}),
         ("cards", 0, {"count": 6.0}),
+        ("cards", 0, {"type": "ATOM."}),
         ("cards", 0, {"count": " 6.0 "}),
         ("cards", 0, {"count": np.int64(6)}),
         ("cards", 0, {"id": " card-h ", "name": "H "}),

@@ -189,3 +189,8 @@ def test_the_public_backend(outside):
     assert cards.is_sound(cards.reactions["CarbonDioxide"])
     assert cards.matters["Oxygen"].composition == ("Oxygen",)
     assert codes(cards) == [("unused-numbers", "mass and number")]
+
+
+def test_a_definition_that_no_list_names_is_noted(tmp_path):
+    files = cache_files(small_game()) | {"cards/new.json": {"count": 2}, "cards/x.json": {"a": 1}}
+    assert codes(read_card_set(write(tmp_path, files))) == [("passed-over", "new.json")]

@@ -130,7 +130,7 @@ def test_french_and_chinese_titles(tmp_path, files):
         ("cards.csv", "atom,8", "atom,8.5", "cards.csv: row 2, count"),
         ("cards.csv", "card-cl", "Halogens,,,,\ncard-cl", "a card or a heading"),
         ("cards.csv", "card-cl,", "card-h,", "used twice"),
-        ("matters.csv", "id,formula", "a,b", "has no column that tells"),
+        ("matters.csv", "id,formula", "a,b", "has no column 'id' or"),
         ("matters.csv", "HCl", "NH4+", "could count atoms or be the charge"),
         ("matters.csv", "HCl", "H99999", "more than the limit"),
         ("reactions.csv", "->", "gives", "should have one arrow"),
@@ -147,6 +147,8 @@ def test_what_cannot_be_read_stops_the_load(sheets, file, old, new, expected):
     [
         ("reactions.csv", "id,equation\nbrûle,H2 -> O2".encode("cp1252"), "is not UTF-8"),
         ("réactons.csv", "id,equation\nbrûle,H2 -> O2".encode("cp1252"), "is not UTF-8"),
+        ("reactions.csv", b"", "is empty"),
+        ("reactions.csv", b"id,what\nr,H2 -> O2", "has no column 'equation'"),
         ("reactions.ods", b"PK", "Save it as xlsx"),
         ("more.xlsx", b"PK", "not a readable xlsx"),
         ("reactions.json", b"[{", "cut short"),
