@@ -65,3 +65,17 @@ def refusal(source):
     with pytest.raises(DataError) as caught:
         read_catalogue(source)
     return str(caught.value)
+
+
+def changed_lines(source, copy):
+    """The lines that differ between the files of a copy and those of its source, as (old, new)."""
+    files = [path.relative_to(copy) for path in sorted(copy.rglob("*")) if path.is_file()]
+    return [
+        (old.decode(), new.decode())
+        for name in files
+        if (source / name).exists()
+        for old, new in zip(
+            *((folder / name).read_bytes().split(b"\n") for folder in (source, copy)), strict=True
+        )
+        if old != new
+    ]
