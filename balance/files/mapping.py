@@ -69,7 +69,13 @@ class Rule:
             return [scope]
         if len(self["each"].paths) != len(self.texts("each")):
             raise self.error("should be a path, which starts with $", "each")
-        return [scope.at(node) for node in self["each"].nodes(scope) if node.present]
+        # In `{"ore": null}`, the name is there though its value is not.
+        is_search = not self["each"].is_singular
+        nodes = self["each"].nodes(scope)
+        named = (
+            node for node in nodes if node.present or (is_search and type(node.steps[-1]) is str)
+        )
+        return list(map(scope.at, named))
 
     def error(self, cause: str, name: str = "", fix: str = "") -> DataError:
         return DataError(cause, file=self.mapping.name, place=self._place(name), fix=fix)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from balance.files.tables.table import is_number
+from balance.files.tables.table import Table, is_number
 from balance.files.tree import Node, Reference, Steps, Tree
 
 Pattern = tuple[str, ...]
@@ -32,8 +32,12 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
                 step = child.steps[-1]
                 visit(child, (*pattern, step) if isinstance(step, str) else pattern)
 
+    trees = []
     for record in records:
+        trees.append(record.tree)
         visit(record, ())
+    for table in dict.fromkeys(tree for tree in trees if isinstance(tree, Table)):
+        unused |= {(name,): table.file for name in table.untitled_numbers()}
     return {pattern[-1]: file for pattern, file in unused.items() if pattern not in used}
 
 

@@ -162,13 +162,13 @@ def _rows(text: str, delimiter: str, path: Path) -> list[list[str]]:
 
 def _refuse_swallowed_rows(rows: list[list[str]], delimiter: str, path: Path) -> None:
     """A quotation mark that was left open is closed by the next one, some rows further down."""
-    width = max(map(len, rows[:HEADER_ROWS]))
+    widths = {*map(len, rows[:HEADER_ROWS])}
     for number, cells in enumerate(rows, 1):
         for line in (line for cell in cells for line in cell.splitlines()[1:]):
             parts = line.split(delimiter)
-            is_prose = len(parts) < width and all(part.startswith(" ") for part in parts[1:])
+            is_prose = len(parts) not in widths and all(part.startswith(" ") for part in parts[1:])
             has_number = any(readings(part) for part in parts)
-            if not is_prose and len(parts) >= 3 and (has_number or len(parts) == width):
+            if not is_prose and len(parts) >= 3 and (has_number or len(parts) in widths):
                 cause = f"a quotation mark is not closed, so a cell holds the row {line!r:.60}"
                 fix = "Close it, or remove it."
                 raise DataError(cause, file=path, place=f"row {number}", fix=fix)

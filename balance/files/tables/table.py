@@ -48,6 +48,16 @@ class Table(Tree):
         """The row of the sheet that holds a record or one of its values."""
         return self._rows[int(steps[0])][0]
 
+    def untitled_numbers(self) -> list[str]:
+        """The columns with numbers and no title, but for a first one, which counts the rows."""
+        found = {
+            column
+            for row, columns in self._rows
+            for column in {*range(1, len(self.sheet.rows[row]))} - {*columns.values()}
+            if is_number(self.sheet.rows[row][column])
+        }
+        return [f"column {column + 1}" for column in sorted(found)]
+
     def header_of(self, steps: Steps) -> int:
         """Equal for the records that stand under one row of titles."""
         return id(self._rows[int(steps[0])][1])
@@ -137,24 +147,13 @@ class Table(Tree):
         if not re.fullmatch(r"\d+(\.\d+)?", cells[column + 1]) or "." in cells[column]:
             return
         title = "".join(self.sheet.rows[self.header][column + 1 : column + 2])
-        overflows = len(cells) > self._width or any(map(text, cells[self._titled :]))
+        overflows = len(cells) > self._width
         if overflows or not title or _NOTES.search(title) or column + 1 in self._text_columns:
             number = f"{cells[column].strip()},{cells[column + 1]}"
             raise ValueError(
                 f"{number} looks like one number, split over two cells by its comma. "
                 "Write it with a decimal point and no thousands separator"
             )
-
-    @cached_property
-    def _titled(self) -> int:
-        """How many columns have a title, or are filled too often to be a slip."""
-        counts = Counter(
-            column
-            for row, _ in self._rows
-            for column, cell in enumerate(self.sheet.rows[row])
-            if cell and not cell.strip().isdecimal()
-        )
-        return 1 + max([*counts, *(max(columns.values()) for _, columns in self._rows)])
 
     @cached_property
     def _width(self) -> int:
@@ -172,18 +171,24 @@ class Table(Tree):
         return {column for column, lead in balance.items() if lead > 0}
 
 
-def table_of(sheet: Sheet, titles: Iterable[str] = (), header: int | None = None) -> Table:
+def table_of(
+    sheet: Sheet,
+    titles: Iterable[str] = (),
+    header: int | None = None,
+    columns: Columns | None = None,
+) -> Table:
     """The rows under a sheet's header, without comments, totals and rows of units or types.
 
-    The header is the first row with the most of the `titles` that are sought, whose spelling its
-    columns then take. A later row that repeats it may put them in another order.
+    Unless the `header` and its `columns` are given, it is the first row with the most of the
+    `titles` that are sought, whose spelling its columns then take. A later row that repeats it
+    may put them in another order.
     """
     sought = {folded(title): title for title in titles if folded(title)}
     header = _find_header(sheet, sought) if header is None else header
     if not sheet.rows:
         return Table(sheet, [], 0)
-    columns = _columns(sheet, header, sought)
-    own = {folded(title): title for title in columns}
+    first = columns = columns or _columns(sheet, header, sought)
+    own = {folded(title): title for title in _columns(sheet, header, sought)}
     rows = []
     for row in _data_rows(sheet, header):
         cells = sheet.rows[row]
@@ -191,7 +196,12 @@ def table_of(sheet: Sheet, titles: Iterable[str] = (), header: int | None = None
             sum(folded(text(cell)) in own for cell in cells) >= max(2, len(own) - 1)
         )
         if is_header:
-            columns = _columns(sheet, row, own)
+            is_same = [*map(text, cells)] == [*map(text, sheet.rows[header])]
+            columns = dict(first) if is_same else _columns(sheet, row, own)
+        elif sheet.delimiter == "," and _overflows(cells, sheet.rows[header], columns):
+            cause = f"has {text(cells[-1])!r:.40} beyond the last title"
+            fix = "Put quotes around a cell that holds a comma, or give the column a title."
+            raise DataError(cause, file=sheet.file, place=sheet.place(row), fix=fix)
         else:
             rows.append((row, columns))
     return Table(sheet, rows, header)
@@ -201,6 +211,13 @@ def is_number(cell: Any) -> bool:
     if isinstance(cell, str):
         return bool(readings(cell.removesuffix("%")))
     return isinstance(cell, int | float) and not isinstance(cell, bool)
+
+
+def _overflows(cells: Sequence[str], titles: Sequence[str], columns: Columns) -> bool:
+    """A comma in a cell pushes the rest of its row along."""
+    beyond = [cell for cell in cells[len(titles) :] if text(cell)]
+    last = max(columns, key=columns.__getitem__, default="")
+    return bool(beyond) and not _NOTES.search(last) and not beyond[0].lstrip().startswith("#")
 
 
 def _find_header(sheet: Sheet, sought: Mapping[str, str]) -> int:
@@ -255,7 +272,7 @@ def _says_more_of_titles(sheet: Sheet, row: int, later: Sequence[int]) -> bool:
     cells = {column: text(cell) for column, cell in enumerate(sheet.rows[row]) if text(cell)}
     if any(is_number(cell) or isinstance(cell, Unreadable) for cell in sheet.rows[row]):
         return False
-    if 2 * sum(bool(TYPE.fullmatch(cell)) for cell in cells.values()) > len(cells):
+    if _lists_types(sheet.rows[row]) or (later and _lists_types(sheet.rows[later[0]])):
         return True
     if all(re.fullmatch(r"[(（\[].*[])）]", cell) for cell in cells.values()):
         return True
@@ -264,6 +281,11 @@ def _says_more_of_titles(sheet: Sheet, row: int, later: Sequence[int]) -> bool:
     }
     worded = [column for column in numeric if re.match(r"[^\W\d]", cells.get(column, ""))]
     return len(worded) >= 2 and len(worded) == len(numeric & cells.keys())
+
+
+def _lists_types(cells: Sequence[Any]) -> bool:
+    filled = list(filter(None, map(text, cells)))
+    return 2 * sum(bool(TYPE.fullmatch(cell)) for cell in filled) > len(filled)
 
 
 def _record(cells: Sequence[Any], columns: Columns) -> dict[str, Any]:

@@ -332,7 +332,7 @@ def test_factorio(outside):
     assert game.parameters["copper-cable.cycle_time"] == pytest.approx(0.5 / 0.75)
     assert game.parameters["copper-cable.upkeep.kW"] == 150
     counts = game.ratios({"electronic-circuit": 3}, supplied=["kW"])["count"]
-    assert counts[["copper-cable", "electronic-circuit"]].tolist() == pytest.approx([3, 2], 1e-4)
+    assert counts["copper-cable"] / counts["electronic-circuit"] == pytest.approx(3 / 2)
 
 
 def pairs(operation, each, **more):

@@ -31,6 +31,7 @@ def notes(catalogue):
         "mill,log,2,-,-,plank,4,5,25",
         "Building,Input 1,Input 2,Amount 1,Amount 2,Output,Period,Price (coin)\n"
         "mill,,log,,2,plank x4,5,25",
+        "Building,Input,,Output,,Cycle,Cost,\nmill,log,2,plank,4,5,coin,25",
         "Building,log in,plank out,cycle_time,cost_coin\nmill,2,4,5,25",
         "Building,Consumes (log),plank production,Cycle time,Cost (coin)\nmill,-2,4,5,25",
         "id,prod_item,prod_count,ingredients,craft_time,cost\nmill,plank,4,log: 2,5,coin=25",
@@ -124,6 +125,22 @@ def test_an_item_and_its_ingredients(sheet):
     }
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Recipe,Ingredients\ngear,2 iron",
+        "Name,Ingredients,Yield\ngear,2 iron,1",
+        "Name,Main input,Main input qty,Output,Output qty (kg),Output/min\ngear,iron,2,gear,1,60",
+        "Name,Input,Input/min,Output,Output/min\ngear,iron,2,gear,1",
+    ],
+)
+def test_books_of_recipes(sheet, text):
+    assert lines(read_catalogue(sheet(text))) == [
+        ("gear", "sup", "iron", 2),
+        ("gear", "add", "gear", 1),
+    ]
+
+
 def test_levels_are_upgrades_and_no_recipes(sheet):
     text = "Building,Level,Cost (wood),Output\nfarm,1,10,2 food\nfarm,2,30,5 food\nwell,1,5,water\n"
     catalogue = read_catalogue(sheet(text))
@@ -179,7 +196,7 @@ def test_a_requirement_that_is_no_building(sheet):
         ("Building,Output,Output per min,Time\na,log,20,3", "is a rate"),
         ("Building,Output,Cost (wood)\na,x,1\na,y,2", "is 2, but 1 in an earlier row of a"),
         ("Building,Output,Cost growth\na,x,0.15", "write 1.15 or 15%"),
-        ("Building,Output,Workers,Staff\na,x,1,2", "mean the same"),
+        ("Building,Output,Workers,Staff\na,x,1,2", "means the same as"),
         ("Building,Output,Cost (wood),Notes\na,x,1,200", "split over two cells"),
         ("Building,Output\na,2 log, 3 plank\nb,log", "beyond the last title"),
         ("Building,Output\na,x\n\nBuilding,Output\na,2 x", "a has add x in row 2 too"),

@@ -71,8 +71,9 @@ def is_long(sheet: Sheet) -> bool:
         return True
     rows = [cells for cells in sheet.rows[:HEADER_ROWS] if sum(map(bool, map(text, cells))) > 3]
     effects = sum(any(text(cell).casefold() in OPERATIONS for cell in cells) for cells in rows[1:])
-    has_flows = any(text(cell).casefold() in ("add", "sup") for cells in rows for cell in cells)
-    return 2 * effects >= len(rows) and has_flows and len(header.missing) < len(REQUIRED)
+    words = {text(cell).casefold() for cells in rows for cell in cells}
+    is_sure = "sup" in words or ("add" in words and len(header.missing) < len(REQUIRED))
+    return 2 * effects >= len(rows) and is_sure
 
 
 def missing_columns(sheet: Sheet, header: Header) -> DataError:
@@ -151,6 +152,8 @@ def _data_rows(sheet: Sheet, header: Header) -> Iterator[tuple[int, Columns]]:
             if row > header.row + 1:  # right under a header, it is that header's translation
                 header, columns = later, _columns(sheet, later)
             continue
+        if sum(map(bool, map(text, cells))) == 1:
+            columns = dict(columns)  # a heading starts another table, as a header does
         named = zip(header.names, map(text, shown), strict=False)
         values = {name: cell for name, cell in named if name and cell}
         if values and not _is_aside(values, cells):

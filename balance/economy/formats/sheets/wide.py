@@ -1,7 +1,8 @@
 """The wide sheet: one row for each building or recipe, read by the mapping that its titles mean."""
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from balance import limits
 from balance.economy.formats.assembly import Draft, Line, Part
@@ -12,6 +13,7 @@ from balance.errors import DataError, Faults
 from balance.files.mapping import FileMapping
 from balance.files.tables import Sheet, Table, table_of
 from balance.files.tables.sheet import HEADER_ROWS, text
+from balance.files.tables.table import is_number, titled_columns
 from balance.files.tree import Node, Tree
 from balance.findings import Finding
 from balance.formatting import listing
@@ -37,7 +39,7 @@ def is_wide(sheet: Sheet, *, surely: bool) -> bool:
 
 def no_header(sheet: Sheet) -> DataError:
     row, titles = _header(sheet)
-    if not titles:
+    if not (titles := [title for title in titles if title.text]):
         return DataError("is empty", file=sheet.file)
     seen = listing([repr(title.text[:40]) for title in titles], most=12)
     fix = (
@@ -50,7 +52,8 @@ def no_header(sheet: Sheet) -> DataError:
 
 def wide_drafts(sheet: Sheet) -> tuple[list[Draft], list[Finding]]:
     """A draft for each row, and a note for each title that has two readings."""
-    table = table_of(sheet, header=_header(sheet)[0])
+    row, titles = _header(sheet)
+    table = table_of(sheet, header=row, columns=_columns(sheet, row, titles))
     if not table.root:
         return [], []
     limits.refuse_above(limits.RECORDS, len(table.root), "rows", file=sheet.file)
@@ -58,49 +61,73 @@ def wide_drafts(sheet: Sheet) -> tuple[list[Draft], list[Finding]]:
     (rule,) = building_rules(FileMapping({"buildings": columns.rule()}, table, KINDS))
     drafts = list(_drafts(rule, table, columns))
     if "level" in columns.fields:
-        _chain_levels(drafts, columns.fields["level"])
+        _chain_levels(drafts, columns.fields["level"].title.text)
     return drafts, columns.notes
 
 
 def _header(sheet: Sheet) -> tuple[int, list[Title]]:
-    """The first row with the most titles that mean something."""
-    rows = [
-        [read_title(" ".join(text(cell).split())) for cell in sheet.shown(row) if text(cell)]
-        for row in range(min(len(sheet.rows), HEADER_ROWS))
+    """The first row with the most titles that mean something, and a title for each column."""
+    height = min(len(sheet.rows), HEADER_ROWS)
+    rows = [[" ".join(text(cell).split()) for cell in sheet.shown(row)] for row in range(height)]
+    choices = list(enumerate(rows))
+    choices += [
+        (row, both) for row in range(1, height) if (both := _grouped(*rows[row - 1 : row + 1]))
     ]
 
-    def score(row: int) -> tuple[int, bool, int]:
-        known = sum(bool(title.field or title.role or title.kind) for title in rows[row])
-        has_numbers = any(title.text[:1].isdigit() for title in rows[row])
-        return known * (not has_numbers), bool(rows[row]), -row
+    def score(choice: tuple[int, list[str]]) -> tuple[int, int, bool, int]:
+        row, texts = choice
+        titles = [] if any(each[:1].isdigit() for each in texts) else list(map(read_title, texts))
+        known = sum(bool(title.field or title.role or title.kind) for title in titles)
+        return known, sum(bool(title.role) for title in titles), any(texts), -row
 
-    best = max(range(len(rows)), key=score, default=0)
-    return best, rows[best] if rows else []
+    row, texts = max(choices, key=score, default=(0, []))
+    return row, list(map(read_title, texts))
+
+
+def _grouped(above: list[str], below: list[str]) -> list[str]:
+    """Two rows of titles as one, if the upper has groups: `Cost` over `Wood` and `Stone`."""
+    titles, group, is_grouped = [], "", False
+    for upper, lower in zip_longest(above, below, fillvalue=""):
+        is_grouped |= bool(group and lower and not upper)
+        group = (upper if read_title(upper).role else "") if upper else group
+        if upper and lower and not group and lower != upper and not read_title(lower).field:
+            return []  # the lower row is data
+        titles.append(f"{group} {lower}" if group and lower not in ("", group) else lower or upper)
+    return titles if is_grouped and not any(re.match(r"\d", each) for each in below) else []
+
+
+def _columns(sheet: Sheet, row: int, titles: Sequence[Title]) -> dict[str, int]:
+    """A title may stand over a column of names and, with none of its own, the next of amounts."""
+    texts = [title.text for title in titles]
+    texts += [""] * (not sheet.delimiter)  # a workbook does not keep a last empty cell
+    for column, title in enumerate(titles):
+        is_open = title.role and not title.resource and texts[column + 1 : column + 2] == [""]
+        pairs = (cells[column : column + 2] for cells in sheet.rows[row + 1 :])
+        if is_open and any([*map(is_number, pair)] == [False, True] for pair in pairs):
+            texts[column + 1] = f"{title.text} qty"
+    return dict(titled_columns(texts))
 
 
 def _drafts(rule: BuildingRule, table: Table, columns: Columns) -> Iterator[Draft]:
     """A row with no id goes on with the building above."""
     above: Draft | None = None
-    is_one_recipe = not columns.fields.keys() & {"building", "machine", "recipe"} and (
-        read_title(columns.fields["id"]).field == "recipe"
-    )
+    title = columns.fields["id"].title
     with Faults() as faults:
         for scope in rule.rule.mapping.records_in(rule.rule, table):
             with faults.caught():
-                cell = scope.record.child(columns.fields["id"])
+                cell = scope.record.child(title.text)
                 draft = rule.draft(scope, cell.text())
                 (part,) = draft.parts
                 if not part.lines and (len(scope.record.value) == 1 or not draft.id):
                     continue  # a heading or a note
-                if is_one_recipe:
-                    part.recipe = ""
-                if not draft.id or table.is_merged(cell.steps[:1], columns.fields["id"]):
+                if title.field == "recipe":
+                    part.recipe = ""  # its rows are one recipe
+                if not draft.id or table.is_merged(cell.steps[:1], title.text):
                     if above is None:
                         raise cell.error("is missing")
                     draft.id = above.id
                     if _goes_on(part, above.parts[0], scope.record):
                         above.parts[0].lines += _new_lines(part, above.parts[0])
-                        draft.parts, part = [above.parts[0]], above.parts[0]
                         yield Draft(draft.id, draft.record, draft.fields)
                         continue
                 above = draft

@@ -1,0 +1,198 @@
+"""Which columns of a wide sheet go together as one effect, and the rule that reads them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from balance.economy.formats.quantities import SECONDS
+from balance.economy.formats.sheets.column import Column
+from balance.economy.spec import RECIPE_OPERATIONS
+from balance.files.tree import as_text, folded
+
+MONEY = "money"
+"""The resource of a cost, an upkeep or an income that names none."""
+
+_INCOME = re.compile(r"income|revenu|收入", re.IGNORECASE)
+_POWER = ("power", "energy", "electricity", "energie", "electricite", "电力", "能量", "电")
+_RANK = re.compile(
+    r"[a-h]|main|primary|secondary|first|second|third|raw|required|extra|principale?s?"
+    r"|secondaires?|premieres?|requise?s?|主|副|所需"
+)
+
+
+@dataclass
+class Group:
+    """The columns of one effect. Without a `quantity`, its `names` are lists."""
+
+    role: str
+    label: str = ""  # what tells it from others of its role, as in `Input 2`
+    names: Column | None = None
+    quantity: Column | None = None
+    chance: Column | None = None
+    is_one: bool = False  # each of its names is one item, whatever it looks like
+
+
+def effect_groups(columns: Sequence[Column]) -> list[Group]:
+    """A bare `Qty` or `Chance` goes with the column of names before it, or else after it."""
+    groups: list[Group] = []
+    early: Column | None = None
+    for column in columns:
+        title = column.title
+        if title.kind in ("quantity", "chance") or _counts_the_names_before(column, groups):
+            if not _attach(column, groups) and title.kind == "quantity":
+                early = column
+        elif title.role and column.is_numeric and (title.resource or not title.kind):
+            if not _is_derived(column, groups):
+                groups.append(Group(title.role, quantity=column))
+        elif title.role or (title.kind == "item" and title.number):
+            _add_names(column, groups, early, columns)
+            early = None
+    _add_item_column(columns, groups, early)
+    return groups
+
+
+def _has_role(groups: Sequence[Group], role: str) -> bool:
+    return any(group.role == role for group in groups)
+
+
+def _is_derived(column: Column, groups: Sequence[Group]) -> bool:
+    """As `Output per min` is, beside the amounts of a cycle."""
+    title = column.title
+    return bool(title.period and not title.resource and _has_role(groups, title.role))
+
+
+def _counts_the_names_before(column: Column, groups: Sequence[Group]) -> bool:
+    """As `Output per min` does after `Output`."""
+    title, last = column.title, groups[-1] if groups else None
+    if not (last and last.names and title.role == last.role and column.is_numeric):
+        return False
+    return not (title.resource or title.number or last.quantity or last.names.lists_amounts)
+
+
+def _attach(column: Column, groups: list[Group]) -> bool:
+    """Give a column of amounts or chances to its group, or to a new one if it names a role."""
+    title = column.title
+    part = title.kind or "quantity"
+    free = [group for group in groups if group.names and not getattr(group, part)]
+    free = [each for each in free if not (title.period and each.names and each.names.lists_amounts)]
+    free = [group for group in free if title.role in ("", group.role)]
+    free = [group for group in free if part != "chance" or group.role == "add"]
+    same = [group for group in free if (group.label or "1") == (column.label or "1")]
+    # What seems a resource may be a unit, as in `Input qty (kg)`.
+    is_bare = not title.number and (not title.role or f"({title.resource})" in title.text)
+    beside = [group for group in free if group is groups[-1] and is_bare]
+    if fitting := beside or (same if title.role or title.number else []):
+        setattr(fitting[-1], part, column)
+    elif title.role and part == "quantity" and not _is_derived(column, groups):
+        groups.append(Group(title.role, column.label, quantity=column))
+    return bool(fitting or title.role)
+
+
+def _add_names(
+    column: Column, groups: list[Group], early: Column | None, columns: Sequence[Column]
+) -> None:
+    title, role = column.title, column.title.role or "sup"
+    if title.resource and not column.cells:
+        return
+    if title.resource and not (_RANK.fullmatch(column.label) or column.lists_amounts):
+        partners = (each.title for each in columns if each.label == column.label)
+        if not any(each.kind == "quantity" and each.role == role for each in partners):
+            column.note("a remark", "a list of resources", "Input 2")
+            return
+    for group in groups:
+        is_waiting = not group.names and group.quantity and group.quantity.title.kind == "quantity"
+        if is_waiting and (group.role, group.label) == (role, column.label):
+            group.names = column
+            return
+    is_in_front = not groups or groups[-1].quantity is not None
+    groups.append(Group(role, column.label, column, early if is_in_front else None))
+
+
+def _add_item_column(columns: Sequence[Column], groups: list[Group], early: Column | None) -> None:
+    """A column such as `Item` names what a bare `Output` counts, or what the inputs make."""
+    items = (c for c in columns if c.title.kind == "item" and not (c.title.role or c.title.number))
+    if (item := next(items, None)) is None:
+        return
+    outputs = [group for group in groups if group.role == "add"]
+    for group in outputs:
+        if not group.names and group.quantity and not group.quantity.title.resource:
+            group.names = item
+            return
+    if not outputs and _has_role(groups, "sup"):
+        item.note("what is made", "something else", "Output")
+        after = [c for c in columns[columns.index(item) + 1 :][:1] if c.title.kind == "quantity"]
+        quantity = after[0] if after and not after[0].title.role else early
+        for group in (group for group in groups if group.quantity is quantity):
+            group.quantity = None
+        groups.append(Group("add", names=item, quantity=quantity))
+
+
+def effect_rules(groups: Sequence[Group], *, has_cycles: bool) -> list[dict[str, Any]]:
+    """The `[[buildings.effects]]` of a mapping."""
+    rules = [rule for group in groups for rule in _rule(group, groups, has_cycles)]
+    flows = (group for group in groups if group.role in RECIPE_OPERATIONS)
+    rates = [c for group in flows for c in (group.names, group.quantity) if c and c.title.period]
+    if rates and has_cycles:
+        fix = "Give the amounts of one cycle, or rename the column of times."
+        raise rates[0].error("is a rate, but with a cycle time, amounts are for one cycle", fix)
+    periods = [SECONDS.get(column.title.period, column.title.period) for column in rates]
+    for column in (c for c, period in zip(rates, periods, strict=True) if period != periods[0]):
+        raise column.error(f"counts in another unit of time than {rates[0].title.text!r}")
+    return rules
+
+
+def _rule(group: Group, groups: Sequence[Group], has_cycles: bool) -> Iterator[dict[str, Any]]:
+    rule: dict[str, Any] = {"operation": group.role}
+    names, quantity = group.names, group.quantity
+    if group.chance:
+        rule["probability"] = group.chance.path
+        rule |= {"probability_scale": 0.01} if "%" in group.chance.title.text else {}
+    if quantity is None:
+        if names and group.is_one:
+            yield {**rule, "key": names.path, "amount": 1}
+        elif names:
+            yield {**rule, "items": names.path}
+        return
+    if names and quantity.cells and names.lists_amounts:
+        cause = f"holds an amount too, beside those under {quantity.title.text!r}"
+        raise names.error(cause, "Keep the amounts in one of the two.")
+    title = quantity.title
+    if group.role == "boost" and "%" in title.text:
+        rule["scale"] = 0.01
+    if min(quantity.numbers, default=0) < 0:  # what is used may have a minus sign
+        if group.role == "add":
+            rule["operation"] = "flow"
+        elif max(quantity.numbers) <= 0:
+            rule["scale"] = -1
+    if has_cycles and group.role == "sup" and folded(title.resource) in _POWER:
+        quantity.note("an upkeep, paid in each tick", "used in each cycle", "Upkeep (power)")
+        rule["operation"] = group.role = "upkeep"
+    elif has_cycles and group.role == "upkeep" and SECONDS.get(title.period, 0) != 0:
+        quantity.note("paid in each tick", "paid less often, if a tick is shorter", "Upkeep")
+    if key := names.path if names else _resource(group.role, quantity, groups):
+        yield {**rule, "key": key, "amount": quantity.path}
+
+
+def _resource(role: str, column: Column, groups: Sequence[Group]) -> str:
+    """That of a column of bare numbers."""
+    title = column.title
+    if title.resource:
+        return _spelling(title.resource, groups)
+    if not column.cells or role in ("keep", "boost"):
+        return ""  # the finding on unused numbers names it
+    if role in ("cost", "upkeep") or _INCOME.search(title.text):
+        column.note(f"an amount of {MONEY!r}", "another resource", f"{title.text} (gold)", "info")
+        return MONEY
+    fix = f"Add a column for the resource, or name it in the title, as '{title.text} (wood)'."
+    raise column.error("holds amounts, but of what?", fix)
+
+
+def _spelling(resource: str, groups: Sequence[Group]) -> str:
+    """`Wood cost` and `cost_wood` both mean the `wood` that cells name, or the first title."""
+    pattern = re.compile(rf"(?<![^\W\d]){re.escape(resource)}(?![^\W\d])", re.IGNORECASE)
+    cells = (as_text(cell) for group in groups if group.names for cell in group.names.cells)
+    in_cells = pattern.findall("\n".join(dict.fromkeys(cells)))
+    titled = (group.quantity.title.resource for group in groups if group.quantity)
+    in_titles = [each for each in titled if folded(each) == folded(resource)]
+    return resource if resource in in_cells else next(iter(in_cells + in_titles))
