@@ -1,8 +1,11 @@
 import io
 import json
+import re
 import shutil
 from dataclasses import replace
+from zipfile import ZipFile
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -220,3 +223,20 @@ def test_the_bundled_game(out):
     assert [name for name, text in files_in(out).items() if text != before[name]] == [
         "card/id/card-o"
     ]
+
+
+@pytest.mark.parametrize(
+    ("card", "cause"), [("o", "holds the formula"), ("h", "would change with")]
+)
+def test_a_formula_is_not_replaced_or_outdated(tmp_path, card, cause):
+    book = openpyxl.Workbook()
+    for row in (["id", "count"], ["h", 4], ["o", "=B2*2"]):
+        book.active.append(row)
+    book.save(content := io.BytesIO())
+    with ZipFile(content) as unsaved, ZipFile(tmp_path / "cards.xlsx", "w") as saved:
+        for name in unsaved.namelist():  # as a spreadsheet program saves it, with the value
+            saved.writestr(
+                name, re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>8</v>", unsaved.read(name))
+            )
+    with pytest.raises(DataError, match=f"{card}.count cannot be written.*{cause}"):
+        balance.load(tmp_path / "cards.xlsx").replace({f"{card}.count": 5}).export(tmp_path / "out")
