@@ -64,6 +64,39 @@ def initialised(run, source, tmp_path):
     return game
 
 
+def test_factorio(run, outside, tmp_path):
+    game = initialised(run, outside / "factorio" / "vanilla-1.1.110.json", tmp_path)
+    economy = balance.load_economy(game, {"time_per_tick": 60})
+    counts = economy.ratios({"electronic-circuit": 240})["count"]
+    assert (counts["copper-cable"], counts["electronic-circuit"]) == pytest.approx((3, 2))
+    oil = ["advanced-oil-processing", "heavy-oil-cracking", "light-oil-cracking"]
+    counts = economy.ratios({"petroleum-gas": 23_400}, using=oil)["count"]
+    assert list(counts[oil]) == pytest.approx([20, 5, 17])
+    kinds = ("automation", "logistic", "military", "chemical", "production", "utility")
+    packs = [f"{kind}-science-pack" for kind in kinds]
+    counts = economy.ratios(dict.fromkeys(packs, 60))["count"]
+    assert list(counts[packs]) == pytest.approx([5, 6, 5, 12, 7, 7])
+    uranium = economy.catalogue.buildings["uranium-processing"].effects
+    assert [each.probability for each in uranium if each.key == "uranium-235"] == pytest.approx(
+        [0.007]
+    )
+
+
+def test_satisfactory(run, outside, tmp_path):
+    game = initialised(run, outside / "satisfactory", tmp_path)
+    economy = balance.load_economy(game, {"time_per_tick": 60})
+    recipes = economy.catalogue.buildings
+    usual = [name for name in recipes if not name.startswith("alt-")]
+    plan = economy.ratios({"iron-plate": 20}, using=usual, supplied=["iron-ore"])
+    assert len(recipes) == 272
+    assert dict(plan["count"]) == pytest.approx({"iron-ingot": 1, "iron-plate": 1})
+    assert plan.attrs["inputs"] == pytest.approx({"iron-ore": 30})
+    plan = economy.ratios(
+        {"plastic": 90}, supplied=["crude-oil", "water"], minimize={"crude-oil": 1}
+    )
+    assert plan.attrs["inputs"]["crude-oil"] == pytest.approx(30)
+
+
 def test_unknown_horizons(run, outside, tmp_path):
     game = initialised(run, outside / "unknown-horizons", tmp_path)
     economy = balance.load_economy(game)

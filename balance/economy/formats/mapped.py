@@ -121,6 +121,7 @@ class BuildingRule:
             for rule in self._levels
             for each in rule.rule.each(scope)
         ]
+        levels = [level for level in levels if any(part.lines for part in level.parts)]
         yield from as_levels(draft, levels) if levels else [draft]
 
 

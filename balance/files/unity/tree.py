@@ -21,15 +21,16 @@ class Assets:
     def __init__(self, source: Path) -> None:
         self.project = Project(source)
         self._trees: dict[Path, UnityTree] = {}
-        self._by_name: dict[str, Path] = {}
+        self._by_name: dict[tuple[str, str], Path] = {}
 
     def tree(self, path: Path) -> "UnityTree":
         if path not in self._trees:
             self._trees[path] = UnityTree(path, self)
         return self._trees[path]
 
-    def require_own_name(self, name: str, path: Path) -> None:
-        if (first := self._by_name.setdefault(name, path)) != path:
+    def require_own_name(self, name: str, script: str, path: Path) -> None:
+        """A recipe may be called as its product is, but not two assets of one kind."""
+        if (first := self._by_name.setdefault((name, script), path)) != path:
             cause = f"has the same name, {name!r}, as {first}"
             raise DataError(cause, file=path, fix="Rename one, or they would count as one.")
 
@@ -90,7 +91,8 @@ class AssetReference(Reference):
     def name(self) -> str:  # type: ignore[override]
         if isinstance(self._target, DataError):
             raise self._target
-        self._owner.assets.require_own_name(self.label, self._target[0])
+        script = self._fields.get("m_Script", {}).get("guid", "")
+        self._owner.assets.require_own_name(self.label, script, self._target[0])
         return self.label
 
     @property

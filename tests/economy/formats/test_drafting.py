@@ -157,6 +157,41 @@ def test_buildings_with_recipes_and_levels_beside_other_records(tmp_path):
     assert "Left out: 8 records in quests.json" in draft_mapping(tmp_path).account[-1]
 
 
+def test_levels_that_are_kept_field_by_field(tmp_path):
+    game = {
+        "mine": {
+            "cost": [{"ore": 5}, {"ore": 9}],
+            "production": {"ore": [2, 3]},
+            "build_time": [1, 4],
+        },
+        "hut": {"cost": [{"ore": 1}], "production": {"ore": [0]}, "build_time": [2]},
+    }
+    catalogue = drafted(write(tmp_path, {"buildings.json": game}))
+    assert lines(catalogue) == [
+        ("mine", "cost", "ore", 5), ("mine", "add", "ore", 2),
+        ("mine_2", "cost", "ore", 9), ("mine_2", "add", "ore", 3),
+        ("hut", "cost", "ore", 1),
+    ]  # fmt: skip
+    assert [each.build_time for each in catalogue.buildings.values()] == [1, 4, 2]
+
+
+def test_flags_and_conditions_are_no_amounts(tmp_path):
+    others = "isProducer: 1\nrequiredClass: 3\nnpcCapacity: 2\nupgradeOreCost: 9\n"
+    files = {
+        name: asset(name, f"{others}oreCost: 4\noreConsumption: {taken}\noreProduction: {made}")
+        for name, taken, made in [("A.asset", 1, 0), ("B.asset", 0, 2)]
+    }
+    assert [line[1:] for line in lines(drafted(write(tmp_path, files)))] == [
+        ("cost", "ore", 4), ("sup", "ore", 1), ("cost", "ore", 4), ("add", "ore", 2),
+    ]  # fmt: skip
+
+
+def test_a_chance_in_percent(tmp_path):
+    by_name = records(lambda i, o: {"inputs": rows(i), "outputs": rows(o, chance=25)})
+    effects = drafted(write(tmp_path, {"recipes.json": by_name})).buildings["dig"].effects
+    assert [each.probability for each in effects] == [1, 0.25]
+
+
 SETTINGS = {
     "Assets/Font.asset": asset(
         "Font",

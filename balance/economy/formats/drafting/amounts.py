@@ -167,7 +167,6 @@ def _objects(holder: Shape, row: Shape, record: Shape, operation: str | None) ->
     else:
         chosen = [(each, words.operation(each.name)) for each in directed or numbers[:1]]
     rule: dict[str, Any] = {"each": row.path_from(record), "key": key.path_from(row)}
-    chances = [each for each in row.fields.values() if words.CHANCE(each.name)][:1]
     if not chosen and operation in ("add", "sup") and row is not holder:
         yield _one_of_each(holder, row, key, record, operation)
     for number, does in chosen:
@@ -175,11 +174,21 @@ def _objects(holder: Shape, row: Shape, record: Shape, operation: str | None) ->
         rule = rule | {"amount": path if len(number) >= len(key) else [path, 1]}
         found = Amounts(holder, rule, _counted_names(key, number, row), number, does, [key])
         for each in _by_direction(found, row) or [found]:
-            if each.operation == "add" and chances and max(chances[0].numbers, default=2) <= 1:
-                chance = {"probability": chances[0].path_from(row)}
-                yield replace(each, rule=each.rule | chance, also_used=[key, *chances])
-            else:
-                yield each
+            yield _with_chance(each, row) if each.operation == "add" else each
+
+
+def _with_chance(output: Amounts, row: Shape) -> Amounts:
+    chances = (
+        each for each in row.fields.values() if words.CHANCE(each.name) and any(each.numbers)
+    )
+    if (chance := next(chances, None)) is None:
+        return output
+    rule = output.rule | {"probability": chance.path_from(row)}
+    output = replace(output, rule=rule, also_used=[*output.also_used, chance])
+    if max(chance.numbers) <= 1:
+        return output
+    doubt = f"{chance.name} is taken as a percentage."
+    return replace(output, rule=rule | {"probability_scale": 0.01}, doubts=[doubt])
 
 
 def _counted_names(key: Shape, number: Shape, row: Shape) -> list[str]:
@@ -279,7 +288,7 @@ def _pair(holder: Shape, row: Shape, record: Shape, operation: str | None) -> It
 def _paired_fields(struct: Shape, record: Shape, around: str | None) -> Iterator[Amounts]:
     """`input` beside `inputCount`: two plain fields, or two lists of equal length."""
     fields = [each for each in struct.fields.values() if not words.ASIDE(each.name)]
-    counts = [each for each in fields if _inner(each).kind == "number" and words.AMOUNT(each.name)]
+    counts = [each for each in fields if _inner(each).kind == "number" and _is_a_count(each)]
     keys = [each for each in fields if each not in counts and _may_be_keys(each)]
     for key in sorted(keys, key=lambda each: _inner(each).kind == "number"):
         operation = words.operation(key.name)
@@ -293,6 +302,11 @@ def _paired_fields(struct: Shape, record: Shape, around: str | None) -> Iterator
             amount = path if len(number) >= len(key) or key.kind == "list" else [path, 1]
             rule = {"key": inner.path_from(record), "amount": amount}
             yield Amounts(key, rule, inner.names, _inner(number), operation, [number, inner])
+
+
+def _is_a_count(shape: Shape) -> bool:
+    is_a_rate = words.operation(shape.name) == "add" and not words.subject(shape.name)
+    return words.AMOUNT(shape.name) or (is_a_rate and shape.kind == "number")
 
 
 def _inner(shape: Shape) -> Shape:
@@ -316,10 +330,10 @@ def _stem(shape: Shape) -> set[str]:
 
 
 def _go_together(key: Shape, number: Shape) -> bool:
-    if (key.kind == "list") != (number.kind == "list"):
-        return False
-    if key.kind == "list":
-        return _lengths(key) == _lengths(number) and (
+    if key.kind == "list" and number.kind != "list":
+        return _stem(key) == _stem(number) == {"add"}
+    if number.kind == "list":
+        return _lengths(key) == _lengths(number) != {} and (
             _stem(key) == _stem(number) or not _stem(number)
         )
     is_label = words.IDENTITY.is_all_of(key.name) or words.NAME.is_all_of(key.name)
@@ -340,7 +354,8 @@ def _named_by_field(
 ) -> Iterator[Amounts]:
     """`woodCost: 30`, `coin: 10`, or a bare `price: 5`."""
     name = words.subject(shape.name)
-    if not any(shape.numbers) or words.WORKERS(shape.name) or words.CHANCE(shape.name):
+    is_other = words.WORKERS(shape.name) or words.CHANCE(shape.name) or words.is_a_flag(shape.name)
+    if is_other or not any(shape.numbers):
         return
     if (operation or around) and name:
         yield _one_resource(shape, name, record, operation or around)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.groups import Group
 from balance.economy.formats.drafting.processes import FLOWS, Process, own_fields, read_process
+from balance.economy.formats.drafting.series import levels_in_series
 from balance.economy.formats.drafting.shapes import Shape
 
 _DEEPEST = 7
@@ -19,11 +20,11 @@ class Candidate:
     context: str
     own: Process
     recipes: list[Process] = field(default_factory=list)
-    levels: Process | None = None
+    levels: list[Process] = field(default_factory=list)
 
     @property
     def processes(self) -> list[Process]:
-        return [self.own, *self.recipes, *([self.levels] if self.levels else [])]
+        return [self.own, *self.recipes, *self.levels]
 
     @property
     def only(self) -> str:
@@ -32,6 +33,16 @@ class Candidate:
 
     def names(self, *operations: str) -> set[str]:
         return {name for each in self.processes for name in each.names(*operations)}
+
+    def path_to(self, part: Process) -> str:
+        """From the building's record. A level that is kept in series has no record of its own."""
+        is_inside = self.own.shape in part.shape.up_to(None)
+        return part.shape.path_from(self.own.shape) if is_inside else "$"
+
+    @property
+    def lists_both_ways(self) -> bool:
+        amounts = (each for process in self.processes for each in process.amounts)
+        return {"sup", "add"} <= {each.operation for each in amounts if each.has_own_names}
 
     @property
     def links(self) -> set[str]:
@@ -102,8 +113,9 @@ def _under(shape: Shape, group: Group, context: str, depth: int) -> Iterator[Can
     recipes = [part for each in parts for part in each.processes if part.names(*FLOWS)]
     recipes = [each for each in recipes if each not in levels and not _is_aside(each, shape)]
     if (recipes or levels) and _is_a_building(own, context, recipes, levels):
-        listed = (each for each in levels if each.shape.step == "[*]")
-        yield Candidate(group, context, own, recipes, next(listed, None))
+        yield Candidate(group, context, own, recipes, levels[:1])
+    elif series := levels_in_series(own, context):
+        yield Candidate(group, context, own, levels=series)
     else:
         is_heading = is_whole_game and any(map(_is_plausible, inner))
         yield from [Candidate(group, context, own)] if own.amounts and not is_heading else []
@@ -202,7 +214,10 @@ def _holders(candidate: Candidate) -> set[str]:
 
 def _describe(candidate: Candidate) -> None:
     """Take the fields that only a building has."""
-    for process in filter(None, (candidate.own, candidate.levels)):
+    for level in candidate.levels:
+        if level.identity is None or level.identity.kind == "number":
+            level.settings.pop("id", None)  # 1, 2 and 3 would be the same for every building
+    for process in (candidate.own, *candidate.levels):
         for shape in list(own_fields(process)):
             setting = _setting(shape, process)
             if setting and setting[0] not in process.settings:

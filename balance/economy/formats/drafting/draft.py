@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from balance.economy.formats.catalogue import read_catalogue
+from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.candidates import Candidate, choose
 from balance.economy.formats.drafting.groups import Survey
-from balance.economy.formats.drafting.processes import Process
+from balance.economy.formats.drafting.processes import Process, own_fields
 from balance.economy.formats.drafting.shapes import Shape
 from balance.economy.formats.template import one_line, toml_value
 from balance.economy.spec import Building, Catalogue, Operation
 from balance.errors import DataError
+from balance.files.tree import Unreadable
 from balance.formatting import counted, exact, listing
 
 _ROLES = {
@@ -111,8 +113,7 @@ def _clause(building: Building, operation: Operation, recipe: str | None) -> str
 
 def _where(candidate: Candidate, survey: Survey) -> dict[str, Any]:
     holders = (each.holder for process in candidate.processes for each in process.amounts)
-    telling = [holder.up_to(candidate.group.shape)[-1:] for holder in holders]
-    names = [outermost.name for each in telling for outermost in each]
+    names = [outermost.name for each in holders for outermost in each.up_to(None)[-2:-1]]
     return survey.where(candidate.group, candidate.own.shape, names, candidate.only)
 
 
@@ -126,12 +127,12 @@ def _records(candidate: Candidate, where: Mapping[str, Any]) -> str:
 def _rule(candidate: Candidate, where: Mapping[str, Any]) -> Iterator[str]:
     yield from _tables("buildings", candidate.own, where)
     for kind, process in _parts(candidate):
-        each = {"each": process.shape.path_from(candidate.own.shape)}
+        each = {"each": path} if (path := candidate.path_to(process)) != "$" else {}
         yield from ["", *_tables(f"buildings.{kind}", process, each)]
 
 
 def _parts(candidate: Candidate) -> list[tuple[str, Process]]:
-    levels = [("levels", candidate.levels)] if candidate.levels else []
+    levels = (("levels", each) for each in candidate.levels)
     return [*(("recipes", each) for each in candidate.recipes), *levels]
 
 
@@ -151,10 +152,13 @@ def _comment(text: str) -> list[str]:
 
 def _taken(candidate: Candidate) -> Iterator[str]:
     """What was taken for what."""
-    for kind, process in [("", candidate.own), *_parts(candidate)]:
+    parts = _parts(candidate)[: len(candidate.recipes) + 1]
+    for kind, process in [("", candidate.own), *parts]:
         indent = "    " if kind else "  "
-        if kind:
-            yield f"  {_field(process.shape.path_from(candidate.own.shape))}: its {kind}"
+        if kind and candidate.path_to(process) == "$":
+            yield f"  lists with an item for each of {len(candidate.levels)} levels. For the first:"
+        elif kind:
+            yield f"  {_field(candidate.path_to(process))}: its {kind}"
         for setting, value in process.settings.items():
             path = value if isinstance(value, str) else value[0]
             yield f"{indent}{_field(path)}: {_SETTINGS.get(setting, f'the {setting}')}"
@@ -176,6 +180,10 @@ def _notes(candidate: Candidate) -> Iterator[str]:
     if all(name.lstrip("-").isdecimal() for name in candidate.names()):
         why = "the C# of their enum is not here" if candidate.group.is_unity else "the data does"
         yield f"Check: the resources go by their numbers, as {why}."
+    for each in (each for process in candidate.processes for each in own_fields(process)):
+        unreadable = (one.value for one in each.samples if isinstance(one.value, Unreadable))
+        if (value := next(unreadable, None)) and words.operation(each.name):
+            yield f"Check: {each.name} is left out, as it {value.cause}."
     used = {shape for process in candidate.processes for shape in process.used}
     if unused := dict.fromkeys(_unused(candidate.own.shape, used)):
         yield f"Numbers left out: {listing(unused, 30)}."
@@ -209,7 +217,7 @@ def _objections(chosen: Sequence[Candidate]) -> Iterator[str]:
         yield "No output was found."
     elif not any(each.names("sup", "flow", "cost", "upkeep") for each in chosen):
         yield "No input and no price was found."
-    elif not _linked(chosen):
+    elif not _linked(chosen) and not chosen[0].lists_both_ways:
         yield "Nothing that one record makes is needed by another."
 
 

@@ -59,6 +59,9 @@ class Survey:
         assets = [tree for tree, _ in opened if isinstance(tree, UnityTree)]
         others = [each for each in opened if not isinstance(each[0], UnityTree)]
         self.groups = [*_by_layout(others), *_by_script(assets)]
+        for group in self.groups:
+            if group.name == self.root.name and words.OTHER_RECORDS(group.name):
+                group.name = ""  # a game may well be called "trade-quest"
 
     def where(
         self, group: Group, records: Shape, telling: Sequence[str], only: str

@@ -91,26 +91,29 @@ def _spelled_alike(found: list[Amounts]) -> list[Amounts]:
 
 
 def _without_rivals(found: list[Amounts], process: Process) -> list[Amounts]:
-    """A bare `cost` beside a list of costs is something else, and so is a second `ingredients`."""
-    listed = {each.operation for each in found if each.has_own_names}
+    """Of `normal.ingredients` and `expensive.ingredients`, the first."""
     kept: dict[object, Amounts] = {}
-    for each in found:
-        others = (other for other in found if other.operation != each.operation)
-        is_known = each.has_own_names or words.MONEY(each.holder.name)
-        is_known = is_known or any(each.names[0] in other.names for other in others)
-        if is_known or each.operation not in listed:
-            slot = each.operation, each.holder.name, each.rule.get("amount", "$") == 1
-            rival = kept.setdefault((*slot, each.numbers and each.numbers.name), each)
-            if rival.holder is not each.holder:
-                paths = [one.holder.path_from(process.shape) for one in (rival, each)]
-                process.doubts.append(f"{paths[0]} is taken, and {paths[1]} is left out.")
-    counted = {each.operation for each in kept.values() if each.numbers and each.has_own_names}
-    is_tags = [each for each in kept.values() if each.rule.get("amount") == 1]
-    return [
-        each
-        for each in kept.values()
-        if each not in is_tags or each.operation not in counted or each.holder.kind != "list"
-    ]
+    for each in (each for each in found if not _is_something_else(each, found)):
+        place = each.operation, each.holder.name, each.numbers and each.numbers.name
+        rival = kept.setdefault(place, each)
+        if rival is not each:
+            paths = [one.holder.path_from(process.shape) for one in (rival, each)]
+            process.doubts.append(f"{paths[0]} is taken, and {paths[1]} is left out.")
+    return list(kept.values())
+
+
+def _is_something_else(amounts: Amounts, found: list[Amounts]) -> bool:
+    """As are `requiredClass`, a bare `cost` beside a list of costs, and a list of mere names."""
+    name, operation = amounts.holder.name, amounts.operation
+    alike = [each for each in found if each.operation == operation and each is not amounts]
+    if amounts.has_own_names:
+        is_names = amounts.rule.get("amount") == 1 and amounts.holder.kind == "list"
+        return is_names and any(each.numbers and each.has_own_names for each in alike)
+    others = (each for each in found if each.operation != operation)
+    if words.MONEY(name) or any(amounts.names[0] in each.names for each in others):
+        return False
+    is_a_condition = words.NEED(name) and any(not words.NEED(each.holder.name) for each in alike)
+    return operation == "keep" or is_a_condition or any(each.has_own_names for each in alike)
 
 
 def _identify(process: Process) -> None:
@@ -124,23 +127,11 @@ def _identify(process: Process) -> None:
 
     def merit(field: Shape) -> tuple[object, ...]:
         names = set(field.names)
-        is_id = any(map(words.IDENTITY.has, words.words(field.name)))
-        is_name = words.NAME(field.name) or words.BUILDINGS(field.name)
-        is_told = is_id or is_name
-        is_text = field.kind == "text"
+        is_id = words.IDENTITY(field.name)
+        is_told = is_id or words.NAME(field.name) or words.BUILDINGS(field.name)
         is_cited = is_told and len(names & resources) > len(names) / 4
-        brevity = -len(words.words(field.name))
-        is_asset = field.name == "m_Name"
-        return (
-            len(names) / len(shape) > MOSTLY,
-            is_told,
-            is_cited,
-            is_text,
-            len(names),
-            is_id,
-            is_asset,
-            brevity,
-        )
+        chiefly = len(names) / len(shape) > MOSTLY, is_told, is_cited, field.kind == "text"
+        return *chiefly, len(names), is_id, field.name == "m_Name", -len(words.words(field.name))
 
     options = [
         each
@@ -269,8 +260,10 @@ def _time(process: Process) -> None:
         process.doubts.append(f"{chosen.name} is taken as the cycle time: no other number fits.")
     else:
         return
-    flowing = {owner for each in process.amounts if each.operation in FLOWS and each.numbers
-               for owner in each.numbers.owners(process.shape)}  # fmt: skip
+    flows = (each.holder for each in process.amounts if each.operation in FLOWS)
+    flowing = {
+        owner for each in flows if each is not process.shape for owner in each.owners(process.shape)
+    }
     lacking = flowing - set(chosen.owners(process.shape))
     process.take("cycle_time", chosen, 1 if lacking else None)
     if lacking:

@@ -48,7 +48,7 @@ INPUT = Meaning(
 NEED = Meaning("requir* req reqs need* material* besoin* requis*", "需求 所需 材料")
 OUTPUT = Meaning(
     "output* product products produce* produit* result* yield* makes gives give generat* income* "
-    "provides gain* byproduct* crafted sortie*",
+    "provides gain* byproduct* increase* crafted sortie*",
     "产出 输出 产物 产品 产量 收入 成品",
 )
 PRODUCTION = Meaning("production* prod producing craft* recipe* recette*", "生产 配方 合成")
@@ -112,9 +112,9 @@ OTHER_RECORDS = Meaning(
 
 def operation(name: str) -> str | None:
     """What a field of this name does with the amounts that it holds, if its name tells."""
-    if ASIDE(name) or TECHNICAL(name) or TIME(name) or CHANCE(name):
-        return None
     first, last = words(name)[:1], words(name)[-1:]
+    if ASIDE(name) or TECHNICAL(name) or TIME(name) or CHANCE(name) or is_a_flag(name):
+        return None
     if UPKEEP(name) or (COST(name) and RECURRING in words(name)):
         return "upkeep"
     if STORAGE(name):
@@ -131,6 +131,11 @@ def operation(name: str) -> str | None:
     if FLOW(name):
         return "flow"
     return "cost" if BUILD(name) and not BUILDINGS(name) else None
+
+
+def is_a_flag(name: str) -> bool:
+    """Unity writes `isProducer` as 0 or 1."""
+    return words(name)[:1] in (("is",), ("has",), ("can",), ("should",), ("allow",), ("use",))
 
 
 def subject(name: str) -> str:
