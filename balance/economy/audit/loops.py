@@ -125,7 +125,7 @@ def something_from_nothing(survey: Survey) -> Iterable[Finding]:
                 listing(ids(units), 3),
                 f"The loop of {names.titles(units)} makes something from nothing.",
                 survey.file(units),
-                reason=f"A tick of {listing(parts)} gives back every input and "
+                reason=f"Once it runs, a tick of {listing(parts)} gives back every input and "
                 f"{in_words(gains)} more.",
                 fix="Unless such growth is meant, lower an output or add an input from outside "
                 "the loop.",

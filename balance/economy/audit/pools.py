@@ -92,7 +92,7 @@ def stocks_turned_pools(survey: Survey) -> Iterable[Finding]:
     rules, setup = survey.rules, survey.setup
     for key in (key for key in _pools(rules) if key in setup.catalogue.stocks):
         keepers = rules.standing("stores", key)
-        cause = f"{survey.names.titles(keepers)} stores it" if keepers else "[capacity] lists it"
+        cause = f"{survey.names.titles(keepers)} can store it" if keepers else "[capacity] lists it"
         yield Finding(
             "info",
             "stock-turned-pool",
