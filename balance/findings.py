@@ -1,8 +1,8 @@
 """What an audit or a simulation has to say about a game."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Literal, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal
 
 import pandas as pd
 
@@ -33,11 +33,6 @@ class Finding:
     @property
     def message(self) -> str:
         return " ".join(text for text in (self.problem, self.reason, self.fix) if text)
-
-    def reworded(self, reword: Callable[[str], str]) -> Self:
-        """The same finding, with `reword` applied to each of its texts."""
-        texts = reword(self.problem), reword(self.reason), reword(self.fix)
-        return replace(self, problem=texts[0], reason=texts[1], fix=texts[2])
 
 
 def unused_numbers_finding(unused: Mapping[str, str], *, is_mapped: bool) -> list[Finding]:

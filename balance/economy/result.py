@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from balance.economy.diagnosis.problems import diagnose
 from balance.economy.diagnosis.why import why
 from balance.economy.engine.measures import BUILDING_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
 from balance.economy.engine.simulation import ColonySimulation
+from balance.economy.planning.storage import smallest_storage
 from balance.economy.readouts import replay
 from balance.economy.readouts.orders import Readiness
 from balance.economy.readouts.timeline import timeline
@@ -21,9 +22,6 @@ from balance.errors import DataError
 from balance.findings import Finding
 from balance.result import Result
 
-if TYPE_CHECKING:
-    from balance.economy.model import Economy
-
 
 class EconomyResult(Result):
     """The runs of a colony. Counts and amounts are means per run.
@@ -32,7 +30,7 @@ class EconomyResult(Result):
     `<column>_low` and `<column>_high`.
     """
 
-    model: "Economy"
+    model: Any  # the `Economy`
     table_names = ("buildings", "resources", "shortages", "waits", "orders", "states", "timeline")
 
     @property
@@ -131,8 +129,6 @@ class EconomyResult(Result):
 
     def storage(self, key: str | None = None) -> pd.DataFrame:
         """The smallest capacity that serves each pool, or the one that is named."""
-        from balance.economy.planning.storage import smallest_storage
-
         return smallest_storage(self.estimate, key)
 
     def _diagnose(self) -> Iterable[Finding]:

@@ -23,7 +23,7 @@ _MOST_CONFIRMING_RUNS = 256
 # What all the reruns of one question may cost, and what preparing one costs, in instance-ticks
 # of a single run. The allowance is a few seconds.
 _ALLOWANCE = 50_000_000
-_COST_PER_EFFECT = 200
+_COST_PER_EFFECT = 400
 _FIXED_COST = 30_000
 
 

@@ -47,6 +47,9 @@ class Evidence(Trials):
         self.names = Names(self.rules)
         self._played = _PLAYED.setdefault(estimate, {})
         self._counted: set[tuple[Experiment, str]] = set()
+        # A large colony asks these again for every building that shares a supplier.
+        self._missing: dict[tuple[str, str], list[str]] = {}
+        self._outputs: dict[tuple[str, str], float] = {}
 
     def relief(self, experiment: Experiment, key: str, metric: str) -> float:
         """The share of `metric` that goes in this experiment on a scarce `key`; NaN if untried."""
@@ -73,8 +76,11 @@ class Evidence(Trials):
 
     def full_output(self, building: str, key: str) -> float:
         """What all its copies would make of the key in a tick, if they did nothing else."""
-        units = self.rules.units_of(building)
-        return sum(unit.entry.count.middle * self.output(unit, key) for unit in units)
+        if (building, key) not in self._outputs:
+            units = self.rules.units_of(building)
+            made = (unit.entry.count.middle * self.output(unit, key) for unit in units)
+            self._outputs[building, key] = sum(made)
+        return self._outputs[building, key]
 
     def output(self, unit: Unit, key: str) -> float:
         """What one copy makes of the key in a tick, in the first way of running that makes any."""
@@ -86,21 +92,9 @@ class Evidence(Trials):
 
         With `to_make`, only those that it needs to make that key.
         """
-        units = self.rules.units_of(building)
-        needed = (
-            key
-            for unit in units
-            for recipe in (making(unit, to_make) if to_make else unit.recipes) or (None,)
-            for key in unit.blueprint.needs(recipe)
-        )
-        rates = {key: self.value("shortage_rate", building, key) for key in needed}
-        # A starved line misses the keys of all its recipes, even of those that were never meant
-        # to run in this scenario.
-        has_choice = any(len(unit.modes) > 1 for unit in units)
-        return sorted(
-            (key for key in rates if rates[key]),
-            key=lambda key: (has_choice and not self._is_provided(key), -rates[key]),
-        )
+        if (building, to_make) not in self._missing:
+            self._missing[building, to_make] = self._find_missing(building, to_make)
+        return self._missing[building, to_make]
 
     def easiest(self, building: str, key: str) -> Recipe | None:
         """Of its recipes that need the key, the one that needs least; None if only upkeep does."""
@@ -193,6 +187,23 @@ class Evidence(Trials):
             for key in self.missing(unit.id, made)
         )
         return {key: min(keys) for keys in nx.strongly_connected_components(wants) for key in keys}
+
+    def _find_missing(self, building: str, to_make: str) -> list[str]:
+        units = self.rules.units_of(building)
+        needed = (
+            key
+            for unit in units
+            for recipe in (making(unit, to_make) if to_make else unit.recipes) or (None,)
+            for key in unit.blueprint.needs(recipe)
+        )
+        rates = {key: self.value("shortage_rate", building, key) for key in needed}
+        # A starved line misses the keys of all its recipes, even of those that were never meant
+        # to run in this scenario.
+        has_choice = any(len(unit.modes) > 1 for unit in units)
+        return sorted(
+            (key for key in rates if rates[key]),
+            key=lambda key: (has_choice and not self._is_provided(key), -rates[key]),
+        )
 
     def _is_provided(self, key: str) -> bool:
         return bool(self.rules.standing("makes", key) or self.supply(key) or self.rules.start(key))

@@ -5,7 +5,8 @@ import math
 import pytest
 
 import balance
-from balance.economy.analysis import evidence, trials
+from balance.economy import trials
+from balance.montecarlo.runner import play_many
 from tests.economy.analysis.sketch import building, economy
 from tests.economy.analysis.troubled import CASES, NIGHTS, played
 
@@ -23,12 +24,12 @@ def allow(monkeypatch, count):
     """Sets the allowance, and returns the list that gathers what is played."""
     plays = []
 
-    def counting(setups, runs, seed):
-        plays.extend(setups)
-        return trials.play_trials(setups, runs, seed)
+    def counting(simulations, runs, seed):
+        plays.extend(simulations)
+        return play_many(simulations, runs, seed)
 
-    monkeypatch.setattr(evidence, "affordable_trials", lambda setup: count)
-    monkeypatch.setattr(evidence, "play_trials", counting)
+    monkeypatch.setattr(trials, "affordable_trials", lambda setup: count)
+    monkeypatch.setattr(trials, "play_many", counting)
     return plays
 
 
@@ -44,7 +45,7 @@ def test_the_allowance_falls_with_the_size_of_the_colony():
 def test_problems_stay_within_it_and_all_are_told(monkeypatch):
     plays = allow(monkeypatch, 3)
     problems = played(towns(12)).problems
-    assert len(plays) == 6  # for the causes, and again for the mends
+    assert len(plays) == 6  # for the causes, and again for the fixes
     assert len(problems) == 12
     assert problems["message"].str.contains("Set the [capacity]", regex=False).all()
 
