@@ -186,6 +186,22 @@ def test_flags_and_conditions_are_no_amounts(tmp_path):
     ]  # fmt: skip
 
 
+def test_a_cycle_beside_a_time_and_rates_beside_a_bare_price(tmp_path):
+    record = {"price": 9, "time": 8, "cycle": 14, "bonuses": {"gold_rate": 2}, "fireRate": 3}
+    game = write(tmp_path, {"buildings.json": {"a": record, "b": record}})
+    building = drafted(game).buildings["a"]
+    assert (building.amounts("cost"), building.amounts("add")) == ({"gold": 9}, {"gold": 2})
+    assert (building.cycle_times, building.build_time) == ({"": 14}, 8)
+    assert "# Check: cycle is taken as the cycle time, and not time." in draft_mapping(game).text
+
+
+def test_recipes_with_no_id_go_by_their_product(tmp_path):
+    ways = [("bar", "ore"), ("bar", "scrap"), ("nail", "bar")]
+    listed = [{"output": made, "requiredItem": taken} for made, taken in ways]
+    buildings = drafted(write(tmp_path, {"recipes.json": listed})).buildings
+    assert {name: len(each.recipes) for name, each in buildings.items()} == {"bar": 2, "nail": 1}
+
+
 def test_a_chance_in_percent(tmp_path):
     by_name = records(lambda i, o: {"inputs": rows(i), "outputs": rows(o, chance=25)})
     effects = drafted(write(tmp_path, {"recipes.json": by_name})).buildings["dig"].effects

@@ -35,6 +35,15 @@ class Amounts:
     def used(self) -> list[Shape]:
         return [*([self.numbers] if self.numbers else []), *self.also_used]
 
+    @property
+    def is_bare_money(self) -> bool:
+        return not self.has_own_names and not words.subject(self.holder.name)
+
+    def renamed(self, name: str) -> "Amounts":
+        doubts = [each.replace(f"called {MONEY}", f"called {name}") for each in self.doubts]
+        names = [name] * len(self.names)
+        return replace(self, rule=self.rule | {"key": name}, names=names, doubts=doubts)
+
     def signed(self) -> "Amounts":
         """Signs outrank names: -2 among the inputs is an input, and among the outputs too."""
         numbers = self.numbers.numbers if self.numbers else []
@@ -80,14 +89,16 @@ def _in_struct(struct: Shape, record: Shape, around: str | None, depth: int) -> 
     taken = [shape for each in paired for shape in (each.holder, *each.also_used)]
     for shape in (each for each in struct.fields.values() if each not in taken):
         name = shape.name
-        if words.ASIDE(name) or words.TECHNICAL(name) or words.TIME(name):
+        is_aside = words.ASIDE(name) and words.words(name) != ("bonuses",)
+        if is_aside or words.TECHNICAL(name) or words.TIME(name):
             continue
         operation = words.operation(name)
         if shape.kind == "number":
             yield from _named_by_field(shape, record, operation, around)
-        elif found := list(_in_field(shape, record, operation or around)):
-            yield from found
-        elif depth and _is_struct(shape, operation):
+            continue
+        found = list(_in_field(shape, record, operation or around))
+        yield from found
+        if depth and _is_struct(shape, operation) and not any(each.operation for each in found):
             yield from _in_struct(shape, record, operation or around, depth - 1)
 
 
@@ -136,7 +147,8 @@ def _one_of_each(
 
 def _names_a_resource(shape: Shape, operation: str | None) -> bool:
     is_plain = words.operation(shape.name) and not words.subject(shape.name)
-    is_flow = words.INPUT(shape.name) or words.OUTPUT(shape.name) or shape.kind == "list"
+    is_flow = words.INPUT(shape.name) or words.OUTPUT(shape.name) or words.GOODS(shape.name)
+    is_flow = is_flow or (shape.kind == "list" and not words.NEED(shape.name))
     return bool(is_plain and is_flow and operation in ("add", "sup"))
 
 
@@ -340,7 +352,7 @@ def _go_together(key: Shape, number: Shape) -> bool:
     if is_label and not _stem(key):
         return False
     is_only_output = not _stem(number) and _stem(key) == {"add"}
-    is_only_resource = not _stem(key) and _stem(number) == {"add"} and words.RESOURCE(key.name)
+    is_only_resource = not _stem(key) and _stem(number) == {"add"} and words.GOODS(key.name)
     return _stem(key) == _stem(number) or is_only_output or is_only_resource
 
 
@@ -359,6 +371,9 @@ def _named_by_field(
         return
     if (operation or around) and name:
         yield _one_resource(shape, name, record, operation or around)
+    elif words.is_a_bare_rate(shape.name) and not words.ASIDE(shape.name):
+        doubt = f"{shape.name} is taken as an output."
+        yield replace(_one_resource(shape, name, record, "add"), doubts=[doubt])
     elif words.MONEY.is_all_of(shape.name):
         doubt = f"{shape.name} is taken as the price of building."
         yield replace(_one_resource(shape, shape.name, record, "cost"), doubts=[doubt])

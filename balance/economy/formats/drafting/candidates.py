@@ -214,6 +214,13 @@ def _holders(candidate: Candidate) -> set[str]:
 
 def _describe(candidate: Candidate) -> None:
     """Take the fields that only a building has."""
+    own = candidate.own
+    products = [
+        each.holder for each in own.amounts if each.operation == "add" and "key" in each.rule
+    ]
+    is_nameless = "id" not in own.settings and own.shape.parent and len(products) == 1
+    if is_nameless and products[0].kind == "text" and len(products[0]) == len(own.shape):
+        own.take("id", products[0])  # two ways to make one thing become two recipes
     for level in candidate.levels:
         if level.identity is None or level.identity.kind == "number":
             level.settings.pop("id", None)  # 1, 2 and 3 would be the same for every building

@@ -7,6 +7,7 @@ from typing import Any
 
 from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.amounts import (
+    MONEY,
     Amounts,
     find_amounts,
     plain_numbers,
@@ -80,13 +81,16 @@ def own_fields(process: Process) -> Iterator[Shape]:
 
 
 def _spelled_alike(found: list[Amounts]) -> list[Amounts]:
-    """Those with an operation. The wood of `woodCost` is the `Wood` that a list names."""
-    listed = {folded(name): name for each in found if each.has_own_names for name in each.names}
+    """The wood of `woodCost` is the `Wood` that a list names, and a bare price is in the gold."""
+    names = [name for each in found if each.has_own_names for name in each.names]
+    spellings = {folded(name): name for name in names}
+    monies = {name for each in found for name in set(each.names) if words.MONEY.is_all_of(name)}
+    if len(monies := {name for name in monies if not name.isdecimal()} - {MONEY}) == 1:
+        spellings[MONEY] = monies.pop()
     amounts = [each for each in found if each.operation]
     for position, each in enumerate(amounts):
-        if not each.has_own_names and (name := listed.get(folded(each.names[0]))):
-            names = [name] * len(each.names)
-            amounts[position] = replace(each, rule=each.rule | {"key": name}, names=names)
+        if not each.has_own_names and (name := spellings.get(folded(each.names[0]))):
+            amounts[position] = each.renamed(name)
     return amounts
 
 
@@ -103,15 +107,19 @@ def _without_rivals(found: list[Amounts], process: Process) -> list[Amounts]:
 
 
 def _is_something_else(amounts: Amounts, found: list[Amounts]) -> bool:
-    """As are `requiredClass`, a bare `cost` beside a list of costs, and a list of mere names."""
+    """As are `requiredClass`, `fireRate`, and a bare `cost` beside a list of costs."""
     name, operation = amounts.holder.name, amounts.operation
     alike = [each for each in found if each.operation == operation and each is not amounts]
     if amounts.has_own_names:
         is_names = amounts.rule.get("amount") == 1 and amounts.holder.kind == "list"
         return is_names and any(each.numbers and each.has_own_names for each in alike)
     others = (each for each in found if each.operation != operation)
+    if amounts.is_bare_money and any(each.has_own_names for each in alike):
+        return True
     if words.MONEY(name) or any(amounts.names[0] in each.names for each in others):
         return False
+    if words.is_a_bare_rate(name):
+        return True
     is_a_condition = words.NEED(name) and any(not words.NEED(each.holder.name) for each in alike)
     return operation == "keep" or is_a_condition or any(each.has_own_names for each in alike)
 
@@ -184,7 +192,8 @@ def _tell_costs_from_inputs(process: Process, context: str) -> None:
     for position, each in enumerate(process.amounts):
         name = each.holder.name
         is_need = words.NEED(name) and not words.INPUT(name) and not words.PRODUCTION(name)
-        if each.operation == "sup" and is_need and not process.names("cost") and each.has_own_names:
+        is_need = is_need and each.has_own_names and bool(each.numbers)
+        if each.operation == "sup" and is_need and not process.names("cost"):
             if has_inputs or is_building:
                 process.amounts[position] = replace(each, operation="cost")
                 process.doubts.append(f"{name} is taken as the price of building, paid once.")
@@ -252,9 +261,13 @@ def _time(process: Process) -> None:
     ]
     is_recipe = process.names("sup") & process.names("add") and not process.names("cost")
     if timed:
-        chosen = max(
-            timed, key=lambda each: (not words.subject(words.TIME.without(each.name)), len(each))
-        )
+        chosen, *rivals = sorted(timed, key=_as_a_cycle, reverse=True)
+        if rivals:
+            doubt = f"{chosen.name} is taken as the cycle time, and not {rivals[0].name}."
+            process.doubts.append(doubt)
+        if rivals and process.names("cost") and words.words(rivals[0].name) == ("time",):
+            process.take("build_time", rivals[0])
+            process.doubts.append(f"{rivals[0].name} is taken as the build time.")
     elif len(others) == 1 and is_recipe and not words.COST(others[0].name):
         chosen = others[0]
         process.doubts.append(f"{chosen.name} is taken as the cycle time: no other number fits.")
@@ -268,6 +281,11 @@ def _time(process: Process) -> None:
     process.take("cycle_time", chosen, 1 if lacking else None)
     if lacking:
         process.doubts.append(f"Where {chosen.name} is absent, a cycle is taken to last 1.")
+
+
+def _as_a_cycle(time: Shape) -> tuple[object, ...]:
+    is_told = words.CYCLE(time.name) or words.PRODUCTION(time.name)
+    return is_told, not words.subject(words.TIME.without(time.name)), len(time)
 
 
 def _is_another_time(name: str) -> bool:

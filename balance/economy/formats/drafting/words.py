@@ -70,6 +70,8 @@ RESOURCE = Meaning(
     "fluid* currency nom",
     "资源 物品 名称",
 )
+GOODS = Meaning("*item* res resource* ressource* good goods material* ware*", "资源 物品")
+CYCLE = Meaning("cycle* period* interval* work process*", "周期")
 FILLER = Meaning(
     "per base recurring total initial default of to for tick turn day second sec min s list"
 )
@@ -136,6 +138,12 @@ def operation(name: str) -> str | None:
 def is_a_flag(name: str) -> bool:
     """Unity writes `isProducer` as 0 or 1."""
     return words(name)[:1] in (("is",), ("has",), ("can",), ("should",), ("allow",), ("use",))
+
+
+def is_a_bare_rate(name: str) -> bool:
+    """As `goldPerSecond` and `gold_rate` are, which do not say in which direction."""
+    is_a_rate = words(name)[-1:] in ((RECURRING,), ("rate",))
+    return is_a_rate and bool(subject(name)) and not operation(name)
 
 
 def subject(name: str) -> str:
