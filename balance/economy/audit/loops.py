@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import networkx as nx
 import numpy as np
@@ -49,9 +49,9 @@ def loops_that_cannot_start(survey: Survey) -> Iterable[Finding]:
             )
         )
         shown = "; ".join(told[:_WAITS_SHOWN] + ["and so on"] * (len(told) > _WAITS_SHOWN))
-        first = _best_to_start(waiting)
+        first = _best_to_start({job: waits[job] for job in jobs})
         needed = _to_start(rules, *first)
-        seed = {key: needed[key] for key in waiting[first]}
+        seed = {key: needed[key] for key in sorted(waits[first])}
         units = [unit for unit, _ in jobs]
         yield Finding(
             "warning",
@@ -61,7 +61,8 @@ def loops_that_cannot_start(survey: Survey) -> Iterable[Finding]:
             survey.setup.file or survey.file(units),
             reason=f"In it, {shown}.",
             fix=f"Put at least {in_words(seed)} in [start], for a first turn of "
-            f"{names.recipe(first[1])}, or add a producer outside the loop.",
+            f"{names.recipe(first[1])}. Or add a producer outside the loop, or list a raw "
+            "material in `supplied`.",
             changes=starting_with(rules, seed),
         )
 
@@ -94,7 +95,7 @@ def _to_start(rules: Rules, unit: Unit, recipe: Recipe) -> Mapping[str, float]:
     return total
 
 
-def _best_to_start(waiting: Mapping[Job, Sequence[str]]) -> Job:
+def _best_to_start(waiting: Mapping[Job, Collection[str]]) -> Job:
     """The one that lacks the fewest keys, and whose output the most others wait for."""
     awaited = Counter(key for keys in waiting.values() for key in keys)
 

@@ -311,6 +311,14 @@ def test_a_store_that_is_too_small_for_its_own_upgrade_is_named():
     assert game.replace(found["changes"]).simulate().buildings.loc["s3", "built_rate"] == 1
 
 
+def test_the_start_that_is_offered_for_a_loop_covers_all_that_a_first_turn_lacks():
+    farm = building("FARM", sup={"tool": 1, "dung": 2}, add={"grain": 2})
+    smith = building("SMITH", sup={"grain": 2, "dung": 1}, add={"tool": 1})
+    game = economy(farm, smith, supplied=[])
+    changes = game.findings.set_index("code").loc["loop-cannot-start", "changes"]
+    assert game.replace(changes).simulate().buildings.loc["FARM", "ok_turns"] > 0
+
+
 def test_a_finding_names_the_file_and_the_figures():
     found = economy(FORGE, WORSE).findings.set_index("code").loc["dominated-building"]
     assert found["file"] == "WORSE.json"
