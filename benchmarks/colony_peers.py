@@ -20,7 +20,6 @@ from benchmarks.colony_models import (
     START,
     Design,
     Layout,
-    economy,
 )
 
 Statistics = dict[str, float]
@@ -208,18 +207,16 @@ def mesa_run(colony: Layout, seed: int) -> Statistics:
     return _statistics([agent.building for agent in model.agents], model.pools, colony.ticks)
 
 
-def disagreements(
-    colony: Layout, peer: Callable[[Layout, int], Statistics], runs: int = 60
-) -> list[str]:
+def disagreements(model, peer: Callable[[int], Statistics], runs: int = 60) -> list[str]:
     """The statistics on which a peer and `balance` differ by more than five standard errors."""
-    ours = economy(colony).simulate(runs=50 * runs, progress=False).summary
-    theirs = [peer(colony, seed) for seed in range(runs)]
+    ours = model.simulate(runs=50 * runs, progress=False).summary
+    theirs = [peer(seed) for seed in range(runs)]
     differing = []
     for metric in theirs[0]:
         values = np.array([run[metric] for run in theirs])
         mean, low, high = ours.loc[metric]
         # A rare event may never show in the peer's few runs, so our spread counts too.
         spread = max(values.std(ddof=1), (high - low) / 4 * np.sqrt(50 * runs))
-        if abs(values.mean() - mean) > 5 * spread / np.sqrt(runs):
+        if abs(values.mean() - mean) > 5 * spread / np.sqrt(runs) + 1e-9 * mean:
             differing.append(f"{metric}: {values.mean():.6g} against {mean:.6g}")
     return differing

@@ -1,7 +1,9 @@
 """Ticks and matches on one core, beside the peers and the references; then on two cores."""
 
+from functools import partial
+
 import balance
-from benchmarks import colony_peers
+from benchmarks import colony_factory, colony_peers
 from benchmarks.colony_models import economy, layout
 from benchmarks.timing import row, seconds, seconds_per_run
 from tests.reference.colony import Colony
@@ -9,6 +11,13 @@ from tests.reference.match_bots import Players
 
 COLONY_RUNS = 10_000
 MATCHES = 30_000
+
+
+def peer_seconds(name: str, model, peer) -> float:
+    """The time of one run of a peer, once it has been seen to play the same game."""
+    if differing := colony_peers.disagreements(model, peer):
+        raise SystemExit(f"{name} gives other statistics: {differing}")
+    return seconds(lambda: [peer(seed) for seed in range(10)], 3) / 10
 
 
 def ticks() -> None:
@@ -26,15 +35,29 @@ def ticks() -> None:
     peers = {"SimPy": (colony_peers.simpy_run, 250), "Mesa": (colony_peers.mesa_run, 140)}
     short = seconds_per_run(model, 1000)
     for name, (peer, goal) in peers.items():
-        if differing := colony_peers.disagreements(colony, peer):
-            raise SystemExit(f"{name} gives other statistics: {differing}")
-        theirs = seconds(lambda peer=peer: [peer(colony, seed) for seed in range(10)], 3) / 10
+        theirs = peer_seconds(name, model, partial(peer, colony))
         row(f"{name}, same statistics", f"{rate(theirs)}: {theirs / ours:.0f}x", f"{goal}x")
         row("  against only 1,000 runs of balance", f"{theirs / short:.0f}x")
     plain = seconds(lambda: Colony(model.setup), 3)
     row("plain-Python reference", f"{rate(plain)}: {plain / ours:.0f}x", "100x")
     two = seconds_per_run(model, COLONY_RUNS, workers=2)
     row("two cores", f"{ours / two:.2f}x", "1.8x")
+
+
+def cycles() -> None:
+    plant = colony_factory.factory()
+    model = colony_factory.economy(plant)
+    shares = model.simulate(200, progress=False).buildings[["uptime", "starved_rate", "idle_rate"]]
+    row("time worked, starved and blocked", ", ".join(f"{each:.0%}" for each in shares.mean()))
+
+    def rate(each: float) -> str:
+        return f"{plant.building_ticks / each / 1e6:.2f} M building-ticks/s"
+
+    ours = seconds_per_run(model, COLONY_RUNS)
+    row(f"balance, {COLONY_RUNS:,} runs", rate(ours))
+    theirs = peer_seconds("SimPy", model, partial(colony_factory.simpy_run, plant))
+    row("SimPy, same statistics", f"{rate(theirs)}: {theirs / ours:.0f}x", "200x")
+    row("  against only 1,000 runs of balance", f"{theirs / seconds_per_run(model, 1000):.0f}x")
 
 
 def matches() -> None:
@@ -51,5 +74,7 @@ def matches() -> None:
 def main() -> None:
     print("Ticks: 50 buildings, 20 pools, 500 ticks")
     ticks()
+    print("Cycles and back-pressure: 50 machines in 5 tiers, 500 ticks")
+    cycles()
     print("Matches: the bundled game, full rules")
     matches()

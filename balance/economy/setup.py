@@ -67,16 +67,6 @@ class Setup:
         """The types that may stand in this colony, in listed order."""
         return _standing(self.entries)
 
-    @cached_property
-    def posts(self) -> int:
-        """How many operators the colony needs once everything stands."""
-        types = self.catalogue.buildings
-        return sum(
-            entry.count.max
-            for entry in self.entries
-            if any(types[level].requires_operator for level in entry.levels)
-        )
-
 
 def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
     """Apply the defaults. Raises a `DataError` if the scenario names what the data lacks."""

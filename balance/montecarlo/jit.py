@@ -32,16 +32,18 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, allocates: bool = True) -> Function:
     """Compile a function that Python calls: it releases the GIL and is cached on disk.
 
     Numba notices edits to the function's own file only, so the cache folder is named after all
-    the sources beside it. A kernel may use those and `streams`, and nothing else.
+    the sources beside it. A kernel may use those and `streams`, and nothing else. One that
+    allocates no arrays can do without reference counting, as a helper does.
     """
     if config.DISABLE_JIT:
         # Hashes overflow on purpose, and NumPy would warn of it.
         return np.errstate(over="ignore")(function)
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options = {"_nrt": allocates, "no_cfunc_wrapper": True}
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if disk_cache := _disk_cache(function):
         compiled._cache = disk_cache
     _announced.add(compiled)

@@ -7,7 +7,11 @@ import pytest
 
 import balance
 
-CASES = json.loads((Path(__file__).parents[1] / "cases" / "economy.json").read_text("utf-8"))
+CASES = [
+    case
+    for name in ("economy.json", "production.json")
+    for case in json.loads((Path(__file__).parents[1] / "cases" / name).read_text("utf-8"))
+]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])

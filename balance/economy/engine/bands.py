@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.economy.engine.lanes import first_lanes
+from balance.economy.engine.lanes import each, first_lanes
 from balance.economy.engine.layout import Row, Table, with_attributes
-from balance.economy.engine.memory import prefetch
 from balance.montecarlo.jit import helper, kernel
 
 MOST_SAMPLES = 1_000
@@ -103,16 +102,14 @@ def _add_cell(
     levels: Table, runs: int, sample: int, key: int, cell: Row, bin_of_step: Table, bins: Table
 ) -> None:
     floor, ceiling, density, counts = cell.floor, cell.ceiling, cell.density, bins[sample, key]
-    upcoming = bins[sample, min(key + 2, bins.shape[1] - 1)]
-    for place in range(0, len(upcoming), 2):
-        prefetch(upcoming[place])
     lanes = levels.shape[-1]
     for batch in range(len(levels)):
         for lane in first_lanes(min(lanes, runs - batch * lanes)):
             level = levels[batch, sample, key, lane]
             found = counts[bin_of_step[_step(level, floor, ceiling, density)]]
             found[_COUNT] += 1
-            found[_HIGH] += level >> _HALF
+            if level >> _HALF:
+                found[_HIGH] += level >> _HALF
             found[_LOW] += level & _LOW_HALF
 
 
@@ -127,7 +124,7 @@ def _step(level: int, floor: int, ceiling: int, density: float) -> np.uint64:
 @helper
 def add_halves(amounts: Table, lanes: int, halves: Table) -> None:
     high, low = 0, 0
-    for lane in range(lanes):
+    for lane in each(lanes):
         high += amounts[lane] >> _HALF
         low += amounts[lane] & _LOW_HALF
     halves[0] += high

@@ -1,19 +1,21 @@
 """After the last tick: what the instances counted, summed by building, by order and by key."""
 
 from balance.economy.engine.arithmetic import draw_whole
-from balance.economy.engine.lanes import rows
+from balance.economy.engine.lanes import batch_kernel, rows, step
 from balance.economy.engine.layout import NO_TICK, Colony, Row, Table
 from balance.economy.engine.reserves import end_stretch
-from balance.montecarlo.jit import helper, kernel
+from balance.montecarlo.jit import helper
 
 
-@kernel
+@batch_kernel
 def close_books(colony: Colony) -> None:
     batch, keys, misses = colony.batch[0], colony.keys, colony.misses
-    for lane in range(batch.lanes):
-        for account in colony.accounts:
+    lanes = range(batch.lanes)
+    for account in colony.accounts:
+        for lane in lanes:
             account.first_penurie[lane] = NO_TICK
-        for position in range(len(colony.instances)):
+    for position in range(len(colony.instances)):
+        for lane in lanes:
             life = colony.lives[position, lane]
             unit = colony.units[life.unit]
             account = colony.accounts[unit.building]
@@ -22,18 +24,25 @@ def close_books(colony: Colony) -> None:
             for row in rows(unit.outputs):
                 if colony.outputs[row].holds:
                     keys[colony.outputs[row].key].parked[lane] += colony.outputs[row].held[lane]
-        for unit in colony.units:
-            account = colony.accounts[unit.building]
+    for unit in colony.units:
+        account = colony.accounts[unit.building]
+        for lane in lanes:
             _book_turns(unit, account, lane, colony.needs, keys, misses)
             if unit.timed:
-                _book_lines(unit, account, lane, colony.lines, colony.lacks, misses)
-                _book_cycles(unit, account, lane, colony.lines, colony.recipes, colony.inputs, keys)
+                _book_lines(unit, account, lane, colony)
             if unit.order >= 0:
                 _book_order(unit, account, colony.orders[unit.order], lane, colony.needs, misses)
-        for keep in colony.keeps:
+    for keep in colony.keeps:
+        for lane in lanes:
             keys[keep.key].parked[lane] += keep.parked[lane]
-        for key in keys:
+    for key in keys:
+        for lane in lanes:
             _book_key(key, batch, lane)
+
+
+@helper
+def _paid_turns(unit: Row, lane: int) -> int:
+    return unit.turns[lane] - unit.penurie_turns[lane] - unit.idle_turns[lane]
 
 
 @helper
@@ -42,7 +51,7 @@ def _book_turns(
 ) -> None:
     """A turn that could not pay starved every line for the whole tick."""
     lines = max(len(rows(unit.lines)), 1)
-    ok, penurie = unit.ok_turns[lane], unit.penurie_turns[lane]
+    ok, penurie = _paid_turns(unit, lane), unit.penurie_turns[lane]
     account.penurie_turns[lane] += float(penurie) * lines
     account.starved[lane] += penurie
     if penurie:
@@ -58,39 +67,33 @@ def _book_turns(
         misses[need.column].ticks[lane] += float(need.missed[lane]) * lines
 
 
-@helper
-def _book_lines(
-    unit: Row, account: Row, lane: int, lines: Table, lacks: Table, misses: Table
-) -> None:
+@step
+def _book_lines(unit: Row, account: Row, lane: int, colony: Colony) -> None:
+    """A line worked all the cycles that it started, but for what the last one still needs."""
     worked = starved = idle = 0.0
     for position in rows(unit.lines):
-        line = lines[position]
-        time = line.pace * unit.ok_turns[lane]
-        worked += line.worked[lane] / line.pace
+        line = colony.lines[position]
+        work = line.clock[lane]
+        account.cycles[lane] -= work < 0
+        for row in rows(line.recipes):
+            recipe, started = colony.recipes[row], colony.recipes[row].started[lane]
+            work += recipe.work * started
+            account.cycles[lane] += started
+            for need in colony.inputs[recipe.inputs.start : recipe.inputs.stop]:
+                colony.keys[need.key].consumed[lane] += need.amount * started
+        worked += work / line.pace
         starved += line.starved[lane] / line.pace
-        idle += (time - line.worked[lane] - line.starved[lane]) / line.pace
+        idle += (line.pace * _paid_turns(unit, lane) - work - line.starved[lane]) / line.pace
         if line.starved[lane]:
             account.first_penurie[lane] = min(account.first_penurie[lane], line.first_penurie[lane])
-        for row in rows(line.lacks):
-            misses[lacks[row].column].ticks[lane] += lacks[row].missed[lane] / line.pace
+        for lack in colony.lacks[line.lacks.start : line.lacks.stop]:
+            colony.misses[lack.column].ticks[lane] += lack.missed[lane] / line.pace
     count = len(rows(unit.lines))
     account.ok_turns[lane] += worked
     account.penurie_turns[lane] += starved
     account.worked[lane] += worked / count
     account.starved[lane] += starved / count
     account.idle[lane] += idle / count
-
-
-@helper
-def _book_cycles(
-    unit: Row, account: Row, lane: int, lines: Table, recipes: Table, inputs: Table, keys: Table
-) -> None:
-    for position in rows(unit.lines):
-        for row in rows(lines[position].recipes):
-            recipe = recipes[row]
-            account.cycles[lane] += recipe.finished[lane]
-            for each in rows(recipe.inputs):
-                keys[inputs[each].key].consumed[lane] += inputs[each].amount * recipe.started[lane]
 
 
 @helper

@@ -91,10 +91,10 @@ def _copy_bytes(chain: tuple[Unit, ...]) -> int:
     size = layout.INSTANCE.itemsize + layout.LANES * (layout.LIFE.itemsize + layout.PLACE.itemsize)
     for unit in chain:
         size += layout.UNIT.itemsize + kept * layout.KEEP.itemsize
-        size += (len(unit.needs) + len(unit.blueprint.price)) * layout.NEED.itemsize
-        size += sum(len(recipe.draws) for recipe in unit.recipes) * layout.OUTPUT.itemsize
-        if unit.is_timed:
-            size += len(unit.lines) * layout.LINE.itemsize
-            size += len(unit.recipes) * layout.RECIPE.itemsize
-            size += sum(len(recipe.needs) for recipe in unit.recipes) * layout.LACK.itemsize
+        size += (len(unit.blueprint.upkeep) + len(unit.blueprint.price)) * layout.NEED.itemsize
+        size += len(unit.lines) * layout.LINE.itemsize * unit.is_timed
+        need = layout.LACK if unit.is_timed else layout.NEED
+        for recipe in unit.recipes:
+            size += layout.RECIPE.itemsize * unit.is_timed + len(recipe.needs) * need.itemsize
+            size += len(recipe.draws) * layout.OUTPUT.itemsize
     return size

@@ -3,7 +3,7 @@
 import numpy as np
 
 from balance.economy.engine.arithmetic import Precise, draw_factor, over, plus, times
-from balance.economy.engine.lanes import Lanes, first_lanes, rows
+from balance.economy.engine.lanes import Lanes, each, first_lanes, rows, step
 from balance.economy.engine.layout import Colony, Row, Table
 from balance.economy.spec import MILLION
 from balance.montecarlo.jit import helper
@@ -24,7 +24,7 @@ def set_tech(unit: Row, instance: Row, lane: int, run: np.uint64, tech: Precise)
 
 @helper
 def shift_boosts(
-    batch: Row, unit: Row, lane: int, sign: int, tick: int, boosts: Table, keys: Table
+    batch: Row, unit: Row, lane: int, sign: float, tick: int, boosts: Table, keys: Table
 ) -> None:
     """Add the boosts of a unit that starts, or with a `sign` of -1 take them away."""
     for row in rows(unit.boosts):
@@ -33,7 +33,7 @@ def shift_boosts(
         key.boosted_in, batch.rated = tick, False
 
 
-@helper
+@step
 def rate_outputs(colony: Colony, tick: int) -> None:
     """Work out the outputs anew wherever tech, a boost or the environment has changed."""
     batch = colony.batch[0]
@@ -76,10 +76,13 @@ def _rate_lanes(output: Row, unit: Row, instance: Row, key: Row, lanes: int) -> 
 
 
 @helper
-def expose(batch: Row, line: Row, instance: Row, lanes: Lanes) -> None:
-    """Weigh this tick's environment by the work that the line is about to do."""
-    for lane in lanes:
-        work = float(min(batch.time[lane], line.left[lane]))
+def expose(flags: Table, line: Row, most: int, instance: Row, lanes: Lanes) -> None:
+    """Weigh this tick's environment by the work that the flagged lanes are about to do.
+
+    That is the least of the time in hand and the work to do: one is `most`, one on the clock.
+    """
+    for lane in each(lanes):
+        work = float(min(most, abs(line.clock[lane])) & flags[lane])
         weighed = times((work, 0.0), (instance.now.factor, instance.now.rest))
         exposure = plus((line.exposure[lane], line.exposure_rest[lane]), weighed)
         line.exposure[lane], line.exposure_rest[lane] = exposure
@@ -97,7 +100,7 @@ def rate_cycle(
     lanes: Lanes,
 ) -> None:
     """Work out the outputs of the cycles that end in the `ok` lanes, at their mean environment."""
-    for lane in lanes:
+    for lane in each(lanes):
         if batch.ok[lane]:
             mean = over((line.exposure[lane], line.exposure_rest[lane]), float(recipe.work))
             line.exposure[lane] = line.exposure_rest[lane] = 0.0

@@ -2,6 +2,7 @@
 
 from balance.economy.engine.arithmetic import draw_factor, draw_whole
 from balance.economy.engine.efficiency import set_tech
+from balance.economy.engine.lanes import step
 from balance.economy.engine.layout import (
     ADD,
     DAMAGE,
@@ -21,7 +22,7 @@ from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive, uniform
 
 
-@helper
+@step
 def fire_events(colony: Colony, tick: int) -> None:
     batch = colony.batch[0]
     for event in colony.events:

@@ -1,33 +1,38 @@
 """What makes a loop over lanes compile to vector instructions."""
 
-from typing import Any, cast
+from typing import cast
 
 import numba
 import numpy as np
-from numba.core.compiler import Compiler
 
 from balance.economy.engine.layout import LANES, Row
-from balance.montecarlo.jit import Function, helper
+from balance.montecarlo.jit import Function, helper, kernel
 
-# Lanes side by side, or one alone, for which a step compiles to plain code without a loop.
-Lanes = range | tuple[int]
+Lanes = int | tuple[int]
+"""The first so many lanes, side by side; or one alone, for which a step has no loop at all."""
 
-
-class _NoOverlap(Compiler):
-    def define_pipelines(self) -> Any:
-        self.state.flags.noalias = True
-        return super().define_pipelines()
+_STEP = 8
 
 
-def lane_step(function: Function) -> Function:
-    """Compile a helper whose rows are all different ones, so no loop first tests for overlap."""
-    options = getattr(helper(function), "targetoptions", {})
-    return cast(Function, numba.jit(pipeline_class=_NoOverlap, **options)(function))
+def batch_kernel(function: Function) -> Function:
+    """A kernel over tables that Python allocated, so it need not count references to them."""
+    return kernel(function, allocates=False)
 
 
-def inlined(function: Function) -> Function:
-    """Compile a function into its callers early, so that it shares what `lane_step` knows."""
+def step(function: Function) -> Function:
+    """A helper that is compiled as part of its caller, as passing a whole colony is slow."""
     return cast(Function, numba.njit(inline="always")(function))
+
+
+@helper
+def each(lanes: Lanes) -> range | tuple[int]:
+    """The lanes to loop over, in whole steps of eight, so that no vector loop leaves a remainder.
+
+    In the lanes beyond those that are played nothing is active, so nothing happens.
+    """
+    if isinstance(lanes, tuple):
+        return lanes
+    return range(np.uint64(0), np.uint64(((lanes - 1) & (LANES - _STEP)) + _STEP))
 
 
 @helper

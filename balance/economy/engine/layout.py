@@ -77,16 +77,15 @@ BATCH = _wide_row(
     awake=_FLAGS,  # it may deliver and work
     blocked=_FLAGS,  # it holds output that does not fit
     ended=_FLAGS,  # a cycle has just ended
-    time=_AMOUNTS,  # what its line has left of the tick
 )
 
 KEY = _wide_row(
     used=bool,
     pool=bool,
     supplied=bool,
+    decay=SHARE,
     start=WHOLE,
     own_capacity=WHOLE,
-    decay=SHARE,
     boosted_in=np.int64,  # the last tick in which `boost` changed
     level=_AMOUNTS,
     capacity=_AMOUNTS,
@@ -128,29 +127,29 @@ INSTANCE = _wide_row(
     spread=_REALS,
 )
 
-# An instance at one level of its upgrade chain.
+# An instance at one level of its upgrade chain. What every turn reads shares one cache line.
 UNIT = _wide_row(
     instance=_ROW,
     building=_ROW,
-    order=np.int64,  # -1 if it stands at the start
-    due=WHOLE,
-    build_ticks=np.int64,
-    operators=np.int64,
-    cycling=bool,  # each turn is one cycle
+    active_lanes=np.int32,
     timed=bool,  # its cycles are played by `lines`; its turn only pays the upkeep
     holds=bool,  # its turn may end with output that it holds
     seasonal=bool,  # it is timed, and its environment changes
+    rated=bool,  # its outputs are up to date with `scale`
     lines=SPAN,
     needs=SPAN,
-    costs=SPAN,
     outputs=SPAN,
     keeps=SPAN,
     boosts=SPAN,
-    rated=bool,  # its outputs are up to date with `scale`
     priority=np.uint64,  # in a shuffled order
-    active_lanes=np.int64,
+    cycling=bool,  # it has a recipe
+    operators=np.int64,
+    order=np.int64,  # -1 if it stands at the start
+    due=WHOLE,
+    build_ticks=np.int64,
+    costs=SPAN,
     active=_COUNTS,
-    ok_turns=_COUNTS,
+    turns=_COUNTS,
     penurie_turns=_COUNTS,
     first_penurie=_COUNTS,
     idle_turns=_COUNTS,
@@ -163,22 +162,21 @@ UNIT = _wide_row(
 # What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
 NEED = _wide_row(key=_ROW, threshold=np.int64, amount=np.int64, column=_ROW, missed=_COUNTS)
 
-# Time is in the work of the line. What it neither worked nor starved, it was idle.
+# Time is in the work of the line.
 LINE = _wide_row(
     pace=np.int64,
     holds=bool,
     recipes=SPAN,
     outputs=SPAN,
     lacks=SPAN,
-    left=_AMOUNTS,  # of the cycle under way, or 0
-    recipe=_COUNTS,  # the row of that cycle's recipe
-    worked=_AMOUNTS,
+    clock=_AMOUNTS,  # between ticks, minus the work that the cycle under way still needs
+    recipe=_COUNTS,  # the row of its latest recipe
     starved=_AMOUNTS,
     first_penurie=_COUNTS,
     exposure=_REALS,  # the cycle's work so far, each part times its tick's environment
     exposure_rest=_REALS,
 )
-RECIPE = _wide_row(work=np.int64, inputs=SPAN, outputs=SPAN, started=_COUNTS, finished=_COUNTS)
+RECIPE = _wide_row(work=np.int64, inputs=SPAN, outputs=SPAN, started=_COUNTS)
 INPUT = _row(key=_ROW, threshold=np.int64, amount=np.int64)
 # The most that any recipe of a line needs of one key, and the time for which it was missed.
 LACK = _wide_row(key=_ROW, threshold=np.int64, column=_ROW, missed=_AMOUNTS)
@@ -192,6 +190,7 @@ OUTPUT = _wide_row(
     probability=float,
     label=np.uint64,
     holds=bool,
+    in_hand=bool,  # some lane may hold some of it
     small=bool,
     middle=np.int64,
     swing=np.int32,
@@ -224,6 +223,7 @@ LIFE = _row(
     since=np.int32,
 )
 
+CALL = _row(instance=_ROW, lanes=_ROW)  # a bit for each lane
 PLACE = _row(instance=_ROW, lane=_ROW)
 TURN = _row(unit=_ROW, priority=np.uint64, bucket=np.int64)
 
@@ -266,7 +266,8 @@ class Colony(NamedTuple):
     actions: Table
     turns: Table  # in run order
     lives: Table  # (instances, lanes)
-    pending: Table  # the places that this tick must look at
+    calls: Table  # the instances that this tick must look at
+    pending: Table  # the same, lane by lane
     accounts: Table
     orders: Table
     misses: Table
@@ -290,6 +291,7 @@ ROWS = {
     "actions": ACTION,
     "turns": TURN,
     "lives": LIFE,
+    "calls": CALL,
     "pending": PLACE,
     "accounts": ACCOUNT,
     "orders": ORDER,

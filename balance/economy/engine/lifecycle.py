@@ -4,14 +4,14 @@ Most instances have nothing to do in most ticks, so only those that are due are 
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from balance.economy.engine.arithmetic import draw_whole, own_draw
-from balance.economy.engine.lanes import first_lanes, lane_step
+from balance.economy.engine.lanes import each, step
 from balance.economy.engine.layout import (
     ABSENT,
     CONSTRUCTION,
     DAMAGED,
+    LANES,
     NO_TICK,
     OPERATIONAL,
     UPGRADING,
@@ -20,36 +20,44 @@ from balance.economy.engine.layout import (
     Row,
     Table,
 )
-from balance.economy.engine.memory import prefetch
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive
 
 # An odd multiplier scatters the draws that broke nothing evenly over all 32 bits again.
 _SCATTER = np.uint32(0x9E3779B9)
+# De Bruijn's sequence: times each power of two, it has another number in its top five bits.
+_SEQUENCE = np.uint32(0x077CB531)
+_LANE_OF_BIT = np.argsort(_SEQUENCE << np.arange(LANES, dtype=np.uint32) >> 27)
 
 
 @helper
-def roll(batch: Row, instances: Table, pending: Table, tick: int) -> int:
+def roll(batch: Row, instances: Table, calls: Table, pending: Table, tick: int) -> int:
     """Draw this tick's luck, list the places that are due or break down, and count them."""
-    lanes = first_lanes(batch.lanes)
-    for lane in lanes:
+    lanes = batch.lanes
+    for lane in each(lanes):
         batch.dice[lane] = derive(batch.stream[lane], tick)
-    count = 0
+    called = 0
     for position in range(len(instances)):
         flagged = _roll_instance(batch, instances[position], np.int32(tick), lanes)
-        # The first two are tried without asking, which costs less than a mispredicted branch.
-        for _ in range(2):
-            flagged, count = _list_lowest(pending, count, position, flagged)
+        # Written without asking, which costs less than a mispredicted branch.
+        calls[called].instance, calls[called].lanes = position, flagged
+        called += flagged != 0
+    count = 0
+    for call in calls[:called]:
+        flagged = call.lanes
         while flagged:
-            flagged, count = _list_lowest(pending, count, position, flagged)
+            others = np.uint32(flagged & (flagged - 1))
+            lane = _LANE_OF_BIT[np.uint32((flagged ^ others) * _SEQUENCE) >> 27]
+            pending[count].instance, pending[count].lane = call.instance, lane
+            flagged, count = others, count + 1
     return count
 
 
-@lane_step
-def _roll_instance(batch: Row, instance: Row, tick: np.int32, lanes: range) -> np.uint32:
+@helper
+def _roll_instance(batch: Row, instance: Row, tick: np.int32, lanes: int) -> np.uint32:
     """Returns a bit for each lane that needs a look."""
     label, flagged = instance.label, np.uint32(0)
-    for lane in lanes:
+    for lane in each(lanes):
         draw = own_draw(batch.dice[lane], label)
         instance.luck[lane] = np.int32(draw * _SCATTER)
         due = (instance.wake[lane] <= tick) | _breaks(instance, lane, draw)
@@ -58,30 +66,17 @@ def _roll_instance(batch: Row, instance: Row, tick: np.int32, lanes: range) -> n
 
 
 @helper
-def _list_lowest(
-    pending: Table, count: int, position: int, flagged: np.uint32
-) -> tuple[np.uint32, int]:
-    """Move the lowest flagged lane, if there is one, to the list."""
-    place = pending[np.uint64(count)]
-    place.instance, place.lane = position, trailing_zeros(flagged)
-    return np.uint32(flagged & (flagged - 1)), count + (flagged != 0)
-
-
-@helper
 def _breaks(instance: Row, lane: int, draw: np.uint32) -> bool:
     return np.int32(draw >> np.uint32(1)) <= instance.risk[lane]
 
 
-@helper
+@step
 def live(colony: Colony, count: int, tick: int) -> None:
     """Move each pending place on through its lifecycle."""
     batch, units = colony.batch[0], colony.units
     for place in colony.pending[:count]:
-        prefetch(colony.lives[place.instance, place.lane :])
-    for place in colony.pending[:count]:
         lane, run = place.lane, batch.stream[place.lane]
         instance, life = colony.instances[place.instance], colony.lives[place.instance, lane]
-        _prefetch_books(colony.accounts, colony.keeps, units[life.unit], life.state, lane)
         if life.phase == ABSENT:
             if not is_ordered(instance, life, lane, tick):
                 continue
@@ -101,14 +96,6 @@ def live(colony: Colony, count: int, tick: int) -> None:
         if life.phase == OPERATIONAL and _breaks(instance, lane, draw):
             damage(instance, life, run, tick)
         instance.wake[lane] = due if life.until == NO_TICK else life.until
-
-
-@helper
-def _prefetch_books(accounts: Table, keeps: Table, unit: Row, state: int, lane: int) -> None:
-    """What a change of state will be written to."""
-    prefetch(accounts[unit.building].state_ticks[state, lane:])
-    for row in range(unit.keeps.start, unit.keeps.stop):
-        prefetch(keeps[row].parked[lane:])
 
 
 @helper

@@ -79,25 +79,40 @@ def colony_metrics(rules: Rules, plan: Plan) -> Metrics:
 
 def measure(played: Colony, plan: Plan, metrics: Metrics, runs: int) -> NDArray[np.float64]:
     """Shape (2, runs, metrics), from closed books whose tables have the batch as first axis."""
-    batches = len(played.batch)
-    ratios = _of_buildings(played.accounts) | _of_keys(played.keys, played.batch["ticks"][0, 0])
-    misses, shortages = played.misses["ticks"], len(plan.shortage_buildings)
+    batches, lanes = len(played.batch), min(runs, LANES)
+    accounts, keys, orders = (
+        _Lanes(each, lanes) for each in (played.accounts, played.keys, played.orders)
+    )
+    ratios = _of_buildings(accounts) | _of_keys(
+        keys, played.keys["pool"], played.batch["ticks"][0, 0]
+    )
+    misses, shortages = played.misses["ticks"][..., :lanes], len(plan.shortage_buildings)
     ratios |= {
         "shortage_rate": (
             misses[:, :shortages],
             np.take(ratios["penurie_rate"][1], plan.shortage_buildings, axis=1),
         ),
         "wait_ticks": (misses[:, shortages:], 1),
-        "order_built_rate": (played.orders["built"], played.orders["ordered"]),
+        "order_built_rate": (orders["built"], orders["ordered"]),
     }
-    samples = np.empty((2, batches, LANES, len(metrics)))
+    samples = np.empty((2, batches, lanes, len(metrics)))
     by_metric = samples.transpose(0, 1, 3, 2)
     for column, span in metrics.spans.items():
         by_metric[0, :, span], by_metric[1, :, span] = ratios[column]
-    return samples.reshape(2, batches * LANES, len(metrics))[:, :runs]
+    return samples.reshape(2, batches * lanes, len(metrics))[:, :runs]
 
 
-def _of_buildings(accounts: Table) -> Ratios:
+class _Lanes:
+    """The fields of a table, in the lanes that were played."""
+
+    def __init__(self, table: Table, lanes: int) -> None:
+        self._table, self._lanes = table, lanes
+
+    def __getitem__(self, field: str) -> Table:
+        return self._table[field][..., : self._lanes]
+
+
+def _of_buildings(accounts: _Lanes) -> Ratios:
     ok, penurie, first = accounts["ok_turns"], accounts["penurie_turns"], accounts["first_penurie"]
     spent = np.moveaxis(accounts["state_ticks"], 2, 0)
     lifetime = spent[layout.WAITING :].sum(axis=0)
@@ -120,7 +135,7 @@ def _of_buildings(accounts: Table) -> Ratios:
     }
 
 
-def _of_keys(keys: Table, ticks: int) -> Ratios:
+def _of_keys(keys: _Lanes, pools: Table, ticks: int) -> Ratios:
     # A start value that is cut is waste without having been produced.
     wasted = keys["wasted"]
     produced, consumed = keys["produced"] / MILLION, keys["consumed"] / MILLION
@@ -134,7 +149,7 @@ def _of_keys(keys: Table, ticks: int) -> Ratios:
         "fill": (keys["summed_fill"], keys["capacity_ticks"]),
         "dry_rate": (keys["dry_ticks"], ticks),
         "waste_rate": (np.minimum(wasted - keys["cut"], keys["produced"]), keys["produced"]),
-        "capacity": (keys["summed_capacity"] / MILLION, ticks * keys["pool"][..., None]),
+        "capacity": (keys["summed_capacity"] / MILLION, ticks * pools[..., None]),
         "made_per_tick": (produced / ticks, 1),
         "used_per_tick": (consumed / ticks, 1),
     }

@@ -34,6 +34,7 @@ class Plan:
         self.shapes: dict[str, tuple[int, ...]] = {
             **{name: (len(planner.rows[name]),) for name in ROWS},
             "lives": (instances, LANES),
+            "calls": (instances,),
             "pending": (instances * LANES,),
             "accounts": (len(self.subjects.buildings),),
             "orders": (len(self.subjects.orders),),

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from balance.economy.engine import layout
-from balance.economy.engine.bounds import grain
+from balance.economy.engine.bounds import LONGEST_WORK, grain
 from balance.economy.engine.layout import UNLIMITED
 from balance.economy.engine.subjects import Subjects
 from balance.economy.order import fill_first
@@ -27,6 +27,7 @@ Fields = dict[str, Any]
 Span = tuple[int, int]
 
 _ZERO, _ONE = exactly(0), exactly(1.0)
+_ENDLESS = 2 * LONGEST_WORK
 _SWITCHES = {"pause": layout.PAUSE, "resume": layout.RESUME, "damage": layout.DAMAGE}
 
 
@@ -197,7 +198,7 @@ class Planner:
         recipes = [
             {
                 # At speed 0 time passes, but no cycle ever ends.
-                "work": min(recipe.work // step, UNLIMITED) if unit.pace else UNLIMITED,
+                "work": min(recipe.work // step, _ENDLESS) if unit.pace else _ENDLESS,
                 "inputs": self._add("inputs", self._needs(recipe.needs, recipe.inputs).values()),
                 "outputs": self._add("outputs", self._outputs(unit, copy, recipe)),
             }

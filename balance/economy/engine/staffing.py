@@ -1,6 +1,7 @@
 """Steps 3 and 4 of a tick: who gets operators, and what follows a change of state."""
 
 from balance.economy.engine.efficiency import shift_boosts
+from balance.economy.engine.lanes import step
 from balance.economy.engine.layout import OPERATIONAL, PAUSED, Colony, Row
 from balance.economy.engine.reserves import bring_back, park
 from balance.montecarlo.jit import helper
@@ -18,7 +19,7 @@ def _has_changed(life: Row) -> bool:
     return _state(life) != life.state or life.unit != life.booked_unit
 
 
-@helper
+@step
 def staff(colony: Colony, count: int) -> int:
     """Hand out the residents anew in each lane where something changed.
 
@@ -45,7 +46,7 @@ def staff(colony: Colony, count: int) -> int:
     return count
 
 
-@helper
+@step
 def settle(colony: Colony, count: int, tick: int) -> None:
     """Stop all the pending units that are no longer active, then start those that now are."""
     batch = colony.batch[0]
@@ -56,7 +57,7 @@ def settle(colony: Colony, count: int, tick: int) -> None:
             unit.active[lane] = 0
             unit.active_lanes -= 1
             park(unit, lane, tick, colony.keeps, colony.keys)
-            shift_boosts(batch, unit, lane, -1, tick, colony.boosts, colony.keys)
+            shift_boosts(batch, unit, lane, -1.0, tick, colony.boosts, colony.keys)
     for place in colony.pending[:count]:
         lane, life = place.lane, colony.lives[place.instance, place.lane]
         if not _has_changed(life):
@@ -69,4 +70,4 @@ def settle(colony: Colony, count: int, tick: int) -> None:
             unit.active[lane] = -1
             unit.active_lanes += 1
             bring_back(unit, lane, tick, colony.keeps, colony.keys)
-            shift_boosts(batch, unit, lane, 1, tick, colony.boosts, colony.keys)
+            shift_boosts(batch, unit, lane, 1.0, tick, colony.boosts, colony.keys)

@@ -6,7 +6,7 @@ from balance.economy.engine.arithmetic import draw_factor, draw_whole
 from balance.economy.engine.bands import add_halves
 from balance.economy.engine.efficiency import rate_outputs, set_tech, shift_boosts
 from balance.economy.engine.events import fire_events
-from balance.economy.engine.lanes import first_lanes
+from balance.economy.engine.lanes import batch_kernel, first_lanes
 from balance.economy.engine.layout import (
     NO_TICK,
     OPERATIONAL,
@@ -20,15 +20,15 @@ from balance.economy.engine.reserves import bring_back, pour
 from balance.economy.engine.shuffling import shuffle
 from balance.economy.engine.staffing import settle, staff
 from balance.economy.engine.turns import close_turns, open_turns, take_turns
-from balance.montecarlo.jit import helper, kernel
+from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive
 
 
-@kernel
+@batch_kernel
 def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
     """Put a fresh colony in the state before tick 1, a run in each lane."""
     batch, keys, instances = colony.batch[0], colony.keys, colony.instances
-    batch.lanes = lanes
+    batch.lanes, tick = lanes, int(np.int64(1))  # a literal would compile each helper once more
     for lane in range(lanes):
         run = derive(derive(seed, 0), first_run + lane)
         batch.stream[lane] = run
@@ -45,8 +45,8 @@ def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
             _place(instances[position], life, colony.units, batch, lane)
             if life.state == OPERATIONAL:
                 unit = colony.units[life.unit]
-                bring_back(unit, lane, 1, colony.keeps, keys)
-                shift_boosts(batch, unit, lane, 1, 1, colony.boosts, keys)
+                bring_back(unit, lane, tick, colony.keeps, keys)
+                shift_boosts(batch, unit, lane, 1.0, tick, colony.boosts, keys)
         for key in keys:
             start = draw_whole(key.start, run)
             pour(key, lane, start)
@@ -75,7 +75,7 @@ def _place(instance: Row, life: Row, units: Table, batch: Row, lane: int) -> Non
         first.active_lanes += 1
 
 
-@kernel
+@batch_kernel
 def play_ticks(
     colony: Colony, first: int, last: int, sampled: Table, levels: Table, capacities: Table
 ) -> None:
@@ -84,18 +84,10 @@ def play_ticks(
     The end of each `sampled` tick is written to `levels`, of shape (samples, used keys, lanes),
     and its pools are added to `capacities`, of shape (samples, used keys, 2).
     """
-    _play_ticks(colony, first, last, sampled, levels, capacities)
-
-
-@helper
-def _play_ticks(
-    colony: Colony, first: int, last: int, sampled: Table, levels: Table, capacities: Table
-) -> None:
-    """A helper, as a kernel would count references to every table in every tick."""
     batch, sample = colony.batch[0], 0
     for tick in range(first, last + 1):
         fire_events(colony, tick)
-        pending = roll(batch, colony.instances, colony.pending, tick)
+        pending = roll(batch, colony.instances, colony.calls, colony.pending, tick)
         live(colony, pending, tick)
         if batch.staffed:
             pending = staff(colony, pending)
@@ -110,7 +102,7 @@ def _play_ticks(
                     shuffle(colony.turns, colony.units, colony.instances, stream)
                 take_turns(colony, (lane,), tick)
         else:
-            take_turns(colony, first_lanes(batch.lanes), tick)
+            take_turns(colony, batch.lanes, tick)
         close_turns(colony.keys, batch.lanes)
 
         if sample < len(sampled) and sampled[sample] == tick:

@@ -8,13 +8,13 @@ import numpy as np
 
 from balance.economy.engine.arithmetic import share_of
 from balance.economy.engine.goods import deliver, make, take
-from balance.economy.engine.lanes import Lanes, first_lanes, flag, lane_step, rows
+from balance.economy.engine.lanes import Lanes, each, flag, rows, step
 from balance.economy.engine.layout import Colony, Row, Table
 from balance.economy.engine.lines import run_lines
 from balance.montecarlo.jit import helper
 
 
-@helper
+@step
 def take_turns(colony: Colony, lanes: Lanes, tick: int) -> None:
     """Play the turns in the order of `colony.turns`, in lanes that share that order."""
     batch, keys, outputs = colony.batch[0], colony.keys, colony.outputs
@@ -34,13 +34,14 @@ def take_turns(colony: Colony, lanes: Lanes, tick: int) -> None:
             need = colony.needs[row]
             if need.amount:
                 take(batch, need.amount, keys[need.key], lanes)
-        _count(batch, unit, np.int32(tick), lanes)
+        if unit.needs.start < unit.needs.stop:
+            _count_penurie(batch, unit, np.int32(tick), lanes)
 
         instance = colony.instances[unit.instance]
         if unit.timed:
             _wake(batch, lanes)
-            works = colony.lines, colony.recipes, colony.inputs, colony.lacks
-            run_lines(batch, unit, instance, works, outputs, keys, lanes, tick)
+            tables = colony.lines, colony.recipes, colony.inputs, colony.lacks, outputs, keys
+            run_lines(batch, unit, instance, tables, lanes, tick)
             continue
         for row in rows(unit.outputs):
             output = outputs[row]
@@ -49,43 +50,39 @@ def take_turns(colony: Colony, lanes: Lanes, tick: int) -> None:
             deliver(batch, unit.outputs, outputs, keys, lanes)
 
 
-@lane_step
+@helper
 def _call_up(batch: Row, unit: Row, lanes: Lanes) -> None:
-    for lane in lanes:
-        batch.trying[lane] = batch.ok[lane] = unit.active[lane]
+    for lane in each(lanes):
+        batch.trying[lane] = batch.ok[lane] = active = unit.active[lane]
+        unit.turns[lane] -= active
 
 
 @helper
 def _wake(batch: Row, lanes: Lanes) -> None:
-    for lane in lanes:
+    for lane in each(lanes):
         batch.awake[lane] = batch.ok[lane]
 
 
-@lane_step
+@helper
 def _idle_if_blocked(batch: Row, unit: Row, lanes: Lanes) -> None:
-    for lane in lanes:
+    for lane in each(lanes):
         unit.idle_turns[lane] -= batch.blocked[lane]
         batch.trying[lane] = batch.ok[lane] = batch.awake[lane] & ~batch.blocked[lane]
 
 
-@lane_step
+@helper
 def _check(batch: Row, need: Row, key: Row, lanes: Lanes) -> None:
     threshold = need.threshold
-    for lane in lanes:
+    for lane in each(lanes):
         missing = batch.trying[lane] & flag(key.level[lane] < threshold)
         batch.ok[lane] &= ~missing
         need.missed[lane] -= missing
         key.dry[lane] |= missing
 
 
-@lane_step
-def _count(batch: Row, unit: Row, tick: np.int32, lanes: Lanes) -> None:
-    if unit.needs.start == unit.needs.stop:
-        for lane in lanes:
-            unit.ok_turns[lane] -= batch.ok[lane]
-        return
-    for lane in lanes:
-        unit.ok_turns[lane] -= batch.ok[lane]
+@helper
+def _count_penurie(batch: Row, unit: Row, tick: np.int32, lanes: Lanes) -> None:
+    for lane in each(lanes):
         # It follows the ticks until there is a penurie.
         first = unit.first_penurie[lane]
         unit.first_penurie[lane] = first if unit.penurie_turns[lane] else tick
@@ -99,7 +96,7 @@ def open_turns(keys: Table, lanes: int) -> None:
             for lane in range(lanes):
                 _spoil(key, lane)
         if key.used & key.pool:
-            for lane in first_lanes(lanes):
+            for lane in each(lanes):
                 key.full[lane] = flag(key.level[lane] == key.capacity[lane])
 
 
@@ -115,11 +112,11 @@ def _spoil(key: Row, lane: int) -> None:
 def close_turns(keys: Table, lanes: int) -> None:
     for key in keys:
         if key.used:
-            for lane in first_lanes(lanes):
+            for lane in each(lanes):
                 key.dry_ticks[lane] -= key.dry[lane]
                 key.dry[lane] = 0
         if key.used & key.pool:
-            for lane in first_lanes(lanes):
+            for lane in each(lanes):
                 key.stretch_full[lane] -= key.full[lane]
-            for lane in first_lanes(lanes):  # joined to the loop above, neither is vectorised
+            for lane in each(lanes):  # joined to the loop above, neither is vectorised
                 key.stretch_level[lane] += key.level[lane]

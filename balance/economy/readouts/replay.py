@@ -59,13 +59,12 @@ class _Counters:
         units, lines = colony.units, colony.lines
         self._pace, self._whole_tick = lines["pace"], ~units["timed"]
         self._cycling = self._whole_tick & units["cycling"]
-        self._ok, self._penurie = units["ok_turns"][:, 0], units["penurie_turns"][:, 0]
-        self._worked, self._starved = lines["worked"][:, 0], lines["starved"][:, 0]
-        # This one also numbers the draws of chance outputs, so it is never cleared.
-        self._finished = colony.recipes["finished"][:, 0]
-        self._finished_before = self._finished.copy()
+        self._turns = [units[name][:, 0] for name in ("turns", "penurie_turns", "idle_turns")]
+        self._clock, self._starved = lines["clock"][:, 0], lines["starved"][:, 0]
+        self._work, self._started = colony.recipes["work"], colony.recipes["started"][:, 0]
+        self._line_of_recipe = _owners(lines["recipes"], len(colony.recipes))
+        self._before = self._progress()
         self._unit_of_line = _owners(units["lines"], len(lines))
-        self._unit_of_recipe = self._unit_of_line[_owners(lines["recipes"], len(colony.recipes))]
         self._lines = np.maximum(np.bincount(self._unit_of_line, minlength=len(units)), 1)
         unit_of_need = sum(_owners(units[span], len(colony.needs)) for span in ("needs", "costs"))
         unit_of_lack = self._unit_of_line[_owners(lines["lacks"], len(colony.lacks))]
@@ -76,17 +75,26 @@ class _Counters:
 
     def spent(self) -> tuple[Table, Table, Table]:
         """By unit: the shares of the tick that it worked and starved, and its finished cycles."""
-        count = len(self._ok)
+        turns, penurie, idle = self._turns
+        paid = turns - penurie - idle
+        count, (work, finished) = len(turns), self._progress() - self._before
         worked, starved = (
             np.bincount(self._unit_of_line, time / self._pace, count) / self._lines
-            for time in (self._worked, self._starved)
+            for time in (work, self._starved)
         )
-        cycles = np.bincount(self._unit_of_recipe, self._finished - self._finished_before, count)
+        cycles = np.bincount(self._unit_of_line, finished, count)
         return (
-            worked + self._ok * self._whole_tick,
-            starved + self._penurie,
-            cycles + self._ok * self._cycling,
+            worked + paid * self._whole_tick,
+            starved + penurie,
+            cycles + paid * self._cycling,
         )
+
+    def _progress(self) -> Table:
+        """By line: its work and its finished cycles so far, which the kernel needs to keep."""
+        work, finished = progress = np.stack([self._clock, np.where(self._clock < 0, -1, 0)])
+        np.add.at(work, self._line_of_recipe, self._work * self._started)
+        np.add.at(finished, self._line_of_recipe, self._started)
+        return progress
 
     def missed(self) -> Iterable[tuple[int, str]]:
         """Each instance with each key that it missed, once."""
@@ -97,10 +105,9 @@ class _Counters:
         )
 
     def clear(self) -> None:
-        self._ok[:] = self._penurie[:] = self._worked[:] = self._starved[:] = 0
-        self._finished_before[:] = self._finished
-        for missed, _, _ in self._misses:
-            missed[:] = 0
+        self._before = self._progress()
+        for counter in (*self._turns, self._starved, *(missed for missed, _, _ in self._misses)):
+            counter[:] = 0
 
 
 def _owners(spans: Table, rows: int) -> Table:

@@ -60,18 +60,15 @@ def most_gathered(rules: Rules, key: str, without: Container[str] = ()) -> float
 def most_made(rules: Rules, unit: Unit) -> Amounts:
     """By key, the most that one copy can make for each tick that it has worked."""
     tech = max([1.0, *(each.factor.max for _, each in rules.actions(SetTech, unit.id))])
-    most: dict[str, float] = defaultdict(float)
-    for line in unit.lines:
-        by_recipe = []
-        for recipe in line:
-            made: dict[str, float] = defaultdict(float)
+    by_mode = []
+    for mode in unit.modes:
+        made: dict[str, float] = defaultdict(float)
+        for recipe in mode:
             for key, amount, _ in recipe.draws:
                 best = _rounded(amount * unit.best_efficiency * tech * most_boost(rules, key))
                 made[key] += best * unit.cycles_per_tick(recipe)
-            by_recipe.append(made)
-        for key, amount in highest(by_recipe).items():
-            most[key] += amount
-    return most
+        by_mode.append(made)
+    return defaultdict(float, highest(by_mode))
 
 
 def most_boost(rules: Rules, key: str) -> float:

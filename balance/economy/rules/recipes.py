@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from balance.economy.scenario import NEVER
@@ -159,7 +159,8 @@ class Blueprint:
         return tuple(draw for draw in draws if draw.amount and draw.probability)
 
 
+@lru_cache
 def work_in_tick(speed: float, time_per_tick: float) -> int:
     """`speed x time_per_tick` in millionths, halves up. Only a speed of 0 does no work."""
-    exact = Decimal(repr(speed)) * Decimal(repr(time_per_tick)) * MILLION
+    exact = Decimal(str(speed)) * Decimal(str(time_per_tick)) * MILLION
     return max(int(exact.to_integral_value(ROUND_HALF_UP)), int(speed > 0))

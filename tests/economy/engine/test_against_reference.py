@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,9 +11,9 @@ import balance
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.order import fill_first
 from balance.economy.readouts.replay import levels, replay
-from balance.economy.rules import Rules
+from balance.economy.rules import Rules, bounds
 from balance.economy.spec import MILLION
-from tests.economy.engine.colonies import economy, facility, random_setups
+from tests.economy.engine.colonies import economy, facility, random_setup, random_setups
 from tests.reference import colony as reference
 
 SEED = 7
@@ -41,6 +46,8 @@ def test_every_metric_equals_the_reference(setup):
     runs = played(ColonySimulation(Rules(setup), detail=False), 5, 35)
     for position in (0, 31, 34):
         assert_same(runs[position], reference.Colony(setup, SEED, 5 + position).ratios())
+    # A run on its own takes another path through the kernel.
+    assert played(ColonySimulation(Rules(setup), detail=False), 5, 1) == runs[:1]
 
 
 @pytest.mark.parametrize("name", ["colony", "outpost"])
@@ -64,7 +71,7 @@ def test_a_replay_equals_the_reference_tick_by_tick(setup):
 @settings(max_examples=100)
 @given(random_setups())
 def test_nothing_is_created_or_lost(setup):
-    # The engine works its waste out from this balance, so the waste here is the reference's.
+    # The engine works a pool's waste out from this balance, so the waste here is the reference's.
     found = played(ColonySimulation(Rules(setup)), 0, 1)[0]
     books = reference.Colony(setup, SEED, 0).books
     for key in set(setup.catalogue.keys) - setup.supplied:
@@ -74,6 +81,39 @@ def test_nothing_is_created_or_lost(setup):
         )
         assert books["start"][key] + produced - consumed - books["wasted"][key] == final + parked
         assert min(produced, consumed, final, parked) >= 0
+
+
+@settings(max_examples=150)
+@given(random_setups())
+def test_no_run_passes_the_bounds_of_the_table(setup):
+    rules = Rules(setup)
+    simulation, most = ColonySimulation(rules), bounds.totals(rules)
+    found, history = played(simulation, 0, 1)[0], levels(simulation, SEED, 0)
+    for key, level in history.groupby("key")["level"]:
+        highest = min(bounds.most_capacity(rules, key), bounds.most_gathered(rules, key))
+        assert bounds.least_level(rules, key) <= level.min() <= level.max() <= highest
+        assert found[f"produced.{key}"][0] <= most.inflow[key] + 1e-9
+        assert found[f"consumed.{key}"][0] <= most.inflow[key] + most.outflow[key] + 1e-9
+
+
+def test_the_engine_runs_without_the_compiler():
+    code = f"from {__name__} import play_a_few; play_a_few()"
+    stepped = subprocess.run(
+        [sys.executable, "-W", "error::RuntimeWarning", "-c", code],
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+        cwd=Path(__file__).parents[3],
+        capture_output=True,
+        text=True,
+    )
+    assert stepped.returncode == 0, stepped.stderr
+
+
+def play_a_few():
+    for setup in map(random_setup, range(8)):
+        found = played(ColonySimulation(Rules(setup)), 0, 2)[1]
+        assert_same(found, reference.Colony(setup, SEED, 1).ratios())
+    game = balance.load_economy(balance.example("outpost")).with_scenario(ticks=2)
+    assert len(game.simulate(10, progress=False).timeline) == 2 * len(game.catalogue.keys)
 
 
 @settings(max_examples=200)
