@@ -108,13 +108,6 @@ def table_text(table: pd.DataFrame, most_rows: int) -> tuple[list[str], list[lis
     return [str(column) for column in top.columns], rows
 
 
-def message_parts(message: str) -> tuple[str, str, str]:
-    """A finding's first sentence, which is the problem; its reasons; and its last, the mend."""
-    lead, *reasons = re.split(r"(?<=[.]) (?![a-z]+ )", _unbroken(message))
-    mend = reasons.pop() if reasons else ""
-    return lead, " ".join(reasons), mend
-
-
 def summary_html(
     title: str,
     subtitle: str = "",

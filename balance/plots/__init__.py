@@ -7,15 +7,15 @@ from balance.plots.cards.matters import defences, matter_damage, reactions_fired
 from balance.plots.cards.networks import reaction_graph, route
 from balance.plots.cards.reachability import reaction_reachability
 from balance.plots.economy.chains import chain
-from balance.plots.economy.levels import pool_levels, run_levels
+from balance.plots.economy.levels import pool_levels, pool_saturation, run_levels
 from balance.plots.economy.orders import readiness
 from balance.plots.economy.penurie import penurie_rates, shortage_causes
-from balance.plots.economy.pools import pool_saturation
 from balance.plots.economy.states import state_shares, state_timeline
 from balance.plots.pictures import picture
 from balance.plots.studies.changes import comparison, tuning
 from balance.plots.studies.sweeps import sweep
 from balance.plots.studies.tornadoes import tornado
+from balance.plots.tidy import table
 
 __all__ = [
     "action_values",
@@ -44,6 +44,7 @@ __all__ = [
     "state_shares",
     "state_timeline",
     "sweep",
+    "table",
     "tornado",
     "tuning",
     "win_lift",

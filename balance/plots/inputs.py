@@ -1,13 +1,12 @@
 """What a plot was given, turned into what it needs."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import pandas as pd
 
 from balance.errors import DataError, suggest
 from balance.model import Model
-from balance.plots.drawing.ranking import interval_columns
 from balance.result import Result
 from balance.targets import Bounds
 
@@ -108,24 +107,16 @@ def known(name: object, names: Collection[str], noun: str) -> str:
     return name
 
 
-def find(typed: object, names: "pd.Series[str]", noun: str) -> str:
+def find(typed: object, names: "Mapping[str, str] | pd.Series[str]", noun: str) -> str:
     """The id of something given by its id or by its name."""
-    ids = list(names.index[names == typed]) if isinstance(typed, str) else []
-    if not ids or typed in names.index:
-        return known(typed, [*names.index, *names], noun)
+    by_id = dict(names.items())
+    ids = [id for id, name in by_id.items() if name == typed] if isinstance(typed, str) else []
+    if not ids or typed in by_id:
+        return known(typed, [*by_id, *by_id.values()], noun)
     if len(ids) > 1:
         choice = " or ".join(map(repr, ids))
         raise DataError(f"more than one {noun} is called {typed!r}", fix=f"Write {choice}.")
     return str(ids[0])
-
-
-def measure(table: pd.DataFrame, column: str, **more: Any) -> pd.DataFrame:
-    """One column of a result's table as `name, mean, low, high`, with `more` columns."""
-    low, high = interval_columns(table, column)
-    parts = {"mean": column, "low": low, "high": high}
-    names = table["name"] if "name" in table else table.index.astype(str)
-    columns = {"name": names} | {new: table[old] for new, old in parts.items()} | more
-    return pd.DataFrame({name: values.to_numpy() for name, values in columns.items()}, table.index)
 
 
 def targets_on(result: Result, column: str, ids: Iterable[Any]) -> dict[Any, Bounds]:

@@ -1,13 +1,10 @@
 """A plot as the bytes of a PNG or an SVG, for reports and widgets."""
 
-import re
 from collections.abc import Callable
 from io import BytesIO
 from numbers import Real
-from threading import Lock
 from typing import Any
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -15,20 +12,8 @@ from PIL import Image
 
 from balance.errors import DataError
 from balance.plots.drawing.frame import WIDTH, FittingFigure
+from balance.plots.drawing.svg import svg_of
 from balance.plots.drawing.theme import DARK_BACKGROUND, LIGHT_BACKGROUND
-
-# Matplotlib reads these from its global settings alone, so they are set while an SVG is written.
-_SVG_SETTINGS: dict[Any, str] = {"svg.fonttype": "none", "svg.hashsalt": "balance"}
-_SVG_LOCK = Lock()
-# None is wider than the font that the text was measured in.
-_BROWSER_FONTS = "'Segoe UI', 'Helvetica Neue', Arial, 'DejaVu Sans', sans-serif"
-_NEEDLESS = re.compile(
-    r"""(?<=^<g)\ id="[^"]*"
-    | font-family:\ [^;"]+(;\ )?
-    | \ transform="rotate\(-?0\ [^"]+"
-    | (?<=\d\.\d\d)\d+""",
-    re.VERBOSE,
-)
 
 
 def picture(
@@ -54,7 +39,7 @@ def picture(
     background = DARK_BACKGROUND if dark else LIGHT_BACKGROUND
     figure = FittingFigure((width, 4), dpi, facecolor=background)
     plot(data, ax=figure.add_axes((0, 0, 1, 1), facecolor=background), **options)
-    return _png(figure) if format == "png" else _svg(figure)
+    return _png(figure) if format == "png" else svg_of(figure).encode()
 
 
 def _png(figure: Figure) -> bytes:
@@ -64,32 +49,3 @@ def _png(figure: Figure) -> bytes:
     image = Image.frombuffer("RGBA", size, bytes(canvas.buffer_rgba()), "raw", "RGBA", 0, 1)
     image.convert("RGB").save(file, "png", compress_level=1)
     return file.getvalue()
-
-
-def _svg(figure: Figure) -> bytes:
-    file = BytesIO()
-    with _SVG_LOCK:
-        earlier = {name: matplotlib.rcParams[name] for name in _SVG_SETTINGS}
-        matplotlib.rcParams.update(_SVG_SETTINGS)
-        try:
-            figure.savefig(
-                file,
-                format="svg",
-                metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
-                bbox_inches=figure.bbox_inches,
-                facecolor="auto",
-                transparent=False,
-            )
-        finally:
-            matplotlib.rcParams.update(earlier)
-    return _slimmed(file.getvalue().decode()).encode()
-
-
-def _slimmed(svg: str) -> str:
-    """Without the prologue, the groups' ids, needless digits, and a list of fonts on each text."""
-    svg = svg[svg.index("<svg") :].replace("<svg", f'<svg font-family="{_BROWSER_FONTS}"', 1)
-    return re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", _slim_tag, svg))
-
-
-def _slim_tag(tag: re.Match[str]) -> str:
-    return " ".join(_NEEDLESS.sub("", tag[0]).split())

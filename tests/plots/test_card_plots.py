@@ -23,7 +23,7 @@ def test_frequency_has_exact_odds_beside_the_simulated(matches):
 
 def test_a_game_that_cannot_be_played_gets_exact_odds_and_the_reason(tiny_game):
     ax = draw(plots.card_frequency, tiny_game)
-    assert by_row(ax, "exact") == {"A": "100 %", "B": "75 %"}
+    assert by_row(ax, "dealt") == {"A": "100 %", "B": "75 %"}
     assert by_row(ax, "in the deck") == {"A": "3 = 75 %", "B": "1 = 25 %"}
     assert "No match was played" in words(ax)
 
@@ -50,7 +50,7 @@ def test_a_network_of_thousands_is_legible(outside):
     assert texts(ax, "matters")[-1] == "50"
     assert sum(int(count.replace(",", "")) for count in texts(ax, "reactions")) == 1760
     assert text_faults(ax.figure) == []
-    assert "more reactions not shown" in words(draw(plots.reaction_graph, reach))
+    assert "more reactions not drawn" in words(draw(plots.reaction_graph, reach))
 
 
 def nodes(ax):

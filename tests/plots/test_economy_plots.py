@@ -5,7 +5,7 @@ from pytest import approx
 import balance
 from balance import plots
 from balance.plots.drawing.layout import layered
-from balance.plots.drawing.ranking import brief
+from balance.plots.tidy import brief
 from tests.plots.reading import by_row, draw, ends, extents, lines, texts, words
 
 
@@ -74,7 +74,7 @@ def test_pools_that_waste_most_come_first(village):
 
 def test_a_cured_shortage_keeps_its_row_beside_the_baseline(village):
     cured = village.replace({"WELL.add.eau": 2})
-    assert "No building ever lacked a key" in words(draw(plots.shortage_causes, cured))
+    assert "No building ever lacked a resource" in words(draw(plots.shortage_causes, cured))
     ax = draw(plots.shortage_causes, cured, baseline=village)
     assert texts(ax, "row") == ["Taverne lacks eau"]
     assert (ends(ax), ends(ax, "baseline")) == ([0], [0.5])

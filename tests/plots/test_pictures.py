@@ -18,10 +18,10 @@ from PIL import Image
 import balance
 from balance import plots
 from balance.plots.drawing import words
-from balance.plots.drawing.fonts import Label, families
+from balance.plots.drawing.fonts import Label
 from tests.plots.reading import draw, text_faults, texts
 
-pytestmark = pytest.mark.filterwarnings("ignore:Glyph" if len(families()) == 1 else "error:Glyph")
+pytestmark = pytest.mark.filterwarnings("error:Glyph", "ignore:No font")
 
 PLOTS = {
     "colony": "pool_saturation penurie_rates shortage_causes pool_levels chain",
@@ -63,7 +63,7 @@ def test_a_plot_fits_small_axes(matches, name):
     assert text_faults(figure) == []
 
 
-@pytest.mark.parametrize("name", sorted(set(plots.__all__) - {"picture", "route"}))
+@pytest.mark.parametrize("name", sorted(set(plots.__all__) - {"picture", "route", "table"}))
 def test_the_wrong_data_is_refused(name):
     with pytest.raises(balance.DataError, match=r"this plot is for .*not for a str"):
         getattr(plots, name)("data/colony")

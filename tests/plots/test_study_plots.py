@@ -5,22 +5,23 @@ from balance import plots
 from tests.plots.reading import by_row, draw, ends, extents, lines, text_faults, texts, words
 
 RATE = "penurie_rate.TAVERN"
+NAMED = "Taverne: penurie rate"
 
 
 def test_a_comparison_leads_with_its_targets(village):
     study = balance.compare(village, village.replace({"WELL.add.eau": 2}), progress=False)
     ax = draw(plots.comparison, study)
-    assert (texts(ax, "row")[0], ends(ax)[0]) == (RATE, -0.5)
-    assert by_row(ax, "before → after")[RATE] == "50 % → 0 %"
-    assert by_row(ax, "target") == {RATE: "✓ at most 10 %"}
-    assert set(texts(ax, "row")) == set(study.moved.index)
+    assert (texts(ax, "row")[0], ends(ax)[0]) == (NAMED, -0.5)
+    assert [by_row(ax, side)[NAMED] for side in ("before", "after")] == ["50 %", "0 %"]
+    assert by_row(ax, "target") == {NAMED: "✓ at most 10 %"}
+    assert set(plots.table(plots.comparison, study).index) == set(study.moved.index)
     assert text_faults(ax.figure) == []
 
 
 def test_an_amount_is_set_against_its_larger_value(village):
     study = balance.compare(village, village.replace({"WELL.add.eau": 1.25}), progress=False)
     ax = draw(plots.comparison, study, rows=100)
-    assert ends(ax)[texts(ax, "row").index("produced.eau")] == approx(25 / 125)
+    assert ends(ax)[texts(ax, "row").index("eau: produced")] == approx(25 / 125)
 
 
 def test_a_comparison_of_equals_is_a_sentence(village):
@@ -55,7 +56,7 @@ def test_a_heat_map_puts_each_value_in_its_cell(village):
 def test_a_tornado_has_a_bar_for_each_direction(village):
     names = ["LAMP.sup.power", "WELL.add.eau"]
     ax = draw(plots.tornado, balance.sensitivity(village, RATE, parameters=names, progress=False))
-    assert texts(ax, "row") == names[::-1]
+    assert texts(ax, "row") == ["Puits: eau made per tick", "Lampe: power used per tick"]
     assert (ends(ax, "down"), ends(ax, "up")) == ([0.5, 0], [-0.5, 0])
     assert text_faults(ax.figure) == []
 
@@ -63,7 +64,7 @@ def test_a_tornado_has_a_bar_for_each_direction(village):
 def test_a_tuning_shows_before_after_and_the_target(village):
     study = balance.tune(village, {RATE: {"max": 0.1}}, {"WELL.count": (1, 3)}, progress=False)
     ax = draw(plots.tuning, study)
-    assert (by_row(ax, "before"), by_row(ax, "after")) == ({RATE: "50 %"}, {RATE: "0 %"})
+    assert (by_row(ax, "before"), by_row(ax, "after")) == ({NAMED: "50 %"}, {NAMED: "0 %"})
     assert extents(ax, "targets")[0, 0] / ends(ax, "baseline")[0] == approx(0.1 / 0.5)
     assert "WELL.count 1 → 2" in words(ax)
     assert text_faults(ax.figure) == []

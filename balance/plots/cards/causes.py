@@ -17,7 +17,7 @@ def cause_lines(reach: Reachability, limit: int, width: float) -> list[Lines]:
     causes = _causes(reach)
     if len(causes) > limit + 1:
         others = counted(len(causes) - limit, "more cause")
-        causes = [*causes[:limit], ([others], "Not shown here.")]
+        causes = [*causes[:limit], ([others], "The table of this plot has them all.")]
     lines = []
     for members, reason in causes:
         what = packed(members, CAUSES_AT * width - 0.15, 3, SMALL)

@@ -9,27 +9,46 @@ from balance.formatting import percent
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.ranking import (
-    PALE_BARS,
-    Cell,
-    Ranking,
-    baseline_key,
-    draw_ranking,
-    estimates,
-)
+from balance.plots.drawing.ranking import PALE_BARS, Ranking, baseline_key, draw_ranking
 from balance.plots.drawing.rows import Scale
 from balance.plots.drawing.theme import ORANGE
 from balance.plots.drawing.words import told_apart
+from balance.plots.tidy import Tidy, drawn_from, measures
 from balance.result import Result
 
 if TYPE_CHECKING:
-    from balance.cards.model import CardGame
     from balance.cards.result import MatchResult
 
 _FREQUENCY = "Card frequency: the chance of a copy in the opening hand"
 _USUAL_CARDS = 30
+_DEALT, _IN_DECK, _PLAYED, _LIFT = "dealt", "in the deck", "played when drawn", "points of win rate"
 
 
+def _frequencies(data: object) -> Tidy:
+    """Of a game that cannot be played, `dealt` is exact."""
+    game, targets = inputs.card_game(data), {}
+    if not isinstance(data, Result) and game.unplayable:
+        cards = game.odds().cards
+        odds, columns = cards["probability"], {_DEALT: "probability", _IN_DECK: "copies"}
+    else:
+        played = inputs.match_result(data)
+        cards, odds = played.cards, played.cards["opening_odds"]
+        columns = {_DEALT: "opening_rate", "exact": "opening_odds", _IN_DECK: "copies"}
+        columns |= {_PLAYED: "play_rate", "drawn a match": "drawn", "played a match": "played"}
+        targets = inputs.targets_on(played, "opening_rate", cards.index)
+    copies, shares = cards["copies"].to_dict(), cards["deck_share"].to_dict()
+    return Tidy(
+        "Every card",
+        measures(cards, columns),
+        _DEALT,
+        shares=(_DEALT, "exact", _PLAYED),
+        words={_IN_DECK: lambda card: f"{copies[card]:,} = {percent(shares[card])}"},
+        score=odds,
+        targets=targets,
+    )
+
+
+@drawn_from(_frequencies)
 def card_frequency(
     data: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
@@ -38,112 +57,92 @@ def card_frequency(
     A game that cannot be played gets the exact odds alone.
     """
     game = inputs.card_game(data)
-    earlier = None if baseline is None else inputs.card_game(baseline)
-    if not isinstance(data, Result) and (obstacle := game.unplayable):
-        return _exact_frequency(Frame(ax), game, earlier, obstacle, rows)
-    played = inputs.match_result(data)
-    cards, table = played.cards, _dealt(played)
-    before = earlier and _exact(earlier)
-    if isinstance(baseline, Result):
-        before = _dealt(inputs.match_result(baseline))
-    exact = cards["opening_odds"].to_dict()
-    ranking = Ranking(
-        table,
-        "simulated",
-        baseline=before,
-        targets=inputs.targets_on(played, "opening_rate", table.index),
-        columns={
-            "exact": lambda card: percent(exact[card]),
-            "in the deck": _deck_share(cards),
-            "played when drawn": estimates(cards, "play_rate"),
-        },
-        axis="share of opening hands",
-        mark=Key("exact odds", ORANGE, marker="D"),
-        usual_rows=_USUAL_CARDS,
+    obstacle = None if isinstance(data, Result) else game.unplayable
+    played = None if obstacle else inputs.match_result(data)
+    table = _frequencies(played or game).against(
+        None if baseline is None else _frequencies(baseline)
     )
     frame = Frame(ax)
-    heading = Heading(_FREQUENCY, "", inputs.footnote(played), [Key("simulated", frame.theme.main)])
-    return draw_ranking(frame, heading, ranking, rows)
-
-
-def _dealt(result: "MatchResult") -> pd.DataFrame:
-    odds = result.cards["opening_odds"]
-    return inputs.measure(result.cards, "opening_rate", mark=odds, score=odds)
-
-
-def _exact(game: "CardGame") -> pd.DataFrame:
-    cards = game.odds().cards
-    return cards.assign(**dict.fromkeys(("mean", "low", "high"), cards["probability"]))
-
-
-def _deck_share(cards: pd.DataFrame) -> Cell:
-    copies, shares = cards["copies"].to_dict(), cards["deck_share"].to_dict()
-    return lambda card: f"{copies[card]:,} = {percent(shares[card])}"
-
-
-def _exact_frequency(
-    frame: Frame, game: "CardGame", earlier: "CardGame | None", obstacle: str, rows: int | None
-) -> Axes:
-    table = _exact(game)
-    footnote = f"{game.name}: exact, for {game.odds().headline}."
-    heading = Heading(_FREQUENCY, f"No match was played. {obstacle}", footnote)
-    if table.empty:
+    if table.data.empty:
         return frame.say(Heading(_FREQUENCY), "This game has no cards.")
-    ranking = Ranking(
-        table,
-        "exact",
-        baseline=earlier and _exact(earlier),
-        columns={"in the deck": _deck_share(table)},
-        axis="share of opening hands",
-        usual_rows=_USUAL_CARDS,
-    )
+    if played is None:
+        footnote = f"{game.name}: exact, for {game.odds().headline}."
+        heading, mark = Heading(_FREQUENCY, f"No match was played. {obstacle}", footnote), None
+    else:
+        legend = [Key("simulated", frame.theme.main)]
+        heading = Heading(_FREQUENCY, "", inputs.footnote(played), legend)
+        mark = "exact", Key("exact odds", ORANGE, marker="D")
+    columns = [each for each in (_DEALT, "exact", _IN_DECK, _PLAYED) if each in table.data]
+    ranking = Ranking(table, columns, "share of opening hands", mark=mark, usual_rows=_USUAL_CARDS)
     return draw_ranking(frame, heading, ranking, rows)
 
 
+def _lifts(result: object) -> Tidy:
+    played = inputs.match_result(result)
+    cards = played.cards
+    return Tidy(
+        "Every card's win lift",
+        measures(cards, {_LIFT: "win_lift"}),
+        _LIFT,
+        points=[_LIFT],
+        score=cards["win_lift"].abs(),
+        targets=inputs.targets_on(played, "win_lift", cards.index),
+    )
+
+
+@drawn_from(_lifts)
 def win_lift(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """What being dealt each card is worth: the win rate with it minus the win rate without."""
     played, before = inputs.match_results(result, baseline)
-    table = inputs.measure(played.cards, "win_lift")
-    heading = Heading(
-        "Win lift: what being dealt each card is worth",
-        PALE_BARS,
-        inputs.footnote(played),
+    table = _lifts(played).against(before and _lifts(before))
+    title = "Win lift: what being dealt each card is worth"
+    axis = "win rate when dealt the card, minus when not"
+    ranking = Ranking(table, [_LIFT], axis, usual_rows=_USUAL_CARDS)
+    return draw_ranking(
+        Frame(ax), Heading(title, PALE_BARS, inputs.footnote(played)), ranking, rows
     )
-    ranking = Ranking(
-        table,
-        "points of win rate",
-        baseline=before and inputs.measure(before.cards, "win_lift"),
-        targets=inputs.targets_on(played, "win_lift", table.index),
-        axis="win rate when dealt the card, minus when not",
-        signed=True,
-        usual_rows=_USUAL_CARDS,
-    )
-    return draw_ranking(Frame(ax), heading, ranking, rows)
 
 
+def _idleness(result: object) -> Tidy:
+    played = inputs.match_result(result)
+    cards = played.cards
+    columns = {"turns": "idle_per_draw", _PLAYED: "play_rate", "turns a match": "idle_turns"}
+    return Tidy(
+        "Every card's idle turns",
+        measures(cards, columns),
+        "turns",
+        shares=[_PLAYED],
+        score=cards["idle_per_draw"],
+        targets=inputs.targets_on(played, "idle_per_draw", cards.index),
+    )
+
+
+@drawn_from(_idleness)
 def idle_cards(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """The turns that a drawn copy of each card lies in a hand, and how often it is played."""
     played, before = inputs.match_results(result, baseline)
-    table = inputs.measure(played.cards, "idle_per_draw")
-    heading = Heading(
-        "Idle cards: how long a drawn copy stays in hand", "", inputs.footnote(played)
-    )
-    ranking = Ranking(
-        table,
-        "turns",
-        share=False,
-        baseline=before and inputs.measure(before.cards, "idle_per_draw"),
-        targets=inputs.targets_on(played, "idle_per_draw", table.index),
-        columns={"played when drawn": estimates(played.cards, "play_rate")},
-        axis="turns ended in a hand, for each copy drawn",
-    )
-    return draw_ranking(Frame(ax), heading, ranking, rows)
+    table = _idleness(played).against(before and _idleness(before))
+    title = "Idle cards: how long a drawn copy stays in hand"
+    ranking = Ranking(table, ["turns", _PLAYED], "turns ended in a hand, for each copy drawn")
+    return draw_ranking(Frame(ax), Heading(title, "", inputs.footnote(played)), ranking, rows)
 
 
+def _copies_by_round(result: object, card: str | None = None) -> Tidy:
+    played = inputs.match_result(result)
+    zones = _zones(
+        played, None if card is None else inputs.find(card, played.cards["name"], "card")
+    )
+    parts = [measures(rows, {zone: "mean"}).iloc[:, 1:] for zone, rows in zones.items()]
+    data = pd.concat(parts, axis=1)
+    data.insert(0, "round", data.index.astype(str))
+    return Tidy("Copies in each zone, by round", data)
+
+
+@drawn_from(_copies_by_round)
 def card_zones(
     result: object, card: str | None = None, *, ax: Axes | None = None, baseline: object = None
 ) -> Axes:

@@ -10,50 +10,53 @@ from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.ranking import Ranking, baseline_key, draw_ranking, estimates
-from balance.plots.drawing.rows import Scale, target_text
+from balance.plots.drawing.ranking import Ranking, baseline_key, draw_ranking
+from balance.plots.drawing.rows import Scale
 from balance.plots.drawing.theme import ORANGE
+from balance.plots.tidy import Tidy, drawn_from, measures, target_text
 
 if TYPE_CHECKING:
     from balance.cards.result import MatchResult
 
 
+def _seats(result: object) -> Tidy:
+    played = inputs.match_result(result)
+    seats = played.seats.set_axis([f"seat{seat}" for seat in played.seats.index])
+    names = seats["name"]
+    if seats["team"].duplicated().any():
+        names = names + ", team " + seats["team"].astype(str)
+    if seats["bot"].nunique() > 1:
+        names = names + " (" + seats["bot"] + ")"
+    columns = {"wins": "win_rate", "damage dealt": "seat_damage", "kills": "kills"}
+    targets = inputs.targets_on(played, "win_rate", seats.index)
+    data = measures(seats, columns, name=names)
+    return Tidy("Every seat", data, "wins", shares=["wins"], targets=targets)
+
+
+@drawn_from(_seats)
 def seats(result: object, *, ax: Axes | None = None, baseline: object = None) -> Axes:
     """The win rate of each seat, beside an even share of the matches that had a winner."""
     played, before = inputs.match_results(result, baseline)
-    table = _seats(played)
+    table = _seats(played).against(before and _seats(before))
     decided = 1 - played.summary.at["timeout_rate", "mean"]
     heading = Heading(
         "Seats: does the order of play decide the match?",
         f"{played.describe('timeout_rate')} of matches time out, and count for no seat.",
         inputs.footnote(played),
     )
-    ranking = Ranking(
-        table,
-        "wins",
-        baseline=before and _seats(before),
-        targets=inputs.targets_on(played, "win_rate", table.index),
-        columns={
-            "damage dealt": estimates(played.seats.set_axis(table.index), "seat_damage", False)
-        },
-        axis="share of matches won",
-        reference=(decided / played.seats["team"].nunique(), "an even share"),
-        in_order=True,
-    )
-    return draw_ranking(Frame(ax), heading, ranking, len(table))
+    even = decided / played.seats["team"].nunique(), "an even share"
+    ranking = Ranking(table, ["wins", "damage dealt"], "share of matches won", reference=even)
+    return draw_ranking(Frame(ax), heading, ranking, len(table.data))
 
 
-def _seats(result: "MatchResult") -> pd.DataFrame:
-    seats = result.seats
-    names = seats["name"]
-    if seats["team"].duplicated().any():
-        names = names + ", team " + seats["team"].astype(str)
-    if seats["bot"].nunique() > 1:
-        names = names + " (" + seats["bot"] + ")"
-    table = inputs.measure(seats, "win_rate", name=names)
-    return table.set_axis([f"seat{seat}" for seat in seats.index])
+def _lengths(result: object) -> Tidy:
+    lengths = inputs.match_result(result).lengths
+    ends = lengths["rounds"].astype(str).mask(lengths["timeout"], "timeout")
+    data = measures(lengths.set_axis(ends), {"matches": "share"}).rename(columns={"name": "round"})
+    return Tidy("The round in which matches end", data, "matches", shares=["matches"])
 
 
+@drawn_from(_lengths)
 def match_length(result: object, *, ax: Axes | None = None, baseline: object = None) -> Axes:
     """The share of matches won in each round, with the timeouts set apart."""
     played, before = inputs.match_results(result, baseline)

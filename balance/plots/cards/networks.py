@@ -1,30 +1,40 @@
-"""Reactions as graphs: a neighbourhood, and a route."""
+"""Reactions as graphs: the whole network, a neighbourhood, and a route."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.cards.analysis.reachability import Reachability
-from balance.cards.analysis.reachability.routes import cheapest_route
+from balance.cards.damage import damage_type
 from balance.cards.firing import by_product, by_reactant
 from balance.cards.names import card_name, find_matters
-from balance.cards.spec import CardSet, Reaction
+from balance.cards.spec import CardSet
 from balance.formatting import counted
 from balance.plots import inputs
-from balance.plots.drawing.frame import WIDTH, Frame, Heading, Key
-from balance.plots.drawing.network import WIDE, Arrow, Box, draw_network, require_radius
-from balance.plots.drawing.rows import MISSED
-from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION, Theme
-from balance.plots.drawing.words import told_apart
+from balance.plots.drawing.frame import WIDTH, Frame, Heading
+from balance.plots.drawing.network import WIDE, draw_network, require_radius
+from balance.plots.drawing.rows import row_limit
+from balance.plots.drawing.words import MISSED, told_apart
+from balance.plots.graphs import Graph, Kind, Link, Node
+from balance.plots.tidy import Tidy, drawn_from
+from balance.result import Result
 
-# Its side of the focus (-1 upstream, 0, 1 downstream), its kind and its id. What lies on both
-# sides is drawn twice, so that every arrow points to the right.
-Node = tuple[int, str, str]
+Id = tuple[str, str]  # "matter", "reaction" or "cards", and an id; cards have their matter's
+# With its side of the focus: -1 upstream, 0, 1 downstream. What lies on both sides is drawn
+# twice, so that every arrow points to the right.
+Placed = tuple[int, str, str]
 
-_REACTIONS_A_STEP = 8
+_KINDS: dict[Kind, str] = {"source": "cards", "thing": "matter", "step": "reaction"}
+_USUAL_REACTIONS = 40
+_PLAYED = {
+    "matter": {"built a match": "built", "damage a match": "damage"},
+    "reaction": {"share of matches": "fire_rate", "times a match": "fired"},
+}
 
 
 def reachability_of(data: object) -> Reachability:
@@ -32,149 +42,220 @@ def reachability_of(data: object) -> Reachability:
     return data if isinstance(data, Reachability) else inputs.card_game(data).reachability()
 
 
-def reaction_graph(
-    data: object, focus: str | None = None, radius: int = 1, *, ax: Axes | None = None
-) -> Axes:
-    """The reactions that yield a matter and those that use it, `radius` reactions deep.
-
-    `focus` is a matter or a reaction, by id or name; by default, the matter in most reactions.
-    """
-    reach = reachability_of(data)
-    require_radius(radius)
-    cards = reach.card_set
-    centre = _busiest(cards) if focus is None else _find(reach, focus)
-    frame = Frame(ax, WIDE if radius > 1 else WIDTH)
-    if centre is None:
-        return frame.say(Heading("Reactions"), "This game has no reactions.")
-    walk = _Walk(reach)
-    edges = [edge for side in (-1, 1) for edge in walk.edges(centre, side, radius)]
-    nodes = dict.fromkeys([centre, *(node for edge in edges for node in edge)])
-    names = told_apart(reach.matters["name"].to_dict())
-    boxes = {node: _box(frame.theme, reach, names, node, radius) for node in nodes}
-    arrows = [_arrow(frame.theme, boxes, *edge) for edge in edges]
-
-    row = (reach.matters if centre[1] == "matter" else reach.reactions).loc[centre[2]]
-    remarks = [
-        "It is the matter in most reactions." * (focus is None),
-        f"It lies at depth {row['depth']}." if row["reachable"] else f"Blocked: {row['reason']}",
-        f"{counted(walk.left_out, 'more reaction')} not shown." * bool(walk.left_out),
-        "No reaction yields it or uses it." * (not edges),
-    ]
-    legend = _legend(frame.theme)
-    if any(box.dashed for box in boxes.values()):
-        legend.append(Key(f"{MISSED} blocked", VERMILION, line="--"))
-    title = f"What leads to {boxes[centre].text}, and what follows from it"
-    heading = Heading(title, " ".join(filter(None, remarks)), f"{cards.name}: exact.", legend)
-    return draw_network(frame, heading, boxes, arrows)
+def hand_text(cards: CardSet, spent: Iterable[str]) -> str:
+    """'C + 4 H'."""
+    counts = Counter(card_name(cards, card) for card in spent)
+    return " + ".join(f"{count} {card}" if count > 1 else card for card, count in counts.items())
 
 
-def _busiest(cards: CardSet) -> Node | None:
-    uses = Counter(
-        matter
-        for reaction in cards.reactions.values()
-        for matter in dict.fromkeys((*reaction.reactants, *reaction.products))
-        if matter in cards.matters
-    )
-    return (0, "matter", uses.most_common(1)[0][0]) if uses else None
+def reaction_network(data: object, focus: str | None = None) -> Graph:
+    """Every matter and reaction, those that can fire first. A result adds the numbers of play."""
+    web = _Web(data)
+    matters = [("matter", id) for id in web.matters]
+    built = [("cards", id) for _, id in matters if web.is_built(id)]
+    reactions = [("reaction", id) for id in web.in_order(web.reactions)]
+    links = [Link(cards, ("matter", cards[1])) for cards in built]
+    for step in reactions:
+        for side in (-1, 1):
+            for matter, count in web.side(step[1], side).items():
+                ends = _directed(step, ("matter", matter), side)
+                links.append(Link(*ends, amount=str(count)))
+    nodes = {id: web.node(id) for id in (*built, *matters, *reactions)}
+    return Graph(nodes, links, _KINDS, web.facts, None if focus is None else web.find(focus))
 
 
-def _find(reach: Reachability, focus: str) -> Node:
-    matters, reactions = reach.matters["name"], reach.reactions["name"]
-    is_matter = focus in (*matters.index, *matters)
-    if not is_matter and focus in (*reactions.index, *reactions):
-        return 0, "reaction", inputs.find(focus, reactions, "reaction")
-    return 0, "matter", inputs.find(focus, matters, "matter")
+class _Web:
+    """A reachability, looked up by id."""
 
+    def __init__(self, data: object) -> None:
+        self.result = inputs.match_result(data) if isinstance(data, Result) else None
+        self.reach = reach = reachability_of(data)
+        self.cards = reach.card_set
+        self.matters = {row.Index: row for row in reach.matters.itertuples()}
+        self.reactions = {row.Index: row for row in reach.reactions.itertuples()}
+        self.names = told_apart(reach.matters["name"].to_dict())
+        reactions = self.cards.reactions.values()
+        self._beside = {-1: by_product(reactions), 1: by_reactant(reactions)}
 
-class _Walk:
-    """Goes outwards from a focus, taking a few reactions at each step."""
+    def find(self, focus: str | None) -> Id | None:
+        """A matter or a reaction, by id or name; by default, the matter in most reactions."""
+        if focus is None:
+            uses = {id: len({*self.beside(id, -1), *self.beside(id, 1)}) for id in self.matters}
+            return ("matter", max(uses, key=uses.__getitem__)) if any(uses.values()) else None
+        matters, reactions = self.reach.matters["name"], self.reach.reactions["name"]
+        if focus not in (*matters.index, *matters) and focus in (*reactions.index, *reactions):
+            return "reaction", inputs.find(focus, reactions, "reaction")
+        return "matter", inputs.find(focus, matters, "matter")
 
-    def __init__(self, reach: Reachability) -> None:
-        self.reactions = reach.card_set.reactions
-        self.beside = {
-            -1: by_product(self.reactions.values()),
-            1: by_reactant(self.reactions.values()),
-        }
-        self.depths = reach.reactions["depth"].dropna().to_dict()
-        self.left_out = 0
+    def in_order(self, reactions: Iterable[str]) -> list[str]:
+        """Those that can fire, the shallowest first; then the shadowed; then the blocked."""
 
-    def edges(self, centre: Node, side: int, radius: int) -> Iterator[tuple[Node, Node]]:
-        """The edges on one side, each from left to right."""
-        seen: set[str] = set()
-        frontier = [centre]
-        if centre[1] == "reaction":
-            seen.add(centre[2])
-            frontier = self._far_side(self.reactions[centre[2]], side)
-            yield from (_directed(centre, matter, side) for matter in frontier)
-            radius -= 1
-        for _ in range(min(radius, len(self.reactions))):
-            found = {
-                reaction.id: matter
-                for matter in frontier
-                for reaction in self.beside[side].get(matter[2], ())
-                if reaction.id not in seen
-            }
-            seen.update(found)
-            frontier = []
-            for id in self._few(found):
-                step = (side, "reaction", id)
-                beyond = self._far_side(self.reactions[id], side)
-                yield _directed(found[id], step, side)
-                yield from (_directed(step, matter, side) for matter in beyond)
-                frontier += beyond
+        def rank(id: str) -> tuple[bool, bool, int]:
+            row = self.reactions[id]
+            return not row.reachable, bool(row.shadowed_by), row.depth if row.reachable else 0
 
-    def _few(self, ids: Iterable[str]) -> list[str]:
-        """The shallowest, with up to half of the places kept for blocked ones."""
-        blocked = [id for id in ids if id not in self.depths]
-        open_ = sorted((id for id in ids if id in self.depths), key=self.depths.__getitem__)
-        kept = open_[: _REACTIONS_A_STEP - min(len(blocked), _REACTIONS_A_STEP // 2)]
-        kept += blocked[: _REACTIONS_A_STEP - len(kept)]
-        self.left_out += len(blocked) + len(open_) - len(kept)
-        return kept
+        return sorted(reactions, key=rank)
 
-    @staticmethod
-    def _far_side(reaction: Reaction, side: int) -> list[Node]:
+    def beside(self, matter: str, side: int) -> list[str]:
+        """The reactions that yield it (-1), or that use it (1)."""
+        return [reaction.id for reaction in self._beside[side].get(matter, ())]
+
+    def side(self, id: str, side: int) -> Counter[str]:
+        """A reaction's reactants (-1) or products (1), where the data defines them."""
+        reaction = self.cards.reactions[id]
         matters = reaction.products if side > 0 else reaction.reactants
-        return [(side, "matter", matter) for matter in dict.fromkeys(matters)]
+        return Counter(matter for matter in matters if matter in self.matters)
+
+    def is_built(self, matter: str) -> bool:
+        return bool(self.cards.cards and self.cards.matters[matter].composition)
+
+    @cached_property
+    def _start(self) -> frozenset[str]:
+        return frozenset(self.reach.start)
+
+    def node(self, id: Id) -> Node:
+        kind, name = id
+        if kind == "cards":
+            hand = hand_text(self.cards, self.cards.matters[name].composition)
+            return Node(hand, "source", blocked=name not in self._start, width=1.25)
+        row = (self.matters if kind == "matter" else self.reactions)[name]
+        blocked = not row.reachable
+        note = f"{MISSED} blocked" if blocked else None
+        if kind == "matter":
+            note = note or f"depth {row.depth}"
+            return Node(self.names[name], "thing", (), note, blocked=blocked, via=self._via(name))
+        note = note or ("shadowed" if row.shadowed_by else None)
+        via = [("matter", matter) for matter in self.side(name, -1)]
+        return Node(row.name, "step", (), note, blocked=blocked, via=via, width=2.0)
+
+    def _via(self, matter: str) -> list[Id]:
+        """Its cards, or else the reaction that yields it soonest."""
+        if matter in self._start:
+            return [("cards", matter)] * self.is_built(matter)
+        row, makers = self.matters[matter], self.in_order(self.beside(matter, -1))
+        if not row.reachable:
+            return []
+        depths = {id: self.reactions[id].depth for id in makers if self.reactions[id].reachable}
+        return [("reaction", min(depths, key=depths.__getitem__))]
+
+    def status(self, id: Id) -> str:
+        row = (self.matters if id[0] == "matter" else self.reactions)[id[1]]
+        if not row.reachable:
+            return f"Blocked: {row.reason}"
+        if id[0] == "reaction" and row.shadowed_by:
+            return f"{self.reactions[row.shadowed_by].name} always fires first."
+        return f"It lies at depth {row.depth}."
+
+    def facts(self, id: Id) -> list[str]:
+        kind, name = id
+        if kind == "cards":
+            return [f"The cards that build {self.names[name]}."]
+        facts = [self.status(id)]
+        if kind == "matter":
+            harm = damage_type(self.cards.matters[name], self.reach.rules)
+            makers, users = (len(self.beside(name, side)) for side in (-1, 1))
+            facts += [f"reactions: {makers:,} yield it, {users:,} use it"]
+            facts += [f"{harm.lower()} damage"] if harm else []
+        for title, column in _PLAYED[kind].items():
+            facts += [f"{title}: {self.result.describe(f'{column}.{name}')}"] if self.result else []
+        return facts
 
 
-def _directed(near: Node, far: Node, side: int) -> tuple[Node, Node]:
+def _directed(near: Hashable, far: Hashable, side: int) -> tuple[Any, Any]:
     return (near, far) if side > 0 else (far, near)
 
 
-def _box(
-    theme: Theme, reach: Reachability, names: Mapping[str, str], node: Node, radius: int
-) -> Box:
-    side, kind, id = node
-    matter = kind == "matter"
-    table = reach.matters if matter else reach.reactions
-    reachable = id in table.index and table.at[id, "reachable"]
-    colour = (GREEN if matter else theme.main) if reachable else VERMILION
-    note = f"depth {table.at[id, 'depth']}" if reachable else f"{MISSED} blocked"
-    if reachable and not matter:
-        note = "shadowed" if table.at[id, "shadowed_by"] else ""
-    return Box(
-        names.get(id, id) if matter else table.at[id, "name"],
-        theme.tint(colour, 0.14),
-        colour,
-        round=matter,
-        dashed=not reachable,
-        heavy=side == 0,
-        note=note,
-        note_room=0.5 if note or matter else 0,
-        width=1.0 if matter else 2.0 if radius == 1 else 1.3,
-    )
+def _walk(web: _Web, centre: Id, side: int, radius: int, most: int) -> tuple[list[Link], list[str]]:
+    """The links on one side, taking `most` reactions at each step; and all the reactions met."""
+    links: list[Link] = []
+    met: dict[str, Placed] = {}
+
+    def beyond(step: Placed) -> list[Placed]:
+        matters = [(side, "matter", matter) for matter in web.side(step[2], side)]
+        links.extend(Link(*_directed(step, matter, side)) for matter in matters)
+        return matters
+
+    frontier: list[Placed] = [(0, *centre)]
+    if centre[0] == "reaction":
+        met[centre[1]], frontier, radius = frontier[0], beyond(frontier[0]), radius - 1
+    for _ in range(min(radius, max(1, len(web.reactions)))):
+        frontier = list(dict.fromkeys(frontier))
+        built = [each for each in frontier if side < 0 and web.is_built(each[2])]
+        links += [Link((side, "cards", matter[2]), matter) for matter in built]
+        found = {id: each for each in frontier for id in web.beside(each[2], side) if id not in met}
+        met |= found
+        frontier = []
+        for id in web.in_order(found)[:most]:
+            links.append(Link(*_directed(found[id], (side, "reaction", id), side)))
+            frontier += beyond((side, "reaction", id))
+    return list(dict.fromkeys(links)), list(met)
 
 
-def _arrow(theme: Theme, boxes: Mapping[Node, Box], tail: Node, head: Node) -> Arrow:
-    blocked = boxes[tail if tail[1] == "reaction" else head].dashed
-    return Arrow(tail, head, VERMILION, "--") if blocked else Arrow(tail, head, theme.quiet)
+def neighbours(data: object, focus: str | None = None, radius: int = 1) -> Tidy:
+    """The table of `reaction_graph`."""
+    web, rows = _Web(data), {}
+    centre = web.find(focus)
+    for side, word in {-1: "leads to it", 1: "follows from it"}.items() if centre else ():
+        assert centre is not None
+        if side < 0 and centre[0] == "matter" and web.is_built(centre[1]):
+            rows[side, ""] = web.node(("cards", centre[1])).text, "cards that build it", ""
+        for id in web.in_order(_walk(web, centre, side, radius, len(web.reactions))[1]):
+            rows[side, id] = web.reactions[id].name, word, web.status(("reaction", id))
+    table = pd.DataFrame(list(rows.values()), columns=["step", "side", "state"])
+    return Tidy("Every reaction around it", table)
 
 
-def _legend(theme: Theme) -> list[Key]:
-    return [Key("matter", GREEN, marker="o"), Key("reaction", theme.main, marker="s")]
+@drawn_from(neighbours)
+def reaction_graph(
+    data: object,
+    focus: str | None = None,
+    radius: int = 1,
+    *,
+    ax: Axes | None = None,
+    rows: int | None = None,
+) -> Axes:
+    """The cards and reactions that yield a matter and those that use it, `radius` reactions deep.
+
+    `focus` is a matter or a reaction, by id or name; by default, the matter in most reactions.
+    `rows` reactions are drawn at each step, those that can fire first.
+    """
+    web = _Web(data)
+    require_radius(radius)
+    centre, frame = web.find(focus), Frame(ax, WIDE if radius > 1 else WIDTH)
+    if centre is None:
+        return frame.say(Heading("Reactions"), "This game has no reactions.")
+    most = row_limit(frame, rows, max(4, _USUAL_REACTIONS // radius), 0.3)
+    walks = [_walk(web, centre, side, radius, most) for side in (-1, 1)]
+    links = [link for each, _ in walks for link in each]
+    placed: list[Any] = [(0, *centre), *(end for link in links for end in link[:2])]
+    nodes = {id: web.node(id[1:]) for id in dict.fromkeys(placed)}
+    if radius > 1:
+        nodes = {id: replace(node, width=min(node.width, 1.3)) for id, node in nodes.items()}
+    drawn = {id for _, kind, id in nodes if kind == "reaction"}
+    left_out = len({id for _, met in walks for id in met} - drawn)
+    remarks = [
+        "It is the matter in most reactions." * (focus is None),
+        web.status(centre),
+        f"{counted(left_out, 'more reaction')} not drawn; see its table." * bool(left_out),
+        "No reaction yields it or uses it." * (not drawn),
+    ]
+    title = f"What leads to {nodes[placed[0]].text}, and what follows from it"
+    heading = Heading(title, " ".join(filter(None, remarks)), f"{web.cards.name}: exact.")
+    return draw_network(frame, heading, Graph(nodes, links, _KINDS, focus=placed[0]))
 
 
+def _route_steps(
+    game: object,
+    matter: str,
+    start: Iterable[str] | None = None,
+    conditions: Iterable[str] | None = None,
+) -> Tidy:
+    steps = inputs.card_game(game).cheapest_route(matter, start, conditions)
+    data = steps[["name", "action", "times", "cards"]].reset_index().astype({"step": str})
+    return Tidy("Every step of the route", data)
+
+
+@drawn_from(_route_steps)
 def route(
     game: object,
     matter: str,
@@ -188,51 +269,37 @@ def route(
     `start` and `conditions` are those of `game.reachability`. A blocked matter is a `DataError`.
     """
     model = inputs.card_game(game)
-    cards = model.card_set
-    steps = cheapest_route(cards, model.rules, matter, start, conditions)
+    cards, steps = model.card_set, model.cheapest_route(matter, start, conditions)
     (target,) = find_matters(cards, [matter])
     frame = Frame(ax, WIDE if len(steps) > 5 else WIDTH)
     names = told_apart({id: each.name for id, each in cards.matters.items()})
-    boxes, arrows = _route_graph(frame.theme, cards, names, steps, target)
     spent = int(steps["cards"].sum())
     reactions = int(steps.loc[steps["action"] == "react", "times"].sum())
     heading = Heading(
         f"The cheapest route to {names[target]}",
         f"It takes {counted(spent, 'card')} and {counted(reactions, 'reaction')}.",
         f"{cards.name}: exact; fewest cards first, then fewest steps.",
-        [Key("cards", ORANGE, marker="s"), *_legend(frame.theme)],
     )
-    return draw_network(frame, heading, boxes, arrows, gap=0.2)
+    return draw_network(frame, heading, _route_graph(cards, names, steps, target), gap=0.2)
 
 
 def _route_graph(
-    theme: Theme, cards: CardSet, names: Mapping[str, str], steps: pd.DataFrame, target: str
-) -> tuple[dict[Any, Box], list[Arrow]]:
-    """A box for each step, and one for each of its outputs that the route goes on to use."""
+    cards: CardSet, names: Mapping[str, str], steps: pd.DataFrame, target: str
+) -> Graph:
+    """A node for each step, and one for each of its outputs that the route goes on to use."""
     used = {target, *(matter for needed in steps["inputs"] for matter in needed)}
-    boxes: dict[Any, Box] = {}
-    arrows: list[Arrow] = []
+    nodes: dict[Any, Node] = {}
+    links: list[Link] = []
     latest: dict[str, tuple[int, str]] = {}
     for step in steps.itertuples():
         if step.action != "start":
-            spent = Counter(card_name(cards, card) for card in step.spent)
-            hand = " + ".join(f"{n} {card}" if n > 1 else card for card, n in spent.items())
-            text, colour = (step.name, theme.main) if step.action == "react" else (hand, ORANGE)
-            note = f"{step.times} times" if step.times > 1 else ""
-            boxes[step.Index] = Box(
-                text,
-                theme.tint(colour, 0.14),
-                colour,
-                note=note,
-                note_room=0.5 * bool(note),
-                width=1.25,
-            )
-            arrows += [
-                Arrow(latest[m], step.Index, theme.quiet) for m in dict.fromkeys(step.inputs)
-            ]
+            note = f"{step.times} times" if step.times > 1 else None
+            node = Node(step.name, "step", note=note, width=1.25)
+            hand = replace(node, text=hand_text(cards, step.spent), kind="source")
+            nodes[step.Index] = node if step.action == "react" else hand
+            links += [Link(latest[each], step.Index) for each in dict.fromkeys(step.inputs)]
         for matter in filter(used.__contains__, dict.fromkeys(step.outputs)):
-            node = latest[matter] = step.Index, matter
-            fill = theme.tint(GREEN, 0.14)
-            boxes[node] = Box(names[matter], fill, GREEN, round=True, heavy=matter == target)
-            arrows += [Arrow(step.Index, node, theme.quiet)] * (step.action != "start")
-    return boxes, arrows
+            latest[matter] = step.Index, matter
+            nodes[latest[matter]] = Node(names[matter], "thing")
+            links += [Link(step.Index, latest[matter])] * (step.action != "start")
+    return Graph(nodes, links, _KINDS, focus=latest[target])

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 
 from balance.cards.analysis.reachability import Reachability
 from balance.plots.cards.causes import CAUSES_AT, Lines, cause_lines
-from balance.plots.cards.networks import reachability_of, reaction_graph
+from balance.plots.cards.networks import hand_text, neighbours, reachability_of, reaction_graph
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
-from balance.plots.drawing.rows import MISSED, row_limit
+from balance.plots.drawing.rows import row_limit
 from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION
-from balance.plots.drawing.words import SMALL, packed, shorten, told_apart
+from balance.plots.drawing.words import MISSED, SMALL, packed, shorten, told_apart
+from balance.plots.tidy import Tidy, drawn_from
 
 # Everything is placed in inches, from the top left corner downwards.
 _GUTTER = 0.75
@@ -49,6 +50,37 @@ class _Column:
         return (depths >= self.first) & (depths <= self.last)
 
 
+def _everything(data: object, focus: str | None = None, radius: int = 1) -> Tidy:
+    """Every matter and every reaction, those that are blocked first."""
+    reach = reachability_of(data)
+    if focus is not None:
+        return neighbours(reach, focus, radius)
+    cards, matters, reactions = reach.card_set, reach.matters, reach.reactions
+    hands = [
+        hand_text(cards, each.composition) * bool(cards.cards) for each in cards.matters.values()
+    ]
+    rivals = reactions["shadowed_by"].map(reactions["name"] + " always fires first.")
+    parts = {
+        "matter": matters.assign(name=told_apart(matters["name"].to_dict()), cards=hands),
+        "reaction": reactions.assign(
+            reason=reactions["reason"].mask(reactions["reachable"], rivals.fillna("")), cards=""
+        ),
+    }
+    both = pd.concat(
+        part.assign(kind=kind).rename(index=f"{kind} {{}}".format) for kind, part in parts.items()
+    )
+    table = both[["name", "kind", "depth", "cards", "reason"]].astype({"depth": float})
+    depths = table["depth"].to_dict()
+
+    def depth(id: str) -> str:
+        return f"{MISSED} blocked" if math.isnan(depths[id]) else f"{depths[id]:.0f}"
+
+    table = table.rename(columns={"cards": "built from", "reason": "why"})
+    score = table["depth"].isna() + 0.5 * (table["kind"] == "matter")
+    return Tidy("Every matter and reaction", table, "depth", words={"depth": depth}, score=score)
+
+
+@drawn_from(_everything)
 def reaction_reachability(
     data: object,
     focus: str | None = None,
@@ -64,7 +96,7 @@ def reaction_reachability(
     """
     reach = reachability_of(data)
     if focus is not None:
-        return reaction_graph(reach, focus, radius, ax=ax)
+        return reaction_graph(reach, focus, radius, ax=ax, rows=rows)
     before = None if baseline is None else reachability_of(baseline)
     frame = Frame(ax)
     title, name = "Reachability: what a match can make, and how deep it lies", reach.card_set.name

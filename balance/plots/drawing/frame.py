@@ -16,8 +16,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from balance.errors import DataError
-from balance.plots.drawing.fonts import Label, families
+from balance.plots.drawing.fonts import MAIN_FONT, Label, missing_from_fonts
 from balance.plots.drawing.placing import Margins, cell, inches, place
+from balance.plots.drawing.svg import svg_of
 from balance.plots.drawing.theme import Theme
 from balance.plots.drawing.words import POINTS, SIZE, SMALL, plain, shorten, width_of, wrap
 
@@ -36,6 +37,11 @@ _SWATCH = 0.2
 class FittingFigure(Figure):
     """A figure for one plot, which takes the height that the plot needs."""
 
+    def _repr_svg_(self) -> str | None:
+        """Where this machine has no font for a name, a notebook lets the browser draw the text."""
+        texts = (text.get_text() for ax in self.axes for text in (ax.title, *ax.texts))
+        return svg_of(self) if any(map(missing_from_fonts, texts)) else None
+
 
 @dataclass(frozen=True)
 class Key:
@@ -44,7 +50,7 @@ class Key:
     label: str
     colour: str
     marker: str = ""
-    line: str = ""
+    line: Any = ""  # a line style of matplotlib
     hatch: str = ""
 
 
@@ -176,7 +182,7 @@ class Frame:
         ax.xaxis.set_major_locator(MaxNLocator(steps, steps=[1, 2, 5, 10], integer=whole))
         ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value, share)))
         ax.xaxis.set_tick_params(
-            length=0, pad=4, labelsize=SMALL, labelcolor=theme.quiet, labelfontfamily=families()
+            length=0, pad=4, labelsize=SMALL, labelcolor=theme.quiet, labelfontfamily=MAIN_FONT
         )
         ax.xaxis.set_tick_params(gridOn=grid, grid_color=theme.grid, grid_linewidth=0.8)
         ax.set_axisbelow(True)

@@ -18,6 +18,7 @@ class Layout:
     """Places in inches, from the lower left corner."""
 
     size: Point
+    sizes: tuple[Point, ...]  # of each node
     centres: tuple[Point, ...]
     curves: tuple[tuple[Point, ...], ...]  # for each edge, the points of a cubic spline
     tips: tuple[Point, ...]  # where each edge's arrowhead ends
@@ -49,7 +50,7 @@ def layered(
     # A spline reads "e,<tip> <point> <point> ...".
     points = [tuple(map(_point, spline.removeprefix("e,").split())) for spline in splines]
     curves, tips = tuple(each[1:] for each in points), tuple(each[0] for each in points)
-    return Layout(_point(corner), tuple(map(_point, nodes)), curves, tips)
+    return Layout(_point(corner), sizes, tuple(map(_point, nodes)), curves, tips)
 
 
 def _point(text: str) -> Point:

@@ -1,7 +1,7 @@
-"""Boxes and arrows."""
+"""A graph as boxes and arrows."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -13,56 +13,22 @@ from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
 
 from balance.errors import DataError
-from balance.plots.drawing.frame import EDGE, Frame, Heading
+from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
 from balance.plots.drawing.layout import Layout, Point, layered
-from balance.plots.drawing.rows import MISSED
-from balance.plots.drawing.words import SMALL, width_of, wrap
+from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION, Theme
+from balance.plots.drawing.words import MISSED, SMALL, shorten, width_of, wrap
+from balance.plots.graphs import DASHES, FLOW, Graph, Kind, Link, Node
 
 WIDE = 11.0
+LINE = 0.135
+NOTE_SIZE = 7.0
 
-_LINE = 0.135
 _PADDING = 0.045
-_NOTE_SIZE = 7.0
+_NOTE_ROOM = 0.5
+_DETAIL_ROOM = 0.85
 _MOST_ENLARGED = 1.15
 _LEGIBLE_ZOOM = 0.9
 _MARGIN = 0.03
-
-
-@dataclass(frozen=True)
-class Box:
-    """A node. Its size depends on `text` and `note_room` alone, so new numbers move nothing."""
-
-    text: str
-    fill: str
-    outline: str
-    round: bool = False
-    dashed: bool = False
-    heavy: bool = False
-    note: str = ""
-    note_room: float = 0.0  # the width kept for a note under the text
-    width: float = 0.95  # where the text wraps
-
-    @property
-    def lines(self) -> list[str]:
-        return wrap(self.text, self.width, SMALL, most=4) or [""]
-
-    @property
-    def size(self) -> Point:
-        lines = self.lines
-        width = max(self.note_room, 0.15, *(width_of(line, SMALL) for line in lines))
-        height = _LINE * (len(lines) + bool(self.note_room))
-        return round(width + 2 * _PADDING + 0.04 * self.round, 3), round(height + 2 * _PADDING, 3)
-
-
-@dataclass(frozen=True)
-class Arrow:
-    """An edge between two keys of the boxes."""
-
-    tail: Hashable
-    head: Hashable
-    colour: str
-    style: str = "-"
-    weight: float = 0.8
 
 
 def require_radius(radius: object) -> None:
@@ -71,37 +37,52 @@ def require_radius(radius: object) -> None:
         raise DataError(f"radius should be a whole number from 1 up, not {radius!r}")
 
 
+def lines_of(node: Node) -> list[str]:
+    return wrap(node.text, node.width, SMALL, most=4) or [""]
+
+
+def size_of(node: Node) -> Point:
+    lines, noted = lines_of(node), node.note is not None
+    rooms = 0.15, _NOTE_ROOM * noted, _DETAIL_ROOM * bool(node.details)
+    width = max(*rooms, *(width_of(line, SMALL) for line in lines)) + 0.04 * (node.kind == "thing")
+    height = LINE * (len(lines) + len(node.details) + noted)
+    return round(width + 2 * _PADDING, 3), round(height + 2 * _PADDING, 3)
+
+
+def details_of(node: Node, width: float) -> list[str]:
+    """Cut to the width of its box."""
+    return [shorten(line, width - _PADDING, NOTE_SIZE) for line in node.details]
+
+
+def laid_out(graph: Graph, gap: float, downwards: bool = False) -> Layout:
+    numbers = {id: number for number, id in enumerate(graph.nodes)}
+    edges = tuple((numbers[link.tail], numbers[link.head]) for link in graph.links)
+    return layered(tuple(map(size_of, graph.nodes.values())), edges, gap, downwards)
+
+
 def draw_network(
-    frame: Frame,
-    heading: Heading,
-    boxes: Mapping[Any, Box],
-    arrows: Sequence[Arrow],
-    gap: float = 0.3,
-    may_turn: bool = False,
+    frame: Frame, heading: Heading, graph: Graph, gap: float = 0.3, may_turn: bool = False
 ) -> Axes:
     """Lay the boxes out in layers from left to right, scaled to the room, text and all.
 
     With `may_turn`, they run downwards instead if that saves the text from shrinking.
     """
-    numbers = {node: number for number, node in enumerate(boxes)}
-    sizes = tuple(box.size for box in boxes.values())
-    edges = tuple((numbers[arrow.tail], numbers[arrow.head]) for arrow in arrows)
-    layout = layered(sizes, edges, gap, False)
+    layout = laid_out(graph, gap)
     if may_turn and _zoom(frame, layout) < _LEGIBLE_ZOOM:
-        layout = max(layout, layered(sizes, edges, gap, True), key=partial(_zoom, frame))
+        layout = max(layout, laid_out(graph, gap, downwards=True), key=partial(_zoom, frame))
     height, zoom = layout.size[1] + 2 * _MARGIN, _zoom(frame, layout)
-    frame.arrange(heading, height * zoom, top=0.05)
+    frame.arrange(replace(heading, legend=_legend(frame.theme, graph)), height * zoom, top=0.05)
     zoom = min(zoom, frame.plot_height / height)
     for limits, room, side in (
         (frame.ax.set_xlim, frame.plot_width, layout.size[0]),
         (frame.ax.set_ylim, frame.plot_height, layout.size[1]),
     ):
         limits((side - room / zoom) / 2, (side + room / zoom) / 2)
-    if arrows:
-        _draw_arrows(frame.ax, arrows, layout)
-    _draw_boxes(frame.ax, list(boxes.values()), sizes, layout)
-    for box, centre, size in zip(boxes.values(), layout.centres, sizes, strict=True):
-        _write(frame, box, centre, size[0], zoom)
+    if graph.links:
+        _draw_arrows(frame, graph, layout)
+    _draw_boxes(frame, graph, layout)
+    for node, centre, size in zip(graph.nodes.values(), layout.centres, layout.sizes, strict=True):
+        _write(frame, node, centre, size[0], zoom)
     return frame.ax
 
 
@@ -110,44 +91,90 @@ def _zoom(frame: Frame, layout: Layout) -> float:
     return min(_MOST_ENLARGED, (frame.width - 2 * EDGE) / width, frame.room / height)
 
 
-def _draw_arrows(ax: Axes, arrows: Sequence[Arrow], layout: Layout) -> None:
+def colour_of(theme: Theme, kind: Kind) -> str:
+    return {"source": ORANGE, "step": theme.main, "thing": GREEN}[kind]
+
+
+def _dashes(role: str) -> Any:
+    return (0, DASHES[role]) if DASHES[role] else "-"
+
+
+def _legend(theme: Theme, graph: Graph) -> list[Key]:
+    kinds, roles = {node.kind for node in graph.nodes.values()}, {each.role for each in graph.links}
+    keys = [
+        Key(name, colour_of(theme, kind), marker="o" if kind == "thing" else "s")
+        for kind, name in graph.kinds.items()
+        if kind in kinds
+    ]
+    if roles != {FLOW}:
+        keys += [Key(role, theme.quiet, line=_dashes(role)) for role in DASHES if role in roles]
+    if any(link.missed for link in graph.links):
+        keys.append(Key("bold: missing in 1 % of turns or more", VERMILION, line="-"))
+    if any(node.blocked for node in graph.nodes.values()):
+        keys.append(Key(f"{MISSED} blocked", VERMILION, line="--"))
+    return keys
+
+
+def _stroke(theme: Theme, graph: Graph, link: Link) -> tuple[str, Any, float]:
+    """Its colour, its dashes and its weight."""
+    if graph.is_blocked(link):
+        return VERMILION, "--", 0.8
+    if link.missed:
+        return VERMILION, _dashes(link.role), 1.5 + 1.5 * link.missed
+    return (
+        theme.quiet if link.role == FLOW else theme.tint(theme.text, 0.45),
+        _dashes(link.role),
+        0.8,
+    )
+
+
+def _draw_arrows(frame: Frame, graph: Graph, layout: Layout) -> None:
     paths = [
         Path(curve, [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)]) for curve in layout.curves
     ]
-    colours = [arrow.colour for arrow in arrows]
+    strokes = (_stroke(frame.theme, graph, link) for link in graph.links)
+    colours, dashes, weights = map(list, zip(*strokes, strict=True))
     lines = PathCollection(paths, facecolors="none", edgecolors=colours, gid="arrows")
-    lines.set(linewidth=[each.weight for each in arrows], linestyle=[each.style for each in arrows])
+    lines.set(linewidth=weights, linestyle=dashes)
     tips, bases = np.array(layout.tips), np.array([curve[-1] for curve in layout.curves])
     sideways = (tips - bases)[:, ::-1] * (0.42, -0.42)
     corners = np.stack([tips, bases + sideways, bases - sideways], axis=1)
     heads = PolyCollection(list(corners), facecolors=colours, linewidths=0)
     for collection in (lines, heads):
-        ax.add_collection(collection, autolim=False)
+        frame.ax.add_collection(collection, autolim=False)
 
 
-def _draw_boxes(ax: Axes, boxes: list[Box], sizes: Sequence[Point], layout: Layout) -> None:
+def _draw_boxes(frame: Frame, graph: Graph, layout: Layout) -> None:
+    nodes: Sequence[Node] = list(graph.nodes.values())
     outlines = []
-    for box, (x, y), (width, height) in zip(boxes, layout.centres, sizes, strict=True):
-        shape = BoxStyle.Round(pad=0, rounding_size=0.105 if box.round else 0.015)
+    for node, (x, y), (width, height) in zip(nodes, layout.centres, layout.sizes, strict=True):
+        shape = BoxStyle.Round(pad=0, rounding_size=0.105 if node.kind == "thing" else 0.015)
         outlines.append(shape(x - width / 2, y - height / 2, width, height, 1))
+    colours = [
+        VERMILION if node.troubled or node.blocked else colour_of(frame.theme, node.kind)
+        for node in nodes
+    ]
     drawn = PathCollection(
         outlines,
-        facecolors=[box.fill for box in boxes],
-        edgecolors=[box.outline for box in boxes],
-        linewidths=[2.0 if box.heavy else 0.8 for box in boxes],
-        linestyles=["--" if box.dashed else "-" for box in boxes],
+        facecolors=[frame.theme.tint(colour, 0.14) for colour in colours],
+        edgecolors=colours,
+        linewidths=[2.0 if id == graph.focus else 0.8 for id in graph.nodes],
+        linestyles=["--" if node.blocked else "-" for node in nodes],
         gid="boxes",
         zorder=2,
     )
-    ax.add_collection(drawn, autolim=False)
+    frame.ax.add_collection(drawn, autolim=False)
 
 
-def _write(frame: Frame, box: Box, centre: Point, width: float, zoom: float) -> None:
-    (x, y), lines = centre, box.lines
-    y += _LINE * (len(lines) + bool(box.note) - 1) / 2
+def _write(frame: Frame, node: Node, centre: Point, width: float, zoom: float) -> None:
+    (x, y), lines, note, quiet = centre, lines_of(node), node.note or "", frame.theme.quiet
+    y += LINE * (len(lines) + len(node.details) + bool(note) - 1) / 2
     for line in lines:
         frame.write(x, y, line, size=SMALL * zoom, align="center", role="node")
-        y -= _LINE
-    colour = frame.theme.alarm if box.note.startswith(MISSED) else frame.theme.quiet
-    size = _NOTE_SIZE * min(1, (width - _PADDING) / (width_of(box.note, _NOTE_SIZE) or 1))
-    frame.write(x, y, box.note, size=size * zoom, colour=colour, align="center", role="note")
+        y -= LINE
+    for line in details_of(node, width):
+        frame.write(x, y, line, size=NOTE_SIZE * zoom, colour=quiet, align="center", role="detail")
+        y -= LINE
+    colour = frame.theme.alarm if note.startswith(MISSED) else quiet
+    size = NOTE_SIZE * min(1, (width - _PADDING) / (width_of(note, NOTE_SIZE) or 1))
+    frame.write(x, y, note, size=size * zoom, colour=colour, align="center", role="note")

@@ -14,14 +14,12 @@ from balance.errors import DataError
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key, axis_room
 from balance.plots.drawing.theme import GREEN
-from balance.plots.drawing.words import SMALL, fitted, shorten, width_of
+from balance.plots.drawing.words import MET, MISSED, SMALL, fitted, shorten, width_of
 from balance.targets import Bounds
 
 ROWS = 16
 ROW_HEIGHT = 0.25
 NAME_ROOM = 0.27  # of the width
-MISSED = "✗"
-MET = "✓"
 
 _MOST_ROWS = 1000
 _GAP = 0.16
@@ -29,6 +27,7 @@ _LEAST_ROW = 0.14
 _STEADY_COLUMN = 1.0
 _HEADING_ROOM = 1.6
 _LEAST_CHART = 0.25  # of the width
+_LEAST_WORDS = 0.9
 _MOST_WORDS = 0.22  # of the width, for a last column that may be cut short
 
 
@@ -202,28 +201,27 @@ def target_key(frame: Frame) -> Key:
     return Key("target", frame.theme.tint(GREEN, 0.25))
 
 
-def target_text(bounds: Bounds | None, value: float, share: bool) -> str:
-    """'✗ at most 5 %', or nothing without a target."""
-    if bounds is None:
-        return ""
-    return f"{MET if bounds.holds(value) else MISSED} {bounds.describe(share=share)}"
-
-
 def _column_widths(
     columns: Mapping[str, Sequence[str]], room: float, most_words: float
 ) -> dict[str, float]:
-    """The first columns that fit. An empty one is left out, and a last one of words cut short."""
-    widths = {}
-    for header, cells in columns.items():
-        if not any(cells):
-            continue
-        width = max(width_of(text, SMALL) for text in (header, *cells))
-        room -= _GAP
-        wordy = header == list(columns)[-1] and not all(
-            cell[:1] in f"0123456789+-–<{MET}" for cell in cells
-        )
-        if width > room and (room < 0.8 or not wordy):
-            break
-        widths[header] = min(width, room, most_words) if wordy else width
-        room -= width
-    return widths
+    """The columns that fit. A last one of words keeps its place, and is cut short if need be.
+
+    An empty column is left out, and so are columns of numbers, from the right.
+    """
+    filled = {header: cells for header, cells in columns.items() if any(cells)}
+    widths = {
+        header: max(width_of(text, SMALL) for text in (header, *cells))
+        for header, cells in filled.items()
+    }
+    *numbers, last = list(widths) or [""]
+    if not numbers or all(cell[:1] in f"0123456789+-–<{MET}" for cell in filled[last]):
+        numbers, last = list(widths), ""
+
+    def spare() -> float:
+        return room - sum(widths[header] + _GAP for header in numbers) - _GAP * bool(last)
+
+    least = min(widths[last], _LEAST_WORDS) if last else 0
+    while len(numbers) > bool(last) and spare() < least:
+        numbers.pop()
+    kept = {header: widths[header] for header in numbers}
+    return kept | {last: min(widths[last], spare(), most_words)} if 0 < least <= spare() else kept

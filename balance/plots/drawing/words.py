@@ -10,6 +10,8 @@ from balance.plots.drawing.fonts import advance
 SIZE = 9.0
 SMALL = 8.0
 POINTS = 72
+MISSED = "✗"
+MET = "✓"
 
 # Line breaks, and what XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")

@@ -1,4 +1,4 @@
-"""Levels over time, across runs or in one."""
+"""How full the pools are, and levels over time: across runs or in one."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -12,8 +12,10 @@ from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.ranking import baseline_key
+from balance.plots.drawing.ranking import Ranking, baseline_key, draw_ranking
 from balance.plots.drawing.rows import Scale, row_limit, worst_first
+from balance.plots.drawing.theme import ORANGE
+from balance.plots.tidy import Tidy, drawn_from, measures
 
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
@@ -23,6 +25,57 @@ Keys = str | Iterable[str] | None
 _USUAL_LANES = 6
 
 
+def _pools(result: object) -> Tidy:
+    played = inputs.economy_result(result)
+    pools = played.resources[played.resources["pool"]]
+    shares = {
+        "full": "saturation_rate",
+        "wasted": "waste_rate",
+        "dry": "dry_rate",
+        "mean fill": "fill",
+    }
+    return Tidy(
+        "Every pool",
+        measures(pools, shares),
+        "full",
+        shares,
+        score=pools["waste_rate"].fillna(0) + 1e-9 * pools["saturation_rate"],
+        targets=inputs.targets_on(played, "saturation_rate", pools.index),
+    )
+
+
+@drawn_from(_pools)
+def pool_saturation(
+    result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
+) -> Axes:
+    """The share of ticks in which each pool is full, with its waste, its fill and its dry spells.
+
+    The pools that waste the largest share of their inflow come first.
+    """
+    played, before = inputs.economy_results(result, baseline)
+    frame, table = Frame(ax), _pools(played).against(before and _pools(before))
+    heading = Heading(
+        "Pool saturation: how often each pool is full",
+        "The pools that waste most of their inflow come first.",
+        inputs.footnote(played, "Dry: ticks in which a building missed it."),
+    )
+    if table.data.empty:
+        return frame.say(heading, "This colony has no pool: no resource has a cap.")
+    mark = "wasted", Key("share of inflow wasted", ORANGE, marker="D")
+    ranking = Ranking(table, list(table.shares), "share of ticks full", up_to=1, mark=mark)
+    return draw_ranking(frame, heading, ranking, rows)
+
+
+def _amounts(result: object) -> Tidy:
+    played = inputs.economy_result(result)
+    touched = played.resources[played.resources.index.isin(played.timeline["key"].unique())]
+    columns = {"at the end": "final"}
+    columns |= {name: name for name in ("produced", "consumed", "wasted", "parked")}
+    data = measures(touched, columns | {"dry": "dry_rate"})
+    return Tidy("Every resource, over a run", data, "at the end", ["dry"], score=_interest(played))
+
+
+@drawn_from(_amounts)
 def pool_levels(
     result: object,
     key: Keys = None,
@@ -46,6 +99,15 @@ def pool_levels(
     return _draw(frame, heading, (played, before), tables, "p50", keys, rows)
 
 
+def _run_amounts(result: object, run: int = 0) -> Tidy:
+    played = inputs.economy_result(result)
+    levels = played.levels(run).groupby("key", sort=False)["level"]
+    columns = {"at the end": "last", "lowest": "min", "mean": "mean", "highest": "max"}
+    data = measures(levels.agg(list(columns.values())), columns)
+    return Tidy("Every resource in this run", data, "at the end", score=_interest(played))
+
+
+@drawn_from(_run_amounts)
 def run_levels(
     result: object,
     run: int = 0,
@@ -104,14 +166,14 @@ def _draw(
         )
         shown = list(map(str, chosen))
     if not shown:
-        return frame.say(heading, "Nothing in this scenario adds to or draws on such a key.")
+        return frame.say(heading, "Nothing in this scenario adds to or draws on such a resource.")
 
     now, then = _by_key(table, shown), {} if earlier is None else _by_key(earlier, shown)
     legend = list(heading.legend)
     if any(np.isfinite(now[key]["capacity"]).any() for key in shown):
         legend.append(Key("capacity", frame.theme.quiet, line="--"))
     legend += [baseline_key(frame)] * bool(then)
-    more = f"{counted(len(rest), 'more key')} not shown." if rest else ""
+    more = f"{counted(len(rest), 'more resource')} not drawn." if rest else ""
     heading = replace(heading, legend=legend, footnote=f"{heading.footnote} {more}")
     drawn = [column, "capacity", *["p95"] * ("p95" in table)]
     lanes = []

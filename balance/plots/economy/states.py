@@ -6,107 +6,129 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from balance.economy.engine.measures import STATE_COLUMNS
 from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.ranking import brief
 from balance.plots.drawing.rows import Rows, Scale, row_limit, worst_first
 from balance.plots.drawing.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, Theme
 from balance.plots.drawing.words import told_apart
+from balance.plots.tidy import Tidy, brief, drawn_from, measures
 
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
 
+_LABELS = {
+    "ok": "working",
+    "idle": "idle (full)",
+    "penurie": "penurie",
+    "waiting": "unpaid",
+    "construction": "being built",
+    "upgrading": "upgrading",
+    "paused": "paused",
+    "damaged": "damaged",
+}
 _WELL = ("ok", "idle")
+_LOSSES = [label for state, label in _LABELS.items() if state not in _WELL]
+_WORKING = _LABELS["ok"]
 _REPLAYED = {"UnderConstruction": "construction"}
 # More stretches than this would make a large SVG.
 _MOST_VECTOR_SHAPES = 1500
 
 
 def _keys(theme: Theme) -> dict[str, Key]:
+    paints = {
+        "ok": (theme.tint(SKY, 0.45), ""),
+        "idle": (theme.tint(GREEN, 0.6), "..."),
+        "penurie": (VERMILION, ""),
+        "waiting": (ORANGE, "////"),
+        "construction": (BLUE, "||||"),
+        "upgrading": (GREEN, "----"),
+        "paused": (PURPLE, "\\" * 4),
+        "damaged": (theme.tint(theme.text, 0.85), ""),
+    }
     return {
-        "ok": Key("working", theme.tint(SKY, 0.45)),
-        "idle": Key("idle (full)", theme.tint(GREEN, 0.6), hatch="..."),
-        "penurie": Key("penurie", VERMILION),
-        "waiting": Key("unpaid", ORANGE, hatch="////"),
-        "construction": Key("being built", BLUE, hatch="||||"),
-        "upgrading": Key("upgrading", GREEN, hatch="----"),
-        "paused": Key("paused", PURPLE, hatch="\\\\\\\\"),
-        "damaged": Key("damaged", theme.tint(theme.text, 0.85)),
+        state: Key(_LABELS[state], fill, hatch=hatch) for state, (fill, hatch) in paints.items()
     }
 
 
+def _shares(result: object) -> Tidy:
+    """The buildings that stood or were ordered, and the states that any of them was in."""
+    buildings = inputs.economy_result(result).buildings.dropna(subset="uptime")
+    columns = {
+        label: STATE_COLUMNS[state]
+        for state, label in _LABELS.items()
+        if state == "ok" or buildings[STATE_COLUMNS[state]].any()
+    }
+    data = measures(buildings, columns)
+    return Tidy("Time in each state", data, _WORKING, columns, score=_lost(data).sum(axis=1))
+
+
+def _lost(data: pd.DataFrame) -> pd.DataFrame:
+    return data.reindex(columns=_LOSSES, fill_value=0)
+
+
+@drawn_from(_shares)
 def state_shares(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """The share of its time that each building spends in each state, the most lost first."""
     played, before = inputs.economy_results(result, baseline)
-    frame = Frame(ax)
-    title, footnote = "Where each building's time goes", inputs.footnote(played)
-    if played.states.empty:
+    frame, table, earlier = Frame(ax), _shares(played), before and _shares(before)
+    title, footnote, data = "Where each building's time goes", inputs.footnote(played), table.data
+    if data.empty:
         return frame.say(Heading(title, "", footnote), "No building stood or was ordered.")
-    keys = _keys(frame.theme)
-    share, low, high = (_wide(played, column) for column in ("share", "low", "high"))
-    earlier = before and _wide(before, "share")
-    shown, rest = worst_first(
-        _lost(share), row_limit(frame, rows), None if earlier is None else _lost(earlier)
-    )
-
-    def words(building: object, state: str) -> str:
-        return brief(*(part.at[building, state] for part in (share, low, high)), share=True)
-
-    losses = share.loc[shown].drop(columns=list(_WELL))
+    shown, rest = worst_first(table.scores, row_limit(frame, rows), earlier and earlier.scores)
+    words, losses = {label: table.cell(label) for label in table.shares}, _lost(data.loc[shown])
     columns = {
-        "working": [words(building, "ok") for building in shown],
+        _WORKING: list(map(words[_WORKING], shown)),
         "most lost to": [
-            f"{keys[state].label} {words(building, state)}" if losses.at[building, state] else ""
-            for building, state in losses.idxmax(axis=1).items()
+            f"{label} {words[label](building)}" if losses.at[building, label] else ""
+            for building, label in losses.idxmax(axis=1).items()
         ],
     }
-    all_names = told_apart(played.buildings["name"].to_dict())
-    names, drawn = [all_names[building] for building in shown], share.loc[shown].to_numpy()
+    all_names, working = told_apart(data["name"].to_dict()), table.spread(_WORKING)
+    names, drawn = [all_names[id] for id in shown], data.loc[shown, list(words)].to_numpy()
     if rest:
         names.append(f"{len(rest):,} others (mean)")
-        drawn = np.vstack([drawn, share.loc[rest].mean()])
+        drawn = np.vstack([drawn, data.loc[rest, list(words)].mean()])
         # The mean of the bounds holds whatever ties the buildings together.
-        means = [part.loc[rest, "ok"].mean() for part in (share, low, high)]
-        columns["working"].append(brief(*means, share=True))
-    parts = {state: drawn[:, share.columns.get_loc(state)] for state in keys}
-    parts = {state: part for state, part in parts.items() if part.any()}
+        columns[_WORKING].append(brief(*working.loc[rest].mean(), share=True))
+    parts = {label: part for label, part in zip(words, drawn.T, strict=True) if part.any()}
+    keys = {state: key for state, key in _keys(frame.theme).items() if key.label in parts}
     mark = Key("working, in the baseline", frame.theme.quiet, marker="d")
-    legend = [keys[state] for state in parts] + [mark] * (earlier is not None)
+    legend = [*keys.values(), *[mark] * (earlier is not None)]
     scale = Scale(0, 1, "share of its ticks, from its order on", share=True)
     chart = Rows(frame, Heading(title, "", footnote, legend), names, columns, scale)
 
-    def working(table: pd.DataFrame) -> list[float]:
-        return [*table["ok"].reindex(shown), *[np.nan] * bool(rest)]
+    def by_row(values: pd.Series) -> list[float]:
+        return [*values.reindex(shown), *[np.nan] * bool(rest)]
 
     start = np.zeros(len(names))
-    for state, part in parts.items():
-        key = keys[state]
-        chart.bars(start + part, key.colour, state, starts=start, thickness=0.68, hatch=key.hatch)
-        start = start + part
-    chart.intervals(working(low), working(high))
+    for state, key in keys.items():
+        end = start + parts[key.label]
+        chart.bars(end, key.colour, state, starts=start, thickness=0.68, hatch=key.hatch)
+        start = end
+    chart.intervals(by_row(working["low"]), by_row(working["high"]))
     if earlier is not None:
-        chart.marks(working(earlier), mark, "baseline")
+        chart.marks(by_row(earlier.data[_WORKING]), mark, "baseline")
     return frame.ax
 
 
-def _wide(result: "EconomyResult", column: str) -> pd.DataFrame:
-    """By building and state. Every building has a row for every state, in one order."""
-    states = result.states
-    buildings, names = states["building"].unique(), states["state"].unique()
-    values = states[column].to_numpy().reshape(len(buildings), len(names))
-    return pd.DataFrame(values, buildings, names).reindex(
-        columns=[*dict.fromkeys([*_WELL, *names])]
-    )
+def _run_ticks(result: object, run: int = 0) -> Tidy:
+    played = inputs.economy_result(result)
+    return _ticks_by_state(played, _stretches(played.replay(run)))
 
 
-def _lost(shares: pd.DataFrame) -> pd.Series:
-    return shares.drop(columns=list(_WELL)).sum(axis=1)
+def _ticks_by_state(result: "EconomyResult", stretches: pd.DataFrame) -> Tidy:
+    ticks = stretches.groupby(["instance", "state"])["ticks"].sum().unstack(fill_value=0)
+    columns = {label: state for state, label in _LABELS.items() if state in ticks}
+    data = measures(ticks, columns, name=ticks.index.map(_instance_names(result, stretches)))
+    return Tidy("Each building's ticks in this run", data, score=_lost(data).sum(axis=1))
 
 
+@drawn_from(_run_ticks)
 def state_timeline(
     result: object, run: int = 0, *, ax: Axes | None = None, rows: int | None = None
 ) -> Axes:
@@ -118,16 +140,10 @@ def state_timeline(
     if replay.empty:
         return frame.say(Heading(title, "", footnote), "No building stood or was ordered.")
     keys, stretches = _keys(frame.theme), _stretches(replay)
-    troubled = stretches[~stretches["state"].isin(_WELL)]
-    ticks = troubled.groupby(["instance", "state"])["ticks"].sum().sort_values(ascending=False)
-    names = _instance_names(played, stretches)
-    lost = ticks.groupby("instance").sum().reindex(list(names), fill_value=0)
+    table = _ticks_by_state(played, stretches)
+    lost, names = table.scores, table.data["name"]
     shown, rest = worst_first(lost, row_limit(frame, rows, 24, 0.15))
-
-    remarks: dict[object, list[str]] = {instance: [] for instance in names}
-    for (instance, state), count in ticks.items():
-        remarks[instance].append(f"{keys[state].label} {count:,}")
-    columns = {"ticks lost": [", ".join(remarks[instance][:2]) for instance in shown]}
+    columns = {"ticks lost": list(map(_chief_losses, _lost(table.data.loc[shown]).to_numpy()))}
     stretches["row"] = stretches["instance"].map({id: row for row, id in enumerate(shown)})
     drawn = dict(iter(stretches.dropna(subset="row").groupby("state")))
     most = lost[rest].max()
@@ -144,6 +160,11 @@ def state_timeline(
         ys, rasterized = (part["row"] - half, part["row"] + half), len(part) > _MOST_VECTOR_SHAPES
         shapes.boxes(frame.ax, xs, ys, key.colour, state, rasterized=rasterized, **style)
     return frame.ax
+
+
+def _chief_losses(ticks: np.ndarray) -> str:
+    worst = np.argsort(-ticks, kind="stable")[:2]
+    return ", ".join(f"{_LOSSES[loss]} {ticks[loss]:,}" for loss in worst if ticks[loss])
 
 
 def _stretches(replay: pd.DataFrame) -> pd.DataFrame:

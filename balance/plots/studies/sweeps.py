@@ -7,19 +7,37 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.formatting import NO_VALUE, number
+from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import Frame, Heading, Key, axis_room
 from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.rows import MET, Scale
+from balance.plots.drawing.rows import Scale
 from balance.plots.drawing.theme import GREEN, ink_on
-from balance.plots.drawing.words import SMALL, shorten, width_of
+from balance.plots.drawing.words import MET, SMALL, shorten, width_of
+from balance.plots.tidy import Tidy, drawn_from
 from balance.studies.sweeps import Sweep
 from balance.targets import require_metrics
 
 _MOST_DOTS = 40
 
 
+def _points(study: object, metric: str | None = None) -> Tidy:
+    study = inputs.made_by(study, Sweep, "balance.sweep()")
+    metrics, naming = study.shown if metric is None else [metric], Naming(study.model)
+    require_metrics(metrics, study.metrics.names)
+    data = study.points[study.parameters].rename(columns=naming.setting).reset_index(drop=True)
+    for each in metrics:
+        rows, title = study.table[study.table["metric"] == each], naming.metric(each)
+        data[[title, f"{title}_low", f"{title}_high"]] = rows[["mean", "low", "high"]].to_numpy()
+    if study.targets:
+        data["targets met"] = study.points["targets_met"].to_numpy()
+    return Tidy(
+        "Every point", data, shares=[naming.metric(m) for m in metrics if study.is_share(m)]
+    )
+
+
+@drawn_from(_points)
 def sweep(study: object, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Curves with bands for one parameter, a heat map for two. Where all targets hold is marked.
 
@@ -46,9 +64,11 @@ def _curves(frame: Frame, study: Sweep, metrics: list[str]) -> Axes:
         current
     )
     legend += [Key("target", GREEN, line="--")] * any(name in study.targets for name in metrics)
-    heading = Heading(f"Sweep of {parameter}", study.verdict, inputs.study_footnote(study), legend)
-    lanes = [_lane(study, metric, grid) for metric, grid in grids.items()]
-    across = Scale(edges[0], edges[-1], parameter)
+    naming = Naming(study.model)
+    label = naming.setting(parameter)
+    heading = Heading(f"Sweep of {label}", study.verdict, inputs.study_footnote(study), legend)
+    lanes = [_lane(study, metric, naming.metric(metric), grid) for metric, grid in grids.items()]
+    across = Scale(edges[0], edges[-1], label)
     chart = Lanes(frame, heading, lanes, across, whole=bool((x == x.round()).all()))
 
     for lane, (metric, grid) in enumerate(grids.items()):
@@ -70,10 +90,10 @@ def _bounds(study: Sweep, metric: str) -> list[float]:
     return [bound for bound in (target.min, target.max) if bound is not None] if target else []
 
 
-def _lane(study: Sweep, metric: str, grid: pd.DataFrame) -> Lane:
+def _lane(study: Sweep, metric: str, title: str, grid: pd.DataFrame) -> Lane:
     share, target = study.is_share(metric), study.targets.get(metric)
     scale = Scale.around([*grid.to_numpy().ravel(), *_bounds(study, metric)], share=share)
-    return Lane(metric, scale, f"target: {target.describe(share=share)}" if target else "")
+    return Lane(title, scale, f"target: {target.describe(share=share)}" if target else "")
 
 
 def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
@@ -96,15 +116,19 @@ def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
     ]
     legend += [Key(f"{MET} every target met", theme.text, line="-")] * bool(met.any())
     names = [[number(value) for value in study.values[name]] for name in (upright, across)]
+    naming = Naming(study.model)
     heading = Heading(
-        f"{metric} over two parameters", study.verdict, inputs.study_footnote(study), legend
+        f"{naming.metric(metric)} over two parameters",
+        study.verdict,
+        inputs.study_footnote(study),
+        legend,
     )
     height = min(max(0.48 * len(mean), 1.0), 5.0)
     left = max(width_of(name, SMALL) for name in names[0]) + 0.1
     frame.arrange(heading, height, left=left, right=0.1, top=0.2, bottom=axis_room(across))
     ax.set(xlim=(0, mean.shape[1]), ylim=(0, mean.shape[0]))
     cell = frame.plot_width / mean.shape[1], frame.plot_height / mean.shape[0]
-    _scales(frame, names, cell, study.parameters, left)
+    _scales(frame, names, cell, list(map(naming.setting, study.parameters)), left)
 
     y, x = (places.ravel() for places in np.indices(mean.shape))
     colours = [colour(value) for value in mean.ravel()]

@@ -6,21 +6,40 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.formatting import counted, number
+from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.ranking import signed_text
 from balance.plots.drawing.rows import Rows, Scale, row_limit
 from balance.plots.drawing.theme import ORANGE
+from balance.plots.tidy import Cell, Tidy, drawn_from, signed_text
 from balance.studies.sensitivities import Sensitivity
 
+_TITLES = {"down": "lowered", "up": "raised"}
 _SHIFTS = {"down": -0.18, "up": 0.18}
 
 
-def tornado(study: object, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
-    """How far the metric moves when each parameter goes down and up, the widest swing first."""
+def _swings(study: object) -> Tidy:
     study = inputs.made_by(study, Sensitivity, "balance.sensitivity()")
-    frame, share = Frame(ax), study.is_share(study.metric)
-    title, footnote = f"What moves {study.metric}", inputs.study_footnote(study)
+    table, share, naming = study.table, study.is_share(study.metric), Naming(study.model)
+
+    def effect(side: str) -> Cell:
+        parts = [side, f"{side}_effect", f"{side}_low", f"{side}_high"]
+        return lambda name: _effect(*table.loc[name, parts], share=share)
+
+    data = pd.DataFrame({"name": table.index.map(naming.setting), "now": table["value"]})
+    for side, title in _TITLES.items():
+        parts = {"": "effect", "_low": "low", "_high": "high"}
+        data = data.assign(**{title + end: table[f"{side}_{part}"] for end, part in parts.items()})
+    words = {title: effect(side) for side, title in _TITLES.items()}
+    return Tidy("Every parameter tried", data.assign(parameter=table.index), words=words)
+
+
+@drawn_from(_swings)
+def tornado(study: Sensitivity, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
+    """How far the metric moves when each parameter goes down and up, the widest swing first."""
+    swings, frame, share = _swings(study), Frame(ax), study.is_share(study.metric)
+    title = f"What moves {Naming(study.model).metric(study.metric)}"
+    footnote = inputs.study_footnote(study)
     if not (study.table["swing"] > 0).any():
         return frame.say(Heading(title, "", footnote), study.verdict)
     limit = row_limit(frame, rows, 12, 0.25)
@@ -33,12 +52,13 @@ def tornado(study: object, *, ax: Axes | None = None, rows: int | None = None) -
         subtitle += (
             f" The swing of {counted(len(rest), 'other parameter')} is up to about {largest}."
         )
-    columns = {"now": [number(value) for value in table["value"]]}
-    columns |= {key.label: _effects(table, side, share) for side, key in keys.items()}
+    columns = {
+        each: list(map(swings.cell(each), table.index)) for each in ("now", *_TITLES.values())
+    }
     ends = table[[f"{side}_{part}" for side in keys for part in ("effect", "low", "high")]]
     scale = Scale.around(ends, "change, in points" if share else "change", share)
     heading = Heading(title, subtitle, footnote, list(keys.values()))
-    chart = Rows(frame, heading, list(table.index), columns, scale, 0.34)
+    chart = Rows(frame, heading, list(swings.data["name"][:limit]), columns, scale, 0.34)
     for side, key in keys.items():
         effects, shift = table[f"{side}_effect"], _SHIFTS[side]
         chart.bars(effects, key.colour, side, thickness=0.34, shift=shift, hatch=key.hatch)
@@ -46,9 +66,7 @@ def tornado(study: object, *, ax: Axes | None = None, rows: int | None = None) -
     return frame.ax
 
 
-def _effects(table: pd.DataFrame, side: str, share: bool) -> list[str]:
-    rows = table[[side, f"{side}_effect", f"{side}_low", f"{side}_high"]].to_numpy(float)
-    return [
+def _effect(value: float, effect: float, low: float, high: float, *, share: bool) -> str:
+    return (
         "" if math.isnan(value) else f"at {number(value)}: {signed_text(effect, low, high, share)}"
-        for value, effect, low, high in rows
-    ]
+    )

@@ -4,17 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex, to_rgb
 
 from balance import plots
-from balance.plots.drawing.theme import DARK_BACKGROUND
+from balance.plots.drawing.svg import dark_rules
 
 _INCHES = 7.8
 _PIXELS_A_POINT = 4 / 3
 _SIZE = re.compile(r'viewBox="0 0 ([\d.]+) ([\d.]+)"')
-_PAINT = re.compile(r'(fill|stroke)(: |=")(#[0-9a-f]{6})')
 
 
 class Page(NamedTuple):
@@ -33,7 +30,7 @@ class Page(NamedTuple):
             top += height
         body = "".join(parts)
         start = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.2f} {top:.2f}">'
-        return f"{start}{_dark_style(body)}{body}</svg>".encode()
+        return f"{start}<style>{dark_rules(body)}</style>{body}</svg>".encode()
 
 
 def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> Page:
@@ -44,20 +41,3 @@ def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> Page:
 def stacked(*pages: Page) -> Page:
     """The pictures of several pages on one."""
     return Page(tuple(picture for page in pages for picture in page.pictures))
-
-
-def _dark_style(svg: str) -> str:
-    """The kernel cannot know the theme, so the picture carries its colours for a dark one too."""
-    rules = []
-    for paint, joint, colour in dict.fromkeys(_PAINT.findall(svg)):
-        selector = f'[style*="{paint}: {colour}"]' if joint == ": " else f'[{paint}="{colour}"]'
-        rules.append(f"{selector}{{{paint}:{_darkened(colour)}!important}}")
-    return f"<style>@media (prefers-color-scheme: dark){{{''.join(rules)}}}</style>"
-
-
-def _darkened(colour: str) -> str:
-    """Greys and pale tints swap light for dark. A strong colour stays, or orange would be brown."""
-    channels, floor = np.array(to_rgb(colour)), np.array(to_rgb(DARK_BACKGROUND))
-    most, least = channels.max(), channels.min()
-    channels += (1 - most - least) * (1 - (most - least))
-    return to_hex(tuple(floor + channels * (1 - floor)))

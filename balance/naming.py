@@ -1,0 +1,50 @@
+"""The names of metrics, parameters and facts in the game's own words, for readers."""
+
+from collections import Counter
+from typing import Any
+
+from balance.model import Model
+
+
+class Naming:
+    """Words for one game, or for several versions of it."""
+
+    def __init__(self, *models: Model[Any]) -> None:
+        nodes = (node for model in models for node in model.graph().nodes(data=True))
+        # A step that only stands for a thing, as "build H2O" does, shares the thing's id.
+        things = {str(id): data["name"] for (_, id), data in reversed(list(nodes))}
+        uses = Counter(things.values())
+        self._things = {
+            id: name if uses[name] == 1 or name == id else f"{name} ({id})"
+            for id, name in things.items()
+        }
+        self._labels = {
+            name: parameter.label
+            for model in models
+            for name, parameter in model.parameter_specs.items()
+        }
+
+    def metric(self, metric: str) -> str:
+        """'Taverne: penurie rate' for `penurie_rate.B_TAVERNE`."""
+        column, _, subject = metric.partition(".")
+        measure = column.replace("_", " ")
+        thing, rest = self._split(subject)
+        names = ", ".join(filter(None, [thing, self._things.get(rest, rest)]))
+        return f"{names}: {measure}" if names else measure
+
+    def setting(self, name: str) -> str:
+        """A parameter, a fact of `model.facts()`, a target or a whole thing, as a change lists."""
+        if name.startswith("targets."):
+            return f"Target for {self.metric(name.removeprefix('targets.'))}"
+        if label := self._labels.get(name):
+            owner, colon, rest = label.partition(": ")
+            return f"{self._things.get(owner, owner)}{colon}{rest}"
+        thing, rest = self._split(name)
+        return ": ".join(filter(None, [thing, rest.replace("_", " ")]))
+
+    def _split(self, name: str) -> tuple[str, str]:
+        """The thing whose id, dots and all, is the longest start of `name`; and the rest."""
+        id = name
+        while id and id not in self._things:
+            id = id.rpartition(".")[0]
+        return (self._things[id], name[len(id) + 1 :]) if id else ("", name)
