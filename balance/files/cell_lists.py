@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from balance import limits
 from balance.files.text_edit import Span
-from balance.files.tree import Node, Tree
+from balance.files.tree import Node, Tree, composed
 
 NOTHING = frozenset({"", "-", "–", "—", "/", "none", "n/a", "aucun", "aucune", "rien", "无", "0"})
 
 _LONGEST_ITEM = 300
-_NUMBER = r"[-−+]?(?:\d{1,3}(?:[ \u202f'’]\d{3})+(?!\d)|\d+)(?:[.,]\d+)*(?:\s?[%％])?|\.\d+"
+_NUMBER = r"[-−+]?(?:\d{1,3}(?:[ \xa0\u202f'’]\d{3})+(?!\d)|\d+)(?:[.,]\d+)*(?:\s?[%％])?|\.\d+"
 _TIMES = r"[x×*✕＊]"
 # A plus that ends a name, as in "Na+ + Cl-", is part of it.
 _SEPARATOR = re.compile(r"[;；，、|\r\n,＋]|(?<=\s)[+&](?=\s)|\+(?=\s*[^\s+,;])")
@@ -55,7 +55,9 @@ def cell_items(cell: Node) -> list[Item]:
     text = cell.text()
     if text.strip().casefold() in NOTHING:
         return []
-    return [_item(cell, text, span) for span in _pieces(cell, text)]
+    text = cell.value if isinstance(cell.value, str) else text  # to write back letter for letter
+    items = (_item(cell, text, span) for span in _pieces(cell, text))
+    return [item._replace(name=composed(item.name)) for item in items]
 
 
 def cell_names(cell: Node) -> list[str]:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, time
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -116,7 +116,7 @@ class Unreadable:
     fix: str = ""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     """A value in its tree. The value of a field that is absent is `None`."""
 
@@ -143,6 +143,8 @@ class Node:
     def child(self, step: str | int) -> "Node":
         """A field or an item, whether or not it is there."""
         value: Any = self.value
+        if type(value) is dict:
+            return Node(self.tree, (*self.steps, step), value.get(step))
         if isinstance(value, Unreadable):
             return self  # and so is all that it may hold
         home = value if isinstance(value, Reference) else self
@@ -165,29 +167,25 @@ class Node:
 
     def field(self, *names: str) -> "Node":
         """The first of these fields that is there, in any letter case; else the first, absent."""
+        written = _spellings(tuple(self.value) if isinstance(self.value, dict) else ())
         for name in names:
-            spellings = self._spellings.get(name.casefold(), ())
+            spellings = written.get(name.casefold(), ())
             if len(spellings) > 1:
                 raise self.error(f"the field {name!r} is given twice", "Keep one of them.")
             if spellings:
                 return self.child(spellings[0])
         return self.child(names[0])
 
-    @cached_property
-    def _spellings(self) -> dict[str, list[str]]:
-        spellings: dict[str, list[str]] = {}
-        for name, _ in self.value.items() if isinstance(self.value, dict) else ():
-            spellings.setdefault(str(name).strip().casefold(), []).append(name)
-        return spellings
-
     def text(self) -> str:
         """The value as a name or a sentence; nothing if it is absent."""
         value = self._read()
+        if type(value) is str:
+            return composed(value)
         if isinstance(value, Reference):
             return value.name
         if isinstance(value, dict | list):
             raise self.error(f"should be a name, not {self._kind()}")
-        return as_text(value)
+        return composed(as_text(value))
 
     def number(self, *, percent: bool = False) -> float:
         """The value as a finite number. With `percent`, `10%` is 0.1."""
@@ -231,6 +229,15 @@ class Node:
         return "true or false" if isinstance(self.value, bool) else f"{as_text(self.value)!r:.60}"
 
 
+@lru_cache(maxsize=1024)
+def _spellings(names: tuple[str, ...]) -> dict[str, list[str]]:
+    """The names of an object's fields, by their lower-case form. Most objects have the same."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(str(name).strip().casefold(), []).append(name)
+    return spellings
+
+
 def as_text(value: Any) -> str:
     """A value as it shows. Spreadsheets and pandas hold the id 7 as 7.0."""
     if isinstance(value, Typed):
@@ -238,6 +245,13 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value)
+
+
+def composed(text: str) -> str:
+    """Text as it is typed on any keyboard: macOS may store é as two signs, and the web has NBSP."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def plain(values: Any) -> Any:

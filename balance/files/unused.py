@@ -28,9 +28,10 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
         used.add(pattern)
         if isinstance(node.value, dict | list) and (home.tree, home.steps) not in visited:
             visited.add((home.tree, home.steps))
-            for child in node.children():
-                step = child.steps[-1]
-                visit(child, (*pattern, step) if isinstance(step, str) else pattern)
+            is_object = isinstance(node.value, dict)
+            for step, value in node.value.items() if is_object else enumerate(node.value):
+                if type(value) is not str or any(map(str.isdigit, value[:40])):
+                    visit(node.child(step), (*pattern, step) if is_object else pattern)
 
     trees = []
     for record in records:

@@ -48,7 +48,9 @@ class YamlTree(Document):
             mark = getattr(error, "problem_mark", None)
             cause = getattr(error, "problem", None) or getattr(error, "reason", error)
             place = f"line {mark.line + 1}" if mark else ""
-            raise DataError(f"is not valid YAML ({cause})", file=path, place=place) from None
+            is_tab = mark and self._text[mark.index :].startswith("\t")
+            cause, fix = f"is not valid YAML ({cause})", "Indent with spaces." if is_tab else ""
+            raise DataError(cause, file=path, place=place, fix=fix) from None
         self.is_list_of_records = len(documents) != 1
         self.root = documents if self.is_list_of_records else documents[0]
         if self._origins:

@@ -35,11 +35,9 @@ class Quantity(NamedTuple):
 
 def amount(node: Node, factor: float = 1.0, *, share: bool = False) -> Quantity:
     """What stands in `node`, times `factor`. A `share` may be a percentage."""
-    slot = Slot(_bare(node, _MARKED), factor)
-    if share and _is_percentage(node):
-        slot = Slot(node)
     if not node.present:
-        return Quantity(None, slot)
+        return Quantity(None, Slot(node, factor))
+    slot = Slot(node) if share and _is_percentage(node) else Slot(_bare(node, _MARKED), factor)
     value = slot.read(slot.node.number(percent=share))
     if not 0 <= value <= limits.AMOUNT:
         bound = "0 or more" if value < 0 else f"less than or equal to {limits.AMOUNT:,}"

@@ -1,14 +1,13 @@
 """A sheet as rows of cells, before anything is known of its header."""
 
 import re
-import unicodedata
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from balance.files.tree import as_text, plain
+from balance.files.tree import as_text, composed, plain
 
 Cell = tuple[int, int]
 """A row and a column, counted from 0."""
@@ -71,8 +70,5 @@ def frame_sheet(frame: pd.DataFrame, name: str = "DataFrame") -> Sheet:
 
 def text(cell: Any) -> str:
     """A cell as it shows."""
-    shown = cell if type(cell) is str else as_text(cell)
-    if not shown.isascii():
-        shown = unicodedata.normalize("NFC", shown).replace("\N{NO-BREAK SPACE}", " ")
-    shown = shown.strip()
+    shown = composed(cell if type(cell) is str else as_text(cell)).strip()
     return _FORMULA_GUARD.sub("", shown) if shown.startswith("'") else shown

@@ -19,7 +19,7 @@ TYPE = re.compile(r"(u?int\d*|long|float|double|number|str(ing)?|text|bool(ean)?
 
 _NOTES = re.compile(r"note|comment|descr|remar|备注|描述|说明", re.IGNORECASE)
 _ROWS_OF_TITLES = 4
-_EMPTY = ("", "-", "–", "—")
+_EMPTY = ("", "-", "–", "—", "n/a", "N/A")
 
 
 class Table(Tree):
@@ -279,7 +279,7 @@ def _says_more_of_titles(sheet: Sheet, row: int, later: Sequence[int]) -> bool:
     numeric = {
         column for each in later for column, cell in enumerate(sheet.rows[each]) if is_number(cell)
     }
-    worded = [column for column in numeric if re.match(r"[^\W\d]", cells.get(column, ""))]
+    worded = [column for column in numeric if re.fullmatch(r"[^\d–—-]+", cells.get(column, ""))]
     return len(worded) >= 2 and len(worded) == len(numeric & cells.keys())
 
 

@@ -1,13 +1,14 @@
 """Tables that need no mapping: with a row for each effect, or for each building or recipe."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from balance.economy.formats.assembly import Draft, assemble
-from balance.economy.formats.found import Reading, passed_over
+from balance.economy.formats.found import Found, Reading, passed_over
 from balance.economy.formats.sheets import long, wide
 from balance.errors import DataError, Faults
 from balance.files.folders import head
@@ -60,8 +61,26 @@ def _read(sheets: Sequence[Sheet], *, expected: bool) -> Reading:
     if not all(sheet.hidden for sheet in drafts):
         findings += _without_hidden(drafts)
     reading = assemble([draft for each in drafts.values() for draft in each], "table")
-    reading.findings += findings
+    reading.findings += [*findings, *_twins(reading)]
     return reading
+
+
+def _twins(reading: Reading) -> Iterator[Finding]:
+    """An id is typed again in each of its rows, so a slip there makes a second building."""
+    firsts: dict[str, Found] = {}
+    for found in reading.found:
+        name = found.building.id
+        spelling = unicodedata.normalize("NFKC", name).casefold().strip(". ")
+        if (first := firsts.setdefault(spelling, found)) is not found:
+            yield Finding(
+                "warning",
+                "similar-ids",
+                name,
+                f"{first.building.id!r} and {name!r} are read as two buildings.",
+                found.building.file,
+                reason=f"Their ids are written differently, in {first.place} and {found.place}.",
+                fix="If they are one building, spell it one way.",
+            )
 
 
 def _is_ours(sheet: Sheet, *, expected: bool) -> bool:

@@ -208,10 +208,8 @@ def _recipe(record: Node, above: str) -> str:
 def _part(record: Node, recipe: str) -> Part:
     part = Part(recipe, cycle_time=record.child("cycle_time"))
     if record.value.keys() & _OF_AN_EFFECT:
-        with Faults() as faults:
-            for name in (name for name in REQUIRED[1:] if name not in record.value):
-                with faults.caught():
-                    raise record.child(name).error("is missing")
+        for name in (name for name in REQUIRED[1:] if name not in record.value):
+            raise record.child(name).error("is missing")
         operation = read_operation(record.child("operation"))
         amount = quantities.amount(record.child("amount"), share=operation == "boost")
         chance = quantities.chance(record.child("probability"))
