@@ -44,9 +44,13 @@ class JsonPath:
     def names(self) -> list[str]:
         """The names of fields that it mentions, in filters too."""
         selectors = (each for segment in self._segments for each in segment.selectors)
-        filtered = re.findall(r"""@(?:\.(\w+)|\[['"](.*?)['"]\])""", self.text)
         named = [each.name for each in selectors if isinstance(each, NameSelector)]
-        return [*named, *map("".join, filtered)]
+        return [*named, *self.compared]
+
+    @property
+    def compared(self) -> list[str]:
+        """The names of fields that its filters look at."""
+        return list(map("".join, re.findall(r"""@(?:\.(\w+)|\[['"](.*?)['"]\])""", self.text)))
 
     def find(self, start: Node) -> list[Node]:
         """Every match. A singular path gives one node, even if its value is absent."""

@@ -12,7 +12,14 @@ from balance.errors import DataError, Faults, suggest
 from balance.files.folders import natural_order
 from balance.files.globs import MAPPING_FILE, Globs
 from balance.files.opening import Opener, memory_tree
-from balance.files.reading import Settings, file_beside, read_bytes, read_settings, read_text
+from balance.files.reading import (
+    Settings,
+    file_beside,
+    read_bytes,
+    read_settings,
+    read_text,
+    refuse_deep_nesting,
+)
 from balance.files.settings import origin_of
 from balance.files.text_edit import splice
 from balance.files.tree import Node, Tree
@@ -93,6 +100,7 @@ class FileMapping:
 
     def __init__(self, settings: Settings, source: Any, kinds: Sequence[str]) -> None:
         written, self.name = read_settings(settings, "the mapping")
+        refuse_deep_nesting(written, self.name)
         origin = origin_of(settings)
         self.file, self.source = origin.path if origin else None, source
         self.values: list[Value] = []

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from balance.files.tables.table import Table, is_number
 from balance.files.tree import Node, Reference, Steps, Tree
 
-Pattern = tuple[str, ...]
-"""The names that lead to a value from its record, without the positions in lists."""
+Pattern = tuple[Any, ...]
+"""The kind of a record, and the names that lead to a value in it, without positions in lists."""
 
 # As in `5 s`, `+2 Wood, 1 Stone` and `Wood x2`, but not in a sentence.
 _AMOUNT = re.compile(r"[-+$€]?\d[\d.,]* ?[^\W\d]*( ?[,;+/].*)?|\w+( x|[×*:] ?)\d[\d.]*([,;，].*)?")
@@ -21,7 +22,7 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
 
     def visit(node: Node, pattern: Pattern) -> None:
         home = node.value if isinstance(node.value, Reference) else node
-        if home.steps not in home.tree.used and pattern:
+        if home.steps not in home.tree.used and len(pattern) > 1:
             if pattern not in unused and _holds_number(node.value):
                 unused[pattern] = node.tree.file
             return
@@ -36,7 +37,8 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
     trees = []
     for record in records:
         trees.append(record.tree)
-        visit(record, ())
+        kind = record.tree if isinstance(record.tree, Table) else record.steps[:-1]
+        visit(record, (kind,))
     for table in dict.fromkeys(tree for tree in trees if isinstance(tree, Table)):
         unused |= {(name,): table.file for name in table.untitled_numbers()}
     return {pattern[-1]: file for pattern, file in unused.items() if pattern not in used}

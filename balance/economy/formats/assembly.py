@@ -90,7 +90,7 @@ def assemble(drafts: Iterable[Draft], format: str) -> Reading:
         by_tree.setdefault(draft.record.tree, []).append(draft.record)
     limits.refuse_above(limits.BUILDINGS, len(by_id), "buildings")
     unit = _finest_unit(draft for group in by_id.values() for draft in group)
-    reading = Reading()
+    reading = Reading(time_units={unit: next(iter(by_tree)).file} if unit else {})
     with Faults() as faults:
         for group in by_id.values():
             with faults.caught():

@@ -9,6 +9,7 @@ from pathlib import Path
 from balance.economy.formats.catalogue import read_catalogue
 from balance.economy.formats.changes import Changes, no_place, refused
 from balance.economy.formats.found import Number, Reading
+from balance.economy.formats.origin import Origin
 from balance.economy.formats.records import as_effect_record, as_facility_record
 from balance.economy.formats.sheets.long import as_long_table
 from balance.economy.spec import Building, Catalogue, millionths
@@ -27,7 +28,7 @@ def export_catalogue(catalogue: Catalogue, folder: Path) -> None:
     The source's files keep their relative paths, and differ only in the changed numbers.
     Buildings that the source lacks go in new files, named so as to load last.
     """
-    origin = catalogue.origin
+    origin: Origin | None = catalogue.origin
     source, mapping = origin.read_again() if origin else (Reading(), None)
     writes, faults = Changes(source).plan(catalogue.buildings.values())
     known = source.ids

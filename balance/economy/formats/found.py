@@ -38,6 +38,7 @@ class Reading:
     findings: list[Finding] = field(default_factory=list)
     needed: set[Path] = field(default_factory=set)
     unused: dict[str, str] = field(default_factory=dict)  # fields with numbers, and a file of each
+    time_units: dict[float, str] = field(default_factory=dict)  # in seconds, and a file of each
 
     @property
     def ids(self) -> set[str]:
@@ -51,6 +52,7 @@ class Reading:
         self.found += other.found
         self.findings += other.findings
         self.needed |= other.needed
+        self.time_units |= other.time_units
         self.unused = other.unused | self.unused
 
 

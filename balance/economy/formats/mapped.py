@@ -53,9 +53,9 @@ def read_mapped(
             with faults.caught():
                 mapping.require_matches()
     reading = assemble(drafts, "table")
-    reading.unused = {
-        name: file for name, file in reading.unused.items() if name not in mapping.titles
-    }
+    for path in (path for value in mapping.values for path in value.paths):
+        for name in path.example.compared:
+            reading.unused.pop(name, None)
     reading.needed, reading.findings = mapping.needed, list(_not_looked_up(mapping))
     return reading
 
@@ -137,6 +137,9 @@ class _RecipeRule:
         part.speed = _factor(self.rule["speed"], scope)
         if building and scope.outer and not self.rule["speed"]:
             part.speed = _factor(building.rule["speed"], scope.outer)
+        if building and scope.outer and not (part.cycle_time and part.cycle_time.present):
+            time = building.rule["cycle_time"].node(scope.outer)
+            part.cycle_time = time if time and time.present else part.cycle_time
         for effect in self._effects:
             part.lines += effect.lines(scope)
         if (

@@ -66,6 +66,10 @@ def read_source(
     )
     if not reading.found:
         _explain_nothing(source, files, encoding)
+    if len(reading.time_units) > 1:
+        first, other, *_ = reading.time_units.values()
+        cause = f"counts time in another unit than {first}"
+        raise DataError(cause, file=other, fix="Use one unit, or put both tables in one workbook.")
     root = root_of(source)
     order = {file: natural_order(relative_name(Path(file), root)) for file in reading.files}
     reading.found.sort(key=lambda found: order[found.building.file])

@@ -1,13 +1,16 @@
 import random
 import shutil
 import tomllib
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import balance
+from balance.cli import lab
+from balance.cli.commands import app
 from balance.errors import DataError
 from tests.economy.formats.samples import changed_lines, lines, write
 
@@ -377,3 +380,29 @@ def test_unknown_horizons(outside, tmp_path):
     assert changed_lines(source, copy) == [
         ("        - [RES.TREES, -2]", "        - [RES.TREES, -3]")
     ]
+
+
+def test_a_field_that_one_rule_forgets_is_named_though_another_reads_it():
+    first, second = mapping(each="$.a[?@.tier > 0]", cycle_time="$.time"), mapping(each="$.b[*]")
+    data = {"a": [{**FARM, "tier": 1}], "b": [{**FARM, "id": "mine"}]}
+    settings = {"buildings": first["buildings"] + second["buildings"]}
+    (finding,) = balance.load_economy(data, mapping=settings).catalogue.findings
+    assert (finding.code, finding.subject) == ("unused-numbers", "time")
+
+
+def test_a_recipe_without_a_time_takes_that_of_its_building():
+    recipes = [{"each": "$.lines.*", "id": "~", "cycle_time": "$.time", "effects": [MAKES]}]
+    data = {**FARM, "lines": {"a": {"makes": {"x": 1}}, "b": {"makes": {"x": 1}, "time": 5}}}
+    game = balance.load_economy(data, mapping=mapping(cycle_time="$.time", recipes=recipes))
+    assert game.catalogue.buildings["farm"].cycle_times == {"": 2, "a": 2, "b": 5}
+
+
+def test_the_option_of_the_commands(tmp_path):
+    shape = SHAPES / "tables-by-resource"
+    source = shutil.copy(shape / "game.json", tmp_path)
+    option = ["--mapping", str(shape / "mapping.toml")]
+    assert CliRunner().invoke(app, ["check", source, "--runs", "1", *option]).exit_code == 0
+    assert CliRunner().invoke(app, ["check", source]).exit_code != 0
+    with chdir(tmp_path):
+        notebook = lab.copy_notebooks(source, shape / "mapping.toml").read_text(encoding="utf-8")
+    assert "load(SOURCE, mapping=MAPPING)" in notebook

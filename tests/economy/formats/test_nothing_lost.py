@@ -221,3 +221,8 @@ def test_an_id_that_is_typed_in_two_ways_is_named(tmp_path):
 def test_an_accent_is_one_letter_however_it_is_stored():
     catalogue = read_catalogue(building("B", effect(cible="ble\N{COMBINING ACUTE ACCENT}")))
     assert catalogue.keys == ("blé",)
+
+
+def test_files_with_different_units_of_time(tmp_path):
+    files = {f"{unit}.csv": f"Building,Output,Time ({unit})\n{unit},x,2" for unit in ("s", "min")}
+    assert "another unit" in refusal(write(tmp_path, files))
