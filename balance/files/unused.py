@@ -29,8 +29,8 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
         used.add(pattern)
         if isinstance(node.value, dict | list) and (home.tree, home.steps) not in visited:
             visited.add((home.tree, home.steps))
-            is_object = isinstance(node.value, dict)
-            for step, value in node.value.items() if is_object else enumerate(node.value):
+            is_object = isinstance(inner := node.value, dict)
+            for step, value in inner.items() if isinstance(inner, dict) else enumerate(inner):
                 if type(value) is not str or any(map(str.isdigit, value[:40])):
                     visit(node.child(step), (*pattern, step) if is_object else pattern)
 

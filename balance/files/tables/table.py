@@ -263,7 +263,9 @@ def _data_rows(sheet: Sheet, header: int) -> Iterator[int]:
         is_comment = label.startswith(("#", "//")) and not label.endswith(("!", "?", "/A"))
         if is_comment and not any(map(is_number, others)):
             continue
-        if not (TOTAL.fullmatch(label.casefold().rstrip(":： ")) and all(map(is_number, others))):
+        sums = (cell for cell in sheet.rows[row] if text(cell) not in ("", label))
+        is_total = TOTAL.fullmatch(label.casefold().rstrip(":： "))
+        if not (is_total and all(is_number(cell) or isinstance(cell, Unreadable) for cell in sums)):
             yield row
 
 

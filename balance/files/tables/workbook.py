@@ -59,6 +59,8 @@ class Worksheet(Sheet):
 
     def edit(self, original: bytes, values: Mapping[Cell, Any], decimal_mark: str) -> bytes:
         edited = io.BytesIO()
+        sheets = {member: name for name, member in _members(original).items()}
+        outdated = {each for cell in values for each in self.formulas.followers((self.name, *cell))}
         with ZipFile(io.BytesIO(original)) as source, ZipFile(edited, "w") as target:
             for member in source.infolist():
                 content = source.read(member)
@@ -73,6 +75,10 @@ class Worksheet(Sheet):
                     content = xml.encode()
                 elif member.filename.endswith("workbook.xml"):
                     content = _asking_to_recalculate(content.decode()).encode()
+                if stale := {
+                    _name(each[1:]) for each in outdated if each[0] == sheets.get(member.filename)
+                }:
+                    content = _without_saved_values(content.decode(), stale).encode()
                 target.writestr(member, content)
         return edited.getvalue()
 
@@ -101,9 +107,7 @@ class Worksheet(Sheet):
 
         row = re.search(_ROW.format(number=cell[0] + 1), xml, re.DOTALL)
         prefix = row[1] if row else ""
-        element = re.compile(
-            rf'<{prefix}c\b([^>]*?\br="([A-Z]+)\d+"[^>]*?)(?:/>|>(.*?)</{prefix}c>)', re.S
-        )
+        element = re.compile(_CELL.format(prefix=prefix), re.DOTALL)
         cells = list(element.finditer(xml, *row.span(2))) if row else []
         if not cells:
             place, fix = f"sheet {self.name!r}, cell {_name(cell)}", f"Type {value} there yourself."
@@ -249,6 +253,19 @@ def _element(prefix: str, attributes: str, value: Any, is_formula: bool) -> str:
     # The workbook lists its formula cells elsewhere, so `=4` stays a formula.
     return tag(
         "c", "".join(tag(name, digits(value)) for name in "fv"[not is_formula :]), attributes
+    )
+
+
+def _without_saved_values(xml: str, cells: set[str]) -> str:
+    """LibreOffice does not recalculate when asked to, but computes a formula that has no value."""
+
+    def emptied(cell: re.Match[str]) -> str:
+        if cell[2] not in cells:
+            return cell[0]
+        return re.sub(r'\st="(str|b|e)"|<((?:\w+:)?)v>[^<]*</\2v>', "", cell[0])
+
+    return re.sub(
+        r'<((?:\w+:)?)c\b[^>]*?\br="(\w+)"[^>]*?(?:/>|>.*?</\1c>)', emptied, xml, flags=re.S
     )
 
 

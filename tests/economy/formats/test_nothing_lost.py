@@ -142,6 +142,7 @@ def test_a_changed_workbook_asks_to_be_recalculated(tmp_path):
         ("A", "3 ore", 2, "x"),
         ("Total", None, "=SUM(C2)", None),
     ]
+    assert load_workbook(copy / "t.xlsx", data_only=True).active["C3"].value is None
     for file, count in ((path, 0), (copy / "t.xlsx", 1)):
         assert ZipFile(file).read("xl/workbook.xml").count(b'fullCalcOnLoad="1"') == count
 

@@ -32,6 +32,8 @@ def notes(catalogue):
         "Building,Input 1,Input 2,Amount 1,Amount 2,Output,Period,Price (coin)\n"
         "mill,,log,,2,plank x4,5,25",
         "Building,Input,,Output,,Cycle,Cost,\nmill,log,2,plank,4,5,coin,25",
+        "Building,Resource In,Rate In,Resource Out,Rate Out,Cycle,Cost in coin\n"
+        "mill,log,2,plank,4,5,25",
         "Building,log in,plank out,cycle_time,cost_coin\nmill,2,4,5,25",
         "Building,Consumes (log),plank production,Cycle time,Cost (coin)\nmill,-2,4,5,25",
         "id,prod_item,prod_count,ingredients,craft_time,cost\nmill,plank,4,log: 2,5,coin=25",
@@ -173,6 +175,13 @@ def test_a_title_with_two_readings_is_named(sheet):
         *(("two-readings", title) for title in ("Cost", "Income", "Time")),
         ("unused-numbers", "Power and Effect"),
     }
+
+
+def test_a_resource_may_be_called_like_a_title(sheet):
+    text = "Building,Cost (materials),Research output,Stone,Production cost\nlab,1,2,3,4 gold\n"
+    catalogue = read_catalogue(sheet(text))
+    assert catalogue.keys == ("materials", "Research", "gold")
+    assert notes(catalogue) == [("two-readings", "Production cost"), ("unused-numbers", "Stone")]
 
 
 def test_a_requirement_that_is_no_building(sheet):

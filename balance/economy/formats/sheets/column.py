@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import Any
 
-from balance.economy.formats.sheets.titles import read_title
+from balance.economy.formats.sheets.titles import nearly, read_title
 from balance.errors import DataError
 from balance.files.cell_lists import NOTHING
 from balance.files.jsonpath import path_to
@@ -49,6 +49,11 @@ class Column:
     @cached_property
     def lists_amounts(self) -> bool:
         return any(type(cell) is str and _LISTED_AMOUNT.search(cell) for cell in self.cells)
+
+    @property
+    def meant(self) -> str:
+        """The usual title that it may be a slip for."""
+        return nearly(self.title.text, is_numeric=self.is_numeric)
 
     def error(self, cause: str, fix: str = "") -> DataError:
         return self._table.top.error(f"the column {self.title.text!r} {cause}", fix)

@@ -6,7 +6,6 @@ from typing import Any
 from balance.economy.formats.assembly import BUILDING_FIELDS
 from balance.economy.formats.sheets.column import Column
 from balance.economy.formats.sheets.effects import Group, effect_groups, effect_rules
-from balance.economy.formats.sheets.titles import nearly
 from balance.economy.spec import RECIPE_OPERATIONS
 from balance.files.tables import Table
 from balance.files.tree import as_text
@@ -58,7 +57,9 @@ class Columns:
                 raise column.error(f"means the same as {other!r}", "Rename one of them.")
             elif field:
                 self.fields.setdefault(field, column)
-            elif not column.title.role and column.cells and (meant := nearly(column.title.text)):
+            elif column.title.may_be_input and column.cells:
+                column.note("the price of the building", "paid in each cycle", "Build cost")
+            elif not column.title.role and column.cells and (meant := column.meant):
                 raise column.error("is not known", f"Did you mean {meant!r}? If not, rename it.")
         self._check_growth_and_limit()
 

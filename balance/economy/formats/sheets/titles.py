@@ -41,7 +41,8 @@ FIELD_TITLES = _meanings(
         "upgrade_target": """upgradetarget upgradeto upgradesto upgradesinto upgrade nextlevel
             amelioration ameliorationvers niveausuivant 升级目标 升级 升级为 升级到 下一级""",
         "requires_operator": "requiresoperator needsoperator operateurrequis 需要操作员",
-        "operators": """operators workers worker workersneeded workersrequired requiredworkers
+        "operators": """operators workers worker workersneeded
+            maxworkers workersrequired requiredworkers
             staff crew workforce employees jobs operateurs ouvriers travailleurs employes
             maindœuvre maindoeuvre personnel 工人 工人数 工人数量 所需工人 人手 劳动力 员工
             操作员""",
@@ -84,7 +85,7 @@ _WORDS = _meanings(
         # What is computed from the rules, or is a rule of another kind.
         "other": """total value sell selling sale sum net ratio avg average max min level lvl
             bonus upgrade multiplier mult factor time slots slot icon desc description note
-            notes efficiency unit unlock research repair refund profit valeur vente moyen
+            notes efficiency unit unlock repair refund profit valeur vente moyen
             niveau temps 总 价值 售价 出售 升级 等级 时间 效率""",
     }
 )
@@ -112,6 +113,7 @@ class Title:
     number: str = ""  # as in `Input 2`
     resource: str = ""
     period: str = ""  # as in `Output per min`
+    may_be_input: bool = False  # as `Production cost` may
 
 
 @lru_cache(maxsize=4096)
@@ -133,7 +135,8 @@ def read_title(text: str) -> Title:
     for inside in _BRACKETS.findall(title) if not resource else ():
         more, _, name = _parts(inside)
         meanings += [each for each in more if each in ("quantity", "chance")]
-        resource = resource or (inside.strip() if name else "")
+        is_resource = name or {*more} & {*_ROLES, "other"} or folded(inside) == "goods"
+        resource = resource or (inside.strip() if is_resource else "")
     if "other" in meanings or "per" in meanings:
         return Title(text)
     role = next((role for role in _ROLES if role in meanings), "")
@@ -144,14 +147,19 @@ def read_title(text: str) -> Title:
     kind = next((kind for kind in ("chance", "quantity", "item") if kind in meanings), "")
     if resource and not role:
         return Title(text)
-    return Title(text, "", role, kind, number, resource, period)
+    is_running_cost = (
+        role == "cost" and bool({"add", "sup"} & {*meanings}) and "build" not in meanings
+    )
+    return Title(text, "", role, kind, number, resource, period, is_running_cost)
 
 
-def nearly(title: str) -> str:
-    """The usual title of which this one seems a misspelling, if any."""
+def nearly(title: str, *, is_numeric: bool) -> str:
+    """The usual title of which this one seems a misspelling, if any. `Stone` is no `Store`."""
     word = re.sub(r"\d", "", plain_title(title))
     known = [each for each, meaning in _WORDS.items() if meaning in _ROLES and len(each) > 4]
-    near = get_close_matches(word, [*known, "cycletime", "buildtime"], n=1, cutoff=0.8)
+    near = get_close_matches(
+        word, ["cycletime", "buildtime"] if is_numeric else known, n=1, cutoff=0.8
+    )
     return near[0] if near and abs(len(word) - len(near[0])) <= 1 and word != near[0] else ""
 
 
@@ -171,8 +179,10 @@ def _parts(title: str) -> tuple[list[str], str, str]:
             numbers.append(token)
         elif known := _word(folded(token[0])):
             # In `Cost in wood`, `in` is no input.
-            meanings += known if token[0].casefold() != "in" or not meanings else ()
-        elif token[0] not in "%/":
+            meanings += known if token[0].casefold() != "in" or not {*meanings} & {*_ROLES} else ()
+        elif token[0] == "/":
+            meanings.append("per")
+        elif token[0] != "%":
             rest.append(token)
     if not rest:
         return meanings, numbers[0][0] if numbers else "", ""
