@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from balance.findings import Finding
+
+if TYPE_CHECKING:
+    from balance.economy.formats.origin import Origin
 
 Operation = Literal["check", "sup", "add", "keep", "cost", "upkeep", "boost"]
 OPERATIONS: tuple[Operation, ...] = get_args(Operation)
@@ -100,7 +103,7 @@ class Catalogue:
     buildings: Mapping[str, Building]
     source: Path | None = field(default=None, compare=False)
     findings: tuple[Finding, ...] = field(default=(), compare=False)  # noticed while reading
-    origin: Any = field(default=None, compare=False, repr=False)  # the readers' way back to it
+    origin: "Origin | None" = field(default=None, compare=False, repr=False)  # to write back
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
