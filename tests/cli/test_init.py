@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 import balance
 
@@ -108,6 +109,28 @@ def test_unknown_horizons(run, outside, tmp_path):
         {"RES.BOARDS": 1},
     )
     assert set(buildings["BUILDINGS.FARM"].cycle_times.values()) == {1}
+    for path in game.rglob("*.yaml"):
+        record = yaml.safe_load(path.read_text())
+        parts = (
+            part
+            for each in record.get("components") or ()
+            if isinstance(each, dict)
+            for part in each.values()
+        )
+        lines = [
+            line for part in parts for line in (part or {}).get("productionlines", {}).values()
+        ]
+        flows = [
+            pair
+            for line in lines
+            for side in ("consumes", "produces")
+            for pair in line.get(side) or ()
+        ]
+        effects = (each for each in buildings[record["id"]].effects if each.operation != "cost")
+        signed = [
+            [each.key, each.amount * (1 if each.operation == "add" else -1)] for each in effects
+        ]
+        assert sorted(signed) == sorted(pair for pair in flows if pair[1])
     changed = economy.replace({"BUILDINGS.LUMBERJACK.BOARDS.sup.RES.TREES": 3})
     file = Path("buildings", "lumberjackcamp.yaml")
     wanted = (game / file).read_text().replace("[RES.TREES, -2]", "[RES.TREES, -3]")

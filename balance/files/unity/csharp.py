@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import tree_sitter_c_sharp
@@ -271,6 +271,7 @@ def declared_name(saved_as: str) -> str:
     return backing[1] if backing else saved_as
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """A field's name without the prefix and letter case of a coding style."""
     return declared_name(name).removeprefix("m_").lstrip("_").casefold()

@@ -95,10 +95,9 @@ def _in_struct(struct: Shape, record: Shape, around: str | None, depth: int) -> 
         operation = words.operation(name)
         if shape.kind == "number":
             yield from _named_by_field(shape, record, operation, around)
-            continue
-        found = list(_in_field(shape, record, operation or around))
-        yield from found
-        if depth and _is_struct(shape, operation) and not any(each.operation for each in found):
+        elif found := list(_in_field(shape, record, operation or around)):
+            yield from found
+        elif depth and _is_struct(shape, operation):
             yield from _in_struct(shape, record, operation or around, depth - 1)
 
 
@@ -283,7 +282,8 @@ def _table(holder: Shape, row: Shape, record: Shape, operation: str | None) -> I
 
 
 def _mostly_operations(names: Sequence[str]) -> bool:
-    return sum(bool(words.operation(name)) for name in names) > len(names) / 2
+    telling = (words.operation(name) or words.is_a_bare_rate(name) for name in names)
+    return sum(map(bool, telling)) > len(names) / 2
 
 
 def _pair(holder: Shape, row: Shape, record: Shape, operation: str | None) -> Iterator[Amounts]:

@@ -112,6 +112,7 @@ OTHER_RECORDS = Meaning(
 )
 
 
+@lru_cache(maxsize=8192)
 def operation(name: str) -> str | None:
     """What a field of this name does with the amounts that it holds, if its name tells."""
     first, last = words(name)[:1], words(name)[-1:]
