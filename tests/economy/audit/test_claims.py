@@ -127,9 +127,25 @@ def game_without_a_mine(seed):
     return game.with_scenario(ticks=40, supplied=others, start={"ore": 20}, capacity={"ore": 15})
 
 
+@cache
+def dear_game(seed):
+    """Each price is in ore alone, and close to what the colony starts with, makes or stores."""
+    game, dice = random_game(seed), random.Random(seed)
+    buildings = {}
+    for name, building in game.catalogue.buildings.items():
+        kept = [replace(e, amount=0) if e.operation == "cost" else e for e in building.effects]
+        price = Effect("cost", "ore", dice.randint(8, 30))
+        buildings[name] = replace(building, effects=(*kept, price))
+    game = Economy(Catalogue("dear", buildings), game.scenario)
+    capacity = {"ore": dice.choice([15, 1000])}
+    return game.with_scenario(supplied=[], start={"ore": 15}, capacity=capacity)
+
+
 CLAIMS = {
     "order never affordable": (r"The order for .* never be paid", never_affordable, any_game),
     "upgrade never affordable": (r"The upgrade to .* never be paid", never_affordable, any_game),
+    "price above the storage": (r"never be paid.* holds [1-9]", never_affordable, dear_game),
+    "price above the yield": (r"never be paid.* yields [1-9]", never_affordable, dear_game),
     "never produced": (
         r"never passes (?P<most>[\d.]+), so (?P<who>.*) can never start",
         never_produced,
