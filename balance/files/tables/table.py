@@ -282,7 +282,9 @@ def _says_more_of_titles(sheet: Sheet, row: int, later: Sequence[int]) -> bool:
         column for each in later for column, cell in enumerate(sheet.rows[each]) if is_number(cell)
     }
     worded = [column for column in numeric if re.fullmatch(r"[^\d–—-]+", cells.get(column, ""))]
-    return len(worded) >= 2 and len(worded) == len(numeric & cells.keys())
+    # One word among numbers is a slip, unless the row holds nothing else.
+    is_enough = len(worded) >= 2 or len(worded) == len(cells)
+    return is_enough and len(worded) == len(numeric & cells.keys())
 
 
 def _lists_types(cells: Sequence[Any]) -> bool:

@@ -229,3 +229,8 @@ def test_a_data_frame_with_empty_cells():
         ("b", "sup", "x", 2),
         ("b", "add", "y", 1),
     ]
+
+
+def test_a_lone_unit_and_a_chance_before_its_output(sheet):
+    catalogue = read_catalogue(sheet("Chance,Building,Output,Cost (gold)\n,,,$\n0.5,a,x,1"))
+    assert [effect.probability for effect in catalogue.buildings["a"].effects] == [0.5, 1]

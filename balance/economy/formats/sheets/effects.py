@@ -49,6 +49,10 @@ def effect_groups(columns: Sequence[Column]) -> list[Group]:
             _add_names(column, groups, early, columns)
             early = None
     _add_item_column(columns, groups, early)
+    outputs = [group for group in groups if group.role == "add"]
+    chances = [column for column in columns if column.title.kind == "chance"]
+    if len(outputs) == len(chances) == 1 and chances[0].title.role in ("", "add"):
+        outputs[0].chance = chances[0]  # wherever it stands
     return groups
 
 
@@ -82,9 +86,6 @@ def _attach(column: Column, groups: list[Group]) -> bool:
     # What seems a resource may be a unit, as in `Input qty (kg)`.
     is_bare = not title.number and (not title.role or f"({title.resource})" in title.text)
     beside = [group for group in free if group is groups[-1] and is_bare]
-    outputs = [group for group in groups if group.role == "add"]
-    if part == "chance" and is_bare and len(outputs) == 1:
-        beside = outputs
     if fitting := beside or (same if title.role or title.number else []):
         setattr(fitting[-1], part, column)
     elif title.role and part == "quantity" and not _is_derived(column, groups):
