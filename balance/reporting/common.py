@@ -104,6 +104,7 @@ def _names_add_something(table: pd.DataFrame) -> bool:
 def _by_gravity(played: pd.DataFrame, audited: pd.DataFrame) -> pd.DataFrame:
     """Broken data first, as it spoils all else; then what play showed; then the audit's rest."""
     broken = audited["severity"] == "error"
+    played = played[~played["code"].isin(audited["code"])]  # both may say that nothing happens
     ordered = pd.concat([audited[broken], played, audited[~broken]], ignore_index=True)
     return ordered.sort_values("severity", key=lambda level: level == "info", kind="stable")
 

@@ -132,7 +132,7 @@ def _by_root(evidence: Evidence, symptoms: Iterable[Symptom]) -> list[_Problem]:
 
 
 def _root(evidence: Evidence, root: Link) -> tuple[str, str]:
-    """Equal for roots that one change would mend."""
+    """Equal for roots that one change would fix."""
     if root.cause is Cause.UNSTAFFED:
         return root.cause, ""
     if root.cause is Cause.LOOP:

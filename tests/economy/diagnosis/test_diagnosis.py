@@ -106,6 +106,11 @@ def test_a_colony_in_which_nothing_flows_has_a_problem():
         assert played(game).verdict == "1 problem found in play."
 
 
+def test_its_report_says_so_once(tmp_path):
+    page = balance.report(played(economy(building("HUT"))), tmp_path / "hut.html")
+    assert page.read_text("utf-8").count("Nothing is ever made or used") == 1
+
+
 def test_to_wait_for_room_is_a_problem_only_if_nothing_makes_room():
     tap, settings = (
         building("TAP", add={"beer": 30}),
