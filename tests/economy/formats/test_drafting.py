@@ -250,6 +250,13 @@ def test_unity_buildings_that_list_recipe_assets(tmp_path):
     assert buildings["Mine"].amounts("cost") == {"gold": 5}
 
 
+def test_an_input_that_cannot_be_read_makes_the_draft_unsure(tmp_path):
+    hidden = "serializationData:\n  SerializationNodes:\n  - Name: inputs\n    Entry: 7\n"
+    files = {f"{name}.asset": asset(name, f"{hidden}oreCost: 2\noreOutput: 3") for name in "AB"}
+    (objection,) = draft_mapping(write(tmp_path, files)).objections
+    assert objection.startswith("inputs is left out: it is kept in serializationData")
+
+
 def test_the_outpost_is_drafted_as_it_loads():
     def meaning(catalogue):
         parts = ("name", "category", "build_time", "upgrade_target", "operators")

@@ -180,10 +180,6 @@ def _notes(candidate: Candidate) -> Iterator[str]:
     if all(name.lstrip("-").isdecimal() for name in candidate.names()):
         why = "the C# of their enum is not here" if candidate.group.is_unity else "the data does"
         yield f"Check: the resources go by their numbers, as {why}."
-    for each in (each for process in candidate.processes for each in own_fields(process)):
-        unreadable = (one.value for one in each.samples if isinstance(one.value, Unreadable))
-        if (value := next(unreadable, None)) and words.operation(each.name):
-            yield f"Check: {each.name} is left out, as it {value.cause}."
     used = {shape for process in candidate.processes for shape in process.used}
     if unused := dict.fromkeys(_unused(candidate.own.shape, used)):
         yield f"Numbers left out: {listing(unused, 30)}."
@@ -211,6 +207,11 @@ def _objections(chosen: Sequence[Candidate]) -> Iterator[str]:
             and not (each.own.shape.parent or each.group.is_unity)
         ):
             yield "Files with no ingredients would be made from nothing: leave them out of `files`."
+    processes = (process for each in chosen for process in each.processes)
+    for field in (field for process in processes for field in own_fields(process)):
+        unreadable = (each.value for each in field.samples if isinstance(each.value, Unreadable))
+        if (value := next(unreadable, None)) and words.operation(field.name):
+            yield f"{field.name} is left out: it {value.cause}."
     if chosen[0].is_of_another_kind:
         yield "By their name, these records are neither buildings nor recipes."
     if not any(each.names("add", "flow") for each in chosen):

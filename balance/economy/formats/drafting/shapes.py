@@ -76,8 +76,8 @@ class Shape:
     def kind(self) -> str:
         """What nearly all the values are: number, text, reference, object or list; or mixed."""
         kinds = Counter(kind_of(each.value) for each in self.samples if each.value not in ([], {}))
-        if kinds.keys() == {"text", "number"} and kinds["text"] > kinds["number"]:
-            return "text"
+        if kinds.keys() == {"text", "number"}:  # names with some digits, or numbers with a slip
+            return "text" if kinds["text"] > kinds["number"] else "number"
         kind, count = kinds.most_common(1)[0] if kinds else ("", 0)
         return kind if count >= MOSTLY * kinds.total() else "mixed"
 

@@ -70,7 +70,7 @@ def find_facilities(
                 with faults.caught():
                     assets.tree(path)
         for path in _cut_short(found, paths):
-            fix = "Restore it, or save it again from Unity."
+            fix = "Restore it, or save it again from Unity, which ends a file with a line break."
             faults.add("is empty or cut short", file=path, fix=fix)
     return found
 
@@ -150,7 +150,7 @@ def _cut_short(found: Sequence[Facility], paths: Sequence[Path]) -> Iterator[Pat
     for path in paths:
         if last := last_in_file.get(path):
             lacking = len(last.fields) < most_fields.get(last.script, 0)
-            if lacking and not read_bytes(path).rstrip(b"\0").endswith(b"\n"):
+            if lacking and not read_bytes(path).rstrip(b"\0").endswith((b"\n", b"\r")):
                 yield path
         elif path.parent in folders and _is_a_stump(head(path), scripts):
             yield path
