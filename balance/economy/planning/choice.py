@@ -10,6 +10,7 @@ from balance.economy.planning.program import Floats, Program
 from balance.economy.planning.requests import Request
 from balance.economy.planning.ways import Way, Ways
 from balance.economy.rules.recipes import Amounts
+from balance.errors import DataError
 
 
 class Choice:
@@ -80,7 +81,10 @@ class Choice:
         aim = self._costs[0] @ best * (1 + SAME)
 
         def as_good(barred: Collection[str]) -> Floats | None:
-            found = self._solve(barred)
+            try:
+                found = self._solve(barred)
+            except DataError:
+                return None  # Doing without takes amounts past all measure.
             return found if found is not None and self._costs[0] @ found <= aim else None
 
         if (found := as_good(keys)) is not None:

@@ -1,6 +1,7 @@
 """What a unit of each key takes, and the recipes that are never the best way to make anything."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import networkx as nx
@@ -20,6 +21,8 @@ from balance.economy.rules.units import highest
 BUILDING_TICKS = "building_ticks"
 # A gain below this share is the rounding of the data.
 _NEGLIGIBLE = 1e-4
+# Ways judged x ways in the data: a second or two. A larger book is judged from its top.
+_MOST_PAIRS = 150_000
 
 
 def unit_costs(rules: Rules, keys: Iterable[str] | None, request: Request) -> pd.DataFrame:
@@ -61,19 +64,24 @@ def outdone(rules: Rules) -> Iterator[Outdone]:
     ways = Ways.in_data(rules)
     only_makers = _only_makers(ways, rules.setup.supplied)
     targets = {each.data.upgrade_target for each in rules.blueprints.values()}
-    for way in ways.all:
+
+    def is_judged(way: Way) -> bool:
         blueprint = way.unit.blueprint
         has_uses = blueprint.stores or blueprint.boosts or blueprint.data.upgrade_target
         contested = way.gives and all(len(ways.makers[key]) > 1 for key in way.gives)
-        if contested and not has_uses and way.building not in targets:
-            materials, time, suppliers = _traced(way, only_makers)
-            rivals = Ways(
-                each
-                for each in ways.leading_to(way.gives, materials).all
-                if each in suppliers or (each.building not in targets and _can_stand_in(each, way))
-            )
-            if rivals.from_scratch(materials).issuperset(way.gives):
-                yield from _cheaper(way, rivals.all, {**materials, BUILDING_TICKS: time})
+        return bool(contested and not has_uses and way.building not in targets)
+
+    for way in islice(filter(is_judged, ways.all), _MOST_PAIRS // max(len(ways.all), 1)):
+        materials, time, suppliers = _traced(way, only_makers)
+        if not materials.keys().isdisjoint(way.gives):
+            continue  # It unpacks what another has packed.
+        rivals = Ways(
+            each
+            for each in ways.leading_to(way.gives, materials).all
+            if each in suppliers or (each.building not in targets and _can_stand_in(each, way))
+        )
+        if rivals.from_scratch(materials).issuperset(way.gives):
+            yield from _cheaper(way, rivals.all, {**materials, BUILDING_TICKS: time})
 
 
 def _only_makers(ways: Ways, supplied: Container[str]) -> dict[str, Way]:

@@ -40,7 +40,10 @@ class Program:
         self._demand = np.array([demand.get(name, 0.0) for name in names]) * rows
 
     def cheapest(self, costs: Sequence[Floats], usable: Mask) -> Floats | None:
-        """The least by the first of `costs`, among those by the next, and so on; None if none."""
+        """The least by the first of `costs`, among those by the next, and so on; None if none.
+
+        Raises a `DataError` if no answer passes the exact check.
+        """
         matrix, units = self._matrix[:, usable], self._units[usable]
         scaled = [_centred(cost[usable] * units) for cost in costs if cost[usable].any()]
         found = np.zeros(len(units))

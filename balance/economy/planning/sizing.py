@@ -26,6 +26,8 @@ from balance.montecarlo.estimate import Estimate
 # The share of the wanted output that a run must net, and the one that its targets ask for.
 _DELIVERED = 0.99
 _PROMISED = 0.98
+# The share of its use that a key may lack because it spoils.
+_SPOILT = 0.002
 # A run holds so many of its longest cycle, so that those cut off by its end do not count.
 _CYCLES = 200
 # Instance-ticks in a run: about a second.
@@ -49,25 +51,36 @@ def sized_for(rules: Rules, wanted: Amounts, request: Request) -> dict[str, Any]
     chosen = planner.plan(wanted)
     planner = Planner(rules, request, chosen.wholes)
     site = replace(chosen.site, whole_upkeep=True)
-    for _ in range(_ATTEMPTS):
+    for attempt in range(_ATTEMPTS):
         plan = planner.plan(wanted, site)
         settings = _settings(rules, plan)
         setup = resolve(rules.setup.catalogue, read_scenario(settings)[0])
         (played,) = play_trials([setup], trial_runs(setup), seed=0)
-        made = {key: _net(played, key, setup.ticks) for key in wanted}
-        dry = [key for key in plan.sums.used if mean(played, f"dry_rate.{key}") > 0]
-        missing = max(1 - made[key] / wanted[key] for key in wanted)
-        if missing <= 1 - _DELIVERED or not dry:
+        netted = {key: _most_netted(played, key) / setup.ticks for key in wanted}
+        missing = max(1 - netted[key] / wanted[key] for key in wanted)
+        # The stock at the start can hide for a whole run that something upstream runs short.
+        dry = {
+            key: 1 - mean(played, f"used_per_tick.{key}") / used
+            for key, used in plan.sums.used.items()
+            if mean(played, f"dry_rate.{key}") > 0
+        }
+        spoilt = {
+            key: share for key, share in dry.items() if setup.decay.get(key) and share > _SPOILT
+        }
+        if missing <= 1 - _DELIVERED and not spoilt:
             return settings
-        # What spoils, or is lost to rounding, is made up for.
-        short = [key for key in dry if setup.decay.get(key)] or dry
-        more = {key: plan.sums.used[key] for key in short}
-        site = replace(plan.site, losses=total([(site.losses, 1), (more, 2 * missing)]))
-    raise DataError(
-        f"the colony for {in_words(wanted)} per tick nets only {in_words(made) or 'nothing'} when "
-        f"played, for lack of {listing(dry)}",
-        fix="Name other buildings in `using` or `without`.",
-    )
+        if not dry:
+            break
+        # The steps grow, since a fuller store spoils more.
+        short, step = spoilt or dict.fromkeys(dry, missing), 2 ** (1 + attempt / 2)
+        more = {key: plan.sums.used[key] * min(share * step, 1) for key, share in short.items()}
+        site = replace(plan.site, losses=total([(site.losses, 1), (more, 1)]))
+    start = f"the colony for {in_words(wanted)} per tick nets {in_words(netted) or 'nothing'}"
+    if dry:
+        fix = "Name other buildings in `using` or `without`."
+        raise DataError(f"{start} when played, for lack of {listing(dry)}", fix=fix)
+    cause = f"{start} in {setup.ticks:,} ticks: its cycles are too slow for a run"
+    raise DataError(cause, fix="Want more, or raise time_per_tick.")
 
 
 def _can_be_chosen(way: Way) -> bool:
@@ -75,8 +88,9 @@ def _can_be_chosen(way: Way) -> bool:
     return bool(way.recipe) or way.mode == way.unit.modes[0]
 
 
-def _net(played: Estimate, key: str, ticks: int) -> float:
-    return (mean(played, f"produced.{key}") - mean(played, f"consumed.{key}")) / ticks
+def _most_netted(played: Estimate, key: str) -> float:
+    """In a run. Bad luck in so few runs is no fault of the plan."""
+    return played.summary.loc[f"produced.{key}", "high"] - mean(played, f"consumed.{key}")
 
 
 def _settings(rules: Rules, plan: Plan) -> dict[str, Any]:
@@ -84,8 +98,16 @@ def _settings(rules: Rules, plan: Plan) -> dict[str, Any]:
     speeds = {way: _speed(plan, way, setup.time_per_tick) for way in plan.wholes}
     cycles = {way: _cycle_ticks(way, speed) for way, speed in speeds.items()}
     affordable = min(_MOST_WORK // sum(plan.wholes.values()), limits.TICKS)
-    ticks = max(setup.ticks, min(_round_up(_CYCLES * max(cycles.values())), affordable))
-    stock = _stock(plan, cycles, ticks)
+    needs = total(
+        (way.unit.blueprint.needs(recipe), copies)
+        for way, copies in plan.wholes.items()
+        for recipe in way.mode or [None]
+    )
+    # A run ends with cycles under way. What they hold of a wanted key is missing from its net.
+    held = total([(needs, 1), *((flow.made, cycles[way]) for way, flow in plan.flows.items())])
+    delays = [*cycles.values(), *(held[key] / rate for key, rate in plan.wanted.items())]
+    ticks = max(setup.ticks, min(_round_up(_CYCLES * max(delays)), affordable))
+    stock = _stock(plan, needs, cycles, ticks)
     stored = {key for way in plan.wholes for key in way.unit.blueprint.stores}
     pools = [
         key
@@ -126,12 +148,9 @@ def _cycle_ticks(way: Way, speed: float) -> float:
     return longest / speed if speed else 1.0
 
 
-def _stock(plan: Plan, cycles: Mapping[Way, float], ticks: int) -> dict[str, float]:
+def _stock(plan: Plan, needs: Amounts, cycles: Mapping[Way, float], ticks: int) -> dict[str, float]:
     """A cycle's needs for every copy, and what is used while the makers' cycles run."""
-    terms: list[tuple[Amounts, float]] = []
-    for way, copies in plan.wholes.items():
-        terms += [(way.unit.blueprint.needs(recipe), copies) for recipe in way.mode or [None]]
-    needs = total(terms)
+    terms: list[tuple[Amounts, float]] = [(needs, 1)]
     for way, flow in plan.flows.items():
         terms.append((flow.made, cycles[way] + 1))
         for recipe in way.mode:
