@@ -23,7 +23,7 @@ TRUTH_RUNS = 300_000
 def generated(seed: int) -> tuple[Economy, Economy]:
     """A short chain with one or two kinds of rare luck, and the same with one number changed."""
     draw = random.Random(seed)
-    rows = [("b0", "add", "k0", draw.randint(3, 6))]
+    rows: list[tuple[Any, ...]] = [("b0", "add", "k0", draw.randint(3, 6), None)]
     for step in (1, 2):
         rows += [
             (f"b{step}", "sup", f"k{step - 1}", draw.randint(2, 5)),
@@ -32,10 +32,12 @@ def generated(seed: int) -> tuple[Economy, Economy]:
     builds: list[dict[str, Any]] = [{"id": f"b{step}"} for step in range(3)]
     builds[0]["output_spread"] = draw.choice([0, 0, 0.2])
     events = []
-    for kind in draw.sample(["gift", "loss", "damage", "breakdown"], draw.randint(1, 2)):
+    for kind in draw.sample(["gift", "loss", "damage", "breakdown", "find"], draw.randint(1, 2)):
         in_a_run, step = 10 ** draw.uniform(-3.3, -1), draw.randrange(3)
         if kind == "breakdown":
             builds[step] |= {"breakdown": in_a_run / 20, "repair_ticks": draw.choice([3, "never"])}
+        elif kind == "find":
+            rows.append((f"b{step}", "add", f"k{step}", draw.randint(5, 50), in_a_run / 20))
         elif kind == "damage":
             events.append({"every": 5, "probability": in_a_run / 4, "damage": [f"b{step}"]})
         else:
@@ -43,14 +45,14 @@ def generated(seed: int) -> tuple[Economy, Economy]:
             when = {"tick": {"min": 1, "max": 20}, "probability": in_a_run}
             events.append(when | {"add": {f"k{step}": amount}})
     scenario = {"ticks": 20, "capacity": {"k0": 30}, "build": builds, "event": events}
-    table = pd.DataFrame(rows, columns=["building", "operation", "key", "amount"])
+    table = pd.DataFrame(rows, columns=["building", "operation", "key", "amount", "probability"])
     economy = balance.load_economy(table, scenario)
     name = draw.choice(["b0.add.k0", "b1.add.k1", "b2.sup.k1", "capacity.k0"])
     return economy, economy.replace({name: economy.parameters[name] + 1})
 
 
 def covered(game: int, runs: int, seeds: int) -> Iterator[tuple[str, pd.Series]]:
-    """By metric that chance moves, the share of seeds whose interval holds the truth."""
+    """By metric, the share of seeds whose interval holds the truth."""
     before, after = (each.prepare(detail=False) for each in generated(game))
     for kind, simulation in (("mean", before), ("difference", PairedSimulation(before, after))):
         read = differences if kind == "difference" else lambda estimate: estimate.summary

@@ -40,3 +40,15 @@ def test_an_unknown_metric_suggests_the_nearest():
     summary = pd.DataFrame(0.0, ["rounds"], ["mean", "low", "high"])
     with pytest.raises(DataError, match="Did you mean 'rounds'"):
         judge(read_targets({"round": {"max": 1}}), summary)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [
+        ((0.04, 0.0312, 0.0496), "4.00 % (3.12–4.96 %)"),
+        ((0.05004, 0.05004, 0.05004), "5.004 %"),
+        ((0.2, 0.15, 0.25), "20 % (15–25 %)"),
+    ],
+)
+def test_no_figure_is_rounded_onto_the_bound(numbers, text):
+    assert read_targets({"x": {"max": 0.05}})["x"].measured(*numbers, share=True) == text

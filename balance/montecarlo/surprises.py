@@ -95,8 +95,10 @@ class _Probe:
         return (rare[first : first + size] for first in range(0, len(rare), size))
 
     def _shifts(self, samples: Floats) -> Floats:
-        """By run and metric."""
-        return np.einsum("sm,srm->rm", self._gradient, samples)
+        """By run and metric. Terms that cancel leave nothing, not their rounding."""
+        terms = self._gradient[:, None] * samples
+        shifts = terms.sum(axis=0)
+        return np.where(np.abs(shifts) > _ROUNDING * np.abs(terms).sum(axis=0), shifts, 0.0)
 
     def _sided(self, shifts: Floats) -> Floats:
         """The falls, then the rises."""

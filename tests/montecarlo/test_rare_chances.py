@@ -8,6 +8,7 @@ import balance
 from balance.montecarlo.paired import PairedSimulation, differences
 from balance.montecarlo.runner import play
 from tests.economy.analysis.sketch import building, economy
+from tests.economy.planning.factories import maker
 
 CASES = Path(__file__).parents[1] / "cases" / "faults"
 SEEDS = 60
@@ -36,7 +37,13 @@ def drought():
     return economy(user, ticks=10, start={"sand": {"min": 1, "max": 1001}})
 
 
+def centrifuge(amount=1):
+    """Beside the mine, two cycles in a run that each pay with a chance of 0.7 %."""
+    return economy(MINE, maker("spinner", add={"gold": (amount, 0.007)}, time=5), ticks=10)
+
+
 MEANS = {
+    "chance output": (centrifuge, "produced.gold", 10.014),
     "windfall": (lambda: windfall(0.001), "produced.gold", 10.5),
     "windfall in noise": (lambda: windfall(0.002, 20, output_spread=0.5), "produced.gold", 10.04),
     "a gift that seldom fails": (lambda: windfall(0.998), "produced.gold", 509),
@@ -45,6 +52,7 @@ MEANS = {
     "the end of a range": (drought, "produced.gold", 10 - 45 / 1000),
 }
 DIFFERENCES = {
+    "larger chance output": (lambda: (centrifuge(), centrifuge(3)), 0.028),
     "larger windfall": (lambda: (windfall(0.002), windfall(0.002, 600)), 0.2),
     "likelier windfall": (lambda: (windfall(0.3), windfall(0.302)), 1.0),
     "new windfall": (lambda: (windfall(0), windfall(0.002)), 1.0),

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 from balance import DataError
@@ -55,3 +56,14 @@ def test_bad_arguments_are_explained():
         sensitivity(shop_model(), "outptu")
     with pytest.raises(DataError, match="step must be"):
         sensitivity(shop_model(), "output", step=10)
+
+
+def test_a_significant_row_shows_the_side_that_is_significant():
+    def lopsided(values, luck):
+        """Up is a small sure gain. Down is a huge one in the first two runs."""
+        first = np.arange(luck.first, luck.first + luck.count) < 2
+        return {"y": luck("y") + (values["a"] > 1) * 0.1 + (values["a"] < 1) * 500 * first}
+
+    row = sensitivity(Toy(lopsided, {"a": real(1.0)}), "y", runs=100).table.iloc[0]
+    assert row["down_effect"] > row["up_effect"]
+    assert row["significant"] and row["low"] > 0

@@ -8,6 +8,7 @@ from balance import limits
 from balance.economy.names import in_words
 from balance.economy.planning.choice import Choice
 from balance.economy.planning.plans import Plan, Site
+from balance.economy.planning.raw import interchangeable, really_made
 from balance.economy.planning.requests import Request
 from balance.economy.planning.ways import Way, Ways
 from balance.economy.rules import Rules
@@ -26,11 +27,14 @@ class Planner:
         self._in_data = Ways.in_data(rules)
         self._ways = Ways(filter(request.allows, self._in_data.all if ways is None else ways))
         stand_alone = request.using is not None and not request.supplied
-        self._made = _made_by(self._ways if stand_alone else self._in_data)
+        self._free = request.free | (
+            interchangeable(self._in_data) if request.using is None else set()
+        )
+        self._made = really_made(self._ways if stand_alone else self._in_data, self._free)
 
     def is_raw(self, key: str) -> bool:
         """Whether the key comes from outside: it is supplied, or nothing makes it."""
-        return key in self._request.free or key not in self._made
+        return key in self._free or key not in self._made
 
     def plan(self, wanted: Amounts, site: Site = _BARE, *, most: bool = False) -> Plan:
         """As `best`, with the boosts and the upkeep of the copies that it takes."""
@@ -51,7 +55,7 @@ class Planner:
         As a last resort, the keys `also` come from outside, although something makes them.
         """
         request, also = self._request, set(also)
-        free, named = request.free - wanted.keys(), {*request.limits, *request.minimize}
+        free, named = self._free - wanted.keys(), {*request.limits, *request.minimize}
         ways = self._ways.leading_to([*wanted, *site.fixed_needs.keys() - free], free)
         taken = [*site.fixed_needs, *(key for way in ways.all for key in way.takes)]
         outside = [
@@ -105,7 +109,8 @@ class Planner:
             return [key for key in plan.inputs if key in keys] if plan else []
 
         keys = {key for key in self._rules.setup.catalogue.keys if not self.is_raw(key)}
-        if missing := lacking({*keys, *wanted} - _made_by(self._ways)):
+        made = {key for way in self._ways.all for key in way.rates.made}
+        if missing := lacking({*keys, *wanted} - made):
             makers = [way.label for key in missing for way in self._in_data.makers.get(key, ())]
             if not makers:
                 cause = f"{start}: no building makes {listing(missing)}"
@@ -119,8 +124,3 @@ class Planner:
         loop = lacking(keys - wanted.keys()) or wanted
         cause = f"{start}: making {listing(loop)} uses up at least as much as it gives"
         return DataError(cause, fix="List the raw materials in `supplied`, or raise an output.")
-
-
-def _made_by(ways: Ways) -> set[str]:
-    """An input that partly comes back beside a product is not made."""
-    return {key for way in ways.all for key in way.gives or way.rates.made}

@@ -100,6 +100,23 @@ def test_what_nothing_makes_is_used_only_if_no_plan_can_do_without(mines):
     assert "RECYCLE" in game.ratios({"plate": 1}, supplied="reactor").index
 
 
+def test_unpacking_and_what_comes_back_are_no_source():
+    game = economy(
+        building("PACK", sup={"oil": 2, "can": 2}, add={"canned": 2}),
+        building("UNPACK", sup={"canned": 1}, add={"oil": 1, "can": 1}),
+        building("WASH", sup={"oil": 1, "rain": 4}, add={"slurry": 1}),
+        building("DRY", sup={"slurry": 1}, add={"wax": 1, "rain": 1}),
+    )
+    assert game.ratios({"wax": 1}).attrs["inputs"] == {"oil": 1, "rain": 3}
+
+
+def test_a_loop_that_lives_on_one_input_is_still_a_source():
+    steps = [("grain", "cow"), ("cow", "dung"), ("dung", "soil"), ("soil", "grain")]
+    farms = [building(made, sup={used: 1, "rain": 9}, add={made: 2}) for used, made in steps]
+    game = economy(*farms, building("BAKE", sup={"grain": 1}, add={"bread": 1}))
+    assert list(game.ratios({"bread": 1}).attrs["inputs"]) == ["rain"]
+
+
 def test_weights_and_limits_choose_the_recipes():
     game, wanted = case("least-crude"), {"gas": 100}
     assert game.ratios(wanted).attrs["inputs"] == pytest.approx({"crude": 2000 / 9})
@@ -139,8 +156,10 @@ def test_limits_that_bind_nothing_are_refused():
         case("least-crude").most("gas", {"water": 5})
 
 
-def test_satisfactory(outside):
+@pytest.mark.parametrize("listed", [True, False])
+def test_satisfactory(outside, listed):
     game, raw, alternates = satisfactory(outside)
+    raw = raw if listed else []
     plates = game.ratios({"iron-plate": 20}, supplied=raw, without=alternates)
     assert plates["count"].to_dict() == {"iron-ingot": 1, "iron-plate": 1}
     assert plates.attrs["inputs"] == {"iron-ore": 30}

@@ -1,0 +1,60 @@
+"""Raw materials that the data seems to make.
+
+A recipe book seldom lists its mines and wells. It does list recipes that give ore or water, but
+only from ore or water, and a plan must not take those for the source.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from math import isclose
+
+import networkx as nx
+
+from balance.economy.planning.ways import Way, Ways
+
+
+def interchangeable(ways: Ways) -> set[str]:
+    """The keys that one agent turns into one another, by more routes than a single loop has."""
+    by_agent: dict[str, nx.DiGraph] = defaultdict(nx.DiGraph)
+    for way in ways.all:
+        if len(way.takes) == 2 and len(way.gives) == 1:
+            for agent, source in (tuple(way.takes), tuple(way.takes)[::-1]):
+                by_agent[agent].add_edge(source, *way.gives)
+    found: set[str] = set()
+    for graph in by_agent.values():
+        for keys in nx.strongly_connected_components(graph):
+            if graph.subgraph(keys).number_of_edges() > len(keys) > 3:
+                found |= keys
+    return found
+
+
+def really_made(ways: Ways, given: Iterable[str]) -> set[str]:
+    """The keys that these ways are a source of.
+
+    Unpacking is no source. Nor is a by-product that only comes back from its own use.
+    """
+    unpacking = set(_unpacking(ways))
+    sources = Ways(way for way in ways.all if way not in unpacking)
+    made = {key for way in sources.all for key in way.gives or way.rates.made}
+    raw = {*given, *(key for way in ways.all for key in way.rates.used if key not in made)}
+    had = sources.from_scratch(raw)
+    main = {next(iter(way.gives)) for way in sources.all if way.gives}
+
+    def only_comes_back(key: str) -> bool:
+        seeded = sources.from_scratch({*had, key})
+        return any(seeded.issuperset(way.rates.used) for way in sources.makers[key])
+
+    return made - set(filter(only_comes_back, sources.makers.keys() - main - had))
+
+
+def _unpacking(ways: Ways) -> Iterator[Way]:
+    """The ways that split one thing into just what another way made it of."""
+    for way in ways.all:
+        if len(way.takes) == 1 and len(way.gives) > 1:
+            ((packed, count),) = way.takes.items()
+            for packer in ways.makers.get(packed, ()):
+                times = count / packer.gives[packed]
+                if packer.takes.keys() == way.gives.keys() and all(
+                    isclose(times * amount, way.gives[key]) for key, amount in packer.takes.items()
+                ):
+                    yield way
