@@ -103,7 +103,7 @@ def _only_makers(ways: Ways, supplied: Container[str]) -> dict[str, Way]:
 
 def _traced(way: Way, only_makers: Mapping[str, Way]) -> tuple[dict[str, float], float, set[Way]]:
     """What a tick of it takes, traced back as far as there is only one way to make a thing."""
-    materials, time, passed = dict(way.takes), 1.0, set()
+    materials, time, passed = dict(way.takes), 1.0, set[Way]()
     while makers := {key: only_makers[key] for key in materials if key in only_makers}:
         counts = {maker: materials.pop(key) / maker.gives[key] for key, maker in makers.items()}
         materials = total([(materials, 1), *((maker.takes, n) for maker, n in counts.items())])
