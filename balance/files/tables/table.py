@@ -271,7 +271,8 @@ def _data_rows(sheet: Sheet, header: int) -> Iterator[int]:
 
 def _says_more_of_titles(sheet: Sheet, row: int, later: Sequence[int]) -> bool:
     """Whether a row under the header holds types, units or translations."""
-    cells = {column: text(cell) for column, cell in enumerate(sheet.rows[row]) if text(cell)}
+    texts = enumerate(map(text, sheet.rows[row]))
+    cells = {column: cell for column, cell in texts if cell not in _EMPTY}
     if any(is_number(cell) or isinstance(cell, Unreadable) for cell in sheet.rows[row]):
         return False
     if _lists_types(sheet.rows[row]) or (later and _lists_types(sheet.rows[later[0]])):

@@ -232,5 +232,5 @@ def test_a_data_frame_with_empty_cells():
 
 
 def test_a_lone_unit_and_a_chance_before_its_output(sheet):
-    catalogue = read_catalogue(sheet("Chance,Building,Output,Cost (gold)\n,,,$\n0.5,a,x,1"))
+    catalogue = read_catalogue(sheet("Chance,Building,Output,Cost (gold)\n-,,,$\n0.5,a,x,1"))
     assert [effect.probability for effect in catalogue.buildings["a"].effects] == [0.5, 1]
