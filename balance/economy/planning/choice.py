@@ -46,7 +46,7 @@ class Choice:
         self._costs: list[Floats] = [
             np.array([sum(weights.get(key, 0.0) * each[key] for key in each) for each in drawn]),
             np.array([sum(each.values()) for each in drawn]) * is_raw,
-            is_way * 1.0,
+            is_way.astype(float),
             is_way * np.arange(1.0, len(columns) + 1),  # A tie goes to the first in the data.
         ]
         allowed = {("limit", key): amount for key, amount in request.limits.items()}

@@ -44,7 +44,7 @@ def really_made(ways: Ways, given: Iterable[str]) -> set[str]:
         seeded = sources.from_scratch({*had, key})
         return any(seeded.issuperset(way.rates.used) for way in sources.makers[key])
 
-    return made - set(filter(only_comes_back, sources.makers.keys() - main - had))
+    return made - {key for key in sources.makers.keys() - main - had if only_comes_back(key)}
 
 
 def _unpacking(ways: Ways) -> Iterator[Way]:
