@@ -1,7 +1,7 @@
 """Numbers and lists as a reader wants them: no more digits than the simulation supports."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 NO_VALUE = "–"
 
@@ -87,6 +87,25 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def spelt_out(value: object) -> str:
+    """A setting as words: '2 to 5' for a range, 'tick 3; add (ore 5)' for a table."""
+    if isinstance(value, Mapping) and set(value) == {"min", "max"}:
+        return f"{spelt_out(value['min'])} to {spelt_out(value['max'])}"
+    if isinstance(value, Mapping):
+        return "; ".join(f"{name} {_nested(part)}" for name, part in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_nested, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return exact(value) if isinstance(value, float) else str(value)
+
+
+def _nested(value: object) -> str:
+    return (
+        f"({spelt_out(value)})" if isinstance(value, Mapping | list | tuple) else spelt_out(value)
+    )
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

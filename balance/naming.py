@@ -1,6 +1,8 @@
 """The names of metrics, parameters and facts in the game's own words, for readers."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from balance.model import Model
@@ -41,6 +43,17 @@ class Naming:
             return f"{self._things.get(owner, owner)}{colon}{rest}"
         thing, rest = self._split(name)
         return ": ".join(filter(None, [thing, rest.replace("_", " ")]))
+
+    def told(self, sentence: str, metrics: Iterable[str] = ()) -> str:
+        """A study's sentence, with these metrics and the parameters in words."""
+        words = {name: self.setting(name) for name in self._labels if name in sentence}
+        words |= {name: self.metric(name) for name in metrics if "." in name and name in sentence}
+        names = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+        if not names:
+            return sentence
+        return re.sub(
+            rf"(?<![\w.`])({names})(?![\w`])", lambda name: f"“{words[name[0]]}”", sentence
+        )
 
     def _split(self, name: str) -> tuple[str, str]:
         """The thing whose id, dots and all, is the longest start of `name`; and the rest."""

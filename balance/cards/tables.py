@@ -9,6 +9,7 @@ import pandas as pd
 from balance.cards.damage import damage_points, damage_type
 from balance.cards.rules import Rules
 from balance.cards.spec import Card, CardSet, Matter, Reaction
+from balance.formatting import spelt_out
 
 _INTERNAL = ("id", "fields", "declares_damage", "declared_damage")
 
@@ -46,12 +47,12 @@ def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:
                     yield f"{name}.{trait} ({kind})" if trait == "name" else f"{name}.{trait}", text
     for matter in cards.matters.values():
         yield f"{matter.id}.damage_type", damage_type(matter, rules) or "harmless"
-    yield "rules.teams", str([list(team) for team in rules.teams])
+    yield "rules.teams", spelt_out(rules.teams)
     yield "rules.priority", rules.priority
     yield "rules.draw_at", rules.draw_at
     for seat, switches in rules.as_written().get("actions", {}).items():
         if isinstance(switches, Mapping):
-            yield f"rules.actions.{seat}", str(switches)
+            yield f"rules.actions.{seat}", spelt_out(switches)
 
 
 def _traits(kind: type) -> list[str]:

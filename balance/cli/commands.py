@@ -71,6 +71,10 @@ def report(
     quick: Annotated[
         bool, typer.Option("--quick", help="Leave out the sections that need more simulations.")
     ] = False,
+    want: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RESOURCE=RATE", help="Report on a factory sized for this, a tick."),
+    ] = None,
     settings: SettingsFile = None,
     mapping: MappingFile = None,
     bots: Bots = None,
@@ -78,14 +82,33 @@ def report(
     scheduler: Scheduler = None,
 ) -> None:
     """Play a game and write what is wrong with it as one HTML file."""
-    from balance.reporting import report_path
+    from balance.reporting.writing import report_path, why_not_played
 
     model = load(source, settings, mapping)
     output = report_path(output or REPORTS / f"{file_stem(model.name)}.html")
+    if want:
+        model = _sized(model, want)
     with playing(seed, workers, scheduler, bots) as keywords:
-        result = None if model.unplayable else model.simulate(runs, **keywords)
+        obstacle = why_not_played(model)
+        result = None if obstacle else model.simulate(runs, **keywords)
         balance.report(result or model, output, quick=quick, **_engine_only(keywords))
-    print(f"{model.name}: {result.verdict if result else model.unplayable}\n  Wrote {output}")
+    print(f"{model.name}: {result.verdict if result else obstacle}\n  Wrote {output}")
+
+
+def _sized(model: "Model[Any]", wants: list[str]) -> "Model[Any]":
+    from balance.economy.model import Economy
+
+    if not isinstance(model, Economy):
+        raise DataError("--want sizes a factory, and this is a card game")
+    wanted = {}
+    for want in wants:
+        resource, _, rate = want.rpartition("=")
+        try:
+            wanted[resource.strip()] = float(rate if resource else "")
+        except ValueError:
+            fix = "Give a resource and its amount in each tick, as --want iron-plate=2.5."
+            raise DataError(f"--want cannot be {want!r}", fix=fix) from None
+    return model.sized_for(wanted)
 
 
 @app.command()

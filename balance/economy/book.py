@@ -37,14 +37,6 @@ class Origin(NamedTuple):
     recipe: Recipe | None
 
 
-def is_recipe_book(rules: Rules, scenario: Scenario) -> bool:
-    """Whether many recipes turn one thing into another, with no [[build]] and no target."""
-    if scenario.build is not None or scenario.targets:
-        return False
-    recipes = (recipe for unit in rules.units for recipe in unit.recipes)
-    return sum(bool(recipe.inputs and recipe.outputs) for recipe in recipes) >= LEAST_RECIPES
-
-
 def origins(rules: Rules, recipes: Iterable[Recipe], given: Iterable[str]) -> dict[str, Origin]:
     """All that these recipes can make from what is given, the shallowest first."""
     lacking = {each: set(rules.blueprints[each.building].needs(each)) for each in recipes}
@@ -73,6 +65,14 @@ class RecipeBook:
 
     rules: Rules
     scenario: Scenario
+
+    @cached_property
+    def stands_alone(self) -> bool:
+        """Whether many recipes turn one thing into another, with no [[build]] and no target."""
+        if self.scenario.build is not None or self.scenario.targets:
+            return False
+        recipes = (recipe for unit in self.rules.units for recipe in unit.recipes)
+        return sum(bool(recipe.inputs and recipe.outputs) for recipe in recipes) >= LEAST_RECIPES
 
     @cached_property
     def resources(self) -> pd.DataFrame:
@@ -133,6 +133,11 @@ class RecipeBook:
             + f"; {counted(unmade, 'other')} cannot be made" * bool(unmade)
             + "."
         )
+
+    @property
+    def verdict(self) -> str:
+        """It stands in the place of a verdict of play."""
+        return f"A recipe book, not a colony: {self.headline}"
 
     def note(self) -> Finding:
         """Why no shortage is told, and what to do instead."""

@@ -36,6 +36,7 @@ from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds
 
 if TYPE_CHECKING:
+    from balance.economy.book import RecipeBook
     from balance.economy.planning.requests import Request
     from balance.economy.result import EconomyResult
 
@@ -137,6 +138,18 @@ class Economy(Model["EconomyResult"]):
         from balance.economy.graph import economy_graph
 
         return economy_graph(self.rules)
+
+    @cached_property
+    def book(self) -> "RecipeBook":
+        """What the recipes alone say: the role and depth of `.resources`, and the `.loops`."""
+        from balance.economy.book import RecipeBook
+
+        return RecipeBook(self.rules, self.scenario)
+
+    @property
+    def is_recipe_book(self) -> bool:
+        """Whether it has many recipes, and no scenario that makes a colony of them."""
+        return self.book.stands_alone
 
     def budget(self) -> pd.DataFrame:
         """By key, with every building running: `supply, demand, net, ticks_to_empty`."""
@@ -248,7 +261,7 @@ class Economy(Model["EconomyResult"]):
     def _audit(self) -> Iterable[Finding]:
         from balance.economy.audit import audit
 
-        return audit(self.rules)
+        return audit(self.rules, self.book)
 
     def _unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
         from balance.economy.formats.export import unwritable

@@ -131,7 +131,13 @@ class EconomyResult(Result):
         """The smallest capacity that serves each pool, or the one that is named."""
         return smallest_storage(self.estimate, key)
 
+    @property
+    def verdict(self) -> str:
+        return self.model.book.verdict if self.model.is_recipe_book else super().verdict
+
     def _diagnose(self) -> Iterable[Finding]:
+        if self.model.is_recipe_book:
+            return [self.model.book.note()]
         return diagnose(self.estimate, self.model)
 
     @property

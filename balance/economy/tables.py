@@ -8,6 +8,7 @@ import pandas as pd
 from balance.economy.scenario import Scenario
 from balance.economy.setup import Setup
 from balance.economy.spec import RECIPE_OPERATIONS, Building, Catalogue, Effect
+from balance.formatting import spelt_out
 
 _TRAITS = (
     *("name", "category", "build_time", "upgrade_target"),
@@ -84,12 +85,12 @@ def facts(setup: Setup, scenario: Scenario) -> Iterator[tuple[str, object]]:
     for table, settings in {**tables, "colony": {"residents": written.get("residents")}}.items():
         for name, value in settings.items():
             if isinstance(value, dict):
-                yield f"{table}.{name} range", str(value)
+                yield f"{table}.{name} range", spelt_out(value)
     for entry, build in zip(setup.entries, written.get("build", ()), strict=False):
         for name, value in build.items():
             if name not in ("id", *_BUILD_PARAMETERS):
-                yield f"{entry.label}.{name}", str(value)
+                yield f"{entry.label}.{name}", spelt_out(value)
             elif "min" in str(value) and name != "id":
-                yield f"{entry.label}.{name} range", str(value)
+                yield f"{entry.label}.{name} range", spelt_out(value)
     for position, event in enumerate(written.get("event", ()), 1):
-        yield f"event {position}", str(event)
+        yield f"event {position}", spelt_out(event)

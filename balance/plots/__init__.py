@@ -7,6 +7,7 @@ from balance.plots.cards.matters import defences, matter_damage, reactions_fired
 from balance.plots.cards.networks import reaction_graph, route
 from balance.plots.cards.reachability import reaction_reachability
 from balance.plots.economy.chains import chain
+from balance.plots.economy.flows import flow
 from balance.plots.economy.levels import pool_levels, pool_saturation, run_levels
 from balance.plots.economy.orders import readiness
 from balance.plots.economy.penurie import penurie_rates, shortage_causes
@@ -24,6 +25,7 @@ __all__ = [
     "chain",
     "comparison",
     "defences",
+    "flow",
     "idle_cards",
     "match_length",
     "matter_damage",

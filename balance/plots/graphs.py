@@ -39,6 +39,7 @@ class Node:
     blocked: bool = False
     via: Sequence[Hashable] = ()  # the nodes just before it on its route
     width: float = 0.95  # inches, at which the text wraps
+    height: float = 0.0  # the least, for the ribbons that meet it
 
 
 class Link(NamedTuple):
@@ -48,6 +49,7 @@ class Link(NamedTuple):
     amount: str = ""
     missed: float = 0.0  # the share of the time in which the head lacked it
     minor: bool = False  # drawn only beside the focus
+    width: float = 0.0  # inches, of a ribbon; 0 for an arrow
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,11 @@ class Graph:
     def is_small(self) -> bool:
         """Whether all of it can be read in one picture."""
         return len(self.nodes) <= _MOST_NODES and len(self.links) <= _MOST_LINKS
+
+    @property
+    def is_flow(self) -> bool:
+        """Whether its links are ribbons."""
+        return any(link.width for link in self.links)
 
     def plain(self) -> Self:
         """Without the minor links that do not touch the focus, and what only they join."""

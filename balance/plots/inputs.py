@@ -7,6 +7,7 @@ import pandas as pd
 
 from balance.errors import DataError, suggest
 from balance.model import Model
+from balance.naming import Naming
 from balance.result import Result
 from balance.targets import Bounds
 
@@ -134,6 +135,11 @@ def run_footnote(result: Result, run: int) -> str:
     """The game and which of its runs is shown."""
     which = "its one exact run" if result.deterministic else f"run {run} of seed {result.seed}"
     return f"{result.model.name}: {which}."
+
+
+def study_verdict(study: "Study") -> str:
+    """In the game's own words."""
+    return Naming(study.model).told(study.verdict, study.metrics.names)
 
 
 def study_footnote(study: "Study") -> str:

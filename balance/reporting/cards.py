@@ -10,11 +10,11 @@ from balance.cards.analysis.reachability import likely_start
 from balance.cards.analysis.robustness import summarise
 from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
-from balance.formatting import counted, estimate, percent
-from balance.reporting.common import game_page, measured
+from balance.formatting import counted, percent
+from balance.plots.cards.networks import reaction_network
+from balance.reporting.common import game_page
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
 
-_HUBS_SHOWN = 10
 _UNFOLDED_ROWS = 12
 _ACTIONS_RETESTED = 3
 _CAVEAT = (
@@ -35,9 +35,9 @@ def cards_page(game: CardGame, result: MatchResult | None, playing: dict[str, An
     sections.append(Section("Seats and length", _seats(result, playing)))
     if playing is not None:
         values = result.action_values(**playing)
-        sections.append(Section("Actions", _actions(result, values)))
+        sections.append(Section("Actions", _actions(values)))
         sections.append(Section("What rests on our reading", _robustness(result, values, playing)))
-    bots = "" if set(result.bots) == {"greedy"} else f" --bots {','.join(result.bots)}"
+    bots = {} if set(result.bots) == {"greedy"} else {"bots": list(result.bots)}
     return game_page(game, result, _CAVEAT, sections, bots)
 
 
@@ -57,15 +57,15 @@ def _reactions(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
         )
     reachability = game.reachability(**begin)
     yield Picture(plots.reaction_reachability, reachability)
+    if game.card_set.reactions:
+        network = reaction_network(reachability if begin else result or reachability)
+        yield Picture(plots.reaction_graph, reachability, network, rows=_UNFOLDED_ROWS)
     yield _blocked(game, begin)
     depths = reachability.matters["depth"].dropna()
     if len(depths) and depths.max() > 0:
         yield from _route(game, str(depths.idxmax()), begin)
     if result is not None:
         yield Picture(plots.reactions_fired, result)
-        fired = result.reactions.sort_values("fire_rate", ascending=False, kind="stable")
-        columns = {"share of matches": "fire_rate", "times a match": "fired"}
-        yield Table("Every reaction", measured(result, fired, columns), folded=True)
     yield from _structure(game)
     yield from _reliance(game, begin)
 
@@ -83,6 +83,7 @@ def _route(game: CardGame, deepest: str, begin: dict[str, Any]) -> Iterator[Bloc
     steps = game.cheapest_route(deepest, **begin)[["action", "name", "times", "cards"]]
     if len(steps) <= _UNFOLDED_ROWS:
         yield Picture(plots.route, game, matter=deepest, **begin)
+        return
     caption = f"The cheapest route to the deepest matter, {game.card_set.matters[deepest].name}"
     yield Table(caption, _headed(steps, "step", "what", "times", "cards"), folded=True)
 
@@ -94,7 +95,7 @@ def _structure(game: CardGame) -> Iterator[Block]:
     if game.card_set.cards:
         shown["reachable"] = loops["reachable"].to_numpy()
     yield Table("Loops that reach the cap of 32 rounds", shown, folded=len(shown) > _UNFOLDED_ROWS)
-    hubs = game.hubs().query("reactions > 1").head(_HUBS_SHOWN)[["name", "used_by", "made_by"]]
+    hubs = game.hubs().query("reactions > 1")[["name", "used_by", "made_by"]]
     yield Table("Hubs", _headed(hubs, "matter", "reactions use it", "yield it"), folded=True)
     rivals = game.competitions()[["equation", "winner_equation", "relation"]]
     rivals = _headed(rivals, "reaction", "fires after", "relation")
@@ -129,18 +130,6 @@ def _cards(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
     yield Picture(plots.win_lift, result)
     yield Picture(plots.idle_cards, result)
     yield Picture(plots.card_zones, result)
-    columns = {
-        "in the deal": "opening_rate",
-        "drawn": "drawn",
-        "played": "played",
-        "turns idle": "idle_turns",
-        "win lift": "win_lift",
-    }
-    table = measured(result, result.cards, columns)
-    before = len(table.columns) - len(columns)
-    table.insert(before, "exact odds", result.cards["opening_odds"].map(percent))
-    table.insert(before, "of the deck", result.cards["deck_share"].map(percent))
-    yield Table("Every card", table, folded=True)
 
 
 def _attacks(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
@@ -153,14 +142,6 @@ def _attacks(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
         yield Table("Every defence", headed, folded=True)
     if result is not None:
         yield Picture(plots.matter_damage, result)
-        matters = result.matters.query("built > 0 or damage > 0")
-        matters = matters.sort_values(["damage", "built"], ascending=False)
-        columns = {
-            "built a match": "built",
-            "damage a match": "damage",
-            "defended": "defended_rate",
-        }
-        yield Table("Every matter played", measured(result, matters, columns), folded=True)
 
 
 def _seats(result: MatchResult, playing: dict[str, Any] | None) -> Iterator[Block]:
@@ -172,21 +153,9 @@ def _seats(result: MatchResult, playing: dict[str, Any] | None) -> Iterator[Bloc
     yield Table("The first match, move by move", story, folded=True)
 
 
-def _actions(result: MatchResult, values: pd.DataFrame) -> Iterator[Block]:
+def _actions(values: pd.DataFrame) -> Iterator[Block]:
     yield Text("An action is worth the wins that a seat loses when it alone may not use it.")
     yield Picture(plots.action_values, values)
-    rows = [
-        (
-            result.describe(f"uses.{row.Index}"),
-            estimate(
-                row.without_action, row.without_action_low, row.without_action_high, share=True
-            ),
-            row.note,
-        )
-        for row in values.itertuples()
-    ]
-    table = pd.DataFrame(rows, values.index, ["uses a match", "win rate without it", "note"])
-    yield Table("Every action", table, folded=True)
 
 
 def _robustness(

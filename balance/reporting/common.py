@@ -1,38 +1,23 @@
 """What the reports of both kinds of game share: the opening, the audit and the closing."""
 
-import platform
-import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import tomlkit
 
-import balance
 from balance.display import replace_call, severity_text
 from balance.files.reading import is_url
 from balance.findings import grouped, serious, tally
 from balance.formatting import counted, exact
 from balance.model import Model
-from balance.reporting.page import (
-    Block,
-    Bullets,
-    Code,
-    Issue,
-    Issues,
-    Page,
-    Section,
-    Table,
-    Text,
-    Tone,
-)
+from balance.naming import Naming
+from balance.reporting.page import Block, Bullets, Issue, Issues, Page, Section, Table, Text, Tone
+from balance.reporting.repeating import repeating
 from balance.result import Result
 
 _LEADING_PROBLEMS = 3
 _MAIN_PROBLEMS = 7
-_LIBRARIES = ("numba", "numpy", "pandas", "scipy")
 
 
 def game_page(
@@ -40,39 +25,42 @@ def game_page(
     result: Result | None,
     caveat: str,
     sections: Iterable[Section],
-    how: str = "",
+    options: Mapping[str, Sequence[str]] | None = None,
+    output: Iterable[Block] = (),
 ) -> Page:
-    """The verdict and the main problems, then `sections`, then all that is needed to repeat it."""
+    """The verdict and the main problems, then `sections`, then all that is needed to repeat it.
+
+    `options` are those of its simulation. `output` is what the game makes, which comes early.
+    """
     played = result.problems if result else model.findings.iloc[:0]
     problems = _by_gravity(played, model.findings)
     verdict = result.verdict if result else "No match could be played."
-    if not model.findings.empty:
-        verdict += f" The audit of the data has {tally(model.findings)}."
     return Page(
         title=model.name,
         subtitle=model.contents,
-        verdict=verdict,
+        verdict=verdict + audit_sentence(model.findings),
         tone=_tone(problems, result),
         method=result.method if result else model.unplayable or "",
         sections=[
             Section("Main problems", _main_problems(model, problems, caveat)),
+            Section("Throughput", output),
             Section("Targets", _targets(result)),
             *sections,
-            Section("Other findings", _other_findings(model, problems)),
+            Section("Other findings", audit_blocks(model, problems.drop(_main(problems).index))),
             assumptions_section((result or model).assumptions),
-            Section("To repeat this", [_command(model, result, how), *provenance(model)]),
+            Section("To repeat this", _repeat(model, result, options or {})),
         ],
     )
 
 
-def measured(result: Result, table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
-    """The rows of `table` with each of `columns` (heading: column) in words, with its interval."""
-    words = {
-        heading: [result.describe(f"{column}.{subject}") for subject in table.index]
-        for heading, column in columns.items()
-    }
-    names = {"name": table["name"]} if "name" in table and _names_add_something(table) else {}
-    return pd.DataFrame(names | words, table.index)
+def audit_sentence(findings: pd.DataFrame) -> str:
+    return "" if findings.empty else f" The audit of the data has {tally(findings)}."
+
+
+def named(table: pd.DataFrame, naming: Naming, title: str = "metric") -> pd.DataFrame:
+    """A table by metric or by setting, in the game's words. The name to type comes last."""
+    words = table.index.map(naming.metric if title == "metric" else naming.setting)
+    return table.assign(**{"in code": table.index}).set_axis(words.rename(title))
 
 
 def assumptions_section(assumptions: Sequence[str]) -> Section:
@@ -81,31 +69,13 @@ def assumptions_section(assumptions: Sequence[str]) -> Section:
     return Section("Assumptions", [Bullets(assumptions)])
 
 
-def provenance(model: Model[Any], label: str = "") -> Iterator[Block]:
-    """The edits and settings behind a model."""
-    if model.edits:
-        edits = [f"{name} = {exact(value)}" for name, value in model.edits.items()]
-        yield Bullets(edits, f"{label}Parameters changed after loading")
-    if model.settings:
-        yield Code(tomlkit.dumps(model.settings), f"{label}{model.settings_name}, as played")
-
-
-def versions() -> str:
-    libraries = (f"{name} {version(name)}" for name in _LIBRARIES)
-    return ", ".join(
-        [f"balance {balance.__version__}", f"Python {platform.python_version()}", *libraries]
-    )
-
-
-def _names_add_something(table: pd.DataFrame) -> bool:
-    return list(table["name"]) != list(table.index)
-
-
 def _by_gravity(played: pd.DataFrame, audited: pd.DataFrame) -> pd.DataFrame:
     """Broken data first, as it spoils all else; then what play showed; then the audit's rest."""
     broken = audited["severity"] == "error"
     played = played[~played["code"].isin(audited["code"])]  # both may say that nothing happens
     ordered = pd.concat([audited[broken], played, audited[~broken]], ignore_index=True)
+    # The audit and play may both show that nothing happens.
+    ordered = ordered[~(ordered["code"].duplicated() & (ordered["code"] == "nothing-happens"))]
     return ordered.sort_values("severity", key=lambda level: level == "info", kind="stable")
 
 
@@ -118,20 +88,24 @@ def _main(problems: pd.DataFrame) -> pd.DataFrame:
 
 def _main_problems(model: Model[Any], problems: pd.DataFrame, caveat: str) -> Iterator[Block]:
     main = _main(problems)
-    yield issues(model, main) if len(main) else Text("None was found.")
+    yield _issues(model, main) if len(main) else Text("None was found.")
     if others := len(problems) - len(main):
         yield Text(f"{counted(others, 'lesser finding')} can be read under Other findings.")
     if caveat:
         yield Text(caveat, assumption=True)
 
 
-def _other_findings(model: Model[Any], problems: pd.DataFrame) -> Iterator[Block]:
-    others = problems.drop(_main(problems).index)
-    if len(others):
-        yield issues(model, grouped(others))
+def audit_blocks(model: Model[Any], findings: pd.DataFrame) -> Iterator[Block]:
+    """The first findings of each kind and, if that leaves any out, a table of them all."""
+    shown = grouped(findings)
+    if len(shown):
+        yield _issues(model, shown)
+    if len(shown) < len(findings):
+        table = findings[["subject", "code", "problem", "reason", "fix"]]
+        yield Table("Every one of these findings", table.reset_index(drop=True), folded=True)
 
 
-def issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
+def _issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
     """Findings as a numbered list, without the author's folders."""
     return Issues(
         [
@@ -158,28 +132,32 @@ def _change(model: Model[Any], name: str, value: float) -> str:
 def _targets(result: Result | None) -> Iterator[Block]:
     if result is None or result.targets.empty:
         return
-    yield Table("", result.describe_targets())
+    yield Table("", named(result.describe_targets(), Naming(result.model)))
     if not result.targets["met"].all():
         yield Text("The command `balance tune` looks for the smallest change that meets them all.")
 
 
+def tone_of(findings: pd.DataFrame) -> Tone:
+    severities = set(findings["severity"])
+    return "bad" if "error" in severities else "warning" if "warning" in severities else "good"
+
+
 def _tone(problems: pd.DataFrame, result: Result | None) -> Tone:
-    if (problems["severity"] == "error").any() or (result and not result.targets["met"].all()):
-        return "bad"
-    return "warning" if result is None or (problems["severity"] == "warning").any() else "good"
+    if result is None:
+        return "bad" if tone_of(problems) == "bad" else "warning"
+    return tone_of(problems) if result.targets["met"].all() else "bad"
 
 
-def _command(model: Model[Any], result: Result | None, how: str) -> Code:
-    options = f" --runs {result.runs} --seed {result.seed}{how}" if result else ""
-    command = f"balance report {shlex.quote(source_name(model))}{options}"
-    return Code(f"{command}\n# {versions()}")
-
-
-def source_name(model: Model[Any]) -> str:
-    """A report is sent to others, so it tells nothing of the author's folders."""
-    if is_url(model.source):
-        return model.source
-    return Path(model.source).name or "SOURCE"
+def _repeat(
+    model: Model[Any], result: Result | None, options: Mapping[str, Sequence[str]]
+) -> Iterator[Block]:
+    if result is None:
+        return repeating({"model": model}, 'balance.report(model, "report.html")', "--quick")
+    numbers = {"runs": result.runs, "seed": result.seed}
+    keywords = ", ".join(f"{name}={value!r}" for name, value in {**numbers, **options}.items())
+    typed = {**numbers, **{name: ",".join(values) for name, values in options.items()}}
+    command = " ".join(f"--{name} {value}" for name, value in typed.items())
+    return repeating({"model": model}, f'balance.report(model, "report.html", {keywords})', command)
 
 
 def _short_path(model: Model[Any], file: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -10,28 +11,50 @@ from balance.economy.diagnosis.why import told_causes
 from balance.economy.planning.upgrades import BUILDING_TIME
 from balance.economy.result import EconomyResult
 from balance.economy.trials import work_per_run
-from balance.formatting import counted, estimate, listing, number
-from balance.reporting.common import game_page, measured
+from balance.formatting import counted, listing
+from balance.plots.economy.chain_graph import chain_graph
+from balance.plots.economy.flows import flow_graph
+from balance.plots.tidy import Tidy, measures, whole
+from balance.reporting.book import book_page
+from balance.reporting.common import game_page
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
 
 _CHAINS_TRACED = 6
+_UNFOLDED_PRODUCTS = 12
 # Instance-ticks. A longer run is slow to replay, and too fine to draw.
 _MOST_REPLAYED = 500_000
 _NOTABLE_RATE = 0.01
 _OFF_WORK = ("waiting_rate", "construction_rate", "upgrading_rate", "paused_rate", "damaged_rate")
 _BASES = {
-    BUILDING_TIME: "keys are traded for one another, each at the building time that one unit takes"
+    BUILDING_TIME: "resources are traded for one another, each at the building time that one takes"
 }
 
 
 def economy_page(result: EconomyResult, *, quick: bool) -> Page:
+    if result.model.is_recipe_book:
+        return book_page(result.model)
     sections = [
         Section("Penurie", _penurie(result)),
         Section("Pools" if result.setup.pools else "Stocks", _pools(result, quick)),
         Section("Production chain", _chain(result)),
         Section("Building and staffing", _lifecycle(result)),
     ]
-    return game_page(result.model, result, _caveat(result), sections)
+    return game_page(result.model, result, _caveat(result), sections, output=_throughput(result))
+
+
+def _throughput(result: EconomyResult) -> Iterator[Block]:
+    products = result.resources.loc[result.throughput.index]
+    columns = {"made a tick": "made_per_tick", "in a run": "produced"}
+    columns |= {"wasted": "waste_rate"} if (products["waste_rate"] > 0).any() else {}
+    data = measures(products, columns).rename(columns={"name": "end product"})
+    table = Tidy("", data, shares=["wasted"], score=products["made_per_tick"])
+    if len(data):
+        yield Text("What the colony makes that none of its buildings uses up.")
+    long = len(data) > _UNFOLDED_PRODUCTS
+    if long:
+        first = data.loc[table.frame().index[:_UNFOLDED_PRODUCTS]]
+        yield Table("", replace(table, data=first))
+    yield Table("Every end product" * long, table, folded=long)
 
 
 def _caveat(result: EconomyResult) -> str:
@@ -54,47 +77,32 @@ def _penurie(result: EconomyResult) -> Iterator[Block]:
     told = told_causes(result.estimate, short.index)
     chains = [(name, told[building]) for building, name in short["name"].items()]
     yield Table("Why, followed upstream", pd.DataFrame(chains, columns=["building", "why"]))
-    columns = {
-        "penurie": "penurie_rate",
-        "working": "uptime",
-        "turns made": "ok_turns",
-        "turns missed": "penurie_turns",
-        "first penurie, tick": "first_penurie",
-    }
-    yield Table("Every building", measured(result, buildings, columns), folded=True)
-    missing = [
-        (row.building, row.key, estimate(row.rate, row.low, row.high, share=True))
-        for row in result.shortages.itertuples()
-    ]
-    shortages = pd.DataFrame(missing, columns=["building", "missing key", "share of its turns"])
-    yield Table("Every shortage", shortages, folded=True)
+    yield Table("Every shortage", whole(plots.shortage_causes, result), folded=True)
 
 
 def _pools(result: EconomyResult, quick: bool) -> Iterator[Block]:
-    resources = result.resources[result.resources.index.isin(result.timeline["key"])]
-    pools = resources[resources["pool"]].sort_values("waste_rate", ascending=False, kind="stable")
+    touched = set(result.timeline["key"].unique())
     if result.setup.pools:
         yield Text(
             "A pool is saturated in a tick if it stands full at any moment of it. "
-            "What is added to a full pool is wasted."
+            "What is added to a full pool is wasted, unless its maker holds it and waits."
         )
         yield Picture(plots.pool_saturation, result)
-    if len(resources):
+    if touched:
         yield Picture(plots.pool_levels, result)
-    if len(pools) and not quick:
-        storage = result.storage()[["capacity", "smallest", "detail"]]
+    if touched & result.setup.pools and not quick:
+        storage = result.storage()[["capacity", "smallest", "detail"]].rename_axis("pool")
         headings = ["capacity now", "smallest that serves", "what storage can do"]
         yield Table("Would more storage help?", storage.set_axis(headings, axis=1))
-    shares = {"full": "saturation_rate", "fill": "fill", "wasted": "waste_rate", "dry": "dry_rate"}
-    yield Table("Every pool", measured(result, pools, shares), folded=True)
-    flows = {name: name for name in ("produced", "consumed", "wasted", "parked", "final")}
-    yield Table("Amounts in a run", measured(result, resources, flows), folded=True)
 
 
 def _chain(result: EconomyResult) -> Iterator[Block]:
-    yield Picture(plots.chain, result, wide=True)
+    yield Picture(plots.chain, result, chain_graph(result))
+    if (flows := flow_graph(result)).nodes:
+        yield Text("What flows in a tick, on average. A ribbon is as wide as its amount.")
+        yield Picture(plots.flow, result, flows)
     budget = result.model.budget().sort_values("ticks_to_empty", kind="stable")
-    budget = budget[(budget["supply"] != 0) | (budget["demand"] != 0)]
+    budget = budget[(budget["supply"] != 0) | (budget["demand"] != 0)].rename_axis("resource")
     budget = budget[["supply", "demand", "net", "ticks_to_empty", "supplied"]]
     caption = "Budget for one tick, if every building ran"
     yield Table(caption, budget.rename(columns={"ticks_to_empty": "ticks to empty"}), folded=True)
@@ -104,14 +112,12 @@ def _lifecycle(result: EconomyResult) -> Iterator[Block]:
     buildings = result.buildings.dropna(subset="uptime")
     if buildings[[*_OFF_WORK, "idle_rate"]].to_numpy().any():
         yield Text(
-            "A building that is unpaid, unstaffed or damaged has no turn, and so no penurie."
+            "A building that is unpaid, unstaffed or damaged has no turn, and so no penurie. "
+            "An idle one holds output that it has no room for."
         )
         yield Picture(plots.state_shares, result)
-        shares = {column.removesuffix("_rate"): column for column in (*_OFF_WORK, "idle_rate")}
-        yield Table("Time in each state", measured(result, buildings, shares), folded=True)
     if len(result.orders):
         yield Picture(plots.readiness, result)
-        yield Table("When each order is ready", _orders(result), folded=True)
         if work_per_run(result.setup) <= _MOST_REPLAYED:
             yield Picture(plots.state_timeline, result)
     yield from _upgrades(result.model.upgrades())
@@ -130,25 +136,3 @@ def _upgrades(upgrades: pd.DataFrame) -> Iterator[Block]:
     for basis, same in upgrades.groupby("basis", sort=False):
         explained = _BASES.get(basis, basis)
         yield Text(f"Payback of {listing(same.index, 12)}: {explained}.", assumption=True)
-
-
-def _orders(result: EconomyResult) -> pd.DataFrame:
-    def tick(value: float, low: float, high: float) -> str:
-        if math.isinf(value):
-            return "not by the end"
-        return number(value) + ("" if low == high else f" ({number(low)}–{number(high)})")
-
-    rows = [
-        (
-            order.building,
-            order.kind,
-            order.ordered,
-            estimate(order.built_rate, order.low, order.high, share=True),
-            tick(order.median, order.median_low, order.median_high),
-            tick(order.p90, order.p90_low, order.p90_high),
-            order.waited_for,
-        )
-        for order in result.orders.itertuples()
-    ]
-    headings = ["building", "order", "from tick", "built", "median tick", "90th percentile"]
-    return pd.DataFrame(rows, columns=[*headings, "waited for"])

@@ -1,19 +1,24 @@
 """The parts of a page, and their rendering. Every text is escaped by the template."""
 
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from balance import plots
-from balance.display import prose, table_text
+from balance.display import prose
+from balance.plots.drawing.svg import dark_rules
+from balance.plots.graphs import Graph
+from balance.plots.tidy import Tidy, whole
+from balance.reporting import components
 
 Tone = Literal["good", "warning", "bad", "plain"]
 
-_MOST_ROWS = 250
 _PICTURE_INCHES = 9.2
 _WIDE_PICTURE_INCHES = 11
 
@@ -41,26 +46,33 @@ class Bullets:
     folded_as: str = ""
 
 
-class Picture:
-    kind = "picture"
-
-    def __init__(
-        self, plot: Callable[..., Axes], data: object, *, wide: bool = False, **options: Any
-    ) -> None:
-        self.name, self.wide = plot.__name__, wide
-        inches = _WIDE_PICTURE_INCHES if wide else _PICTURE_INCHES
-        svg = plots.picture(plot, data, format="svg", width=inches, **options)
-        self.svg = svg.decode()
-
-
 class Table:
-    """A DataFrame as text. A named index is shown; `folded` tables open on a click."""
+    """A table that sorts and searches. A named index is shown; `folded` tables open on a click."""
 
     kind = "table"
 
-    def __init__(self, caption: str, table: pd.DataFrame, *, folded: bool = False) -> None:
-        self.caption, self.folded, self.total = caption, folded, len(table)
-        self.header, self.rows = table_text(table, _MOST_ROWS)
+    def __init__(self, caption: str, table: pd.DataFrame | Tidy, *, folded: bool = False) -> None:
+        self.caption, self.folded = caption, folded
+        self.total = len(table.data if isinstance(table, Tidy) else table)
+        self.html = components.table_html(table)
+
+
+class Picture:
+    """A plot with its whole table folded under it. Given its `graph`, it can be explored."""
+
+    kind = "picture"
+
+    def __init__(
+        self, plot: Callable[..., Axes], data: object, graph: Graph | None = None, **options: Any
+    ) -> None:
+        self.name, self.wide = plot.__name__, graph is not None
+        inches = _WIDE_PICTURE_INCHES if self.wide else _PICTURE_INCHES
+        self.svg = plots.picture(plot, data, format="svg", width=inches, **options).decode()
+        self.html = Markup(self.svg)
+        if graph is not None and graph.nodes:
+            self.html = components.graph_html(graph, self.svg)
+        table = whole(plot, data, **options)
+        self.table = Table(table.caption, table, folded=True)
 
 
 class Issue(NamedTuple):
@@ -88,7 +100,7 @@ class Section:
 
     def __init__(self, title: str, blocks: Iterable[Block]) -> None:
         self.title = title
-        self.blocks = [block for block in blocks if not isinstance(block, Table) or block.rows]
+        self.blocks = [block for block in blocks if not isinstance(block, Table) or block.total]
 
 
 @dataclass(frozen=True)
@@ -101,13 +113,19 @@ class Page:
     sections: Sequence[Section] = field(default=())
 
     def html(self) -> str:
-        environment = Environment(
-            loader=PackageLoader("balance.reporting"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
         sections = [section for section in self.sections if section.blocks]
-        template = environment.get_template("report.html")
-        return template.render(page=self, sections=sections, prose=prose)
+        blocks = (block for section in sections for block in section.blocks)
+        pictures = "".join(block.svg for block in blocks if isinstance(block, Picture))
+        script = components.script()
+        return (
+            components.templates()
+            .get_template("report.html")
+            .render(
+                page=self,
+                sections=sections,
+                prose=prose,
+                style=Markup(components.style() + dark_rules(pictures)),
+                script=Markup(script),
+                script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+            )
+        )

@@ -1,87 +1,105 @@
 """The report of a comparison, a sweep, a sensitivity or a tuning."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from balance import plots
-from balance.findings import grouped, serious
+from balance.cards.model import CardGame
+from balance.findings import serious
 from balance.model import Model
-from balance.reporting.common import (
-    assumptions_section,
-    issues,
-    provenance,
-    source_name,
-    versions,
-)
-from balance.reporting.page import Block, Bullets, Code, Page, Picture, Section, Table, Text, Tone
+from balance.naming import Naming
+from balance.plots.tidy import Tidy, whole
+from balance.reporting.common import assumptions_section, audit_blocks, named
+from balance.reporting.page import Block, Bullets, Page, Picture, Section, Table, Text, Tone
+from balance.reporting.repeating import repeating
 from balance.studies import Comparison, Sweep, Tuning
 from balance.studies.study import Study
 
-_UNFOLDED_CHANGES = 25
+_UNFOLDED_ROWS = 12
 
 
 def study_page(study: Study) -> Page:
     """What was changed and the targets come first; the long tables are folded."""
+    naming = Naming(study.model, _first_version(study))
+    details: list[Block] = [Text(naming.told(line, study.metrics.names)) for line in study.details]
     return Page(
         title=study.model.name,
         subtitle=f"{type(study).__name__} · {study.model.contents}",
-        verdict=study.verdict,
+        verdict=naming.told(study.verdict, study.metrics.names),
         tone=_tone(study),
         method=study.method,
         sections=[
-            *_sections(study),
+            *_sections(study, naming, details),
             assumptions_section(study.assumptions),
             Section("To repeat this", _repeat(study)),
         ],
     )
 
 
-def _sections(study: Study) -> list[Section]:
+def _first_version(study: Study) -> Model[Any]:
     if isinstance(study, Comparison):
-        return _of_comparison(study)
-    if isinstance(study, Tuning):
-        return _of_tuning(study)
+        return study.before
+    return study.original if isinstance(study, Tuning) else study.model
+
+
+def _sections(study: Study, naming: Naming, details: list[Block]) -> list[Section]:
     if isinstance(study, Sweep):
-        caption = "Every point"
-        pictures = [Picture(plots.sweep, study, metric=metric) for metric in study.shown]
+        metrics = study.shown if len(study.parameters) > 1 else [None]
+        pictures = [Picture(plots.sweep, study, metric=metric) for metric in metrics]
+        return [Section("What was found", [*details, *pictures])]
+    if not isinstance(study, Comparison | Tuning):
+        return [Section("What was found", [*details, Picture(plots.tornado, study)])]
+    edits = study.describe_changes().drop(columns="label", errors="ignore")
+    targets: list[Block] = [Table("", named(study.describe_targets(), naming))]
+    if isinstance(study, Comparison):
+        title, last = (
+            "Changed data",
+            Section("What moved", [*details, Picture(plots.comparison, study)]),
+        )
     else:
-        caption, pictures = "Every parameter tried", [Picture(plots.tornado, study)]
-    tables = [Table(caption, table, folded=True) for table in study.describe().values()]
-    return [Section("What was found", [*map(Text, study.details), *pictures, *tables])]
-
-
-def _of_comparison(study: Comparison) -> list[Section]:
-    edits = study.describe_changes()
-    changes: list[Block] = [Table("", edits.head(_UNFOLDED_CHANGES))]
-    if len(edits) > _UNFOLDED_CHANGES:
-        changes.append(Table("More changes", edits.iloc[_UNFOLDED_CHANGES:], folded=True))
-    moved = Table("Every metric that moved", study.describe_moved(), folded=True)
+        levers = list(map(naming.setting, study.levers))
+        title = "Changes" if study.met else "Nearest miss"
+        last = Section(
+            "The search", [*details, *[Bullets(levers, "Every lever tried")] * bool(levers)]
+        )
+        targets.append(Picture(plots.tuning, study))
+    before, after = _first_version(study), study.model
     return [
-        Section("Changed data", changes),
-        Section("Targets", [Table("", study.describe_targets())]),
-        Section("New problems in the data", _problems_of_only(study.after, study.before)),
-        Section("What moved", [*map(Text, study.details), Picture(plots.comparison, study), moved]),
-    ]
-
-
-def _of_tuning(study: Tuning) -> list[Section]:
-    targets: list[Block] = [Table("", study.describe_targets()), Picture(plots.tuning, study)]
-    search: list[Block] = [*map(Text, study.details)]
-    if study.levers:
-        search.append(Bullets(study.levers, "Every lever tried"))
-    return [
-        Section("Changes" if study.met else "Nearest miss", [Table("", study.describe_changes())]),
+        Section(title, [Table("", named(edits, naming, "what"))]),
         Section("Targets", targets),
-        Section("New problems in the data", _problems_of_only(study.model, study.original)),
-        Section("The search", search),
+        Section("New problems in the data", audit_blocks(after, _new_problems(after, before))),
+        Section("Exact odds and reach", _exact_changes(before, after)),
+        last,
     ]
 
 
-def _problems_of_only(model: Model[Any], other: Model[Any]) -> Iterator[Block]:
-    if len(new := _new_problems(model, other)):
-        yield issues(model, grouped(new))
+def _exact_changes(before: Model[Any], after: Model[Any]) -> Iterator[Block]:
+    """What a change to a deck does that needs no play to tell."""
+    if not (isinstance(before, CardGame) and isinstance(after, CardGame)):
+        return
+    tables = {}
+    if before.card_set.deck_size and after.card_set.deck_size:
+        old, new = before.odds(), after.odds()
+        tables["Opening hands that hold each card"] = _odds(new.cards).against(_odds(old.cards))
+        tables["Opening hands that can build each matter"] = _odds(new.matters).against(
+            _odds(old.matters)
+        )
+    tables["How deep things lie"] = whole(plots.reaction_reachability, after, baseline=before)
+    for caption, table in tables.items():
+        changed = table.frame().query("changed").index
+        yield Table(
+            caption,
+            replace(table, data=table.data.loc[changed]),
+            folded=len(changed) > _UNFOLDED_ROWS and caption != next(iter(tables)),
+        )
+
+
+def _odds(table: pd.DataFrame) -> Tidy:
+    data = table[["name", "probability"]].rename(columns={"probability": "after"})
+    return Tidy("", data, "after", shares=["after"])
 
 
 def _new_problems(model: Model[Any], other: Model[Any]) -> pd.DataFrame:
@@ -102,21 +120,9 @@ def _tone(study: Study) -> Tone:
     return "plain" if after.empty else "good" if after.all() else "warning"
 
 
-def _loading(model: Model[Any]) -> str:
-    edits = f".replace({dict(model.edits)!r})" if model.edits else ""
-    return f"balance.load({source_name(model)!r}){edits}"
-
-
 def _repeat(study: Study) -> Iterator[Block]:
-    models = {"model": study.original if isinstance(study, Tuning) else study.model}
+    models = {"model": _first_version(study)}
     if isinstance(study, Comparison):
         models = {"before": study.before, "after": study.after}
-    loads = [f"{name} = {_loading(model)}" for name, model in models.items()]
-    arguments = {**study.arguments, **study.options}
-    keywords = [f"{name}={value!r}" for name, value in arguments.items()]
-    call = f"balance.{study.function}({', '.join([*models, *keywords])})"
-    yield Code("\n".join([*loads, call, f"# {versions()}"]))
-    if any(model.settings for model in models.values()):
-        yield Text("The settings beside the data must be those below.")
-    for name, model in models.items():
-        yield from provenance(model, f"{name.capitalize()}: " if len(models) > 1 else "")
+    keywords = [f"{name}={value!r}" for name, value in {**study.arguments, **study.options}.items()]
+    return repeating(models, f"balance.{study.function}({', '.join([*models, *keywords])})")

@@ -7,12 +7,14 @@ from typing import Any
 
 from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
+from balance.economy.model import Economy
 from balance.economy.result import EconomyResult
 from balance.errors import DataError, Source
 from balance.files.paths import user_path
 from balance.files.writing import require_writable, write_file
 from balance.model import Model
 from balance.montecarlo.progress import Progress
+from balance.reporting.book import book_page
 from balance.reporting.cards import cards_page
 from balance.reporting.economy import economy_page
 from balance.reporting.page import Page
@@ -47,13 +49,20 @@ def report(
     """
     target = report_path(path)
     playing = {"workers": workers, "executor": executor, "progress": progress}
-    if isinstance(subject, Model) and not subject.unplayable:
+    if isinstance(subject, Model) and not why_not_played(subject):
         subject = subject.simulate(runs, seed, workers, executor, progress, **options)
     elif options and not isinstance(subject, Model):
         raise DataError(f"{next(iter(options))!r} is of no use for what has been played already")
     html = _page(subject, None if quick else playing).html()
     # Checked again, as a file may have been saved there during a long simulation.
     return write_file(report_path(target), html, overwrite=True)
+
+
+def why_not_played(model: Model[Any]) -> str | None:
+    """Why its report is of the data alone, if it is."""
+    if isinstance(model, Economy) and model.is_recipe_book:
+        return model.book.verdict
+    return model.unplayable
 
 
 def report_path(path: Source) -> Path:
@@ -82,6 +91,8 @@ def _is_ours_or_empty(path: Path) -> bool:
 def _page(subject: object, playing: dict[str, Any] | None) -> Page:
     if isinstance(subject, EconomyResult):
         return economy_page(subject, quick=playing is None)
+    if isinstance(subject, Economy):
+        return book_page(subject)
     if isinstance(subject, MatchResult):
         return cards_page(subject.model, subject, playing)
     if isinstance(subject, CardGame):

@@ -16,17 +16,20 @@ class Read(HTMLParser):
     def __init__(self, file):
         super().__init__()
         self.tags, self.plots, self.links, self.words = set(), [], [], []
+        self.scripts = []
         self.feed(file.read_text(encoding="utf-8"))
         self.text = " ".join(self.words).replace("\u00a0", " ")
         self.opening = self.text.partition("Balance report")[2][:900]
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
+        self.scripts += [dict(attrs)["type"]] if tag == "script" else []
         self.plots += [value for name, value in attrs if name == "data-plot"]
         self.links += [value for name, value in attrs if name.endswith(("href", "src"))]
 
     def handle_data(self, data):
-        self.words.append(data.strip())
+        if self.lasttag != "script":
+            self.words.append(data.strip())
 
 
 @pytest.fixture
@@ -50,19 +53,23 @@ def test_a_colony_leads_with_its_verdict_and_the_root_cause(read, colony):
     assert "2 of 5 targets missed" in page.opening
     assert all(name in page.opening for name in ("Taverne", "Brasserie", "Pompe à eau"))
     assert {"penurie_rates", "pool_saturation", "pool_levels", "chain"} <= set(page.plots)
-    assert "balance report colony --runs 60 --seed 7" in page.text
+    assert "colony --runs 60 --seed 7" in page.text
     assert f"balance {balance.__version__}" in page.text
 
 
 def test_a_report_works_offline_and_hides_the_authors_folders(read, colony):
     page = read(colony, quick=True)
     assert all(link.startswith(("#", "data:")) for link in page.links)
-    assert not page.tags & {"script", "link", "iframe"}
+    assert not page.tags & {"link", "iframe"}
+    assert page.scripts.count("module") == 1
     assert colony.source not in page.text
 
 
 def test_a_report_lists_the_edits_behind_it(read, colony):
-    assert "B_POMPE.count = 4" in read(colony.replace({"B_POMPE.count": 4}), quick=True).text
+    assert (
+        '.replace({"B_POMPE.count": 4})'
+        in read(colony.replace({"B_POMPE.count": 4}), quick=True).text
+    )
 
 
 def test_a_colony_without_staff_does_not_look_healthy(read):
@@ -112,7 +119,7 @@ def test_names_stay_text(read):
     for model in (balance.load_economy(data, {"supplied": []}), balance.load_cards(cards)):
         page = read(model, quick=True)
         assert HOSTILE in page.text
-        assert "script" not in page.tags
+        assert set(page.scripts[:-1]) <= {"application/json"}
 
 
 def test_each_study_has_a_report(read, colony):
@@ -126,7 +133,8 @@ def test_each_study_has_a_report(read, colony):
     }
     for plot, study in studies.items():
         page = read(study)
-        assert study.verdict in page.opening
+        assert study.verdict[:8] in page.opening
+        assert "B_" not in page.opening.partition(study.method[1:])[0]
         assert plot in page.plots
         assert pumps in page.text
 
@@ -135,14 +143,13 @@ def test_a_comparison_leads_with_the_edit_and_folds_the_rest(colony, tmp_path):
     edit = {"B_POMPE.add.eau": 20.0005, "B_TAVERNE.sup.biere": 10**6}
     file = balance.report(balance.compare(colony, colony.replace(edit), 30), tmp_path / "edit.html")
     page = file.read_text(encoding="utf-8").partition("<main")[2]
-    marks = ["Changed data", "<td>20.0005", "Targets", "need-above-capacity", "<figure"]
+    marks = ["Changed data", ">20.0005<", "Targets", "need-above-capacity", "<figure"]
     places = [page.index(mark) for mark in [*marks, "<summary>Every metric that moved"]]
     assert places == sorted(places)
     assert 'class="verdict bad"' in page
 
 
-def test_the_code_in_a_report_repeats_its_study(read, colony, monkeypatch):
-    monkeypatch.chdir(balance.example("colony").parent)
+def test_the_code_in_a_report_repeats_its_study(read, colony):
     metric, water = "penurie_rate.B_TAVERNE", "B_POMPE.add.eau"
     targets = {metric: {"max": 0.2}}
     for study in (
@@ -153,7 +160,7 @@ def test_the_code_in_a_report_repeats_its_study(read, colony, monkeypatch):
     ):
         (code,) = (words for words in read(study).words if "balance.load(" in words)
         *loads, call, _ = code.splitlines()
-        names = {"balance": balance}
+        names = {}
         exec("\n".join(loads), names)
         assert eval(call, names).table.equals(study.table)
 

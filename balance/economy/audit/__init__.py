@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from balance.economy.audit import buildings, keys, loops, playing, pools, rivals
 from balance.economy.audit.survey import Survey
+from balance.economy.book import RecipeBook
 from balance.economy.rules import Rules
 from balance.findings import Finding
 
@@ -35,11 +36,24 @@ _CHECKS = (
     keys.raw_materials,
     keys.keys_never_used,
 )
+# Those that hold however many of each building stand, which are all that a recipe book gets.
+_OF_RECIPES = (
+    playing.too_large,
+    pools.pools_without_container,
+    keys.similar_keys,
+    keys.similar_ids,
+    buildings.shut_out_recipes,
+    loops.something_from_nothing,
+    rivals.dominated_buildings,
+    rivals.recipes_never_best,
+)
 
 
-def audit(rules: Rules) -> Iterable[Finding]:
+def audit(rules: Rules, book: RecipeBook) -> Iterable[Finding]:
     """Every finding, starting with those made while the data was read."""
     yield from rules.setup.catalogue.findings
     survey = Survey(rules)
-    for check in _CHECKS:
+    if book.stands_alone:
+        yield from book.findings()
+    for check in _OF_RECIPES if book.stands_alone else _CHECKS:
         yield from map(survey.names.tidied, check(survey))

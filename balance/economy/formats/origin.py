@@ -25,7 +25,7 @@ class Origin:
     def __init__(self, source: Path, mapping: Settings | None, reading: Reading) -> None:
         self.source = source
         is_file = mapping is not None and not isinstance(mapping, Mapping)
-        self._mapping = user_path(mapping).absolute() if is_file else copy.deepcopy(mapping)
+        self.mapping = user_path(mapping).absolute() if is_file else copy.deepcopy(mapping)
         self._reading: Reading | None = reading
         self._fingerprint = _fingerprint(reading)
         self.ids = reading.ids
@@ -37,7 +37,7 @@ class Origin:
     def read_again(self) -> tuple[Reading, FileMapping | None]:
         """The files as they are now, so that no edit is undone. The buildings must be the same."""
         try:
-            reading, mapping = read_source(self.source, self._mapping)
+            reading, mapping = read_source(self.source, self.mapping)
         except DataError as error:
             raise changed_since_loaded(self.source, error) from None
         if _fingerprint(reading) != self._fingerprint:

@@ -59,7 +59,7 @@ def reaction_network(data: object, focus: str | None = None) -> Graph:
         for side in (-1, 1):
             for matter, count in web.side(step[1], side).items():
                 ends = _directed(step, ("matter", matter), side)
-                links.append(Link(*ends, amount=str(count)))
+                links.append(Link(*ends, amount=f"× {count}" * (count > 1)))
     nodes = {id: web.node(id) for id in (*built, *matters, *reactions)}
     return Graph(nodes, links, _KINDS, web.facts, None if focus is None else web.find(focus))
 

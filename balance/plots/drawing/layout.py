@@ -1,7 +1,10 @@
 """A graph in layers, by Graphviz's dot. It is told sizes and numbers, never a name."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from threading import Lock
 
 import pygraphviz
@@ -10,6 +13,7 @@ from balance.plots.drawing.words import POINTS
 
 Point = tuple[float, float]
 
+_BEND = 0.25  # inches that a ribbon needs to turn in
 _GRAPHVIZ_LOCK = Lock()  # it keeps global state
 
 
@@ -51,6 +55,39 @@ def layered(
     points = [tuple(map(_point, spline.removeprefix("e,").split())) for spline in splines]
     curves, tips = tuple(each[1:] for each in points), tuple(each[0] for each in points)
     return Layout(_point(corner), sizes, tuple(map(_point, nodes)), curves, tips)
+
+
+def stacked(layout: Layout, edges: Sequence[tuple[int, int]], widths: Sequence[float]) -> Layout:
+    """The edges as ribbons, which lie side by side where they leave and enter a node.
+
+    They keep dot's way round the other nodes. One that runs backwards keeps its whole curve.
+    """
+    knots = [list(curve[::3]) for curve in layout.curves]
+    forwards = [at for at, (a, b) in enumerate(edges) if layout.centres[a] < layout.centres[b]]
+    for side, end, next_to_it in ((0, 0, 1), (1, -1, -2)):
+        meeting = defaultdict(list)
+        for edge in forwards:
+            meeting[edges[edge][side]].append((knots[edge][next_to_it][1], edge))
+        for node, ribbons in meeting.items():
+            (x, y), half = layout.centres[node], layout.sizes[node][0] / 2
+            y -= sum(widths[edge] for _, edge in ribbons) / 2
+            for _, edge in sorted(ribbons):
+                knots[edge][end] = x - half if side else x + half, y + widths[edge] / 2
+                y += widths[edge]
+    curves = [(*curve[:-1], tip) for curve, tip in zip(layout.curves, layout.tips, strict=True)]
+    for edge in forwards:
+        first, *inner, last = knots[edge]
+        clear = [knot for knot in inner if first[0] + _BEND < knot[0] < last[0] - _BEND]
+        curves[edge] = _level_spline([first, *clear, last])
+    return replace(layout, curves=tuple(curves), tips=tuple(curve[-1] for curve in curves))
+
+
+def _level_spline(knots: Sequence[Point]) -> tuple[Point, ...]:
+    """Through these points, and level at each."""
+    points = [knots[0]]
+    for (x0, y0), (x1, y1) in pairwise(knots):
+        points += [((x0 + x1) / 2, y0), ((x0 + x1) / 2, y1), (x1, y1)]
+    return tuple(points)
 
 
 def _point(text: str) -> Point:

@@ -14,9 +14,9 @@ from matplotlib.path import Path
 
 from balance.errors import DataError
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
-from balance.plots.drawing.layout import Layout, Point, layered
-from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION, Theme
-from balance.plots.drawing.words import MISSED, SMALL, shorten, width_of, wrap
+from balance.plots.drawing.layout import Layout, Point, layered, stacked
+from balance.plots.drawing.theme import GREEN, ORANGE, SKY, VERMILION, Theme
+from balance.plots.drawing.words import MISSED, POINTS, SMALL, shorten, width_of, wrap
 from balance.plots.graphs import DASHES, FLOW, Graph, Kind, Link, Node
 
 WIDE = 11.0
@@ -46,7 +46,7 @@ def size_of(node: Node) -> Point:
     rooms = 0.15, _NOTE_ROOM * noted, _DETAIL_ROOM * bool(node.details)
     width = max(*rooms, *(width_of(line, SMALL) for line in lines)) + 0.04 * (node.kind == "thing")
     height = LINE * (len(lines) + len(node.details) + noted)
-    return round(width + 2 * _PADDING, 3), round(height + 2 * _PADDING, 3)
+    return round(width + 2 * _PADDING, 3), round(max(height + 2 * _PADDING, node.height), 3)
 
 
 def details_of(node: Node, width: float) -> list[str]:
@@ -57,7 +57,8 @@ def details_of(node: Node, width: float) -> list[str]:
 def laid_out(graph: Graph, gap: float, downwards: bool = False) -> Layout:
     numbers = {id: number for number, id in enumerate(graph.nodes)}
     edges = tuple((numbers[link.tail], numbers[link.head]) for link in graph.links)
-    return layered(tuple(map(size_of, graph.nodes.values())), edges, gap, downwards)
+    layout = layered(tuple(map(size_of, graph.nodes.values())), edges, gap, downwards)
+    return stacked(layout, edges, [link.width for link in graph.links]) if graph.is_flow else layout
 
 
 def draw_network(
@@ -78,7 +79,9 @@ def draw_network(
         (frame.ax.set_ylim, frame.plot_height, layout.size[1]),
     ):
         limits((side - room / zoom) / 2, (side + room / zoom) / 2)
-    if graph.links:
+    if graph.is_flow:
+        _draw_ribbons(frame, graph, layout, zoom)
+    elif graph.links:
         _draw_arrows(frame, graph, layout)
     _draw_boxes(frame, graph, layout)
     for node, centre, size in zip(graph.nodes.values(), layout.centres, layout.sizes, strict=True):
@@ -128,13 +131,21 @@ def _stroke(theme: Theme, graph: Graph, link: Link) -> tuple[str, Any, float]:
     )
 
 
+def _paths(layout: Layout) -> list[Path]:
+    return [Path(each, [Path.MOVETO, *[Path.CURVE4] * (len(each) - 1)]) for each in layout.curves]
+
+
+def _draw_ribbons(frame: Frame, graph: Graph, layout: Layout, zoom: float) -> None:
+    ribbons = PathCollection(_paths(layout), facecolors="none", edgecolors=SKY, gid="ribbons")
+    widths = [link.width * zoom * POINTS for link in graph.links]
+    ribbons.set(linewidth=widths, alpha=0.55, capstyle="butt")
+    frame.ax.add_collection(ribbons, autolim=False)
+
+
 def _draw_arrows(frame: Frame, graph: Graph, layout: Layout) -> None:
-    paths = [
-        Path(curve, [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)]) for curve in layout.curves
-    ]
     strokes = (_stroke(frame.theme, graph, link) for link in graph.links)
     colours, dashes, weights = map(list, zip(*strokes, strict=True))
-    lines = PathCollection(paths, facecolors="none", edgecolors=colours, gid="arrows")
+    lines = PathCollection(_paths(layout), facecolors="none", edgecolors=colours, gid="arrows")
     lines.set(linewidth=weights, linestyle=dashes)
     tips, bases = np.array(layout.tips), np.array([curve[-1] for curve in layout.curves])
     sideways = (tips - bases)[:, ::-1] * (0.42, -0.42)

@@ -69,10 +69,14 @@ def pool_saturation(
 def _amounts(result: object) -> Tidy:
     played = inputs.economy_result(result)
     touched = played.resources[played.resources.index.isin(played.timeline["key"].unique())]
-    columns = {"at the end": "final"}
-    columns |= {name: name for name in ("produced", "consumed", "wasted", "parked")}
+    columns = {
+        "at the end": "final",
+        "made a tick": "made_per_tick",
+        "used a tick": "used_per_tick",
+    }
+    columns |= {name: name for name in ("wasted", "parked")}
     data = measures(touched, columns | {"dry": "dry_rate"})
-    return Tidy("Every resource, over a run", data, "at the end", ["dry"], score=_interest(played))
+    return Tidy("Every resource", data, "at the end", ["dry"], score=_interest(played))
 
 
 @drawn_from(_amounts)

@@ -28,6 +28,7 @@ def _rates(result: object) -> Tidy:
     columns = {
         "penurie": "penurie_rate",
         "working": "uptime",
+        "cycles": "cycles",
         "ticks worked": "ok_turns",
         "ticks starved": "penurie_turns",
         "first penurie, tick": "first_penurie",

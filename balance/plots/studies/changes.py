@@ -52,10 +52,12 @@ def _moves(study: object) -> Tidy:
 def comparison(study: Comparison, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
     """The metrics with a target, and those that moved beyond noise."""
     table, frame = _moves(study), Frame(ax)
-    heading = Heading("What the change moved", study.verdict, inputs.study_footnote(study))
+    heading = Heading(
+        "What the change moved", inputs.study_verdict(study), inputs.study_footnote(study)
+    )
     data = table.data
     if data.empty:
-        return frame.say(heading, " ".join([study.verdict, *study.details]))
+        return frame.say(heading, " ".join([inputs.study_verdict(study), *study.details]))
     # So that they fit on one scale with the rates, amounts are set against their larger value.
     larger = data[["before", "after"]].abs().max(axis=1).replace(0, 1)
     unit = larger.mask(np.array([study.is_share(metric) for metric in data.index]), 1)
@@ -100,7 +102,7 @@ def tuning(study: Tuning, *, ax: Axes | None = None, rows: int | None = None) ->
     others = f" {len(rest):,} more targets are not drawn." * bool(rest)
     heading = Heading(
         "Tuning: each target before and after",
-        study.verdict,
+        inputs.study_verdict(study),
         f"{inputs.study_footnote(study)} Each row has its own scale.{others}",
         [Key("before", frame.theme.baseline), Key("after", frame.theme.main), target_key(frame)],
     )

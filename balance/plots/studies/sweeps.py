@@ -66,7 +66,9 @@ def _curves(frame: Frame, study: Sweep, metrics: list[str]) -> Axes:
     legend += [Key("target", GREEN, line="--")] * any(name in study.targets for name in metrics)
     naming = Naming(study.model)
     label = naming.setting(parameter)
-    heading = Heading(f"Sweep of {label}", study.verdict, inputs.study_footnote(study), legend)
+    heading = Heading(
+        f"Sweep of {label}", inputs.study_verdict(study), inputs.study_footnote(study), legend
+    )
     lanes = [_lane(study, metric, naming.metric(metric), grid) for metric, grid in grids.items()]
     across = Scale(edges[0], edges[-1], label)
     chart = Lanes(frame, heading, lanes, across, whole=bool((x == x.round()).all()))
@@ -119,7 +121,7 @@ def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
     naming = Naming(study.model)
     heading = Heading(
         f"{naming.metric(metric)} over two parameters",
-        study.verdict,
+        inputs.study_verdict(study),
         inputs.study_footnote(study),
         legend,
     )

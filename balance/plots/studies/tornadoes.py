@@ -41,7 +41,7 @@ def tornado(study: Sensitivity, *, ax: Axes | None = None, rows: int | None = No
     title = f"What moves {Naming(study.model).metric(study.metric)}"
     footnote = inputs.study_footnote(study)
     if not (study.table["swing"] > 0).any():
-        return frame.say(Heading(title, "", footnote), study.verdict)
+        return frame.say(Heading(title, "", footnote), inputs.study_verdict(study))
     limit = row_limit(frame, rows, 12, 0.25)
     table, rest = study.table.iloc[:limit], study.table.iloc[limit:]
     keys = {"down": Key("lowered", ORANGE, hatch="////"), "up": Key("raised", frame.theme.main)}

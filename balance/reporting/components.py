@@ -1,0 +1,147 @@
+"""A table that sorts and searches, and a graph that pans, zooms and focuses.
+
+Both are plain HTML that is whole without script. Wherever `script()` has run once and `style()`
+is on the page, they come alive as they are inserted, in a report or in a widget.
+"""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from balance.display import table_text
+from balance.formatting import NO_VALUE
+from balance.plots.drawing.network import details_of, laid_out, lines_of, size_of
+from balance.plots.drawing.words import POINTS
+from balance.plots.graphs import DASHES, Graph
+from balance.plots.tidy import Tidy
+
+MOST_ROWS = 20_000
+
+_MOST_LAID_OUT = 200  # nodes of a flow; Graphviz takes seconds over more
+_FIRST_NUMBER = re.compile(r"[<✓✗ ]*([-+]?\d[\d,]*(?:\.\d+)?)(?:$|[ %])")
+
+
+@cache
+def templates() -> Environment:
+    """They escape every text."""
+    return Environment(
+        loader=PackageLoader("balance.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def _asset(name: str) -> str:
+    return files("balance.reporting").joinpath("templates", name).read_text(encoding="utf-8")
+
+
+@cache
+def script() -> str:
+    """One JavaScript module: DataTables, as the package itables ships it, and our two elements."""
+    library = files("itables").joinpath("html", "dt_bundle.js").read_text(encoding="utf-8")
+    # The braces keep our names apart from the library's.
+    module = f"{library}\n;{{\n{_asset('table.js')}\n{_asset('graph.js')}}}\n"
+    return module.replace("</script", "<\\/script").replace("<!--", "\\x3c!--")
+
+
+def style() -> str:
+    """The CSS of both. It takes `--text`, `--quiet`, `--paper`, `--line` and `--accent`."""
+    return _asset("components.css")
+
+
+def table_html(table: Tidy | pd.DataFrame) -> Markup:
+    """Every row, up to `MOST_ROWS`. A DataFrame's named index is its first column."""
+    values, changed = pd.DataFrame(), []
+    if isinstance(table, Tidy):
+        values, table = table.frame(), table.in_words().reset_index(drop=True)
+        changed = list(values.get("changed", ()))
+    header, rows = table_text(table, MOST_ROWS)
+    orders = [
+        _order([row[position] for row in rows], values.get(title))
+        for position, title in enumerate(header)
+    ]
+    macros: Any = templates().get_template("components.html").module
+    return Markup(macros.table(header, rows, orders, changed, len(table)))
+
+
+def _order(cells: Sequence[str], values: pd.Series | None) -> list[str] | None:
+    """What a column sorts by: its numbers, or those that its words start with. None for text."""
+    if values is not None and values.dtype.kind in "if":
+        numbers = list(values.to_numpy(float, na_value=math.nan))
+    else:
+        found = {cell: _FIRST_NUMBER.match(cell) for cell in cells}
+        if 2 * sum(map(bool, found.values())) <= len(found.keys() - {"", NO_VALUE}):
+            return None
+        numbers = [
+            float(each[1].replace(",", "")) if (each := found[cell]) else math.nan for cell in cells
+        ]
+    # Words in the place of a number, such as "never", sort above every number, and blanks below.
+    ends = [-1e99 if cell in ("", NO_VALUE) else 1e99 for cell in cells]
+    return [f"{x if math.isfinite(x) else end:.9g}" for x, end in zip(numbers, ends, strict=False)]
+
+
+def graph_html(graph: Graph, fallback: str = "") -> Markup:
+    """`fallback` is the SVG that stands in its place without script."""
+    macros: Any = templates().get_template("components.html").module
+    data = json.dumps(_graph_data(graph), ensure_ascii=False, separators=(",", ":"))
+    return Markup(macros.graph(data, Markup(fallback)))
+
+
+def _points(inches: Sequence[float]) -> list[float]:
+    return [round(each * POINTS, 1) for each in inches]
+
+
+def _graph_data(graph: Graph) -> dict[str, Any]:
+    """Nodes are known by their position, and lengths are in points."""
+    numbers = {id: number for number, id in enumerate(graph.nodes)}
+    nodes = [
+        {
+            "text": node.text,
+            "lines": lines_of(node),
+            "details": details_of(node, size_of(node)[0]),
+            "note": node.note or "",
+            "classes": node.kind + " troubled" * node.troubled + " blocked" * node.blocked,
+            "size": _points(size_of(node)),
+            "facts": [*graph.facts(id)],
+            "via": [numbers[each] for each in node.via if each in numbers],
+        }
+        for id, node in graph.nodes.items()
+    ]
+    links = {
+        link: {
+            "tail": numbers[link.tail],
+            "head": numbers[link.head],
+            "role": link.role,
+            "amount": link.amount,
+            "troubled": bool(link.missed) or graph.is_blocked(link),
+            "minor": link.minor,
+            "width": round(link.width * POINTS, 1),
+        }
+        for link in graph.links
+    }
+    plain, focus = graph.plain(), graph.focus
+    if plain.is_small or (plain.is_flow and len(nodes) <= _MOST_LAID_OUT):
+        layout = laid_out(plain, 0.35)
+        for id, (x, y) in zip(plain.nodes, layout.centres, strict=True):
+            nodes[numbers[id]]["at"] = _points((x, -y))
+        for link, curve, tip in zip(plain.links, layout.curves, layout.tips, strict=True):
+            links[link]["curve"] = [_points((x, -y)) for x, y in (*curve, tip)]
+    elif focus is None:
+        focus = graph.likely_focus()
+    return {
+        "nodes": nodes,
+        "links": list(links.values()),
+        "kinds": graph.kinds,
+        "dashes": DASHES,
+        "focus": numbers.get(focus),
+    }

@@ -1,0 +1,283 @@
+// <balance-graph>: draws the graph that components.py describes. Graphviz has placed a small one
+// already. A focus, or a large graph, is placed here, in columns.
+
+const LINE = 9.7; // all lengths are in points
+const COLUMN_GAP = 42;
+const ROW_GAP = 7;
+const LEGIBLE = 1.1; // pixels for each point
+const TALLEST = 330; // a taller column hangs down, so that its first nodes stay beside the focus
+
+// Text only ever enters the page as text nodes.
+function made(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+const html = (tag, attributes = {}, ...children) =>
+  made(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  made(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+// The steps from the start of each node's route, which may run in a circle.
+function depthsOf(nodes) {
+  const depths = new Map();
+  const visit = (id) => {
+    if (!depths.has(id)) {
+      depths.set(id, -1);
+      depths.set(id, 1 + Math.max(-1, ...nodes[id].via.map(visit)));
+    }
+    return depths.get(id);
+  };
+  return nodes.map((_, id) => visit(id));
+}
+
+// The column of each node around a focus: its route and what else leads to it, then what follows.
+function focusColumns({ nodes, links, depths }, focus) {
+  const route = new Set([focus]);
+  for (const id of route) nodes[id].via.forEach((earlier) => route.add(earlier));
+  const columns = new Map([[focus, 0]]);
+  for (const id of route) {
+    for (const earlier of nodes[id].via) if (!columns.has(earlier)) columns.set(earlier, columns.get(id) - 1);
+  }
+  for (const id of [...route].sort((a, b) => depths[b] - depths[a])) {
+    for (const earlier of nodes[id].via.filter((each) => each !== focus && depths[each] < depths[id])) {
+      columns.set(earlier, Math.min(columns.get(earlier), columns.get(id) - 1));
+    }
+  }
+  for (const { tail, head } of links) {
+    if (head === focus && !columns.has(tail)) columns.set(tail, -1);
+    if (tail === focus && !columns.has(head)) columns.set(head, 1);
+  }
+  return columns;
+}
+
+// Centres by node. Going outwards from column 0, each node stands near those that it is joined to.
+function placed(nodes, links, columns) {
+  const byColumn = new Map();
+  const joined = new Map([...columns.keys()].map((id) => [id, []]));
+  for (const [id, column] of columns) byColumn.set(column, [...(byColumn.get(column) ?? []), id]);
+  for (const { tail, head } of links) joined.get(tail).push(head), joined.get(head).push(tail);
+  const centres = new Map();
+  const edges = [0, 0];
+  for (const column of [...byColumn.keys()].sort((a, b) => Math.abs(a) - Math.abs(b))) {
+    const level = (id) => mean(joined.get(id).flatMap((each) => centres.get(each)?.[1] ?? [])) || 0;
+    const rank = (id) => (nodes[id].classes.includes("blocked") ? 1e9 : level(id));
+    const ids = byColumn.get(column).map((id) => [rank(id), id]).sort((a, b) => a[0] - b[0]).map(([, id]) => id);
+    const width = Math.max(...ids.map((id) => nodes[id].size[0]));
+    const gap = COLUMN_GAP + Math.min(ids.length, 60);
+    const x = column < 0 ? edges[0] - gap - width / 2 : column > 0 ? edges[1] + gap + width / 2 : 0;
+    edges[0] = Math.min(edges[0], x - width / 2);
+    edges[1] = Math.max(edges[1], x + width / 2);
+    let y = -Math.min(TALLEST, ids.reduce((sum, id) => sum + nodes[id].size[1] + ROW_GAP, 0)) / 2;
+    for (const id of ids) {
+      centres.set(id, [x, y + (nodes[id].size[1] + ROW_GAP) / 2]);
+      y += nodes[id].size[1] + ROW_GAP;
+    }
+  }
+  return centres;
+}
+
+// As Graphviz gives it: the points of a cubic spline, then the tip of the arrow.
+function curveBetween(nodes, centres, { tail, head }) {
+  const [[x0, y0], [x1, y1]] = [centres.get(tail), centres.get(head)];
+  const way = x1 > x0 ? 1 : -1;
+  const lower = way < 0 ? 5 : 0; // keeps an arrow back apart from the one out
+  const [from, to] = [x0 + (way * nodes[tail].size[0]) / 2, x1 - (way * nodes[head].size[0]) / 2];
+  const xs = [from, (from + to) / 2, (from + to) / 2, to - 5 * way, to];
+  return xs.map((x, point) => [x, (point < 2 ? y0 : y1) + lower]);
+}
+
+function linkShape(link, curve, dashes) {
+  const [[x, y], [tipX, tipY]] = curve.slice(-2);
+  const [across, down] = [0.42 * (tipY - y), 0.42 * (x - tipX)];
+  const line = svg("path", {
+    d: `M${curve[0]}C${curve.slice(1, -1).join(" ")}`,
+    "stroke-width": link.width || (link.troubled ? 1.5 : 0.8),
+    "stroke-dasharray": dashes[link.role].join(" "),
+  });
+  const head = svg("polygon", { points: [tipX, tipY, x + across, y + down, x - across, y - down] });
+  const classes = `bal-link${link.troubled ? " troubled" : ""}${link.width ? " ribbon" : ""}`;
+  return svg("g", { class: classes }, line, head);
+}
+
+function nodeShape(node, id, [x, y]) {
+  const [width, height] = node.size;
+  const lines = [
+    ...node.lines.map((text) => [text, ""]),
+    ...node.details.map((text) => [text, "small"]),
+    ...(node.note ? [[node.note, "small note"]] : []),
+  ];
+  const rx = node.classes.includes("thing") ? 7.5 : 1;
+  return svg(
+    "g",
+    { class: `bal-node ${node.classes}`, transform: `translate(${x} ${y})`, "data-node": id, tabindex: 0, role: "button", "aria-label": node.text },
+    svg("rect", { x: -width / 2, y: -height / 2, width, height, rx }),
+    ...lines.map(([text, kind], row) => svg("text", { class: kind, y: (row - (lines.length - 1) / 2) * LINE + 2.8 }, text)),
+  );
+}
+
+class BalanceGraph extends HTMLElement {
+  connectedCallback() {
+    if (this.graph) return;
+    this.graph = JSON.parse(this.querySelector("script").textContent);
+    this.graph.depths = depthsOf(this.graph.nodes);
+    this.scene = svg("g");
+    this.canvas = svg("svg", { class: "bal-canvas-graph" }, this.scene);
+    this.tip = html("div", { class: "bal-tip", hidden: "" });
+    this.told = html("div", { class: "bal-told", role: "status" });
+    this.append(html("div", { class: "bal-live" }, this.toolbar(), this.canvas, this.legend(), this.told, this.tip));
+    this.classList.add("bal-started");
+    this.listen();
+    this.show(this.graph.focus);
+    new ResizeObserver(() => this.moved || this.fit(LEGIBLE)).observe(this.canvas);
+  }
+
+  toolbar() {
+    const { nodes } = this.graph;
+    const button = (text, label, onclick) => Object.assign(html("button", { type: "button", title: label }, text), { onclick });
+    const list = html("datalist", { id: `bal-${Math.random().toString(36).slice(2)}` });
+    const search = html("input", { type: "search", placeholder: "Find", "aria-label": "Find a node", list: list.id });
+    search.onfocus = () => list.replaceChildren(...[...new Set(nodes.map((node) => node.text))].map((value) => html("option", { value })));
+    search.onchange = () => {
+      const typed = search.value.trim();
+      const tests = [(text) => text === typed, (text) => text.toLowerCase().includes(typed.toLowerCase())];
+      const found = tests.flatMap((test) => ["thing", ""].map((kind) => nodes.findIndex((node) => node.classes.includes(kind) && test(node.text))));
+      if (typed && found.some((id) => id >= 0)) this.show(found.find((id) => id >= 0));
+      else if (typed) this.told.replaceChildren(`Nothing is called ${typed}.`);
+    };
+    return html(
+      "div",
+      { class: "bal-tools" },
+      search,
+      list,
+      button("Whole graph", "Leave the focus", () => this.show(null)),
+      button("Fit", "See all of it", () => this.fit(0)),
+      button("+", "Zoom in", () => this.zoom(1.4)),
+      button("−", "Zoom out", () => this.zoom(1 / 1.4)),
+    );
+  }
+
+  legend() {
+    const { nodes, links, kinds, dashes } = this.graph;
+    const key = (text, shape) => html("span", {}, svg("svg", { viewBox: "0 0 24 10" }, shape), text);
+    const boxes = Object.entries({ ...kinds, troubled: "goes short", blocked: "blocked" })
+      .filter(([kind]) => nodes.some((node) => node.classes.includes(kind)))
+      .map(([kind, name]) => key(name, svg("g", { class: `bal-node ${kind}` }, svg("rect", { x: 1, y: 1, width: 22, height: 8, rx: kind === "thing" ? 4 : 0 }))));
+    const lines = [...new Set(links.map((link) => link.role))]
+      .map((role) => key(role, svg("g", { class: "bal-link" }, svg("path", { d: "M0 5H24", "stroke-dasharray": dashes[role].join(" ") }))));
+    return html("div", { class: "bal-keys" }, ...boxes, ...(lines.length > 1 ? lines : []));
+  }
+
+  // Draws the route and the neighbours of one node, or with null the whole graph.
+  show(focus) {
+    const { nodes, links, depths, dashes } = this.graph;
+    const ready = focus === null && nodes.some((node) => node.at);
+    const columns = focus === null ? new Map(depths.entries()) : focusColumns(this.graph, focus);
+    const wanted = ({ tail, head, minor, curve }) => {
+      if (focus === null) return ready ? curve : !minor;
+      if (tail === focus || head === focus) return true;
+      return columns.get(head) <= 0 && columns.has(tail) && !minor && nodes[head].via.includes(tail);
+    };
+    const drawn = links.filter(wanted);
+    const centres = ready ? new Map(nodes.flatMap((node, id) => (node.at ? [[id, node.at]] : []))) : placed(nodes, drawn, columns);
+    this.arrows = drawn.map((link) => [link, linkShape(link, ready ? link.curve : curveBetween(nodes, centres, link), dashes)]);
+    this.scene.replaceChildren(...this.arrows.map(([, shape]) => shape), ...[...centres].map(([id, centre]) => nodeShape(nodes[id], id, centre)));
+    this.scene.querySelector(`[data-node="${focus}"]`)?.classList.add("focus");
+    const hint = "Click a node for its route. Drag to move; pinch, or hold Ctrl and scroll, to zoom.";
+    this.told.replaceChildren(...(focus === null ? [] : this.numbers(focus).slice(0, 1 + nodes[focus].facts.length)), html("i", {}, hint));
+    this.focused = focus;
+    this.tip.hidden = true;
+    this.dispatchEvent(new CustomEvent("balance-focus", { bubbles: true, detail: nodes[focus]?.text ?? null }));
+    this.fit(LEGIBLE);
+  }
+
+  numbers(id) {
+    const { nodes, links } = this.graph;
+    const amounts = links.filter((link) => link.amount && (link.tail === id || link.head === id));
+    const told = amounts.slice(0, 12).map(({ tail, head, role, amount }) =>
+      `${head === id ? `← ${nodes[tail].text}` : `→ ${nodes[head].text}`}: ${role === "flow" ? "" : `${role} `}${amount}`);
+    if (amounts.length > told.length) told.push(`Click to see all ${amounts.length} links.`);
+    return [html("b", {}, nodes[id].text), ...[...nodes[id].facts, ...told].map((text) => html("span", {}, text))];
+  }
+
+  // Shows as much as can be read at `least` pixels a point, with the focus in view.
+  fit(least) {
+    const box = this.scene.getBBox();
+    const width = this.canvas.clientWidth;
+    if (!width || !box.width) return;
+    const [wide, tall] = [box.width + 16, box.height + 16];
+    const height = Math.max(170, Math.min(0.68 * innerHeight, tall * Math.max(LEGIBLE, Math.min(1.5, width / wide))));
+    this.canvas.style.height = `${height}px`;
+    const whole = Math.min(1.5, width / wide, height / tall);
+    const scale = whole > 0.8 * least ? whole : least;
+    const offset = (room, start, size, wanted) =>
+      size * scale <= room ? (room - size * scale) / 2 - start * scale
+        : Math.min(-start * scale, Math.max(room - (start + size) * scale, this.focused === null ? Infinity : wanted));
+    this.view = { scale, x: offset(width, box.x - 8, wide, 0.6 * width), y: offset(height, box.y - 8, tall, height / 2) };
+    this.pan(0, 0);
+    this.moved = !least;
+  }
+
+  pan(right, down) {
+    const { view } = this;
+    this.moved = true;
+    view.x += right;
+    view.y += down;
+    this.scene.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.scale})`);
+  }
+
+  zoom(factor, event) {
+    const { view } = this;
+    const { left, top, width, height } = this.canvas.getBoundingClientRect();
+    const [x, y] = event ? [event.clientX - left, event.clientY - top] : [width / 2, height / 2];
+    const change = Math.min(6, Math.max(0.01, view.scale * factor)) / view.scale;
+    view.scale *= change;
+    this.pan((x - view.x) * (1 - change), (y - view.y) * (1 - change));
+  }
+
+  hover(id, event) {
+    if (id !== this.hovered) {
+      for (const [link, shape] of this.arrows) shape.classList.toggle("lit", link.tail === id || link.head === id);
+      if (id !== null) this.tip.replaceChildren(...this.numbers(id));
+    }
+    this.hovered = id;
+    this.tip.hidden = id === null;
+    const { left, top, width } = this.getBoundingClientRect();
+    this.tip.style.left = `${Math.max(0, Math.min(event.clientX - left + 14, width - this.tip.offsetWidth))}px`;
+    this.tip.style.top = `${event.clientY - top + 16}px`;
+  }
+
+  listen() {
+    const { canvas } = this;
+    const pointers = new Map();
+    const nodeAt = (event) => {
+      const id = event.target.closest("[data-node]")?.dataset.node;
+      return id === undefined ? null : Number(id);
+    };
+    const apart = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+    let dragged = 0;
+    canvas.onpointerdown = (event) => (pointers.set(event.pointerId, event), (dragged = 0));
+    canvas.onpointerup = canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
+    canvas.onpointerleave = (event) => (pointers.delete(event.pointerId), this.hover(null, event));
+    canvas.onpointermove = (event) => {
+      const last = pointers.get(event.pointerId);
+      if (!last) return this.hover(nodeAt(event), event);
+      const other = [...pointers.values()].find((each) => each !== last);
+      if (other) this.zoom(apart(event, other) / (apart(last, other) || 1), other);
+      else this.pan(event.clientX - last.clientX, event.clientY - last.clientY);
+      dragged += apart(event, last);
+      pointers.set(event.pointerId, event);
+    };
+    canvas.onclick = (event) => dragged < 6 && nodeAt(event) !== null && this.show(nodeAt(event));
+    canvas.onkeydown = (event) => event.key === "Enter" && nodeAt(event) !== null && this.show(nodeAt(event));
+    // A plain wheel still scrolls the page.
+    canvas.onwheel = (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      this.zoom(Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 150), event);
+    };
+  }
+}
+
+if (!customElements.get("balance-graph")) customElements.define("balance-graph", BalanceGraph);
