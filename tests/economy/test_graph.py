@@ -1,6 +1,6 @@
 import networkx as nx
 
-from tests.economy.analysis.sketch import building, economy
+from tests.economy.sketch import building, economy
 
 GAME = economy(
     building("BREW", check={"grain": 5}, sup={"grain": 2}, add={"beer": 3}, keep={"beer": 9}),

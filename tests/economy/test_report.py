@@ -1,7 +1,7 @@
 """What a colony's report leaves out."""
 
 import balance
-from tests.economy.analysis.sketch import building, economy
+from tests.economy.sketch import building, economy
 
 MINE = building("MINE", add={"ore": 1}, build_time=2)
 

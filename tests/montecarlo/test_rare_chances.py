@@ -7,8 +7,8 @@ import pytest
 import balance
 from balance.montecarlo.paired import PairedSimulation, differences
 from balance.montecarlo.runner import play
-from tests.economy.analysis.sketch import building, economy
 from tests.economy.planning.factories import maker
+from tests.economy.sketch import building, economy
 
 CASES = Path(__file__).parents[1] / "cases" / "faults"
 SEEDS = 60

@@ -3,7 +3,7 @@
 import pytest
 
 import balance
-from tests.economy.analysis.sketch import building, economy, worked_case
+from tests.economy.sketch import building, economy, worked_case
 
 BREW = building("BREW", add={"beer": 10})
 BAR = building("BAR", sup={"beer": 10})

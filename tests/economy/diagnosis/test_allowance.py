@@ -7,8 +7,8 @@ import pytest
 import balance
 from balance.economy import trials
 from balance.montecarlo.runner import play_many
-from tests.economy.analysis.sketch import building, economy
-from tests.economy.analysis.troubled import CASES, NIGHTS, played
+from tests.economy.sketch import building, economy
+from tests.economy.troubled import CASES, NIGHTS, played
 
 
 def towns(count):

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import balance
-from tests.economy.analysis.sketch import building, economy
-from tests.economy.analysis.troubled import CASES, played, town
+from tests.economy.sketch import building, economy
+from tests.economy.troubled import CASES, played, town
 
 
 def chain(game, name):

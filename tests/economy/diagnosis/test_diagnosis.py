@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import balance
-from tests.economy.analysis.sketch import building, economy, worked_case
-from tests.economy.analysis.troubled import BAR, BREW, CASES, PUMP, ROOM, played, town
+from tests.economy.sketch import building, economy, worked_case
+from tests.economy.troubled import BAR, BREW, CASES, PUMP, ROOM, played, town
 
 CURES = {
     "colony": {"B_POMPE.count": 4, "B_ACCUMULATEUR.count": 3},

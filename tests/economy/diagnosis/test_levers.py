@@ -1,7 +1,7 @@
 import pytest
 
 import balance
-from tests.economy.analysis.sketch import building, economy
+from tests.economy.sketch import building, economy
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import balance
 from balance.economy.spec import OPERATIONS, Building, Effect
-from tests.economy.analysis.sketch import economy
+from tests.economy.sketch import economy
 
 CASES = Path(__file__).parents[2] / "cases" / "faults"
 

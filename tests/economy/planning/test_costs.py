@@ -1,8 +1,8 @@
 import pytest
 
 import balance
-from tests.economy.analysis.sketch import economy
 from tests.economy.planning.factories import case, maker
+from tests.economy.sketch import economy
 
 MINE = maker("mine", add={"ore": 4})
 SMELTER = maker("smelter", sup={"ore": 2}, add={"bar": 1}, time=3)

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import balance
 from balance.economy.planning.plans import whole_count
-from tests.economy.analysis.sketch import building, economy
 from tests.economy.planning.factories import case, maker, satisfactory
+from tests.economy.sketch import building, economy
 
 OIL = {"advanced-oil-processing": 20, "heavy-oil-cracking": 5, "light-oil-cracking": 17}
 SCIENCE = dict(automation=5, logistic=6, military=5, chemical=12, production=7, utility=7)  # noqa: C408

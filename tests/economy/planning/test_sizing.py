@@ -5,8 +5,8 @@ import random
 import pytest
 
 import balance
-from tests.economy.analysis.sketch import economy
 from tests.economy.planning.factories import case, factorio, maker, netted, satisfactory
+from tests.economy.sketch import economy
 
 KINDS = ("automation", "logistic", "military", "chemical", "production", "utility")
 PACKS = [f"{kind}-science-pack" for kind in KINDS]

@@ -1,9 +1,9 @@
 import math
 
 import balance
-from tests.economy.analysis.sketch import building, economy
-from tests.economy.analysis.troubled import NIGHTS, played, town
 from tests.economy.planning.factories import maker
+from tests.economy.sketch import building, economy
+from tests.economy.troubled import NIGHTS, played, town
 
 
 def test_the_night_needs_exactly_its_own_demand_and_one_turn():

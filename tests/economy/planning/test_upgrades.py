@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from tests.economy.analysis.sketch import building, economy
 from tests.economy.planning.factories import case, maker
+from tests.economy.sketch import building, economy
 
 MINE = building("MINE", add={"gold": 10}, upgrade_target="DEEP")
 

@@ -43,4 +43,4 @@ def economy(*buildings, **scenario):
 
 
 def worked_case(name):
-    return balance.load(next(Path(__file__).parents[2].glob(f"cases/faults/{name}")))
+    return balance.load(Path(__file__).parents[1] / "cases" / "faults" / name)

@@ -1,6 +1,6 @@
 """One small colony for each cause of a tavern's trouble, and the chain that explains it."""
 
-from tests.economy.analysis.sketch import building, economy
+from tests.economy.sketch import building, economy
 
 PUMP = building("PUMP", add={"water": 10}, operators=1, cost={"gold": 50}, build_time=2)
 BREW = building("BREW", sup={"water": 10}, add={"beer": 10})
