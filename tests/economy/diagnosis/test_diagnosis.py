@@ -221,7 +221,8 @@ def test_a_stalled_loop_asks_for_all_that_a_maker_lacks():
 
 def test_a_cause_that_holds_back_many_is_told_first_and_briefly():
     makers = [building(f"k{at + 1}", sup={f"k{at}": 2}, add={f"k{at + 1}": 2}) for at in range(60)]
-    result = played(economy(building("MINE", add={"k0": 1}), *reversed(makers)))
+    chain = [building("MINE", add={"k0": 1}), *reversed(makers)]
+    result = played(economy(*chain, build=[each.id for each in chain]))
     message = result.problems["message"][0]
     assert message.startswith("A lack of k0 holds back 60 buildings. For one, k60 maker is short")
     assert len(result.why("k60")) == 60
