@@ -36,7 +36,7 @@ from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds
 
 if TYPE_CHECKING:
-    from balance.economy.book import RecipeBook
+    from balance.economy.planning.book import RecipeBook
     from balance.economy.planning.requests import Request
     from balance.economy.result import EconomyResult
 
@@ -142,7 +142,7 @@ class Economy(Model["EconomyResult"]):
     @cached_property
     def book(self) -> "RecipeBook":
         """What the recipes alone say: the role and depth of `.resources`, and the `.loops`."""
-        from balance.economy.book import RecipeBook
+        from balance.economy.planning.book import RecipeBook
 
         return RecipeBook(self.rules, self.scenario)
 

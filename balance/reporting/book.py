@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from balance import plots
-from balance.economy.book import END, EXTRACTED, RAW, UNMADE, RecipeBook
 from balance.economy.model import Economy
+from balance.economy.planning.book import END, EXTRACTED, RAW, UNMADE, RecipeBook
 from balance.errors import DataError
 from balance.formatting import counted, listing
 from balance.plots.economy.chain_graph import chain_graph

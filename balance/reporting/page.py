@@ -1,5 +1,6 @@
 """The parts of a page, and their rendering. Every text is escaped by the template."""
 
+import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ Tone = Literal["good", "warning", "bad", "plain"]
 
 _PICTURE_INCHES = 9.2
 _WIDE_PICTURE_INCHES = 11
+_PHONE_INCHES = 4.4
+_SVG_ID = re.compile(r'(?:(?<= id=")|(?<=href="#)|(?<=url\(#))[hmp][0-9a-f]{10}')
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,13 @@ class Picture:
         self.name, self.wide = plot.__name__, graph is not None
         inches = _WIDE_PICTURE_INCHES if self.wide else _PICTURE_INCHES
         self.svg = plots.picture(plot, data, format="svg", width=inches, **options).decode()
-        self.html = Markup(self.svg)
+        self.html, self.for_phones = Markup(self.svg), Markup()
         if graph is not None and graph.nodes:
             self.html = components.graph_html(graph, self.svg)
+        elif plot is not plots.route:  # which can only shrink
+            narrow = plots.picture(plot, data, format="svg", width=_PHONE_INCHES, **options)
+            # A pattern cannot be borrowed from the hidden twin, so each has ids of its own.
+            self.for_phones = Markup(_SVG_ID.sub(r"\g<0>-narrow", narrow.decode()))
         table = whole(plot, data, **options)
         self.table = Table(table.caption, table, folded=True)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from balance.economy.audit import buildings, keys, loops, playing, pools, rivals
 from balance.economy.audit.survey import Survey
-from balance.economy.book import RecipeBook
+from balance.economy.planning.book import RecipeBook
 from balance.economy.rules import Rules
 from balance.findings import Finding
 

@@ -10,10 +10,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.cards.analysis.reachability import Reachability
+from balance.cards.analysis.reachability.closure import spread
 from balance.cards.damage import damage_type
 from balance.cards.firing import by_product, by_reactant
 from balance.cards.names import card_name, find_matters
 from balance.cards.spec import CardSet
+from balance.cards.supply import Supply
 from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing.frame import WIDTH, Frame, Heading
@@ -60,7 +62,7 @@ def reaction_network(data: object, focus: str | None = None) -> Graph:
             for matter, count in web.side(step[1], side).items():
                 ends = _directed(step, ("matter", matter), side)
                 links.append(Link(*ends, amount=f"× {count}" * (count > 1)))
-    nodes = {id: web.node(id) for id in (*built, *matters, *reactions)}
+    nodes = {id: replace(web.node(id), via=web.via(id)) for id in (*built, *matters, *reactions)}
     return Graph(nodes, links, _KINDS, web.facts, None if focus is None else web.find(focus))
 
 
@@ -123,20 +125,30 @@ class _Web:
         note = f"{MISSED} blocked" if blocked else None
         if kind == "matter":
             note = note or f"depth {row.depth}"
-            return Node(self.names[name], "thing", (), note, blocked=blocked, via=self._via(name))
+            return Node(self.names[name], "thing", (), note, blocked=blocked)
         note = note or ("shadowed" if row.shadowed_by else None)
-        via = [("matter", matter) for matter in self.side(name, -1)]
-        return Node(row.name, "step", (), note, blocked=blocked, via=via, width=2.0)
+        return Node(row.name, "step", (), note, blocked=blocked, width=2.0)
 
-    def _via(self, matter: str) -> list[Id]:
-        """Its cards, or else the reaction that yields it soonest."""
+    def via(self, id: Id) -> list[Id]:
+        """What comes just before a node on its route."""
+        kind, matter = id
+        if kind != "matter":
+            return [("matter", each) for each in self.side(id[1], -1)] if kind == "reaction" else []
         if matter in self._start:
             return [("cards", matter)] * self.is_built(matter)
-        row, makers = self.matters[matter], self.in_order(self.beside(matter, -1))
-        if not row.reachable:
-            return []
-        depths = {id: self.reactions[id].depth for id in makers if self.reactions[id].reachable}
-        return [("reaction", min(depths, key=depths.__getitem__))]
+        return [("reaction", self._makers[matter])] if matter in self._makers else []
+
+    @cached_property
+    def _makers(self) -> dict[str, str]:
+        """The reaction that yields each matter soonest; a shadowed one only if no other does."""
+        supply = Supply(self.reach.start, self.reach.conditions, None)
+        open_ = [each for id, each in self.cards.reactions.items() if self.reactions[id].reachable]
+        firing = [each for each in open_ if not self.reactions[each.id].shadowed_by]
+        makers: dict[str, str] = {}
+        for reactions in (firing, open_):
+            for reaction in spread(self.cards, reactions, supply, makers):
+                makers |= {each: reaction.id for each in reaction.products if each not in makers}
+        return makers
 
     def status(self, id: Id) -> str:
         row = (self.matters if id[0] == "matter" else self.reactions)[id[1]]

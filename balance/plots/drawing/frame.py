@@ -1,6 +1,7 @@
 """The page around a plot: title, legend, footnote and margins.
 
-Margins are worked out from the widths of the texts, in inches, so no layout pass is needed.
+On a figure of its own, a plot's margins are worked out from the widths of its texts, in inches: a
+layout pass would keep a slider waiting. Among a user's subplots, matplotlib does the placing.
 """
 
 import math
@@ -8,16 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from matplotlib.transforms import ScaledTranslation, Transform
+from matplotlib.transforms import Bbox, BboxTransformTo, ScaledTranslation, Transform
 
 from balance.errors import DataError
 from balance.plots.drawing.fonts import MAIN_FONT, Label, missing_from_fonts
-from balance.plots.drawing.placing import Margins, cell, inches, place
 from balance.plots.drawing.svg import svg_of
 from balance.plots.drawing.theme import Theme
 from balance.plots.drawing.words import POINTS, SIZE, SMALL, plain, shorten, width_of, wrap
@@ -32,6 +33,7 @@ _BOLD_WIDENING = 1.16
 _HINTING = 1.03  # text fitted to pixels may be this much wider than it measures
 _FOOTNOTE_SIZE = 7.5
 _SWATCH = 0.2
+_LEAST_SHARE = 0.2  # of the room, which the data keep however much text there is
 
 
 class FittingFigure(Figure):
@@ -77,8 +79,8 @@ class Frame:
         self.ax = ax
         self.theme = Theme.of(ax)
         self._fitting = isinstance(ax.figure, FittingFigure) and len(ax.figure.axes) == 1
-        box, (wide, tall) = cell(ax), inches(ax)
-        self.width, self.room = box.width * wide, math.inf if self._fitting else box.height * tall
+        self.width, tall = _inches_for(ax)
+        self.room = math.inf if self._fitting else tall
         self._text_zoom = 1.0
         self.plot_width, self.plot_height = self.width, self.room
         self._shifted: dict[tuple[int, float, float], Transform] = {}
@@ -136,7 +138,7 @@ class Frame:
         above = top + 0.08 + LINE * len(subtitles) + (LINE + 0.04) * len(legend)
         above += _TITLE_LINE * len(titles)
         below = bottom + 0.05 + 0.15 * len(notes)
-        self._place(height, Margins(left + EDGE, right + EDGE, above + EDGE, below + EDGE / 2))
+        self._place(height, left + EDGE, right + EDGE, above + EDGE, below + EDGE / 2)
 
         corner, quiet = self.ax.transAxes, self.theme.quiet
         level = above - _TITLE_LINE * len(titles)
@@ -196,14 +198,22 @@ class Frame:
         style: dict[str, Any] = {"size": SMALL, "colour": self.theme.quiet, "align": "center"}
         self.write(0.5, 0, text, self.ax.transAxes, up=-0.29, **style)
 
-    def _place(self, height: float, margins: Margins) -> None:
-        ax = self.ax
-        if self._fitting and isinstance(ax.figure, Figure):
-            ax.figure.set_layout_engine("none")
-            ax.figure.set_size_inches(self.width, height + margins.top + margins.bottom)
-        box = place(ax, height, margins)
-        wide, tall = inches(ax)
-        self.plot_width, self.plot_height = box.width * wide, box.height * tall
+    def _place(self, height: float, left: float, right: float, top: float, bottom: float) -> None:
+        ax, figure = self.ax, cast(Figure, self.ax.get_figure(root=True))
+        tall = height + top + bottom if self._fitting else self.room
+        self.plot_width = max(self.width - left - right, _LEAST_SHARE * self.width)
+        self.plot_height = (
+            height if self._fitting else max(tall - top - bottom, _LEAST_SHARE * tall)
+        )
+        if self._fitting:
+            figure.set_layout_engine("none")
+            figure.set_size_inches(self.width, tall)
+        if self._fitting or ax.get_subplotspec() is None:
+            inches = Bbox.from_bounds(left, bottom, self.plot_width, self.plot_height)
+            shares = Bbox(inches.get_points() / (self.width, tall))
+            ax.set_position(shares.transformed(BboxTransformTo(ax.get_position(original=True))))
+        elif figure.get_layout_engine() is None:
+            figure.set_layout_engine("tight" if ax.figure is figure else "constrained")
 
     def _title(self, text: str, right: float, up: float) -> None:
         title = self.ax.set_title(text, loc="center", x=0, y=1, parse_math=False, usetex=False)
@@ -226,6 +236,19 @@ class Frame:
             ax.add_artist(Rectangle((right, up - 0.06), 0.16, 0.12, hatch=key.hatch, **style))
         text = shorten(key.label, self.width - 2 * EDGE - _SWATCH, SMALL)
         self.write(0, 1, text, ax.transAxes, right=right + _SWATCH, up=up, size=SMALL, role="key")
+
+
+def _inches_for(ax: Axes) -> tuple[float, float]:
+    """The size of the part of the figure that a plot may fill, its labels included."""
+    share = ax.get_position(original=True).size
+    if (spec := ax.get_subplotspec()) and spec.get_topmost_subplotspec() is spec:
+        grid = spec.get_gridspec()
+        widths, heights = np.array(grid.get_width_ratios()), np.array(grid.get_height_ratios())
+        share = np.array(
+            [widths[spec.colspan].sum() / widths.sum(), heights[spec.rowspan].sum() / heights.sum()]
+        )
+    wide, tall = share * ax.figure.bbox.size / ax.figure.dpi
+    return float(wide), float(tall)
 
 
 def axis_room(label: str) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from balance.economy.book import origins
+from balance.economy.planning.book import origins
 from balance.economy.rules import Recipe, Rules, Unit
 from balance.formatting import listing, number, percent
 from balance.plots import inputs

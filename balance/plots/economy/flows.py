@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from balance.economy.planning.plans import total
 from balance.errors import DataError
 from balance.formatting import counted, number
 from balance.plots import inputs
@@ -30,7 +31,7 @@ _MOST_NODES = 200
 
 class _Step(NamedTuple):
     name: str
-    copies: float
+    copies: float  # 0 if they change during a run
     made: Mapping[str, float]
     used: Mapping[str, float]
 
@@ -56,27 +57,17 @@ def _played(result: "EconomyResult") -> Iterator[_Step]:
         units = rules.units_of(id)
         ways = [rules.rates(unit, mode) for unit in units for mode in unit.modes]
         share = buildings.at[id, "ok_turns"] / len(ways) / len(units[0].lines)
-        sides = [defaultdict(float), defaultdict(float)]  # type: ignore[var-annotated]
-        for way in ways:
-            for side, amounts in zip(sides, way, strict=True):
-                for key, amount in amounts.items():
-                    side[key] += amount * share
-        steps.append(_Step(names[id], sum(unit.entry.count.middle for unit in units), *sides))
+        sides = [total((amounts, share) for amounts in side) for side in zip(*ways, strict=True)]
+        steady = not any(unit.order or unit.entry.upgrade_at for unit in units)
+        copies = sum(unit.entry.count.middle for unit in units) * steady
+        steps.append(_Step(names[id], copies, *sides))
     made, used = (result.resources[f"{side}_per_tick"].to_dict() for side in ("made", "used"))
-    weights = [_totals(steps, side) for side in ("made", "used")]
+    weights = total((step.made, 1) for step in steps), total((step.used, 1) for step in steps)
     for step in steps:
         yield step._replace(
             made={key: made[key] * x / weights[0][key] for key, x in step.made.items() if x},
             used={key: used[key] * x / weights[1][key] for key, x in step.used.items() if x},
         )
-
-
-def _totals(steps: list[_Step], side: str) -> Mapping[str, float]:
-    totals: dict[str, float] = defaultdict(float)
-    for step in steps:
-        for key, rate in getattr(step, side).items():
-            totals[key] += rate
-    return totals
 
 
 def _routed(steps: list[_Step]) -> Iterator[tuple[Hashable, Hashable, str, float]]:
@@ -101,6 +92,10 @@ def _routed(steps: list[_Step]) -> Iterator[tuple[Hashable, Hashable, str, float
             yield from ((a, b, key, min(tails[a], heads[b])) for a in tails for b in heads)
 
 
+def _amount(value: float) -> str:
+    return number(value if value >= 100 else float(f"{value:.3g}"))
+
+
 def flow_graph(data: object) -> Graph:
     """The buildings of a plan or a result, joined by ribbons as wide as their flows."""
     is_plan = isinstance(data, pd.DataFrame)
@@ -114,7 +109,7 @@ def flow_graph(data: object) -> Graph:
     through: dict[Any, float] = defaultdict(float)
     for tail, head, key, rate in flows:
         width = float(np.clip(_USUAL * rate / usual, _THINNEST, _THICKEST))
-        links.append(Link(tail, head, amount=f"{number(rate)} {key} a tick", width=width))
+        links.append(Link(tail, head, amount=f"{_amount(rate)} {key} a tick", width=width))
         for side, end in enumerate((head, tail)):
             ends[end][side].append(links[-1])
             through[end] += rate
@@ -125,21 +120,16 @@ def flow_graph(data: object) -> Graph:
         height = max(sum(link.width for link in side) for side in ends[id])
         if kind == "step":
             step = steps[which]
-            details = [f"{number(rate)} {key}" for key, rate in step.made.items()]
-            details = (
-                [f"{number(x)} a tick" for x in step.made.values()]
-                if len(details) == 1
-                else details
-            )
-            return Node(
-                f"{number(step.copies)} × {step.name}",
-                "step",
-                details,
-                via=via,
-                width=0.85,
-                height=height,
-            )
-        rate = [f"{number(through[id] / (1 + (kind == 'mixed')))} a tick"]
+            text = f"{_amount(step.copies)} × {step.name}" if step.copies else step.name
+            details = [
+                f"{_amount(x)} {'a tick' if key == step.name else key}"
+                for key, x in step.made.items()
+            ]
+            return Node(text, "step", details, via=via, width=0.85, height=height)
+        spare = kind == "out" and any(which in step.used for step in steps)
+        rate = [
+            f"{_amount(through[id] / (1 + (kind == 'mixed')))} {'left over' if spare else 'a tick'}"
+        ]
         return Node(
             which, "source" if kind == "in" else "thing", rate, via=via, width=0.85, height=height
         )

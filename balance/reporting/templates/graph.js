@@ -2,7 +2,8 @@
 // already. A focus, or a large graph, is placed here, in columns.
 
 const LINE = 9.7; // all lengths are in points
-const COLUMN_GAP = 42;
+const COLUMN_GAP = 26;
+const MOST_IN_LANES = 400; // links
 const ROW_GAP = 7;
 const LEGIBLE = 1.1; // pixels for each point
 const TALLEST = 330; // a taller column hangs down, so that its first nodes stay beside the focus
@@ -32,10 +33,14 @@ function depthsOf(nodes) {
   return nodes.map((_, id) => visit(id));
 }
 
-// The column of each node around a focus: its route and what else leads to it, then what follows.
-function focusColumns({ nodes, links, depths }, focus) {
+function routeTo(nodes, focus) {
   const route = new Set([focus]);
   for (const id of route) nodes[id].via.forEach((earlier) => route.add(earlier));
+  return route;
+}
+
+// The column of each node around a focus: its route and what else leads to it, then what follows.
+function focusColumns({ nodes, links, depths }, focus, route) {
   const columns = new Map([[focus, 0]]);
   for (const id of route) {
     for (const earlier of nodes[id].via) if (!columns.has(earlier)) columns.set(earlier, columns.get(id) - 1);
@@ -52,40 +57,44 @@ function focusColumns({ nodes, links, depths }, focus) {
   return columns;
 }
 
-// Centres by node. Going outwards from column 0, each node stands near those that it is joined to.
-function placed(nodes, links, columns) {
-  const byColumn = new Map();
-  const joined = new Map([...columns.keys()].map((id) => [id, []]));
-  for (const [id, column] of columns) byColumn.set(column, [...(byColumn.get(column) ?? []), id]);
-  for (const { tail, head } of links) joined.get(tail).push(head), joined.get(head).push(tail);
-  const centres = new Map();
+// Centres by node, and a curve for each link. Going outwards from column 0, each node stands near
+// those that it is joined to. With `lanes`, a long link gets a place in each column that it crosses.
+function placed(nodes, links, columns, lanes) {
+  const stop = (column, size, last = false) => ({ column, size, last, joined: [] });
+  const boxes = new Map([...columns].map(([id, column]) => [id, stop(column, nodes[id].size, nodes[id].classes.includes("blocked"))]));
+  const paths = links.map(({ tail, head }) => {
+    const [from, to] = [boxes.get(tail), boxes.get(head)];
+    const crossed = lanes ? Math.max(0, to.column - from.column - 1) : 0;
+    return [from, ...Array.from({ length: crossed }, (_, step) => stop(from.column + step + 1, [0, -3])), to];
+  });
+  for (const path of paths) path.slice(1).forEach((each, at) => (each.joined.push(path[at]), path[at].joined.push(each)));
+  const byColumn = Map.groupBy(new Set([...boxes.values(), ...paths.flat()]), (each) => each.column);
   const edges = [0, 0];
-  for (const column of [...byColumn.keys()].sort((a, b) => Math.abs(a) - Math.abs(b))) {
-    const level = (id) => mean(joined.get(id).flatMap((each) => centres.get(each)?.[1] ?? [])) || 0;
-    const rank = (id) => (nodes[id].classes.includes("blocked") ? 1e9 : level(id));
-    const ids = byColumn.get(column).map((id) => [rank(id), id]).sort((a, b) => a[0] - b[0]).map(([, id]) => id);
-    const width = Math.max(...ids.map((id) => nodes[id].size[0]));
-    const gap = COLUMN_GAP + Math.min(ids.length, 60);
+  for (const [column, stops] of [...byColumn].sort(([a], [b]) => Math.abs(a) - Math.abs(b))) {
+    for (const each of stops) each.rank = each.last ? 1e9 : mean(each.joined.flatMap((other) => other.y ?? [])) || 0;
+    const width = Math.max(...stops.map((each) => each.size[0]));
+    const gap = COLUMN_GAP + Math.min(stops.length, 60);
     const x = column < 0 ? edges[0] - gap - width / 2 : column > 0 ? edges[1] + gap + width / 2 : 0;
     edges[0] = Math.min(edges[0], x - width / 2);
     edges[1] = Math.max(edges[1], x + width / 2);
-    let y = -Math.min(TALLEST, ids.reduce((sum, id) => sum + nodes[id].size[1] + ROW_GAP, 0)) / 2;
-    for (const id of ids) {
-      centres.set(id, [x, y + (nodes[id].size[1] + ROW_GAP) / 2]);
-      y += nodes[id].size[1] + ROW_GAP;
+    let y = -Math.min(TALLEST, stops.reduce((sum, each) => sum + each.size[1] + ROW_GAP, 0)) / 2;
+    for (const each of stops.sort((a, b) => a.rank - b.rank)) {
+      Object.assign(each, { x, y: y + (each.size[1] + ROW_GAP) / 2, half: (each.size[0] || width) / 2 });
+      y += each.size[1] + ROW_GAP;
     }
   }
-  return centres;
+  return [new Map([...boxes].map(([id, { x, y }]) => [id, [x, y]])), paths.map(curveAlong)];
 }
 
 // As Graphviz gives it: the points of a cubic spline, then the tip of the arrow.
-function curveBetween(nodes, centres, { tail, head }) {
-  const [[x0, y0], [x1, y1]] = [centres.get(tail), centres.get(head)];
-  const way = x1 > x0 ? 1 : -1;
+function curveAlong(path) {
+  const way = path.at(-1).x > path[0].x ? 1 : -1;
   const lower = way < 0 ? 5 : 0; // keeps an arrow back apart from the one out
-  const [from, to] = [x0 + (way * nodes[tail].size[0]) / 2, x1 - (way * nodes[head].size[0]) / 2];
-  const xs = [from, (from + to) / 2, (from + to) / 2, to - 5 * way, to];
-  return xs.map((x, point) => [x, (point < 2 ? y0 : y1) + lower]);
+  const knots = path.flatMap(({ x, y, half }) => [[x - way * half, y + lower], [x + way * half, y + lower]]).slice(1, -1);
+  const tip = knots.pop();
+  knots.push([tip[0] - 5 * way, tip[1]]);
+  const bends = knots.slice(1).flatMap(([x, y], at) => [[(knots[at][0] + x) / 2, knots[at][1]], [(knots[at][0] + x) / 2, y], [x, y]]);
+  return [knots[0], ...bends, tip];
 }
 
 function linkShape(link, curve, dashes) {
@@ -173,15 +182,18 @@ class BalanceGraph extends HTMLElement {
   show(focus) {
     const { nodes, links, depths, dashes } = this.graph;
     const ready = focus === null && nodes.some((node) => node.at);
-    const columns = focus === null ? new Map(depths.entries()) : focusColumns(this.graph, focus);
+    const route = focus === null ? null : routeTo(nodes, focus);
+    const columns = route ? focusColumns(this.graph, focus, route) : new Map(depths.entries());
     const wanted = ({ tail, head, minor, curve }) => {
       if (focus === null) return ready ? curve : !minor;
       if (tail === focus || head === focus) return true;
-      return columns.get(head) <= 0 && columns.has(tail) && !minor && nodes[head].via.includes(tail);
+      return route.has(head) && !minor && nodes[head].via.includes(tail);
     };
     const drawn = links.filter(wanted);
-    const centres = ready ? new Map(nodes.flatMap((node, id) => (node.at ? [[id, node.at]] : []))) : placed(nodes, drawn, columns);
-    this.arrows = drawn.map((link) => [link, linkShape(link, ready ? link.curve : curveBetween(nodes, centres, link), dashes)]);
+    const [centres, curves] = ready
+      ? [new Map(nodes.flatMap((node, id) => (node.at ? [[id, node.at]] : []))), drawn.map((link) => link.curve)]
+      : placed(nodes, drawn, columns, drawn.length <= MOST_IN_LANES);
+    this.arrows = drawn.map((link, at) => [link, linkShape(link, curves[at], dashes)]);
     this.scene.replaceChildren(...this.arrows.map(([, shape]) => shape), ...[...centres].map(([id, centre]) => nodeShape(nodes[id], id, centre)));
     this.scene.querySelector(`[data-node="${focus}"]`)?.classList.add("focus");
     const hint = "Click a node for its route. Drag to move; pinch, or hold Ctrl and scroll, to zoom.";

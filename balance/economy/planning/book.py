@@ -13,6 +13,8 @@ import networkx as nx
 import pandas as pd
 
 from balance.display import summary_html
+from balance.economy.planning.planner import Planner
+from balance.economy.planning.requests import Request
 from balance.economy.rules import Recipe, Rules
 from balance.economy.scenario import Scenario
 from balance.findings import Finding
@@ -206,14 +208,13 @@ class RecipeBook:
 
     @cached_property
     def _origins(self) -> dict[str, Origin]:
-        """Unless the scenario lists what is supplied, all that nothing makes is a raw material."""
-        setup, listed = self.rules.setup, self.scenario.supplied is not None
-        given = [
-            key
-            for key in setup.catalogue.keys
-            if key in setup.supplied or self.rules.start(key) or not (listed or self._makers[key])
-        ]
-        return origins(self.rules, self._recipes, given)
+        """Unless the scenario lists what is supplied, raw materials are those of a plan."""
+        setup = self.rules.setup
+        given = {key for key in setup.catalogue.keys if self.rules.start(key)} | setup.supplied
+        if self.scenario.supplied is None:
+            planner = Planner(self.rules, Request(free=setup.supplied))
+            given.update(filter(planner.is_raw, setup.catalogue.keys))
+        return origins(self.rules, self._recipes, filter(given.__contains__, setup.catalogue.keys))
 
     @cached_property
     def _raw_materials(self) -> dict[str, set[str]]:
