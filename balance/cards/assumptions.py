@@ -5,12 +5,13 @@ from typing import Any, Literal, NamedTuple
 
 import tomlkit
 
+from balance import limits
 from balance.cards.damage import CATEGORIES, category_table, damage_type
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter
 from balance.formatting import listing
 
-Origin = Literal["format", "rulebook", "client", "assumed"]
+Origin = Literal["format", "rulebook", "client", "assumed", "house rule"]
 
 
 class Rule(NamedTuple):
@@ -36,6 +37,10 @@ SETTINGS: Mapping[str, Rule] = {
     "oxygen_draw": _ours("the cards drawn for a discarded O2"),
     "kill_draw": _ours("the cards that a team's players each draw for putting someone out"),
     "max_rounds": _ours("the rounds after which a match is a timeout, won by no one"),
+    "max_attacks": Rule(
+        "house rule", f"the most attacks, assists and completions in a turn; {limits.HAND} for any"
+    ),
+    "first_attack_round": Rule("house rule", "the first round in which those are allowed"),
     "priority": _ours("which priority fires first when several reactions could"),
     "draw_at": _ours("whether a player draws at the start of the turn or at its end"),
     "null_damage_is_harmless": _ours("whether a damage_type of null overrides the categories"),
@@ -65,7 +70,7 @@ SETTINGS: Mapping[str, Rule] = {
     "actions.crystallise": _ours("clearing a soluble matter from one's zone with CRYSTALLIZE"),
     "actions.extract": _ours("taking a matter's cards from one's zone to hand with EXTRACT"),
 }
-"""Every setting by its dotted name, but for the open tables `categories` and `targets`."""
+"""Every setting by its dotted name, but for `categories`, `targets` and those of one seat."""
 
 ASSUMED = {name: rule for name, rule in SETTINGS.items() if rule.source == "assumed"}
 

@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from balance.cards.bots import bot_name
 from balance.cards.damage import damage_type
 from balance.cards.engine.arrays import Ints
 from balance.cards.engine.matches import PLACES
@@ -41,12 +42,12 @@ class Matches(Result):
     @cached_property
     def setup(self) -> Setup:
         """What was played, from which to play something like it."""
-        return Setup(self.card_set, self.rules, self.bots)
+        return Setup(self.card_set, self.rules, self._simulation.bots)
 
     @property
     def bots(self) -> tuple[str, ...]:
-        """The bot in each seat."""
-        return self._simulation.bots
+        """The name of the bot in each seat."""
+        return tuple(map(bot_name, self._simulation.bots))
 
     @property
     def assumptions(self) -> list[str]:
@@ -63,13 +64,14 @@ class Matches(Result):
         """By card: how it is dealt, drawn and played, and what being dealt it is worth.
 
         `opening_odds` is the exact value of `opening_rate`. `idle_turns` counts the turns that its
-        copies end in a hand, and `idle_per_draw` is that for one copy drawn.
+        copies end in a hand, and `idle_per_draw` is that for one copy drawn. `usable_rate` is the
+        share of the turns that it is held in which a legal move other than opening would play it.
         """
         cards = self.card_set.cards.values()
         copies = np.array([card.copies for card in cards])
         return self._table(
             "card",
-            "play_rate opening_rate drawn played idle_turns idle_per_draw win_lift",
+            "play_rate opening_rate drawn played idle_turns idle_per_draw usable_rate win_lift",
             name=[card.name for card in cards],
             copies=copies,
             deck_share=copies / copies.sum(),
@@ -78,24 +80,31 @@ class Matches(Result):
 
     @cached_property
     def matters(self) -> pd.DataFrame:
-        """By matter: `built` from a hand, the `damage` it did, and its `defended_rate`.
+        """By matter: `built` from a hand, the `damage` it did, and how it was answered.
 
-        The rate is of the times that it came to lie in a zone; a harmless matter has none.
+        `defended_rate`, `cleared_rate` (by extract or crystallise) and their sum `answered_rate`
+        are of the times that it came to lie in a zone; a harmless matter has none.
         """
         matters = self.card_set.matters.values()
         return self._table(
             "matter",
-            "built damage defended_rate",
+            "built damage defended_rate cleared_rate answered_rate",
             name=[matter.name for matter in matters],
             damage_type=[damage_type(matter, self.rules) for matter in matters],
         )
 
     @cached_property
     def reactions(self) -> pd.DataFrame:
-        """By reaction: the share of matches that it fires in (`fire_rate`), and times `fired`."""
+        """By reaction: the share of matches that it fires in (`fire_rate`), and times `fired`.
+
+        `possible_rate` is the share in which a legal move, or two plays in a row, would fire it.
+        """
         data = self.card_set
         names = [equation(data, reaction) for reaction in data.reactions.values()]
-        return self._table("reaction", "fire_rate fired", name=names)
+        table = self._table("reaction", "fire_rate fired", name=names)
+        possible = self._tally("possible")
+        rate, low, high = self._interval(possible, possible, Kind.SHARE)
+        return table.assign(possible_rate=rate, possible_rate_low=low, possible_rate_high=high)
 
     @cached_property
     def seats(self) -> pd.DataFrame:
@@ -143,9 +152,9 @@ class Matches(Result):
         return table.assign(share=share, low=low, high=high)
 
     def replay(self, run: int = 0) -> pd.DataFrame:
-        """That very match, move by move: `round, seat, action, text, health`. Runs count from 0."""
-        log = self._simulation.log(self.seed, self._played_run(run))
-        return tell_match(self.card_set, self.rules, log)
+        """That very match, move by move: see `tell_match`. Runs count from 0."""
+        log, positions = self._simulation.record(self.seed, self._played_run(run))
+        return tell_match(self.card_set, self.rules, log, positions)
 
     @property
     def _simulation(self) -> MatchSimulation:

@@ -20,6 +20,7 @@ from balance.cards.analysis.reachability.routes import cheapest_route
 from balance.cards.analysis.structure import competitions, dead_ends, hubs, loops
 from balance.cards.assumptions import assumptions
 from balance.cards.audit import audit
+from balance.cards.bots import Bots
 from balance.cards.engine.reactor import Reacted, Reactor
 from balance.cards.engine.simulation import MatchSimulation, why_unplayable
 from balance.cards.formats import CardSource, read_card_set
@@ -207,10 +208,8 @@ class CardGame(Model[MatchResult]):
     def levers(self, metrics: Iterable[str] = ()) -> list[str]:
         return levers(self.card_set, self.rules, self.parameter_specs.keys(), list(metrics))
 
-    def prepare(
-        self, *, detail: bool = True, bots: str | Sequence[str] = "greedy", **options: Any
-    ) -> Simulation:
-        """Matches played by `bots`: "random", "greedy" or "search", or a name for each seat."""
+    def prepare(self, *, detail: bool = True, bots: Bots = "greedy", **options: Any) -> Simulation:
+        """Matches played by `bots`: a name, `Greedy` tastes or a function, or one for each seat."""
         if options:
             raise DataError(f"a card game's simulation has no option {next(iter(options))!r}")
         return MatchSimulation(self.card_set, self.rules, bots=bots, detail=detail)

@@ -23,6 +23,13 @@ _NUMBERS = {
     "oxygen_draw": (0, limits.HAND, 6, "Cards drawn for O2"),
     "kill_draw": (0, limits.HAND, 6, "Cards drawn for a kill"),
     "max_rounds": (1, limits.ROUNDS, 100, "Rounds before a timeout"),
+    "max_attacks": (1, limits.HAND, limits.HAND, "Attacks in a turn, at most"),
+    "first_attack_round": (1, limits.ROUNDS, 5, "First round with attacks"),
+}
+# The most either way, and the label.
+_OF_SEAT = {
+    "extra_health": (limits.HEALTH, "extra health"),
+    "extra_draw": (limits.HAND, "extra cards drawn each turn"),
 }
 
 
@@ -75,6 +82,11 @@ def rule_parameters(rules: Rules) -> Iterator[tuple[tuple[str, ...], Parameter]]
         if name == "first_seat_deal":
             value, top = rules.deals[0], rules.hand_size
         yield (name,), _whole(value, least, most, (least, max(top, value)), label)
+    for number, seat in enumerate(rules.seats, 1):
+        for name, (most, label) in _OF_SEAT.items():
+            value, label = getattr(seat, name), f"Seat {number}: {label}"
+            span = min(value, -3), max(value, 3)
+            yield (f"seat{number}", name), _whole(value, -most, most, span, label)
     for name in Damage.model_fields:
         value, label = getattr(rules.damage, name), f"Damage of {_words(name)}"
         yield ("damage", name), _whole(value, 0, 1000, around(value, 4), label)

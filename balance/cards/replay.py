@@ -1,13 +1,15 @@
 """One match, told move by move in the game's own names."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from balance.cards.engine.arrays import Records
 from balance.cards.engine.events import Event
+from balance.cards.engine.simulation import Position
 from balance.cards.names import equation
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import CardSet
@@ -41,18 +43,38 @@ class _Entry(NamedTuple):
     seat: int
     subject: int
     amount: int
+    place: int  # in the log
 
 
-def tell_match(cards: CardSet, rules: Rules, log: Records) -> pd.DataFrame:
-    """By step: `round, seat, action, text`, and that seat's `health` afterwards."""
-    teller = _Teller(cards, rules)
-    rows = []
-    for group in _sentences(map(_Entry._make, log.tolist())):
+def tell_match(
+    cards: CardSet, rules: Rules, log: Records, positions: Sequence[Position]
+) -> pd.DataFrame:
+    """By step: `round, seat, action, text`, and that seat's `health` afterwards.
+
+    `seat1_health, seat1_hand, seat1_zone` and so on show the table once the move, and all that
+    follows from it, is over.
+    """
+    teller, rows = _Teller(cards, rules), []
+    events = [position.events for position in positions]
+    tables = [_table(cards, position) for position in positions]
+    for group in _sentences(_Entry(*entry, at) for at, entry in enumerate(log.tolist())):
         seat, action, text = teller.tell(group)
-        sentence = text[0].upper() + text[1:]
-        rows.append((group[0].round, seat + 1, action, sentence, teller.health[seat]))
-    columns = ["round", "seat", "action", "text", "health"]
-    return pd.DataFrame(rows, columns=columns).rename_axis("step")
+        told = {"round": group[0].round, "seat": seat + 1, "action": action}
+        told |= {"text": text[0].upper() + text[1:], "health": teller.health[seat]}
+        rows.append(told | tables[bisect_right(events, group[0].place)])
+    return pd.DataFrame(rows).rename_axis("step")
+
+
+def _table(cards: CardSet, position: Position) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for seat, player in position.players.items():
+        zone = [cards.matters[each.matter].name for each in player.zone]
+        zone += [cards.cards[card].name for card in player.conditions]
+        zone += [f"{cards.cards[player.opened].name} (opened)"] if player.opened else []
+        columns[f"seat{seat}_health"] = player.health
+        columns[f"seat{seat}_hand"] = ", ".join(cards.cards[c].name for c in position.hands[seat])
+        columns[f"seat{seat}_zone"] = ", ".join(zone)
+    return columns
 
 
 def _sentences(entries: Iterable[_Entry]) -> list[list[_Entry]]:
@@ -95,7 +117,7 @@ class _Teller:
         self._cards, self._matters = list(cards.cards.values()), list(cards.matters.values())
         self._reactions = list(cards.reactions.values())
         self._last_action = ""
-        self.health = [rules.health] * rules.players
+        self.health = list(rules.healths)
 
     def tell(self, group: Sequence[_Entry]) -> tuple[int, str, str]:
         """The seat that it is about, a word for what happens, and the sentence."""

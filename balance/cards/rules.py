@@ -80,6 +80,13 @@ class Actions(Switches):
         return bool(getattr(own if action in own.model_fields_set else self, action))
 
 
+class Seat(Setting):
+    """`[seat1]` and so on: what a seat gets beyond the others. Below 0 it is a handicap."""
+
+    extra_health: Annotated[Whole, Field(ge=-limits.HEALTH, le=limits.HEALTH)] = 0
+    extra_draw: Annotated[Whole, Field(ge=-limits.HAND, le=limits.HAND)] = 0
+
+
 class Rules(Setting):
     """All the settings. `model_fields_set` tells those that the user gave from our defaults."""
 
@@ -94,6 +101,8 @@ class Rules(Setting):
     oxygen_draw: Cards = 2
     kill_draw: Cards = 2
     max_rounds: Annotated[Whole, Field(ge=1, le=limits.ROUNDS)] = 50
+    max_attacks: Annotated[Whole, Field(ge=1, le=limits.HAND)] = limits.HAND  # the most is no limit
+    first_attack_round: Annotated[Whole, Field(ge=1, le=limits.ROUNDS)] = 1
     priority: Word[Literal["highest", "lowest"]] = "highest"
     draw_at: Word[Literal["end", "start"]] = "end"
     null_damage_is_harmless: bool = True
@@ -104,6 +113,10 @@ class Rules(Setting):
     lasts: Lasts = Lasts()
     categories: dict[str, AnyDamage] = Field(default_factory=dict)
     actions: Actions = Actions()
+    seat1: Seat = Seat()
+    seat2: Seat = Seat()
+    seat3: Seat = Seat()
+    seat4: Seat = Seat()
     targets: Targets = Field(default_factory=dict)
 
     @model_validator(mode="before")
@@ -141,6 +154,24 @@ class Rules(Setting):
         """The cards dealt to each seat, which never exceed the hand limit."""
         first = self.hand_size if self.first_seat_deal is None else self.first_seat_deal
         return (min(first, self.hand_size), *[self.hand_size] * (self.players - 1))
+
+    @property
+    def seats(self) -> tuple[Seat, ...]:
+        return (self.seat1, self.seat2, self.seat3, self.seat4)[: self.players]
+
+    @property
+    def healths(self) -> tuple[int, ...]:
+        """The health that each seat starts with, which is at least 1."""
+        return tuple(max(self.health + seat.extra_health, 1) for seat in self.seats)
+
+    @property
+    def draws(self) -> tuple[tuple[int, int], ...]:
+        """The cards that each seat draws in round 1, and in each later round."""
+        firsts = (self.first_round_draw, self.first_round_draw, self.draw, self.draw)
+        return tuple(
+            (max(first + seat.extra_draw, 0), max(self.draw + seat.extra_draw, 0))
+            for first, seat in zip(firsts, self.seats, strict=False)
+        )
 
     def changed(self, changes: Mapping[str, Any]) -> "Rules":
         """These rules with some settings changed, and the rest kept."""

@@ -13,7 +13,15 @@ def named(cards, **settings):
 def test_the_table_has_every_setting():
     tables = {"damage": Damage.model_fields, "lasts": Lasts.model_fields, "actions": ACTIONS}
     nested = {f"{table}.{key}" for table, keys in tables.items() for key in keys}
-    top = Rules.model_fields.keys() - {*tables, "categories", "targets"}
+    top = Rules.model_fields.keys() - {
+        *tables,
+        "categories",
+        "targets",
+        "seat1",
+        "seat2",
+        "seat3",
+        "seat4",
+    }
     assert SETTINGS.keys() == top | nested
 
 

@@ -1,7 +1,8 @@
 """A whole match in plain Python, written from the rules. Seats count from 0."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from balance import limits
@@ -9,6 +10,8 @@ from balance.cards.damage import damage_points, damage_type
 from balance.cards.supply import deck_copies, deck_supply, is_elemental_metal
 from tests.reference.reactions import Engine, Zone
 from tests.reference.streams import derive, label_key
+
+ATTACKING = ("attack", "assist", "complete")
 
 
 class Move(NamedTuple):
@@ -37,13 +40,14 @@ class Game:
         self.points = {id: damage_points(matter, rules) for id, matter in self.matters.items()}
         self.metals = {id for id, each in self.matters.items() if is_elemental_metal(each, cards)}
         self.buildable = deck_supply(cards, rules, deck_copies(cards)).matters
+        self.card_set = cards
         self.card_key = {id: label_key("card", id) for id in self.cards}
         self.matter_key = {id: label_key("matter", id) for id in self.matters}
 
-    def built_from(self, hand):
+    def built_from(self, hand, among=None):
         return [
             matter
-            for matter in self.buildable
+            for matter in (self.buildable if among is None else among)
             if all(hand.get(card, 0) >= n for card, n in self.matters[matter].needs.items())
         ]
 
@@ -52,11 +56,12 @@ class Match:
     def __init__(self, game, seed, run):
         self.game, self.rules = game, game.rules
         self.luck = derive(label_key("match", seed), run)
-        self.players = [Player(self.rules.health) for _ in range(self.rules.players)]
+        self.players = [Player(self.full_health(seat)) for seat in range(self.rules.players)]
         self.deck, self.shuffles = [], 0
         self.discard = [id for id, card in game.cards.items() for _ in range(card.copies)]
         self.round, self.seat, self.winners = 1, 0, None
         self.history = []  # of (round, seat, move)
+        self.seen, self.possible = set(), set()  # cards held or usable by turn, and reactions
         self.counts = Counter()  # by (what, subject)
         for seat, cards in enumerate(self.rules.deals):
             self.draw(seat, cards)
@@ -73,9 +78,9 @@ class Match:
     def shuffle(self):
         key = derive(self.luck, self.shuffles)
         tickets = [
-            (derive(derive(key, self.game.card_key[card]), copy), card)
+            (derive(derive(key, self.game.card_key[card]), nth), card)
             for card, copies in Counter(self.discard).items()
-            for copy in range(copies)
+            for nth in range(copies)
         ]
         self.deck = [card for _, card in sorted(tickets, reverse=True)]
         self.discard, self.shuffles = [], self.shuffles + 1
@@ -95,10 +100,16 @@ class Match:
 
     def turn_draw(self):
         is_short = self.round == 1 and self.seat < 2
-        return self.rules.first_round_draw if is_short else self.rules.draw
+        return self.with_extra_draw(self.rules.first_round_draw if is_short else self.rules.draw)
+
+    def with_extra_draw(self, cards):
+        return max(cards + self.rules.seats[self.seat].extra_draw, 0)
+
+    def full_health(self, seat):
+        return max(self.rules.health + self.rules.seats[seat].extra_health, 1)
 
     def begin_turn(self):
-        self.used = set()
+        self.used, self.attacks = set(), 0
         if self.rules.draw_at == "start":
             self.draw(self.seat, self.turn_draw())
 
@@ -113,17 +124,32 @@ class Match:
                 moves.update(self.plays(target, buildable))
                 moves.update(self.element_moves(target))
                 if self.is_ally(target) and (
-                    player.health < self.rules.health or self.rules.heal_above_start
+                    player.health < self.full_health(target) or self.rules.heal_above_start
                 ):
                     healers = [m for m in buildable if "heal" in self.game.matters[m].special]
                     moves.update({Move("heal", target, matter): None for matter in healers})
         moves.update(self.own_moves(buildable))
-        allows = self.rules.actions.allows
-        return {
-            move: zone
-            for move, zone in moves.items()
-            if move.action == "end" or allows(move.action, self.seat + 1)
-        }
+        return {move: zone for move, zone in moves.items() if self.allows(move.action)}
+
+    def allows(self, action):
+        rules = self.rules
+        is_spent = limits.HAND > rules.max_attacks <= self.attacks
+        if action in ATTACKING and (is_spent or self.round < rules.first_attack_round):
+            return False
+        return action == "end" or rules.actions.allows(action, self.seat + 1)
+
+    def supposing(self, move, after):
+        """A copy in which a play has left the hand, and the target's zone is `after`."""
+        other = copy(self)
+        other.players = [replace(player) for player in self.players]
+        other.player.hand = self.player.hand - Counter(self.from_hand(move))
+        waiting = [] if self.rules.discard_unused_conditions else after.conditions
+        other.players[move.target].zone = Zone(after.matters, waiting)
+        other.attacks += move.action in ATTACKING
+        return other
+
+    def legal_plays(self, target, matters):
+        return {m: zone for m, zone in self.plays(target, matters) if self.allows(m.action)}
 
     def plays(self, target, buildable):
         zone, engine = self.players[target].zone, self.game.engine
@@ -153,7 +179,8 @@ class Match:
         if matter:
             zone.matters.append(engine.new_instance(matter, self.seat, self.composition(matter)))
         zone.conditions += conditions
-        return zone, *engine.react(zone, defence=self.is_ally(target))
+        zone.fired, discarded = engine.react(zone, defence=self.is_ally(target))
+        return zone, zone.fired, discarded
 
     def judge(self, target, matter, conditions, after):
         if self.is_ally(target):
@@ -231,6 +258,7 @@ class Match:
         spent, target = self.from_hand(move), self.players[move.target]
         self.player.hand -= Counter(spent)
         self.used.add(move.action)
+        self.attacks += move.action in ATTACKING
         self.counts["uses", move.action] += 1
         if move.action != "mulligan":
             self.counts.update(("played", card) for card in spent)
@@ -271,6 +299,7 @@ class Match:
             self.draw(self.seat, self.rules.oxygen_draw)
         elif move.action in ("crystallise", "extract"):
             self.player.zone, instance = self.without(move.matter)
+            self.counts["cleared", move.matter] += 1
             for card in sorted(instance.cards, key=list(self.game.cards).index):
                 if move.action == "extract" and self.player.hand.total() < self.rules.hand_size:
                     self.take(self.seat, card)

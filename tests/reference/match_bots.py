@@ -1,13 +1,17 @@
 """The random and greedy bots in plain Python, and whole matches between them."""
 
-from collections import Counter
+from collections import Counter, namedtuple
 
-from balance.cards.damage import settlements
+from balance.cards.bots import TASTES, Greedy
+from balance.cards.engine.worth import aims, partners
 from balance.cards.rules import ACTIONS
+from balance.cards.supply import deck_copies, deck_supply
 from tests.reference.match import Game, Match
+from tests.reference.match_search import Search
 from tests.reference.streams import MASK, below, derive
 
 HEALTH, DEADLY, CARD = 200, 600, 6
+Tastes = namedtuple("Tastes", TASTES)
 
 
 class Players:
@@ -15,7 +19,9 @@ class Players:
 
     def __init__(self, cards, rules):
         self.game = Game(cards, rules)
-        self.worth = card_worths(self.game, cards.deck_size)
+        supply = deck_supply(cards, rules, deck_copies(cards))
+        self.aims, self.partners = aims(cards, rules, supply), partners(cards, supply)
+        self.worth, self.parts = card_worths(self.game, self.aims, cards.deck_size)
         total = sum(self.worth[id] * card.copies for id, card in cards.cards.items())
         self.average_worth = total // cards.deck_size
 
@@ -27,7 +33,23 @@ class Players:
 
     def choose(self, bot, match):
         luck = derive(derive(match.luck, 2**40), len(match.history))
-        return getattr(self, bot)(match, luck)
+        self.note_usable(match, moves := match.legal_moves())
+        scores = self.scores(match, moves, bot if isinstance(bot, Greedy) else Greedy())
+        if bot == "random":
+            return self.random(match, moves, luck)
+        return (
+            Search(self, match, scores, luck).move() if bot == "search" else self.best(scores, luck)
+        )
+
+    def note_usable(self, match, moves):
+        turn = match.round, match.seat
+        used = {card for move in moves if move.action != "open" for card in match.from_hand(move)}
+        match.seen |= {("held", card, turn) for card in match.player.hand}
+        match.seen |= {("usable", card, turn) for card in used}
+        self.note_possible(match, moves)
+
+    def note_possible(self, match, moves):
+        match.possible.update(*(after.fired for after in moves.values() if after))
 
     def lot(self, move, luck):
         key = self.game.matter_key.get(move.matter, 0)
@@ -35,8 +57,8 @@ class Players:
         action = (*ACTIONS, "end").index(move.action)
         return derive(derive(luck, action * 4 + move.target), key & MASK)
 
-    def random(self, match, luck):
-        move = max(match.legal_moves(), key=lambda move: self.lot(move, luck))
+    def random(self, match, moves, luck):
+        move = max(moves, key=lambda move: self.lot(move, luck))
         if move.action != "mulligan":
             return move
         hand = sorted(match.player.hand.elements(), key=list(self.game.cards).index)
@@ -44,31 +66,41 @@ class Players:
         cards = [hand.pop(below(derive(luck, picked), len(hand))) for picked in range(count)]
         return move._replace(cards=tuple(sorted(cards)))
 
-    def greedy(self, match, luck):
-        scores = {}
-        for move, after in match.legal_moves().items():
+    def scores(self, match, moves, tastes):
+        """Greedy's liking for each move, with the cards of its mulligan filled in."""
+        tastes, scores = Tastes(*tastes.percents), {}
+        for move, after in moves.items():
             if move.action == "mulligan":
-                move = move._replace(cards=self.dead_cards(match))
-            scores[move] = self.score(match, move, after)
+                move = move._replace(cards=self.dead_cards(match, tastes))
+            scores[move] = self.score(match, move, after, tastes)
+        return scores
+
+    def best(self, scores, luck):
         best = max(scores.values())
         return max((m for m in scores if scores[m] == best), key=lambda m: self.lot(m, luck))
 
-    def score(self, match, move, after):
+    def score(self, match, move, after, tastes):
         if move.action == "end":
             return 0
         if move.action == "mulligan":
             return 5000 if move.cards else -1
-        spent = match.from_hand(move)
+        spent, harm = match.from_hand(move), self.outcome(match.players[move.target], after)[0]
         worth = sum(self.worth[card] for card in spent)
-        harm, lethal = self.outcome(match.players[move.target], after)
-        gain = self.gain(match, move, HEALTH * harm + DEADLY * lethal) - CARD * len(spent) - worth
+        gain = self.gain(match, move, after, tastes)
+        if move.action in ("attack", "covert", "assist"):
+            gain += (
+                self.sequel_gain(match, move, after, tastes) * min(tastes.setting_up, 100) // 100
+            )
+        lays_a_part = move.action == "covert" and harm >= 0 and self.partners[move.matter]
+        if lays_a_part or (move.action == "open" and worth):
+            gain += max(tastes.setting_up - 100, 0) // 2
         if gain > 0:
             return 6000 + gain
-        surplus = self.surplus(match)
+        surplus = self.surplus(match, tastes)
         if move.action == "oxygen" and match.rules.oxygen_draw >= len(spent):
             return 4000
-        if move.action == "open" and surplus > 0:
-            return 3000 + worth
+        if move.action == "open" and surplus > 0 and tastes.setting_up:
+            return -1 if spent[0] in self.parts else 3000 + worth
         if move.action == "dispel" and len(spent) <= surplus + 1:
             return 2000 - worth
         is_junk = worth <= len(spent) * self.average_worth
@@ -76,12 +108,32 @@ class Players:
             return 1000 - worth
         return -1
 
-    def gain(self, match, move, harm):
+    def sequel_gain(self, match, move, after, tastes):
+        brought = [each.matter for each in after.matters if each.is_new]
+        wanted = {partner for matter in brought for partner in self.partners[matter]}
+        if not wanted and not after.fired:
+            return 0
+        later = match.supposing(move, after)
+        hand, waiting = later.player.hand, later.players[move.target].zone.conditions
+        held = {"", *(effect for card in hand for effect in self.game.cards[card].effects)}
+        useful = {matter for matter, condition in wanted if condition in held or waiting}
+        matters = self.game.built_from(hand, useful)
+        sequels = later.legal_plays(move.target, matters) if matters or after.fired else {}
+        self.note_possible(match, sequels)
+        assists = [(each, zone) for each, zone in sequels.items() if each.action == "assist"]
+        return max([0, *(self.gain(later, each, zone, tastes) for each, zone in assists)])
+
+    def gain(self, match, move, after, tastes):
+        spent, target = match.from_hand(move), match.players[move.target]
+        price = sum(CARD + self.worth[card] for card in spent) * tastes.hoarding // 100
+        harm, lethal = self.outcome(target, after)
+        harm = HEALTH * harm + DEADLY * lethal
         if move.action in ("attack", "covert", "assist", "complete"):
-            return harm - min(match.players[move.target].health, 20)
-        if move.action == "extract":
-            return 2 * CARD * len(match.composition(move.matter)) - harm
-        return HEALTH if move.action == "heal" else -harm
+            return harm * tastes.attack // 100 - min(target.health, 20) - price
+        regained = 2 * CARD * len(match.composition(move.matter)) * (move.action == "extract")
+        return (
+            (HEALTH if move.action == "heal" else -harm) * tastes.defence // 100 + regained - price
+        )
 
     def outcome(self, player, after):
         """The change in the damage to come, and in whether the next settlement is deadly."""
@@ -101,37 +153,39 @@ class Players:
 
         return in_all(after) - in_all(player.zone), is_deadly(after) - is_deadly(player.zone)
 
-    def surplus(self, match):
-        coming = match.rules.draw if match.rules.draw_at == "start" else match.turn_draw()
-        return match.player.hand.total() + coming - match.rules.hand_size
+    def surplus(self, match, tastes):
+        usual = match.with_extra_draw(match.rules.draw)
+        coming = usual if match.rules.draw_at == "start" else match.turn_draw()
+        hoarded = (tastes.hoarding + 50) // 100 - 1
+        return match.player.hand.total() + coming - match.rules.hand_size - hoarded
 
-    def dead_cards(self, match):
+    def dead_cards(self, match, tastes):
         kept, dead = Counter(match.player.hand), []
         while kept and len(dead) < match.rules.mulligan:
             worths = {c: self.worth[c] // kept[c] for c in self.game.cards if c in kept}
             worst = min(worths, key=worths.get)
-            if worths[worst] >= self.average_worth and self.surplus(match) <= 0:
+            if worths[worst] >= self.average_worth and self.surplus(match, tastes) <= 0:
                 break
             kept -= Counter([worst])
             dead.append(worst)
         return tuple(sorted(dead))
 
 
-def card_worths(game, deck):
-    promise = Counter()
-    for id in game.buildable:
-        matter = game.matters[id]
-        if game.kind[id] and not matter.is_illegal_attack:
-            for held in matter.needs:
-                chance = 10**9
-                for card, needed in (Counter(matter.composition) - Counter([held])).items():
-                    seen = min(game.cards[card].copies * game.rules.hand_size, 2 * deck)
-                    for copy in range(1, needed + 1):
-                        chance = chance * seen // (2 * deck * copy)
-                promise[held] += game.points[id] * settlements(matter, game.rules) * chance
+def card_worths(game, aims, deck):
+    """Each card's worth, and the cards that owe most of it to combinations."""
+    promise, as_part = Counter(), Counter()
+    for needs, harm, is_combination in aims:
+        for held in needs:
+            chance = 10**9
+            for card, needed in (Counter(needs) - Counter([held])).items():
+                seen = min(game.cards[card].copies * game.rules.hand_size, 2 * deck)
+                for copy in range(1, needed + 1):
+                    chance = chance * seen // (2 * deck * copy)
+            promise[held] += harm * chance
+            as_part[held] += harm * chance * is_combination
     best = max([1, *promise.values()])
     worths = {}
     for id, card in game.cards.items():
         least = 20 if {"CRYSTALLIZE", "EXTRACT"} & set(card.effects) else 3 if card.effects else 0
         worths[id] = max(20 * promise[id] // best, least)
-    return worths
+    return worths, {id for id in promise if 2 * as_part[id] > promise[id]}

@@ -24,6 +24,7 @@ class Instance:
 class Zone:
     matters: list = field(default_factory=list)  # oldest first
     conditions: list = field(default_factory=list)
+    fired: list = field(default_factory=list)  # by the action that made it so
 
     def for_an_action(self):
         """A copy, in which everything counts as having been there before."""

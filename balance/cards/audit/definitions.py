@@ -8,7 +8,7 @@ from typing import TypeVar
 from balance.cards.damage import category_table, damage_by_categories, damage_type
 from balance.cards.formats.contents import MISSING_DEFINITION
 from balance.cards.names import equation, equations
-from balance.cards.rules import ACTIONS, Rules
+from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter, Reaction
 from balance.errors import MOST_SUGGESTIONS, suggest
 from balance.findings import Finding
@@ -166,12 +166,14 @@ def _idle_settings(rules: Rules) -> Iterator[Finding]:
             changes={"rules.first_seat_deal": rules.hand_size},
         )
     seats = {f"seat{seat}" for seat in range(1, rules.players + 1)}
-    for seat in sorted(rules.actions.model_fields_set - seats - set(ACTIONS)):
+    absent = {"seat3", "seat4"} - seats
+    tables = [f"actions.{seat}" for seat in absent & rules.actions.model_fields_set]
+    for table in sorted([*tables, *absent & rules.model_fields_set]):
         yield Finding(
             "warning",
             "idle-setting",
-            f"actions.{seat}",
-            f"[actions.{seat}] changes nothing.",
+            table,
+            f"[{table}] changes nothing.",
             reason=f"A match has {rules.players} players.",
             fix="Remove it, or raise players.",
         )

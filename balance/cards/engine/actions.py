@@ -4,6 +4,7 @@ from balance.cards.engine.arrays import NONE, Record, row
 from balance.cards.engine.compiling import inlined, step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import (
+    ATTACKING,
     COMPLETE,
     CRYSTALLISE,
     DEFEND,
@@ -39,6 +40,7 @@ def act(game: Game, match: Match, move: Record) -> None:
     action, seat = move.action, match.now.seat
     note(match, Event.ACTED, move.target, action, 1)
     match.now.used |= 1 << action
+    match.now.attacks += ATTACKING >> action & 1
     if action == OPEN:
         match.players[move.target].opened = move.cards[0]
         give_up(match, match.players[move.target].opened, Event.PLAYED)

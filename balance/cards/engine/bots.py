@@ -1,16 +1,15 @@
-"""The `random` and `greedy` bots. Each picks one of the listed moves, whatever their order."""
+"""The `random` and `greedy` bots. Each gives the place of a listed move, whatever their order."""
 
 import numpy as np
 
-from balance.cards.engine.arrays import NONE, Record, row
-from balance.cards.engine.compiling import step
+from balance.cards.engine.arrays import NONE, Record, length, row
+from balance.cards.engine.compiling import inlined, step
 from balance.cards.engine.game import (
     ASSIST,
     ATTACK,
     COMPLETE,
     COVERT,
     CRYSTALLISE,
-    DEFEND,
     DISPEL,
     END_TURN,
     EXTRACT,
@@ -20,6 +19,7 @@ from balance.cards.engine.game import (
     OXYGEN,
     Game,
 )
+from balance.cards.engine.lookahead import list_sequels, may_lead_on
 from balance.cards.engine.offers import add_card
 from balance.cards.engine.state import Match
 from balance.cards.engine.turns import turn_draw
@@ -28,12 +28,14 @@ from balance.montecarlo.streams import below, derive
 
 # Greedy weighs health against cards in these units. A card costs its worth, and a little more.
 HEALTH, DEADLY, CARD = 200, 600, 6
+PREPARED = 50  # for a play that prepares another, to one who likes that twice as much as usual
 # Whatever gains health on balance goes first. Then the hand is tidied, in this order.
 GAINFUL, TIDY_MULLIGAN, TIDY_OXYGEN, TIDY_OPEN, TIDY_DISPEL, TIDY_COVERT = (
     6000,
     *range(5000, 0, -1000),
 )
 POINTLESS = -1
+USUAL = 100  # a taste that is neither weak nor strong
 
 # Shuffles take the first indices under a match's luck, and the bots one that they never reach.
 _BOT_LUCK = 2**40
@@ -69,11 +71,13 @@ def best_scored(game: Game, match: Match) -> int:
 
 
 @step
-def random_move(game: Game, match: Match) -> Record:
+def random_move(game: Game, match: Match) -> int:
     """Any legal move, ending the turn included, with equal chances."""
     for at in range(match.now.moves):
-        match.moves[at].score = 0
-    move = match.moves[best_scored(game, match)]
+        move = match.moves[at]
+        move.score, move.count = 0, 0 if move.action == MULLIGAN else move.count
+    chosen = best_scored(game, match)
+    move = match.moves[chosen]
     if move.action == MULLIGAN:
         luck, held = decision_luck(match), match.players[match.now.seat].hand
         for picked in range(1 + below(luck, min(game.rules.mulligan, held))):
@@ -82,40 +86,68 @@ def random_move(game: Game, match: Match) -> Record:
                 position -= _kept(match, move, card)
                 card += 1
             add_card(move, card)
-    return move
+    return chosen
 
 
 @step
-def greedy_move(game: Game, match: Match) -> Record:
-    """The move that gains the most right now."""
+def greedy_move(game: Game, match: Match) -> int:
+    """The move that gains the most, by itself or with the best play that it makes possible."""
     for at in range(match.now.moves):
         match.moves[at].score = _score(game, match, match.moves[at])
-    return match.moves[best_scored(game, match)]
+    return best_scored(game, match)
 
 
-@step
+@inlined
 def _score(game: Game, match: Match, move: Record) -> int:
     if move.action == END_TURN:
         return 0
     if move.action == MULLIGAN:
         _pick_dead_cards(game, match, move)
         return TIDY_MULLIGAN if move.count else POINTLESS
+    gain, setting_up = _net_gain(game, match, move), game.seats[match.now.seat].setting_up
+    if move.action in (ATTACK, COVERT, ASSIST) and may_lead_on(game, match, move):
+        gain += _sequel_gain(game, match, move) * min(setting_up, USUAL) // USUAL
+    if setting_up > USUAL and _prepares(game, move):
+        gain += PREPARED * (setting_up - USUAL) // USUAL
+    return GAINFUL + gain if gain > 0 else _tidying_score(game, match, move)
+
+
+@inlined
+def _sequel_gain(game: Game, match: Match, move: Record) -> int:
+    listed, best = match.now.moves, 0
+    list_sequels(game, match, move)
+    for at in range(listed, match.now.moves):
+        if match.moves[at].action == ASSIST:
+            best = max(best, _net_gain(game, match, match.moves[at]))
+    match.now.moves = listed
+    return best
+
+
+@step
+def _prepares(game: Game, move: Record) -> bool:
+    """Whether it leaves something that a later turn could build on."""
+    if move.action == COVERT:
+        return move.harm >= 0 and length(game.partners, move.matter) > 0
+    return move.action == OPEN and game.cards[move.cards[0]].worth > 0
+
+
+@step
+def _net_gain(game: Game, match: Match, move: Record) -> int:
     spent, worth = _cards_spent(game, match, move)
-    gain = _gain(game, match, move) - CARD * spent - worth
-    return GAINFUL + gain if gain > 0 else _tidying_score(game, match, move, spent, worth)
+    price = (CARD * spent + worth) * game.seats[match.now.seat].hoarding // USUAL
+    return _gain(game, match, move) - price
 
 
 @step
 def _gain(game: Game, match: Match, move: Record) -> int:
-    harm = HEALTH * move.harm + DEADLY * move.lethal
+    tastes, harm = game.seats[match.now.seat], HEALTH * move.harm + DEADLY * move.lethal
     if move.action in (ATTACK, COVERT, ASSIST, COMPLETE):
         # Of two enemies, the weaker is the better target.
-        return harm - min(match.players[move.target].health, HEALTH // 10)
-    if move.action in (DEFEND, CRYSTALLISE):
-        return -harm
+        return harm * tastes.attack // USUAL - min(match.players[move.target].health, HEALTH // 10)
+    averted = (HEALTH if move.action == HEAL else -harm) * tastes.defence // USUAL
     if move.action == EXTRACT:
-        return 2 * CARD * game.matters[move.matter].cards - harm
-    return HEALTH if move.action == HEAL else 0
+        return averted + 2 * CARD * game.matters[move.matter].cards
+    return averted
 
 
 @step
@@ -133,13 +165,15 @@ def _cards_spent(game: Game, match: Match, move: Record) -> tuple[int, int]:
 
 
 @step
-def _tidying_score(game: Game, match: Match, move: Record, spent: int, worth: int) -> int:
+def _tidying_score(game: Game, match: Match, move: Record) -> int:
     """For a move that gains no health, but may make way for better cards."""
+    spent, worth = _cards_spent(game, match, move)
     if move.action == OXYGEN:
         return TIDY_OXYGEN if game.rules.oxygen_draw >= spent else POINTLESS
     surplus = _surplus(game, match)
-    if move.action == OPEN and surplus > 0:
-        return TIDY_OPEN + worth  # the card still serves for an attack
+    if move.action == OPEN and surplus > 0 and game.seats[match.now.seat].setting_up:
+        # The card still serves for an attack, but no longer for a combination.
+        return POINTLESS if game.cards[move.cards[0]].is_part else TIDY_OPEN + worth
     if move.action == DISPEL and spent <= surplus + 1:
         return TIDY_DISPEL - worth
     if move.action == COVERT and move.harm >= 0 and spent <= surplus:
@@ -149,9 +183,11 @@ def _tidying_score(game: Game, match: Match, move: Record, spent: int, worth: in
 
 @step
 def _surplus(game: Game, match: Match) -> int:
-    """The cards of the next draw that the hand has no room for."""
-    coming = game.rules.draw if game.rules.draws_at_start else turn_draw(game, match)
-    return match.players[match.now.seat].hand + coming - game.rules.hand_size
+    """The cards of the next draw that the hand has no room for. A hoarder admits to fewer."""
+    seat = game.seats[match.now.seat]
+    coming = seat.draw if game.rules.draws_at_start else turn_draw(game, match)
+    surplus = match.players[match.now.seat].hand + coming - game.rules.hand_size
+    return surplus + 1 - (seat.hoarding + USUAL // 2) // USUAL
 
 
 @step

@@ -9,11 +9,12 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import (
     infer_getattr,
-    intrinsic,
+    lower_builtin,
     lower_getattr_generic,
     models,
     overload,
     register_model,
+    type_callable,
 )
 
 from balance.montecarlo.jit import Function
@@ -88,12 +89,14 @@ def by_reference(tables: Any) -> Any:
     return tables
 
 
-@intrinsic
-def _address(typing_context: Any, tables: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
+@type_callable(by_reference)
+def _type_of_address(context: Any) -> Any:
+    return lambda tables: _Reference(tables)
 
-    return _Reference(tables)(tables), generate
+
+@lower_builtin(by_reference, types.BaseNamedTuple)
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
 
 
 def lowest_bit(bits: int) -> int:
@@ -101,6 +104,4 @@ def lowest_bit(bits: int) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1
 
 
-# The address must be that of the kernel's own frame, so its call is inlined.
-overload(by_reference, inline="always", strict=False)(lambda _: lambda tables: _address(tables))
 overload(lowest_bit, strict=False)(lambda _: lambda bits: trailing_zeros(bits))

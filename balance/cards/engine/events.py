@@ -30,6 +30,10 @@ class Event(IntEnum):
     SHUFFLED = 16
     ROUND_BEGAN = 17
     TIMED_OUT = 18
+    # These are counted, and not logged.
+    POSSIBLE = 19  # reaction that a legal move, or a play and its sequel, would have fired
+    HELD = 20  # card, once a turn
+    USABLE = 21  # card that a legal move would have played, other than by opening; once a turn
 
 
 def event_sizes(seats: int, cards: int, matters: int, reactions: int, moves: int) -> list[int]:
@@ -38,5 +42,6 @@ def event_sizes(seats: int, cards: int, matters: int, reactions: int, moves: int
     sizes |= dict.fromkeys((Event.DRAWN, Event.PLAYED, Event.RETURNED, Event.IDLED), cards)
     sizes |= dict.fromkeys((Event.BUILT, Event.LANDED, Event.DEFENDED, Event.CLEARED), matters)
     sizes |= dict.fromkeys((Event.DAMAGED, Event.EXPIRED), matters)
+    sizes |= {Event.POSSIBLE: reactions, Event.HELD: cards, Event.USABLE: cards}
     sizes |= dict.fromkeys((Event.CREDITED, Event.KILLED, Event.WON), seats)
     return [sizes.get(event, 1) for event in Event]

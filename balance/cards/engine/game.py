@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from balance import limits
+from balance.cards.bots import BUILT_IN, TASTES, Bot, Greedy
 from balance.cards.damage import damage_points, damage_type
-from balance.cards.engine.arrays import Ints, Lists, Records, pack, record
-from balance.cards.engine.chemistry import Chemistry, numbered, tabulate_chemistry
-from balance.cards.engine.worth import card_worths
+from balance.cards.engine.arrays import NONE, Ints, Lists, Records, pack, record
+from balance.cards.engine.chemistry import Chemistry, condition_names, numbered, tabulate_chemistry
+from balance.cards.engine.worth import Worth, aims, card_worths, partners
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import Card, CardSet, Matter
 from balance.cards.supply import (
+    Supply,
     attacks_alone,
     deck_copies,
     deck_supply,
@@ -21,12 +25,13 @@ from balance.cards.supply import (
 )
 from balance.montecarlo.streams import label_key
 
-BOTS = ("random", "greedy", "search")
-RANDOM, GREEDY, SEARCH = range(len(BOTS))
+RANDOM, GREEDY, SEARCH, GUEST = range(len(BUILT_IN) + 1)  # a guest is a user's function
 
-# In the order of `ACTIONS`. Ending the turn is a move too, and is always allowed.
+# Ending the turn is a move too, and is always allowed.
+MOVES = (*ACTIONS, "end")
 ATTACK, COVERT, ASSIST, DEFEND, OPEN, COMPLETE, DISPEL, HEAL = range(8)
-MULLIGAN, OXYGEN, CRYSTALLISE, EXTRACT, END_TURN = range(8, len(ACTIONS) + 1)
+MULLIGAN, OXYGEN, CRYSTALLISE, EXTRACT, END_TURN = range(8, len(MOVES))
+ATTACKING = 1 << ATTACK | 1 << ASSIST | 1 << COMPLETE  # a bit for each that house rules limit
 
 HARMLESS, FIRST_PHASE, SECOND_PHASE = range(3)
 _PHASES = {None: HARMLESS, "GENERAL": FIRST_PHASE}
@@ -34,30 +39,36 @@ _PHASES = {None: HARMLESS, "GENERAL": FIRST_PHASE}
 WORD_BITS = 64
 
 CARD = record(
-    "copies", "first_row", "worth", "is_atom", "is_condition", "crystallises", "extracts", key="u8"
+    *("copies", "first_row", "worth", "is_part"),
+    *("is_atom", "is_condition", "crystallises", "extracts"),
+    key="u8",
 )
 MATTER = record(
     *("cards", "phase", "points", "attacks_alone"),
     *("defends", "heals", "is_oxygen", "is_soluble"),
     key="u8",
 )
-SEAT = record("team", "deal", "first_draw", "bot", "allowed")  # `allowed`: a bit for each action
+SEAT = record(
+    *("team", "deal", "health", "first_draw", "draw"),
+    "allowed",  # a bit for each action
+    *("bot", *TASTES),  # the tastes are in percent
+)
 
 
 class Settings(NamedTuple):
     """The settings of `Rules` that kernels read."""
 
     hand_size: int
-    draw: int
-    health: int
     mulligan: int
     oxygen_draw: int
     kill_draw: int
     max_rounds: int
+    first_attack_round: int
     cardless_products_damage: bool
     discard_unused_conditions: bool
     heal_above_start: bool
     draws_at_start: bool
+    max_attacks: int
 
 
 class Game(NamedTuple):
@@ -70,39 +81,54 @@ class Game(NamedTuple):
     buildable: Ints  # (words,): a bit for each matter that the deck can build
     # (rows, words): row `first_row + n` has the matters that need more than n copies of that card.
     out_of_reach: Ints
-    attacks: Ints  # the legal ones that the deck can build
+    partners: Lists  # by matter: each of its `Partner`s, as a matter and then a condition or NONE
+    aims: Lists  # the cards of each attack and short combination
+    aim_harms: Ints
     average_worth: int
 
 
-def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[str]) -> Game:
-    """The tables of a game, with a bot's name for each seat."""
-    buildable = deck_supply(cards, rules, deck_copies(cards)).matters
-    card_table = _card_table(cards, card_worths(cards, rules, buildable))
-    shared = (getattr(rules, name) for name in Settings._fields[:-1])
+def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[Bot]) -> Game:
+    """The tables of a game, with a bot for each seat."""
+    supply = deck_supply(cards, rules, deck_copies(cards))
+    wanted = aims(cards, rules, supply)
+    card_table = _card_table(cards, card_worths(cards, rules, wanted))
+    card_number = numbered(cards.cards)
+    shared = (getattr(rules, name) for name in Settings._fields[:-2])
+    max_attacks = rules.max_attacks if rules.max_attacks < limits.HAND else limits.DECK
     return Game(
         tabulate_chemistry(cards, rules),
-        Settings._make([*shared, rules.draw_at == "start"]),
-        np.array([_seat_row(rules, seat, bot) for seat, bot in enumerate(bots)], SEAT),
+        Settings._make([*shared, rules.draw_at == "start", max_attacks]),
+        tabulate_seats(rules, bots),
         card_table,
         np.array([_matter_row(cards, rules, each) for each in cards.matters.values()], MATTER),
         pack(_conditioned(cards)),
-        *_bitsets(cards, buildable, card_table["first_row"].tolist()),
-        attacks=_attacks(cards, rules, buildable),
+        *_bitsets(cards, supply.matters, card_table["first_row"].tolist()),
+        partners=pack(_partners(cards, supply)),
+        aims=pack([[card_number[c] for c in Counter(aim.needs).elements()] for aim in wanted]),
+        aim_harms=np.array([aim.harm for aim in wanted], np.int64),
         average_worth=int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
     )
 
 
-def _seat_row(rules: Rules, seat: int, bot: str) -> tuple[int, ...]:
+def tabulate_seats(rules: Rules, bots: Sequence[Bot]) -> Records:
+    """All that differs between two tables of one game."""
+    return np.array([_seat_row(rules, seat, bot) for seat, bot in enumerate(bots)], SEAT)
+
+
+def _seat_row(rules: Rules, seat: int, bot: Bot) -> tuple[int, ...]:
     allowed = sum(rules.actions.allows(name, seat + 1) << bit for bit, name in enumerate(ACTIONS))
-    first_draw = rules.first_round_draw if seat < 2 else rules.draw
-    deal, team = rules.deals[seat], rules.team_of[seat]
-    return team, deal, first_draw, BOTS.index(bot), allowed | 1 << END_TURN
+    own = rules.team_of[seat], rules.deals[seat], rules.healths[seat], *rules.draws[seat]
+    if isinstance(bot, Greedy):
+        kind, tastes = GREEDY, bot
+    else:
+        kind, tastes = BUILT_IN.index(bot) if isinstance(bot, str) else GUEST, Greedy()
+    return *own, allowed | 1 << END_TURN, kind, *tastes.percents
 
 
-def _card_table(cards: CardSet, worths: dict[str, int]) -> Records:
+def _card_table(cards: CardSet, worths: dict[str, Worth]) -> Records:
     rows, first_row = [], 0
     for card in cards.cards.values():
-        rows.append((card.copies, first_row, worths[card.id], *_card_traits(card)))
+        rows.append((card.copies, first_row, *worths[card.id], *_card_traits(card)))
         first_row += card.copies + 1
     return np.array(rows, CARD)
 
@@ -135,10 +161,11 @@ def _conditioned(cards: CardSet) -> list[list[int]]:
     return list(found.values())
 
 
-def _attacks(cards: CardSet, rules: Rules, buildable: Sequence[str]) -> Ints:
-    number = numbered(cards.matters)
-    legal = (matter for matter in buildable if attacks_alone(cards.matters[matter], rules))
-    return np.array([number[matter] for matter in legal], np.int64)
+def _partners(cards: CardSet, supply: Supply) -> list[list[int]]:
+    found, matters = partners(cards, supply), numbered(cards.matters)
+    conditions = numbered(condition_names(cards)) | {"": NONE}
+    pairs = ([(matters[m], conditions[c]) for m, c in sorted(found[id])] for id in cards.matters)
+    return [list(chain.from_iterable(each)) for each in pairs]
 
 
 def _bitsets(cards: CardSet, buildable: Sequence[str], first_rows: list[int]) -> tuple[Ints, Ints]:

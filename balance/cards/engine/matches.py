@@ -1,17 +1,26 @@
-"""The kernel that plays whole matches."""
+"""The kernel that plays whole matches, from the rules' steps: list the moves, make one, go on."""
 
 import numpy as np
 
-from balance.cards.engine.arrays import NONE, Ints, Record, copy_into
+from balance.cards.engine.arrays import NONE, Ints, copy_into, row
 from balance.cards.engine.bots import greedy_move, random_move
-from balance.cards.engine.compiling import by_reference, inlined, step
-from balance.cards.engine.game import GREEDY, RANDOM, Game
+from balance.cards.engine.compiling import by_reference, step
+from balance.cards.engine.events import Event
+from balance.cards.engine.game import (
+    COMPLETE,
+    CRYSTALLISE,
+    DISPEL,
+    EXTRACT,
+    GREEDY,
+    OPEN,
+    RANDOM,
+    Game,
+)
 from balance.cards.engine.moves import list_moves
 from balance.cards.engine.piles import CARD_MASK
-from balance.cards.engine.search import search_move
 from balance.cards.engine.state import Match
 from balance.cards.engine.turns import deal, is_last_of_round, make_move, next_turn
-from balance.cards.engine.zones import held_cards
+from balance.cards.engine.zones import SEATS, held_cards
 from balance.montecarlo.jit import kernel
 from balance.montecarlo.streams import derive
 
@@ -23,42 +32,73 @@ DECK, HAND, REACTION, ELEMENT, DISCARD = range(len(PLACES))
 def play_matches(
     tables: Game,
     state: Match,
-    imagination: Match,
     seed: np.uint64,
     first_run: int,
     counts: Ints,
     places: Ints,
     latest: Ints,
-) -> None:
+) -> bool:
     """Play a match for each row of `counts`, which receives the counts of its events.
+
+    False means a pause before a move of a bot that is not compiled here. The moves are listed and
+    `now.chosen` is greedy's: change it, and call again to go on.
 
     `places` (rounds, cards, places, 2) gains each round's change in the copies that lie in each
     place, and in their square; it may have no rounds. `latest` (2, cards, places) is scratch.
     """
-    game, match, imagined = by_reference(tables), by_reference(state), by_reference(imagination)
-    for run in range(len(counts)):
-        deal(game, match, derive(seed, first_run + run))
-        while not match.now.finished:
-            if len(places) and is_last_of_round(match):
+    game, match = by_reference(tables), by_reference(state)
+    now = match.now
+    while now.played < len(counts):
+        if now.finished:
+            deal(game, match, derive(seed, first_run + now.played))
+            turn_is_over = True
+        else:
+            turn_is_over = now.chosen != NONE and make_move(game, match, match.moves[now.chosen])
+        if turn_is_over:
+            if len(places) and (now.finished or is_last_of_round(match)):
                 _tally_places(game, match, places, latest)
             next_turn(game, match)
-            turn_is_over = match.now.finished != 0
-            while not turn_is_over:
-                list_moves(game, match)
-                turn_is_over = make_move(game, match, choose_move(game, match, imagined))
-        if len(places):
-            _tally_places(game, match, places, latest)
-        copy_into(counts[run], match.counts, len(match.counts))
+        if now.finished:
+            copy_into(counts[now.played], match.counts, len(match.counts))
+            now.played += 1
+        else:
+            list_moves(game, match)
+            _note_usable_cards(game, match)
+            # Greedy looks for every bot, since its second plays count as possible too.
+            now.chosen = greedy_move(game, match)
+            bot = game.seats[now.seat].bot
+            if bot == RANDOM:
+                now.chosen = random_move(game, match)
+            if bot > GREEDY or now.pauses:
+                return False
+    return True
 
 
-@inlined
-def choose_move(game: Game, match: Match, imagined: Match) -> Record:
-    """The listed move that the seat's bot makes."""
-    bot = game.seats[match.now.seat].bot
-    if bot == RANDOM:
-        return random_move(game, match)
-    move = greedy_move(game, match)
-    return move if bot == GREEDY else search_move(game, match, imagined, move)
+@step
+def _note_usable_cards(game: Game, match: Match) -> None:
+    hand = match.hands[match.now.seat]
+    for card in range(len(hand)):
+        if hand[card]:
+            _note_once_a_turn(match, Event.HELD, card)
+    for move in match.moves[: match.now.moves]:
+        for at in range(0 if move.action == OPEN else move.count):
+            _note_once_a_turn(match, Event.USABLE, move.cards[at])
+        if move.matter != NONE and move.action not in (CRYSTALLISE, EXTRACT):
+            opened = (
+                match.players[move.target].opened if move.action in (COMPLETE, DISPEL) else NONE
+            )
+            for card in row(game.chemistry.composition, move.matter):
+                if card == opened:
+                    opened = NONE
+                else:
+                    _note_once_a_turn(match, Event.USABLE, card)
+
+
+@step
+def _note_once_a_turn(match: Match, event: Event, card: int) -> None:
+    turn, noted = match.now.in_round * SEATS + match.now.seat, event.value - Event.HELD.value
+    match.counts[match.first_count[event.value] + card] += match.last_noted[noted, card] != turn
+    match.last_noted[noted, card] = turn
 
 
 @step

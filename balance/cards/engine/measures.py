@@ -51,6 +51,7 @@ class Measures:
     def _ratios(self, counts: Ints) -> dict[str, Ratio]:
         of = {event: self.counted(counts, event) for event in Event}
         dealt = of[Event.DEALT].reshape(len(counts), *self.opening_odds.shape)
+        cleared = np.minimum(of[Event.CLEARED], of[Event.LANDED])  # a harmless matter never lands
         return {
             "win_rate": (of[Event.WON], 1),
             "rounds": (of[Event.ROUND_BEGAN], 1),
@@ -64,10 +65,13 @@ class Measures:
             "played": (of[Event.PLAYED], 1),
             "idle_turns": (of[Event.IDLED], 1),
             "idle_per_draw": (of[Event.IDLED], of[Event.DRAWN]),
+            "usable_rate": (of[Event.USABLE], of[Event.HELD]),
             "win_lift": self._win_lift(of[Event.WON], dealt),
             "built": (of[Event.BUILT], 1),
             "damage": (of[Event.DAMAGED], 1),
             "defended_rate": (of[Event.DEFENDED], of[Event.LANDED]),
+            "cleared_rate": (cleared, of[Event.LANDED]),
+            "answered_rate": (of[Event.DEFENDED] + cleared, of[Event.LANDED]),
             "fire_rate": (np.minimum(of[Event.FIRED], 1), 1),
             "fired": (of[Event.FIRED], 1),
         }
@@ -89,7 +93,7 @@ def _blocks(cards: CardSet, rules: Rules, rare_lift: Floats) -> list[Block]:
         Block("win_rate", seats, Kind.SHARE),
         Block("rounds", None, Kind.AMOUNT, rules.max_rounds),
         Block("timeout_rate", None, Kind.SHARE),
-        Block("seat_damage", seats, Kind.AMOUNT, rules.health),
+        Block("seat_damage", seats, Kind.AMOUNT, max(rules.healths)),
         Block("kills", seats, Kind.AMOUNT),
         Block("uses", ACTIONS, Kind.AMOUNT),
         Block("play_rate", kinds, Kind.SHARE),
@@ -98,10 +102,13 @@ def _blocks(cards: CardSet, rules: Rules, rare_lift: Floats) -> list[Block]:
         Block("played", kinds, Kind.AMOUNT),
         Block("idle_turns", kinds, Kind.AMOUNT),
         Block("idle_per_draw", kinds, Kind.AMOUNT),
+        Block("usable_rate", kinds, Kind.SHARE),
         Block("win_lift", kinds, Kind.LIFT, rare_lift),
         Block("built", matters, Kind.AMOUNT),
-        Block("damage", matters, Kind.AMOUNT, rules.health),
+        Block("damage", matters, Kind.AMOUNT, max(rules.healths)),
         Block("defended_rate", matters, Kind.SHARE),
+        Block("cleared_rate", matters, Kind.SHARE),
+        Block("answered_rate", matters, Kind.SHARE),
         Block("fire_rate", reactions, Kind.SHARE),
         Block("fired", reactions, Kind.AMOUNT),
     ]

@@ -1,6 +1,6 @@
 """The legal moves of the seat whose turn it is. They follow from its hand and what is public."""
 
-from balance.cards.engine.arrays import NONE, includes
+from balance.cards.engine.arrays import NONE, Ints, includes
 from balance.cards.engine.compiling import inlined, lowest_bit, step
 from balance.cards.engine.game import (
     COMPLETE,
@@ -15,7 +15,7 @@ from balance.cards.engine.game import (
     WORD_BITS,
     Game,
 )
-from balance.cards.engine.offers import add_card, allows, offer, record_outcome
+from balance.cards.engine.offers import add_card, allows, note_possible, offer, record_outcome
 from balance.cards.engine.plays import offer_plays, run_trial
 from balance.cards.engine.state import Match, are_allies
 from balance.cards.engine.zones import (
@@ -39,10 +39,10 @@ def list_moves(game: Game, match: Match) -> None:
     offer(match, END_TURN, seat, NONE)
     if not match.players[seat].hand:
         return
-    buildable = _list_buildable(game, match)
+    buildable = match.now.buildable = list_buildable(game, match, match.buildable)
     for target in range(len(game.seats)):
         if match.players[target].health:
-            offer_plays(game, match, target, buildable)
+            offer_plays(game, match, target, match.buildable[:buildable])
             if are_allies(game, seat, target):
                 _offer_heals(game, match, target, buildable)
     _offer_exchanges(game, match, buildable)
@@ -55,8 +55,8 @@ def list_moves(game: Game, match: Match) -> None:
 
 
 @step
-def _list_buildable(game: Game, match: Match) -> int:
-    """List in `match.buildable` the matters that the hand can build, and count them."""
+def list_buildable(game: Game, match: Match, matters: Ints) -> int:
+    """List the matters that the hand can build, and count them."""
     hand, count = match.hands[match.now.seat], 0
     for word in range(len(game.buildable)):
         bits = game.buildable[word]
@@ -64,7 +64,7 @@ def _list_buildable(game: Game, match: Match) -> int:
             bits &= ~game.out_of_reach[game.cards[card].first_row + hand[card], word]
         while bits:
             bit = lowest_bit(bits)
-            match.buildable[count] = word * WORD_BITS + bit
+            matters[count] = word * WORD_BITS + bit
             bits &= bits - 1
             count += 1
     return count
@@ -72,7 +72,7 @@ def _list_buildable(game: Game, match: Match) -> int:
 
 @step
 def _offer_heals(game: Game, match: Match, target: int, buildable: int) -> None:
-    is_hurt = match.players[target].health < game.rules.health
+    is_hurt = match.players[target].health < game.seats[target].health
     if allows(game, match, HEAL) and (is_hurt or game.rules.heal_above_start):
         for at in range(buildable):
             if game.matters[match.buildable[at]].heals:
@@ -136,14 +136,13 @@ def _offer_completions(game: Game, match: Match, target: int) -> None:
     ):
         return
     match.hands[seat, opened] += 1
-    buildable = _list_buildable(game, match)
+    buildable = list_buildable(game, match, match.supposed)
     match.hands[seat, opened] -= 1
-    for at in range(buildable):
-        matter = match.buildable[at]
+    for matter in match.supposed[:buildable]:
         built = game.matters[matter]
         if built.phase and built.cards > 1 and includes(game.chemistry.composition, matter, opened):
             if action == DISPEL:
                 offer(match, DISPEL, target, matter)
             elif built.attacks_alone:
-                run_trial(game, match, target, matter, 0)
+                note_possible(match, run_trial(game, match, target, matter, 0))
                 record_outcome(game, match, offer(match, COMPLETE, target, matter))

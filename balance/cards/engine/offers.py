@@ -2,15 +2,19 @@
 
 from balance.cards.engine.arrays import Record
 from balance.cards.engine.compiling import step
-from balance.cards.engine.game import Game
-from balance.cards.engine.state import Match, has_force
+from balance.cards.engine.events import Event
+from balance.cards.engine.game import ATTACKING, Game
+from balance.cards.engine.state import Match, has_force, note_once
 from balance.cards.engine.zones import TRIAL, instances
 
 
 @step
 def allows(game: Game, match: Match, action: int) -> bool:
     """Whether the rules let the seat whose turn it is take an action."""
-    return game.seats[match.now.seat].allowed >> action & 1 == 1
+    now, allowed = match.now, game.seats[match.now.seat].allowed
+    if now.attacks >= game.rules.max_attacks or now.in_round < game.rules.first_attack_round:
+        allowed &= ~ATTACKING
+    return allowed >> action & 1 == 1
 
 
 @step
@@ -18,7 +22,7 @@ def offer(match: Match, action: int, target: int, matter: int) -> Record:
     """Add a move to the list, and return it for its details to be filled in."""
     move = match.moves[match.now.moves]
     move.action, move.target, move.matter = action, target, matter
-    move.count = move.harm = move.lethal = 0
+    move.count = move.harm = move.lethal = move.reacts = 0
     match.now.moves += 1
     return move
 
@@ -49,3 +53,10 @@ def damage_due(game: Game, match: Match, zone: int) -> tuple[int, int]:
             at_next += points
             in_all += points * instance.settlements_left
     return at_next, in_all
+
+
+@step
+def note_possible(match: Match, fired: int) -> None:
+    """Note the reactions of the latest trial, which was of a legal move."""
+    for at in range(fired):
+        note_once(match, Event.POSSIBLE, match.zones.fired[at])

@@ -1,9 +1,9 @@
 """Plays: a matter and condition cards put into a zone, judged by trying them out there."""
 
-from balance.cards.engine.arrays import NONE, row
-from balance.cards.engine.compiling import inlined, step
+from balance.cards.engine.arrays import NONE, Ints, row
+from balance.cards.engine.compiling import step
 from balance.cards.engine.game import ASSIST, ATTACK, COVERT, DEFEND, Game
-from balance.cards.engine.offers import add_card, allows, offer, record_outcome
+from balance.cards.engine.offers import add_card, allows, note_possible, offer, record_outcome
 from balance.cards.engine.reactions import choose_conditions, has_reactants, react
 from balance.cards.engine.state import Match, are_allies
 from balance.cards.engine.zones import (
@@ -19,15 +19,15 @@ from balance.cards.engine.zones import (
 )
 
 
-@inlined
-def offer_plays(game: Game, match: Match, target: int, buildable: int) -> None:
-    """List the plays into one zone, given how many matters are listed in `match.buildable`."""
+@step
+def offer_plays(game: Game, match: Match, target: int, matters: Ints) -> None:
+    """List the plays into one zone: of these matters, which the hand builds, and of conditions."""
     zones, defence = match.zones, are_allies(game, match.now.seat, target)
     if defence and not _damaging_before(game, match, target, zones.fill[target].next_serial):
         return
     has_conditions = _holds_a_condition(game, match)
-    for at in range(buildable if room_left(zones, target) else 0):
-        matter = match.buildable[at]
+    for at in range(len(matters) if room_left(zones, target) else 0):
+        matter = matters[at]
         if game.matters[matter].defends or not defence:
             _try_play(game, match, target, matter, 0)
             if has_conditions:
@@ -41,8 +41,8 @@ def offer_plays(game: Game, match: Match, target: int, buildable: int) -> None:
 
 
 @step
-def run_trial(game: Game, match: Match, target: int, matter: int, conditions: int) -> None:
-    """Make a play on a copy of the target's zone, with the first `conditions` chosen cards."""
+def run_trial(game: Game, match: Match, target: int, matter: int, conditions: int) -> int:
+    """Play on a copy of a zone, with the first `conditions` chosen cards; the reactions fired."""
     zones, seat = match.zones, match.now.seat
     copy_zone(zones, target, zones, TRIAL)
     if not game.rules.cardless_products_damage:
@@ -51,7 +51,7 @@ def run_trial(game: Game, match: Match, target: int, matter: int, conditions: in
         add_matter(zones, TRIAL, matter, seat, game.chemistry.lasts[matter])
     for at in range(conditions):
         add_condition(zones, TRIAL, zones.chosen[at])
-    react(game.chemistry, zones, TRIAL, are_allies(game, seat, target))
+    return react(game.chemistry, zones, TRIAL, are_allies(game, seat, target))
 
 
 @step
@@ -96,13 +96,15 @@ def _try_play(game: Game, match: Match, target: int, matter: int, conditions: in
     move = offer(match, NONE, target, matter)
     for at in range(conditions):
         add_card(move, match.zones.chosen[at])
-    run_trial(game, match, target, matter, conditions)
+    fired = run_trial(game, match, target, matter, conditions)
     if are_allies(game, match.now.seat, target):
         move.action = _judge_defence(game, match, target)
     else:
         move.action = _judge_offence(game, match, target, matter, conditions)
     if move.action != NONE and allows(game, match, move.action):
         record_outcome(game, match, move)
+        note_possible(match, fired)
+        move.reacts = fired > 0
     else:
         match.now.moves -= 1
 

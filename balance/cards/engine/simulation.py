@@ -1,37 +1,51 @@
 """A card game made ready for the Monte Carlo runner."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from balance import limits
+from balance.cards.bots import Bot, Bots, Player, Strategy, seat_bots
 from balance.cards.engine.arrays import Ints, Records
 from balance.cards.engine.events import Event
-from balance.cards.engine.game import BOTS, GREEDY, Game, tabulate_game
+from balance.cards.engine.game import (
+    GREEDY,
+    GUEST,
+    SEARCH,
+    tabulate_game,
+    tabulate_seats,
+)
+from balance.cards.engine.guests import Guest, Reader
 from balance.cards.engine.matches import PLACES, play_matches
 from balance.cards.engine.measures import Measures
+from balance.cards.engine.search import new_thoughts, search_move
 from balance.cards.engine.state import Match, first_counts, new_match
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
 from balance.cards.supply import deck_copies, deck_supply
-from balance.errors import DataError, suggest
-from balance.formatting import counted, listing
+from balance.errors import DataError
+from balance.formatting import counted
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.simulation import Tallies
+from balance.montecarlo.stopping import stop_if_abandoned
 from balance.montecarlo.streams import label_key
 
 _TRIAL_MATCHES = 4
 # Before each move, the search bot imagines about this many rounds.
 _IMAGINED_ROUNDS = 20
+_ASKING_A_GUEST = 10_000
 # The most `work` in a chunk, and the samples that it may yield.
 _CHUNK_WORK = 600_000
 _CHUNK_SAMPLES = 2**18
 # Folding a chunk costs as much as a match, however few it has, so many metrics may exceed that.
 _FEW_RUNS = 16
+# More events than can follow from one move: each card of each hand, and each matter of a zone.
+_LOG_ROOM = 8 * (2 * limits.HAND + limits.ZONE)
 
 
 def why_unplayable(cards: CardSet, rules: Rules) -> str | None:
@@ -51,10 +65,19 @@ def why_unplayable(cards: CardSet, rules: Rules) -> str | None:
     return None
 
 
-class MatchSimulation:
-    """Matches between `bots`, one name or a name for each seat.
+class Position(NamedTuple):
+    """A match once so many `events` have happened, by seat from 1."""
 
-    With `detail`, it also tallies the lengths of matches and where cards lie round by round.
+    events: int
+    hands: dict[int, tuple[str, ...]]
+    players: dict[int, Player]
+
+
+class MatchSimulation:
+    """Matches between `bots`, one for all or one for each seat.
+
+    With `detail`, it also tallies the lengths of matches, where cards lie round by round, and
+    which reactions were possible.
     """
 
     deterministic = False
@@ -63,15 +86,16 @@ class MatchSimulation:
         self,
         cards: CardSet,
         rules: Rules,
-        bots: str | Sequence[str] = "greedy",
+        bots: Bots = "greedy",
         detail: bool = True,
     ) -> None:
-        self.bots = _seat_bots(bots, rules.players)
+        self.bots = seat_bots(bots, rules.players)
         _refuse_what_cannot_be_played(cards, rules)
         self.detail = detail
         self.game = tabulate_game(cards, rules, self.bots)
         self.measures = Measures(cards, rules, first_counts(self.game))
         self.metrics = self.measures.metrics
+        self._rules, self._reader = rules, Reader(cards)
 
     @cached_property
     def work(self) -> float:
@@ -80,57 +104,102 @@ class MatchSimulation:
         It is reckoned from the moves of a few trial matches and never from a clock, so it is the
         same on any machine. Greedy stands in for a slower bot.
         """
-        game, seats = self.game, self.game.seats.copy()
-        seats["bot"] = np.minimum(seats["bot"], GREEDY)
-        trial = game._replace(seats=seats)
-        counts = self._run(trial, new_match(game), 0, 0, _TRIAL_MATCHES, self._new_places(0))
+        game, kinds = self.game, self.game.seats["bot"]
+        trial = self.seated(
+            ["greedy" if k > GREEDY else b for k, b in zip(kinds, self.bots, strict=True)]
+        )
+        counts = trial._run(new_match(game), 0, 0, _TRIAL_MATCHES)
         moves, rounds = (
             self.measures.counted(counts, event).sum() / _TRIAL_MATCHES
             for event in (Event.ACTED, Event.ROUND_BEGAN)
         )
         scanned = len(game.cards) * len(game.matters) / 64 + len(game.chemistry.rank)
         a_move = game.rules.hand_size**2 + (scanned + game.cards["copies"].sum()) / 20
-        imagined = _IMAGINED_ROUNDS * moves / rounds * self.bots.count("search") / len(seats)
-        return float(moves * a_move * (1 + imagined) + len(self.metrics))
+        imagined = _IMAGINED_ROUNDS * moves / rounds * np.mean(kinds == SEARCH)
+        asking = _ASKING_A_GUEST * np.mean(kinds == GUEST)
+        return float(moves * (a_move * (1 + imagined) + asking) + len(self.metrics))
 
     @cached_property
     def chunk_runs(self) -> int:
         room = max(_CHUNK_SAMPLES // len(self.metrics), _FEW_RUNS)
         return max(min(int(_CHUNK_WORK / self.work), room), 1)
 
+    def seated(self, bots: Bots) -> "MatchSimulation":
+        """The same game between other bots, without tabulating it again."""
+        other = copy(self)
+        for reckoned in ("work", "chunk_runs"):
+            vars(other).pop(reckoned, None)
+        other.bots = seat_bots(bots, len(self.bots))
+        other.game = self.game._replace(seats=tabulate_seats(self._rules, other.bots))
+        return other
+
     def new_tallies(self) -> Tallies:
-        """`lengths` by rounds, for matches with a winner; `places` as `play_matches` fills it."""
+        """Matches by `lengths` if won, and by reaction if `possible`; `places` is the kernel's."""
         rounds = self.game.rules.max_rounds + 1
         if not self.detail:
             return {}
-        return {"lengths": np.zeros(rounds, np.int64), "places": self._new_places(rounds)}
+        return {
+            "lengths": np.zeros(rounds, np.int64),
+            "possible": np.zeros(len(self.game.chemistry.rank), np.int64),
+            "places": self._new_places(rounds),
+        }
 
     def play(self, seed: int, first: int, count: int, tallies: Tallies) -> Floats:
         """Play `count` matches from match `first`: see `Simulation`."""
-        places = tallies.get("places", self._new_places(0))
-        counts = self._run(self.game, new_match(self.game), seed, first, count, places)
+        counts = self._run(new_match(self.game), seed, first, count, tallies.get("places"))
         if "lengths" in tallies:
             rounds = self.measures.counted(counts, Event.ROUND_BEGAN)
             decided = self.measures.counted(counts, Event.TIMED_OUT) == 0
             np.add.at(tallies["lengths"], rounds[decided], 1)
+            tallies["possible"] += self.measures.counted(counts, Event.POSSIBLE).sum(axis=0)
         return self.measures.samples(counts)
 
-    def log(self, seed: int, run: int) -> Records:
-        """Every event of one match, which is played twice: first to learn how many there are."""
-        match = new_match(self.game)
-        self._run(self.game, match, seed, run, 1, self._new_places(0))
-        match = new_match(self.game, log_room=match.now["logged"])
-        self._run(self.game, match, seed, run, 1, self._new_places(0))
-        return match.log
+    def record(self, seed: int, run: int) -> tuple[Records, list[Position]]:
+        """Every event of one match, and the position before each move and at the end."""
+        match, logs, positions = new_match(self.game, _LOG_ROOM), [], []
+        seats, logged = range(1, len(self.bots) + 1), 0
+
+        def look() -> None:
+            nonlocal logged
+            logs.append(match.log[: match.now["logged"]].copy())
+            logged, match.now["logged"] = logged + len(logs[-1]), 0
+            hands = {seat: self._reader.hand(match, seat) for seat in seats}
+            positions.append(Position(logged, hands, self._reader.players(self.game, match)))
+
+        self._run(match, seed, run, 1, before_a_move=look)
+        look()
+        return np.concatenate(logs), positions
 
     def _run(
-        self, game: Game, match: Match, seed: int, first: int, count: int, places: Ints
+        self,
+        match: Match,
+        seed: int,
+        first: int,
+        count: int,
+        places: Ints | None = None,
+        before_a_move: Callable[[], None] | None = None,
     ) -> Ints:
+        """The counts of each match. Search and guests choose here, while the kernel pauses."""
+        game, now, key = self.game, match.now, label_key("match", seed)
         counts = np.empty((count, len(match.counts)), np.int64)
-        latest = np.zeros((2, len(self.game.cards), len(PLACES)), np.int64)
-        key = label_key("match", seed)
-        play_matches(game, match, new_match(game), key, int(first), counts, places, latest)
+        places = self._new_places(0) if places is None else places
+        latest = np.zeros((2, len(game.cards), len(PLACES)), np.int64)
+        thoughts = new_thoughts(game) if "search" in self.bots else None
+        guest = cache(partial(self._guest, seed))
+        now["pauses"] = before_a_move is not None
+        while not play_matches(game, match, key, int(first), counts, places, latest):
+            if before_a_move:
+                before_a_move()
+            kind = game.seats["bot"][now["seat"]]
+            if thoughts and kind == SEARCH:
+                search_move(game, match, thoughts)
+            elif kind == GUEST:
+                stop_if_abandoned()
+                guest(int(first + now["played"]), int(now["seat"])).choose(game, match)
         return counts
+
+    def _guest(self, seed: int, run: int, seat: int) -> Guest:
+        return Guest(cast(Strategy, self.bots[seat]), self._reader, seed, run, seat)
 
     def _new_places(self, rounds: int) -> Ints:
         return np.zeros((rounds, len(self.game.cards), len(PLACES), 2), np.int64)
@@ -142,7 +211,7 @@ class Setup:
 
     cards: CardSet
     rules: Rules
-    bots: tuple[str, ...]
+    bots: tuple[Bot, ...]
 
     @property
     def unplayable(self) -> str | None:
@@ -158,22 +227,9 @@ class Setup:
         rules = self.rules.changed(changes)
         return Setup(self.cards, rules, tuple(islice(cycle(self.bots), rules.players)))
 
-    def with_bot(self, bot: str) -> "Setup":
+    def with_bot(self, bot: Bot) -> "Setup":
         """The same game with this bot in every seat."""
         return Setup(self.cards, self.rules, (bot,) * self.rules.players)
-
-
-def _seat_bots(bots: str | Sequence[str], players: int) -> tuple[str, ...]:
-    is_one = isinstance(bots, str) or not isinstance(bots, Iterable)
-    names = tuple(str(name).strip().lower() for name in ([bots] * players if is_one else bots))
-    for name in names:
-        if name not in BOTS:
-            fix = suggest(name, BOTS) or f"The bots are {listing(BOTS)}."
-            raise DataError(f"there is no bot {name!r}", place="bots", fix=fix)
-    if len(names) != players:
-        cause = f"{counted(len(names), 'bot')} for {players} seats"
-        raise DataError(cause, place="bots", fix="Give one name, or a list with one for each seat.")
-    return names
 
 
 def _refuse_what_cannot_be_played(cards: CardSet, rules: Rules) -> None:

@@ -11,12 +11,13 @@ from balance.cards.engine.events import LOGGED, Event, event_sizes
 from balance.cards.engine.game import END_TURN, Game
 from balance.cards.engine.zones import Zones, holds_cards, new_zones
 
-CANDIDATES = 6  # the most moves that `search` weighs
-
 PLAYER = record("health", "hand", "opened")  # `hand` counts cards; `opened` is a card or NONE
 NOW = record(
     *("in_round", "seat", "finished", "used"),  # `used`: a bit for each action taken this turn
-    *("deck", "shuffles", "decisions", "moves", "logged"),  # counts
+    *("deck", "shuffles", "decisions", "moves", "buildable", "logged", "played"),  # counts
+    *("attacks", "kept_attacks"),  # made this turn
+    "chosen",  # the place of the next move in the list, or NONE
+    "pauses",  # whether the kernel returns before every move
     luck="u8",
 )
 MOVE = record(
@@ -24,7 +25,8 @@ MOVE = record(
     "count",  # of `cards`: those that it spends beside the matter's
     "harm",  # how much it changes the damage still to come in the target's zone
     "lethal",  # 1 if it makes the target's next settlement deadly, -1 if it averts that
-    "score",  # for a bot's own use
+    "reacts",  # whether a play fires any reaction
+    *("score", "parent"),  # for a bot's own use
     cards=(np.int64, (limits.HAND,)),
 )
 
@@ -36,8 +38,10 @@ class Match(NamedTuple):
     deck: Ints  # tickets, in no order: see `piles`
     zones: Zones
     moves: Records  # the legal ones, as last listed
-    shortlist: Records  # room for the candidates
-    buildable: Ints  # room for a list of matters
+    buildable: Ints  # the matters that the hand builds, as last listed
+    supposed: Ints  # room for those of a hand that is only supposed
+    kept_hand: Ints  # the hand as it really is meanwhile
+    last_noted: Ints  # (2, cards): the latest turn in which each was held, and was usable
     counts: Ints  # of each event, by subject
     first_count: Ints  # by event: where its counts start
     log: Records  # the first events, as many as fit
@@ -52,18 +56,22 @@ def first_counts(game: Game) -> Ints:
 
 
 def new_match(game: Game, log_room: int = 0) -> Match:
-    """Room for any match of this game."""
+    """Room for any match of this game. None is under way."""
     seats, cards, matters = len(game.seats), len(game.cards), len(game.matters)
     deck, first_count = int(game.cards["copies"].sum()), first_counts(game)
+    now = np.zeros(1, NOW)[0]
+    now.finished = True
     return Match(
-        now=np.zeros(1, NOW)[0],
+        now=now,
         players=np.zeros(seats, PLAYER),
         hands=np.zeros((seats, cards), np.int64),
         deck=np.zeros(deck, np.int64),
         zones=new_zones(cards, matters, deck, limits.ZONE),
         moves=np.empty(_most_moves(game), MOVE),
-        shortlist=np.empty(CANDIDATES, MOVE),
         buildable=np.empty(matters, np.int64),
+        supposed=np.empty(matters, np.int64),
+        kept_hand=np.zeros(cards, np.int64),
+        last_noted=np.zeros((2, cards), np.int64),
         counts=np.zeros(first_count[-1], np.int64),
         first_count=first_count,
         log=np.empty(log_room, LOGGED),
@@ -76,7 +84,8 @@ def _most_moves(game: Game) -> int:
     plays = matters + 2 * len(game.conditioned)
     # Plays, then complete or dispel or heal, then open; for oneself also oxygen and the tricks.
     for_each_seat = plays + 2 * matters + hand
-    return len(game.seats) * for_each_seat + matters + 2 * min(matters, limits.ZONE) * hand + 2
+    listed = len(game.seats) * for_each_seat + matters + 2 * min(matters, limits.ZONE) * hand + 2
+    return listed + plays  # and the sequels of one play
 
 
 @step
@@ -89,6 +98,12 @@ def note(match: Match, event: Event, seat: int, subject: int, amount: int) -> No
         entry.in_round, entry.turn, entry.event = now.in_round, now.seat, event.value
         entry.seat, entry.subject, entry.amount = seat, subject, amount
     now.logged += 1
+
+
+@step
+def note_once(match: Match, event: Event, subject: int) -> None:
+    """Count an event once a match, and leave it out of the log."""
+    match.counts[match.first_count[event.value] + subject] = 1
 
 
 @step

@@ -27,9 +27,9 @@ def deal(game: Game, match: Match, luck: np.uint64) -> None:
         match.counts[at] = 0
     for seat in range(len(game.seats)):
         _discard_everything(match, seat)
-        match.players[seat].health = game.rules.health
+        match.players[seat].health = game.seats[seat].health
     for card in range(len(game.cards)):
-        match.zones.discard[card] = 0
+        match.zones.discard[card] = match.last_noted[0, card] = match.last_noted[1, card] = 0
         shuffle_in(game, match, card, game.cards[card].copies)
     now.shuffles += 1
     for seat in range(len(game.seats)):
@@ -79,7 +79,7 @@ def next_turn(game: Game, match: Match) -> None:
             return
         now.in_round, now.seat = now.in_round + 1, NONE
         note(match, Event.ROUND_BEGAN, NONE, 0, 1)
-    now.seat, now.used = now.seat + 1, 0
+    now.seat, now.used, now.attacks = now.seat + 1, 0, 0
     while not match.players[now.seat].health:
         now.seat += 1
     if game.rules.draws_at_start:
@@ -88,7 +88,8 @@ def next_turn(game: Game, match: Match) -> None:
 
 @step
 def turn_draw(game: Game, match: Match) -> int:
-    return game.seats[match.now.seat].first_draw if match.now.in_round == 1 else game.rules.draw
+    seat = game.seats[match.now.seat]
+    return seat.first_draw if match.now.in_round == 1 else seat.draw
 
 
 @step

@@ -1,43 +1,132 @@
-"""What the bots think of each card, reckoned from the game's data before a match."""
+"""What the bots know before a match: the worth of each card, and what reacts with what."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import permutations
+from typing import NamedTuple
 
 from balance.cards.damage import damage_points, settlements
+from balance.cards.firing import by_product, shadows, sound_reactions
 from balance.cards.rules import Rules
-from balance.cards.spec import CardSet, Matter
-from balance.cards.supply import attacks_alone
+from balance.cards.spec import CardSet
+from balance.cards.supply import Supply, attacks_alone, cards_of, condition_cards, shortfall
 
 BEST_WORTH = 20
 _CONDITION_WORTH = 3
-_TRICKS = frozenset({"CRYSTALLIZE", "EXTRACT"})
 # Chances are whole numbers of this unit, so that they are the same on every machine.
 _CERTAIN = 10**9
+# Products that fall apart by themselves are followed this far.
+_DECAYS = 3
 
 
-def card_worths(cards: CardSet, rules: Rules, buildable: Iterable[str]) -> dict[str, int]:
-    """From 0 to `BEST_WORTH`: the harm that a card can expect to be part of, against the best."""
-    promise = dict.fromkeys(cards.cards, 0)
+class Aim(NamedTuple):
+    """Cards that do harm together: an attack, or a combination of one or two plays."""
+
+    needs: Mapping[str, int]
+    harm: int  # of a combination, what it adds to that of its matters as attacks
+    is_combination: bool
+
+
+class Worth(NamedTuple):
+    price: int  # from 0 to `BEST_WORTH`: the harm that it can expect to be part of
+    is_part: bool  # whether combinations make up most of that
+
+
+class Partner(NamedTuple):
+    """A matter to play second, and a condition without which that is no use; or none."""
+
+    matter: str
+    condition: str
+
+
+def aims(cards: CardSet, rules: Rules, supply: Supply) -> list[Aim]:
+    """What a hand can hope to collect."""
+    harm = {
+        id: damage_points(matter, rules) * settlements(matter, rules)
+        for id, matter in cards.matters.items()
+    }
+    alone = {id: harm[id] * attacks_alone(cards.matters[id], rules) for id in supply.matters}
+    attacks = [Aim(cards.matters[id].needs, alone[id], False) for id in alone if alone[id]]
+    return [*attacks, *_combinations(cards, rules, supply, harm, alone)]
+
+
+def _combinations(
+    cards: CardSet, rules: Rules, supply: Supply, harm: Mapping[str, int], alone: Mapping[str, int]
+) -> Iterator[Aim]:
+    shadowed = shadows(cards, rules)
+    live = [each for each in sound_reactions(cards) if each.id not in shadowed]
+    decays = {
+        r.reactants[0]: r.products for r in live if len(r.reactants) == 1 and not r.conditions
+    }
+
+    @cache
+    def final_harm(matter: str, depth: int) -> int:
+        if depth and matter in decays:
+            return sum(final_harm(product, depth - 1) for product in decays[matter])
+        return harm[matter]
+
+    covers = cache(lambda conditions: condition_cards(cards, conditions))
+    for reaction in live:
+        if len(reaction.reactants) <= 2 and all(each in alone for each in reaction.reactants):
+            gain = sum(final_harm(product, _DECAYS) for product in reaction.products)
+            gain -= sum(alone[each] for each in reaction.reactants)
+            for cover in covers(reaction.conditions) if gain > 0 else ():
+                needs = cards_of(cards, reaction.reactants) + Counter(cover)
+                if needs.total() <= rules.hand_size and not shortfall(needs, supply.copies or {}):
+                    yield Aim(needs, gain, True)
+
+
+def card_worths(cards: CardSet, rules: Rules, wanted: list[Aim]) -> dict[str, Worth]:
+    """Each card's promise, against that of the best."""
+    promise, as_part = dict.fromkeys(cards.cards, 0), dict.fromkeys(cards.cards, 0)
     deck = cards.deck_size
-    for matter in map(cards.matters.__getitem__, buildable):
-        if attacks_alone(matter, rules):
-            harm = damage_points(matter, rules) * settlements(matter, rules)
-            for held in matter.needs:
-                promise[held] += harm * _chance_of_the_rest(cards, deck, rules, matter, held)
-    best = max(*promise.values(), 1)
-    worths = {card: BEST_WORTH * value // best for card, value in promise.items()}
-    for card in cards.cards.values():
-        if _TRICKS.intersection(map(str.upper, card.effects)):
-            worths[card.id] = BEST_WORTH
-        elif card.effects:
-            worths[card.id] = max(worths[card.id], _CONDITION_WORTH)
+    for aim in wanted:
+        for held in aim.needs:
+            expected = aim.harm * _chance_of_the_rest(cards, deck, rules, aim.needs, held)
+            promise[held] += expected
+            as_part[held] += expected * aim.is_combination
+    best, worths = max(*promise.values(), 1), {}
+    for id, card in cards.cards.items():
+        least = BEST_WORTH if card.actions else _CONDITION_WORTH if card.effects else 0
+        price = max(BEST_WORTH * promise[id] // best, least)
+        worths[id] = Worth(price, 2 * as_part[id] > promise[id])
     return worths
 
 
-def _chance_of_the_rest(cards: CardSet, deck: int, rules: Rules, matter: Matter, held: str) -> int:
-    """Roughly, that half a hand brings the matter's other cards."""
+def _chance_of_the_rest(
+    cards: CardSet, deck: int, rules: Rules, needs: Mapping[str, int], held: str
+) -> int:
+    """Roughly, that half a hand brings the other cards."""
     chance = _CERTAIN
-    for card, needed in matter.needs.items():
+    for card, needed in needs.items():
         seen = min(cards.cards[card].copies * rules.hand_size, 2 * deck)
         for copy in range(1, needed + 1 - (card == held)):
             chance = chance * seen // (2 * deck * copy)
     return chance
+
+
+def partners(cards: CardSet, supply: Supply) -> dict[str, set[Partner]]:
+    """For each matter, the buildable ones that react with it, or turn into something that does."""
+    reactions, buildable = sound_reactions(cards), set(supply.matters)
+    makers = by_product(each for each in reactions if len(each.reactants) == 1)
+
+    @cache
+    def sources(last: Partner) -> set[Partner]:
+        found, pending = {last}, [last]
+        while pending:
+            matter, condition = pending.pop()
+            earlier = {
+                Partner(each.reactants[0], min(each.conditions, default=condition))
+                for each in makers.get(matter, ())
+            }
+            pending += earlier - found
+            found |= earlier
+        return {each for each in found if each.matter in buildable}
+
+    found: dict[str, set[Partner]] = defaultdict(set)
+    for reaction in reactions:
+        condition = min(reaction.conditions, default="")
+        for matter, other in permutations(reaction.reactants, 2):
+            found[matter] |= sources(Partner(other, condition))
+    return found

@@ -11,6 +11,7 @@ from balance.cards.spec import REACTION_ROUNDS
 SEATS = 4
 # After the seats' zones comes one in which plays are tried out. Its cards are make-believe.
 TRIAL = SEATS
+KEPT = TRIAL + 1  # a seat's zone as it really is, while plays on it are supposed
 
 # `serial` counts up as matters enter a zone; `ancestor` is the least serial that it was made from.
 INSTANCE = record("matter", "source", "settlements_left", "serial", "ancestor")
@@ -31,7 +32,7 @@ class Zones(NamedTuple):
 
 def new_zones(cards: int, matters: int, deck: int, room: int) -> Zones:
     """Empty zones, each with room for `room` matters."""
-    zones = TRIAL + 1
+    zones = KEPT + 1
     return Zones(
         fill=np.zeros(zones, FILL),
         instances=np.empty((zones, room), INSTANCE),

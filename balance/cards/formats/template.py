@@ -23,6 +23,13 @@ _SEAT_EXAMPLE = """\
 # mulligan = false
 """
 
+_EXTRAS_EXAMPLE = """\
+# A house rule, to give one seat more than the others, or less:
+# [seat2]
+# extra_health = 1
+# extra_draw = 1
+"""
+
 _TARGETS_EXAMPLE = """\
 # What `balance check` holds the game to, and `balance tune` aims for. For example:
 # "win_rate.seat1" = { min = 0.45, max = 0.55 }
@@ -33,10 +40,12 @@ def rules_template(rules: Rules) -> str:
     """A `rules.toml` that loads as `rules`. What the user has not set is commented out."""
     given = rules.as_written()
     seats = {name: own for name, own in given.get("actions", {}).items() if isinstance(own, dict)}
+    extras = {name: own for name, own in given.items() if name.startswith("seat")}
     lines = [
         _HEADER,
         *_settings(rules),
         tomlkit.dumps({"actions": seats}) if seats else _SEAT_EXAMPLE,
+        tomlkit.dumps(extras) if extras else _EXTRAS_EXAMPLE,
         "[categories]",
         *_categories(given.get("categories", {})),
         "",

@@ -146,4 +146,7 @@ def _random_rules(dice):
         actions={dice.choice(ACTIONS): False, "seat2": {dice.choice(ACTIONS): dice.random() < 0.5}},
         **{name: dice.randint(0, 5) for name in numbers},
         **{name: dice.random() < 0.5 for name in switches},
+        max_attacks=dice.choice([1, 2, 30, 30]),
+        first_attack_round=dice.choice([1, 1, 1, 2]),
+        seat2={"extra_health": dice.randint(-2, 2), "extra_draw": dice.randint(-2, 2)},
     )

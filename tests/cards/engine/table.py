@@ -1,50 +1,18 @@
 """A match on the compiled engine that a test plays one move at a time. Seats count from 0."""
 
 from collections import Counter
-from hashlib import blake2b
-from pathlib import Path
 
 import numpy as np
 
-from balance.cards import engine
-from balance.cards.engine.compiling import by_reference
-from balance.cards.engine.matches import choose_move
-from balance.cards.engine.moves import list_moves
+from balance.cards.engine.arrays import NONE
+from balance.cards.engine.game import MOVES, SEARCH
+from balance.cards.engine.matches import play_matches
 from balance.cards.engine.piles import CARD_MASK
+from balance.cards.engine.search import new_thoughts, search_move
 from balance.cards.engine.simulation import MatchSimulation
-from balance.cards.engine.state import MOVE, new_match
-from balance.cards.engine.turns import deal, make_move, next_turn
-from balance.cards.rules import ACTIONS
-from balance.montecarlo.jit import kernel
+from balance.cards.engine.state import new_match
+from balance.montecarlo.streams import label_key
 from tests.reference.match import Move
-from tests.reference.streams import derive, label_key
-
-DEAL, LIST, CHOOSE, MAKE = range(4)
-MOVES = (*ACTIONS, "end")
-
-
-def _compile_driver():
-    sources = sorted(Path(engine.__file__).parent.glob("*.py"))
-    version = blake2b(b"".join(source.read_bytes() for source in sources)).hexdigest()
-
-    @kernel
-    def drive(tables, state, imagination, order, luck, moves):
-        game, match, imagined = by_reference(tables), by_reference(state), by_reference(imagination)
-        if order == DEAL:
-            deal(game, match, luck)
-        if order == DEAL or (order == MAKE and make_move(game, match, moves[0])):
-            next_turn(game, match)
-        if order in (LIST, CHOOSE):
-            list_moves(game, match)
-        if order == CHOOSE:
-            moves[0] = choose_move(game, match, imagined)
-        # What a closure uses is part of Numba's cache key: an edit to the engine recompiles this.
-        return version
-
-    return drive
-
-
-_drive = _compile_driver()
 
 
 class Table:
@@ -52,13 +20,21 @@ class Table:
         self.cards, self.matters = list(cards.cards), list(cards.matters)
         self.full_deck = +Counter({id: card.copies for id, card in cards.cards.items()})
         self.game = MatchSimulation(cards, rules, bots).game
-        self.match, self._imagined = new_match(self.game), new_match(self.game)
-        self._luck = np.uint64(derive(label_key("match", seed), run))
-        self._move = np.zeros(1, MOVE)
-        self._drive(DEAL)
+        self.match, self._thoughts = new_match(self.game), new_thoughts(self.game)
+        self.match.now["pauses"] = True
+        self._rest = (
+            label_key("match", seed),
+            run,
+            np.zeros((1, len(self.match.counts)), np.int64),
+            np.zeros((0, 0, 0, 0), np.int64),
+            np.zeros((0, 0, 0), np.int64),
+        )
+        self._go_on(NONE)
 
-    def _drive(self, order):
-        _drive(self.game, self.match, self._imagined, order, self._luck, self._move)
+    def _go_on(self, chosen):
+        """Make the move at this place in the list, or none, and list the moves again."""
+        self.match.now["chosen"] = chosen
+        play_matches(self.game, self.match, *self._rest)
 
     def _named(self, move):
         cards = sorted(self.cards[card] for card in move["cards"][: move["count"]])
@@ -66,21 +42,24 @@ class Table:
         return Move(MOVES[move["action"]], int(move["target"]), matter, tuple(cards))
 
     def legal_moves(self, action=None):
-        self._drive(LIST)
-        moves = map(self._named, self.match.moves[: self.match.now["moves"]])
+        self._go_on(NONE)
+        listed = map(self._named, self.match.moves[: self.match.now["moves"]])
+        moves = (move._replace(cards=()) if move.action == "mulligan" else move for move in listed)
         return {move for move in moves if action in (None, move.action)}
 
     def bots_move(self):
-        self._drive(CHOOSE)
-        return self._named(self._move[0])
+        self._go_on(NONE)
+        if self.game.seats["bot"][self.seat] == SEARCH:
+            search_move(self.game, self.match, self._thoughts)
+        return self._named(self.match.moves[self.match.now["chosen"]])
 
     def make(self, move):
-        record = self._move[0]
+        record = self.match.moves[0]
         record["action"], record["target"] = MOVES.index(move.action), move.target
         record["matter"] = self.matters.index(move.matter) if move.matter else -1
         record["count"] = len(move.cards)
         record["cards"][: len(move.cards)] = [self.cards.index(card) for card in move.cards]
-        self._drive(MAKE)
+        self._go_on(0)
 
     def play(self, action, target, matter=None, cards=""):
         """Make a move, which must be legal."""

@@ -1,13 +1,17 @@
 """Whole matches: against the reference, and what must hold in any of them."""
 
 from collections import Counter
+from itertools import compress
+from random import Random
 
 import numpy as np
 import pytest
 
 from balance import limits
 from balance.cards.analysis.reachability import reachability
+from balance.cards.bots import Greedy
 from balance.cards.engine.events import Event
+from balance.cards.engine.game import MOVES
 from balance.cards.engine.simulation import MatchSimulation
 from balance.cards.rules import ACTIONS
 from balance.montecarlo.runner import play
@@ -21,7 +25,7 @@ from tests.cards.engine.games import (
     reaction,
     rules_of,
 )
-from tests.cards.engine.table import MOVES, Table
+from tests.cards.engine.table import Table
 from tests.reference.match import Match
 from tests.reference.match_bots import Players
 
@@ -62,7 +66,8 @@ def test_random_games_agree_with_the_reference_move_for_move():
     seen = set()
     for seed in range(80):
         cards, rules = random_game(seed)
-        bots = seated(rules, *(("random", "greedy") if seed % 2 else ("greedy", "random")))
+        tasteful = Greedy(*Random(seed).choices([0, 0.3, 1, 2.5], k=4))
+        bots = seated(rules, *Random(seed).sample(["random", "greedy", tasteful], 3))
         seen |= play_side_by_side(cards, rules, bots, seed)
     assert seen == set(MOVES)
 
@@ -79,14 +84,20 @@ def test_the_bundled_game_agrees_with_the_reference_move_for_move(bot, settings)
 
 def expected_ratio(match, column, subject):
     counts, seats = match.counts, len(match.players)
+    turns = Counter((what, card) for what, card, _ in match.seen)
+    landed, defended = counts["landed", subject], counts["defended", subject]
+    cleared = counts["cleared", subject] * bool(match.game.kind.get(subject))
     special = {
+        "usable_rate": (turns["usable", subject], turns["held", subject]),
+        "cleared_rate": (cleared, landed),
+        "answered_rate": (defended + cleared, landed),
         "win_rate": (subject in [f"seat{seat + 1}" for seat in match.winners], 1),
         "rounds": (match.round, 1),
         "timeout_rate": (not match.winners, 1),
         "opening_rate": (sum(subject in hand for hand in match.dealt), seats),
         "play_rate": (counts["played", subject], counts["drawn", subject]),
         "idle_per_draw": (counts["idle_turns", subject], counts["drawn", subject]),
-        "defended_rate": (counts["defended", subject], counts["landed", subject]),
+        "defended_rate": (defended, landed),
         "fire_rate": (counts["fired", subject] > 0, 1),
     }
     return special.get(column, (counts[column, subject], 1))
@@ -99,9 +110,11 @@ def test_the_kernel_plays_and_measures_the_matches_of_the_reference(seed):
     simulation, players = MatchSimulation(cards, rules, bots), Players(cards, rules)
     samples = simulation.play(7, 3, 10 if seed is None else 3, {})
     for run, sample in enumerate(samples.transpose(1, 2, 0).tolist(), 3):
-        match, log = players.play(bots, 7, run), simulation.log(7, run)
+        match, log = players.play(bots, 7, run), simulation.record(7, run)[0]
         acted = log[log["event"] == Event.ACTED][["in_round", "turn", "subject", "seat"]].tolist()
         assert acted == [(*when, MOVES.index(m.action), m.target) for *when, m in match.history]
+        simulation.play(7, run, 1, tallies := simulation.new_tallies())
+        assert set(compress(cards.reactions, tallies["possible"])) == match.possible
         for name, ratio in zip(simulation.metrics.names, sample, strict=True):
             column, _, subject = name.partition(".")
             if column != "win_lift":

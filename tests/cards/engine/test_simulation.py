@@ -36,7 +36,7 @@ def test_a_match_does_not_depend_on_those_before_it_or_on_detail(bots):
 
 def test_a_changed_deck_keeps_the_order_of_its_other_cards():
     def dealt(cards, run):
-        log, ids = MatchSimulation(cards, rules_of()).log(0, run), list(cards.cards)
+        log, ids = MatchSimulation(cards, rules_of()).record(0, run)[0], list(cards.cards)
         drawn = log["subject"][(log["event"] == Event.DRAWN) & (log["in_round"] == 0)]
         return [ids[card] for card in drawn]
 

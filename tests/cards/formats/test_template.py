@@ -16,6 +16,8 @@ GIVEN = {
     "teams": [[1, 3], [2, 4]],
     "health": 4,
     "priority": "lowest",
+    "max_attacks": 2,
+    "seat3": {"extra_draw": -1},
     "damage": {"POISONING": 3},
     "actions": {"heal": False, "seat2": {"attack": False}},
     "categories": {"Toxic": "harmless", '剧毒 "x"': "POISONING"},
@@ -37,7 +39,7 @@ def test_it_loads_as_the_same_rules_with_the_same_assumptions(given):
 
 def test_every_commented_setting_loads_once_uncommented():
     text = rules_template(Rules())
-    rules = loaded(re.sub(r'^# (?=[\w".]+ = |\[actions\.)', "", text, flags=re.MULTILINE))
+    rules = loaded(re.sub(r'^# (?=[\w".]+ = |\[actions\.|\[seat)', "", text, flags=re.MULTILINE))
     assert all(is_set(rules, name) for name in SETTINGS)
     assert all(value_of(rules, name) == value_of(Rules(), name) for name in SETTINGS)
     assert rules.categories == CATEGORIES

@@ -154,6 +154,8 @@ def _seat_fix(rules: Rules, first_seat_advantage: float) -> tuple[str, dict[str,
         return "The teams differ in size: even them out.", None
     if len({tuple(rules.actions.allows(name, seat) for name in ACTIONS) for seat in seats}) > 1:
         return "The seats are not allowed the same actions: even them out in [actions].", None
+    if len(set(rules.seats)) > 1:
+        return "The seats differ in health or draws: change extra_health or extra_draw.", None
     if (first_seat_advantage > 0 and deal) or (first_seat_advantage < 0 and deal < rules.hand_size):
         way, step = ("fewer", -1) if first_seat_advantage > 0 else ("more", 1)
         fix = f"Deal the first seat {way} cards, with first_seat_deal."

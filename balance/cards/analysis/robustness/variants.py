@@ -49,9 +49,9 @@ def rule_variants(game: Setup) -> Iterator[Variant]:
 
 def bot_variants(game: Setup) -> Iterator[Variant]:
     """A better bot in every seat."""
-    if set(game.bots) == {"random"}:
+    if all(bot == "random" for bot in game.bots):
         yield Variant("greedy bot", "bots", game.with_bot("greedy"))
-    if set(game.bots) != {"search"}:
+    if any(bot != "search" for bot in game.bots):
         yield Variant("search bot", "bots", game.with_bot("search"))
 
 

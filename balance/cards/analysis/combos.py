@@ -1,0 +1,256 @@
+"""The most damaging sequences that one hand can play in one turn.
+
+The reactions only suggest which cards belong together. The engine finds how each such hand is
+best played, so every sequence is legal and its damage is real.
+"""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import pandas as pd
+
+from balance import limits
+from balance.cards.analysis.tables import table
+from balance.cards.damage import damage_points, damage_type
+from balance.cards.deals import holding_probability
+from balance.cards.engine.solitaire import Solitaire, Turn
+from balance.cards.firing import Side, by_reactant, shadows, sound_reactions
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet, Reaction
+from balance.cards.supply import attacks_alone, condition_cards, deck_copies, deck_supply
+from balance.formatting import counted, listing
+from balance.montecarlo.runner import require_whole
+
+EFFORT = 200_000
+"""Ways to join two chains that are looked at. The engine tries ten times as many sequences."""
+
+# Reactions that feed themselves would give one hand new zones without end.
+_ZONES_OF_A_HAND = 64
+# Of piles of separate attacks, this many of the likeliest are kept for each size and damage.
+_PILES = 3
+_COLUMNS = {
+    "name": str,
+    **dict.fromkeys(("cards", "plays"), object),
+    **dict.fromkeys(("damage", "total_damage"), int),
+    "probability": float,
+    **dict.fromkeys(("wins", "chain"), bool),
+}
+
+Hand = tuple[str, ...]  # card ids, sorted
+
+
+class Combo(NamedTuple):
+    hand: Hand
+    turn: Turn
+    is_chain: bool  # whether it is one chain of reactions, and no pile of separate attacks
+
+
+def combos(cards: CardSet, rules: Rules, effort: int = EFFORT) -> pd.DataFrame:
+    """A row for each sequence, most damaging first, and among equals the likeliest to be dealt.
+
+    `damage` is due at the next settlement of an enemy whose zone was empty, and `wins` says that
+    it takes a full health. No row holds another that wins, or that does as much.
+    `attrs["cut_short"]` says whether `effort` ran out, so that longer sequences may be missing.
+    """
+    require_whole("effort", effort, 1, limits.RUNS)
+    chains = _Chains(cards, rules, effort)
+    judge = _Judge(cards, rules, 10 * effort)
+    for hand in chains.damaging_hands():
+        judge.play(hand, as_chain=True)
+    judge.pile_up()
+    rows = [judge.row(combo) for combo in judge.leanest()]
+    found = table(rows, _COLUMNS).sort_values(
+        ["damage", "probability"], ascending=False, kind="stable", ignore_index=True
+    )
+    found.attrs["cut_short"] = chains.is_cut_short or judge.is_cut_short
+    found.attrs["method"] = (
+        f"{counted(len(judge.tried), 'hand')} played in every order against an empty zone; exact "
+        f"odds for a hand of {min(rules.hand_size, cards.deck_size)}."
+    ) + " The search was cut short, so longer sequences may be missing." * found.attrs["cut_short"]
+    return found
+
+
+def _joined(*parts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(item for part in parts for item in part))
+
+
+def _without(whole: Side, part: Iterable[str]) -> Side:
+    left = list(whole)
+    for item in part:
+        if item in left:
+            left.remove(item)
+    return tuple(left)
+
+
+def _can_be_dealt(cards: CardSet, rules: Rules, hand: Hand) -> bool:
+    return len(hand) <= rules.hand_size and all(
+        hand.count(card) <= cards.cards[card].copies for card in hand
+    )
+
+
+class _Chains:
+    """Every zone that a hand could make if the reactions fired in any order, smallest hand first."""
+
+    def __init__(self, cards: CardSet, rules: Rules, effort: int) -> None:
+        self._cards, self._rules, self._effort = cards, rules, effort
+        supply, shadowed = deck_supply(cards, rules, deck_copies(cards)), shadows(cards, rules)
+        self._users = by_reactant(r for r in sound_reactions(cards) if r.id not in shadowed)
+        self._covers = cache(lambda conditions: condition_cards(cards, conditions))
+        built = {id: cards.matters[id] for id in supply.matters}
+        self._playable = {
+            id: matter.composition
+            for id, matter in built.items()
+            if attacks_alone(matter, rules) or not damage_type(matter, rules)
+        }
+        self._damaging = {id for id, each in cards.matters.items() if damage_points(each, rules)}
+        self._holding: dict[str, list[tuple[Hand, Side]]] = defaultdict(list)
+        self._zones: dict[Hand, set[Side]] = defaultdict(set)
+        self._waiting: list[tuple[int, int, Hand, Side]] = []  # with its size and its reactions
+        self.is_cut_short = False
+        for id, matter in built.items():
+            self._add(_joined(matter.composition), (id,), 0)
+
+    def damaging_hands(self) -> Iterator[Hand]:
+        while self._waiting:
+            _, fired, hand, zone = heapq.heappop(self._waiting)
+            if self._damaging.intersection(zone):
+                yield hand
+            if fired and self._is_a_detour(hand, zone):
+                continue
+            for matter in dict.fromkeys(zone):
+                self._holding[matter].append((hand, zone))
+            for reaction in {r.id: r for m in zone for r in self._users.get(m, ())}.values():
+                self._extend(hand, zone, reaction, fired + 1)
+
+    def _is_a_detour(self, hand: Hand, zone: Side) -> bool:
+        """Whether the same cards would bring the same matters without any reaction."""
+        if not self._playable.keys() >= set(zone):
+            return False
+        return not _without(_joined(*map(self._playable.__getitem__, zone)), hand)
+
+    def _extend(self, hand: Hand, zone: Side, reaction: Reaction, fired: int) -> None:
+        """Fire the reaction, bringing in other chains for the reactants that are missing."""
+        missing = _without(reaction.reactants, zone)
+        if not missing:
+            after = _joined(_without(zone, reaction.reactants), reaction.products)
+            for cover in self._covers(reaction.conditions):
+                self._add(_joined(hand, cover), after, fired)
+            return
+        room = self._rules.hand_size - len(hand) - bool(reaction.conditions)
+        for other_hand, other_zone in self._holding[missing[0]]:
+            if len(other_hand) > room or not self._spend_effort():
+                break
+            self._extend(_joined(hand, other_hand), _joined(zone, other_zone), reaction, fired)
+
+    def _add(self, hand: Hand, zone: Side, fired: int) -> None:
+        if _can_be_dealt(self._cards, self._rules, hand) and zone not in self._zones[hand]:
+            if len(self._zones[hand]) == _ZONES_OF_A_HAND:
+                self.is_cut_short = True
+            elif not fired or self._spend_effort():
+                self._zones[hand].add(zone)
+                heapq.heappush(self._waiting, (len(hand), fired, hand, zone))
+
+    def _spend_effort(self) -> bool:
+        self._effort -= 1
+        self.is_cut_short |= self._effort < 0
+        return self._effort >= 0
+
+
+class _Judge:
+    """Has the engine play hands, and keeps the sequences that do damage."""
+
+    def __init__(self, cards: CardSet, rules: Rules, effort: int) -> None:
+        self._cards, self._rules, self._effort = cards, rules, effort
+        self._copies, self._deck = deck_copies(cards), cards.deck_size
+        self._health = min(rules.healths)
+        self._solitaire = cache(lambda: Solitaire(cards, rules))
+        self._bits: dict[tuple[str, int], int] = {}
+        self._found: dict[Hand, Combo] = {}
+        self._winners: list[int] = []
+        self.tried: dict[Hand, int] = {}  # the damage of each
+        self.is_cut_short = False
+
+    def play(self, hand: Hand, *, as_chain: bool = False) -> int:
+        """The damage of a hand; 0 if a part of it is known to win."""
+        if hand in self.tried or self._holds_a_winner(hand):
+            return self.tried.get(hand, 0)
+        if self._effort < 0:
+            self.is_cut_short = True
+            return 0
+        turn = self._solitaire().best_turn(hand)
+        self._effort -= turn.tried + 100  # a call costs about as much as that many sequences
+        self.is_cut_short |= not turn.is_sure
+        spent = _joined(*(play.cards for play in turn.plays))
+        if turn.damage and spent not in self._found:
+            self._found[spent] = Combo(spent, turn, as_chain and turn.reacts)
+            if turn.damage >= self._health:
+                self._winners.append(self._mask(spent))
+        self.tried[hand] = turn.damage
+        return turn.damage
+
+    def pile_up(self) -> None:
+        """Put sequences side by side, a size at a time, until they win or fill a hand."""
+        parts = [each for each in self.leanest() if each.turn.damage < self._health]
+        piles: dict[int, dict[Hand, int]] = defaultdict(dict)  # by size: the damage of each
+        for part in parts:
+            piles[len(part.hand)][part.hand] = part.turn.damage
+        bricks = {size: self._likeliest(hands, 4 * _PILES) for size, hands in piles.items()}
+        for size in range(2, self._rules.hand_size + 1):
+            promised = {
+                _joined(pile, brick): damage + more
+                for added, choices in bricks.items()
+                for pile, damage in self._likeliest(piles[size - added], 2 * _PILES).items()
+                for brick, more in choices.items()
+            }
+            kept: Counter[int] = Counter()
+            for hand, damage in self._likeliest(promised, 10 * _PILES).items():
+                if kept[damage] < _PILES and self.play(hand) >= damage:
+                    kept[damage] += 1
+                    if self.tried[hand] < self._health:
+                        piles[size][hand] = self.tried[hand]
+
+    def leanest(self) -> list[Combo]:
+        """Those that do more than any part of them, of which no part wins."""
+        kept: list[tuple[int, Combo]] = []
+        for combo in sorted(self._found.values(), key=lambda each: (len(each.hand), each.hand)):
+            mask, enough = self._mask(combo.hand), min(combo.turn.damage, self._health)
+            if all(part & ~mask or other.turn.damage < enough for part, other in kept):
+                kept.append((mask, combo))
+        return [combo for _, combo in kept]
+
+    def row(self, combo: Combo) -> tuple[object, ...]:
+        cards, turn = self._cards, combo.turn
+        plays = []
+        for play in turn.plays:
+            matter = [cards.matters[play.matter].name] if play.matter else []
+            conditions = [listing(cards.cards[c].name for c in play.conditions)]
+            plays.append(" with ".join(matter + conditions * bool(play.conditions)))
+        found = turn.damage, turn.total_damage, self._chance(combo.hand)
+        wins = turn.damage >= self._health
+        return ", then ".join(plays), combo.hand, tuple(plays), *found, wins, combo.is_chain
+
+    def _likeliest(self, damages: dict[Hand, int], most: int) -> dict[Hand, int]:
+        """For each damage, the hands that are dealt most often."""
+        chances = {hand: self._chance(hand) for hand in damages}
+        taken: Counter[int] = Counter()
+        kept = {}
+        for hand in sorted(damages, key=lambda hand: (-chances[hand], hand)):
+            if chances[hand] and taken[damages[hand]] < most:
+                taken[damages[hand]] += 1
+                kept[hand] = damages[hand]
+        return kept
+
+    def _chance(self, hand: Hand) -> float:
+        return holding_probability(Counter(hand), self._copies, self._deck, self._rules.hand_size)
+
+    def _holds_a_winner(self, hand: Hand) -> bool:
+        others = ~self._mask(hand)
+        return any(not winner & others for winner in self._winners)
+
+    def _mask(self, hand: Hand) -> int:
+        """A bit for each copy of each card, so that one hand within another is quick to see."""
+        copies = ((card, at - hand.index(card)) for at, card in enumerate(hand))
+        return sum(1 << self._bits.setdefault(copy, len(self._bits)) for copy in copies)

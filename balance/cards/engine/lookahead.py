@@ -1,0 +1,190 @@
+"""Thinking more than one play ahead on one zone: plays are supposed, and then taken back."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from balance.cards.engine.arrays import NONE, Record, Records, copy_into, row
+from balance.cards.engine.compiling import step
+from balance.cards.engine.game import ATTACKING, Game
+from balance.cards.engine.moves import list_buildable
+from balance.cards.engine.offers import damage_due
+from balance.cards.engine.plays import offer_plays, run_trial
+from balance.cards.engine.state import MOVE, Match
+from balance.cards.engine.zones import (
+    KEPT,
+    TRIAL,
+    copy_held_cards,
+    copy_zone,
+    discard_conditions,
+    instances,
+)
+from balance.montecarlo.streams import derive
+
+
+class Tree(NamedTuple):
+    """Room for sequences of plays. Each follows its `parent`, and the first stands for no play."""
+
+    plays: Records
+    positions: NDArray[np.uint64]  # a key for each position reached
+
+
+def new_tree(room: int) -> Tree:
+    return Tree(np.zeros(room, MOVE), np.zeros(room, np.uint64))
+
+
+@step
+def may_lead_on(game: Game, match: Match, move: Record) -> bool:
+    """A quick test of whether a listed play has any sequel."""
+    if move.reacts:
+        return True
+    found = False
+    for partner in match.buildable[: match.now.buildable]:
+        if not found and _is_partner(game, match, move.target, move.matter, partner):
+            _spend(game, match, move.matter, 1)
+            found = _spend(game, match, partner, 1)
+            _spend(game, match, partner, -1)
+            _spend(game, match, move.matter, -1)
+    return found
+
+
+@step
+def _is_partner(game: Game, match: Match, target: int, matter: int, other: int) -> bool:
+    partners = row(game.partners, matter)
+    for at in range(0, len(partners), 2):
+        if partners[at] == other:
+            if partners[at + 1] == NONE or match.zones.fill[target].conditions:
+                return True
+            for card in row(game.chemistry.suppliers, partners[at + 1]):
+                if match.hands[match.now.seat, card]:
+                    return True
+    return False
+
+
+@step
+def list_sequels(game: Game, match: Match, move: Record) -> None:
+    """Add to the list the plays that could then react with what a play brings."""
+    zones, target = match.zones, move.target
+    first_new = zones.fill[target].next_serial
+    _keep(match, target)
+    _suppose(game, match, move)
+    partners = 0
+    for at in range(list_buildable(game, match, match.supposed)):
+        matter, is_partner = match.supposed[at], False
+        for instance in instances(zones, target):
+            if instance.serial >= first_new:
+                is_partner |= _is_partner(game, match, target, instance.matter, matter)
+        match.supposed[partners] = matter
+        partners += is_partner
+    offer_plays(game, match, target, match.supposed[:partners])
+    _take_back(match, target)
+
+
+@step
+def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[int, int, int, bool]:
+    """Try every sequence of plays on an enemy, shortest first, while the tree has room.
+
+    Gives the place of the best one's last play, the damage that is then due at the next settlement
+    and in all, and whether the tree held them all.
+    """
+    plays, listed = tree.plays, match.now.moves
+    best, most, is_whole = 0, damage_due(game, match, target), True
+    size, reached, at = 1, 0, 0
+    _keep(match, target)
+    while at < size:
+        for nth in range(sequence_length(tree, at)):
+            _suppose(game, match, plays[nth_play(tree, at, nth)])
+        key, is_new = _position(game, match, target), True
+        for earlier in range(reached):
+            is_new &= tree.positions[earlier] != key
+        if is_new:
+            tree.positions[reached] = key
+            reached += 1
+            due = damage_due(game, match, target)
+            if due > most:
+                best, most = at, due
+            buildable = list_buildable(game, match, match.supposed)
+            offer_plays(game, match, target, match.supposed[:buildable])
+            is_whole &= size + match.now.moves - listed <= len(plays)
+            for offered in range(listed, min(match.now.moves, listed + len(plays) - size)):
+                plays[size] = match.moves[offered]
+                plays[size].parent = at
+                size += 1
+            match.now.moves = listed
+        _take_back(match, target)
+        at += 1
+    return best, most[0], most[1], is_whole
+
+
+@step
+def sequence_length(tree: Tree, last: int) -> int:
+    length = 0
+    while last:
+        last, length = tree.plays[last].parent, length + 1
+    return length
+
+
+@step
+def nth_play(tree: Tree, last: int, nth: int) -> int:
+    """The place of a play, counted from 0, of the sequence that ends at `last`."""
+    for _ in range(sequence_length(tree, last) - 1 - nth):
+        last = tree.plays[last].parent
+    return last
+
+
+@step
+def _position(game: Game, match: Match, target: int) -> np.uint64:
+    """A key that is the same whatever the order in which the same plays were made."""
+    key = derive(np.uint64(0), match.now.attacks)
+    for card in range(len(game.cards)):
+        key += game.cards[card].key * np.uint64(match.hands[match.now.seat, card])
+    for instance in instances(match.zones, target):
+        key += derive(game.matters[instance.matter].key, instance.settlements_left)
+    return key
+
+
+@step
+def _keep(match: Match, target: int) -> None:
+    _copy_whole(match, target, KEPT)
+    copy_into(match.kept_hand, match.hands[match.now.seat], len(match.kept_hand))
+    match.now.kept_attacks = match.now.attacks
+
+
+@step
+def _take_back(match: Match, target: int) -> None:
+    _copy_whole(match, KEPT, target)
+    copy_into(match.hands[match.now.seat], match.kept_hand, len(match.kept_hand))
+    match.now.attacks = match.now.kept_attacks
+
+
+@step
+def _suppose(game: Game, match: Match, move: Record) -> None:
+    """Change the hand and the target's zone as a play would, and nothing else."""
+    hand = match.hands[match.now.seat]
+    for at in range(move.count):
+        match.zones.chosen[at] = move.cards[at]
+        hand[move.cards[at]] -= 1
+    if move.matter != NONE:
+        _spend(game, match, move.matter, 1)
+    run_trial(game, match, move.target, move.matter, move.count)
+    if game.rules.discard_unused_conditions:
+        discard_conditions(match.zones, TRIAL)
+    _copy_whole(match, TRIAL, move.target)
+    match.now.attacks += ATTACKING >> move.action & 1
+
+
+@step
+def _spend(game: Game, match: Match, matter: int, times: int) -> bool:
+    """Take a matter's cards from the hand, or with -1 give them back. Whether it had them all."""
+    hand, had_all = match.hands[match.now.seat], True
+    for card in row(game.chemistry.composition, matter):
+        hand[card] -= times
+        had_all &= hand[card] >= 0
+    return had_all
+
+
+@step
+def _copy_whole(match: Match, zone: int, copy: int) -> None:
+    copy_zone(match.zones, zone, match.zones, copy)
+    copy_held_cards(match.zones, zone, match.zones, copy)
