@@ -11,7 +11,8 @@ from balance.examples import example
 
 if TYPE_CHECKING:
     from balance import plots
-    from balance.cards.model import CardGame, load_cards
+    from balance.cards.bots import Greedy
+    from balance.cards.model import CardGame, load_cards, tournament
     from balance.economy.model import Economy, load_economy
     from balance.files.sheets import save_tables
     from balance.loading import load
@@ -25,6 +26,7 @@ __all__ = [
     "CardGame",
     "DataError",
     "Economy",
+    "Greedy",
     "compare",
     "example",
     "explore",
@@ -36,12 +38,14 @@ __all__ = [
     "save_tables",
     "sensitivity",
     "sweep",
+    "tournament",
     "tune",
 ]
 
 _HOMES = {
     "CardGame": "cards.model",
     "Economy": "economy.model",
+    "Greedy": "cards.bots",
     "compare": "studies",
     "explore": "widgets",
     "load": "loading",
@@ -51,6 +55,7 @@ _HOMES = {
     "save_tables": "files.sheets",
     "sensitivity": "studies",
     "sweep": "studies",
+    "tournament": "cards.model",
     "tune": "studies",
 }
 

@@ -1,17 +1,22 @@
 """`CardGame`: the front of everything in this package."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
+from warnings import warn
 
 import networkx as nx
 import pandas as pd
 
 from balance.cards import tables
+from balance.cards.analysis.combos import EFFORT, combos
 from balance.cards.analysis.counters import PRACTICAL, counters, undefended
 from balance.cards.analysis.diagnosis.levers import levers
+from balance.cards.analysis.experiments import styles
+from balance.cards.analysis.experiments.styles import BestResponse, Tournament
 from balance.cards.analysis.odds import Odds, odds
 from balance.cards.analysis.reachability import Reachability, reachability
 from balance.cards.analysis.reachability.blocked import blocked
@@ -20,9 +25,9 @@ from balance.cards.analysis.reachability.routes import cheapest_route
 from balance.cards.analysis.structure import competitions, dead_ends, hubs, loops
 from balance.cards.assumptions import assumptions
 from balance.cards.audit import audit
-from balance.cards.bots import Bots
+from balance.cards.bots import Bot, Bots
 from balance.cards.engine.reactor import Reacted, Reactor
-from balance.cards.engine.simulation import MatchSimulation, why_unplayable
+from balance.cards.engine.simulation import MatchSimulation, Setup, why_unplayable
 from balance.cards.formats import CardSource, read_card_set
 from balance.cards.formats.export import Refusals, export_card_set
 from balance.cards.formats.saving import save_card_set
@@ -165,6 +170,27 @@ class CardGame(Model[MatchResult]):
         """By attack: the chance that a hand holds any defence against it."""
         return undefended(self.card_set, self.rules, PRACTICAL if threshold is None else threshold)
 
+    def combos(self, effort: int = EFFORT) -> pd.DataFrame:
+        """The most damaging sequences that one hand can play in one turn, and their odds."""
+        found = combos(self.card_set, self.rules, effort)
+        if found.attrs["cut_short"]:
+            warn("The search for combinations was cut short. Raise effort.", stacklevel=2)
+        return found
+
+    def best_response(
+        self,
+        against: Bot = "greedy",
+        runs: int | None = None,
+        seed: int = 0,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress = True,
+    ) -> BestResponse:
+        """Search greedy's tastes for the style that does best against a bot."""
+        playing = styles.Playing(seed, workers, executor, progress)
+        return styles.best_response(_setup(self), against, runs, playing)
+
     def cheapest_route(
         self, matter: str, start: Names = None, conditions: Names = None
     ) -> pd.DataFrame:
@@ -240,3 +266,24 @@ class CardGame(Model[MatchResult]):
 
     def template(self) -> str:
         return rules_template(self.rules)
+
+
+def tournament(
+    game: CardGame,
+    bots: Mapping[str, Bot] | Sequence[Bot],
+    runs: int = 1000,
+    seed: int = 0,
+    *,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = True,
+) -> Tournament:
+    """Play each bot against each other on `runs` deals, with the seats rotated."""
+    if not isinstance(game, CardGame):
+        raise DataError(f"a tournament needs a card game, not {type(game).__name__}")
+    playing = styles.Playing(seed, workers, executor, progress)
+    return styles.tournament(_setup(game), bots, runs, playing)
+
+
+def _setup(game: CardGame) -> Setup:
+    return Setup(game.card_set, game.rules, ("greedy",) * game.rules.players)

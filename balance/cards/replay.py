@@ -57,7 +57,7 @@ def tell_match(
     teller, rows = _Teller(cards, rules), []
     events = [position.events for position in positions]
     tables = [_table(cards, position) for position in positions]
-    for group in _sentences(_Entry(*entry, at) for at, entry in enumerate(log.tolist())):
+    for group in _sentences(_Entry._make((*entry, at)) for at, entry in enumerate(log.tolist())):
         seat, action, text = teller.tell(group)
         told = {"round": group[0].round, "seat": seat + 1, "action": action}
         told |= {"text": text[0].upper() + text[1:], "health": teller.health[seat]}

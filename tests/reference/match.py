@@ -158,13 +158,13 @@ class Match:
             if not any(self.game.kind[matter] for matter in lying):
                 return
             buildable = [matter for matter in buildable if matter not in self.game.metals]
-        for matter in [None, *(buildable if len(lying) < limits.ZONE else [])]:
-            choices = {()} if matter else set()
+        for matter in [*(buildable if len(lying) < limits.ZONE else []), None]:
+            choices = {(): None} if matter else {}
             for reaction in engine.reactions_among([*lying, matter] if matter else lying):
                 if reaction.conditions and (matter is None or matter in reaction.reactants):
                     rest = self.player.hand - Counter(self.composition(matter))
                     if cards := engine.condition_cards(reaction, rest):
-                        choices.add(tuple(sorted(cards)))
+                        choices[tuple(sorted(cards))] = None
             for cards in choices:
                 after = self.play_out(target, matter, cards)[0]
                 if action := self.judge(target, matter, cards, after):
@@ -254,6 +254,7 @@ class Match:
         self.history.append((self.round, self.seat, move))
         if move.action == "end":
             self.end_turn()
+            self.next_turn()
             return
         spent, target = self.from_hand(move), self.players[move.target]
         self.player.hand -= Counter(spent)
@@ -309,10 +310,12 @@ class Match:
     def end_turn(self):
         self.counts.update(("idle_turns", card) for card in self.player.hand.elements())
         self.settle()
-        if self.winners:
-            return
         if self.player.health and self.rules.draw_at == "end":
             self.draw(self.seat, self.turn_draw())
+
+    def next_turn(self):
+        if self.winners:
+            return
         living = [seat for seat, player in enumerate(self.players) if player.health]
         later = [seat for seat in living if seat > self.seat]
         if not later and self.round == self.rules.max_rounds:

@@ -17,8 +17,8 @@ Tastes = namedtuple("Tastes", TASTES)
 class Players:
     """Plays matches of one game: `Players(cards, rules).play(("greedy", "random"), seed, run)`."""
 
-    def __init__(self, cards, rules):
-        self.game = Game(cards, rules)
+    def __init__(self, cards, rules, bots=()):
+        self.game, self.bots = Game(cards, rules), bots
         supply = deck_supply(cards, rules, deck_copies(cards))
         self.aims, self.partners = aims(cards, rules, supply), partners(cards, supply)
         self.worth, self.parts = card_worths(self.game, self.aims, cards.deck_size)
@@ -26,7 +26,7 @@ class Players:
         self.average_worth = total // cards.deck_size
 
     def play(self, bots, seed, run):
-        match = Match(self.game, seed, run)
+        match, self.bots = Match(self.game, seed, run), bots
         while match.winners is None:
             match.make(self.choose(bots[match.seat], match))
         return match

@@ -48,7 +48,9 @@ class Combo(NamedTuple):
     is_chain: bool  # whether it is one chain of reactions, and no pile of separate attacks
 
 
-def combos(cards: CardSet, rules: Rules, effort: int = EFFORT) -> pd.DataFrame:
+def combos(
+    cards: CardSet, rules: Rules, effort: int = EFFORT, *, only_wins: bool = False
+) -> pd.DataFrame:
     """A row for each sequence, most damaging first, and among equals the likeliest to be dealt.
 
     `damage` is due at the next settlement of an enemy whose zone was empty, and `wins` says that
@@ -58,10 +60,11 @@ def combos(cards: CardSet, rules: Rules, effort: int = EFFORT) -> pd.DataFrame:
     require_whole("effort", effort, 1, limits.RUNS)
     chains = _Chains(cards, rules, effort)
     judge = _Judge(cards, rules, 10 * effort)
-    for hand in chains.damaging_hands():
-        judge.play(hand, as_chain=True)
+    for hand, hoped in chains.damaging_hands():
+        if not only_wins or judge.might_win(hand, hoped):
+            judge.play(hand, as_chain=True)
     judge.pile_up()
-    rows = [judge.row(combo) for combo in judge.leanest()]
+    rows = [judge.row(combo) for combo in judge.leanest() if not only_wins or judge.wins(combo)]
     found = table(rows, _COLUMNS).sort_values(
         ["damage", "probability"], ascending=False, kind="stable", ignore_index=True
     )
@@ -92,7 +95,7 @@ def _can_be_dealt(cards: CardSet, rules: Rules, hand: Hand) -> bool:
 
 
 class _Chains:
-    """Every zone that a hand could make if the reactions fired in any order, smallest hand first."""
+    """Every zone that a hand could make if reactions fired in any order, smallest hand first."""
 
     def __init__(self, cards: CardSet, rules: Rules, effort: int) -> None:
         self._cards, self._rules, self._effort = cards, rules, effort
@@ -105,25 +108,36 @@ class _Chains:
             for id, matter in built.items()
             if attacks_alone(matter, rules) or not damage_type(matter, rules)
         }
-        self._damaging = {id for id, each in cards.matters.items() if damage_points(each, rules)}
+        self._points = {id: damage_points(each, rules) for id, each in cards.matters.items()}
         self._holding: dict[str, list[tuple[Hand, Side]]] = defaultdict(list)
+        # By a number of cards: the matters that so many can make.
+        self._made_of: list[set[str]] = [set() for _ in range(rules.hand_size + 1)]
         self._zones: dict[Hand, set[Side]] = defaultdict(set)
         self._waiting: list[tuple[int, int, Hand, Side]] = []  # with its size and its reactions
         self.is_cut_short = False
         for id, matter in built.items():
             self._add(_joined(matter.composition), (id,), 0)
 
-    def damaging_hands(self) -> Iterator[Hand]:
+    def damaging_hands(self) -> Iterator[tuple[Hand, int]]:
+        """Each with the damage of its zone. A hand comes once for each zone that it makes."""
         while self._waiting:
             _, fired, hand, zone = heapq.heappop(self._waiting)
-            if self._damaging.intersection(zone):
-                yield hand
+            if damage := sum(map(self._points.__getitem__, zone)):
+                yield hand, damage
             if fired and self._is_a_detour(hand, zone):
                 continue
             for matter in dict.fromkeys(zone):
                 self._holding[matter].append((hand, zone))
-            for reaction in {r.id: r for m in zone for r in self._users.get(m, ())}.values():
+            for matters in self._made_of[len(hand) :]:
+                matters.update(zone)
+            for reaction in self._within_reach(zone, self._rules.hand_size - len(hand)):
                 self._extend(hand, zone, reaction, fired + 1)
+
+    def _within_reach(self, zone: Side, room: int) -> Iterable[Reaction]:
+        """The reactions of a zone whose other reactants each take no more cards than that."""
+        at_hand = self._made_of[room].union(zone)
+        users = (each for matter in zone for each in self._users.get(matter, ()))
+        return {each.id: each for each in users if at_hand.issuperset(each.reactants)}.values()
 
     def _is_a_detour(self, hand: Hand, zone: Side) -> bool:
         """Whether the same cards would bring the same matters without any reaction."""
@@ -170,8 +184,17 @@ class _Judge:
         self._bits: dict[tuple[str, int], int] = {}
         self._found: dict[Hand, Combo] = {}
         self._winners: list[int] = []
+        self._best_rate = 0.0  # damage for each card, short of a win
         self.tried: dict[Hand, int] = {}  # the damage of each
         self.is_cut_short = False
+
+    def wins(self, combo: Combo) -> bool:
+        return combo.turn.damage >= self._health
+
+    def might_win(self, hand: Hand, damage: int) -> bool:
+        """Whether it would, beside the best that smaller hands have shown for the other cards."""
+        room = self._rules.hand_size - len(hand)
+        return room >= len(hand) or damage + room * self._best_rate >= self._health
 
     def play(self, hand: Hand, *, as_chain: bool = False) -> int:
         """The damage of a hand; 0 if a part of it is known to win."""
@@ -188,12 +211,14 @@ class _Judge:
             self._found[spent] = Combo(spent, turn, as_chain and turn.reacts)
             if turn.damage >= self._health:
                 self._winners.append(self._mask(spent))
+            else:
+                self._best_rate = max(self._best_rate, turn.damage / len(spent))
         self.tried[hand] = turn.damage
         return turn.damage
 
     def pile_up(self) -> None:
         """Put sequences side by side, a size at a time, until they win or fill a hand."""
-        parts = [each for each in self.leanest() if each.turn.damage < self._health]
+        parts = [each for each in self.leanest() if not self.wins(each)]
         piles: dict[int, dict[Hand, int]] = defaultdict(dict)  # by size: the damage of each
         for part in parts:
             piles[len(part.hand)][part.hand] = part.turn.damage
@@ -229,8 +254,14 @@ class _Judge:
             conditions = [listing(cards.cards[c].name for c in play.conditions)]
             plays.append(" with ".join(matter + conditions * bool(play.conditions)))
         found = turn.damage, turn.total_damage, self._chance(combo.hand)
-        wins = turn.damage >= self._health
-        return ", then ".join(plays), combo.hand, tuple(plays), *found, wins, combo.is_chain
+        return (
+            ", then ".join(plays),
+            combo.hand,
+            tuple(plays),
+            *found,
+            self.wins(combo),
+            combo.is_chain,
+        )
 
     def _likeliest(self, damages: dict[Hand, int], most: int) -> dict[Hand, int]:
         """For each damage, the hands that are dealt most often."""

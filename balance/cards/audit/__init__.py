@@ -1,4 +1,4 @@
-"""The static audit of a card game. It plays no match and compiles nothing."""
+"""The static audit of a card game. It plays no match."""
 
 from collections.abc import Iterable
 
@@ -8,6 +8,7 @@ from balance.cards.audit.blockages import blockages
 from balance.cards.audit.chemistry import chemistry
 from balance.cards.audit.definitions import definitions
 from balance.cards.audit.firing import firing
+from balance.cards.audit.kills import kills
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
 from balance.cards.supply import supply_of
@@ -22,3 +23,4 @@ def audit(cards: CardSet, rules: Rules) -> Iterable[Finding]:
     reached = closure(cards, supply_of(cards, rules))
     yield from blockages(Reasons(cards, rules, reached))
     yield from firing(cards, rules, reached)
+    yield from kills(cards, rules)

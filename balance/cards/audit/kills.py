@@ -1,5 +1,6 @@
 """Hands that win from full health in one turn."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
@@ -11,24 +12,29 @@ from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
 from balance.cards.supply import deck_copies
 from balance.findings import Finding, Severity
-from balance.formatting import counted, listing
+from balance.formatting import counted, listing, percent
 
-# A kill that fewer dealt hands than this hold is a note, unless it is far past a full health or
-# takes few cards, so that a player can collect it.
+# A kill is a warning when this share of dealt hands holds it, or a player could well collect it.
 _OFTEN = 0.01
 _COLLECTABLE = 0.5  # of a hand
+# Chains that are notes are told one by one, unless there are more than this.
+_NOTES = 12
 
 
 def kills(cards: CardSet, rules: Rules) -> Iterator[Finding]:
-    """A finding for each chain of reactions that wins, and one for all piles of plain attacks."""
+    """A finding for each chain of reactions that wins, and one for all the other hands that do."""
     if cards.deck_size < sum(rules.deals):
         return
-    found = combos(cards, rules)
-    winning = found[found["wins"]].sort_values("probability", ascending=False, kind="stable")
-    for at in winning.index[winning["chain"]]:
-        yield _chain(cards, rules, winning.loc[at])
-    if not winning["chain"].all():
-        yield _piles(cards, rules, winning[~winning["chain"]])
+    found = combos(cards, rules, only_wins=True)
+    wins = found.sort_values("probability", ascending=False, kind="stable")
+    sizes = wins["cards"].map(len)
+    is_grave = (sizes <= _COLLECTABLE * rules.hand_size) | (wins["probability"] >= _OFTEN)
+    is_grave |= wins["damage"] >= 2 * rules.health
+    alone = wins["chain"] & (is_grave | ((wins["chain"] & ~is_grave).sum() <= _NOTES))
+    for at in wins.index[alone]:
+        yield _chain(cards, rules, wins.loc[at], "warning" if is_grave[at] else "info")
+    if not alone.all():
+        yield _others(cards, rules, wins[~alone])
     if found.attrs["cut_short"]:
         yield Finding(
             "info",
@@ -41,42 +47,43 @@ def kills(cards: CardSet, rules: Rules) -> Iterator[Finding]:
         )
 
 
-def _chain(cards: CardSet, rules: Rules, combo: pd.Series) -> Finding:
-    is_small = len(combo["cards"]) <= _COLLECTABLE * rules.hand_size
-    is_grave = is_small or combo["probability"] >= _OFTEN or combo["damage"] >= 2 * rules.health
+def _chain(cards: CardSet, rules: Rules, combo: pd.Series, severity: Severity) -> Finding:
     names = " + ".join(card_name(cards, card) for card in combo["cards"])
     return Finding(
-        "warning" if is_grave else "info",
+        severity,
         "one-turn-kill",
         " + ".join(combo["cards"]),
         f"Playing {combo['name']} wins in one turn.",
         cards.cards[combo["cards"][0]].file,
         reason=f"Unless it is answered, it takes {combo['damage']} health at once, and a player "
-        f"starts with {min(rules.healths)}. {_one_in(combo['probability'])} holds {names}.",
-        fix="Give its reaction fewer or weaker products, or raise health above "
-        f"{combo['damage']}.",
+        f"starts with {min(rules.healths)}. {_hands(combo['probability'])} hold {names}.",
+        fix="Give its reaction fewer or weaker products, or make it take more cards than a hand "
+        "holds.",
     )
 
 
-def _piles(cards: CardSet, rules: Rules, piles: pd.DataFrame) -> Finding:
-    hands = [{card: hand.count(card) for card in hand} for hand in piles["cards"]]
+def _others(cards: CardSet, rules: Rules, wins: pd.DataFrame) -> Finding:
+    hands = [Counter(hand) for hand in wins["cards"]]
     chance = chance_of_any(hands, deck_copies(cards), rules.hand_size)[0]
-    severity: Severity = "warning" if chance >= _OFTEN else "info"
-    likeliest = listing((" + ".join(plays) for plays in piles["plays"][:3]), 3)
+    fewest = int(wins["plays"].map(len).min())
+    # Without chains each play is an attack, so one fewer than the shortest kill stops them all.
+    limit = 0 if wins["chain"].any() else fewest - 1
     return Finding(
-        severity,
+        "warning" if chance >= _OFTEN else "info",
         "one-turn-kill",
-        " + ".join(piles["cards"].iloc[0]),
-        "Plain attacks from one hand can win in one turn.",
+        " + ".join(wins["cards"].iloc[0]),
+        "One hand can win in one turn.",
         cards.source,
-        reason=f"Unless they are answered, they take a full health of {min(rules.healths)} at "
-        f"once. {_one_in(chance)} holds one of the {counted(len(piles), 'set')} found, such as "
-        f"{likeliest}.",
+        reason=f"Unless they are answered, the plays of {counted(len(wins), 'set')} of cards take "
+        f"a full health of {min(rules.healths)} at once, such as "
+        f"{listing([' + '.join(plays) for plays in wins['plays'][:3]])}. "
+        f"{_hands(chance)} hold one of them.",
         fix="Raise health, or limit the attacks in a turn with max_attacks.",
+        changes={"rules.max_attacks": limit} if limit else None,
     )
 
 
-def _one_in(chance: float) -> str:
-    if chance > 0.5:
-        return "Most often a dealt hand"
-    return f"One dealt hand in {float(f'{1 / chance:.2g}'):,.0f}"
+def _hands(chance: float) -> str:
+    if chance >= _OFTEN:
+        return f"{percent(chance)} of dealt hands"
+    return f"Of dealt hands, 1 in {float(f'{1 / chance:.2g}'):,.0f} would"

@@ -54,3 +54,13 @@ def copy_into(target: Records, source: Records, count: int) -> None:
     """Copy the first `count` elements. A slice assignment would allocate."""
     for at in range(count):
         target[at] = source[at]
+
+
+@step
+def first_from(ascending: Ints, item: int) -> int:
+    """The first place that holds `item` or more. Numba's `searchsorted` is slow to compile."""
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if ascending[middle] < item else (low, middle)
+    return low

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +80,8 @@ class Game(NamedTuple):
     buildable: Ints  # (words,): a bit for each matter that the deck can build
     # (rows, words): row `first_row + n` has the matters that need more than n copies of that card.
     out_of_reach: Ints
-    partners: Lists  # by matter: each of its `Partner`s, as a matter and then a condition or NONE
+    partners: Lists  # by matter: the matter of each of its `Partner`s, in ascending order
+    partner_conditions: Lists  # likewise their conditions, or NONE
     aims: Lists  # the cards of each attack and short combination
     aim_harms: Ints
     average_worth: int
@@ -103,7 +103,7 @@ def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[Bot]) -> Game:
         np.array([_matter_row(cards, rules, each) for each in cards.matters.values()], MATTER),
         pack(_conditioned(cards)),
         *_bitsets(cards, supply.matters, card_table["first_row"].tolist()),
-        partners=pack(_partners(cards, supply)),
+        *_partners(cards, supply),
         aims=pack([[card_number[c] for c in Counter(aim.needs).elements()] for aim in wanted]),
         aim_harms=np.array([aim.harm for aim in wanted], np.int64),
         average_worth=int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
@@ -161,11 +161,13 @@ def _conditioned(cards: CardSet) -> list[list[int]]:
     return list(found.values())
 
 
-def _partners(cards: CardSet, supply: Supply) -> list[list[int]]:
+def _partners(cards: CardSet, supply: Supply) -> tuple[Lists, Lists]:
     found, matters = partners(cards, supply), numbered(cards.matters)
     conditions = numbered(condition_names(cards)) | {"": NONE}
-    pairs = ([(matters[m], conditions[c]) for m, c in sorted(found[id])] for id in cards.matters)
-    return [list(chain.from_iterable(each)) for each in pairs]
+    pairs = [sorted((matters[m], conditions[c]) for m, c in found[id]) for id in cards.matters]
+    return pack([[m for m, _ in each] for each in pairs]), pack(
+        [[c for _, c in each] for each in pairs]
+    )
 
 
 def _bitsets(cards: CardSet, buildable: Sequence[str], first_rows: list[int]) -> tuple[Ints, Ints]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.cards.engine.arrays import NONE, Record, Records, copy_into, row
+from balance.cards.engine.arrays import NONE, Record, Records, copy_into, first_from, row
 from balance.cards.engine.compiling import step
 from balance.cards.engine.game import ATTACKING, Game
 from balance.cards.engine.moves import list_buildable
@@ -51,14 +51,15 @@ def may_lead_on(game: Game, match: Match, move: Record) -> bool:
 
 @step
 def _is_partner(game: Game, match: Match, target: int, matter: int, other: int) -> bool:
-    partners = row(game.partners, matter)
-    for at in range(0, len(partners), 2):
-        if partners[at] == other:
-            if partners[at + 1] == NONE or match.zones.fill[target].conditions:
+    partners, conditions = row(game.partners, matter), row(game.partner_conditions, matter)
+    at = first_from(partners, other)
+    while at < len(partners) and partners[at] == other:
+        if conditions[at] == NONE or match.zones.fill[target].conditions:
+            return True
+        for card in row(game.chemistry.suppliers, conditions[at]):
+            if match.hands[match.now.seat, card]:
                 return True
-            for card in row(game.chemistry.suppliers, partners[at + 1]):
-                if match.hands[match.now.seat, card]:
-                    return True
+        at += 1
     return False
 
 
@@ -82,14 +83,14 @@ def list_sequels(game: Game, match: Match, move: Record) -> None:
 
 
 @step
-def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[int, int, int, bool]:
+def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[int, int, int, int]:
     """Try every sequence of plays on an enemy, shortest first, while the tree has room.
 
     Gives the place of the best one's last play, the damage that is then due at the next settlement
-    and in all, and whether the tree held them all.
+    and in all, and how many sequences were tried.
     """
     plays, listed = tree.plays, match.now.moves
-    best, most, is_whole = 0, damage_due(game, match, target), True
+    best, most = 0, damage_due(game, match, target)
     size, reached, at = 1, 0, 0
     _keep(match, target)
     while at < size:
@@ -106,7 +107,6 @@ def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[in
                 best, most = at, due
             buildable = list_buildable(game, match, match.supposed)
             offer_plays(game, match, target, match.supposed[:buildable])
-            is_whole &= size + match.now.moves - listed <= len(plays)
             for offered in range(listed, min(match.now.moves, listed + len(plays) - size)):
                 plays[size] = match.moves[offered]
                 plays[size].parent = at
@@ -114,7 +114,7 @@ def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[in
             match.now.moves = listed
         _take_back(match, target)
         at += 1
-    return best, most[0], most[1], is_whole
+    return best, most[0], most[1], size
 
 
 @step

@@ -32,7 +32,7 @@ from balance.montecarlo.streams import derive
 GUESSES = 24
 CANDIDATES = 8
 _SEQUENCES = 512
-# The rest of the shortlist is kept for oxygen and two mulligans.
+# The rest of the shortlist is kept for two mulligans, oxygen and a sequence.
 _GAINFUL_CANDIDATES = 3
 
 # A seat's standing is reckoned in these units.
@@ -51,14 +51,10 @@ class Thoughts(NamedTuple):
     imagined: Match
     shortlist: Records  # a move's `parent` is the end of the sequence that it begins, or 0
     tree: Tree
-    knobs: Ints
-
-
-KNOBS = np.array([24, 1, 200, 35, 400, 0, 0, 0])
 
 
 def new_thoughts(game: Game) -> Thoughts:
-    return Thoughts(new_match(game), np.zeros(CANDIDATES, MOVE), new_tree(_SEQUENCES), KNOBS)
+    return Thoughts(new_match(game), np.zeros(CANDIDATES, MOVE), new_tree(_SEQUENCES))
 
 
 @kernel
@@ -68,8 +64,8 @@ def search_move(tables: Game, state: Match, room: Thoughts) -> None:
     luck, best, best_total = decision_luck(match), 0, 0
     candidates = _fill_shortlist(game, match, thoughts)
     for at in range(candidates if candidates > 1 else 0):
-        total = 0 if at else thoughts.knobs[2]
-        for guess in range(thoughts.knobs[0]):
+        total = 0 if at else _EVIDENCE
+        for guess in range(GUESSES):
             _imagine(game, match, thoughts.imagined, derive(luck, guess))
             total += _roll_out(game, thoughts, thoughts.shortlist[at])
         if at == 0 or total > best_total:
@@ -98,8 +94,6 @@ def _fill_shortlist(game: Game, match: Match, thoughts: Thoughts) -> int:
             _pick_least_missed(game, spare, len(match.deck), move)
         if move.action in (MULLIGAN, OXYGEN):
             count = _add_candidate(game, shortlist, count, move)
-    if thoughts.knobs[5]:
-        count = _add_candidate(game, shortlist, count, match.moves[0])
     last = _plan(game, match, thoughts)
     if last:
         count = min(count, CANDIDATES - 1)
@@ -169,7 +163,7 @@ def _imagine(game: Game, match: Match, imagined: Match, luck: np.uint64) -> None
 
 @inlined
 def _roll_out(game: Game, thoughts: Thoughts, move: Record) -> int:
-    """Make a move and let greedy play on for a turn a seat.
+    """Make a move, or the sequence that it begins, and let greedy play on for a round.
 
     The match is valued twice: after one's own turn, which holds little luck, and after the replies.
     """
@@ -178,18 +172,13 @@ def _roll_out(game: Game, thoughts: Thoughts, move: Record) -> int:
     while True:
         if make_move(game, imagined, move):
             if turns == 0:
-                value = _value(game, imagined, seat, thoughts.knobs)
+                value = _value(game, imagined, seat)
                 # The others then draw the same cards, however many this seat took.
                 turn_deck_over(imagined)
             next_turn(game, imagined)
             turns += 1
-        if (
-            imagined.now.finished
-            or turns == len(game.seats) * thoughts.knobs[1] + thoughts.knobs[6]
-        ):
-            return value * (2 - thoughts.knobs[7]) // 2 + _value(
-                game, imagined, seat, thoughts.knobs
-            )
+        if imagined.now.finished or turns == len(game.seats):
+            return value + _value(game, imagined, seat)
         made += 1
         if made < sequence_length(tree, last):
             move = tree.plays[nth_play(tree, last, made)]
@@ -199,14 +188,14 @@ def _roll_out(game: Game, thoughts: Thoughts, move: Record) -> int:
 
 
 @step
-def _value(game: Game, match: Match, seat: int, knobs: Ints) -> int:
+def _value(game: Game, match: Match, seat: int) -> int:
     """The mean standing of a seat's team against that of the rest. A large lead adds little."""
     ours = theirs = allies = 0
     for other in range(len(game.seats)):
         player, standing = match.players[other], 0
         if player.health:
             at_next, in_all = damage_due(game, match, other)
-            standing = _STILL_IN + _HEALTH * player.health + knobs[3] * player.hand
+            standing = _STILL_IN + _HEALTH * player.health + _CARD * player.hand
             standing -= _DAMAGE_DUE * min(in_all, player.health + 1)
             standing -= _DEADLY * (at_next >= player.health)
         if are_allies(game, seat, other):
@@ -216,7 +205,7 @@ def _value(game: Game, match: Match, seat: int, knobs: Ints) -> int:
     if not ours or not theirs:
         return _WON if ours else -_WON
     lead = ours // allies - theirs // (len(game.seats) - allies)
-    return _WON * lead // (knobs[4] + abs(lead))
+    return _WON * lead // (_CLEAR_LEAD + abs(lead))
 
 
 @step

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from balance.cards.bots import Move
+from balance.cards.engine.arrays import Record
 from balance.cards.engine.chemistry import numbered
 from balance.cards.engine.compiling import by_reference
 from balance.cards.engine.game import Game, tabulate_game
@@ -45,7 +46,7 @@ class Solitaire:
         match, plays = self._match, self._tree.plays
         match.hands[0] = np.bincount([self._number[c] for c in hand], minlength=len(self._number))
         last, damage, total, tried = _best_turn(self._game, match, self._enemy, self._tree)
-        sequence = []
+        sequence: list[Record] = []
         while last:
             sequence.insert(0, plays[last])
             last = plays[last]["parent"]

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -214,6 +212,7 @@ def test_the_bundled_game_has_just_its_known_problems():
     assert dict(zip(findings["code"], findings["subject"], strict=True)) == {
         "missing-condition": "LIGHT",
         "too-few-copies": "card-p",
+        "one-turn-kill": "card-h + card-h + card-k + card-na + card-o + card-o",
         "shadowed-reaction": "reaction-c-o2-to-co",
     }
     assert all(findings["file"])
@@ -227,13 +226,6 @@ def test_outside_games(outside):
         "unchecked-elements",
     ]
     assert list(network(outside, "nucleogenesis")[0].findings["code"]) == ["no-cards"]
-
-
-def test_the_audit_needs_no_engine():
-    code = (
-        "import sys, balance.cards.audit; sys.exit('balance.cards.engine.reactor' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0
 
 
 def test_a_decimal_formula_is_not_taken_for_a_hydrate():

@@ -48,7 +48,7 @@ def assert_same_state(table, match):
 
 def play_side_by_side(cards, rules, bots, run):
     """Both engines list the same moves, choose the same one, and reach the same state."""
-    players, table = Players(cards, rules), Table(cards, rules, bots, run=run)
+    players, table = Players(cards, rules, bots), Table(cards, rules, bots, run=run)
     match = Match(players.game, 0, run)
     while match.winners is None:
         assert (table.round, table.seat, table.finished) == (match.round, match.seat, False)
@@ -70,6 +70,16 @@ def test_random_games_agree_with_the_reference_move_for_move():
         bots = seated(rules, *Random(seed).sample(["random", "greedy", tasteful], 3))
         seen |= play_side_by_side(cards, rules, bots, seed)
     assert seen == set(MOVES)
+
+
+def test_the_search_bot_agrees_with_the_reference_move_for_move():
+    seen = set()
+    for seed in range(600, 612):
+        cards, rules = random_game(seed)
+        rules = rules.changed({"max_rounds": 2, "hand_size": min(rules.hand_size, 4)})
+        seen |= play_side_by_side(cards, rules, seated(rules, "search", Greedy(defence=2)), seed)
+    seen |= play_side_by_side(chemistry(), rules_of(max_rounds=1), ("search", "greedy"), 0)
+    assert seen >= {"attack", "assist", "mulligan", "open", "covert"}
 
 
 @pytest.mark.parametrize("bot", ["random", "greedy"])

@@ -6,7 +6,13 @@ from concurrent.futures import Executor
 import numpy as np
 import pandas as pd
 
-from balance.cards.analysis.experiments.effort import describe_plan, planned_runs, play_planned
+from balance.cards.analysis.experiments.playing import (
+    Rotated,
+    describe_plan,
+    planned_runs,
+    play_planned,
+    seat_wins,
+)
 from balance.cards.analysis.tables import table
 from balance.cards.engine.simulation import Setup
 from balance.cards.matches import Matches
@@ -15,7 +21,6 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import unseen_share
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats
-from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.paired import PairedSimulation, differences, holm, sides
 from balance.montecarlo.progress import Progress
 from balance.montecarlo.simulation import Simulation, Tallies
@@ -44,7 +49,7 @@ def action_values(
     is corrected for the number of actions. An action that no seat may use has no row.
     """
     game = result.setup
-    full = _wins(game)
+    full = seat_wins(game.simulation)
     barred = {action: games for action in ACTIONS if (games := _barred(game, action))}
     pairs = [PairedSimulation(*_sides(full, games)) for games in barred.values()]
     plan = [planned_runs(result, runs, list(games.values())) for games in barred.values()]
@@ -72,7 +77,7 @@ class ActionWorths:
     deterministic = False
 
     def __init__(self, game: Setup, actions: Sequence[str]) -> None:
-        full, barred = _wins(game), [_barred(game, action) for action in actions]
+        full, barred = seat_wins(game.simulation), [_barred(game, action) for action in actions]
         self._sides = {at: _sides(full, games) for at, games in enumerate(barred) if games}
         self.matches = 1 + sum(map(len, barred))
         self.metrics = Metrics([Block("worth", actions, Kind.LIFT)])
@@ -89,35 +94,6 @@ class ActionWorths:
         return samples
 
 
-class _Rotated:
-    """One metric: the mean, over seats, of each seat's win rate in the game given for it."""
-
-    deterministic = False
-
-    def __init__(self, games: Mapping[int, Simulation]) -> None:
-        self.games = games
-        self.metrics = Metrics([Block("win_rate", None, Kind.SHARE)])
-        self.chunk_runs = min(game.chunk_runs for game in games.values())
-
-    def new_tallies(self) -> Tallies:
-        return {}
-
-    def play(self, seed: int, first: int, count: int, tallies: Tallies) -> Floats:
-        played = {game: game.play(seed, first, count, {}) for game in set(self.games.values())}
-        wins = [
-            played[game][:, :, [game.metrics.positions[f"win_rate.seat{seat}"]]]
-            for seat, game in self.games.items()
-        ]
-        return np.mean(wins, axis=0)
-
-
-def _wins(game: Setup) -> Simulation:
-    """The seats' win rates, from matches that are played once however many actions ask."""
-    full = game.simulation
-    wins = full.metrics.names[full.metrics.spans["win_rate"]]
-    return Narrowed(full, chosen_metrics(wins, full.metrics), remember=True)
-
-
 def _barred(game: Setup, action: str) -> dict[int, Setup]:
     """For each seat that may use the action, the game in which it alone may not."""
     return {
@@ -130,7 +106,7 @@ def _barred(game: Setup, action: str) -> dict[int, Setup]:
 def _sides(full: Simulation, barred: Mapping[int, Setup]) -> tuple[Simulation, Simulation]:
     """The win rate of these seats with the action, and without it."""
     without = {seat: game.simulation for seat, game in barred.items()}
-    return _Rotated(dict.fromkeys(barred, full)), _Rotated(without)
+    return Rotated(dict.fromkeys(barred, full)), Rotated(without)
 
 
 def _worth(estimate: Estimate) -> tuple[float | str, ...]:

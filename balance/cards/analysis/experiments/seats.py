@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from balance.cards.analysis.experiments.effort import describe_plan, planned_runs, play_planned
+from balance.cards.analysis.experiments.playing import describe_plan, planned_runs, play_planned
 from balance.cards.engine.simulation import Setup
 from balance.cards.matches import Matches
 from balance.cards.rules import Rules

@@ -12,8 +12,12 @@ import numpy as np
 import pandas as pd
 
 from balance import limits
-from balance.cards.analysis.experiments.effort import affordable_runs, play_planned
-from balance.cards.analysis.experiments.rotation import Rotated, seat_wins
+from balance.cards.analysis.experiments.playing import (
+    Rotated,
+    affordable_runs,
+    play_planned,
+    seat_wins,
+)
 from balance.cards.bots import Bot, Greedy, bot_name, read_bot
 from balance.cards.engine.simulation import Setup
 from balance.display import summary_html
@@ -25,7 +29,7 @@ from balance.montecarlo.runner import require_whole
 from balance.montecarlo.streams import other_seed
 
 _RUNS = 1000
-# The values tried for each taste. A style is lopsided with one of 0, or from 4 up.
+# The values tried for each taste. A style is lopsided with one four times weaker or stronger.
 _TASTES = {
     "attack": (0.25, 4),
     "defence": (0, 0.25, 4),
@@ -208,8 +212,8 @@ def best_response(game: Setup, against: Any, runs: int | None, playing: Playing)
         f"{counted(len(tried), 'style')} tried on {counted(few, 'deal')}, and the best on "
         f"{runs:,} others, with the seats rotated; seed {playing.seed}, 95 % intervals."
     )
-    named = (each.rename(index=str) for each in (table, tried.drop(columns="exploits")))
-    return BestResponse(table.index[0], bot_name(rival), *named, method=method)
+    bot, tried = table.index[0], tried.drop(columns="exploits").rename(index=str)
+    return BestResponse(bot, bot_name(rival), table.rename(index=str), tried, method)
 
 
 def _neighbours(style: Greedy) -> Iterator[Greedy]:
@@ -229,7 +233,7 @@ def _styles_against(
         win_rate=duels["win_rate"],
         low=duels["win_rate_low"],
         high=duels["win_rate_high"],
-        lopsided=((tastes == 0) | (tastes >= _LOPSIDED)).any(axis=1),
+        lopsided=((tastes <= 1 / _LOPSIDED) | (tastes >= _LOPSIDED)).any(axis=1),
         exploits=duels["significant"] & (duels["win_rate"] >= _EXPLOITS * duels["rival_rate"]),
     )
     table.index = pd.Index(styles, name="style")
@@ -239,7 +243,7 @@ def _styles_against(
 def _duels(
     game: Setup, pairs: Sequence[tuple[Bot, Bot]], runs: int, playing: Playing
 ) -> pd.DataFrame:
-    """By pair: the first's `win_rate` among the second, the reverse `rival_rate`, and the `lead`."""
+    """By pair: `win_rate` of the first among the second, `rival_rate` the reverse, and `lead`."""
     teams = game.rules.team_of
 
     def duel(pair: tuple[Bot, Bot]) -> PairedSimulation:

@@ -10,7 +10,7 @@ import pandas as pd
 from balance import limits
 from balance.cards.analysis.diagnosis.symptoms import chance_beyond
 from balance.cards.analysis.experiments.actions import ActionWorths
-from balance.cards.analysis.experiments.effort import (
+from balance.cards.analysis.experiments.playing import (
     affordable_runs,
     describe_plan,
     play_planned,

@@ -1,16 +1,21 @@
-"""How many matches an answer plays of each variant, so that no game makes it hang."""
+"""What experiments share: how many matches each variant gets, and win rates over rotated seats."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+
+import numpy as np
 
 from balance import limits
 from balance.cards.engine.simulation import Setup
 from balance.cards.matches import Matches
 from balance.formatting import counted
 from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.metrics import Block, Kind, Metrics
+from balance.montecarlo.moments import Floats
+from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.runner import play_many, require_whole
-from balance.montecarlo.simulation import Simulation
+from balance.montecarlo.simulation import Simulation, Tallies
 
 _MOST_RUNS = 2000
 _MOST_RUNS_WITH_SEARCH = 100
@@ -68,3 +73,31 @@ def describe_plan(plan: Iterable[int], noun: str, plural: str = "") -> str:
     sizes = sorted(plan) or [0]
     most = counted(sizes[-1], noun, plural)
     return most if sizes[0] == sizes[-1] else f"{sizes[0]:,} to {most}"
+
+
+class Rotated:
+    """One metric: the mean, over seats, of each seat's win rate in the game given for it."""
+
+    deterministic = False
+
+    def __init__(self, games: Mapping[int, Simulation]) -> None:
+        self.games = games
+        self.metrics = Metrics([Block("win_rate", None, Kind.SHARE)])
+        self.chunk_runs = min(game.chunk_runs for game in games.values())
+
+    def new_tallies(self) -> Tallies:
+        return {}
+
+    def play(self, seed: int, first: int, count: int, tallies: Tallies) -> Floats:
+        played = {game: game.play(seed, first, count, {}) for game in set(self.games.values())}
+        wins = [
+            played[game][:, :, [game.metrics.positions[f"win_rate.seat{seat}"]]]
+            for seat, game in self.games.items()
+        ]
+        return np.mean(wins, axis=0)
+
+
+def seat_wins(matches: Simulation) -> Simulation:
+    """The seats' win rates, from matches that are played once however many ask for them."""
+    wins = matches.metrics.names[matches.metrics.spans["win_rate"]]
+    return Narrowed(matches, chosen_metrics(wins, matches.metrics), remember=True)
