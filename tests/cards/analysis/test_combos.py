@@ -67,7 +67,9 @@ def test_greedy_keeps_a_part_while_it_waits_for_the_other():
     table.set_hands("card-a card-p card-mn card-si card-al card-p card-ca card-p")
     while table.seat == 0:
         table.make(table.bots_move())
-    assert table.hand(0)["card-a"] == 1 or "boom" in table.zone(1)
+    part = table.cards.index("card-a")
+    assert table.count(Event.PLAYED, part) == table.count(Event.RETURNED, part) == 0
+    assert table.count(Event.RETURNED, table.cards.index("card-p")) > 0
 
 
 def plant(seed):
