@@ -69,7 +69,7 @@ class Search:
     def best_sequence(self):
         """Of equally damaging sequences on the weakest enemy, the first of the shortest."""
         match = self.match
-        enemies = [s for s, each in enumerate(match.players) if each.health and not match.is_ally(s)]
+        enemies = [s for s, p in enumerate(match.players) if p.health and not match.is_ally(s)]
         target = min(enemies, key=lambda s: match.players[s].health - due(match, s)[0])
         return max(sequences(match, target), key=lambda found: due(found[1], target))[0]
 
