@@ -60,6 +60,18 @@ def cycles() -> None:
     row("  against only 1,000 runs of balance", f"{theirs / seconds_per_run(model, 1000):.0f}x")
 
 
+def one_run() -> None:
+    colony, plant = layout(buildings=2000), colony_factory.factory(machines=2000)
+    models = {"colony": economy(colony), "factory": colony_factory.economy(plant)}
+    for name, model in models.items():
+        chances = model.parameters.filter(
+            regex=r"chance\.(breakdown|output_spread)|probability.scrap"
+        )
+        certain = model.replace(chances * 0)
+        rate = colony.building_ticks / seconds_per_run(certain, 1) / 1e6
+        row(f"the {name}, with its preparation", f"{rate:.1f} M building-ticks/s")
+
+
 def matches() -> None:
     game = balance.load_cards(balance.example("chemistry"))
     ours = seconds_per_run(game, MATCHES)
@@ -76,5 +88,7 @@ def main() -> None:
     ticks()
     print("Cycles and back-pressure: 50 machines in 5 tiers, 500 ticks")
     cycles()
+    print("One run without chance: 2,000 buildings, 500 ticks")
+    one_run()
     print("Matches: the bundled game, full rules")
     matches()

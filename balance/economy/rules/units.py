@@ -113,12 +113,6 @@ class Unit:
         luck = max(entry.environment) * (1 + entry.output_spread.max)
         return entry.efficiency.max * labour * luck
 
-    @property
-    def availability(self) -> float:
-        """The share of a long run that breakdowns leave it."""
-        risk = self.entry.breakdown.middle
-        return (1 - risk) / (1 - risk + risk * self.entry.repair_ticks.middle)
-
     def rates(self, mode: Mode | None = None) -> Rates:
         """Of one active copy that lacks nothing. `Rules.rates` adds tech and boosts."""
         made: dict[str, float] = defaultdict(float)

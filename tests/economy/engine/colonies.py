@@ -52,12 +52,15 @@ class _Dice(random.Random):
     def game(self):
         self.ranged = self.choice([0, 0.25])
         # The share of the buildings that have recipes, cycle times, upkeep and the like.
-        self.busy = self.choice([0, 0.4, 0.9])
+        self.busy = self.choice([0, 0.5, 1, 1])
         catalogue = self.catalogue()
         return Economy(catalogue, read_scenario(self.scenario(catalogue))[0])
 
     def some(self, options, most=2):
         return self.sample(list(options), self.randint(0, min(most, len(options))))
+
+    def most(self, keys):
+        return [key for key in keys if self.random() < 0.8] if self.busy else self.some(keys, 4)
 
     def optional(self, share, **settings):
         return {name: value for name, value in settings.items() if self.random() < share}
@@ -95,22 +98,24 @@ class _Dice(random.Random):
         return Catalogue("random", buildings)
 
     def production(self, effects, stocks):
-        recipes = self.some(["", "rye", "oat"], 3)
-        own = [(operation, "") for operation in self.some(["upkeep", "upkeep", "boost"])]
+        # Few needs beside those of its recipes, or it would seldom get to work.
+        effects = [each for each in effects if each.operation == "keep" or self.random() < 0.2]
+        recipes = self.sample(["", "rye", "oat"], self.choice([0, 1, 1, 2, 2, 3]))
+        own = [(operation, "") for operation in self.some(["upkeep", "boost", "boost"])]
         cycled = [
             (operation, recipe)
             for recipe in recipes
-            for operation in self.some(["check", "sup", "sup", "add", "add", "add"], 4)
+            for operation in self.sample(["check", "sup", "sup", "add", "add", "add"], 3)
         ]
         for operation, recipe in own + cycled:
             key = self.choice(KEYS)
-            chance = self.choice([1, 1, 1, 1, 0, 0.3, 0.9]) if operation == "add" else 1
+            chance = self.choice([1, 1, 1, 0, 0.3, 0.9]) if operation == "add" else 1
             effects.append(Effect(operation, key, self.amount(), key in stocks, "", recipe, chance))
         times = {recipe: self.choice([0.07, 0.3, 0.5, 1, 1.5, 10 / 3, 4]) for recipe in recipes}
         return effects, {
             "cycle_times": self.optional(0.7, **times),
             "parallel": self.random() < 0.3,
-            "operators": self.choice([0, 1, 2, 3]),
+            "operators": self.choice([0, 0, 1, 2, 3]),
         }
 
     def scenario(self, catalogue):
@@ -118,8 +123,8 @@ class _Dice(random.Random):
         return {
             "ticks": self.randint(1, 30),
             "order": self.choice(["listed", "fill_first", "shuffled"]),
-            "start": {key: self.value(0, 4.5, 20, 60) for key in self.some(catalogue.keys, 4)},
-            "capacity": {key: self.value(0, 7, 30) for key in self.some(catalogue.keys)},
+            "start": {key: self.value(0, 4.5, 20, 60) for key in self.most(catalogue.keys)},
+            "capacity": {key: self.value(0, 7, 30, 30) for key in self.most(catalogue.keys)},
             "build": [self.build(catalogue) for _ in range(self.randint(1, 6))],
             "event": [self.event(catalogue) for _ in range(self.randint(0, 4))],
             **self.optional(0.5, residents=self.value(0, 1, 2, 4), time_per_tick=0.3, supplied=[]),
