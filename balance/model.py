@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -184,6 +184,23 @@ class Model(ABC, Generic[ResultT]):
     @cached_property
     def _findings(self) -> tuple[Finding, ...]:
         return tuple(self._audit())
+
+    def recheck(self, codes: Collection[str] = ()) -> list[Finding]:
+        """The audit's errors, and its findings with these codes. A game may skip the rest."""
+        return [each for each in self._findings if each.severity == "error" or each.code in codes]
+
+    @cached_property
+    def errors(self) -> Mapping[tuple[str, str], Finding]:
+        """The audit's errors, by code and subject."""
+        return {(error.code, error.subject): error for error in self.recheck()}
+
+    @cached_property
+    def reachable(self) -> Mapping[Hashable, str]:
+        """All that some run could build, make or start, each with its name."""
+        return dict(self._reachable())
+
+    def _reachable(self) -> Iterable[tuple[Hashable, str]]:
+        return ()
 
     def require_parameters(self, names: Iterable[str]) -> None:
         """Raise a `DataError`, with the nearest names, for each name that is not a parameter."""

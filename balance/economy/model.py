@@ -3,7 +3,7 @@
 Analyses are imported where they are called, so that loading a game pays for none of them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -262,6 +262,16 @@ class Economy(Model["EconomyResult"]):
         from balance.economy.audit import audit
 
         return audit(self.rules, self.book)
+
+    def recheck(self, codes: Collection[str] = ()) -> list[Finding]:
+        from balance.economy.audit import recheck
+
+        return recheck(self.rules, codes)
+
+    def _reachable(self) -> Iterable[tuple[Hashable, str]]:
+        from balance.economy.audit import reachable
+
+        return reachable(self.rules)
 
     def _unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
         from balance.economy.formats.export import unwritable

@@ -1,5 +1,6 @@
 """What the runner hands back."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,11 @@ class Estimate:
     def means(self) -> Floats:
         """In the order of the simulation's metrics. They cost less than `columns`."""
         return linearised(self.moments)[0]
+
+    def mean(self, metric: str) -> float:
+        """NaN if this simulation does not measure it."""
+        position = self.simulation.metrics.positions.get(metric)
+        return math.nan if position is None else float(self.means[position])
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
