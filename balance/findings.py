@@ -86,8 +86,9 @@ def grouped(findings: pd.DataFrame) -> pd.DataFrame:
     for (severity, code), group in findings.groupby(["severity", "code"], sort=False):
         same = list(group[COLUMNS].itertuples(index=False, name=None))
         if len(same) > _REPEATS_SHOWN + 1:
-            subjects = list(group["subject"][_REPEATS_SHOWN:])
-            problem = f"Likewise for {len(subjects):,} others: {listing(subjects, 10)}."
+            others = group["subject"][_REPEATS_SHOWN:]
+            subjects = others.unique()
+            problem = f"Likewise for {len(others):,} others: {listing(subjects, 10)}."
             same[_REPEATS_SHOWN:] = [_row(Finding(severity, code, listing(subjects, 3), problem))]
         rows += same
     return pd.DataFrame(rows, columns=COLUMNS)

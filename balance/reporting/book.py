@@ -89,19 +89,16 @@ def _chains(economy: Economy) -> Iterator[Block]:
 
 
 def _loops(book: RecipeBook) -> Iterator[Block]:
-    loops = book.loops.rename(columns={"starts": "raw materials start it"})
+    loops = book.loops.sort_values("starts", kind="stable", ignore_index=True)
     if loops.empty:
         yield Text("None: no resource goes into its own making.")
         return
-    yield Text("In each of these groups, a resource goes into its own making.")
-    yield Table("", loops.drop(columns="recipes"))
-    yield Table(
-        "The recipes of each loop",
-        loops[["recipes"]]
-        .explode("recipes")
-        .set_axis((loops["recipes"].explode().index + 1).rename("loop")),
-        folded=True,
-    )
+    dead = int((~loops["starts"]).sum())
+    started = f"{dead:,} of them cannot start" if dead else "All of them can start"
+    yield Text(f"In a loop, a resource goes into its own making. {started} from raw materials.")
+    ways = [" → ".join([*keys, keys[0]]) for keys in loops["resources"]]
+    table = pd.DataFrame({"loop": ways, "by": loops["recipes"], "starts": loops["starts"]})
+    yield Table("The shortest loop through each resource", table, folded=len(table) > _NAMED // 2)
 
 
 def _sizing(economy: Economy) -> Iterator[Block]:

@@ -126,7 +126,7 @@ def _issues(model: Model[Any], findings: pd.DataFrame) -> Issues:
 
 def _change(model: Model[Any], name: str, value: float) -> str:
     parameter = model.parameter_specs[name]
-    return f"{parameter.label or name}: {exact(parameter.value)} → {exact(value)}"
+    return f"{parameter.label or name}, {exact(parameter.value)} → {exact(value)}"
 
 
 def _targets(result: Result | None) -> Iterator[Block]:

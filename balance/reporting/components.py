@@ -65,6 +65,7 @@ def table_html(table: Tidy | pd.DataFrame) -> Markup:
     if isinstance(table, Tidy):
         values, table = table.frame(), table.in_words().reset_index(drop=True)
         changed = list(values.get("changed", ()))
+        changed = [] if all(changed) else changed  # Marking every row tells nothing.
     header, rows = table_text(table, MOST_ROWS)
     orders = [
         _order([row[position] for row in rows], values.get(title))

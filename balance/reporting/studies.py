@@ -11,14 +11,12 @@ from balance.cards.model import CardGame
 from balance.findings import serious
 from balance.model import Model
 from balance.naming import Naming
-from balance.plots.tidy import Tidy, whole
+from balance.plots.tidy import Tidy, measures, whole
 from balance.reporting.common import assumptions_section, audit_blocks, named
 from balance.reporting.page import Block, Bullets, Page, Picture, Section, Table, Text, Tone
 from balance.reporting.repeating import repeating
 from balance.studies import Comparison, Sweep, Tuning
 from balance.studies.study import Study
-
-_UNFOLDED_ROWS = 12
 
 
 def study_page(study: Study) -> Page:
@@ -80,26 +78,26 @@ def _exact_changes(before: Model[Any], after: Model[Any]) -> Iterator[Block]:
     """What a change to a deck does that needs no play to tell."""
     if not (isinstance(before, CardGame) and isinstance(after, CardGame)):
         return
-    tables = {}
     if before.card_set.deck_size and after.card_set.deck_size:
         old, new = before.odds(), after.odds()
-        tables["Opening hands that hold each card"] = _odds(new.cards).against(_odds(old.cards))
-        tables["Opening hands that can build each matter"] = _odds(new.matters).against(
-            _odds(old.matters)
-        )
-    tables["How deep things lie"] = whole(plots.reaction_reachability, after, baseline=before)
-    for caption, table in tables.items():
-        changed = table.frame().query("changed").index
-        yield Table(
-            caption,
-            replace(table, data=table.data.loc[changed]),
-            folded=len(changed) > _UNFOLDED_ROWS and caption != next(iter(tables)),
-        )
+        cards, matters = (_odds(new.cards, old.cards), _odds(new.matters, old.matters))
+        yield _changed("Opening hands that hold each card", cards, folded=False)
+        yield _changed("Opening hands that can build each matter", matters, folded=True)
+    depths = whole(plots.reaction_reachability, after, baseline=before)
+    yield _changed("What is blocked, freed, or at another depth", depths, folded=True)
 
 
-def _odds(table: pd.DataFrame) -> Tidy:
-    data = table[["name", "probability"]].rename(columns={"probability": "after"})
-    return Tidy("", data, "after", shares=["after"])
+def _changed(caption: str, table: Tidy, *, folded: bool) -> Table:
+    rows = table.data.loc[table.frame().query("changed").index]
+    return Table(caption, replace(table, data=rows), folded=folded)
+
+
+def _odds(after: pd.DataFrame, before: pd.DataFrame) -> Tidy:
+    now, then = (
+        Tidy("", measures(table, {"now": "probability"}), "now", shares=["now"])
+        for table in (after, before)
+    )
+    return now.against(then)
 
 
 def _new_problems(model: Model[Any], other: Model[Any]) -> pd.DataFrame:

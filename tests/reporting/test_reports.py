@@ -1,11 +1,15 @@
 import json
+import re
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import balance
 from balance import DataError
+from balance.display import prose
+from balance.naming import Naming
 
 HOSTILE = "<script>alert(1)</script> $x^ & _酒馆 é"
 
@@ -28,7 +32,7 @@ class Read(HTMLParser):
         self.links += [value for name, value in attrs if name.endswith(("href", "src"))]
 
     def handle_data(self, data):
-        if self.lasttag != "script":
+        if self.lasttag not in ("script", "style"):
             self.words.append(data.strip())
 
 
@@ -133,7 +137,7 @@ def test_each_study_has_a_report(read, colony):
     }
     for plot, study in studies.items():
         page = read(study)
-        assert study.verdict[:8] in page.opening
+        assert Naming(colony).told(study.verdict, [metric]) in page.opening
         assert "B_" not in page.opening.partition(study.method[1:])[0]
         assert plot in page.plots
         assert pumps in page.text
@@ -184,3 +188,49 @@ def test_a_report_never_replaces_data(tmp_path):
 )
 def test_other_peoples_games(read, outside, source, said):
     assert said in read(balance.load(outside / source)).text
+
+
+def test_a_full_stop_in_a_name_does_not_end_the_headline(tmp_path):
+    game = balance.load(Path(__file__).parents[1] / "cases" / "faults" / "full-stop")
+    problem = game.simulate(progress=False).problems.iloc[0]
+    page = balance.report(game, tmp_path / "report.html").read_text("utf-8")
+    assert problem["problem"].startswith("St. Mary Hospital")
+    assert f"<strong>{prose(problem['problem'])}</strong>" in page
+    assert f'<div class="fix"><p>{prose(problem["fix"])}</p>' in page
+
+
+def test_the_throughput_comes_early_with_its_interval(read):
+    row = {"building": "mine", "operation": "add", "key": "gem", "amount": 6, "cycle_time": 3}
+    text = read(balance.load_economy([row | {"probability": 0.5}]), quick=True).text
+    assert re.search(r"gem +(1\.0|0\.9)\d* ± 0\.0", text.partition("Penurie: turns")[0])
+
+
+def test_a_change_of_count_has_names_and_exact_odds(read):
+    game = balance.load(balance.example("chemistry"))
+    after = game.replace({"card-cl.count": 0}).with_rules(actions={"seat1": {"defend": False}})
+    text = read(balance.compare(game, after, 20)).text.partition("To repeat this")[2]
+    told = text.partition("To repeat this")[0]
+    assert "Cl: copies" in told
+    assert "{" not in told
+    assert re.search(r"Cl +0 % +44\.9 %", told)
+
+
+def test_the_code_of_a_changed_game_runs_from_any_folder(read, tmp_path, monkeypatch):
+    (folder := tmp_path / "my game").mkdir()
+    (folder / "game.json").write_text(json.dumps([facility("Farm")]))
+    (here := tmp_path / "notebooks").mkdir()
+    monkeypatch.chdir(here)
+    game = balance.load(folder).with_scenario(ticks=7).replace({"Farm.add.Food": 3})
+    (code,) = (words for words in read(game).words if "balance.load(" in words)
+    exec(code, names := {})
+    assert names["model"] == game
+    assert str(tmp_path) not in code
+    assert (here / "report.html").exists()
+
+
+def test_a_recipe_book_leads_with_its_data_and_says_how_to_size(read, outside):
+    page = read(balance.load(outside / "factorio" / "buildings.json"))
+    assert "A recipe book" in page.opening
+    assert "iron-ore" in page.opening
+    assert page.plots == ["chain", "flow"]
+    assert "sized_for" in page.text

@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise, product
 from typing import NamedTuple
 
 import networkx as nx
@@ -99,18 +100,18 @@ class RecipeBook:
 
     @cached_property
     def loops(self) -> pd.DataFrame:
-        """Each tangle of recipes that feed one another: `resources, recipes, starts`.
+        """The shortest loop through each resource that has one: `resources, recipes, starts`.
 
-        It `starts` if raw materials alone can set all of it going.
+        Each recipe turns a resource into the next. A loop `starts` if raw materials set it going.
         """
-        tangles = _tangles(self._flows(self._recipes), self.rules.setup.catalogue.keys)
+        flows = self._flows()
         rows = [
             (
                 keys,
-                [each.label for each in self._recipes if self._is_within(each, set(keys))],
+                [flows.edges[pair]["recipe"] for pair in pairwise([*keys, keys[0]])],
                 all(key in self._origins for key in keys),
             )
-            for keys in tangles
+            for keys in _shortest_loops(flows)
         ]
         return pd.DataFrame(rows, columns=["resources", "recipes", "starts"])
 
@@ -203,9 +204,6 @@ class RecipeBook:
     def _is_in_a_recipe(self, key: str) -> bool:
         return bool(self._makers[key] or self._users[key])
 
-    def _is_within(self, recipe: Recipe, keys: set[str]) -> bool:
-        return not (keys.isdisjoint(recipe.outputs) or keys.isdisjoint(self._needs(recipe)))
-
     @cached_property
     def _origins(self) -> dict[str, Origin]:
         """Unless the scenario lists what is supplied, raw materials are those of a plan."""
@@ -232,14 +230,19 @@ class RecipeBook:
             return EXTRACTED if recipe else RAW
         return INTERMEDIATE if self._users[key] else END
 
-    def _flows(self, recipes: Iterable[Recipe]) -> nx.DiGraph:
-        """From each resource to those that it helps to make."""
-        pairs = ((a, b) for each in recipes for a in self._needs(each) for b in each.outputs)
-        return nx.DiGraph(list(pairs))
+    def _flows(self) -> nx.DiGraph:
+        """From each resource to those that it helps to make, with the first `recipe` that does."""
+        flows = nx.DiGraph()
+        for recipe in self._recipes:
+            pairs = product(self._needs(recipe), recipe.outputs)
+            flows.add_edges_from(
+                [each for each in pairs if not flows.has_edge(*each)], recipe=recipe.label
+            )
+        return flows
 
     @cached_property
     def _stuck(self) -> nx.DiGraph:
-        flows = self._flows(self._recipes)
+        flows = self._flows()
         return flows.subgraph(flows.nodes - self._origins.keys()).copy()
 
     @cached_property
@@ -265,8 +268,13 @@ def _by_key(pairs: Iterable[tuple[str, Recipe]]) -> Mapping[str, list[Recipe]]:
     return found
 
 
-def _tangles(flows: nx.DiGraph, order: Iterable[str]) -> list[list[str]]:
-    position = {key: at for at, key in enumerate(order)}.__getitem__
-    parts = (sorted(part, key=position) for part in nx.strongly_connected_components(flows))
-    looped = [keys for keys in parts if len(keys) > 1 or flows.has_edge(keys[0], keys[0])]
-    return sorted(looped, key=lambda keys: position(keys[0]))
+def _shortest_loops(flows: nx.DiGraph) -> list[list[str]]:
+    """Each once, the shortest first. A book may have millions of longer ones."""
+    tangle = {key: part for part in nx.strongly_connected_components(flows) for key in part}
+    loops: dict[frozenset[str], list[str]] = {}
+    for key in flows:
+        if ends := tangle[key].intersection(flows.pred[key]):
+            reached = chain([key], (head for _, head in nx.bfs_edges(flows, key)))
+            loop = nx.shortest_path(flows, key, next(filter(ends.__contains__, reached)))
+            loops.setdefault(frozenset(loop), loop)
+    return sorted(loops.values(), key=len)

@@ -1,5 +1,6 @@
 """A graph as boxes and arrows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,7 +26,8 @@ NOTE_SIZE = 7.0
 
 _PADDING = 0.045
 _NOTE_ROOM = 0.5
-_DETAIL_ROOM = 0.85
+_MOST_DETAIL = 1.3
+_NUMBER = re.compile(r"\d[\d,.]*")
 _MOST_ENLARGED = 1.15
 _LEGIBLE_ZOOM = 0.9
 _MARGIN = 0.03
@@ -43,7 +45,8 @@ def lines_of(node: Node) -> list[str]:
 
 def size_of(node: Node) -> Point:
     lines, noted = lines_of(node), node.note is not None
-    rooms = 0.15, _NOTE_ROOM * noted, _DETAIL_ROOM * bool(node.details)
+    details = (width_of(_NUMBER.sub("00000", line), NOTE_SIZE) for line in node.details)
+    rooms = 0.15, _NOTE_ROOM * noted, min(_MOST_DETAIL, max(details, default=0))
     width = max(*rooms, *(width_of(line, SMALL) for line in lines)) + 0.04 * (node.kind == "thing")
     height = LINE * (len(lines) + len(node.details) + noted)
     return round(width + 2 * _PADDING, 3), round(max(height + 2 * _PADDING, node.height), 3)

@@ -16,7 +16,7 @@ MET = "✓"
 # Line breaks, and what XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 # Where a line may start, best first: at a word but not at a percent sign, or at a part of an id.
-_BREAKS = re.compile(r"(?<=\s)(?=[^\s%])"), re.compile(r"(?<=\w[-_])(?=\w)")
+_BREAKS = re.compile(r"(?<=\s)(?=[^\s%])"), re.compile(r"(?<=\w[-_]|[^\W\d]\.)(?=\w)")
 _MOST_PACKED = 60
 
 IdT = TypeVar("IdT", bound=Hashable)

@@ -147,7 +147,7 @@ class _Chain:
             if len(recipes) == 1:
                 via, details = via + needs, cycle + details
             else:
-                name = recipe.name or "unnamed recipe"
+                name = f"{self.names[building]}: {recipe.name or 'unnamed recipe'}"
                 node = Node(name, "step", cycle, via=[*needs, id], width=_width(name))
                 yield self._step(recipe), node
         name, short = self.names[building], self.now.nodes.get(id, 0) >= _NOTICEABLE
@@ -187,7 +187,7 @@ class _Chain:
         blueprint, units = self.rules.blueprints[name], self.rules.units_of(name)
         if kind == "recipe":
             way = "beside the others" if blueprint.data.parallel else "if no earlier one can"
-            return [f"a recipe of {self.names[name]}, run {way}"]
+            return [f"a recipe, run {way}"]
         copies = sum(unit.entry.count.middle for unit in units)
         facts = [f"copies: {number(copies)}; the amounts below are for one"] * bool(self.result)
         facts += [f"crew: {blueprint.operators}"] * (blueprint.operators == 1)
