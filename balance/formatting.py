@@ -111,3 +111,8 @@ def _nested(value: object) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """'1 card', '2 cards'."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def one_in(chance: float) -> str:
+    """A chance above 0: '5.1 %', or '1 in 1,900' where a percentage would be hard to read."""
+    return percent(chance) if chance >= 0.01 else f"1 in {float(f'{1 / chance:.2g}'):,.0f}"

@@ -1,51 +1,75 @@
-"""How often each bot beats the one before it on the bundled card game, with seats rotated.
+"""How strong the bots are, whether greedy plays a winning pair, and what that costs in speed.
 
 Run it from the repository's root: python -m benchmarks.bots
 """
 
 import time
-from typing import NamedTuple
+from pathlib import Path
 
+import numpy as np
 from scipy import stats
 
 import balance
 from balance.cards.model import CardGame
 from balance.formatting import estimate, percent
+from benchmarks.decks import FOR_JUDGING, decks
+from benchmarks.timing import row
+from tests.reference.match_bots import Players
+
+DECKS, DEALS_OF_A_DECK = 20, 100
+WINNING_PAIR = Path(__file__).parents[1] / "tests/cases/faults/two-play-kill/expansion.json"
 
 
-class Duel(NamedTuple):
-    bot: str
-    rival: str
-    matches_per_seat: int
-    goal: float
-
-
-DUELS = (Duel("greedy", "random", 10_000, 0.70), Duel("search", "greedy", 6_000, 0.56))
-
-
-def measure(game: CardGame, duel: Duel) -> str:
-    """Each seating has its own seed, so that all the matches are independent."""
-    wins = timeouts = 0
+def duel(game: CardGame, bot: str, rival: str, deals: int, goal: str) -> None:
     started = time.process_time()
-    for seat, bots in enumerate([(duel.bot, duel.rival), (duel.rival, duel.bot)], 1):
-        result = game.simulate(duel.matches_per_seat, seed=seat, bots=bots, progress=False)
-        wins += round(result.seats.loc[seat, "win_rate"] * result.runs)
-        timeouts += round(result.summary.loc["timeout_rate", "mean"] * result.runs)
-    matches = 2 * duel.matches_per_seat
-    milliseconds = (time.process_time() - started) / matches * 1000
-    low, high = stats.binomtest(wins, matches).proportion_ci()
-    return (
-        f"{duel.bot} beats {duel.rival} in {estimate(wins / matches, low, high, share=True)} of "
-        f"{matches:,} matches (goal {percent(duel.goal)}); {timeouts:,} timeouts; "
-        f"{milliseconds:.2f} ms of CPU a match"
+    played = balance.tournament(game, [bot, rival], deals, progress=False)
+    milliseconds = (time.process_time() - started) / (2 * deals) * 1000
+    won = played.describe().at[bot, rival]
+    row(f"{bot} against {rival}, {2 * deals:,} matches", f"{won}; {milliseconds:.2f} ms each", goal)
+
+
+def generated_decks() -> None:
+    """The interval is over decks, so it speaks of other decks from the same generator."""
+    bots = ["search", "greedy"]
+    rates = [
+        balance.tournament(game, bots, DEALS_OF_A_DECK, progress=False).table.at["search", "greedy"]
+        for game in decks(FOR_JUDGING, DECKS)
+    ]
+    overall = estimate(
+        np.mean(rates), *stats.ttest_1samp(rates, 0).confidence_interval(), share=True
     )
+    row(f"search against greedy, {DECKS} generated decks", overall, "56 %")
+    row("  on the worst and the best deck", f"{percent(min(rates))} and {percent(max(rates))}")
+
+
+def winning_pair(game: CardGame) -> None:
+    game = game.extend(WINNING_PAIR)
+    result, won = game.simulate(2000, progress=False), []
+    for run in range(result.runs):
+        told = result.replay(run)
+        if {"A", "B"} <= set(told["seat1_hand"].iloc[0].split(", ")):
+            won.append((told["round"].iloc[-1], told["seat2_health"].iloc[-1]) == (1, 0))
+    row("greedy, dealt a winning pair, wins that turn", f"{sum(won)} of {len(won)}", "90 %")
+
+
+def speed(game: CardGame) -> None:
+    players, started = Players(game.card_set, game.rules), time.process_time()
+    for run in range(100):
+        players.play(["greedy"] * 2, 0, run)
+    plain, started = (time.process_time() - started) / 100, time.process_time()
+    game.simulate(20_000, workers=1, progress=False)
+    ours = (time.process_time() - started) / 20_000
+    row("greedy matches, against the reference, in CPU time", f"{plain / ours:.0f}x", "150x")
 
 
 def main() -> None:
     game = balance.load_cards(balance.example("chemistry"))
-    game.simulate(1, progress=False)  # compiles
-    for duel in DUELS:
-        print(measure(game, duel))
+    game.simulate(1, bots="search", progress=False)  # compiles
+    duel(game, "greedy", "random", 10_000, "70 %")
+    duel(game, "search", "greedy", 1000, "56 %")
+    generated_decks()
+    winning_pair(game)
+    speed(game)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from balance.plots.cards.matches import match_length, seats
 from balance.plots.cards.matters import defences, matter_damage, reactions_fired
 from balance.plots.cards.networks import reaction_graph, route
 from balance.plots.cards.reachability import reaction_reachability
+from balance.plots.cards.styles import combos, tournament
 from balance.plots.economy.chains import chain
 from balance.plots.economy.flows import flow
 from balance.plots.economy.levels import pool_levels, pool_saturation, run_levels
@@ -23,6 +24,7 @@ __all__ = [
     "card_frequency",
     "card_zones",
     "chain",
+    "combos",
     "comparison",
     "defences",
     "flow",
@@ -48,6 +50,7 @@ __all__ = [
     "sweep",
     "table",
     "tornado",
+    "tournament",
     "tuning",
     "win_lift",
 ]

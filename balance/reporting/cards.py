@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 
 from balance import plots
+from balance.cards.analysis.combos import combos
+from balance.cards.analysis.experiments.styles import Playing, survey
 from balance.cards.analysis.reachability import likely_start
 from balance.cards.analysis.robustness import summarise
 from balance.cards.model import CardGame
@@ -36,6 +38,7 @@ def cards_page(game: CardGame, result: MatchResult | None, playing: dict[str, An
     if playing is not None:
         values = result.action_values(**playing)
         sections.append(Section("Actions", _actions(values)))
+        sections.append(Section("Styles of play", _styles(result, playing)))
         sections.append(Section("What rests on our reading", _robustness(result, values, playing)))
     bots = {} if set(result.bots) == {"greedy"} else {"bots": list(result.bots)}
     return game_page(game, result, _CAVEAT, sections, bots)
@@ -133,6 +136,8 @@ def _cards(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
 
 
 def _attacks(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
+    if len(sequences := combos(game.card_set, game.rules)):
+        yield Picture(plots.combos, sequences)
     if len(game.undefended()):
         yield Picture(plots.defences, game)
         counters = game.counters()
@@ -156,6 +161,15 @@ def _seats(result: MatchResult, playing: dict[str, Any] | None) -> Iterator[Bloc
 def _actions(values: pd.DataFrame) -> Iterator[Block]:
     yield Text("An action is worth the wins that a seat loses when it alone may not use it.")
     yield Picture(plots.action_values, values)
+
+
+def _styles(result: MatchResult, playing: dict[str, Any]) -> Iterator[Block]:
+    found, played = survey(result, Playing(result.seed, **playing))
+    yield Text(
+        "We changed the greedy bot's tastes for attack, defence, hoarding and setting up, in "
+        f"search of a style that exploits the game. {found.verdict} {found.method}"
+    )
+    yield Picture(plots.tournament, played)
 
 
 def _robustness(

@@ -27,7 +27,7 @@ PLOTS = {
     "colony": "pool_saturation penurie_rates shortage_causes pool_levels chain",
     "outpost": "state_shares state_timeline run_levels readiness",
     "matches": "reaction_reachability reaction_graph card_frequency seats match_length win_lift "
-    "idle_cards card_zones matter_damage defences reactions_fired",
+    "idle_cards card_zones matter_damage defences reactions_fired combos",
     "awkward": "penurie_rates pool_levels state_timeline chain",
 }
 

@@ -12,7 +12,7 @@ from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
 from balance.cards.supply import deck_copies
 from balance.findings import Finding, Severity
-from balance.formatting import counted, listing, percent
+from balance.formatting import counted, listing, one_in
 
 # A kill is a warning when this share of dealt hands holds it, or a player could well collect it.
 _OFTEN = 0.01
@@ -56,7 +56,8 @@ def _chain(cards: CardSet, rules: Rules, combo: pd.Series, severity: Severity) -
         f"Playing {combo['name']} wins in one turn.",
         cards.cards[combo["cards"][0]].file,
         reason=f"Unless it is answered, it takes {combo['damage']} health at once, and a player "
-        f"starts with {min(rules.healths)}. {_hands(combo['probability'])} hold {names}.",
+        f"starts with {min(rules.healths)}. The odds of being dealt {names} are "
+        f"{one_in(combo['probability'])}.",
         fix="Give its reaction fewer or weaker products, or make it take more cards than a hand "
         "holds.",
     )
@@ -77,13 +78,7 @@ def _others(cards: CardSet, rules: Rules, wins: pd.DataFrame) -> Finding:
         reason=f"Unless they are answered, the plays of {counted(len(wins), 'set')} of cards take "
         f"a full health of {min(rules.healths)} at once, such as "
         f"{listing([' + '.join(plays) for plays in wins['plays'][:3]])}. "
-        f"{_hands(chance)} hold one of them.",
+        f"The odds of being dealt one of them are {one_in(chance)}.",
         fix="Raise health, or limit the attacks in a turn with max_attacks.",
         changes={"rules.max_attacks": limit} if limit else None,
     )
-
-
-def _hands(chance: float) -> str:
-    if chance >= _OFTEN:
-        return f"{percent(chance)} of dealt hands"
-    return f"Of dealt hands, 1 in {float(f'{1 / chance:.2g}'):,.0f} would"

@@ -6,6 +6,7 @@ from balance import DataError, Greedy
 from balance.cards.analysis.experiments.styles import Tournament
 from tests.cards.analysis.games import chemistry, game
 from tests.cards.analysis.matches import even, only, played, rush
+from tests.plots.reading import draw, text_faults, texts
 
 
 def tournament(model, bots, runs=200):
@@ -59,9 +60,9 @@ def test_each_taste_changes_what_it_names(taste, less_of):
     assert other[less_of] < 0.7 * usual[less_of]
 
 
-def test_a_lopsided_style_that_wins_is_found():
-    # Defending spends the very cards that make an attack of twice the harm.
-    model = game(
+def wasteful_defence():
+    """Defending spends the very cards that make a far stronger attack."""
+    return game(
         "A:20 B:20",
         "a!=A,A b=B c x!=B,B,B",
         "a b > c",
@@ -71,6 +72,10 @@ def test_a_lopsided_style_that_wins_is_found():
         health=24,
         draw=2,
     )
+
+
+def test_a_lopsided_style_that_wins_is_found():
+    model = wasteful_defence()
     found = model.best_response(runs=400, progress=False)
     assert found.lopsided_wins
     assert found.verdict.startswith("A lopsided style wins")
@@ -82,3 +87,17 @@ def test_a_game_without_choices_has_no_exploit():
     found = even(health=2).best_response(runs=200, progress=False)
     assert not found.table["exploits"].any()
     assert found.verdict.startswith("No style was found")
+
+
+def test_the_report_says_that_a_lopsided_style_wins(tmp_path):
+    page = balance.report(played(wasteful_defence(), 200), tmp_path / "report.html", progress=False)
+    text = page.read_text("utf-8")
+    assert "A lopsided style wins" in text
+    assert "What one hand can do in one turn" in text
+
+
+def test_the_plot_shows_each_pair_both_ways():
+    result = tournament(chemistry(), ["random", "greedy"], 20)
+    ax = draw(balance.plots.tournament, result)
+    assert texts(ax, "row") == ["greedy against random", "random against greedy"]
+    assert text_faults(ax.figure) == []

@@ -20,6 +20,7 @@ from balance.cards.analysis.experiments.playing import (
 )
 from balance.cards.bots import Bot, Greedy, bot_name, read_bot
 from balance.cards.engine.simulation import Setup
+from balance.cards.matches import Matches
 from balance.display import summary_html
 from balance.errors import DataError
 from balance.formatting import counted, estimate, listing, percent
@@ -37,6 +38,12 @@ _TASTES = {
     "setting_up": (0, 2, 4),
 }
 _LOPSIDED = 4
+_PLAIN_STYLES = {
+    "balanced": Greedy(),
+    "all attack": Greedy(defence=0),
+    "cautious": Greedy(attack=0.25, defence=4),
+    "hoarder": Greedy(hoarding=4),
+}
 _PART_FOR_SEARCHING = 4
 # A style exploits a game when it wins this many times as often as its rival does in its place.
 _EXPLOITS = 55 / 45
@@ -47,9 +54,9 @@ class Playing:
     """How to play: the keywords of `simulate`."""
 
     seed: int
-    workers: int | None
-    executor: Executor | None
-    progress: Progress
+    workers: int | None = None
+    executor: Executor | None = None
+    progress: Progress = True
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -195,9 +202,10 @@ def best_response(game: Setup, against: Any, runs: int | None, playing: Playing)
     """Change one taste at a time for as long as that helps, then judge the best on new deals."""
     rival = read_bot(against)
     if runs is None:
-        runs = max(affordable_runs(_RUNS, [game.with_bot(rival)] * game.rules.players), 1)
+        runs = _usual_runs(game.with_bot(rival), _RUNS)
     require_whole("runs", runs, 1, limits.RUNS)
     few = max(runs // _PART_FOR_SEARCHING, 1)
+    require_whole("seed", playing.seed, 0, 2**63 - 1)
     searching = replace(playing, seed=other_seed(playing.seed, "styles"))
     tried = _styles_against(game, [Greedy(), *_neighbours(Greedy())], rival, few, searching)
     while new := [each for each in _neighbours(tried.index[0]) if each not in set(tried.index)]:
@@ -214,6 +222,18 @@ def best_response(game: Setup, against: Any, runs: int | None, playing: Playing)
     )
     bot, tried = table.index[0], tried.drop(columns="exploits").rename(index=str)
     return BestResponse(bot, bot_name(rival), table.rename(index=str), tried, method)
+
+
+def survey(result: Matches, playing: Playing) -> tuple[BestResponse, Tournament]:
+    """For a report: the best response to greedy, and a tournament of a few plain styles."""
+    game = result.setup
+    runs = _usual_runs(game.with_bot("greedy"), min(result.runs, _RUNS))
+    found = best_response(game, "greedy", runs, playing)
+    return found, tournament(game, _PLAIN_STYLES, max(runs // _PART_FOR_SEARCHING, 1), playing)
+
+
+def _usual_runs(game: Setup, most: int) -> int:
+    return max(affordable_runs(most, [game] * game.rules.players), 1)
 
 
 def _neighbours(style: Greedy) -> Iterator[Greedy]:
