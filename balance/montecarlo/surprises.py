@@ -67,18 +67,27 @@ class _Probe:
     def rare_variances(self, luck: Luck) -> Floats:
         """What the rare chances add to the variance of each mean: downwards, then upwards."""
         variances = np.zeros((2, len(self._noise)))
-        if not (groups := list(self._rare_groups(luck))):
+        # The interval of a single run says next to nothing already.
+        if self._runs == 1 or not (groups := list(self._rare_groups(luck))):
             return variances
-        runs = max(min(_VARIANT_RUNS, 4 * self._runs), _RUNS_PER_CHANCE * len(groups[0]))
+        least = min(_VARIANT_RUNS, 4 * self._runs)
+        needed = _RUNS_PER_CHANCE * len(groups[0])
+        allowed = max(self._simulation.chunk_runs, self._runs // _MOST_VARIANTS)
+        runs = max(least, min(needed, allowed))
+        # A large game gets fewer runs than its chances need, and so more of them in each run.
+        crowding = max(needed / runs, 1)
+        added = _ADDED * crowding
         usual = self._shifts(_samples(self._simulation, runs))
         for group in groups:
-            variant = luck.oftener(dict.fromkeys(group, _ADDED / len(group)))
+            variant = luck.oftener(dict.fromkeys(group, added / len(group)))
             moves = self._sided(self._shifts(_samples(variant, runs)) - usual)
             # A chance that seldom matters to a metric is so much the rarer for it.
-            matters = np.clip((moves > 0).mean(axis=1) / -math.expm1(-_ADDED), 1 / runs, 1)
+            touched = (moves > 0).mean(axis=1) / -math.expm1(-added)
+            matters = np.clip(touched, 1 / runs, 1)
             expected = self._runs * sum(luck.rates[name] for name in group)
             missed = np.minimum(expected, _MISSED * len(group) / matters)
-            variances += missed * (moves**2).mean(axis=1) / _ADDED
+            squares = moves.var(axis=1) + moves.mean(axis=1) ** 2 / crowding
+            variances += missed * squares / added
         return variances
 
     def reach_of_extremes(self, luck: Luck) -> Floats:

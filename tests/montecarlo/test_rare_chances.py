@@ -86,6 +86,18 @@ def test_a_difference_is_covered(case, runs):
     assert_covered([differences(each).iloc[0] for each in played], truth)
 
 
+def test_more_chances_than_there_are_runs_to_spare_for_them(monkeypatch):
+    mines, risk = 60, 1e-5
+    chance = {"breakdown": risk, "repair_ticks": "never"}
+    game = economy(MINE, ticks=10, chance=chance, build=["mine"] * mines)
+    simulation = game.prepare(detail=False)
+    monkeypatch.setattr(simulation, "chunk_runs", 32)
+    played = (play(simulation, 100, seed, workers=1) for seed in range(20))
+    rows = [each.summary.loc["produced.gold"] for each in played]
+    assert_covered(rows, mines * turns_before_a_breakdown(risk))
+    assert all(row["high"] - row["low"] < 1 for row in rows)
+
+
 def test_a_windfall_that_never_fell_leaves_the_target_unsure():
     result = balance.load(CASES / "rare-windfall").simulate(seed=4)
     row = result.targets.loc["produced.gold"]
