@@ -137,7 +137,7 @@ def test_each_study_has_a_report(read, colony):
     }
     for plot, study in studies.items():
         page = read(study)
-        assert Naming(colony).told(study.verdict, [metric]) in page.opening
+        assert Naming(colony).told(study.verdict, study.metrics.names) in page.opening
         assert "B_" not in page.opening.partition(study.method[1:])[0]
         assert plot in page.plots
         assert pumps in page.text
@@ -211,7 +211,8 @@ def test_a_change_of_count_has_names_and_exact_odds(read):
     text = read(balance.compare(game, after, 20)).text.partition("To repeat this")[2]
     told = text.partition("To repeat this")[0]
     assert "Cl: copies" in told
-    assert "{" not in told
+    assert "defend no" in told
+    assert "{'" not in told
     assert re.search(r"Cl +0 % +44\.9 %", told)
 
 

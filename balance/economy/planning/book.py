@@ -254,7 +254,7 @@ class RecipeBook:
 
     @cached_property
     def _root_causes(self) -> dict[str, list[str]]:
-        causes = defaultdict(list)
+        causes: dict[str, list[str]] = defaultdict(list)
         for keys in self._roots:
             for key in sorted({keys[0], *nx.descendants(self._stuck, keys[0])}):
                 causes[key] += keys

@@ -96,7 +96,7 @@ def win_lift(
 ) -> Axes:
     """What being dealt each card is worth: the win rate with it minus the win rate without."""
     played, before = inputs.match_results(result, baseline)
-    table = _lifts(played).against(before and _lifts(before))
+    table = _lifts(played).against(_lifts(before) if before else None)
     title = "Win lift: what being dealt each card is worth"
     axis = "win rate when dealt the card, minus when not"
     ranking = Ranking(table, [_LIFT], axis, usual_rows=_USUAL_CARDS)
@@ -125,7 +125,7 @@ def idle_cards(
 ) -> Axes:
     """The turns that a drawn copy of each card lies in a hand, and how often it is played."""
     played, before = inputs.match_results(result, baseline)
-    table = _idleness(played).against(before and _idleness(before))
+    table = _idleness(played).against(_idleness(before) if before else None)
     title = "Idle cards: how long a drawn copy stays in hand"
     ranking = Ranking(table, ["turns", _PLAYED], "turns ended in a hand, for each copy drawn")
     return draw_ranking(Frame(ax), Heading(title, "", inputs.footnote(played)), ranking, rows)

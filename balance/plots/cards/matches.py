@@ -37,7 +37,7 @@ def _seats(result: object) -> Tidy:
 def seats(result: object, *, ax: Axes | None = None, baseline: object = None) -> Axes:
     """The win rate of each seat, beside an even share of the matches that had a winner."""
     played, before = inputs.match_results(result, baseline)
-    table = _seats(played).against(before and _seats(before))
+    table = _seats(played).against(_seats(before) if before else None)
     decided = 1 - played.summary.at["timeout_rate", "mean"]
     heading = Heading(
         "Seats: does the order of play decide the match?",

@@ -32,7 +32,7 @@ def matter_damage(
 ) -> Axes:
     """Each matter's damage in a match, how often it is built, and how often defended."""
     played, before = inputs.match_results(result, baseline)
-    frame, table = Frame(ax), _damage(played).against(before and _damage(before))
+    frame, table = Frame(ax), _damage(played).against(_damage(before) if before else None)
     heading = Heading("Damage by matter", "", inputs.footnote(played))
     if not (table.data["damage"] > 0).any():
         return frame.say(heading, "No matter did any damage in these matches.")
@@ -59,7 +59,7 @@ def reactions_fired(
 ) -> Axes:
     """The share of matches in which each reaction fires, the most frequent first."""
     played, before = inputs.match_results(result, baseline)
-    frame, table = Frame(ax), _firing(played).against(before and _firing(before))
+    frame, table = Frame(ax), _firing(played).against(_firing(before) if before else None)
     fired = int((table.data["matches"] > 0).sum())
     subtitle = f"{fired:,} of {counted(len(table.data), 'reaction')} fired at least once."
     heading = Heading("Reactions that fire in play", subtitle, inputs.footnote(played))

@@ -119,6 +119,13 @@ def _stamp(
     return coverage, font.get_bitmap_offset()[0] / _SUBPIXELS, len(coverage) - ascent
 
 
+@lru_cache(maxsize=256)
+def _properties(families: tuple[str, ...], size: float, bold: bool) -> FontProperties:
+    # Few Chinese fonts have a bold face, and asking for one is logged.
+    weight = "bold" if bold and len(families) == 1 else "normal"
+    return FontProperties(family=families, size=size, weight=weight)
+
+
 class Label(Text):
     """One line of plain text, which never turns into mathematics.
 
@@ -132,10 +139,7 @@ class Label(Text):
         for character in missing_from_fonts(text):
             # One hint stands for the warnings that matplotlib gives for each letter.
             warnings.filterwarnings("ignore", rf"Glyph {ord(character)} ")
-        families = families_for(text)
-        # Few Chinese fonts have a bold face, and asking for one is logged.
-        weight = "bold" if bold and len(families) == 1 else "normal"
-        font = FontProperties(family=families, size=size, weight=weight)
+        font = _properties(families_for(text), size, bold)
         super().__init__(x, y, text, fontproperties=font, parse_math=False, usetex=False, **style)
         self.set_clip_on(False)
 

@@ -240,7 +240,7 @@ class Frame:
 
 def _inches_for(ax: Axes) -> tuple[float, float]:
     """The size of the part of the figure that a plot may fill, its labels included."""
-    share = ax.get_position(original=True).size
+    share = np.array(ax.get_position(original=True).size)
     if (spec := ax.get_subplotspec()) and spec.get_topmost_subplotspec() is spec:
         grid = spec.get_gridspec()
         widths, heights = np.array(grid.get_width_ratios()), np.array(grid.get_height_ratios())

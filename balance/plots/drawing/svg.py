@@ -1,6 +1,7 @@
 """A figure as a small SVG, and its colours for a dark page."""
 
 import re
+from functools import lru_cache
 from io import BytesIO
 from threading import Lock
 from typing import Any
@@ -50,11 +51,12 @@ def svg_of(figure: Figure) -> str:
 def _slimmed(svg: str) -> str:
     """Without the prologue, the groups' ids, needless digits, and a list of fonts on each text."""
     svg = svg[svg.index("<svg") :].replace("<svg", f'<svg font-family="{_BROWSER_FONTS}"', 1)
-    return re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", _slim_tag, svg))
+    return re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", lambda tag: _slim_tag(tag[0]), svg))
 
 
-def _slim_tag(tag: re.Match[str]) -> str:
-    return " ".join(_NEEDLESS.sub("", tag[0]).split())
+@lru_cache(maxsize=2048)  # Most tags are the same from one move of a slider to the next.
+def _slim_tag(tag: str) -> str:
+    return " ".join(_NEEDLESS.sub("", tag).split())
 
 
 def dark_rules(svg: str) -> str:

@@ -1,6 +1,7 @@
 """Colours: Okabe and Ito's for data, and neutral ones that follow the background."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb, to_rgba
@@ -16,6 +17,7 @@ LIGHT_BACKGROUND = "#ffffff"
 DARK_BACKGROUND = "#111111"  # JupyterLab's
 
 
+@lru_cache(maxsize=1024)
 def mix(colour: str, other: str, share: float) -> str:
     """`colour`, moved by `share` of the way towards `other`."""
     red, green, blue = (

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from balance.plots.drawing.fonts import advance
@@ -27,11 +28,13 @@ def plain(text: object) -> str:
     return _UNPRINTABLE.sub(" ", str(text))
 
 
+@lru_cache(maxsize=4096)
 def width_of(text: str, size: float = SIZE) -> float:
     """How wide a line is drawn."""
     return sum(map(advance, plain(text))) * size / POINTS
 
 
+@lru_cache(maxsize=4096)
 def _fitting(text: str, width: float, size: float) -> int:
     """How many of the first characters fit."""
     room = width * POINTS / size + 1e-6

@@ -53,7 +53,7 @@ def pool_saturation(
     The pools that waste the largest share of their inflow come first.
     """
     played, before = inputs.economy_results(result, baseline)
-    frame, table = Frame(ax), _pools(played).against(before and _pools(before))
+    frame, table = Frame(ax), _pools(played).against(_pools(before) if before else None)
     heading = Heading(
         "Pool saturation: how often each pool is full",
         "The pools that waste most of their inflow come first.",
@@ -166,7 +166,7 @@ def _draw(
         interest = _interest(played)
         limit = row_limit(frame, rows, _USUAL_LANES, 0.55)
         chosen, rest = worst_first(
-            interest[interest.index.isin(touched)], limit, before and _interest(before)
+            interest[interest.index.isin(touched)], limit, _interest(before) if before else None
         )
         shown = list(map(str, chosen))
     if not shown:

@@ -58,7 +58,7 @@ def readiness(
     if played.orders.empty:
         sentence = "No construction or upgrade falls due in this scenario."
         return frame.say(Heading(title, "", footnote), sentence)
-    orders, earlier, end = _orders(played), before and _orders(before), played.setup.ticks
+    orders, earlier, end = _orders(played), _orders(before) if before else None, played.setup.ticks
     shown, rest = worst_first(orders.scores, row_limit(frame, rows), earlier and earlier.scores)
     table, theme = orders.data.loc[shown].sort_values(["from tick", "name"]), frame.theme
     late = np.isinf(table[_HALF].to_numpy())

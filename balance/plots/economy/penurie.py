@@ -50,7 +50,7 @@ def penurie_rates(
 ) -> Axes:
     """The share of its turns that each building misses, and what it lacks, the worst first."""
     played, before = inputs.economy_results(result, baseline)
-    frame, table = Frame(ax), _rates(played).against(before and _rates(before))
+    frame, table = Frame(ax), _rates(played).against(_rates(before) if before else None)
     rates = table.data["penurie"]
     short, turnless = int((rates > 0).sum()), int(rates.isna().sum())
     summary = f"{short:,} of {counted(len(rates), 'building')} went short at least once."
@@ -89,7 +89,7 @@ def shortage_causes(
 ) -> Axes:
     """For each building and resource, the share of the building's turns that lacked it."""
     played, before = inputs.economy_results(result, baseline)
-    frame, table = Frame(ax), _shortages(played).against(before and _shortages(before))
+    frame, table = Frame(ax), _shortages(played).against(_shortages(before) if before else None)
     heading = Heading(
         "Shortages: which building lacks what",
         "Every missing resource counts, so one missed turn may be in several rows.",

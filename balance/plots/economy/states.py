@@ -75,7 +75,7 @@ def state_shares(
 ) -> Axes:
     """The share of its time that each building spends in each state, the most lost first."""
     played, before = inputs.economy_results(result, baseline)
-    frame, table, earlier = Frame(ax), _shares(played), before and _shares(before)
+    frame, table, earlier = Frame(ax), _shares(played), _shares(before) if before else None
     title, footnote, data = "Where each building's time goes", inputs.footnote(played), table.data
     if data.empty:
         return frame.say(Heading(title, "", footnote), "No building stood or was ordered.")
