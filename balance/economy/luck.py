@@ -61,12 +61,14 @@ class ColonyLuck:
         """The name, the probability and the trials in a run of each draw."""
         rules, ticks = self._rules, self._setup.ticks
         for event in rules.events:
-            yield event.name, event.when.probability, len(event.when.usual_ticks(ticks)) or 1
+            # Conditions may hold whenever it is due.
+            due = event.when._replace(clauses=(), buys=None).usual_ticks(ticks)
+            yield event.name, event.when.probability, len(due) or 1
         for entry in rules.entries:
-            yield ("breakdown", entry.label), entry.breakdown.middle, entry.count.middle * ticks
+            yield ("breakdown", entry.label), entry.breakdown.middle, _copies(entry) * ticks
         for unit in rules.units:
             for recipe in unit.recipes:
-                cycles = unit.entry.count.middle * unit.cycles_per_tick(recipe) * ticks
+                cycles = _copies(unit.entry) * unit.cycles_per_tick(recipe) * ticks
                 for position, effect in _by_chance(unit.blueprint.data.effects):
                     if effect.recipe == recipe.name:
                         yield (unit.id, position), effect.probability, cycles
@@ -74,8 +76,7 @@ class ColonyLuck:
     def _events(self) -> Iterator[tuple[Hashable, Event]]:
         names = (event.name for event in self._rules.events)
         for event in self._setup.events:
-            when = Condition(event.tick, event.every, event.probability)
-            if when.most_firings(self._setup.ticks):
+            if Condition.of(event).most_firings(self._setup.ticks):
                 yield next(names), event
 
     def _with_odds(self, odds: Odds) -> Setup:
@@ -115,7 +116,14 @@ class ColonyLuck:
         )
         entries = (_extreme_entry(entry, lucky, crowded) for entry in setup.entries)
         own = _ends({each.name: getattr(setup, each.name) for each in fields(setup)}, lucky)
+        if player := setup.player:
+            own["player"] = player.model_copy(update={"every": _ends(player.every, not lucky)})
         return replace(setup, **own | {"events": tuple(events), "entries": tuple(entries)})
+
+
+def _copies(entry: Entry) -> float:
+    """Of what may be bought, one copy is counted: a chance then seems rare, not common."""
+    return entry.count.middle + min(entry.most_bought, 1)
 
 
 def _by_chance(effects: tuple[Effect, ...]) -> list[tuple[int, Effect]]:

@@ -32,9 +32,11 @@ def fill_first(setup: Setup) -> tuple[Entry, ...]:
 
 def _pool_flows(setup: Setup) -> nx.DiGraph:
     """Edges from an entry's position to the pools that it fills, and from those that it draws."""
-    flows = nx.DiGraph()
+    flows, all_count = nx.DiGraph(), setup.has_purchases
     for position, entry in enumerate(setup.entries):
-        for level in entry.levels if entry.count.max else ():
+        levels = entry.levels if entry.count.max else ()
+        # Whatever is bought, the order is the same.
+        for level in setup.catalogue.chain(entry.levels[0]) if all_count else levels:
             blueprint = Blueprint(setup.catalogue.buildings[level], setup.time_per_tick)
             filled, drawn = blueprint.keys("outputs"), blueprint.keys("inputs", "upkeep")
             flows.add_edges_from((position, key) for key in filled if key in setup.pools)

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from balance import limits
 from balance.economy.rules import ROLES, Blueprint, Role, Rules
-from balance.economy.scenario import NEVER, Range, Scenario, read_scenario
-from balance.economy.setup import DEFAULT_REPAIR_TICKS, Entry, Setup, builds
+from balance.economy.scenario import NEVER, Conditions, Range, Scenario, event_names, read_scenario
+from balance.economy.setup import DEFAULT_REPAIR_TICKS, Entry, Setup, builds, resolve
 from balance.economy.spec import MILLION, RECIPE_OPERATIONS, Building, Catalogue, Effect, Operation
 from balance.model import Parameter, around
 
@@ -21,6 +21,19 @@ _MEANINGS: dict[Role, str] = {
     "upkeep": "upkeep in {key}",
     "boosts": "boost to {key}",
 }
+_IN_LISTS = {
+    "tick": "first due in tick",
+    "every": "ticks between two times",
+    "probability": "chance",
+    "add": "{} gained",
+    "tech": "tech factor of {}",
+    "residents": "residents",
+    "at_least": "{} at least",
+    "below": "{} below",
+    "built": "{} built",
+}
+# Of each building for sale, where a slider needs an end.
+_FEW_COPIES = 3
 _FLOWS = (ROLES["inputs"], ROLES["outputs"], ROLES["upkeep"])
 
 
@@ -31,7 +44,9 @@ class InData(NamedTuple):
     operation: Operation | None = None
     key: str = ""
     recipe: str = ""
-    field: Literal["amount", "probability", "cycle_time", "build_time", "operators"] = "amount"
+    field: Literal[
+        "amount", "probability", "cycle_time", "build_time", "operators", "cost_growth", "limit"
+    ] = "amount"
 
 
 class InBuild(NamedTuple):
@@ -50,7 +65,15 @@ class InScenario(NamedTuple):
     setting: str
 
 
-Place = InData | InBuild | InScenario
+class InList(NamedTuple):
+    """A number of the `[[event]]` or the `[[goal]]` at `position`."""
+
+    table: Literal["event", "goal"]
+    position: int
+    path: tuple[str, ...]
+
+
+Place = InData | InBuild | InScenario | InList
 Found = Iterator[tuple[str, Parameter, Place]]
 
 
@@ -66,16 +89,23 @@ def find_parameters(rules: Rules, scenario: Scenario) -> Found:
 def _written_at(written: Mapping[str, Any], place: Place) -> Any:
     if isinstance(place, InScenario):
         return (written.get(place.table, {}) if place.table else written).get(place.setting)
+    if isinstance(place, InList):
+        return _holder(written, place)[place.path[-1]]
     if isinstance(place, InData) or place.position is None or "build" not in written:
         return None
     setting = written["build"][place.position].get(place.setting)
     return setting[place.level] if isinstance(setting, list) else setting
 
 
+def _holder(written: Mapping[str, Any], place: InList) -> Any:
+    record = written[place.table][place.position]
+    return record[place.path[0]] if len(place.path) > 1 else record
+
+
 def _parameters(rules: Rules, scenario: Scenario) -> Found:
     setup = rules.setup
     listed: dict[str, list[tuple[int, Entry]]] = {}
-    for position, entry in enumerate(setup.entries):
+    for position, entry in enumerate(setup.entries[: len(builds(setup.catalogue, scenario))]):
         listed.setdefault(entry.levels[0], []).append((position, entry))
     for building in setup.catalogue.buildings.values():
         for slot, listing in listed.get(building.id) or [(None, None)]:  # type: ignore[list-item]
@@ -83,6 +113,13 @@ def _parameters(rules: Rules, scenario: Scenario) -> Found:
         yield from _of_building(rules.blueprints[building.id])
     yield from _of_keys(setup)
     yield from _of_colony(rules, scenario)
+    for position, name in enumerate(event_names(scenario.event)):
+        title = scenario.event[position].id or f"Event {position + 1}"
+        yield from _of_list(
+            setup, scenario.event[position], InList("event", position, ()), name, title
+        )
+    for position, goal in enumerate(scenario.goal):
+        yield from _of_list(setup, goal, InList("goal", position, ()), goal.id, f"Goal {goal.id}")
 
 
 def apply_changes(
@@ -92,14 +129,18 @@ def apply_changes(
     buildings = dict(catalogue.buildings)
     written = scenario.as_written()
     added: dict[str, dict[str, Any]] = {}
-    if any(isinstance(place, InBuild) for place in changes):
-        written.setdefault("build", [{"id": build.id} for build in builds(catalogue, scenario)])
+    if scenario.build is None and any(isinstance(place, InBuild) for place in changes):
+        written["build"] = [{"id": build.id} for build in builds(catalogue, scenario)]
+        if scenario.has_purchases:  # listing them would make costs supplied by default
+            written.setdefault("supplied", sorted(resolve(catalogue, scenario).supplied))
     for place, value in changes.items():
         if isinstance(place, InData):
             building, tick = buildings[place.building], scenario.time_per_tick or 1.0
             buildings[place.building] = changed_building(building, place, value, tick)
         elif isinstance(place, InScenario):
             (written.setdefault(place.table, {}) if place.table else written)[place.setting] = value
+        elif isinstance(place, InList):
+            _holder(written, place)[place.path[-1]] = value
         elif place.position is None:
             new_build = added.setdefault(place.building, {"id": place.building, "count": 0})
             new_build[place.setting] = value
@@ -119,6 +160,10 @@ def changed_building(building: Building, place: InData, value: float, tick: floa
         return replace(building, build_time=value)
     if place.field == "operators":
         return replace(building, operators=int(value))
+    if place.field == "cost_growth":
+        return replace(building, cost_growth=value)
+    if place.field == "limit":
+        return replace(building, limit=int(value))
     if place.field == "cycle_time":
         return replace(building, cycle_times={**building.cycle_times, place.recipe: value})
     found = _effects_at(building, place)
@@ -160,7 +205,8 @@ def _value_in(building: Building, place: InData, time_per_tick: float) -> float:
     if place.field == "probability":
         return next(iter(_effects_at(building, place).values())).probability
     if place.operation is None:
-        return float(getattr(building, place.field))
+        value = getattr(building, place.field)
+        return math.nan if value is None else float(value)
     recipe = place.recipe if place.operation in RECIPE_OPERATIONS else None
     return building.amounts(place.operation, recipe)[place.key]
 
@@ -181,6 +227,18 @@ def _of_building(blueprint: Blueprint) -> Found:
     crew = building.operators
     operators = _count(crew, around(crew, least_top=3), f"{building.name}: operators")
     yield f"{building.id}.operators", operators, InData(building.id, field="operators")
+    if blueprint.keys("price") or building.limit is not None:
+        yield from _of_purchases(building)
+
+
+def _of_purchases(building: Building) -> Found:
+    growth, label = building.cost_growth, f"{building.name}: growth of the price"
+    span = min(growth, 1), max(round(1 + 3 * (growth - 1), 6), 1.5)
+    parameter = Parameter(growth, 1 / MILLION, limits.AMOUNT, span, label=label)
+    yield f"{building.id}.cost_growth", parameter, InData(building.id, field="cost_growth")
+    most = math.nan if building.limit is None else building.limit
+    parameter = _count(most, around(most, least_top=10), f"{building.name}: most that are owned")
+    yield f"{building.id}.limit", parameter, InData(building.id, field="limit")
 
 
 def _of_recipe(blueprint: Blueprint, recipe: str) -> Found:
@@ -268,8 +326,42 @@ def _of_colony(rules: Rules, scenario: Scenario) -> Found:
     for name, parameter in chances.items():
         yield f"chance.{name}", replace(parameter, luck=True), InScenario("chance", name)
     residents = _middle(setup.residents)
-    span = (0, max(rules.posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
+    posts = (Rules(setup.buying_at_most(_FEW_COPIES)) if setup.for_sale else rules).posts
+    span = (0, max(posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
     yield "residents", _count(residents, span, "Residents"), InScenario(None, "residents")
+    if player := setup.player:
+        every = _interval(player.every.middle, "Ticks between the player's moves")
+        yield "player.every", replace(every, luck=True), InScenario("player", "every")
+
+
+def _of_list(setup: Setup, record: Conditions, place: InList, name: str, title: str) -> Found:
+    for path, written in record.numbers():
+        value = written.middle if isinstance(written, Range) else written
+        label = f"{title}: {_IN_LISTS[path[0]].format(path[-1])}"
+        match path[0]:
+            case "tick":
+                parameter = replace(_count(value, (1, max(setup.ticks, value)), label), low=1)
+            case "every":
+                parameter = _interval(value, label)
+            case "probability":
+                parameter = Parameter(value, 0, 1, (0, 1), luck=True, label=label)
+            case "tech":
+                parameter = Parameter(value, 0, 10**6, around(value), label=label)
+            case "residents":
+                parameter = _count(value, around(value, least_top=5), label)
+            case "built":
+                parameter = _count(value, around(value, least_top=5), label, limits.INSTANCES)
+            case "add":
+                size = _amount(abs(value), label)
+                span = (-size.span[1], 0) if value < 0 else size.span
+                parameter = replace(size, value=value, low=-size.high, span=span)
+            case _:
+                parameter = _amount(value, label)
+        yield ".".join((name, *path)), parameter, place._replace(path=path)
+
+
+def _interval(ticks: float, label: str) -> Parameter:
+    return replace(_count(ticks, around(ticks, least_top=10, low=1), label), low=1)
 
 
 def _middle(drawn: Range[Any] | None, otherwise: float = math.nan) -> float:

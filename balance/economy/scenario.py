@@ -1,6 +1,6 @@
 """The scenario file, as written. `setup` fills in what it leaves out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import (
@@ -28,6 +28,7 @@ Share = Annotated[Number, Field(ge=0, le=1)]
 Factor = Annotated[Number, Field(ge=0, le=10**6)]
 Change = Annotated[Number, Field(ge=-limits.AMOUNT, le=limits.AMOUNT)]
 Order = Literal["listed", "fill_first", "shuffled"]
+Bot = Literal["random", "greedy"]
 
 
 class Range(Setting, Generic[T]):
@@ -131,9 +132,45 @@ class Build(Chance):
         return raw
 
 
-class Event(Setting):
-    """One `[[event]]`. Without `tick`, it is first due in tick `every`."""
+class Conditions(Setting):
+    """What events and goals may ask for. All that are given must hold."""
 
+    at_least: dict[str, Amount] = Field(default_factory=dict)
+    below: dict[str, Amount] = Field(default_factory=dict)
+    built: dict[str, Count] = Field(default_factory=dict)
+    short: Many[Name] = ()
+
+    @property
+    def has_conditions(self) -> bool:
+        return bool(self.at_least or self.below or self.built or self.short)
+
+    def numbers(self) -> Iterator[tuple[tuple[str, ...], Any]]:
+        """Each number or range that was written, with its path, as `("below", "Power")`."""
+        for name, value in self:
+            if isinstance(value, dict):
+                yield from (((name, subject), number) for subject, number in value.items())
+            elif name in self.model_fields_set and isinstance(value, Range | float):
+                yield (name,), value
+
+
+class Goal(Conditions):
+    """One `[[goal]]`. It only observes."""
+
+    id: Name
+
+    @model_validator(mode="after")
+    def _has_a_condition(self) -> Self:
+        if not self.has_conditions:
+            raise ValueError("a goal needs `at_least`, `below`, `built` or `short`")
+        return self
+
+
+class Event(Conditions):
+    """One `[[event]]`. Without `tick`, it is first due in tick `every`, or else in every tick."""
+
+    id: Name | None = None
+    once: bool = False
+    buy: Name | None = None
     tick: Range[Duration] | None = None
     every: Range[Duration] | None = None
     probability: Share = 1.0
@@ -146,8 +183,25 @@ class Event(Setting):
 
     @model_validator(mode="after")
     def _has_a_time(self) -> Self:
-        if self.tick is None and self.every is None:
-            raise ValueError("an event needs `tick` or `every` (every = 1 for each tick)")
+        if self.tick is None and self.every is None and not self.has_conditions:
+            raise ValueError(
+                "an event needs `tick` or `every` (every = 1 for each tick), or a condition"
+            )
+        return self
+
+
+class Player(Setting):
+    """`[player]`, who follows a plan or is a bot."""
+
+    plan: Many[Name] | None = None
+    bot: Word[Bot] | None = None
+    may_buy: Many[Name] | None = None
+    every: Range[Duration] = exactly(1)
+
+    @model_validator(mode="after")
+    def _has_one_mind(self) -> Self:
+        if (self.plan is None) == (self.bot is None):
+            raise ValueError('a player needs either a `plan` or a `bot` ("greedy" or "random")')
         return self
 
 
@@ -166,7 +220,19 @@ class Scenario(Setting):
     chance: Chance = Chance()
     build: Many[Build] | None = None
     event: Many[Event] = ()
+    goal: Many[Goal] = ()
+    player: Player | None = None
     targets: Targets = Field(default_factory=dict)
+
+    @property
+    def has_purchases(self) -> bool:
+        return self.player is not None or any(event.buy for event in self.event)
+
+    def played_by(self, plan: Iterable[str] | None = None, *, bot: Bot | None = None) -> "Scenario":
+        """With this plan or bot. A player that is there keeps its `every` and `may_buy`."""
+        kept = self.as_written().get("player", {})
+        mind = {"plan": None if plan is None else list(plan), "bot": bot}
+        return self.model_copy(update={"player": validate(Player, kept | mind, "player")})
 
     def as_written(self) -> dict[str, Any]:
         """The settings that were given, as plain values that load back equal."""
@@ -175,6 +241,11 @@ class Scenario(Setting):
             if table.get("repair_ticks") == NEVER:
                 table["repair_ticks"] = "never"
         return written
+
+
+def event_names(events: Iterable[Event]) -> list[str]:
+    """Each event's id, or else its place, as `event2`."""
+    return [event.id or f"event{place}" for place, event in enumerate(events, 1)]
 
 
 def read_scenario(settings: Settings) -> tuple[Scenario, str]:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
 from balance import limits
-from balance.economy.scenario import Build, Event, Order, Range, Scenario, exactly
+from balance.economy.checking import check_scenario
+from balance.economy.scenario import Build, Event, Goal, Order, Player, Range, Scenario, exactly
 from balance.economy.spec import Catalogue, Operation
-from balance.errors import Faults, suggest
 from balance.formatting import listing, number
 
 DEFAULT_TICKS = 365
@@ -20,10 +21,10 @@ _ONCE, _REPAIR = exactly(1), exactly(DEFAULT_REPAIR_TICKS)
 
 @dataclass(frozen=True)
 class Entry:
-    """One `[[build]]`, with `[chance]` folded in."""
+    """One `[[build]]`, with `[chance]` folded in, or the place of a building that has none."""
 
     label: str  # the building's id, and `<id>#2` for its second entry
-    levels: tuple[str, ...]  # the building, then one id for each of `upgrade_at`
+    levels: tuple[str, ...]  # the building, one id for each of `upgrade_at`, then those for sale
     count: Range[int] = _ONCE
     at: Range[int] | None = None
     upgrade_at: tuple[Range[int], ...] = ()
@@ -36,11 +37,21 @@ class Entry:
     repair_ticks: Range[int] = _REPAIR
     output_spread: Range[float] = _NONE
     skill: Range[float] = _WHOLE
+    most_bought: int = 0  # the copies that purchases may add
+
+    @property
+    def most_copies(self) -> int:
+        return self.count.max + self.most_bought
+
+    @property
+    def listed_levels(self) -> tuple[str, ...]:
+        """The levels that its copies go through without any purchase."""
+        return self.levels[: len(self.upgrade_at) + 1]
 
     @property
     def paid_levels(self) -> tuple[str, ...]:
-        """The levels whose cost is paid: one that stands at the start is free."""
-        return self.levels if self.at is not None else self.levels[1:]
+        """The levels that it orders: one that stands at the start is free."""
+        return self.listed_levels[self.at is None :]
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,28 @@ class Setup:
     decay: Mapping[str, float]
     assumptions: tuple[str, ...]
     file: str
+    goals: Mapping[str, Goal] = field(default_factory=dict)
+    player: Player | None = None
+    may_buy: tuple[str, ...] = ()  # what a bot or a search chooses among
+    # By building, the most purchases that the player and the events may make of it.
+    for_sale: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def has_purchases(self) -> bool:
+        """Whether there is a player or a `buy`."""
+        return self.player is not None or any(event.buy for event in self.events)
+
+    def buying_at_most(self, copies: int) -> "Setup":
+        """The colony in which purchases add no more to an entry; with 0, they upgrade none."""
+        entries = (
+            replace(
+                entry,
+                most_bought=min(entry.most_bought, copies),
+                levels=entry.levels if copies else entry.listed_levels,
+            )
+            for entry in self.entries
+        )
+        return replace(self, entries=tuple(entries), for_sale=self.for_sale if copies else {})
 
     @cached_property
     def buildings(self) -> tuple[str, ...]:
@@ -70,22 +103,33 @@ class Setup:
 
 def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
     """Apply the defaults. Raises a `DataError` if the scenario names what the data lacks."""
-    _check_names(catalogue, scenario, file)
+    check_scenario(catalogue, scenario, file)
     entries = _entries(catalogue, scenario)
     instances = sum(entry.count.max for entry in entries)
     limits.refuse_above(limits.INSTANCES, instances, "instances", file=file)
 
     standing = _standing(entries)
     paid = [level for entry in entries if entry.count.max for level in entry.paid_levels]
-    consumed = _keys(catalogue, standing, "sup", "upkeep") | _keys(catalogue, paid, "cost")
-    stocks = catalogue.stocks - set(scenario.capacity) - _keys(catalogue, standing, "keep")
+    # No default may depend on what is bought, or a plan could escape a cap by buying no store.
+    counted = list(catalogue.buildings) if scenario.has_purchases else standing
+    costs = _keys(catalogue, counted if scenario.has_purchases else paid, "cost")
+    consumed = _keys(catalogue, counted, "sup", "upkeep") | costs
+    stocks = catalogue.stocks - set(scenario.capacity) - _keys(catalogue, counted, "keep")
+    earned = costs if scenario.has_purchases and scenario.build is None else set()
     supplied = (
-        _unprovided(catalogue, scenario, stocks & consumed)
+        _unprovided(catalogue, scenario, stocks & consumed - earned)
         if scenario.supplied is None
         else frozenset(scenario.supplied)
     )
     unset = stocks - consumed - supplied - set(scenario.start)
     thresholds = _highest_thresholds(catalogue, standing, unset)
+    if scenario.has_purchases:
+        unmade = unset - _keys(catalogue, counted, "add")
+        thresholds |= _highest_thresholds(catalogue, counted, unmade)
+    may_buy = _may_buy(catalogue, scenario.player, supplied)
+    for_sale = _for_sale(catalogue, scenario, may_buy)
+    if scenario.has_purchases:
+        entries = tuple(_with_purchases(catalogue, entries, for_sale))
     return Setup(
         catalogue=catalogue,
         ticks=scenario.ticks or DEFAULT_TICKS,
@@ -100,26 +144,45 @@ def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
         capacity=scenario.capacity,
         decay=scenario.decay,
         assumptions=(
-            *_default_settings(catalogue, scenario, entries),
+            *_default_settings(catalogue, scenario, entries, for_sale),
             *_default_amounts(catalogue, scenario, supplied, thresholds, consumed),
         ),
         file=file,
+        goals={goal.id: goal for goal in scenario.goal},
+        player=scenario.player,
+        may_buy=may_buy,
+        for_sale=for_sale,
     )
 
 
 def builds(catalogue: Catalogue, scenario: Scenario) -> tuple[Build, ...]:
-    """The `[[build]]` list; by default, one of each building that is not an upgrade."""
+    """The `[[build]]` list; by default, one of each building that is no upgrade.
+
+    Where there are purchases, those that have a cost do not stand by default.
+    """
     if scenario.build is not None:
         return scenario.build
-    upgrades = {building.upgrade_target for building in catalogue.buildings.values()}
-    return tuple(Build(id=name) for name in catalogue.buildings if name not in upgrades)
+    must_be_bought = scenario.has_purchases
+    return tuple(
+        Build(id=name)
+        for name, building in catalogue.buildings.items()
+        if name not in catalogue.upgraded_from
+        and not (must_be_bought and any(building.amounts("cost").values()))
+    )
+
+
+def _unlisted(catalogue: Catalogue, scenario: Scenario) -> Iterable[Build]:
+    """Where there are purchases, an empty entry for each building that could need one."""
+    listed = {build.id for build in builds(catalogue, scenario)} | set(catalogue.upgraded_from)
+    names = catalogue.buildings if scenario.has_purchases else ()
+    return (Build(id=name, count=exactly(0)) for name in names if name not in listed)
 
 
 def _entries(catalogue: Catalogue, scenario: Scenario) -> tuple[Entry, ...]:
     chance = scenario.chance
     seen: Counter[str] = Counter()
     entries = []
-    for build in builds(catalogue, scenario):
+    for build in (*builds(catalogue, scenario), *_unlisted(catalogue, scenario)):
         seen[build.id] += 1
         idles = scenario.idle_when_full if build.idle_when_full is None else build.idle_when_full
         entries.append(
@@ -143,8 +206,47 @@ def _entries(catalogue: Catalogue, scenario: Scenario) -> tuple[Entry, ...]:
     return tuple(entries)
 
 
+def _may_buy(
+    catalogue: Catalogue, player: Player | None, supplied: frozenset[str]
+) -> tuple[str, ...]:
+    if player and player.may_buy is not None:
+        return tuple(dict.fromkeys(player.may_buy))
+    return tuple(
+        name
+        for name, building in catalogue.buildings.items()
+        if any(cost and key not in supplied for key, cost in building.amounts("cost").items())
+    )
+
+
+def _for_sale(catalogue: Catalogue, scenario: Scenario, may_buy: Iterable[str]) -> dict[str, int]:
+    ticks, player = scenario.ticks or DEFAULT_TICKS, scenario.player
+    wanted = Counter(player.plan if player else ())
+    if player and player.bot:
+        wanted.update(dict.fromkeys(may_buy, limits.INSTANCES))
+    for event in scenario.event:
+        if event.buy:
+            repeats = event.every or not event.tick
+            wanted[event.buy] += ticks if repeats and not event.once else 1
+    most = {
+        name: min(wanted[name], limits.INSTANCES if each.limit is None else each.limit)
+        for name, each in catalogue.buildings.items()
+    }
+    return {name: count for name, count in most.items() if count}
+
+
+def _with_purchases(
+    catalogue: Catalogue, entries: Iterable[Entry], for_sale: Mapping[str, int]
+) -> Iterable[Entry]:
+    """A building's first entry takes its bought copies, and any entry the bought upgrades."""
+    for entry in entries:
+        name, levels = entry.levels[0], entry.levels
+        takes_copies = entry.label == name and name not in catalogue.upgraded_from
+        levels += tuple(takewhile(for_sale.__contains__, catalogue.chain(levels[-1])[1:]))
+        yield replace(entry, levels=levels, most_bought=for_sale.get(name, 0) * takes_copies)
+
+
 def _standing(entries: Iterable[Entry]) -> tuple[str, ...]:
-    levels = (level for entry in entries if entry.count.max for level in entry.levels)
+    levels = (level for entry in entries if entry.most_copies for level in entry.levels)
     return tuple(dict.fromkeys(levels))
 
 
@@ -171,10 +273,12 @@ def _highest_thresholds(
 
 
 def _default_settings(
-    catalogue: Catalogue, scenario: Scenario, entries: tuple[Entry, ...]
+    catalogue: Catalogue, scenario: Scenario, entries: tuple[Entry, ...], for_sale: Iterable[str]
 ) -> Iterable[str]:
     standing = [catalogue.buildings[name] for name in _standing(entries)]
-    if scenario.build is None:
+    if scenario.build is None and scenario.has_purchases:
+        yield "With no [[build]] listed, one of each building with no cost stands, upgrades aside."
+    elif scenario.build is None:
         yield "With no [[build]] listed, one of each building stands, upgrades aside."
     if scenario.ticks is None:
         yield f"With ticks not set, a run lasts {DEFAULT_TICKS} ticks."
@@ -182,18 +286,22 @@ def _default_settings(
         yield "With order not set, buildings take their turns in listed order."
     if scenario.residents is None and any(building.requires_operator for building in standing):
         yield "With residents not set, there are enough operators for everyone."
-    timed = (catalogue.buildings[level].build_time for e in entries for level in e.paid_levels)
+    paid = (*(level for entry in entries for level in entry.paid_levels), *for_sale)
+    timed = (catalogue.buildings[level].build_time for level in paid)
     if scenario.time_per_tick is None and any(timed):
         yield "With time_per_tick not set, a build time of 1 is one tick."
     if scenario.time_per_tick is None and any(building.cycle_times for building in standing):
         yield "With time_per_tick not set, a cycle time of 1 is one tick."
     damaged = {building for event in scenario.event for building in event.damage}
+    written = (*builds(catalogue, scenario), *_unlisted(catalogue, scenario))
     unrepaired = (
         build.repair_ticks is None and (entry.breakdown.max > 0 or damaged & set(entry.levels))
-        for build, entry in zip(builds(catalogue, scenario), entries, strict=True)
+        for build, entry in zip(written, entries, strict=True)
     )
     if scenario.chance.repair_ticks is None and any(unrepaired):
         yield f"With repair_ticks not set, a repair takes {DEFAULT_REPAIR_TICKS} tick."
+    if scenario.player and scenario.player.bot == "greedy" and not scenario.goal:
+        yield "With no [[goal]], the greedy player only buys to fix shortages."
 
 
 def _default_amounts(
@@ -211,42 +319,3 @@ def _default_amounts(
     known = supplied | set(scenario.start)
     if empty := [key for key in catalogue.keys if key in consumed and key not in known]:
         yield f"Not in [start], and so starting at 0: {listing(empty, most=20)}."
-
-
-def _check_names(catalogue: Catalogue, scenario: Scenario, file: str) -> None:
-    buildings, keys = catalogue.buildings.keys(), set(catalogue.keys)
-    groups = {building.category for building in catalogue.buildings.values()} - {""} | buildings
-
-    with Faults(file) as faults:
-
-        def require(names: Iterable[str], known: Iterable[str], what: str, place: str) -> None:
-            for name in names:
-                if name not in known:
-                    cause = f"the data has no {what} {name!r}"
-                    faults.add(cause, place=place, fix=suggest(name, known))
-
-        require(scenario.start, keys, "key", "start")
-        require(scenario.capacity, keys, "key", "capacity")
-        require(scenario.decay, keys, "key", "decay")
-        require(scenario.supplied or (), keys, "key", "supplied")
-        for position, build in enumerate(scenario.build or (), 1):
-            require([build.id], buildings, "building", f"build {position}")
-            if build.id in buildings:
-                _check_build(catalogue, build, f"build {position}", faults)
-        for position, event in enumerate(scenario.event, 1):
-            place = f"event {position}"
-            require(event.add, keys, "key", place)
-            require(event.tech, groups, "category or building", place)
-            require((*event.pause, *event.resume, *event.damage), buildings, "building", place)
-
-
-def _check_build(catalogue: Catalogue, build: Build, place: str, faults: Faults) -> None:
-    chain = catalogue.chain(build.id)
-    if len(build.upgrade_at) >= len(chain):
-        cause = f"lists {len(build.upgrade_at)} upgrades, but {build.id} has {len(chain) - 1}"
-        faults.add(cause, place=f"{place}, upgrade_at")
-    known = [name for level in chain for name in catalogue.buildings[level].recipes if name]
-    for name in build.recipes:
-        if name not in known:
-            fix = suggest(name, known) if known else "Its data names no recipe: leave this out."
-            faults.add(f"{build.id} has no recipe {name!r}", place=f"{place}, recipes", fix=fix)

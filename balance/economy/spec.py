@@ -120,6 +120,15 @@ class Catalogue:
             effect.key for effect in effects if effect.stock or effect.key not in moved
         )
 
+    @cached_property
+    def upgraded_from(self) -> Mapping[str, tuple[str, ...]]:
+        """For each building that is an upgrade, those that upgrade to it."""
+        sources: dict[str, tuple[str, ...]] = {}
+        for building in self.buildings.values():
+            if target := building.upgrade_target:
+                sources[target] = (*sources.get(target, ()), building.id)
+        return sources
+
     def chain(self, building: str) -> tuple[str, ...]:
         """A building and all that it upgrades to, in order."""
         levels = [building]

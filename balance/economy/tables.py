@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -13,8 +14,9 @@ from balance.formatting import spelt_out
 _TRAITS = (
     *("name", "category", "build_time", "upgrade_target"),
     *("requires_operator", "operators", "parallel"),
+    *("cost_growth", "requires", "limit"),
 )
-_FACTS = ("name", "category", "upgrade_target", "parallel")
+_FACTS = ("name", "category", "upgrade_target", "parallel", "requires")
 _BUILD_PARAMETERS = ("count", "at", "upgrade_at", "efficiency", "speed")
 
 
@@ -93,4 +95,18 @@ def facts(setup: Setup, scenario: Scenario) -> Iterator[tuple[str, object]]:
             elif "min" in str(value) and name != "id":
                 yield f"{entry.label}.{name} range", spelt_out(value)
     for position, event in enumerate(written.get("event", ()), 1):
-        yield f"event {position}", spelt_out(event)
+        yield f"event {position}", spelt_out(_without_numbers(event))
+    for goal in written.get("goal", ()):
+        yield f"goal {goal.pop('id')}", spelt_out(_without_numbers(goal))
+    if len(setup.goals) > 1:
+        yield "goal order", tuple(setup.goals)
+    for name, value in written.get("player", {}).items():
+        if not isinstance(value, int):
+            yield f"player.{name}" + " range" * isinstance(value, dict), spelt_out(value)
+
+
+def _without_numbers(written: Any) -> Any:
+    """The numbers of an event or a goal are parameters. The ends of a range are not."""
+    if isinstance(written, dict) and written.keys() != {"min", "max"}:
+        return {name: _without_numbers(inner) for name, inner in written.items()}
+    return "…" if type(written) in (int, float) else written

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
+from balance import limits
 from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.table import Rules
 from balance.economy.rules.triggers import Change, SetTech
@@ -36,8 +37,9 @@ def most_at_start(rules: Rules, key: str) -> float:
     start = rules.setup.start[key].max if key in rules.setup.start else 0.0
     if key not in rules.setup.pools:
         return start
-    standing = (unit for unit in rules.standing("stores", key) if unit.order is None)
-    return min(start, _room(rules, key, standing))
+    standing = (unit for unit in rules.standing("stores", key) if unit.stands)
+    kept = sum(unit.entry.count.max * unit.blueprint.stores[key] for unit in standing)
+    return min(start, round(_own_room(rules, key) + kept, 6))
 
 
 def most_given(rules: Rules, key: str) -> float:
@@ -103,7 +105,7 @@ def totals(rules: Rules) -> Totals:
         most.inflow[change.key] += max(change.amount.max, 0) * when.most_firings(setup.ticks)
     for entry in rules.entries:
         # A copy is at one level at a time, so its levels count by their largest.
-        chain, copies = rules.chains[entry.label], entry.count.max
+        chain, copies = rules.chains[entry.label], entry.most_copies
         for key, amount in highest(most_made(rules, unit) for unit in chain).items():
             most.inflow[key] += amount * copies * setup.ticks
         for key, amount in highest(_most_used(unit, setup.ticks) for unit in chain).items():
@@ -111,9 +113,31 @@ def totals(rules: Rules) -> Totals:
         for key, amount in highest(unit.blueprint.stores for unit in chain).items():
             most.capacity[key] += amount * copies
         for unit in chain:
-            for key, amount in unit.blueprint.price.items() if unit.order else ():
+            for key, amount in _highest_price(rules, unit).items() if unit.is_paid else ():
                 most.outflow[key] += amount * copies
     return most
+
+
+def most_owned(rules: Rules, building: str) -> int:
+    """The most that can be owned at the end of a run."""
+    return sum(unit.entry.most_copies for unit in rules.units_of(building))
+
+
+def least_price(rules: Rules, unit: Unit) -> Amounts:
+    """By key, the least that an order or a purchase can pay for it."""
+    blueprint = unit.blueprint
+    if blueprint.data.cost_growth < 1:
+        return blueprint.price_at(max(most_owned(rules, unit.id) - 1, 0))
+    free = sum(each.entry.count.min for each in rules.units_of(unit.id) if each.stands)
+    return blueprint.price_at(free)
+
+
+def _highest_price(rules: Rules, unit: Unit) -> Amounts:
+    blueprint = unit.blueprint
+    if blueprint.data.cost_growth <= 1:
+        return blueprint.price
+    last = blueprint.price_at(max(most_owned(rules, unit.id) - 1, 0))
+    return {key: max(min(last[key], limits.AMOUNT), cost) for key, cost in blueprint.price.items()}
 
 
 def _most_used(unit: Unit, ticks: int) -> Amounts:
@@ -128,14 +152,18 @@ def _most_used(unit: Unit, ticks: int) -> Amounts:
 
 
 def _room(rules: Rules, key: str, containers: Iterable[Unit]) -> float:
-    own = rules.setup.capacity[key].max if key in rules.setup.capacity else 0.0
-    return round(own + _over_copies((unit, unit.blueprint.stores[key]) for unit in containers), 6)
+    kept = _over_copies((unit, unit.blueprint.stores[key]) for unit in containers)
+    return round(_own_room(rules, key) + kept, 6)
+
+
+def _own_room(rules: Rules, key: str) -> float:
+    return rules.setup.capacity[key].max if key in rules.setup.capacity else 0.0
 
 
 def _over_copies(amounts: Iterable[tuple[Unit, float]]) -> float:
     """The sum over all copies, each at the level where its amount is largest."""
     by_entry = highest(
-        {unit.entry.label: amount * unit.entry.count.max} for unit, amount in amounts
+        {unit.entry.label: amount * unit.entry.most_copies} for unit, amount in amounts
     )
     return sum(by_entry.values())
 

@@ -6,11 +6,12 @@ This is where the operations of the data get their meaning. Amounts of 0 are lef
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from balance import limits
 from balance.economy.scenario import NEVER
 from balance.economy.spec import MILLION, Building, Operation, millionths
 
@@ -26,6 +27,8 @@ ROLES: dict[Role, Operation] = {
     "upkeep": "upkeep",
     "boosts": "boost",
 }
+# A price that ends in exactly half a millionth has far fewer digits, so no half is ever lost.
+_PRICES = Context(prec=80, Emin=MIN_EMIN, Emax=MAX_EMAX)
 
 
 class Output(NamedTuple):
@@ -110,8 +113,22 @@ class Blueprint:
 
     @cached_property
     def price(self) -> Amounts:
-        """Paid once, to build it or to upgrade to it."""
+        """Paid once, to build it or to upgrade to it, while none is owned."""
         return self._amounts("price")
+
+    def price_at(self, owned: int) -> Amounts:
+        """The price once so many are owned. One beyond the largest amount is infinite."""
+        exact = {key: self.exact_price(key, owned) for key in self.price}
+        return {key: math.inf if each is None else each / MILLION for key, each in exact.items()}
+
+    def exact_price(self, key: str, owned: int) -> int | None:
+        """In millionths, halves up; None if it has grown beyond the largest amount."""
+        cost, growth = millionths(self.price[key]), self.data.cost_growth
+        if not owned or growth == 1:
+            return cost
+        grown = _PRICES.multiply(cost, _PRICES.power(Decimal(str(growth)), owned))
+        price = grown.to_integral_value(ROUND_HALF_UP)
+        return int(price) if price <= limits.AMOUNT * MILLION else None
 
     @cached_property
     def build_ticks(self) -> int:

@@ -12,11 +12,13 @@ from balance.economy.rules.recipes import Blueprint
 from balance.economy.rules.triggers import (
     Action,
     Change,
+    Clause,
     Condition,
     SetResidents,
     SetTech,
     Switch,
     Trigger,
+    clauses_of,
     events_of,
     order_of,
 )
@@ -49,7 +51,8 @@ class Rules:
     """One colony's rules. Each part is worked out when it is first read, so making one is free.
 
     What it expects is a mean, with every copy active and lacking nothing. Copies are at their
-    first level or, with `upgraded`, at their last. Tech is as it is in `tick`.
+    first level or, with `upgraded`, at their last. Tech is as it is in `tick`. Purchases, and
+    events that have conditions, are not foreseen; but `units` has all that could be bought.
     """
 
     def __init__(self, setup: Setup) -> None:
@@ -67,18 +70,17 @@ class Rules:
     @cached_property
     def chains(self) -> Mapping[str, tuple[Unit, ...]]:
         """By label, the levels of each entry. Entries with a count of 0 are here too."""
-        return {
-            entry.label: tuple(
-                Unit(entry, level, self.blueprints[name], order_of(entry, level))
-                for level, name in enumerate(entry.levels)
-            )
-            for entry in self.setup.entries
-        }
+        return {entry.label: tuple(self._chain(entry)) for entry in self.setup.entries}
+
+    def _chain(self, entry: Entry) -> Iterator[Unit]:
+        for level, name in enumerate(entry.levels):
+            is_for_sale = name in self.setup.for_sale if level else entry.most_bought > 0
+            yield Unit(entry, level, self.blueprints[name], order_of(entry, level), is_for_sale)
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
         """Those that may have a copy, in listed order."""
-        return tuple(entry for entry in self.setup.entries if entry.count.max)
+        return tuple(entry for entry in self.setup.entries if entry.most_copies)
 
     @cached_property
     def units(self) -> tuple[Unit, ...]:
@@ -95,6 +97,22 @@ class Rules:
         """Those that may happen in a run, in file order."""
         return tuple(events_of(self.setup))
 
+    @cached_property
+    def goals(self) -> Mapping[str, tuple[Clause, ...]]:
+        """By id, in file order."""
+        return {name: clauses_of(goal) for name, goal in self.setup.goals.items()}
+
+    @cached_property
+    def is_interactive(self) -> bool:
+        """Whether a run must count what is owned and built, or watch for any condition."""
+        setup = self.setup
+        ordered = (unit.blueprint.data for unit in self.units if unit.order)
+        return (
+            bool(setup.goals or setup.has_purchases)
+            or any(event.when.clauses or event.when.once for event in self.events)
+            or any(building.requires or building.cost_growth != 1 for building in ordered)
+        )
+
     def unit(self, building: str, entry: Entry | None = None) -> Unit:
         """Any building of the data, run with the settings of `entry` or else with the defaults."""
         if entry is None:
@@ -109,7 +127,7 @@ class Rules:
         """The `units` that do this to the key with the recipes that they run.
 
         One that "takes" a key uses it up; one that "needs" it takes or checks it. Only a unit
-        that is ordered "costs" anything.
+        that is ordered or for sale "costs" anything.
         """
         return self._index(relation, in_data=False).get(key, ())
 
@@ -124,7 +142,7 @@ class Rules:
         return self._actions.get((kind, subject), ())  # type: ignore[return-value]
 
     def is_drained(self, key: str) -> bool:
-        """Whether any turn, order or event may take from the key."""
+        """Whether any turn, payment or event may take from the key."""
         losses = (change.amount.min < 0 for _, change in self.actions(Change, key))
         taken = self.standing("takes", key) or self.standing("costs", key)
         return bool(taken) or any(losses) or bool(self.setup.decay.get(key))
@@ -133,7 +151,7 @@ class Rules:
     def posts(self) -> int:
         """The residents that it takes to staff every copy, each at its most demanding level."""
         return sum(
-            entry.count.max * max(unit.blueprint.operators for unit in self.chains[entry.label])
+            entry.most_copies * max(unit.blueprint.operators for unit in self.chains[entry.label])
             for entry in self.entries
         )
 
@@ -245,7 +263,7 @@ class Rules:
         if (relation, in_data) not in self._indexes:
             index = defaultdict(list)
             for unit in self._default_units.values() if in_data else self.units:
-                if in_data or unit.order or relation != "costs":
+                if in_data or unit.is_paid or relation != "costs":
                     for key in _KEYS_OF[relation](unit):
                         index[key].append(unit)
             self._indexes[relation, in_data] = index

@@ -5,8 +5,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from balance.economy.scenario import Event, Range
+from balance.economy.scenario import Conditions, Event, Range, event_names, exactly
 from balance.economy.setup import Entry, Setup
+
+
+class Clause(NamedTuple):
+    """One thing that an event or a goal asks of a key or, if it is "built", of a building."""
+
+    kind: Literal["at_least", "below", "built", "short"]
+    subject: str
+    amount: float = 0
+
+
+def clauses_of(asker: Conditions) -> tuple[Clause, ...]:
+    return (
+        *(Clause("at_least", key, level) for key, level in asker.at_least.items()),
+        *(Clause("below", key, level) for key, level in asker.below.items()),
+        *(Clause("built", building, count) for building, count in asker.built.items()),
+        *(Clause("short", key) for key in asker.short),
+    )
 
 
 class Condition(NamedTuple):
@@ -15,6 +32,19 @@ class Condition(NamedTuple):
     tick: Range[int] | None
     every: Range[int] | None = None
     probability: float = 1.0
+    clauses: tuple[Clause, ...] = ()
+    once: bool = False
+    buys: str | None = None  # it happens only if it can buy this building
+
+    @classmethod
+    def of(cls, event: Event) -> "Condition":
+        every = event.every if event.tick or event.every else exactly(1)
+        return cls(event.tick, every, event.probability, clauses_of(event), event.once, event.buy)
+
+    @property
+    def depends_on_play(self) -> bool:
+        """Whether only playing can tell when it happens."""
+        return bool(self.clauses or self.buys)
 
     @property
     def first(self) -> Range[int]:
@@ -27,12 +57,14 @@ class Condition(NamedTuple):
         after = ticks - self.first.min
         if after < 0 or self.probability == 0:
             return 0
-        return 1 + (after // self.every.min if self.every else 0)
+        return 1 + (after // self.every.min if self.every and not self.once else 0)
 
     def usual_ticks(self, last: int) -> range:
-        """The ticks up to `last` in which it is due, with each range at its middle."""
+        """The ticks up to `last` in which it can be expected, with each range at its middle."""
+        if self.depends_on_play:
+            return range(0)
         first = round(self.first.middle)
-        if self.every is None:
+        if self.every is None or self.once:
             return range(first, min(first, last) + 1)
         return range(first, last + 1, round(self.every.middle))
 
@@ -79,11 +111,12 @@ class Trigger:
     name: str  # what its luck is keyed by
     when: Condition
     actions: tuple[Action, ...]
+    label: str = ""  # how the names of an event's parameters begin
 
 
 def order_of(entry: Entry, level: int) -> Trigger | None:
     """An entry's `at`, or one of its `upgrade_at`."""
-    due = (entry.at, *entry.upgrade_at)[level]
+    due = (entry.at, *entry.upgrade_at)[level] if level <= len(entry.upgrade_at) else None
     if due is None:
         return None
     purchase = Buy(entry.label, entry.levels[level], "upgrade" if level else "construction")
@@ -93,12 +126,13 @@ def order_of(entry: Entry, level: int) -> Trigger | None:
 def events_of(setup: Setup) -> Iterator[Trigger]:
     """The events that may happen in a run, in file order."""
     seen: Counter[str] = Counter()
-    for event in setup.events:
+    for label, event in zip(event_names(setup.events), setup.events, strict=True):
         identity = _identity(event)
         seen[identity] += 1
-        when = Condition(event.tick, event.every, event.probability)
+        when = Condition.of(event)
         if when.most_firings(setup.ticks):
-            yield Trigger(f"{identity} #{seen[identity]}", when, tuple(_actions(event, setup)))
+            actions = tuple(_actions(event, setup))
+            yield Trigger(f"{identity} #{seen[identity]}", when, actions, label)
 
 
 def _actions(event: Event, setup: Setup) -> Iterator[Action]:
@@ -119,4 +153,6 @@ def _identity(event: Event) -> str:
     """When an event is due and what it acts on. Editing its amounts leaves its luck as it is."""
     times = [limits and (limits.min, limits.max) for limits in (event.tick, event.every)]
     targets = (event.add, event.tech, event.pause, event.resume, event.damage)
-    return ascii([*times, *map(sorted, targets), event.residents is not None])
+    asked = sorted(f"{kind} {subject}" for kind, subject, _ in clauses_of(event))
+    bought = [event.buy] if event.buy else []
+    return ascii([*times, *map(sorted, targets), event.residents is not None, *asked, *bought])

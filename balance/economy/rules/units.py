@@ -43,12 +43,23 @@ class Unit:
     entry: Entry
     level: int  # 0 for the entry's own building
     blueprint: Blueprint
-    order: Trigger | None = None  # None: it stands at the start, unpaid
+    order: Trigger | None = None  # its `at` or `upgrade_at`
+    is_for_sale: bool = False  # a purchase may bring a copy to this level
 
     @property
     def id(self) -> str:
         """Of its building."""
         return self.blueprint.id
+
+    @property
+    def stands(self) -> bool:
+        """Whether some copy may stand at the start, unpaid."""
+        return not (self.level or self.order) and self.entry.count.max > 0
+
+    @property
+    def is_paid(self) -> bool:
+        """Whether an order or a purchase may pay for it."""
+        return self.is_for_sale or self.order is not None
 
     @property
     def order_parameter(self) -> str:
