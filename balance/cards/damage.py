@@ -45,7 +45,7 @@ def damage_type(matter: Matter, rules: Rules) -> DamageType | None:
 def damage_points(matter: Matter, rules: Rules) -> int:
     """The health that it takes at each settlement."""
     kind = damage_type(matter, rules)
-    if kind == "CORROSION" and matter.corrosion_strength.casefold() == "strong":
+    if kind == "CORROSION" and matter.is_strong:
         return rules.damage.strong_corrosion
     return getattr(rules.damage, kind) if kind else 0
 

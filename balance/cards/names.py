@@ -1,10 +1,24 @@
 """From ids to the words of a sentence, and from what a user types back to ids."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
-from balance.cards.spec import CardSet, Reaction
+from balance.cards.spec import CardSet, Named, Reaction
 from balance.errors import Faults, suggest
 from balance.formatting import listing
+
+Key = TypeVar("Key")
+Thing = tuple[str, str]
+"""A kind ("card", "matter" or "reaction") and an id."""
+
+
+def with_english(name: str, english: str) -> str:
+    """'点燃 (Ignite)', for a name that a reader of Latin letters could not read."""
+    is_foreign = any(
+        letter.isalpha() and "LATIN" not in unicodedata.name(letter, "") for letter in name
+    )
+    return f"{name} ({english})" if is_foreign and english and english not in name else name
 
 
 def card_name(cards: CardSet, card: str) -> str:
@@ -33,30 +47,55 @@ def equations(cards: CardSet, reactions: Sequence[Reaction], most: int = 4) -> s
     return listing([*told, *reactions[most:]], most)
 
 
+def condition_names(cards: CardSet) -> list[str]:
+    """Every condition that a reaction needs or a card supplies."""
+    needed = (name for reaction in cards.every_reaction.values() for name in reaction.conditions)
+    supplied = (name for card in cards.cards.values() for name in card.effects)
+    return list(dict.fromkeys((*needed, *supplied)))
+
+
 def find_matters(cards: CardSet, typed: str | Iterable[str]) -> list[str]:
-    """The ids of matters given by id or by name."""
-    return _find(typed, {id: matter.name for id, matter in cards.matters.items()}, "matter")
+    """The ids of matters given by id or by any name."""
+    return _find(typed, {id: _names(each) for id, each in cards.matters.items()}, "matter")
 
 
 def find_conditions(cards: CardSet, typed: str | Iterable[str]) -> list[str]:
     """Conditions as the data spells them, given in any letter case."""
-    known = [effect for card in cards.cards.values() for effect in card.effects]
-    known += [need for reaction in cards.reactions.values() for need in reaction.conditions]
+    known = {name: [name.upper()] for name in condition_names(cards)}
     words = [typed] if isinstance(typed, str) else typed
     spelt = [word if word in known else str(word).upper() for word in words]
-    return _find(spelt, {condition: condition.upper() for condition in known}, "condition")
+    return _find(spelt, known, "condition")
 
 
-def _find(typed: str | Iterable[str], names: Mapping[str, str], kind: str) -> list[str]:
-    by_name: dict[str, list[str]] = {}
-    for id, name in names.items():
-        by_name.setdefault(name, []).append(id)
+def find_things(cards: CardSet, typed: Iterable[str | Thing]) -> list[Thing]:
+    """Cards, matters and reactions given by id, by any name, or as `(kind, id)`."""
+    names: dict[Thing, Sequence[str]] = {
+        **{("card", id): (id, *_names(card)) for id, card in cards.cards.items()},
+        **{("matter", id): (id, *_names(matter)) for id, matter in cards.matters.items()},
+        **{("reaction", id): (id, equation(cards, r)) for id, r in cards.every_reaction.items()},
+    }
+    return _find(typed, names, "card, matter or reaction")
+
+
+def _names(named: Named) -> tuple[str, ...]:
+    return named.own_name, named.name, *named.names
+
+
+def _find(typed: Any, names: Mapping[Key, Sequence[str]], kind: str) -> list[Key]:
+    """What each word stands for. A thing's first name goes before the other names of any."""
+    by_first: dict[str, list[Key]] = {}
+    by_any: dict[str, list[Key]] = {}
+    for key, own in names.items():
+        by_first.setdefault(own[0], []).append(key)
+        for name in dict.fromkeys(own):
+            by_any.setdefault(name, []).append(key)
     found = []
     with Faults() as faults:
         for word in [typed] if isinstance(typed, str) else typed:
-            matches = [word] if word in names else by_name.get(word, [])
+            matches = [word] if word in names else by_first.get(word) or by_any.get(word, [])
             if not matches:
-                faults.add(f"there is no {kind} {word!r}", fix=suggest(word, [*names, *by_name]))
+                known = [*(key for key in names if isinstance(key, str)), *by_any]
+                faults.add(f"there is no {kind} {word!r}", fix=suggest(str(word), known))
             elif len(matches) > 1:
                 choice = " or ".join(map(repr, matches))
                 faults.add(f"more than one {kind} is called {word!r}", fix=f"Write {choice}.")

@@ -15,6 +15,7 @@ from balance.findings import Finding
 DamageType = Literal["GENERAL", "POISONING", "CORROSION"]
 DAMAGE_TYPES: tuple[DamageType, ...] = ("GENERAL", "POISONING", "CORROSION")  # earliest first
 
+KINDS = ("card", "matter", "reaction")
 DEFAULT_COUNT = 4
 REACTION_ROUNDS = 32
 
@@ -22,9 +23,20 @@ _ACTION_OF_EFFECT = {"CRYSTALLIZE": "crystallise", "EXTRACT": "extract"}
 
 
 @dataclass(frozen=True)
-class Card:
+class Named:
     id: str
-    name: str
+    name: str  # for tables, pictures and sentences, as "点燃 (Ignite)"
+    # Every name that the data gives it, its own first.
+    names: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+
+    @property
+    def own_name(self) -> str:
+        """Its name as the data has it. A matter's is its formula, else its name, else its id."""
+        return self.names[0] if self.names else self.name
+
+
+@dataclass(frozen=True)
+class Card(Named):
     type: str = ""
     category: str = ""
     count: int = DEFAULT_COUNT
@@ -53,9 +65,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Matter:
-    id: str
-    name: str  # for pictures and sentences: the formula, else the name, else the id
+class Matter(Named):
     formula: str = ""
     composition: tuple[str, ...] = ()  # card ids, with repeats; empty when missing
     state: str = ""
@@ -70,11 +80,17 @@ class Matter:
     special: tuple[str, ...] = ()
     fields: Mapping[str, Any] = field(default_factory=dict, compare=False)
     file: str = field(default="", compare=False)
+    unedited: "Matter | None" = field(default=None, compare=False, repr=False)
 
     @cached_property
     def needs(self) -> Mapping[str, int]:
         """Copies of each card in its composition."""
         return Counter(self.composition)
+
+    @property
+    def is_strong(self) -> bool:
+        """Whether it is strong, which counts only if it corrodes."""
+        return self.corrosion_strength.casefold() == "strong"
 
     @property
     def heals(self) -> bool:
@@ -103,6 +119,8 @@ class CardSet:
     cards: Mapping[str, Card]
     matters: Mapping[str, Matter]
     reactions: Mapping[str, Reaction]
+    # Reactions that are no part of the game, but that a parameter can bring back.
+    switched_off: Mapping[str, Reaction] = field(default_factory=dict, compare=False, kw_only=True)
     info: Mapping[str, Any] = field(default_factory=dict, compare=False)  # the source's index
     assets: Mapping[str, Any] | None = field(default=None, compare=False)  # its asset list
     source: str = field(default="", compare=False)  # a path or a URL; empty for a dict
@@ -120,6 +138,11 @@ class CardSet:
     @property
     def deck_size(self) -> int:
         return sum(card.copies for card in self.cards.values())
+
+    @cached_property
+    def every_reaction(self) -> Mapping[str, Reaction]:
+        """Those that are switched off too."""
+        return dict(sorted({**self.switched_off, **self.reactions}.items()))
 
     def as_listed(self, kind: str) -> dict[str, Any]:
         """The definitions of a kind ("card", "matter" or "reaction") in the source's order."""

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from balance.cards.damage import damage_type
 from balance.cards.firing import shadows, sound_reactions
-from balance.cards.names import card_name, find_conditions, find_matters
+from balance.cards.names import find_conditions, find_matters
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter
 
@@ -142,8 +142,8 @@ def condition_cards(cards: CardSet, conditions: Collection[str]) -> list[tuple[s
 
 def is_oxygen(matter: Matter, cards: CardSet) -> bool:
     """Whether it is O2: by its formula, which may be written O₂, or by its two cards."""
-    atoms = [card_name(cards, card) for card in matter.composition]
-    return normalize("NFKC", matter.name) == "O2" or atoms == ["O", "O"]
+    atoms = [cards.cards[card].own_name if card in cards.cards else card for card in matter.composition]
+    return normalize("NFKC", matter.own_name) == "O2" or atoms == ["O", "O"]
 
 
 def is_elemental_metal(matter: Matter, cards: CardSet) -> bool:

@@ -8,10 +8,11 @@ import pandas as pd
 
 from balance.cards.damage import damage_points, damage_type
 from balance.cards.rules import Rules
-from balance.cards.spec import Card, CardSet, Matter, Reaction
+from balance.cards.spec import Card, CardSet, Matter, Named, Reaction
 from balance.formatting import spelt_out
 
-_INTERNAL = ("id", "fields", "declares_damage", "declared_damage")
+_INTERNAL = ("id", "fields", "names", "declares_damage", "declared_damage", "unedited")
+_NO_FACTS = ("count", "priority", "corrosion_strength", "is_illegal_attack", "file")
 
 
 def cards_table(cards: CardSet) -> pd.DataFrame:
@@ -41,12 +42,10 @@ def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:
     for kind, definitions in groups.items():
         for name, definition in definitions.items():
             for trait in _traits(type(definition)):
-                if trait not in ("count", "priority", "file"):
+                if trait not in _NO_FACTS:
                     value = getattr(definition, trait)
                     text = ", ".join(value) if isinstance(value, tuple) else value
                     yield f"{name}.{trait} ({kind})" if trait == "name" else f"{name}.{trait}", text
-    for matter in cards.matters.values():
-        yield f"{matter.id}.damage_type", damage_type(matter, rules) or "harmless"
     yield "rules.teams", spelt_out(rules.teams)
     yield "rules.priority", rules.priority
     yield "rules.draw_at", rules.draw_at
@@ -66,6 +65,7 @@ def _table(kind: type, definitions: Mapping[str, Any]) -> pd.DataFrame:
     for definition in definitions.values():
         known = ((column, getattr(definition, column)) for column in columns)
         lists = {name: list(value) if isinstance(value, tuple) else value for name, value in known}
-        rows.append({**definition.fields, **lists})
+        own = {"name": definition.own_name} if isinstance(definition, Named) else {}
+        rows.append({**definition.fields, **lists, **own})
     unknown = dict.fromkeys(name for row in rows for name in row if name not in (*columns, "id"))
     return pd.DataFrame(rows, pd.Index(list(definitions), name="id"), [*columns, *unknown])

@@ -30,7 +30,7 @@ def chemistry(cards: CardSet) -> Iterator[Finding]:
 def _card_atoms(card: Card) -> Counter[str] | None:
     """What a card stands for, if its name is a symbol or a group such as OH."""
     try:
-        return read_formula(card.name)[0]
+        return read_formula(card.own_name)[0]
     except DataError:
         return None
 

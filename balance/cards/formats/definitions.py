@@ -10,6 +10,7 @@ from balance.cards.formats.records import (
     ReactionRecord,
     spelling,
 )
+from balance.cards.names import with_english
 from balance.cards.spec import Card, Matter, Reaction
 from balance.errors import DataError
 from balance.files.records import validate
@@ -23,7 +24,7 @@ def read_card(definition: Definition) -> tuple[Card, str]:
     card_id = id_of(definition)
     card = Card(
         id=card_id,
-        name=record.name or card_id,
+        **_naming(record.name or card_id, record, definition),
         type=record.type,
         category=record.category,
         count=record.count,
@@ -41,7 +42,7 @@ def read_matter(definition: Definition) -> tuple[Matter, str]:
     matter_id = id_of(definition)
     matter = Matter(
         id=matter_id,
-        name=record.formula or record.name or matter_id,
+        **_naming(record.formula or record.name or matter_id, record, definition),
         formula=record.formula,
         composition=record.composition,
         state=record.state,
@@ -73,6 +74,13 @@ def read_reaction(definition: Definition) -> tuple[Reaction, str]:
         file=definition.file,
     )
     return reaction, record.id
+
+
+def _naming(own: str, record: CardRecord | MatterRecord, definition: Definition) -> dict[str, Any]:
+    locales = definition.raw.get(spelling(definition.raw, "name"))
+    names = (own, record.name, record.name_en, *(locales.values() if type(locales) is dict else ()))
+    given = tuple(dict.fromkeys(name for name in names if name and isinstance(name, str)))
+    return {"name": with_english(own, record.name_en), "names": given}
 
 
 READERS: dict[str, Callable[[Definition], tuple[Item, str]]] = {

@@ -92,6 +92,7 @@ class CardRecord(Record):
 
     id: Text = ""
     name: Label = ""
+    name_en: Text = ""
     type: Annotated[Word, _keyword(atom="atome 原子", condition="条件")] = ""
     category: Word = ""
     count: Count = DEFAULT_COUNT
@@ -106,6 +107,7 @@ class MatterRecord(Record):
 
     id: Text = ""
     name: Label = ""
+    name_en: Text = ""
     formula: Text = ""
     composition: Words = ()
     state: Text = ""

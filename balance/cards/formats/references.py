@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from balance.cards.formats.definitions import written
 from balance.cards.formula import bare_formula
 from balance.cards.spec import Card, Matter
 from balance.errors import DataError
@@ -51,11 +50,11 @@ def card_names(cards: Mapping[str, Card], aliases: Aliases) -> Names:
     others = (
         (_plain(name), card.id)
         for card in cards.values()
-        for name in (card.name, card.id, *_translations(card))
+        for name in (card.id, *card.names)
     )
     return Names(
         "card",
-        ((card.name, card.id) for card in cards.values()),
+        ((card.own_name, card.id) for card in cards.values()),
         ((card_id, card_id) for card_id in cards),
         others,
         _by_alias(aliases),
@@ -70,7 +69,7 @@ def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> Names:
         ((matter_id, matter_id) for matter_id in ids),
         ((_plain(matter_id), matter_id) for matter_id in ids),
         _by_alias(aliases),
-        ((_plain(matter.name), matter.id) for matter in matters.values()),
+        ((_plain(matter.own_name), matter.id) for matter in matters.values()),
         (
             (bare_formula(matter.formula), matter.id)
             for matter in matters.values()
@@ -79,22 +78,13 @@ def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> Names:
         (
             (_plain(name), matter.id)
             for matter in matters.values()
-            for name in _translations(matter)
+            for name in matter.names
         ),
     )
 
 
 def _by_alias(aliases: Aliases) -> Iterable[tuple[str, str]]:
     return ((_plain(name), item_id) for item_id, names in aliases.items() for name in names)
-
-
-def _translations(item: Card | Matter) -> list[str]:
-    locales = written(item, "name")
-    names = [
-        *(locales.values() if isinstance(locales, dict) else [locales]),
-        written(item, "name_en"),
-    ]
-    return [name for name in names if isinstance(name, str)]
 
 
 def _plain(name: str) -> str:

@@ -18,10 +18,12 @@ _TABLES = {
     "reaction": "reactions reaction 反应",
 }
 _ID, _NAME = "identifiant identifier key cle 编号 标识", "nom 名称 名字"
+_ENGLISH = "english englishname nameenglish enname nomanglais anglais 英文 英文名 英文名称"
 _TITLES = {
     "card": {
         "id": f"{_ID} cardid 卡牌id",
         "name": f"{_NAME} card carte cardname 卡牌 卡名 牌名 卡牌名称",
+        "name_en": _ENGLISH,
         "type": "kind cardtype 类型",
         "category": "categorie 类别 分类",
         "count": "copies quantity qty amount quantite qte nombre exemplaires 数量 张数",
@@ -31,6 +33,7 @@ _TITLES = {
     "matter": {
         "id": f"{_ID} matterid 物质id",
         "name": f"{_NAME} matter substance matiere 物质 物质名称",
+        "name_en": _ENGLISH,
         "formula": "formule formulechimique chemicalformula 化学式 分子式",
         "composition": "cards cartes 组成 成分",
         "state": "etat 状态 物态",

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from itertools import zip_longest
 
 from balance.cards.analysis.structure import contests
-from balance.cards.damage import damage_type
+from balance.cards.damage import damage_points, damage_type
 from balance.cards.deals import holding_probability
 from balance.cards.firing import by_product, by_reactant, sound_reactions
 from balance.cards.rules import ACTIONS, Rules
@@ -66,13 +66,15 @@ class _Ranker:
             switch = () if getattr(self._rules.actions, action) else (f"actions.{action}",)
             settings = switch + _OF_ACTION.get(action, ()) + _HAND
             rankings[f"uses.{action}"] = partial(_rules, settings)
-        of_card = ("play_rate", "win_lift", "opening_rate", "drawn", "played", "idle_turns")
+        of_card = ("play_rate", "opening_rate", "drawn", "played", "idle_turns")
         for id, card in self._cards.cards.items():
-            for column in (*of_card, "idle_per_draw"):
+            for column in (*of_card, "idle_per_draw", "usable_rate"):
                 rankings[f"{column}.{id}"] = partial(self._of_card, card)
+            rankings[f"win_lift.{id}"] = partial(self._of_lift, card)
         for id, matter in self._cards.matters.items():
             rankings[f"built.{id}"] = rankings[f"damage.{id}"] = partial(self._of_matter, matter)
-            rankings[f"defended_rate.{id}"] = partial(self._of_defence, matter)
+            for column in ("defended_rate", "cleared_rate", "answered_rate"):
+                rankings[f"{column}.{id}"] = partial(self._of_defence, matter)
         for id, reaction in self._cards.reactions.items():
             rankings[f"fire_rate.{id}"] = partial(self._of_reaction, reaction)
             rankings[f"fired.{id}"] = rankings[f"fire_rate.{id}"]
@@ -104,11 +106,34 @@ class _Ranker:
                 matters += self._defined(reaction.reactants)
         return _counts([card.id, *self._cards_behind(matters)[:_NEAREST_CARDS]]) + _rules(_HAND)
 
+    def _of_lift(self, card: Card) -> list[str]:
+        """What a card is worth lies in its matters, and hardly in its count."""
+        held = [each for each in self._cards.matters.values() if card.id in each.needs]
+        held.sort(key=lambda each: -self._chance(each) * (1 + damage_points(each, self._rules)))
+        traits = [name for each in held[:_NEAREST_CARDS] for name in self._traits(each)]
+        triggered = [
+            f"{id}.exists"
+            for id, reaction in self._cards.reactions.items()
+            if set(reaction.conditions).intersection(card.effects)
+        ]
+        return traits + self._of_card(card) + triggered
+
+    def _traits(self, matter: Matter) -> list[str]:
+        """Those of a matter's own parameters that would make a difference, the mildest first."""
+        harm = damage_type(matter, self._rules)
+        names = ["corrosion_strength"] * (harm == "CORROSION") + ["damage_type"]
+        return [f"{matter.id}.{name}" for name in names + ["is_illegal_attack"] * bool(harm)]
+
+    def _chance(self, matter: Matter) -> float:
+        deck, hand = self._cards.deck_size, self._rules.hand_size
+        return holding_probability(matter.needs, self._copies, deck, hand)
+
     def _of_matter(self, matter: Matter) -> list[str]:
         sources = [each for maker in self._makers[matter.id] for each in maker.reactants]
         upstream = self._cards_behind(self._defined(sources))[:_NEAREST_CARDS]
         own = _counts(self._scarcest_first([matter.id]))
-        return own + self._damage([matter]) + _rules(_HAND) + _counts(upstream)
+        harm = self._traits(matter) + self._damage([matter])
+        return own + harm + _rules(_HAND) + _counts(upstream)
 
     def _of_defence(self, attack: Matter) -> list[str]:
         reactions = self._users[attack.id]
@@ -129,7 +154,7 @@ class _Ranker:
         matters = list(self._cards.matters.values() if matters is None else matters)
         found = {damage_type(matter, self._rules) for matter in matters}
         kinds = [kind for kind in DAMAGE_TYPES if kind in found]
-        strong = any(each.corrosion_strength.casefold() == "strong" for each in matters)
+        strong = any(each.is_strong for each in matters)
         points = [f"damage.{kind}" for kind in (*kinds, *["strong_corrosion"] * strong)]
         return _rules(points + [f"lasts.{kind}" for kind in kinds])
 
@@ -140,10 +165,9 @@ class _Ranker:
 
     def _cards_behind(self, matters: Iterable[Matter]) -> list[str]:
         """The cards of these matters, weighted by how often a hand builds each matter."""
-        deck, hand = self._cards.deck_size, self._rules.hand_size
         weights: dict[str, float] = {}
         for matter in matters:
-            chance = holding_probability(matter.needs, self._copies, deck, hand)
+            chance = self._chance(matter)
             for card in matter.needs:
                 weights[card] = weights.get(card, 0) + chance
         return sorted(weights, key=lambda card: -weights[card])

@@ -1,0 +1,104 @@
+"""Where the study of a network begins, when no deck says so."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import networkx as nx
+
+from balance.cards.firing import by_product, by_reactant, sound_reactions
+from balance.cards.formula import read_formula
+from balance.cards.spec import CardSet
+from balance.errors import DataError
+from balance.formatting import listing
+
+# A circle that holds up less than this share of the matters is taken for a fault of the data.
+_LARGE_SHARE = 0.05
+_MOST_CIRCLES = 30
+
+
+class Guess(NamedTuple):
+    """The matters to begin from, and what they are `chosen_as`."""
+
+    matters: list[str]
+    chosen_as: str
+
+
+def guess_start(cards: CardSet) -> Guess:
+    """The single atoms of a chemistry, or else the raw materials.
+
+    Raw is what no reaction yields, and what only comes back from its own products, as ore does
+    from recycling, if much rests on it.
+    """
+    network, atoms = _Network(cards), _single_atoms(cards)
+    if atoms and 2 * len(network.reached_from(atoms)) > len(cards.matters):
+        return Guess(atoms, "those that are a single atom")
+    sources = [id for id in cards.matters if id not in network.makers]
+    seeds = network.seeds(sources)
+    kinds = ["those that no reaction yields"] if sources or not seeds else []
+    if seeds:
+        kinds.append(f"{listing(cards.matters[id].name for id in seeds)}, on which much depends")
+    return Guess(sources + seeds, ", and ".join(kinds))
+
+
+def _single_atoms(cards: CardSet) -> list[str]:
+    try:
+        sizes = {id: read_formula(each.own_name)[0].total() for id, each in cards.matters.items()}
+    except DataError:
+        return []
+    atoms = [id for id, size in sizes.items() if size == 1]
+    # A network of A, B and C is not chemistry.
+    return atoms if len(atoms) < len(sizes) else []
+
+
+class _Network:
+    """Matters and reactions alone, with every condition given."""
+
+    def __init__(self, cards: CardSet) -> None:
+        self._matters, self._reactions = cards.matters, sound_reactions(cards)
+        self.users, self.makers = by_reactant(self._reactions), by_product(self._reactions)
+
+    def reached_from(self, start: Iterable[str]) -> set[str]:
+        reached, pending = set(), list(start)
+        at_hand: Counter[str] = Counter()
+        while pending:
+            if (matter := pending.pop()) not in reached:
+                reached.add(matter)
+                for reaction in self.users.get(matter, ()):
+                    at_hand[reaction.id] += 1
+                    if at_hand[reaction.id] == len(set(reaction.reactants)):
+                        pending += reaction.products
+        return reached
+
+    def seeds(self, sources: list[str]) -> list[str]:
+        """Matters to add to the sources, each of which frees a large share of the network."""
+        large = max(_LARGE_SHARE * len(self._matters), 2)
+        seeds: list[str] = []
+        reached = self.reached_from(sources)
+        unreached = (id for id in self._upstream_first(reached) if id not in reached)
+        for seed in islice(unreached, _MOST_CIRCLES):
+            seeds.append(seed)
+            reached |= self.reached_from(sources + seeds)
+        for seed in seeds[::-1]:
+            others = [each for each in seeds if each != seed]
+            if len(reached) - len(rest := self.reached_from(sources + others)) <= large:
+                seeds, reached = others, rest
+        return seeds
+
+    def _upstream_first(self, reached: set[str]) -> Iterator[str]:
+        """The matters that are not reached, circle by circle, and in each the most used first."""
+        circles = nx.condensation(
+            nx.DiGraph(
+                (reactant, product)
+                for reaction in self._reactions
+                for reactant in set(reaction.reactants) - reached
+                for product in set(reaction.products) - reached
+            )
+        )
+        ranked = {
+            circle: sorted((len(self.makers[id]) - len(self.users[id]), id) for id in members)
+            for circle, members in circles.nodes(data="members")
+        }
+        for circle in nx.lexicographical_topological_sort(circles, key=lambda c: ranked[c][0]):
+            yield from (id for _, id in ranked[circle])
