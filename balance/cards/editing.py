@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from balance.cards.damage import category_table, damage_type
 from balance.cards.names import Thing, condition_names, find_conditions, find_matters
 from balance.cards.rules import Rules, read_rules
-from balance.cards.spec import KINDS, CardSet, DamageType, Matter
+from balance.cards.spec import CardSet, DamageType, Matter
 
 T = TypeVar("T")
 
@@ -90,7 +90,7 @@ def without(cards: CardSet, things: Iterable[Thing]) -> CardSet:
         matters=rest("matter", cards.matters),
         reactions=rest("reaction", cards.reactions),
         switched_off=rest("reaction", cards.switched_off),
-        aliases={kind: rest(kind, cards.aliases.get(kind, {})) for kind in KINDS},
+        aliases={kind: rest(kind, names) for kind, names in cards.aliases.items()},
         findings=tuple(each for each in cards.findings if each.subject not in ids),
     )
 

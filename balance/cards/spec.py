@@ -15,7 +15,6 @@ from balance.findings import Finding
 DamageType = Literal["GENERAL", "POISONING", "CORROSION"]
 DAMAGE_TYPES: tuple[DamageType, ...] = ("GENERAL", "POISONING", "CORROSION")  # earliest first
 
-KINDS = ("card", "matter", "reaction")
 DEFAULT_COUNT = 4
 REACTION_ROUNDS = 32
 
@@ -91,6 +90,10 @@ class Matter(Named):
     def is_strong(self) -> bool:
         """Whether it is strong, which counts only if it corrodes."""
         return self.corrosion_strength.casefold() == "strong"
+
+    @property
+    def is_soluble(self) -> bool:
+        return self.solubility.casefold() == "soluble"
 
     @property
     def heals(self) -> bool:

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from unicodedata import normalize
 
 from balance.cards.damage import damage_type
 from balance.cards.firing import shadows, sound_reactions
-from balance.cards.names import find_conditions, find_matters
+from balance.cards.names import condition_names, find_conditions, find_matters
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter
+from balance.cards.start import guess_start
 
 Names = str | Iterable[str] | None
 
@@ -24,6 +26,11 @@ class Supply:
     matters: tuple[str, ...]
     conditions: frozenset[str]
     copies: Mapping[str, int] | None  # None when card counts are ignored
+    conditions_on_cards: bool = True  # or else they were given
+
+    @cached_property
+    def at_hand(self) -> frozenset[str]:
+        return frozenset(self.matters)
 
 
 def deck_copies(cards: CardSet) -> dict[str, int]:
@@ -34,17 +41,27 @@ def deck_copies(cards: CardSet) -> dict[str, int]:
 def supply_of(
     cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
 ) -> Supply:
-    """The deck's supply, with `start` in place of its matters and `conditions` of its own."""
-    deck = deck_supply(cards, rules, deck_copies(cards))
+    """The matters and conditions that are given here, or else in the rules, or else by the deck.
+
+    With no cards at all, the matters are a guess, and every condition is supplied.
+    """
+    start = rules.start if start is None else start
+    conditions = rules.conditions if conditions is None else conditions
+    if not cards.cards:
+        start = guess_start(cards).matters if start is None else start
+        conditions = condition_names(cards) if conditions is None else conditions
+    deck = deck_supply(cards, rules)
     return Supply(
         deck.matters if start is None else tuple(find_matters(cards, start)),
         deck.conditions if conditions is None else frozenset(find_conditions(cards, conditions)),
         deck.copies if start is None else None,
+        conditions_on_cards=conditions is None,
     )
 
 
-def deck_supply(cards: CardSet, rules: Rules, copies: Mapping[str, int]) -> Supply:
-    """What a deck with these copies of each card would supply."""
+def deck_supply(cards: CardSet, rules: Rules, copies: Mapping[str, int] | None = None) -> Supply:
+    """What the deck supplies to a match, or would with these copies of each card."""
+    copies = deck_copies(cards) if copies is None else copies
     built = tuple(
         id
         for id, matter in cards.matters.items()
@@ -58,7 +75,7 @@ def deck_supply(cards: CardSet, rules: Rules, copies: Mapping[str, int]) -> Supp
 
 def buildable(cards: CardSet, rules: Rules) -> list[Matter]:
     """The matters that a hand from the deck can build."""
-    return [cards.matters[id] for id in deck_supply(cards, rules, deck_copies(cards)).matters]
+    return [cards.matters[id] for id in deck_supply(cards, rules).matters]
 
 
 def is_allowed(action: str, rules: Rules) -> bool:
@@ -76,7 +93,7 @@ def attacks_alone(matter: Matter, rules: Rules) -> bool:
 
 def attacking_matters(cards: CardSet, rules: Rules) -> list[Matter]:
     """The matters with which a hand can attack an empty zone, alone or with condition cards."""
-    supply, shadowed = deck_supply(cards, rules, deck_copies(cards)), shadows(cards, rules)
+    supply, shadowed = deck_supply(cards, rules), shadows(cards, rules)
     turned = {
         each.reactants[0]
         for each in sound_reactions(cards)

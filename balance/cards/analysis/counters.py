@@ -18,10 +18,10 @@ from balance.cards.supply import (
     attacks_alone,
     condition_cards,
     deck_copies,
+    deck_supply,
     is_allowed,
     is_elemental_metal,
     shortfall,
-    supply_of,
 )
 from balance.errors import DataError
 from balance.formatting import listing
@@ -34,7 +34,7 @@ _COUNTERS = {
     "defence": str,
     "conditions": object,
     "probability": float,
-    **dict.fromkeys(("reaction", "attack_name", "defence_name"), str),
+    **dict.fromkeys(("reaction", "attack_name", "defence_name", "action"), str),
 }
 _UNDEFENDED = {
     "name": str,
@@ -49,31 +49,35 @@ _UNDEFENDED = {
 
 
 class Defence(NamedTuple):
-    """A matter, or none, with the conditions of the reaction that removes the attack."""
+    """One answer to an attack: a reaction that removes it, or a card that clears it."""
 
-    matter: str
-    reaction: Reaction
+    action: str  # defend, crystallise or extract
+    played: str  # a matter, a card that clears, or nothing when conditions alone do it
+    name: str
     hands: list[Needs]  # the cards of each way to play it
+    reaction: Reaction = Reaction("")
 
 
 def counters(cards: CardSet, rules: Rules) -> pd.DataFrame:
     """Each `defence` and its `conditions` against each `attack`, likeliest first within an attack.
 
-    An attack is any damaging matter that can come to lie in a zone. `defence` is empty when
-    conditions alone do it. `probability` is that a full hand, dealt from the whole deck, holds it.
+    An attack is any damaging matter that can come to lie in a zone. The `action` "defend" plays
+    the matter `defence`, or conditions alone if that is empty; "crystallise" and "extract" play
+    the card `defence`. `probability` is that a full hand, dealt from the whole deck, holds it.
     """
     judge = _Judge(cards, rules)
     rows = []
     for attack in judge.attacks():
         for chance, defence in judge.ranked(attack):
-            found = attack.id, defence.matter, defence.reaction.conditions, chance
-            rows.append((*found, defence.reaction.id, attack.name, _name(cards, defence)))
+            found = attack.id, defence.played, defence.reaction.conditions, chance
+            rows.append((*found, defence.reaction.id, attack.name, defence.name, defence.action))
     return table(rows, _COUNTERS)
 
 
 def undefended(cards: CardSet, rules: Rules, threshold: float = PRACTICAL) -> pd.DataFrame:
     """By attack, how often a hand builds it and how often a hand holds any defence against it.
 
+    A card that extracts or crystallises it is a defence too.
     `defence_probability` is exact when `low` equals `high`, and otherwise halfway between these
     certain bounds. `undefended` marks attacks for which even `high` is below `threshold`; they
     come first, and among them the easiest to hold.
@@ -86,7 +90,7 @@ def undefended(cards: CardSet, rules: Rules, threshold: float = PRACTICAL) -> pd
         defences = [defence for _, defence in judge.ranked(attack)]
         low, high = judge.chance([needs for defence in defences for needs in defence.hands])
         own = attack.name, damage_points(attack, rules), len(attack.composition)
-        answers = len(defences), _name(cards, defences[0]) if defences else ""
+        answers = len(defences), defences[0].name if defences else ""
         chances = (low + high) / 2, low, high, high < threshold
         rows.append((attack.id, *own, judge.chance_to_attack(attack), *answers, *chances))
     attacks = table(rows, _UNDEFENDED, index="attack")
@@ -94,11 +98,11 @@ def undefended(cards: CardSet, rules: Rules, threshold: float = PRACTICAL) -> pd
     return attacks.sort_values(["undefended", "attack_probability"], ascending=False)
 
 
-def _name(cards: CardSet, defence: Defence) -> str:
-    conditions = listing(defence.reaction.conditions)
-    if not defence.matter:
+def _name(cards: CardSet, matter: str, reaction: Reaction) -> str:
+    conditions = listing(reaction.conditions)
+    if not matter:
         return f"{conditions} alone"
-    return cards.matters[defence.matter].name + (f" with {conditions}" if conditions else "")
+    return cards.matters[matter].name + (f" with {conditions}" if conditions else "")
 
 
 class _Judge:
@@ -107,7 +111,7 @@ class _Judge:
     def __init__(self, cards: CardSet, rules: Rules) -> None:
         self._cards, self._rules = cards, rules
         self._copies = deck_copies(cards)
-        self._reached = closure(cards, supply_of(cards, rules))
+        self._reached = closure(cards, deck_supply(cards, rules))
         self._users = by_reactant(sound_reactions(cards))
         self._reactor = Reactor(cards, rules)
 
@@ -132,8 +136,16 @@ class _Judge:
         """Each defence with the chance of holding it, likeliest first."""
         reactions = self._users.get(attack.id, ()) if is_allowed("defend", self._rules) else ()
         found = filter(None, (self._defence(attack, reaction) for reaction in reactions))
-        rated = [(self.chance(defence.hands)[0], defence) for defence in found]
+        answers = *found, *self._clearings(attack)
+        rated = [(self.chance(defence.hands)[0], defence) for defence in answers]
         return sorted(rated, key=lambda pair: -pair[0])
+
+    def _clearings(self, attack: Matter) -> Iterator[Defence]:
+        for id, card in self._cards.cards.items():
+            for action in card.actions:
+                works = is_allowed(action, self._rules) and (action == "extract" or attack.is_soluble)
+                if works and self._can_be_held(Counter([id]), attack):
+                    yield Defence(action, id, card.name, [{id: 1}])
 
     def _defence(self, attack: Matter, reaction: Reaction) -> Defence | None:
         played = list(reaction.reactants)
@@ -148,7 +160,9 @@ class _Judge:
                 outcome = self._reactor.react([attack.id, *played], supplying, defence=True)
                 if reaction.id in outcome.fired:
                     hands.append(needs)
-        return Defence("".join(played), reaction, hands) if hands else None
+        matter = "".join(played)
+        name = _name(self._cards, matter, reaction)
+        return Defence("defend", matter, name, hands, reaction) if hands else None
 
     def _can_defend(self, matter: Matter) -> bool:
         return bool(matter.composition) and not is_elemental_metal(matter, self._cards)

@@ -58,7 +58,7 @@ def dead_ends(
     `use` is "damage", "heal", or empty for those that do nothing at all, which come first.
     """
     reached = closure(cards, supply_of(cards, rules, start, conditions))
-    shadowed = shadows(cards, rules, by_cards=conditions is None)
+    shadowed = shadows(cards, rules, by_cards=reached.supply.conditions_on_cards)
     live = [cards.reactions[id] for id in reached.reactions if id not in shadowed]
     users, makers = by_reactant(live), by_product(live)
     rows = [

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from balance import limits
 from balance.cards.analysis.reachability.causes import Item, Reasons, Roots, name_of
+from balance.cards.analysis.reachability.closure import Closure, closure
 from balance.cards.audit.definitions import misspelling
 from balance.cards.damage import damage_points
 from balance.cards.firing import sound_reactions
 from balance.cards.names import matter_name
+from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
-from balance.cards.supply import attacks_alone, fits_in_hand, hand_needed, is_allowed
+from balance.cards.supply import attacks_alone, deck_supply, fits_in_hand, hand_needed, is_allowed
 from balance.findings import Finding
 from balance.formatting import counted, listing
 
@@ -18,30 +20,38 @@ from balance.formatting import counted, listing
 def blockages(reasons: Reasons) -> Iterator[Finding]:
     """The findings about what reachability leaves out."""
     cards = reasons.cards
-    if not cards.deck_size:
-        yield _empty_deck(cards)
+    has_start = reasons.rules.start is not None
+    if not cards.deck_size and not has_start:
+        yield _empty_deck(cards, reasons.reached)
         return
     roots = Roots(reasons)
     yield from _missing_conditions(reasons, roots)
     yield from _too_few_copies(reasons, roots)
-    yield from _sourceless_matters(reasons, roots)
-    yield from _circles(cards, roots)
-    yield from _useless_cards(reasons)
-    yield from _no_damage(reasons)
+    yield from (_not_started if has_start else _sourceless_matters)(reasons, roots)
+    yield from _circles(cards, roots, has_start)
+    if cards.deck_size:
+        in_a_match = closure(cards, deck_supply(cards, reasons.rules))
+        yield from _useless_cards(cards, in_a_match)
+        yield from _no_damage(cards, reasons.rules, in_a_match)
 
 
-def _empty_deck(cards: CardSet) -> Finding:
+def _empty_deck(cards: CardSet, reached: Closure) -> Finding:
     bare = not cards.cards and not any(each.composition for each in cards.matters.values())
+    guessed = (
+        f" From a guessed start, {len(reached.matters):,} of "
+        f"{counted(len(cards.matters), 'matter')} can be reached."
+    )
     return Finding(
         "warning",
         "no-cards",
         cards.name,
         "Every card has a count of 0." if cards.cards else "The game has no cards.",
         cards.source,
-        reason="No matter can be built and no reaction fires"
-        f"{', and we cannot check the elements of the reactions' if bare else ''}.",
-        fix="Put cards in the deck, or study the reactions alone with "
-        "game.reachability(start=[...]).",
+        reason="No match can be played"
+        f"{', and we cannot check the elements of the reactions' if bare else ''}."
+        f"{guessed if reached.matters else ''}",
+        fix="Put cards in the deck, or name the matters to begin from, as start = [...] in "
+        "rules.toml.",
     )
 
 
@@ -68,11 +78,13 @@ def _missing_conditions(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
         if nearest:
             fix = f"{nearest} Correct the spelling, or add a card with that effect."
         left_out = [card for card in cards.cards.values() if condition in card.effects]
+        if not reasons.reached.supply.conditions_on_cards:
+            fix, left_out = "Add it to conditions in rules.toml, or drop the condition.", []
         yield Finding(
             "warning",
             "missing-condition",
             condition,
-            f"No card in the deck supplies {condition}.",
+            reasons.unsupplied(condition),
             reactions[0].file,
             reason=f"{_named(cards, items)} can never fire.{_knock_on(cards, roots, items)}",
             fix=f"Give {left_out[0].name} a count above 0." if left_out else fix,
@@ -152,7 +164,25 @@ def _sourceless_matters(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
             )
 
 
-def _circles(cards: CardSet, roots: Roots) -> Iterator[Finding]:
+def _not_started(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
+    cards = reasons.cards
+    products = {product for each in cards.reactions.values() for product in each.products}
+    if items := [(kind, id) for kind, id in roots.blocked if kind == "matter" and id not in products]:
+        them, are = ("it", "it is") if len(items) == 1 else ("them", "they are")
+        yield Finding(
+            "warning",
+            "no-source",
+            items[0][1],
+            f"{_named(cards, items)} can never be made.",
+            cards.matters[items[0][1]].file,
+            reason=f"No reaction yields {them}, and {are} not in the start."
+            f"{_knock_on(cards, roots, items)}",
+            fix=f"Add a reaction that yields {them}, or add {them} to start in rules.toml.",
+        )
+
+
+def _circles(cards: CardSet, roots: Roots, has_start: bool) -> Iterator[Finding]:
+    way_in = "one to start in rules.toml" if has_start else "a composition that fits in a hand"
     for (_, id), matters in roots.circles.items():
         yield Finding(
             "warning",
@@ -163,12 +193,11 @@ def _circles(cards: CardSet, roots: Roots) -> Iterator[Finding]:
             reason="Every reaction that yields "
             f"{'them needs one of them' if len(matters) > 1 else 'it needs it'} first, so none "
             "can begin.",
-            fix="Add a composition that fits in a hand, or a reaction from other matters.",
+            fix=f"Add {way_in}, or a reaction from other matters.",
         )
 
 
-def _useless_cards(reasons: Reasons) -> Iterator[Finding]:
-    cards, reached = reasons.cards, reasons.reached
+def _useless_cards(cards: CardSet, reached: Closure) -> Iterator[Finding]:
     building = {card for id in reached.supply.matters for card in cards.matters[id].composition}
     needed = {need for each in cards.reactions.values() for need in each.conditions}
     for id, card in cards.cards.items():
@@ -190,9 +219,8 @@ def _useless_cards(reasons: Reasons) -> Iterator[Finding]:
         )
 
 
-def _no_damage(reasons: Reasons) -> Iterator[Finding]:
+def _no_damage(cards: CardSet, rules: Rules, reached: Closure) -> Iterator[Finding]:
     """For a deck that can be dealt. One that cannot is unplayable, which says more."""
-    cards, rules, reached = reasons.cards, reasons.rules, reasons.reached
     can_attack = any(is_allowed(action, rules) for action in ("attack", "complete"))
     played = [
         id

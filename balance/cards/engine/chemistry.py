@@ -9,6 +9,7 @@ import numpy as np
 from balance.cards.damage import settlements
 from balance.cards.engine.arrays import Ints, Lists, pack
 from balance.cards.firing import in_firing_order
+from balance.cards.names import condition_names
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Reaction
 
@@ -30,13 +31,6 @@ class Chemistry(NamedTuple):
 def numbered(names: Iterable[str]) -> dict[str, int]:
     """The position of each distinct name."""
     return {name: number for number, name in enumerate(dict.fromkeys(names))}
-
-
-def condition_names(cards: CardSet) -> list[str]:
-    """Every condition that a reaction needs or a card supplies."""
-    needed = (name for reaction in cards.reactions.values() for name in reaction.conditions)
-    supplied = (name for card in cards.cards.values() for name in card.effects)
-    return list(dict.fromkeys((*needed, *supplied)))
 
 
 def tabulate_chemistry(

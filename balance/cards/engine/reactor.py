@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from balance.cards.engine.arrays import NONE, Ints
-from balance.cards.engine.chemistry import Chemistry, condition_names, numbered, tabulate_chemistry
+from balance.cards.engine.chemistry import Chemistry, numbered, tabulate_chemistry
 from balance.cards.engine.compiling import by_reference
 from balance.cards.engine.reactions import next_reaction, react
 from balance.cards.engine.zones import TRIAL, Zones, add_condition, add_matter, new_zones
-from balance.cards.names import equation
+from balance.cards.names import condition_names, equation
 from balance.cards.rules import Rules
 from balance.cards.spec import REACTION_ROUNDS, CardSet
 from balance.display import summary_html
@@ -83,9 +83,12 @@ class Reactor:
 
 
 def _unique_names(cards: CardSet) -> dict[str, int]:
-    names = [matter.name for matter in cards.matters.values()]
-    uses = Counter(names)
-    return {name: number for number, name in enumerate(names) if uses[name] == 1}
+    """A matter's own name goes before the other names of any."""
+    matters, numbers = list(cards.matters.values()), {}
+    for names in ([{m.name, *m.names} for m in matters], [{m.own_name} for m in matters]):
+        uses = Counter(name for own in names for name in own)
+        numbers |= {name: at for at, own in enumerate(names) for name in own if uses[name] == 1}
+    return numbers
 
 
 def _look_up(names: Iterable[str], numbers: Mapping[str, int], noun: str, faults: Faults) -> Ints:

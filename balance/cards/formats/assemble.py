@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from balance import limits
+from balance.cards.formats.cells import field_cell, read_equation
 from balance.cards.formats.contents import (
     KINDS,
     MISSING_DEFINITION,
@@ -53,6 +54,9 @@ def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
         for reaction in reactions.values():
             with faults.caught():
                 reactions[reaction.id] = _linked(reaction, by_matter)
+        for definition in contents.definitions["reaction"]:
+            with faults.caught():
+                _require_one_reading(definition, by_matter)
     whole = replace(
         start,
         cards=dict(sorted(cards.items())),
@@ -145,6 +149,26 @@ def _linked(reaction: Reaction, names: Names) -> Reaction:
     if (reactants, products) == (reaction.reactants, reaction.products):
         return reaction
     return replace(reaction, reactants=reactants, products=products)
+
+
+def _require_one_reading(definition: Definition, names: Names) -> None:
+    """A row may give a reaction twice: as an equation, and as its reactants and products."""
+    if not definition.cells or "equation" not in definition.raw:
+        return
+    cell = definition.cells["equation"][0]
+    try:
+        sides = read_equation(cell)
+    except DataError:
+        return  # It describes the reaction in words.
+
+    def meant(side: list[str]) -> list[list[str]]:
+        return sorted(names.candidates(name) or [name] for name in side)
+
+    for side, in_equation in sides.items():
+        if meant(own := definition.raw.get(side, [])) != meant(in_equation):
+            one, other = (field_cell(side, each) or "nothing" for each in (in_equation, own))
+            cause = f"the equation has the {side} {one}, but the column of {side} has {other}"
+            raise cell.error(cause, "Make them agree, or call the column that is not meant 'notes'.")
 
 
 def _of_the_whole(cards: CardSet) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import ipywidgets
 
 from balance.cards.damage import damage_type
-from balance.cards.engine.chemistry import condition_names
+from balance.cards.names import condition_names
 from balance.cards.model import CardGame
 from balance.cards.names import equation
 from balance.cards.spec import CardSet

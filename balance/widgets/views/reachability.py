@@ -5,7 +5,7 @@ from functools import cache
 
 from balance import plots
 from balance.cards.analysis.reachability import Reachability
-from balance.cards.engine.chemistry import condition_names
+from balance.cards.names import condition_names
 from balance.cards.model import CardGame
 from balance.plots.drawing.words import told_apart
 from balance.widgets.controls.parts import Item

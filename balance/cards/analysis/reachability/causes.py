@@ -22,9 +22,6 @@ class Reasons:
     def __init__(self, cards: CardSet, rules: Rules, reached: Closure) -> None:
         self.cards, self.rules, self.reached = cards, rules, reached
         self.makers = by_product(sound_reactions(cards))
-        self._deck_effects = {
-            effect for card in cards.cards.values() if card.copies for effect in card.effects
-        }
 
     def of_matter(self, matter: Matter) -> str:
         """Why it is neither built nor yielded."""
@@ -39,7 +36,7 @@ class Reasons:
         """All that it lacks."""
         if not self.cards.is_sound(reaction):
             return self._unsound(reaction)
-        sentences = [self._unsupplied(each) for each in self.absent_conditions(reaction)]
+        sentences = [self.unsupplied(each) for each in self.absent_conditions(reaction)]
         if absent := self.absent_reactants(reaction):
             names = listing([matter_name(self.cards, matter) for matter in absent])
             sentences.append(f"It needs {names}, which cannot be reached.")
@@ -90,8 +87,9 @@ class Reasons:
             for card, count in lacking.items()
         )
 
-    def _unsupplied(self, condition: str) -> str:
-        if condition in self._deck_effects:
+    def unsupplied(self, condition: str) -> str:
+        """Why a condition is absent."""
+        if not self.reached.supply.conditions_on_cards:
             return f"{condition} is not among the given conditions."
         return f"No card in the deck supplies {condition}."
 

@@ -1,7 +1,7 @@
 """Everything that follows from a supply, when a reaction needs all its reactants."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass
 
 from balance.cards.firing import by_reactant, sound_reactions
@@ -31,15 +31,16 @@ def copies_lacking(
 
 
 def spread(
-    cards: CardSet, reactions: Iterable[Reaction], supply: Supply, yielded: Iterable[str] = ()
+    cards: CardSet, reactions: Iterable[Reaction], supply: Supply, yielded: Container[str] = ()
 ) -> list[Reaction]:
     """Those of `reactions` that can fire, breadth first, in time linear in their number.
 
     `yielded` are matters that other reactions are already known to yield.
     """
-    made = set(yielded)
-    present = made.union(supply.matters)
     usable = [each for each in reactions if supply.conditions.issuperset(each.conditions)]
+    named = {matter for each in usable for matter in each.reactants + each.products}
+    made = {matter for matter in named if matter in yielded}
+    present = made | (named & supply.at_hand)
     missing = {each.id: len(set(each.reactants) - present) for each in usable}
     users = by_reactant(usable)
     ready = deque(each for each in usable if not missing[each.id])

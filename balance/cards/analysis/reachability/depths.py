@@ -1,21 +1,19 @@
 """Which matters and reactions a game can ever reach, how deep they lie, and from what start."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pandas as pd
 
 from balance.cards.analysis.reachability.causes import Reasons
 from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.tables import table
-from balance.cards.firing import by_product, shadows, sound_reactions
-from balance.cards.formula import read_formula
+from balance.cards.assumptions import assumed_start
+from balance.cards.firing import shadows
 from balance.cards.names import equation
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
 from balance.cards.supply import Names, supply_of
 from balance.display import summary_html
-from balance.errors import DataError
 from balance.formatting import counted
 
 _COLUMNS = {"name": str, "reachable": bool, "depth": "Int64", "reason": str}
@@ -35,6 +33,7 @@ class Reachability:
     rules: Rules
     start: tuple[str, ...]  # the matters at depth 0
     conditions: frozenset[str]  # those that are supplied
+    assumptions: tuple[str, ...] = ()  # for a start or conditions that nobody gave
 
     @property
     def headline(self) -> str:
@@ -50,16 +49,13 @@ class Reachability:
 
     def _repr_html_(self) -> str:
         matters, reactions = self.matters, self.reactions
-        lines = []
-        if not self.card_set.cards and not self.start:
-            lines.append("The game has no cards. Give start= the matters to begin from.")
         shadowed = reactions["reachable"] & (reactions["shadowed_by"] != "")
         tables = {
             "Blocked matters": matters.loc[~matters["reachable"], ["name", "reason"]],
             "Blocked reactions": reactions.loc[~reactions["reachable"], ["equation", "reason"]],
             "Shadowed reactions": reactions.loc[shadowed, ["equation", "shadowed_by"]],
         }
-        return summary_html("Reachability", self.headline, lines, tables)
+        return summary_html("Reachability", self.headline, self.assumptions, tables)
 
 
 def reachability(
@@ -68,12 +64,12 @@ def reachability(
     """What follows from the buildable matters and the conditions of the cards in the deck.
 
     `start` gives the matters to begin from instead, by id or name, and lifts the limits on copies
-    and on the hand. `conditions` replaces those of the deck.
+    and on the hand. `conditions` replaces those of the deck. Both default to those of the rules.
     """
     supply = supply_of(cards, rules, start, conditions)
     reached = closure(cards, supply)
     reasons = Reasons(cards, rules, reached)
-    shadowed = shadows(cards, rules, by_cards=conditions is None)
+    shadowed = shadows(cards, rules, by_cards=supply.conditions_on_cards)
     matters = []
     for id, matter in cards.matters.items():
         depth = reached.matters.get(id)
@@ -91,33 +87,5 @@ def reachability(
         rules,
         supply.matters,
         supply.conditions,
+        tuple(assumed_start(cards, rules, start, conditions)),
     )
-
-
-class Start(NamedTuple):
-    """Matters and conditions to give to `reachability`, and what the matters are `chosen_as`."""
-
-    matters: list[str]
-    conditions: list[str]
-    chosen_as: str
-
-
-def likely_start(cards: CardSet) -> Start:
-    """The single atoms if the matters are named by formulas, or else all that nothing yields."""
-    reactions = sound_reactions(cards)
-    conditions = list(dict.fromkeys(need for each in reactions for need in each.conditions))
-    if atoms := _single_atoms(cards):
-        return Start(atoms, conditions, "those that are a single atom")
-    yielded = by_product(reactions)
-    sources = [id for id in cards.matters if id not in yielded]
-    return Start(sources, conditions, "those that no reaction yields")
-
-
-def _single_atoms(cards: CardSet) -> list[str]:
-    try:
-        sizes = {id: read_formula(each.name)[0].total() for id, each in cards.matters.items()}
-    except DataError:
-        return []
-    atoms = [id for id, size in sizes.items() if size == 1]
-    # A network of A, B and C is not chemistry.
-    return atoms if len(atoms) < len(sizes) else []

@@ -1,6 +1,6 @@
-"""What a game loses with each card, condition or reaction taken out."""
+"""What a game loses with each card, condition, matter or reaction taken out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -27,36 +27,38 @@ _COLUMNS = {
 def knockouts(
     cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
 ) -> pd.DataFrame:
-    """One row for each card in the deck, supplied condition and reachable reaction, by id.
+    """One row for each card, supplied condition, and reachable matter and reaction, by id.
 
     `matters`, `attacks` (the damaging ones among them) and `reactions` count what can no longer be
-    reached without it, itself aside. The greatest losses come first.
+    reached without it, itself aside. A matter goes with every reaction that uses or yields it. The
+    greatest losses come first.
     """
     reached = closure(cards, supply_of(cards, rules, start, conditions))
     damaging = {id for id, matter in cards.matters.items() if damage_type(matter, rules)}
     rows = []
-    for id, kind, name, (matters, reactions) in _losses(cards, reached, conditions is None):
+    for id, kind, name, (matters, reactions) in _losses(cards, reached):
         counts = len(matters), len(matters & damaging), len(reactions)
         rows.append((id, kind, name, *counts, tuple(sorted(matters)), tuple(sorted(reactions))))
     losses = table(rows, _COLUMNS, index="id")
     return losses.sort_values(["matters", "reactions"], ascending=False, kind="stable")
 
 
-def _losses(
-    cards: CardSet, reached: Closure, conditions_from_cards: bool
-) -> Iterator[tuple[str, str, str, Loss]]:
+def _losses(cards: CardSet, reached: Closure) -> Iterator[tuple[str, str, str, Loss]]:
     network = _Network(cards, reached)
     deck = [card for card in cards.cards.values() if card.copies]
     suppliers = Counter(effect for card in deck for effect in set(card.effects))
     for card in deck:
-        only_here = {
-            each for each in card.effects if conditions_from_cards and suppliers[each] == 1
-        }
+        effects = card.effects if reached.supply.conditions_on_cards else ()
+        only_here = {each for each in effects if suppliers[each] == 1}
         unbuilt = {id for id in network.built if card.id in cards.matters[id].needs}
         yield card.id, "card", card.name, network.without(network.needing(only_here), unbuilt)
     for condition in sorted(reached.supply.conditions):
         if needing := network.needing({condition}):
             yield condition, "condition", condition, network.without(needing)
+    for id, matter in cards.matters.items():
+        if id in reached.matters:
+            matters, reactions = network.without(network.naming(id))
+            yield id, "matter", matter.name, (matters - {id}, reactions)
     for id, reaction in cards.reactions.items():
         if id in reached.reactions:
             matters, reactions = network.without({id})
@@ -70,14 +72,22 @@ class _Network:
         self._cards, self._reached = cards, reached
         self._live = [cards.reactions[id] for id in reached.reactions]
         self._users, self._makers = by_reactant(self._live), by_product(self._live)
-        self._start = set(reached.supply.matters)
+        self._start = reached.supply.at_hand
+        self._needing = defaultdict(set)
+        for reaction in self._live:
+            for condition in reaction.conditions:
+                self._needing[condition].add(reaction.id)
         copies = reached.supply.copies
         self._tight = {each.id for each in self._live if copies_lacking(cards, each, (), copies)}
         self.built = () if copies is None else reached.supply.matters
 
     def needing(self, conditions: set[str]) -> set[str]:
         """The reachable reactions that need any of the conditions."""
-        return {each.id for each in self._live if conditions.intersection(each.conditions)}
+        return {id for condition in conditions for id in self._needing[condition]}
+
+    def naming(self, matter: str) -> set[str]:
+        """The reachable reactions that use or yield a matter."""
+        return {each.id for each in self._users[matter] + self._makers[matter]}
 
     def without(self, removed: set[str], unbuilt: Collection[str] = ()) -> Loss:
         """What is lost when these reactions are gone and these matters cannot be built."""
@@ -89,11 +99,12 @@ class _Network:
         if unbuilt:
             supply = replace(supply, matters=tuple(self._start.difference(unbuilt)))
         retried = reactions | {each.id for matter in matters for each in self._makers[matter]}
-        yielded = self._reached.first_maker.keys() - matters
         definitions = [self._cards.reactions[id] for id in retried - removed]
+        named = {id for each in definitions for id in each.reactants}.union(unbuilt)
+        yielded = {id for id in named - matters if id in self._reached.first_maker}
         fired = spread(self._cards, definitions, supply, yielded)
-        kept = yielded.union(supply.matters, *(each.products for each in fired))
-        return matters.union(unbuilt) - kept, reactions - {each.id for each in fired}
+        lost = matters.union(unbuilt).difference(yielded, *(each.products for each in fired))
+        return lost - supply.at_hand, reactions - {each.id for each in fired}
 
     def _doubt(self, reactions: set[str], unbuilt: Collection[str]) -> set[str]:
         """Grow `reactions` by all that rest on them. Returns the matters that they first made."""

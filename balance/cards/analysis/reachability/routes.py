@@ -2,8 +2,10 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import reduce
 from itertools import combinations
+from operator import or_
 from typing import NamedTuple
 
 import pandas as pd
@@ -17,6 +19,8 @@ from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Reaction
 from balance.cards.supply import Names, condition_cards, supply_of
 from balance.errors import DataError
+
+Cost = tuple[int, ...]  # shadowed reactions, cards, steps
 
 _FEW_REACTANTS = 8
 _COLUMNS = {
@@ -47,13 +51,20 @@ class Step(NamedTuple):
 
 
 def cheapest_route(
-    cards: CardSet, rules: Rules, matter: str, start: Names = None, conditions: Names = None
+    cards: CardSet,
+    rules: Rules,
+    matter: str,
+    start: Names = None,
+    conditions: Names = None,
+    *,
+    kept: bool = False,
 ) -> pd.DataFrame:
     """The steps to `matter`, given by id or name, in order.
 
     A step's `action` is "build", "react" or, with `start`, "start". It turns the matters `inputs`
     into `outputs`, `times` times, and each time takes the cards `spent`; `cards` counts them all.
     A shadowed reaction is used only if there is no other way. A blocked matter is a `DataError`.
+    With `kept`, a matter once made is a discovery that is never used up, so no step is repeated.
     """
     (target,) = find_matters(cards, [matter])
     reached = closure(cards, supply_of(cards, rules, start, conditions))
@@ -61,8 +72,14 @@ def cheapest_route(
         reason = Reasons(cards, rules, reached).of_matter(cards.matters[target])
         cause = f"there is no route to {cards.matters[target].name}. {reason}"
         raise DataError(cause, fix="game.blocked() gives the root cause and the smallest cure.")
-    steps = list(_steps(cards, reached, shadows(cards, rules, by_cards=conditions is None)))
-    plan = _plan(_cheapest_ways(steps), Need(target))
+    shadowed = shadows(cards, rules, by_cards=reached.supply.conditions_on_cards)
+    steps = list(_steps(cards, reached, shadowed))
+    plan = _plan(_cheapest_ways(steps, _UsedUp(steps)), Need(target))
+    if kept:
+        # The cheapest such route is a Steiner tree, too hard to find: take the better of two.
+        plans = plan, _plan(_cheapest_ways(steps, _Kept(steps)), Need(target))
+        best = min(plans, key=lambda each: _sum(_price(step) for step, _ in each))
+        plan = [(step, 1) for step, _ in best]
     route = table([_row(cards, step, times) for step, times in plan], _COLUMNS)
     return route.set_axis(pd.RangeIndex(1, len(route) + 1, name="step"))
 
@@ -98,29 +115,61 @@ def _to_be_yielded(cards: CardSet, reaction: Reaction, reached: Closure) -> list
     return [chosen for chosen in choices if not copies_lacking(cards, reaction, chosen, copies)]
 
 
-def _cheapest_ways(steps: list[Step]) -> dict[Need, Step]:
+def _price(step: Step) -> Cost:
+    return int(bool(step.shadowed_by)), len(step.spent), 1
+
+
+def _sum(costs: Iterable[Cost]) -> Cost:
+    return tuple(map(sum, zip(*costs, strict=True)))
+
+
+class _UsedUp:
+    """Prices a step with those that supply it, each as often as it does. Steps go by position."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self._costs = [_price(step) for step in steps]
+
+    def __call__(self, step: int, suppliers: list[int]) -> Cost:
+        self._costs[step] = _sum(self._costs[each] for each in (step, *suppliers))
+        return self._costs[step]
+
+
+class _Kept:
+    """Prices a step with all those that it rests on, once each. A set of steps is a bit mask."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self._routes: dict[int, int] = {}
+        self._priced_at: dict[Cost, int] = defaultdict(int)
+        for position, step in enumerate(steps):
+            self._priced_at[_price(step)] |= 1 << position
+
+    def __call__(self, step: int, suppliers: list[int]) -> Cost:
+        route = self._routes[step] = reduce(or_, map(self._routes.__getitem__, suppliers), 1 << step)
+        counts = ((price, (route & steps).bit_count()) for price, steps in self._priced_at.items())
+        return _sum(tuple(part * count for part in price) for price, count in counts)
+
+
+def _cheapest_ways(steps: list[Step], cost: Callable[[int, list[int]], Cost]) -> dict[Need, Step]:
     """Knuth's form of Dijkstra's search: a step is priced once all that it takes is."""
     users = defaultdict(list)
     for position, step in enumerate(steps):
         for need in step.takes:
             users[need].append(position)
     unpriced = [len(step.takes) for step in steps]
-    costs = [(int(bool(step.shadowed_by)), len(step.spent), 1) for step in steps]
-    heap = sorted((costs[at], at) for at, step in enumerate(steps) if not step.takes)
-    ways: dict[Need, Step] = {}
+    heap = sorted((cost(at, []), at) for at, step in enumerate(steps) if not step.takes)
+    ways: dict[Need, int] = {}
     while heap:
-        cost, position = heapq.heappop(heap)
+        _, position = heapq.heappop(heap)
         for need in steps[position].gives:
             if need in ways:
                 continue
-            ways[need] = steps[position]
+            ways[need] = position
             for user in users[need]:
-                own = costs[user]
-                costs[user] = (own[0] + cost[0], own[1] + cost[1], own[2] + cost[2])
                 unpriced[user] -= 1
                 if not unpriced[user]:
-                    heapq.heappush(heap, (costs[user], user))
-    return ways
+                    suppliers = [ways[each] for each in steps[user].takes]
+                    heapq.heappush(heap, (cost(user, suppliers), user))
+    return {need: steps[position] for need, position in ways.items()}
 
 
 def _plan(ways: Mapping[Need, Step], target: Need) -> list[tuple[Step, int]]:
