@@ -7,9 +7,11 @@ import tomlkit
 
 from balance import limits
 from balance.cards.damage import CATEGORIES, category_table, damage_type
+from balance.cards.names import condition_names
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet, Matter
-from balance.formatting import listing
+from balance.cards.start import guess_start
+from balance.formatting import counted, listing
 
 Origin = Literal["format", "rulebook", "client", "assumed", "house rule"]
 
@@ -100,7 +102,23 @@ def assumptions(cards: CardSet, rules: Rules) -> list[str]:
         if not is_set(rules, name) and (cards.cards or name in _OUTSIDE_A_MATCH)
     ]
     fixed = _WITHOUT_A_SWITCH if cards.cards else _WITHOUT_A_SWITCH[:1]
-    return [*settings, *_category_readings(cards, rules), *fixed]
+    return [*assumed_start(cards, rules), *settings, *_category_readings(cards, rules), *fixed]
+
+
+def assumed_start(
+    cards: CardSet, rules: Rules, start: object = None, conditions: object = None
+) -> Iterator[str]:
+    """Where a game with no cards begins, as far as neither the rules nor a call say so."""
+    if cards.cards:
+        return
+    if start is None and rules.start is None and cards.matters:
+        guess = guess_start(cards)
+        yield (
+            f"With no cards to go by, we begin from {counted(len(guess.matters), 'matter')}, "
+            f"{guess.chosen_as}. That is a guess: set start = [...] in rules.toml."
+        )
+    if conditions is None and rules.conditions is None and (names := condition_names(cards)):
+        yield f"Every condition is supplied: {listing(names)}. Set conditions = [...] for fewer."
 
 
 def value_of(rules: Rules, name: str) -> Any:

@@ -100,9 +100,9 @@ class Matches(Result):
         `possible_rate` is the share in which a legal move, or two plays in a row, would fire it.
         """
         data = self.card_set
-        names = [equation(data, reaction) for reaction in data.reactions.values()]
+        names = [equation(data, reaction) for reaction in data.every_reaction.values()]
         table = self._table("reaction", "fire_rate fired", name=names)
-        possible = self._tally("possible")
+        possible = self._simulation.measures.of_every_reaction(self._tally("possible"))
         rate, low, high = self._interval(possible, possible, Kind.SHARE)
         return table.assign(possible_rate=rate, possible_rate_low=low, possible_rate_high=high)
 

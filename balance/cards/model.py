@@ -11,7 +11,7 @@ from warnings import warn
 import networkx as nx
 import pandas as pd
 
-from balance.cards import tables
+from balance.cards import editing, tables
 from balance.cards.analysis.combos import EFFORT, combos
 from balance.cards.analysis.counters import PRACTICAL, counters, undefended
 from balance.cards.analysis.diagnosis.levers import levers
@@ -26,6 +26,7 @@ from balance.cards.analysis.structure import competitions, dead_ends, hubs, loop
 from balance.cards.assumptions import assumptions
 from balance.cards.audit import audit
 from balance.cards.bots import Bot, Bots
+from balance.cards.engine.measures import metric_names
 from balance.cards.engine.reactor import Reacted, Reactor
 from balance.cards.engine.simulation import MatchSimulation, Setup, why_unplayable
 from balance.cards.formats import CardSource, read_card_set
@@ -33,6 +34,7 @@ from balance.cards.formats.export import Refusals, export_card_set
 from balance.cards.formats.saving import save_card_set
 from balance.cards.formats.template import rules_template
 from balance.cards.graph import card_graph
+from balance.cards.names import Thing, find_conditions, find_matters, find_things
 from balance.cards.parameters import Place, apply_changes, find_parameters
 from balance.cards.result import MatchResult
 from balance.cards.rules import Rules, read_rules
@@ -77,6 +79,16 @@ class CardGame(Model[MatchResult]):
     card_set: CardSet
     rules: Rules
 
+    def __post_init__(self) -> None:
+        for name, find in (("start", find_matters), ("conditions", find_conditions)):
+            try:
+                if names := getattr(self.rules, name):
+                    find(self.card_set, names)
+            except DataError as error:
+                where = {"file": str(self.settings_file or ""), "place": name}
+                error.faults[:] = [fault._replace(**where) for fault in error.faults]
+                raise
+
     @property
     def name(self) -> str:
         return self.card_set.name
@@ -95,7 +107,9 @@ class CardGame(Model[MatchResult]):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.rules.as_written()
+        # What is written down has no trace of a reaction that is switched off.
+        off = [("reaction", id) for id in self.card_set.switched_off]
+        return (self.without(*off) if off else self).rules.as_written()
 
     @property
     def targets(self) -> Mapping[str, Bounds]:
@@ -139,6 +153,19 @@ class CardGame(Model[MatchResult]):
     def extend(self, source: CardSource, *, mapping: Settings | None = None) -> Self:
         """A new model with an expansion's cards, matters and reactions."""
         return replace(self, card_set=read_card_set(source, base=self.card_set, mapping=mapping))
+
+    def without(self, *ids: str | Thing) -> Self:
+        """A new model without these cards, matters or reactions, by id, name or `(kind, id)`.
+
+        A card takes its matters with it, a matter its reactions, and each the targets on it.
+        """
+        before = self.card_set
+        after = editing.without(before, find_things(before, ids))
+        lost = metric_names(before, self.rules) - metric_names(after, self.rules)
+        rules = editing.rules_within(self.rules, before, after, lost)
+        smaller = replace(self, card_set=after, rules=rules)
+        edits = {name: to for name, to in self.edits.items() if name in smaller.parameter_specs}
+        return replace(smaller, edits=edits)
 
     def graph(self) -> nx.DiGraph:
         """Cards, conditions and matters, joined by the steps that use and yield them."""
@@ -192,17 +219,17 @@ class CardGame(Model[MatchResult]):
         return styles.best_response(_setup(self), against, runs, playing)
 
     def cheapest_route(
-        self, matter: str, start: Names = None, conditions: Names = None
+        self, matter: str, start: Names = None, conditions: Names = None, *, kept: bool = False
     ) -> pd.DataFrame:
-        """The steps that make a matter from the fewest cards."""
-        return cheapest_route(self.card_set, self.rules, matter, start, conditions)
+        """The steps that make a matter from the fewest cards. What is `kept` is never used up."""
+        return cheapest_route(self.card_set, self.rules, matter, start, conditions, kept=kept)
 
     def blocked(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
         """All that no match can produce, its root cause, and the least change that frees it."""
         return blocked(self.card_set, self.rules, start, conditions)
 
     def knockouts(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
-        """What is lost with each card, condition or reaction taken out."""
+        """What is lost with each card, condition, matter or reaction taken out."""
         return knockouts(self.card_set, self.rules, start, conditions)
 
     def hubs(self) -> pd.DataFrame:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from balance import limits
+from balance.cards.editing import TRAITS, with_trait
+from balance.cards.names import equation
 from balance.cards.rules import ACTIONS, Damage, Lasts, Rules, read_rules
 from balance.cards.spec import CardSet
 from balance.files.reading import merged
@@ -34,9 +36,9 @@ _OF_SEAT = {
 
 
 class Place(NamedTuple):
-    """A card's count, a reaction's priority, or the path to a setting of the rules."""
+    """A definition's id and one of its fields, or the path to a setting of the rules."""
 
-    owner: Literal["card", "reaction", "rules"]
+    owner: Literal["card", "matter", "reaction", "rules"]
     path: tuple[str, ...]
 
 
@@ -45,13 +47,20 @@ def find_parameters(cards: CardSet, rules: Rules) -> Iterator[tuple[str, Paramet
     for card in cards.cards.values():
         span = around(card.copies * 2 / 3, least_top=8)
         count = _whole(card.copies, 0, limits.DECK, span, f"{card.name}: copies")
-        yield f"{card.id}.count", count, Place("card", (card.id,))
-    priorities = [reaction.priority for reaction in cards.reactions.values()]
+        yield f"{card.id}.count", count, Place("card", (card.id, "count"))
+    for id, matter in cards.matters.items():
+        for name, (label, most, read, _) in TRAITS.items():
+            trait = _whole(read(matter, rules), 0, most, (0, most), f"{matter.name}: {label}")
+            yield f"{id}.{name}", trait, Place("matter", (id, name))
+    priorities = [reaction.priority for reaction in cards.every_reaction.values()]
     span = math.floor(min(priorities, default=0)) - 1, math.ceil(max(priorities, default=0)) + 1
-    for reaction in cards.reactions.values():
-        whole, label = float(reaction.priority).is_integer(), f"{reaction.id}: priority"
+    for id, reaction in cards.every_reaction.items():
+        name = equation(cards, reaction)
+        whole, label = float(reaction.priority).is_integer(), f"{name}: priority"
         priority = Parameter(reaction.priority, -1e15, 1e15, span, whole=whole, label=label)
-        yield f"{reaction.id}.priority", priority, Place("reaction", (reaction.id,))
+        yield f"{id}.priority", priority, Place("reaction", (id, "priority"))
+        exists = _whole(int(id in cards.reactions), 0, 1, (0, 1), f"{name}: exists")
+        yield f"{id}.exists", exists, Place("reaction", (id, "exists"))
     for path, parameter in rule_parameters(rules):
         yield ".".join(("rules", *path)), parameter, Place("rules", path)
 
@@ -60,17 +69,29 @@ def apply_changes(
     cards: CardSet, rules: Rules, changes: Mapping[Place, float]
 ) -> tuple[CardSet, Rules]:
     """The data and the rules with a new value in each of these places."""
-    deck, reactions, written = dict(cards.cards), dict(cards.reactions), rules.as_written()
+    written = rules.as_written()
+    deck, matters, reactions = dict(cards.cards), dict(cards.matters), dict(cards.every_reaction)
+    exists = {id: id in cards.reactions for id in reactions}
     for (owner, (name, *inner)), value in changes.items():
-        if owner == "card":
+        if owner == "rules":
+            written = merged(written, {name: {inner[0]: value} if inner else value})
+        elif owner == "matter":
+            matters[name] = with_trait(matters[name], rules, inner[0], int(value))
+        elif owner == "card":
             # The format lets a count below 0 stand for none, and that is then left as written.
             if value != deck[name].copies:
                 deck[name] = replace(deck[name], count=int(value))
-        elif owner == "reaction":
-            reactions[name] = replace(reactions[name], priority=value)
+        elif inner == ["exists"]:
+            exists[name] = bool(value)
         else:
-            written = merged(written, {name: {inner[0]: value} if inner else value})
-    changed = replace(cards, cards=deck, reactions=reactions)
+            reactions[name] = replace(reactions[name], priority=value)
+    changed = replace(
+        cards,
+        cards=deck,
+        matters=matters,
+        reactions={id: each for id, each in reactions.items() if exists[id]},
+        switched_off={id: each for id, each in reactions.items() if not exists[id]},
+    )
     limits.refuse_above(limits.DECK, changed.deck_size, "cards in the deck")
     return changed, read_rules(written)[0]
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -51,8 +51,8 @@ def tell_match(
 ) -> pd.DataFrame:
     """By step: `round, seat, action, text`, and that seat's `health` afterwards.
 
-    `seat1_health, seat1_hand, seat1_zone` and so on show the table once the move, and all that
-    follows from it, is over.
+    The first row, whose action is "summary", tells how it ended. `seat1_health, seat1_hand,
+    seat1_zone` and so on show the table once the move, and all that follows from it, is over.
     """
     teller, rows = _Teller(cards, rules), []
     events = [position.events for position in positions]
@@ -62,7 +62,24 @@ def tell_match(
         told = {"round": group[0].round, "seat": seat + 1, "action": action}
         told |= {"text": text[0].upper() + text[1:], "health": teller.health[seat]}
         rows.append(told | tables[bisect_right(events, group[0].place)])
-    return pd.DataFrame(rows).rename_axis("step")
+    summary = _summary(cards, log, rows[-1], teller.health)
+    opening = rows[0] | {"action": "summary", "text": summary}
+    return pd.DataFrame([opening, *rows]).rename_axis("step")
+
+
+def _summary(cards: CardSet, log: Records, last: Mapping[str, Any], health: Sequence[int]) -> str:
+    names = [matter.name for matter in cards.matters.values()]
+    damage: Counter[str] = Counter()
+    for entry in log[log["event"] == Event.DAMAGED]:
+        damage[names[entry["subject"]]] += int(entry["amount"])
+    worst = listing([f"{name} ({points})" for name, points in damage.most_common()], 3)
+    left = ", ".join(f"{_seat(seat)} has {points}" for seat, points in enumerate(health))
+    fired = counted(int((log["event"] == Event.FIRED).sum()), "reaction")
+    return (
+        f"{last['text']} It took {counted(last['round'], 'round')}, and {fired} fired. "
+        f"{f'The damage came from {worst}' if damage else 'Nothing did damage'}. "
+        f"Health at the end: {left}."
+    )
 
 
 def _table(cards: CardSet, position: Position) -> dict[str, Any]:

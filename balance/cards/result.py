@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from balance.cards.analysis.diagnosis import symptoms
 from balance.cards.analysis.diagnosis.problems import diagnose
 from balance.cards.analysis.experiments.actions import action_values
 from balance.cards.analysis.experiments.seats import seats_by_players
@@ -19,6 +21,18 @@ class MatchResult(Matches):
     """What `CardGame.simulate` gives."""
 
     model: Any  # the `CardGame`
+
+    @cached_property
+    def cards(self) -> pd.DataFrame:
+        """`Matches.cards`, and a `status`: "played", "not drawn", or why the card is dead."""
+        table = super().cards
+        return table.assign(status=symptoms.card_statuses(self, table))
+
+    @cached_property
+    def reactions(self) -> pd.DataFrame:
+        """`Matches.reactions`, and a `status`: "fired", "cannot happen", "no chance", "declined"."""
+        table = super().reactions
+        return table.assign(status=symptoms.reaction_statuses(self, table))
 
     def action_values(
         self,

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from balance import limits
 from balance.cards.spec import DamageType
 from balance.files.reading import Settings, merged, read_settings
-from balance.files.records import Many, Setting, Whole, Word, validate
+from balance.files.records import Many, Name, Setting, Whole, Word, validate
 from balance.targets import Targets
 
 Cards = Annotated[Whole, Field(ge=0, le=limits.HAND)]
@@ -109,6 +109,9 @@ class Rules(Setting):
     cardless_products_damage: bool = True
     discard_unused_conditions: bool = True
     heal_above_start: bool = False
+    # Where the studies of the network begin, in place of the deck. Matches do not read them.
+    start: Many[Name] | None = None
+    conditions: Many[Name] | None = None
     damage: Damage = Damage()
     lasts: Lasts = Lasts()
     categories: dict[str, AnyDamage] = Field(default_factory=dict)

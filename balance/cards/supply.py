@@ -159,7 +159,9 @@ def condition_cards(cards: CardSet, conditions: Collection[str]) -> list[tuple[s
 
 def is_oxygen(matter: Matter, cards: CardSet) -> bool:
     """Whether it is O2: by its formula, which may be written O₂, or by its two cards."""
-    atoms = [cards.cards[card].own_name if card in cards.cards else card for card in matter.composition]
+    atoms = [
+        cards.cards[card].own_name if card in cards.cards else card for card in matter.composition
+    ]
     return normalize("NFKC", matter.own_name) == "O2" or atoms == ["O", "O"]
 
 

@@ -37,7 +37,7 @@ def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:
     groups: dict[str, Mapping[str, Any]] = {
         "card": cards.cards,
         "matter": cards.matters,
-        "reaction": cards.reactions,
+        "reaction": cards.every_reaction,
     }
     for kind, definitions in groups.items():
         for name, definition in definitions.items():
@@ -47,6 +47,8 @@ def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:
                     text = ", ".join(value) if isinstance(value, tuple) else value
                     yield f"{name}.{trait} ({kind})" if trait == "name" else f"{name}.{trait}", text
     yield "rules.teams", spelt_out(rules.teams)
+    yield "rules.start", ", ".join(rules.start or ())
+    yield "rules.conditions", ", ".join(rules.conditions or ())
     yield "rules.priority", rules.priority
     yield "rules.draw_at", rules.draw_at
     for seat, switches in rules.as_written().get("actions", {}).items():

@@ -8,6 +8,7 @@ import typer
 import balance
 from balance.cli.options import (
     Bots,
+    Conditions,
     GameSource,
     MappingFile,
     ReportFile,
@@ -15,7 +16,9 @@ from balance.cli.options import (
     Scheduler,
     Seed,
     SettingsFile,
+    Start,
     Workers,
+    begun,
     load,
     playing,
 )
@@ -75,6 +78,8 @@ def report(
         list[str] | None,
         typer.Option(metavar="RESOURCE=RATE", help="Report on a factory sized for this, a tick."),
     ] = None,
+    start: Start = None,
+    conditions: Conditions = None,
     settings: SettingsFile = None,
     mapping: MappingFile = None,
     bots: Bots = None,
@@ -84,7 +89,7 @@ def report(
     """Play a game and write what is wrong with it as one HTML file."""
     from balance.reporting.writing import report_path, why_not_played
 
-    model = load(source, settings, mapping)
+    model = begun(load(source, settings, mapping), start=start, conditions=conditions)
     output = report_path(output or REPORTS / f"{file_stem(model.name)}.html")
     if want:
         model = _sized(model, want)
@@ -117,6 +122,8 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     runs: Runs = 1000,
     seed: Seed = 0,
+    start: Start = None,
+    conditions: Conditions = None,
     settings: SettingsFile = None,
     mapping: MappingFile = None,
     bots: Bots = None,
@@ -126,7 +133,7 @@ def check(
     """Audit a game and judge its targets. Exits with 1 on an error or a missed target."""
     from balance.cli.checking import Check
 
-    model = load(source, settings, mapping)
+    model = begun(load(source, settings, mapping), start=start, conditions=conditions)
     with playing(seed, workers, scheduler, bots) as keywords:
         outcome = Check.of(model, runs, **keywords)
     print(outcome.as_json() if as_json else "\n".join(outcome.lines()))

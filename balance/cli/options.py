@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,6 +36,13 @@ Workers = Annotated[int | None, typer.Option(min=1, help="Threads. By default, o
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's cluster.")
 ]
+Start = Annotated[
+    list[str] | None,
+    typer.Option(metavar="MATTERS", help="Where a reaction network begins: names, with commas."),
+]
+Conditions = Annotated[
+    list[str] | None, typer.Option(help="The conditions that it is given, with commas.")
+]
 Bots = Annotated[
     str | None, typer.Option(help="random, greedy or search; or one for each seat, with commas.")
 ]
@@ -44,6 +52,27 @@ def load(source: str, settings: Path | None = None, mapping: Path | None = None)
     from balance.loading import load as load_either
 
     return load_either(source, settings, progress=sys.stderr.isatty(), mapping=mapping)
+
+
+def begun(model: "Model[Any]", **options: list[str] | None) -> "Model[Any]":
+    """The game with `--start` and `--conditions` in its rules."""
+    from balance.cards.model import CardGame
+
+    if not (given := {name: values for name, values in options.items() if values}):
+        return model
+    if not isinstance(model, CardGame):
+        fix = "For an economy, write [start] in its scenario.toml."
+        raise DataError(f"--{next(iter(given))} is for a reaction network", fix=fix)
+    whole = {name for id, each in model.card_set.matters.items() for name in (id, *each.names)}
+
+    def names(value: str) -> list[str]:
+        parts = [value] if value in whole else re.split("[,，、]", value)
+        return [part.strip() for part in parts if part.strip()]
+
+    lists = {
+        option: [n for each in values for n in names(each)] for option, values in given.items()
+    }
+    return model.with_rules(None, **lists)
 
 
 @contextmanager

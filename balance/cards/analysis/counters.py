@@ -143,7 +143,9 @@ class _Judge:
     def _clearings(self, attack: Matter) -> Iterator[Defence]:
         for id, card in self._cards.cards.items():
             for action in card.actions:
-                works = is_allowed(action, self._rules) and (action == "extract" or attack.is_soluble)
+                works = is_allowed(action, self._rules) and (
+                    action == "extract" or attack.is_soluble
+                )
                 if works and self._can_be_held(Counter([id]), attack):
                     yield Defence(action, id, card.name, [{id: 1}])
 

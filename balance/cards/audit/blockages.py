@@ -167,7 +167,9 @@ def _sourceless_matters(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
 def _not_started(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
     cards = reasons.cards
     products = {product for each in cards.reactions.values() for product in each.products}
-    if items := [(kind, id) for kind, id in roots.blocked if kind == "matter" and id not in products]:
+    if items := [
+        (kind, id) for kind, id in roots.blocked if kind == "matter" and id not in products
+    ]:
         them, are = ("it", "it is") if len(items) == 1 else ("them", "they are")
         yield Finding(
             "warning",

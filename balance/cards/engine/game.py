@@ -147,7 +147,7 @@ def _matter_row(cards: CardSet, rules: Rules, matter: Matter) -> tuple[Any, ...]
         not is_elemental_metal(matter, cards),
         matter.heals,
         is_oxygen(matter, cards),
-        matter.solubility.casefold() == "soluble",
+        matter.is_soluble,
         label_key("matter", matter.id),
     )
 

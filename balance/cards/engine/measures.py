@@ -20,6 +20,7 @@ class Measures:
 
     def __init__(self, cards: CardSet, rules: Rules, first_counts: Ints) -> None:
         self._spans = [slice(*ends) for ends in pairwise(first_counts.tolist())]
+        self._exists = np.array([id in cards.reactions for id in cards.every_reaction], bool)
         self._fair_share = 1 / len(set(rules.team_of))
         deck, copies = cards.deck_size, [card.copies for card in cards.cards.values()]
         exact = {
@@ -40,6 +41,14 @@ class Measures:
         """One event's columns of `counts`, which has a row for each match."""
         return counts[:, self._spans[event]]
 
+    def of_every_reaction(self, counts: Ints) -> Ints:
+        """Counts by reaction, with a 0 for each that is switched off, so that its metrics stay."""
+        if self._exists.all():
+            return counts
+        every = np.zeros((*counts.shape[:-1], len(self._exists)), counts.dtype)
+        every[..., self._exists] = counts
+        return every
+
     def samples(self, counts: Ints) -> Floats:
         """Each match's numerators and denominators."""
         samples = np.empty((2, len(counts), len(self.metrics)))
@@ -52,6 +61,7 @@ class Measures:
         of = {event: self.counted(counts, event) for event in Event}
         dealt = of[Event.DEALT].reshape(len(counts), *self.opening_odds.shape)
         cleared = np.minimum(of[Event.CLEARED], of[Event.LANDED])  # a harmless matter never lands
+        fired = self.of_every_reaction(of[Event.FIRED])
         return {
             "win_rate": (of[Event.WON], 1),
             "rounds": (of[Event.ROUND_BEGAN], 1),
@@ -72,8 +82,8 @@ class Measures:
             "defended_rate": (of[Event.DEFENDED], of[Event.LANDED]),
             "cleared_rate": (cleared, of[Event.LANDED]),
             "answered_rate": (of[Event.DEFENDED] + cleared, of[Event.LANDED]),
-            "fire_rate": (np.minimum(of[Event.FIRED], 1), 1),
-            "fired": (of[Event.FIRED], 1),
+            "fire_rate": (np.minimum(fired, 1), 1),
+            "fired": (fired, 1),
         }
 
     def _win_lift(self, won: Ints, dealt: Ints) -> Ratio:
@@ -86,9 +96,14 @@ class Measures:
         return lift.sum(axis=1), self._unsure_seats
 
 
+def metric_names(cards: CardSet, rules: Rules) -> set[str]:
+    """Those of a game, whether or not it can be played."""
+    return set(Metrics(_blocks(cards, rules, np.ones(len(cards.cards)))).names)
+
+
 def _blocks(cards: CardSet, rules: Rules, rare_lift: Floats) -> list[Block]:
     seats = [f"seat{seat}" for seat in range(1, rules.players + 1)]
-    kinds, matters, reactions = list(cards.cards), list(cards.matters), list(cards.reactions)
+    kinds, matters, reactions = list(cards.cards), list(cards.matters), list(cards.every_reaction)
     return [
         Block("win_rate", seats, Kind.SHARE),
         Block("rounds", None, Kind.AMOUNT, rules.max_rounds),

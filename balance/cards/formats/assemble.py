@@ -168,7 +168,9 @@ def _require_one_reading(definition: Definition, names: Names) -> None:
         if meant(own := definition.raw.get(side, [])) != meant(in_equation):
             one, other = (field_cell(side, each) or "nothing" for each in (in_equation, own))
             cause = f"the equation has the {side} {one}, but the column of {side} has {other}"
-            raise cell.error(cause, "Make them agree, or call the column that is not meant 'notes'.")
+            raise cell.error(
+                cause, "Make them agree, or call the column that is not meant 'notes'."
+            )
 
 
 def _of_the_whole(cards: CardSet) -> Iterator[Finding]:

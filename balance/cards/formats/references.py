@@ -47,11 +47,7 @@ class Names:
 
 def card_names(cards: Mapping[str, Card], aliases: Aliases) -> Names:
     """Cards by name, then by id, then by a name in another language or a file name."""
-    others = (
-        (_plain(name), card.id)
-        for card in cards.values()
-        for name in (card.id, *card.names)
-    )
+    others = ((_plain(name), card.id) for card in cards.values() for name in (card.id, *card.names))
     return Names(
         "card",
         ((card.own_name, card.id) for card in cards.values()),
@@ -75,11 +71,7 @@ def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> Names:
             for matter in matters.values()
             if matter.formula
         ),
-        (
-            (_plain(name), matter.id)
-            for matter in matters.values()
-            for name in matter.names
-        ),
+        ((_plain(name), matter.id) for matter in matters.values() for name in matter.names),
     )
 
 

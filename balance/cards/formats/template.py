@@ -43,6 +43,7 @@ def rules_template(rules: Rules) -> str:
     extras = {name: own for name, own in given.items() if name.startswith("seat")}
     lines = [
         _HEADER,
+        *_start(given),
         *_settings(rules),
         tomlkit.dumps({"actions": seats}) if seats else _SEAT_EXAMPLE,
         tomlkit.dumps(extras) if extras else _EXTRAS_EXAMPLE,
@@ -53,6 +54,13 @@ def rules_template(rules: Rules) -> str:
         *_targets(given.get("targets", {})),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _start(given: dict[str, Any]) -> Iterator[str]:
+    yield "# Where the studies of the reaction network begin, in place of what the deck supplies."
+    for name, example in (("start", ["H2", "O2"]), ("conditions", ["HEAT"])):
+        yield _line(name, given[name]) if name in given else f"# As in: {_line(name, example)}"
+    yield ""
 
 
 def _settings(rules: Rules) -> Iterator[str]:

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import ipywidgets
 
 from balance.cards.damage import damage_type
-from balance.cards.names import condition_names
 from balance.cards.model import CardGame
-from balance.cards.names import equation
+from balance.cards.names import condition_names, equation
 from balance.cards.spec import CardSet
 from balance.formatting import listing
 from balance.plots.drawing.words import told_apart

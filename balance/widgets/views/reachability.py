@@ -5,8 +5,8 @@ from functools import cache
 
 from balance import plots
 from balance.cards.analysis.reachability import Reachability
-from balance.cards.names import condition_names
 from balance.cards.model import CardGame
+from balance.cards.names import condition_names
 from balance.plots.drawing.words import told_apart
 from balance.widgets.controls.parts import Item
 from balance.widgets.controls.search import Basket, Switches

@@ -207,9 +207,10 @@ def _dead_cards(result: Matches) -> Iterator[_Problem]:
 
 def _dead(result: Matches, cards: list[Card]) -> _Problem:
     verb, which = ("is", "it") if len(cards) == 1 else ("are", "each")
+    statuses = symptoms.card_statuses(result, result.cards)
     reasons = [
         f"Of the {card.name} drawn, {result.describe(f'play_rate.{card.id}')} are played: "
-        f"{_why_dead(result, card)}."
+        f"{_why_dead(result, card)}. {_whose_fault(result, card, statuses[card.id])}"
         for card in cards[:_DEAD_CARDS_EXPLAINED]
     ]
     left = result.card_set.deck_size - sum(card.copies for card in cards)
@@ -223,6 +224,15 @@ def _dead(result: Matches, cards: list[Card]) -> _Problem:
         tuple(f"play_rate.{card.id}" for card in cards),
         tuple(dict.fromkeys(rule for card in cards for rule in _action_rules(card))),
     )
+
+
+def _whose_fault(result: Matches, card: Card, status: str) -> str:
+    if status == symptoms.CANNOT:
+        return "No player could do better."
+    usable = f"a move could play it in {result.describe(f'usable_rate.{card.id}')} of the turns"
+    if status == symptoms.DECLINED:
+        return f"The bots declined it, though {usable} that it was held. People may not."
+    return f"The chance seldom came: {usable} that it was held."
 
 
 def _why_dead(result: Matches, card: Card) -> str:
@@ -267,7 +277,7 @@ def _lifts(result: Matches) -> Iterator[_Problem]:
 
 def _attacks(result: Matches) -> Iterator[_Problem]:
     for id, attack in symptoms.undefended_attacks(result).iterrows():
-        metric, matter = f"defended_rate.{id}", result.card_set.matters[str(id)]
+        metric, matter = f"answered_rate.{id}", result.card_set.matters[str(id)]
         ours = [f"categories.{name}" for name in assumed_categories(matter, result.rules)]
         held, fix = "no hand can answer it", "Add a reaction of it with a small, common matter."
         if attack["defences"]:
@@ -277,28 +287,47 @@ def _attacks(result: Matches) -> Iterator[_Problem]:
             "undefended-attack",
             matter.id,
             f"{attack['name']} has no practical defence.",
-            f"It takes {result.describe(f'damage.{id}')} health a match, and is defended "
-            f"{result.describe(metric)} of the time: {held}.",
+            f"It takes {result.describe(f'damage.{id}')} health a match, and is answered "
+            f"{result.describe(metric)} of the time, by a defence or a card that clears it: "
+            f"{held}.",
             fix,
-            metrics=(metric,),
+            metrics=(metric, f"defended_rate.{id}"),
             rests_on=tuple(ours),
         )
 
 
 def _reactions(result: Matches) -> Iterator[_Problem]:
-    if silent := symptoms.silent_reactions(result):
-        bound = percent(result.reactions["high"][silent[0]], 0.001)
-        headline = (
-            f"{counted(len(silent), 'reachable reaction')} never fired in "
-            f"{counted(result.runs, *result.run_nouns)}."
+    reactions, matches = result.reactions, counted(result.runs, *result.run_nouns)
+    statuses = symptoms.reaction_statuses(result, reactions)
+    if len(rare := reactions[statuses == symptoms.NO_CHANCE]):
+        yield _Problem(
+            "never-fired",
+            listing(rare.index, 3),
+            f"{counted(len(rare), 'reachable reaction')} had no chance to fire in {matches}.",
+            f"No move, nor two in a row, would have fired {listing(rare['name'], 4)}. "
+            f"That is a fire rate of at most {percent(rare['high'].iloc[0], 0.001)}.",
+            "To see them played, make their reactants smaller or their cards more common.",
+            severity="info",
         )
-        names = listing(result.reactions["name"][silent], 4)
-        reason = f"That is a fire rate of at most {bound}, for {names}."
-        fix = "To see them played, make their reactants smaller or their cards more common."
-        if harmless := sum(_is_harmless(result, id) for id in silent):
-            reason += f" In {harmless:,} of them nothing does damage, so no bot seeks them."
-            fix = "Give them a damaging reactant or product, or smaller and commoner reactants."
-        yield _Problem("never-fired", listing(silent, 3), headline, reason, fix, severity="info")
+    declined = reactions[statuses == symptoms.DECLINED]
+    if len(declined := declined.sort_values("possible_rate", ascending=False, kind="stable")):
+        first = declined.iloc[0]
+        share = estimate(
+            *first[["possible_rate", "possible_rate_low", "possible_rate_high"]], share=True
+        )
+        reason = f"A move could have fired {first['name']} in {share} of matches."
+        if len(declined) > 1:
+            reason += f" Next are {listing(declined['name'][1:], 3)}."
+        if harmless := sum(_is_harmless(result, id) for id in declined.index):
+            reason += f" In {harmless:,} of them nothing does damage."
+        yield _Problem(
+            "declined-reaction",
+            listing(declined.index, 3),
+            f"The bots declined {counted(len(declined), 'possible reaction')} in all {matches}.",
+            reason,
+            "People may play them. To make them worth a move, give them a damaging product.",
+            severity="info",
+        )
 
 
 def _is_harmless(result: Matches, reaction: str) -> bool:

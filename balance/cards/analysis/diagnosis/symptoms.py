@@ -9,11 +9,13 @@ from scipy import special
 
 from balance.cards.analysis.counters import PRACTICAL, undefended
 from balance.cards.analysis.experiments.seats import seat_shares
-from balance.cards.analysis.reachability import reachability
+from balance.cards.analysis.reachability.closure import closure
 from balance.cards.damage import damage_type
+from balance.cards.firing import shadows
 from balance.cards.matches import Matches
-from balance.cards.rules import ACTIONS
-from balance.cards.supply import attacking_matters, buildable, is_allowed, is_oxygen
+from balance.cards.rules import ACTIONS, Rules
+from balance.cards.spec import CardSet
+from balance.cards.supply import attacking_matters, buildable, deck_supply, is_allowed, is_oxygen
 from balance.montecarlo.intervals import TAIL
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.paired import holm
@@ -30,6 +32,9 @@ _SEAT_TOLERANCE = 0.1
 _LIFT_TOLERANCE = 0.2
 
 _ENOUGH_HANDS = 20
+
+# Why a reaction never fired, or a card is dead: the data's fault, the deal's, or the bots' choice.
+CANNOT, NO_CHANCE, DECLINED = "cannot happen", "no chance", "declined"
 
 
 def fair_range(result: Matches) -> tuple[float, float]:
@@ -97,7 +102,7 @@ def undefended_attacks(result: Matches) -> pd.DataFrame:
     """The rows of `game.undefended()` for common attacks that play confirms, most harmful first."""
     matters = result.matters
     common = (matters["built"] >= COMMON) | (matters["damage"] >= COMMON)
-    seen = matters[common & (matters["damage"] > 0) & (matters["defended_rate_high"] < PRACTICAL)]
+    seen = matters[common & (matters["damage"] > 0) & (matters["answered_rate_high"] < PRACTICAL)]
     if seen.empty or not is_allowed("defend", result.rules):
         return pd.DataFrame()
     attacks = undefended(result.card_set, result.rules)
@@ -105,11 +110,44 @@ def undefended_attacks(result: Matches) -> pd.DataFrame:
     return attacks.loc[[id for id in worst_first if attacks["undefended"].get(id, False)]]
 
 
+def reaction_statuses(result: Matches, reactions: pd.DataFrame) -> pd.Series:
+    """For the rows of the result's `reactions`: "fired", or why not."""
+    can_fire = _can_fire(result.card_set, result.rules)
+    cases = reactions["fired"] > 0, ~reactions.index.isin(can_fire), reactions["possible_rate"] > 0
+    return pd.Series(np.select(cases, ["fired", CANNOT, DECLINED], NO_CHANCE), reactions.index)
+
+
+def card_statuses(result: Matches, cards: pd.DataFrame) -> pd.Series:
+    """For the rows of the result's `cards`: "played", "not drawn", or why it is dead."""
+    data, rules = result.card_set, result.rules
+    reached = closure(data, deck_supply(data, rules))
+    built = {card for id in reached.supply.matters for card in data.matters[id].needs}
+    needed = {need for id in reached.reactions for need in data.reactions[id].conditions}
+    has_use = [
+        card.id in built
+        or not needed.isdisjoint(card.effects)
+        or any(is_allowed(action, rules) for action in card.actions)
+        for card in data.cards.values()
+    ]
+    cases = (
+        cards["drawn"] == 0,
+        cards["high"] >= DEAD,
+        ~np.array(has_use),
+        cards["usable_rate"] > DEAD,
+    )
+    words = ["not drawn", "played", CANNOT, DECLINED]
+    return pd.Series(np.select(cases, words, NO_CHANCE), cards.index)
+
+
 def silent_reactions(result: Matches) -> list[str]:
     """The reactions that never fired, but for those that the audit already explains."""
-    static = reachability(result.card_set, result.rules).reactions
-    possible = static["reachable"] & (static["shadowed_by"] == "")
-    return list(static.index[possible & (result.reactions["fired"].reindex(static.index) == 0)])
+    cards, rules, fired = result.card_set, result.rules, result.estimate.block("fired")["mean"]
+    return [id for id in _can_fire(cards, rules) if fired[id] == 0]
+
+
+def _can_fire(cards: CardSet, rules: Rules) -> list[str]:
+    reached, shadowed = closure(cards, deck_supply(cards, rules)).reactions, shadows(cards, rules)
+    return [id for id in cards.reactions if id in reached and id not in shadowed]
 
 
 def unused_actions(result: Matches) -> list[str]:

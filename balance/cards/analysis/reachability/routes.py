@@ -144,7 +144,9 @@ class _Kept:
             self._priced_at[_price(step)] |= 1 << position
 
     def __call__(self, step: int, suppliers: list[int]) -> Cost:
-        route = self._routes[step] = reduce(or_, map(self._routes.__getitem__, suppliers), 1 << step)
+        route = self._routes[step] = reduce(
+            or_, map(self._routes.__getitem__, suppliers), 1 << step
+        )
         counts = ((price, (route & steps).bit_count()) for price, steps in self._priced_at.items())
         return _sum(tuple(part * count for part in price) for price, count in counts)
 

@@ -144,8 +144,8 @@ def _cards(result: Matches) -> Iterator[Conclusion]:
 
 def _attacks(result: Matches) -> Iterator[Conclusion]:
     for id, attack in symptoms.undefended_attacks(result).iterrows():
-        statement = f"{attack['name']} is defended under {percent(PRACTICAL)} of the time."
-        checks = _plain(f"defended_rate.{id}", high=PRACTICAL)
+        statement = f"{attack['name']} is answered under {percent(PRACTICAL)} of the time."
+        checks = _plain(f"answered_rate.{id}", high=PRACTICAL)
         yield Conclusion(f"undefended-attack.{id}", statement, checks)
 
 
