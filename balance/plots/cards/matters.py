@@ -15,12 +15,13 @@ from balance.plots.tidy import Tidy, drawn_from, measures
 def _damage(result: object) -> Tidy:
     played = inputs.match_result(result)
     matters = played.matters
-    columns = {"damage": "damage", "built": "built", "defended": "defended_rate"}
+    columns = {"damage": "damage", "built": "built", "answered": "answered_rate"}
+    columns |= {"defended": "defended_rate", "cleared": "cleared_rate"}
     return Tidy(
         "Every matter, in a match",
         measures(matters, columns, type=matters["damage_type"].fillna("harmless").str.lower()),
         "damage",
-        shares=["defended"],
+        shares=["answered", "defended", "cleared"],
         score=matters["damage"] + 1e-9 * matters["built"],
         targets=inputs.targets_on(played, "damage", matters.index),
     )
@@ -30,24 +31,25 @@ def _damage(result: object) -> Tidy:
 def matter_damage(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
-    """Each matter's damage in a match, how often it is built, and how often defended."""
+    """Each matter's damage in a match, how often it is built, and how often answered."""
     played, before = inputs.match_results(result, baseline)
     frame, table = Frame(ax), _damage(played).against(_damage(before) if before else None)
     heading = Heading("Damage by matter", "", inputs.footnote(played))
     if not (table.data["damage"] > 0).any():
         return frame.say(heading, "No matter did any damage in these matches.")
-    ranking = Ranking(table, ["damage", "built", "defended", "type"], "damage in a match")
+    ranking = Ranking(table, ["damage", "built", "answered", "type"], "damage in a match")
     return draw_ranking(frame, heading, ranking, rows)
 
 
 def _firing(result: object) -> Tidy:
     played = inputs.match_result(result)
     reactions = played.reactions
+    columns = {"matches": "fire_rate", "times a match": "fired", "possible in": "possible_rate"}
     return Tidy(
         "Every reaction, in a match",
-        measures(reactions, {"matches": "fire_rate", "times a match": "fired"}),
+        measures(reactions, columns, status=reactions["status"]),
         "matches",
-        shares=["matches"],
+        shares=["matches", "possible in"],
         score=reactions["fire_rate"],
         targets=inputs.targets_on(played, "fire_rate", reactions.index),
     )
@@ -62,11 +64,14 @@ def reactions_fired(
     frame, table = Frame(ax), _firing(played).against(_firing(before) if before else None)
     fired = int((table.data["matches"] > 0).sum())
     subtitle = f"{fired:,} of {counted(len(table.data), 'reaction')} fired at least once."
+    silent = table.data["status"].value_counts().drop("fired", errors="ignore")
+    if len(silent):
+        subtitle += f" The rest: {', '.join(f'{n:,} {why}' for why, n in silent.items())}."
     heading = Heading("Reactions that fire in play", subtitle, inputs.footnote(played))
     if not fired:
         return frame.say(heading, "No reaction fired in these matches.")
     axis = "share of matches in which it fires"
-    ranking = Ranking(table, ["matches", "times a match"], axis, name_room=0.4)
+    ranking = Ranking(table, ["matches", "times a match", "possible in"], axis, name_room=0.4)
     return draw_ranking(frame, heading, ranking, rows)
 
 
