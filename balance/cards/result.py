@@ -30,7 +30,7 @@ class MatchResult(Matches):
 
     @cached_property
     def reactions(self) -> pd.DataFrame:
-        """`Matches.reactions`, and a `status`: "fired", "cannot happen", "no chance", "declined"."""
+        """`Matches.reactions`, and a `status`: "fired", or why it never did."""
         table = super().reactions
         return table.assign(status=symptoms.reaction_statuses(self, table))
 

@@ -95,7 +95,7 @@ def test_things_are_found_by_any_name_and_never_by_a_guess():
     assert "card-extract" not in chemistry().without("Extract").cards.index
     assert "matter-h2o" not in chemistry().without("水").matters.index
     assert "card-c" in chemistry().without(("matter", "matter-c")).cards.index
-    with pytest.raises(DataError, match="more than one .* is called 'C'"):
+    with pytest.raises(DataError, match=r"more than one .* is called 'C'"):
         chemistry().without("C")
     with pytest.raises(DataError, match="Did you mean 'card-extract'"):
         chemistry().without("card-extrakt")

@@ -67,7 +67,7 @@ def test_the_start_is_kept_by_an_export_and_the_template(tmp_path):
 
 
 def test_a_start_that_names_nothing_is_refused_at_once():
-    with pytest.raises(DataError, match="start: there is no matter 'oer'. Did you mean 'ore'"):
+    with pytest.raises(DataError, match=r"start: there is no matter 'oer'. Did you mean 'ore'"):
         smithy(start=["oer"])
 
 
