@@ -1,6 +1,6 @@
 """`CardGame`: the front of everything in this package."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +20,7 @@ from balance.cards.analysis.experiments.styles import BestResponse, Tournament
 from balance.cards.analysis.odds import Odds, odds
 from balance.cards.analysis.reachability import Reachability, reachability
 from balance.cards.analysis.reachability.blocked import blocked
+from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.reachability.knockouts import knockouts
 from balance.cards.analysis.reachability.routes import cheapest_route
 from balance.cards.analysis.structure import competitions, dead_ends, hubs, loops
@@ -34,12 +35,12 @@ from balance.cards.formats.export import Refusals, export_card_set
 from balance.cards.formats.saving import save_card_set
 from balance.cards.formats.template import rules_template
 from balance.cards.graph import card_graph
-from balance.cards.names import Thing, find_conditions, find_matters, find_things
+from balance.cards.names import Thing, equation, find_conditions, find_matters, find_things
 from balance.cards.parameters import Place, apply_changes, find_parameters
 from balance.cards.result import MatchResult
 from balance.cards.rules import Rules, read_rules
 from balance.cards.spec import CardSet
-from balance.cards.supply import Names
+from balance.cards.supply import Names, supply_of
 from balance.errors import DataError, Source
 from balance.files.reading import Settings
 from balance.files.settings import find_settings, origin_of
@@ -269,6 +270,14 @@ class CardGame(Model[MatchResult]):
 
     def result(self, estimate: Estimate) -> MatchResult:
         return MatchResult(self, estimate, self.card_set, self.rules)
+
+    def _reachable(self) -> Iterable[tuple[Hashable, str]]:
+        data = self.card_set
+        reached = closure(data, supply_of(data, self.rules))
+        # To switch a reaction off is the change itself. Only what that blocks is a harm.
+        reactions = (data.every_reaction[id] for id in (*reached.reactions, *data.switched_off))
+        yield from ((("matter", id), data.matters[id].name) for id in reached.matters)
+        yield from ((("reaction", each.id), equation(data, each)) for each in reactions)
 
     def _audit(self) -> Iterable[Finding]:
         return audit(self.card_set, self.rules)

@@ -76,7 +76,7 @@ def _summary(cards: CardSet, log: Records, last: Mapping[str, Any], health: Sequ
     left = ", ".join(f"{_seat(seat)} has {points}" for seat, points in enumerate(health))
     fired = counted(int((log["event"] == Event.FIRED).sum()), "reaction")
     return (
-        f"{last['text']} It took {counted(last['round'], 'round')}, and {fired} fired. "
+        f"{last['text']} It took {counted(last['round'], 'round')} and {fired}. "
         f"{f'The damage came from {worst}' if damage else 'Nothing did damage'}. "
         f"Health at the end: {left}."
     )

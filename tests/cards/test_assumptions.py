@@ -17,6 +17,8 @@ def test_the_table_has_every_setting():
         *tables,
         "categories",
         "targets",
+        "start",
+        "conditions",
         "seat1",
         "seat2",
         "seat3",

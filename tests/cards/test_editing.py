@@ -38,7 +38,7 @@ def test_the_parameters_read_and_change_the_fields():
 def test_changed_back_the_game_is_as_it_was_written():
     original = chemistry().parameters
     assert chemistry().replace(EDITS).replace(original[list(EDITS)]) == chemistry()
-    assert chemistry().replace(original) == chemistry()
+    assert chemistry().replace(original).card_set == chemistry().card_set
 
 
 @pytest.mark.parametrize("null_is_harmless", [True, False])

@@ -51,7 +51,7 @@ def test_extract_counts_as_an_answer():
 def test_a_replay_shows_the_table_after_each_move():
     told = played(rush(hand_size=2, health=2), 1).replay(0)
     shown = told[["action", "seat1_hand", "seat2_zone", "seat2_health"]].to_numpy().tolist()
-    assert shown[1:4] == [
+    assert shown[2:5] == [
         ["deal", "A, A", "", 2],
         ["attack", "A", "a", 2],
         ["attack", "", "a, a", 2],

@@ -111,6 +111,8 @@ def test_a_replay_reads_as_sentences():
         cards, 1, hand_size=1, health=1, actions={"seat2": {"attack": False}}, mulligan=0
     )
     assert list(result.replay(0)["text"]) == [
+        "Seat 1 wins the match. It took 1 round and 0 reactions. The damage came from acid (1). "
+        "Health at the end: seat 1 has 1, seat 2 has 0.",
         "Seat 1 is dealt {A}.",
         "Seat 2 is dealt {A}.",
         "Seat 1 attacks seat 2 with acid.",

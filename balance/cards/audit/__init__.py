@@ -22,5 +22,6 @@ def audit(cards: CardSet, rules: Rules) -> Iterable[Finding]:
     yield from chemistry(cards)
     reached = closure(cards, supply_of(cards, rules))
     yield from blockages(Reasons(cards, rules, reached))
-    yield from firing(cards, rules, reached)
+    if cards.deck_size:  # The order of firing is a rule of matches.
+        yield from firing(cards, rules, reached)
     yield from kills(cards, rules)

@@ -71,10 +71,23 @@ def test_an_attack_with_no_answer_is_marked_unless_it_falls_apart():
 
 
 def test_the_bundled_games_cheap_attacks_come_first():
-    attacks = chemistry().undefended()
+    attacks = chemistry().without("card-extract").undefended()
     assert list(attacks.index[:2]) == ["matter-co", "matter-agcl"]
     assert attacks["undefended"].iloc[:2].all()
     assert attacks["low"].equals(attacks["high"])
+
+
+def test_extract_answers_any_attack_and_crystallise_a_soluble_one():
+    cards, soluble = "A:8 Take:1:EXTRACT Dry:1:CRYSTALLIZE", {"wet": {"solubility": "soluble"}}
+    model = game(cards, "wet!=A dry!=A,A", fields=soluble, hand_size=2)
+    assert set(model.counters()[["attack", "action", "defence"]].itertuples(False, None)) == {
+        ("wet", "extract", "Take"),
+        ("wet", "crystallise", "Dry"),
+        ("dry", "extract", "Take"),
+    }
+    held = model.undefended()["defence_probability"]
+    assert held.to_dict() == pytest.approx({"dry": 2 / 10, "wet": 1 - 8 * 7 / (10 * 9)})
+    assert set(model.with_rules(actions={"extract": False}).counters()["defence"]) == {"Dry"}
 
 
 def test_the_sets_of_condition_cards_are_bounded():

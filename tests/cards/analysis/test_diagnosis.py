@@ -151,7 +151,21 @@ def test_reactions_that_never_fired_are_one_note_without_those_that_the_audit_ex
     [note] = result.problems[result.problems["code"] == "never-fired"].itertuples()
     assert (note.severity, note.subject) == ("info", "r1 and r2")
     assert "at most 0.9 %" in note.message
-    assert "In 2 of them nothing does damage" in note.message
+    assert result.reactions["status"].tolist() == [*["no chance"] * 2, *["cannot happen"] * 2]
+
+
+def test_what_the_bots_decline_is_told_from_what_cannot_happen():
+    model = game("A:20 X:8 Y:8 Z:8", "a!=A x=X y=Y z", "x y > z")
+    result = played(model)
+    assert result.reactions.at["r1", "status"] == "declined"
+    assert model.simulate(200, bots="random").reactions.at["r1", "status"] == "fired"
+    assert "In 1 of them nothing does damage" in found(model, "declined-reaction")["r1"]
+    assert not found(model, "never-fired")
+    shut = model.with_rules(actions=only("attack", "covert"))
+    statuses = played(shut).cards["status"].to_dict()
+    assert statuses == {"A": "played", "X": "declined", "Y": "declined", "Z": "cannot happen"}
+    [dead] = found(shut, "dead-card").values()
+    assert (dead.count("The bots declined it"), dead.count("No player could do better")) == (2, 1)
 
 
 def test_a_reaction_that_fired_is_not_noted():
@@ -187,9 +201,8 @@ def test_the_bundled_game_shows_the_problems_of_its_readme():
     assert list(problems["subject"][:2]) == ["seat1", "rounds"]
     assert set(zip(problems["code"], problems["subject"], strict=True)) >= {
         ("strong-card", "card-extract"),
-        ("undefended-attack", "matter-co"),
-        ("undefended-attack", "matter-agcl"),
     }
+    assert "undefended-attack" not in set(problems["code"])  # Extract answers CO and AgCl.
     [dead] = problems.loc[problems["code"] == "dead-card", "subject"]
     assert "card-p" in dead
     assert "card-mn" in dead

@@ -229,10 +229,10 @@ def _dead(result: Matches, cards: list[Card]) -> _Problem:
 def _whose_fault(result: Matches, card: Card, status: str) -> str:
     if status == symptoms.CANNOT:
         return "No player could do better."
-    usable = f"a move could play it in {result.describe(f'usable_rate.{card.id}')} of the turns"
+    usable = f"{result.describe(f'usable_rate.{card.id}')} of the turns in a hand"
     if status == symptoms.DECLINED:
-        return f"The bots declined it, though {usable} that it was held. People may not."
-    return f"The chance seldom came: {usable} that it was held."
+        return f"The bots declined it: it could be played in {usable}."
+    return f"It had little chance: it could be played in {usable}."
 
 
 def _why_dead(result: Matches, card: Card) -> str:
