@@ -8,11 +8,10 @@ import pandas as pd
 from balance import plots
 from balance.cards.analysis.combos import combos
 from balance.cards.analysis.experiments.styles import Playing, survey
-from balance.cards.analysis.reachability import likely_start
 from balance.cards.analysis.robustness import summarise
 from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
-from balance.formatting import counted, percent
+from balance.formatting import listing, percent
 from balance.plots.cards.networks import reaction_network
 from balance.reporting.common import game_page
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
@@ -49,43 +48,38 @@ def _reactions(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
         "A reaction is reachable when a match could bring together all its reactants and "
         "conditions. Its depth is the number of reactions that this takes in a row."
     )
-    begin: dict[str, Any] = {}
-    if not game.card_set.cards:
-        start = likely_start(game.card_set)
-        begin = {"start": start.matters, "conditions": start.conditions}
-        yield Text(
-            f"With no cards to go by, we begin from {counted(len(start.matters), 'matter')}, "
-            f"{start.chosen_as}, and take every condition as given.",
-            assumption=True,
-        )
-    reachability = game.reachability(**begin)
+    reachability, from_deck = game.reachability(), game.card_set.cards and game.rules.start is None
+    yield from (Text(assumed, assumption=True) for assumed in reachability.assumptions)
+    if game.rules.start is not None:
+        names = [game.card_set.matters[id].name for id in reachability.start]
+        yield Text(f"We begin from the start that was given: {listing(names, 12) or 'nothing'}.")
     yield Picture(plots.reaction_reachability, reachability)
     if game.card_set.reactions:
-        network = reaction_network(reachability if begin else result or reachability)
+        network = reaction_network(result if result and from_deck else reachability)
         yield Picture(plots.reaction_graph, reachability, network, rows=_UNFOLDED_ROWS)
-    yield _blocked(game, begin)
+    yield _blocked(game, has_cures=bool(from_deck))
     depths = reachability.matters["depth"].dropna()
     if len(depths) and depths.max() > 0:
-        yield from _route(game, str(depths.idxmax()), begin)
+        yield from _route(game, str(depths.idxmax()))
     if result is not None:
         yield Picture(plots.reactions_fired, result)
     yield from _structure(game)
-    yield from _reliance(game, begin)
+    yield from _reliance(game)
 
 
-def _blocked(game: CardGame, begin: dict[str, Any]) -> Table:
-    blocked = game.blocked(**begin)
+def _blocked(game: CardGame, *, has_cures: bool) -> Table:
+    blocked = game.blocked()
     blocked["root_cause"] = blocked["root_cause"].where(blocked["root"] != blocked.index, "")
     table = _headed(blocked[["name", "reason", "root_cause"]], "blocked", "why", "at the root")
-    if not begin:
+    if has_cures:
         table["smallest change"] = blocked["fix"].to_numpy()
     return Table("What is blocked", table, folded=len(table) > _UNFOLDED_ROWS)
 
 
-def _route(game: CardGame, deepest: str, begin: dict[str, Any]) -> Iterator[Block]:
-    steps = game.cheapest_route(deepest, **begin)[["action", "name", "times", "cards"]]
+def _route(game: CardGame, deepest: str) -> Iterator[Block]:
+    steps = game.cheapest_route(deepest)[["action", "name", "times", "cards"]]
     if len(steps) <= _UNFOLDED_ROWS:
-        yield Picture(plots.route, game, matter=deepest, **begin)
+        yield Picture(plots.route, game, matter=deepest)
         return
     caption = f"The cheapest route to the deepest matter, {game.card_set.matters[deepest].name}"
     yield Table(caption, _headed(steps, "step", "what", "times", "cards"), folded=True)
@@ -105,12 +99,12 @@ def _structure(game: CardGame) -> Iterator[Block]:
     yield Table("Reactions that compete for reactants", rivals, folded=True)
 
 
-def _reliance(game: CardGame, begin: dict[str, Any]) -> Iterator[Block]:
-    lost = game.knockouts(**begin).query("matters > 0 or reactions > 0")
+def _reliance(game: CardGame) -> Iterator[Block]:
+    lost = game.knockouts().query("matters > 0 or reactions > 0")
     lost = lost[["name", "matters", "attacks", "reactions"]]
     lost = _headed(lost, "taken out", "matters lost", "of which attacks", "reactions lost")
-    yield Table("What is lost without each card, condition or reaction", lost, folded=True)
-    ends = game.dead_ends(**begin)[["name", "use", "depth", "made_by"]]
+    yield Table("What is lost without each card, condition, matter or reaction", lost, folded=True)
+    ends = game.dead_ends()[["name", "use", "depth", "made_by"]]
     ends["use"] = ends["use"].replace("", "none")
     ends = _headed(ends, "matter", "use", "depth", "reactions yield it")
     yield Table("Dead ends, which no reaction that can fire uses", ends, folded=True)
@@ -142,8 +136,8 @@ def _attacks(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
         yield Picture(plots.defences, game)
         counters = game.counters()
         counters["probability"] = counters["probability"].map(percent)
-        shown = counters[["attack_name", "defence_name", "conditions", "probability"]]
-        headed = _headed(shown, "attack", "defence", "with", "hands that hold it")
+        shown = counters[["attack_name", "action", "defence_name", "probability"]]
+        headed = _headed(shown, "attack", "action", "with", "hands that hold it")
         yield Table("Every defence", headed, folded=True)
     if result is not None:
         yield Picture(plots.matter_damage, result)
@@ -154,7 +148,10 @@ def _seats(result: MatchResult, playing: dict[str, Any] | None) -> Iterator[Bloc
     yield Picture(plots.match_length, result)
     if playing is not None:
         yield Picture(plots.seats_by_players, result.seats_by_players(**playing))
-    story = result.replay(0)[["round", "seat", "text"]].rename(columns={"text": "what happens"})
+    replay = result.replay(0)
+    yield Text(f"The first match: {replay.at[0, 'text']}")
+    story = replay[1:].drop(columns=["action", "health"]).rename(columns={"text": "what happens"})
+    story.columns = story.columns.str.replace(r"seat(\d)_", r"seat \1 ", regex=True)
     yield Table("The first match, move by move", story, folded=True)
 
 
