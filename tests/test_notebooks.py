@@ -49,8 +49,8 @@ assert freed["before"] == 0 and freed["low"] > 0
     "05-deck": """
 assert result.cards["play_rate"].idxmin() == "card-p"
 assert result.cards["win_lift"].idxmax() == "card-extract"
-assert game.undefended().at["matter-co", "undefended"]
-assert not mended.undefended().at["matter-co", "undefended"]
+held = [each.undefended().at["matter-co", "defence_probability"] for each in (game, mended)]
+assert held[0] < 0.3 and held[1] > 2 * held[0]
 damage, defended, rounds = (comparison.table.loc[metric] for metric in watched)
 assert damage["high"] < 0 < rounds["low"]
 assert defended["after"] > 2 * defended["before"]

@@ -155,16 +155,15 @@ def test_reactions_that_never_fired_are_one_note_without_those_that_the_audit_ex
 
 
 def test_what_the_bots_decline_is_told_from_what_cannot_happen():
-    model = game("A:20 X:8 Y:8 Z:8", "a!=A x=X y=Y z", "x y > z")
+    model = game("A:20 X:8 Y:8 Z:8", "a!=A x=X y=Y z", "x y > z", health=1)
     result = played(model)
     assert result.reactions.at["r1", "status"] == "declined"
     assert model.simulate(200, bots="random").reactions.at["r1", "status"] == "fired"
     assert "In 1 of them nothing does damage" in found(model, "declined-reaction")["r1"]
     assert not found(model, "never-fired")
-    shut = model.with_rules(actions=only("attack", "covert"))
-    statuses = played(shut).cards["status"].to_dict()
+    statuses = result.cards["status"].to_dict()
     assert statuses == {"A": "played", "X": "declined", "Y": "declined", "Z": "cannot happen"}
-    [dead] = found(shut, "dead-card").values()
+    [dead] = found(model, "dead-card").values()
     assert (dead.count("The bots declined it"), dead.count("No player could do better")) == (2, 1)
 
 

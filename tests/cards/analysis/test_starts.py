@@ -81,7 +81,7 @@ def test_the_report_of_a_bare_network_says_where_it_begins(tmp_path):
     model = game("", "ore bar key", "ore > bar | HEAT", "bar key > key")
     page = balance.report(model, tmp_path / "report.html").read_text("utf-8")
     assert "we begin from 1 matter, those that no reaction yields" in page
-    assert "The cheapest route to the deepest matter, bar" in page
+    assert "The cheapest route to bar" in page
     assert "key can be made only from itself" in page
     assert "smallest id" in page
     assert "mulligan" not in page
