@@ -1,4 +1,4 @@
-"""Time loading, auditing and reachability on reaction networks.
+"""Time loading, auditing, reachability, knockouts and loops on reaction networks.
 
 python benchmarks/reaction_networks.py           synthetic networks of 1,760 and 17,600 reactions
 python benchmarks/reaction_networks.py FILE...   these games, and each at ten times its size
@@ -94,6 +94,8 @@ def time_file(path: Path, start: Iterable[str] | None = None) -> dict[str, Any]:
         "load": milliseconds(lambda: balance.load_cards(path)),
         "audit": milliseconds(lambda: game.with_rules().findings),
         "reachability": milliseconds(lambda: game.reachability(start)),
+        "knockouts": milliseconds(lambda: game.knockouts(start)),
+        "loops": milliseconds(game.loops),
     }
 
 

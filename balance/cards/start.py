@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import networkx as nx
@@ -13,9 +12,9 @@ from balance.cards.spec import CardSet
 from balance.errors import DataError
 from balance.formatting import listing
 
-# A circle that holds up less than this share of the matters is taken for a fault of the data.
-_LARGE_SHARE = 0.05
-_MOST_CIRCLES = 30
+# Circles that hold up no more than this share of the matters are taken for faults of the data.
+_FAULTY_SHARE = 0.05
+_SEEDS_RETRIED = 20
 
 
 class Guess(NamedTuple):
@@ -60,8 +59,12 @@ class _Network:
         self.users, self.makers = by_reactant(self._reactions), by_product(self._reactions)
 
     def reached_from(self, start: Iterable[str]) -> set[str]:
-        reached, pending = set(), list(start)
-        at_hand: Counter[str] = Counter()
+        reached: set[str] = set()
+        self._grow(reached, Counter(), list(start))
+        return reached
+
+    def _grow(self, reached: set[str], at_hand: Counter[str], pending: list[str]) -> None:
+        """Add to `reached` all that follows. `at_hand` counts each reaction's reactants in it."""
         while pending:
             if (matter := pending.pop()) not in reached:
                 reached.add(matter)
@@ -69,21 +72,22 @@ class _Network:
                     at_hand[reaction.id] += 1
                     if at_hand[reaction.id] == len(set(reaction.reactants)):
                         pending += reaction.products
-        return reached
 
     def seeds(self, sources: list[str]) -> list[str]:
-        """Matters to add to the sources, each of which frees a large share of the network."""
-        large = max(_LARGE_SHARE * len(self._matters), 2)
+        """A few matters that, with the sources, reach nearly all of the network."""
+        enough = len(self._matters) - max(_FAULTY_SHARE * len(self._matters), 2)
         seeds: list[str] = []
-        reached = self.reached_from(sources)
-        unreached = (id for id in self._upstream_first(reached) if id not in reached)
-        for seed in islice(unreached, _MOST_CIRCLES):
-            seeds.append(seed)
-            reached |= self.reached_from(sources + seeds)
-        for seed in seeds[::-1]:
+        reached: set[str] = set()
+        at_hand: Counter[str] = Counter()
+        self._grow(reached, at_hand, list(sources))
+        for seed in self._upstream_first(reached) if len(reached) < enough else ():
+            if seed not in reached and len(reached) < enough:
+                seeds.append(seed)
+                self._grow(reached, at_hand, [seed])
+        for seed in seeds[::-1][:_SEEDS_RETRIED]:
             others = [each for each in seeds if each != seed]
-            if len(reached) - len(rest := self.reached_from(sources + others)) <= large:
-                seeds, reached = others, rest
+            if len(self.reached_from(sources + others)) >= enough:
+                seeds = others
         return seeds
 
     def _upstream_first(self, reached: set[str]) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """The shape of a reaction network: its hubs, dead ends, loops and competing reactions."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from functools import reduce
+from itertools import islice, product
 from operator import or_
 from typing import NamedTuple
 
@@ -29,6 +30,10 @@ from balance.cards.supply import Names, supply_of
 RELATIONS = ("shadowed", "same reactants", "shared reactant")  # closest first
 # A group of up to this many reactions is also tried with all its reactants at once.
 _SMALL_GROUP = 12
+# The links that one search for a lap follows. With no limit, time outgrows the network.
+_LAP_SEARCH = 128
+
+Links = dict[str, dict[str, Reaction]]  # from matter to matter, by a reaction
 
 
 def hubs(cards: CardSet, rules: Rules) -> pd.DataFrame:
@@ -163,25 +168,46 @@ def _candidate_zones(reactions: list[Reaction]) -> list[Side]:
     """Zones that a cycle might keep going, smallest first: reactants, and what one lap takes."""
     graph = nx.DiGraph()
     for reaction in reactions:
-        graph.add_edges_from((matter, reaction) for matter in reaction.reactants)
-        graph.add_edges_from((reaction, matter) for matter in reaction.products)
-    zones = {
-        zone for group in nx.strongly_connected_components(graph) for zone in _zones(graph, group)
-    }
+        graph.add_edges_from(product(reaction.reactants, reaction.products), by=reaction)
+    components = enumerate(nx.strongly_connected_components(graph))
+    group_of = {matter: group for group, matters in components for matter in matters}
+    onward: Links = defaultdict(dict)
+    back: Links = defaultdict(dict)
+    for one, other, reaction in graph.edges(data="by"):
+        if group_of[one] == group_of[other]:
+            onward[one][other] = back[other][one] = reaction
+    zones, members = set(), defaultdict(list)
+    for reaction in reactions:
+        groups = {group_of[matter] for matter in reaction.reactants}
+        for made in (each for each in reaction.products if group_of[each] in groups):
+            members[group_of[made]].append(reaction)
+            zones.add(tuple(sorted(reaction.reactants)))
+            zones.add(_needed([reaction, *_way_back(made, reaction, onward, back)]))
+    for group in members.values():
+        if len(set(group)) <= _SMALL_GROUP:
+            zones.add(tuple(sorted({matter for each in group for matter in each.reactants})))
     return sorted(zones, key=lambda zone: (len(zone), zone))
 
 
-def _zones(graph: nx.DiGraph, group: set[str | Reaction]) -> Iterator[Side]:
-    members = [node for node in group if isinstance(node, Reaction)]
-    if len(group) == 1:
-        return
-    if len(members) <= _SMALL_GROUP:
-        yield tuple(sorted({matter for each in members for matter in each.reactants}))
-    for reaction in members:
-        yield tuple(sorted(reaction.reactants))
-        for product in group.intersection(reaction.products):
-            way_back = nx.bidirectional_shortest_path(graph, product, reaction)
-            yield _needed([reaction, *way_back[1:-1:2]])
+def _way_back(made: str, reaction: Reaction, onward: Links, back: Links) -> list[Reaction]:
+    """Few reactions that lead from a product to a reactant of its own, if a short search has any.
+
+    It goes out from both ends. Each matter that it meets has the way from its end.
+    """
+    ways: tuple[dict[str, list[Reaction]], ...] = {made: []}, {m: [] for m in reaction.reactants}
+    queues = [deque(own) for own in ways]
+    met, links_left = (made if made in ways[1] else None), _LAP_SEARCH
+    while met is None and all(queues) and links_left > 0:
+        side = int(len(ways[1]) < len(ways[0]))
+        matter = queues[side].popleft()
+        links = (onward, back)[side][matter]
+        met = min(links.keys() & ways[1 - side].keys(), default=None)
+        for other in islice(links, links_left) if met is None else [met]:
+            links_left -= 1
+            if other not in ways[side]:
+                ways[side][other] = [*ways[side][matter], links[other]]
+                queues[side].append(other)
+    return [] if met is None else ways[0][met] + ways[1][met][::-1]
 
 
 def _needed(lap: list[Reaction]) -> Side:

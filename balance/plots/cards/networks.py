@@ -261,8 +261,9 @@ def _route_steps(
     matter: str,
     start: Iterable[str] | None = None,
     conditions: Iterable[str] | None = None,
+    kept: bool = False,
 ) -> Tidy:
-    steps = inputs.card_game(game).cheapest_route(matter, start, conditions)
+    steps = inputs.card_game(game).cheapest_route(matter, start, conditions, kept=kept)
     data = steps[["name", "action", "times", "cards"]].reset_index().astype({"step": str})
     return Tidy("Every step of the route", data)
 
@@ -274,14 +275,15 @@ def route(
     *,
     start: Iterable[str] | None = None,
     conditions: Iterable[str] | None = None,
+    kept: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
     """The cheapest route to a matter, from the cards on the left to the matter on the right.
 
-    `start` and `conditions` are those of `game.reachability`. A blocked matter is a `DataError`.
+    The options are those of `game.cheapest_route`. A blocked matter is a `DataError`.
     """
     model = inputs.card_game(game)
-    cards, steps = model.card_set, model.cheapest_route(matter, start, conditions)
+    cards, steps = model.card_set, model.cheapest_route(matter, start, conditions, kept=kept)
     (target,) = find_matters(cards, [matter])
     frame = Frame(ax, WIDE if len(steps) > 5 else WIDTH)
     names = told_apart({id: each.name for id, each in cards.matters.items()})

@@ -17,6 +17,7 @@ from balance.cards.supply import Names, supply_of
 
 Loss = tuple[set[str], set[str]]  # matters, reactions
 
+_SHORT_LOOK = 32  # reactions
 _COLUMNS = {
     **dict.fromkeys(("kind", "name"), str),
     **dict.fromkeys(("matters", "attacks", "reactions"), int),
@@ -113,7 +114,8 @@ class _Network:
         while pending:
             id = pending.pop()
             for product in self._cards.reactions[id].products:
-                if self._reached.first_maker[product] != id:
+                is_first = self._reached.first_maker[product] == id
+                if not is_first or self._has_other_way(product, reactions):
                     continue
                 matters.add(product)
                 still_built = product in self._start and product not in unbuilt
@@ -122,3 +124,20 @@ class _Network:
                         reactions.add(user.id)
                         pending.append(user.id)
         return matters
+
+    def _has_other_way(self, matter: str, doubted: set[str]) -> bool:
+        """Whether a short look finds a way to yield it that rests on no reaction in doubt."""
+        looks = _SHORT_LOOK
+        for maker in self._makers[matter][:_SHORT_LOOK]:
+            pending = [maker]
+            while (
+                pending
+                and looks
+                and not (pending[-1].id in doubted or pending[-1].id in self._tight)
+            ):
+                looks -= 1
+                made = (each for each in pending.pop().reactants if each not in self._start)
+                pending += (self._cards.reactions[self._reached.first_maker[each]] for each in made)
+            if not pending:
+                return True
+        return False
