@@ -20,6 +20,7 @@ class Naming:
             id: name if uses[name] == 1 or name == id else f"{name} ({id})"
             for id, name in things.items()
         }
+        self._things |= {f"seat{n}": f"Seat {n}" for n in range(1, 5) if f"seat{n}" not in things}
         self._labels = {
             name: parameter.label
             for model in models

@@ -98,6 +98,20 @@ def test_the_chain_shows_production_per_tick(bakery):
     assert chain_graph(bakery).nodes["key", "bread"].via == [("recipe", "oven", "loaf")]
 
 
+def test_held_output_shows_as_idle_time():
+    rows = [
+        *effects("well", ("add", "water", 4), ("keep", "water", 4)),
+        *effects("inn", ("sup", "water", 1)),
+    ]
+    result = balance.load_economy(rows, {"ticks": 400, "idle_when_full": True}).simulate(
+        progress=False
+    )
+    assert texts(draw(plots.chain, result), "note") == ["idle 74 %"]
+    assert by_row(draw(plots.state_shares, result), "most lost to")["well"].startswith(
+        "idle (full) 74"
+    )
+
+
 def test_a_flow_picture_carries_the_amounts_of_its_plan(bakery):
     plan = bakery.ratios({"bread": 4}, without=["guild"])
     table = plots.table(plots.flow, plan)

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import balance
 from balance import DataError
+from balance.cli.commands import app
 from balance.display import prose
 from balance.naming import Naming
 
@@ -227,6 +229,16 @@ def test_the_code_of_a_changed_game_runs_from_any_folder(read, tmp_path, monkeyp
     assert names["model"] == game
     assert str(tmp_path) not in code
     assert (here / "report.html").exists()
+
+
+def test_a_wanted_rate_is_reported_on_a_factory_sized_for_it(tmp_path):
+    (source := tmp_path / "recipes.csv").write_text(
+        "building,operation,key,amount\nmine,add,ore,1\nforge,sup,ore,2\nforge,add,iron,1\n"
+    )
+    command = ["report", str(source), "-o", str(tmp_path / "iron.html"), "--quick", "--want"]
+    assert CliRunner().invoke(app, [*command, "iron=3"]).exit_code == 0
+    assert {"6 × mine", "3 × forge"} <= set(Read(tmp_path / "iron.html").words)
+    assert "cannot be 'iron'" in str(CliRunner().invoke(app, [*command, "iron"]).exception)
 
 
 def test_a_recipe_book_leads_with_its_data_and_says_how_to_size(read, outside):

@@ -1,7 +1,7 @@
 """The whole reaction network at a glance: a square for each thing, by depth or as blocked."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -98,7 +98,7 @@ def reaction_reachability(
     if focus is not None:
         return reaction_graph(reach, focus, radius, ax=ax, rows=rows)
     before = None if baseline is None else reachability_of(baseline)
-    frame = Frame(ax)
+    reach, frame = _changed_first(reach, before) if before else reach, Frame(ax)
     title, name = "Reachability: what a match can make, and how deep it lies", reach.card_set.name
     if reach.matters.empty and reach.reactions.empty:
         return frame.say(Heading(title), "This game has no matters and no reactions.")
@@ -118,6 +118,17 @@ def reaction_reachability(
     frame.squeeze_text(0.8 * page.height)
     page.draw()
     return frame.ax
+
+
+def _changed_first(reach: Reachability, before: Reachability) -> Reachability:
+    """So that the few names which fit are of what a change blocked or freed."""
+
+    def ordered(now: pd.DataFrame, then: pd.DataFrame) -> pd.DataFrame:
+        same = now["reachable"] == then["reachable"].reindex(now.index)
+        return now.iloc[same.to_numpy().argsort(kind="stable")]
+
+    matters = ordered(reach.matters, before.matters)
+    return replace(reach, matters=matters, reactions=ordered(reach.reactions, before.reactions))
 
 
 def _columns(versions: list[Reachability], width: float) -> list[_Column]:

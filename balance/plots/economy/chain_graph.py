@@ -27,10 +27,11 @@ _POOL_FACTS = {"full": "saturation_rate", "wasted": "waste_rate"}
 
 @dataclass(frozen=True)
 class _Troubles:
-    """A building's penurie or a pool's waste, and how often a building lacked a resource."""
+    """A building's penurie or a pool's waste, how often a building lacked what, and idle time."""
 
     nodes: Mapping[Id, float] = field(default_factory=dict)
     shortages: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    idle: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, result: "EconomyResult | None") -> "_Troubles":
@@ -40,7 +41,8 @@ class _Troubles:
         nodes: dict[Id, float] = {("key", id): rate for id, rate in wasted.items()}
         nodes |= {("building", id): rate for id, rate in result.buildings["penurie_rate"].items()}
         shortages = result.shortages[["building", "key", "rate"]].itertuples(index=False)
-        return cls(nodes, {(id, key): rate for id, key, rate in shortages if rate >= _NOTICEABLE})
+        noticed = {(id, key): rate for id, key, rate in shortages if rate >= _NOTICEABLE}
+        return cls(nodes, noticed, result.buildings["idle_rate"].to_dict())
 
 
 def chain_graph(data: object, focus: str | None = None, *, baseline: object = None) -> Graph:
@@ -152,6 +154,8 @@ class _Chain:
                 yield self._step(recipe), node
         name, short = self.names[building], self.now.nodes.get(id, 0) >= _NOTICEABLE
         note = f"{MISSED} {self._note(id)}" if short else self._note(id)
+        if not note and (idle := self.now.idle.get(building, 0)) >= _NOTICEABLE:
+            note = f"idle {idle * 100:.0f} %"
         yield id, Node(name, "step", details, note, troubled=short, via=via, width=_width(name))
 
     def _routes(self, buildings: list[str]) -> dict[str, Recipe | None]:

@@ -30,8 +30,8 @@ _LABELS = {
     "damaged": "damaged",
 }
 _WELL = ("ok", "idle")
-_LOSSES = [label for state, label in _LABELS.items() if state not in _WELL]
-_WORKING = _LABELS["ok"]
+_WORKING, *_LOSSES = _LABELS.values()
+_IDLE_WEIGHT = 0.01  # A building that rests for want of room is listed after those in trouble.
 _REPLAYED = {"UnderConstruction": "construction"}
 # More stretches than this would make a large SVG.
 _MOST_VECTOR_SHAPES = 1500
@@ -62,11 +62,16 @@ def _shares(result: object) -> Tidy:
         if state == "ok" or buildings[STATE_COLUMNS[state]].any()
     }
     data = measures(buildings, columns)
-    return Tidy("Time in each state", data, _WORKING, columns, score=_lost(data).sum(axis=1))
+    return Tidy("Time in each state", data, _WORKING, columns, score=_trouble(data))
 
 
 def _lost(data: pd.DataFrame) -> pd.DataFrame:
     return data.reindex(columns=_LOSSES, fill_value=0)
+
+
+def _trouble(data: pd.DataFrame) -> pd.Series:
+    weights = [_IDLE_WEIGHT if label == _LABELS["idle"] else 1 for label in _LOSSES]
+    return (_lost(data) * weights).sum(axis=1)
 
 
 @drawn_from(_shares)
@@ -125,7 +130,7 @@ def _ticks_by_state(result: "EconomyResult", stretches: pd.DataFrame) -> Tidy:
     ticks = stretches.groupby(["instance", "state"])["ticks"].sum().unstack(fill_value=0)
     columns = {label: state for state, label in _LABELS.items() if state in ticks}
     data = measures(ticks, columns, name=ticks.index.map(_instance_names(result, stretches)))
-    return Tidy("Each building's ticks in this run", data, score=_lost(data).sum(axis=1))
+    return Tidy("Each building's ticks in this run", data, score=_trouble(data))
 
 
 @drawn_from(_run_ticks)
@@ -141,8 +146,8 @@ def state_timeline(
         return frame.say(Heading(title, "", footnote), "No building stood or was ordered.")
     keys, stretches = _keys(frame.theme), _stretches(replay)
     table = _ticks_by_state(played, stretches)
-    lost, names = table.scores, table.data["name"]
-    shown, rest = worst_first(lost, row_limit(frame, rows, 24, 0.15))
+    lost, names = _lost(table.data).sum(axis=1), table.data["name"]
+    shown, rest = worst_first(table.scores, row_limit(frame, rows, 24, 0.15))
     columns = {"ticks lost": list(map(_chief_losses, _lost(table.data.loc[shown]).to_numpy()))}
     stretches["row"] = stretches["instance"].map({id: row for row, id in enumerate(shown)})
     drawn = dict(iter(stretches.dropna(subset="row").groupby("state")))
