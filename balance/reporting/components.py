@@ -18,13 +18,14 @@ from markupsafe import Markup
 
 from balance.display import table_text
 from balance.formatting import NO_VALUE
-from balance.plots.drawing.network import details_of, laid_out, lines_of, size_of
+from balance.plots.drawing.network import RIBBON_GAP, details_of, laid_out, lines_of, size_of
 from balance.plots.drawing.words import POINTS
 from balance.plots.graphs import DASHES, Graph
 from balance.plots.tidy import Tidy
 
 MOST_ROWS = 20_000
 
+_GAP = 0.3
 _MOST_LAID_OUT = 200  # nodes of a flow; Graphviz takes seconds over more
 _FIRST_NUMBER = re.compile(r"[<✓✗ ]*([-+]?\d[\d,]*(?:\.\d+)?)(?:$|[ %])")
 
@@ -132,7 +133,7 @@ def _graph_data(graph: Graph) -> dict[str, Any]:
     }
     plain, focus = graph.plain(), graph.focus
     if plain.is_small or (plain.is_flow and len(nodes) <= _MOST_LAID_OUT):
-        layout = laid_out(plain, 0.35)
+        layout = laid_out(plain, RIBBON_GAP if plain.is_flow else _GAP)
         for id, (x, y) in zip(plain.nodes, layout.centres, strict=True):
             nodes[numbers[id]]["at"] = _points((x, -y))
         for link, curve, tip in zip(plain.links, layout.curves, layout.tips, strict=True):

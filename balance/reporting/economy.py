@@ -55,6 +55,23 @@ def _throughput(result: EconomyResult) -> Iterator[Block]:
         first = data.loc[table.frame().index[:_UNFOLDED_PRODUCTS]]
         yield Table("", replace(table, data=first))
     yield Table("Every end product" * long, table, folded=long)
+    yield Table("The buildings of the scenario", _entries(result), folded=True)
+
+
+def _entries(result: EconomyResult) -> pd.DataFrame:
+    firsts = (result.rules.chains[entry.label][0] for entry in result.rules.entries)
+    rows = [
+        (
+            unit.blueprint.data.name,
+            " to ".join(dict.fromkeys(map(str, (unit.entry.count.min, unit.entry.count.max)))),
+            unit.entry.speed,
+            unit.blueprint.operators,
+            [recipe.name for recipe in unit.recipes if recipe.name],
+        )
+        for unit in firsts
+    ]
+    table = pd.DataFrame(rows, columns=["building", "copies", "speed", "crew", "recipes"])
+    return table.loc[:, table.map(bool).any()]
 
 
 def _caveat(result: EconomyResult) -> str:

@@ -66,5 +66,5 @@ def test_a_tuning_shows_before_after_and_the_target(village):
     ax = draw(plots.tuning, study)
     assert (by_row(ax, "before"), by_row(ax, "after")) == ({NAMED: "50 %"}, {NAMED: "0 %"})
     assert extents(ax, "targets")[0, 0] / ends(ax, "baseline")[0] == approx(0.1 / 0.5)
-    assert "WELL.count 1 → 2" in words(ax)
+    assert "“Puits: count” 1 → 2" in words(ax)
     assert text_faults(ax.figure) == []

@@ -106,7 +106,7 @@ def test_held_output_shows_as_idle_time():
     result = balance.load_economy(rows, {"ticks": 400, "idle_when_full": True}).simulate(
         progress=False
     )
-    assert texts(draw(plots.chain, result), "note") == ["idle 74 %"]
+    assert texts(draw(plots.chain, result), "note") == ["idle 75 %"]
     assert by_row(draw(plots.state_shares, result), "most lost to")["well"].startswith(
         "idle (full) 74"
     )

@@ -7,13 +7,14 @@ from functools import lru_cache
 from itertools import pairwise
 from threading import Lock
 
+import numpy as np
 import pygraphviz
+from matplotlib.bezier import BezierSegment
 
 from balance.plots.drawing.words import POINTS
 
 Point = tuple[float, float]
 
-_BEND = 0.25  # inches that a ribbon needs to turn in
 _GRAPHVIZ_LOCK = Lock()  # it keeps global state
 
 
@@ -60,9 +61,22 @@ def layered(
 def stacked(layout: Layout, edges: Sequence[tuple[int, int]], widths: Sequence[float]) -> Layout:
     """The edges as ribbons, which lie side by side where they leave and enter a node.
 
-    They keep dot's way round the other nodes. One that runs backwards keeps its whole curve.
+    In each layer that they cross, they run level where dot left room. One that runs backwards
+    keeps its curve.
     """
-    knots = [list(curve[::3]) for curve in layout.curves]
+    halves: dict[float, float] = defaultdict(float)
+    for (x, _), (width, _) in sorted(zip(layout.centres, layout.sizes, strict=True)):
+        halves[x] = max(halves[x], width / 2)
+    knots = []
+    for (tail, head), curve in zip(edges, layout.curves, strict=True):
+        crossed = [x for x in halves if layout.centres[tail][0] < x < layout.centres[head][0]]
+        levels = _levels(curve, crossed)
+        lanes = [
+            (x + way * halves[x], y)
+            for x, y in zip(crossed, levels, strict=True)
+            for way in (-1, 1)
+        ]
+        knots.append([layout.centres[tail], *lanes, layout.centres[head]])
     forwards = [at for at, (a, b) in enumerate(edges) if layout.centres[a] < layout.centres[b]]
     for side, end, next_to_it in ((0, 0, 1), (1, -1, -2)):
         meeting = defaultdict(list)
@@ -76,10 +90,15 @@ def stacked(layout: Layout, edges: Sequence[tuple[int, int]], widths: Sequence[f
                 y += widths[edge]
     curves = [(*curve[:-1], tip) for curve, tip in zip(layout.curves, layout.tips, strict=True)]
     for edge in forwards:
-        first, *inner, last = knots[edge]
-        clear = [knot for knot in inner if first[0] + _BEND < knot[0] < last[0] - _BEND]
-        curves[edge] = _level_spline([first, *clear, last])
+        curves[edge] = _level_spline(knots[edge])
     return replace(layout, curves=tuple(curves), tips=tuple(curve[-1] for curve in curves))
+
+
+def _levels(curve: Sequence[Point], xs: Sequence[float]) -> list[float]:
+    """Where a spline that runs from left to right passes each x."""
+    pieces = (BezierSegment(curve[at : at + 4]) for at in range(0, len(curve) - 1, 3))
+    points = np.concatenate([piece(np.linspace(0, 1, 20)) for piece in pieces])
+    return list(np.interp(xs, points[:, 0], points[:, 1]))
 
 
 def _level_spline(knots: Sequence[Point]) -> tuple[Point, ...]:

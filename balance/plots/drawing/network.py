@@ -21,6 +21,7 @@ from balance.plots.drawing.words import MISSED, POINTS, SMALL, shorten, width_of
 from balance.plots.graphs import DASHES, FLOW, Graph, Kind, Link, Node
 
 WIDE = 11.0
+RIBBON_GAP = 0.55  # between layers
 LINE = 0.135
 NOTE_SIZE = 7.0
 

@@ -14,7 +14,7 @@ from balance.errors import DataError
 from balance.formatting import counted, number
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading
-from balance.plots.drawing.network import WIDE, draw_network, laid_out
+from balance.plots.drawing.network import RIBBON_GAP, WIDE, draw_network, laid_out
 from balance.plots.drawing.words import told_apart
 from balance.plots.graphs import Graph, Link, Node
 from balance.plots.tidy import Tidy, drawn_from
@@ -22,7 +22,6 @@ from balance.plots.tidy import Tidy, drawn_from
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
 
-_GAP = 0.35
 _THINNEST, _USUAL, _THICKEST = 0.014, 0.14, 0.28  # inches
 _USUAL_FLOW = 0.85  # the quantile that is drawn at the usual width
 _BALANCED = 0.005  # a smaller share of a resource's flow is no input or output of the whole
@@ -159,5 +158,5 @@ def flow(data: object, *, ax: Axes | None = None) -> Axes:
     if not 0 < len(graph.nodes) <= _MOST_NODES:
         many = f"{counted(len(graph.nodes), 'node')} are too many to draw; see this plot's table."
         return Frame(ax).say(heading, many if graph.nodes else "Nothing flows.")
-    frame = Frame(ax, max(WIDE, laid_out(graph, _GAP).size[0] + 0.3))
-    return draw_network(frame, heading, graph, _GAP)
+    frame = Frame(ax, max(WIDE, laid_out(graph, RIBBON_GAP).size[0] + 0.3))
+    return draw_network(frame, heading, graph, RIBBON_GAP)
