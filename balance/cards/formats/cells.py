@@ -19,6 +19,9 @@ COUNTED = ("composition", "reactants", "products")
 HARMLESS = "harmless"
 
 _ARROWS = (re.compile(r"<?[-=–—]+>|[→⟶⇒➔➜⇌⇄↔]"), re.compile(r"[=＝]+"))
+# Conditions on the arrow, as in =点燃= and --HEAT-->, or after it, as in our own [HEAT].
+_ON_THE_ARROW = re.compile(r"(?:--+|[=＝]+)([^-=＝>→+]{1,60})(?:-*[>→]|[=＝]+>?)")
+_AT_THE_END = re.compile(r"(?<=\S)\s\[([^\[\]()\d]{1,60})\]$")
 
 
 def read_field(name: str, cells: Sequence[Node]) -> Any:
@@ -62,14 +65,19 @@ def repeated(items: Iterable[tuple[str, Node]]) -> list[str]:
 
 
 def read_equation(cell: Node) -> dict[str, list[str]]:
-    """The reactants and the products of `2 H2 + O2 -> 2 H2O`."""
-    text = cell.text()
+    """The reactants, the products and any conditions of `2 H2 + O2 -> 2 H2O [IGNITE]`."""
+    text, conditions = cell.text(), []
+    for pattern, stand_in in ((_ON_THE_ARROW, " -> "), (_AT_THE_END, "")):
+        if found := pattern.search(text):
+            conditions += cell_names(Node(cell.tree, cell.steps, found[1]))
+            text = pattern.sub(stand_in, text, count=1)
     sides = next((arrow.split(text) for arrow in _ARROWS if arrow.search(text)), [])
     if len(sides) != 2:
         fix = "Write it as 2 H2 + O2 -> 2 H2O, with its conditions in a column of their own."
-        raise cell.error(f"{text!r:.80} should have one arrow", fix)
+        raise cell.error(f"{cell.text()!r:.80} should have one arrow", fix)
     left, right = (Node(cell.tree, cell.steps, side.strip()) for side in sides)
-    return {"reactants": read_list(left, counted=True), "products": read_list(right, counted=True)}
+    read = {"reactants": read_list(left, counted=True), "products": read_list(right, counted=True)}
+    return read | {"conditions": conditions} if conditions else read
 
 
 def atoms_of(cell: Node) -> list[str]:

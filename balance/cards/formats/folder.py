@@ -10,7 +10,7 @@ from urllib.parse import quote
 from balance import limits
 from balance.cards.formats.contents import INDEX_NAMES, KINDS, Contents, unwrap
 from balance.cards.formats.records import RECORDS
-from balance.cards.formats.tree import Tree, as_text, leads_outside, outside_error
+from balance.cards.formats.source_files import SourceFiles, as_text, leads_outside, outside_error
 from balance.errors import DataError
 from balance.files.documents import JsonTree
 from balance.files.tree import Node
@@ -36,7 +36,7 @@ def layout_root(path: Path) -> Path | None:
 
 def read_folder(root: Path, *, partial: bool) -> Contents:
     """What a source folder holds. Only a `partial` source is expected to lack a list."""
-    tree = Tree(root)
+    tree = SourceFiles(root)
     contents = Contents(str(root.absolute()), as_text(root.resolve().name))
     with contents.faults.caught():
         if index := tree.file(root, *INDEX_NAMES):
@@ -65,7 +65,7 @@ def asset_files(contents: Contents) -> Iterator[Path]:
     """The pictures and sounds that the asset list of a folder names, by id or by file name."""
     if not (contents.assets and contents.asset_list) or contents.is_one_file:
         return
-    tree, folder = Tree(Path(contents.source)), Path(contents.asset_list.tree.file).parent
+    tree, folder = SourceFiles(Path(contents.source)), Path(contents.asset_list.tree.file).parent
     for kind in ("pic", "sound"):
         for key, name in contents.assets[f"{kind}s"].items():
             for inner in (f"{kind}/", f"{kind}s/", ""):
@@ -91,7 +91,7 @@ def _opened(path: Path, contents: Contents) -> Node:
 
 
 def _has_a_list(root: Path) -> bool:
-    # No Tree here: a source that it would refuse is still a card source.
+    # No SourceFiles here: a source that it would refuse is still a card source.
     names = {name for kind in KINDS for name in (kind, f"{kind}s")}
     return any(
         path.name.lower() in _LIST_NAMES
@@ -101,12 +101,12 @@ def _has_a_list(root: Path) -> bool:
     )
 
 
-def _list_file(tree: Tree, kind: str) -> Path | None:
+def _list_file(tree: SourceFiles, kind: str) -> Path | None:
     names = (f"{folder}/{name}" for folder in (kind, f"{kind}s") for name in _LIST_NAMES)
     return tree.file(tree.root, *names)
 
 
-def _note_no_list(tree: Tree, kind: str, contents: Contents, partial: bool) -> None:
+def _note_no_list(tree: SourceFiles, kind: str, contents: Contents, partial: bool) -> None:
     folder = tree.folder(tree.root, kind, f"{kind}s")
     if folder and any(tree.files_under(folder)):
         fix = f"Add one that gives the file name for each {kind}'s id."
@@ -117,7 +117,7 @@ def _note_no_list(tree: Tree, kind: str, contents: Contents, partial: bool) -> N
         contents.note_none(kind, "list", "Add its list.json.")
 
 
-def _note_unlisted(tree: Tree, kind: str, list_file: Path, contents: Contents) -> None:
+def _note_unlisted(tree: SourceFiles, kind: str, list_file: Path, contents: Contents) -> None:
     def is_definition(path: Path) -> bool:
         with suppress(DataError):
             fields = unwrap(JsonTree(path).top).value
@@ -135,7 +135,7 @@ def _note_unlisted(tree: Tree, kind: str, list_file: Path, contents: Contents) -
 
 
 def _listed_files(
-    tree: Tree, kind: str, list_file: Path, contents: Contents
+    tree: SourceFiles, kind: str, list_file: Path, contents: Contents
 ) -> Iterator[tuple[str, str, Path]]:
     """The kind, id and file of each entry of a list. Entries with no file are noted."""
     folder = list_file.parent
@@ -166,7 +166,7 @@ def _places(key: str, name: str, by_id: bool) -> list[str]:
 
 
 def _locate(
-    tree: Tree, list_file: Path, places: Mapping[str, list[str]], contents: Contents
+    tree: SourceFiles, list_file: Path, places: Mapping[str, list[str]], contents: Contents
 ) -> dict[str, Path | None]:
     """Exact names first, so that an absent Co.json is never taken to be the listed CO.json."""
     folder = list_file.parent

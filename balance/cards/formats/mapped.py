@@ -119,7 +119,10 @@ def _read(row: Cells, record: Node) -> dict[str, Any]:
             raw[name] = None
     if uses_equation(row):
         del raw["equation"]
-        raw |= cells.read_equation(row["equation"][0])
+        equation = cells.read_equation(row["equation"][0])
+        if "conditions" in equation:
+            equation["conditions"] += raw.get("conditions", [])
+        raw |= equation
     return raw
 
 

@@ -53,8 +53,8 @@ def _keyword(**spellings: str) -> BeforeValidator:
 _DAMAGE_WORDS = _keyword(
     harmless="inoffensif aucun 无 无害 无伤害",
     general="generaux 一般 普通",
-    poisoning="poison empoisonnement 中毒",
-    corrosion="腐蚀",
+    poisoning="poison poisonous toxic empoisonnement toxique 中毒 有毒",
+    corrosion="corrosive corrosif 腐蚀 腐蚀性",
 )
 _MAY_BE_BLANK = BeforeValidator(_default_if_blank)
 
@@ -111,7 +111,7 @@ class MatterRecord(Record):
     formula: Text = ""
     composition: Words = ()
     state: Text = ""
-    solubility: Text = ""
+    solubility: Annotated[Text, _keyword(soluble="yes true oui 可溶 易溶 溶 是")] = ""
     categories: Words = ()
     damage_type: Annotated[AnyDamage, _DAMAGE_WORDS] = None
     corrosion_strength: Annotated[Word, _keyword(strong="fort forte 强")] = ""

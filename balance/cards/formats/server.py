@@ -12,7 +12,7 @@ from balance.cards.formats import download
 from balance.cards.formats.contents import INDEX_NAMES, KINDS, Contents, is_refusal
 from balance.cards.formats.download import Client, naming_the_proxy, parse_url, shown, without_login
 from balance.cards.formats.single import is_game, read_game
-from balance.cards.formats.tree import leads_outside, outside_error
+from balance.cards.formats.source_files import leads_outside, outside_error
 from balance.errors import DataError
 from balance.files.reading import parse_json
 from balance.files.tree import Node, Tree

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from balance.cards.formats.contents import KINDS, Contents, Definition, Shelf
-from balance.cards.formats.tree import as_text
+from balance.cards.formats.source_files import as_text
 from balance.errors import DataError, suggest
 from balance.files.documents import JsonTree
 from balance.files.reading import parse_json, read_bytes

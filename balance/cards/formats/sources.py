@@ -20,8 +20,8 @@ from balance.cards.formats.sheets import (
     read_tables,
 )
 from balance.cards.formats.single import game_files, is_game_file, read_dict, read_game_file
+from balance.cards.formats.source_files import as_text
 from balance.cards.formats.titles import kind_named
-from balance.cards.formats.tree import as_text
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Source
 from balance.files.globs import MAPPING_FILE

@@ -21,12 +21,13 @@ _ID, _NAME = "identifiant identifier key cle 编号 标识", "nom 名称 名字"
 _ENGLISH = "english englishname nameenglish enname nomanglais anglais 英文 英文名 英文名称"
 _TITLES = {
     "card": {
-        "id": f"{_ID} cardid 卡牌id",
+        "id": f"{_ID} cardid symbol symbole 卡牌id 符号 元素符号",
         "name": f"{_NAME} card carte cardname 卡牌 卡名 牌名 卡牌名称",
         "name_en": _ENGLISH,
         "type": "kind cardtype 类型",
         "category": "categorie 类别 分类",
-        "count": "copies quantity qty amount quantite qte nombre exemplaires 数量 张数",
+        "count": "copies ofcopies numberofcopies numberindeck indeck quantity qty amount quantite "
+        "qte nb nombre exemplaires 数量 张数",
         "effects": "effect effets effet 效果",
         "pic": "picture image 图片",
     },
@@ -37,18 +38,18 @@ _TITLES = {
         "formula": "formule formulechimique chemicalformula 化学式 分子式",
         "composition": "cards cartes 组成 成分",
         "state": "etat 状态 物态",
-        "solubility": "solubilite 溶解性",
+        "solubility": "soluble solubilite 溶解性",
         "categories": "category categorie tags 类别 分类",
-        "damage_type": "typededegats typededegat 伤害类型",
+        "damage_type": "damage harm degats typededegats typededegat 伤害 伤害类型",
         "corrosion_strength": "strength corrosion forcedecorrosion 腐蚀强度",
-        "is_illegal_attack": "illegalattack attaqueillegale attaqueinterdite 非法进攻 非法攻击",
+        "is_illegal_attack": "illegal illegalattack attaqueillegale attaqueinterdite 非法进攻 非法攻击",
         "is_harmless_gas": "harmlessgas gazinoffensif 无害气体",
         "is_generated_water": "generatedwater eauproduite eaugeneree 生成水",
         "special": "speciale 特殊 特殊效果",
     },
     "reaction": {
         "id": f"{_ID} reactionid 反应id",
-        "equation": "chemicalequation equationchimique 方程式 化学方程式 反应式",
+        "equation": "reaction chemicalequation equationchimique 反应 方程式 化学方程式 反应式",
         "reactants": "reactant inputs input reactifs reactif 反应物",
         "products": "product outputs output produits produit 生成物 产物",
         "conditions": "condition 条件 反应条件",

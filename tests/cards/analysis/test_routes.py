@@ -69,3 +69,23 @@ def test_a_route_from_a_start(outside):
     route = cheapest_route(model.card_set, model.rules, "M_G_c", expected["start"])
     assert follow(route) == {"M_G_c": 1, "M_H_c": 1}
     assert route.set_index("id").at["M_C_c", "times"] == 2
+
+
+def test_a_discovery_that_is_kept_is_made_once_and_may_change_the_route():
+    doubling = "a a > b", "b b > c", "c c > z"
+    chain = "a > p", "p > q", "q > r", "r > s", "s > z"
+    model = game("", "a b c p q r s z", *doubling, *chain, start=["a"])
+    assert model.cheapest_route("z")["id"].tolist() == ["a", "r4", "r5", "r6", "r7", "r8"]
+    kept = model.cheapest_route("z", kept=True)
+    assert kept[["id", "times"]].to_numpy().tolist() == [["a", 1], ["r1", 1], ["r2", 1], ["r3", 1]]
+
+
+def test_a_kept_route_has_all_that_it_uses_and_never_costs_more():
+    for model in random_games(60):
+        for matter in model.reachability().matters.query("reachable").index:
+            kept, known = model.cheapest_route(matter, kept=True), set()
+            for step in kept.itertuples():
+                assert known >= set(step.inputs)
+                known.update(step.outputs)
+            assert matter in known
+            assert kept["cards"].sum() <= model.cheapest_route(matter)["cards"].sum()

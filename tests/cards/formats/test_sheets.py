@@ -276,3 +276,43 @@ def test_any_cell_is_read_or_refused_clearly(equation, formula, effects):
     }
     with contextlib.suppress(DataError):
         assert list(read_card_set(tables).cards) == ["a"]
+
+
+def typed(reactions, **tables):
+    cards = pd.DataFrame({"Symbol": ["C", "O"], "Name": ["Carbon", "Oxygen"], "# of copies": 9})
+    matters = pd.DataFrame({"formula": ["C", "O2", "CO", "CO2"]})
+    frames = {"cards": cards, "matters": matters, "reactions": pd.DataFrame(reactions, index=[0])}
+    return balance.load_cards(frames | tables).card_set
+
+
+@pytest.mark.parametrize(
+    "equation", ["C + O2 =HEAT= CO2↑", "C + O2 --HEAT--> CO2", "C + O2 → CO2 [HEAT]"]
+)
+def test_an_equation_may_carry_its_conditions(equation):
+    (reaction,) = typed({"Reaction": equation}).reactions.values()
+    assert (reaction.reactants, reaction.products) == (("C", "O2"), ("CO2",))
+    assert reaction.conditions == ("HEAT",)
+
+
+@pytest.mark.parametrize(
+    ("sides", "cause"),
+    [
+        (("C, CO2", "CO2"), "has the reactants C . O2, but the column of reactants has C . CO2"),
+        (("C, O2", "2 CO2"), "has the products CO2, but the column of products has 2 CO2"),
+        (("C, O2", None), "the column of products has nothing"),
+    ],
+)
+def test_an_equation_must_agree_with_the_sides_beside_it(sides, cause):
+    row = {"equation": "C + O2 -> CO2", "reactants": "O₂, C", "products": "CO2"}
+    assert len(typed(row).reactions) == 1
+    with pytest.raises(DataError, match=cause):
+        typed(row | dict(zip(("reactants", "products"), sides, strict=True)))
+
+
+def test_harm_and_solubility_in_everyday_words():
+    columns = {"Damage": ["Toxic", "corrosive"], "Soluble": ["no", "可溶"], "Illegal": ["x", None]}
+    matters = pd.DataFrame({"formula": ["CO", "CO2"], **columns})
+    cards = typed({"equation": "CO -> CO2"}, matters=matters)
+    read = [(m.declared_damage, m.is_soluble, m.is_illegal_attack) for m in cards.matters.values()]
+    assert read == [("POISONING", False, True), ("CORROSION", True, False)]
+    assert (cards.deck_size, cards.matters["CO"].composition) == (18, ("C", "O"))

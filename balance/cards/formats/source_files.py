@@ -18,7 +18,7 @@ class _Listing(NamedTuple):
     by_folded: dict[str, list[str]]
 
 
-class Tree:
+class SourceFiles:
     """The files under a folder. Only names seen in a directory listing are ever opened."""
 
     def __init__(self, root: Path) -> None:
