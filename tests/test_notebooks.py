@@ -61,6 +61,12 @@ assert tuning.met and proof.targets["met"].all()
 assert reloaded.parameters.equals(tuning.model.parameters)
 assert {path.name for path in folder.iterdir()} == {"report.html", "comparison.xlsx", "game"}
 """,
+    "07-expansion": """
+assert not result.targets.loc[[lift, "rounds"], "met"].any()
+assert larger.replace({"card-hg.count": 2}).simulate(4000).summary.at[lift, "low"] > 0
+assert after.targets["met"].all()
+assert "reaction-hg-s" not in fixed.without("HgS").reactions.index
+""",
 }
 
 

@@ -42,7 +42,8 @@ _TITLES = {
         "categories": "category categorie tags 类别 分类",
         "damage_type": "damage harm degats typededegats typededegat 伤害 伤害类型",
         "corrosion_strength": "strength corrosion forcedecorrosion 腐蚀强度",
-        "is_illegal_attack": "illegal illegalattack attaqueillegale attaqueinterdite 非法进攻 非法攻击",
+        "is_illegal_attack": "illegal illegalattack attaqueillegale attaqueinterdite "
+        "非法进攻 非法攻击",
         "is_harmless_gas": "harmlessgas gazinoffensif 无害气体",
         "is_generated_water": "generatedwater eauproduite eaugeneree 生成水",
         "special": "speciale 特殊 特殊效果",
