@@ -1,0 +1,128 @@
+"""What a game hands to the search: its symptoms, and directions in which a cure may lie."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from balance.findings import Finding
+from balance.formatting import exact
+from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.simulation import Simulation
+from balance.targets import Bounds
+
+if TYPE_CHECKING:
+    from balance.model import Model
+
+Changes = Mapping[str, float]
+
+_LEVERS_TRIED = 4
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The bounds within which a metric is healthy."""
+
+    metric: str
+    bounds: Bounds
+    may_vanish: bool = False  # it is as well if the metric has no value
+
+    def gap(self, played: Estimate) -> float:
+        """How far the mean lies above the bounds, or below them if negative. NaN has no side."""
+        value = played.mean(self.metric)
+        if math.isnan(value):
+            return 0.0 if self.may_vanish else math.nan
+        return max(value - self.bounds.high, 0.0) + min(value - self.bounds.low, 0.0)
+
+    def holds(self, played: Estimate | None) -> bool:
+        return played is not None and self.gap(played) == 0
+
+    def has_vanished(self, played: Estimate) -> bool:
+        return math.isnan(played.mean(self.metric))
+
+    def is_sure(self, played: Estimate) -> bool:
+        """Whether the whole interval agrees with the mean."""
+        return self.has_vanished(played) or self.bounds.is_sure(*played.interval(self.metric))
+
+
+class Rewrite(NamedTuple):
+    """A change that no parameter can say, such as another order of the buildings."""
+
+    words: str
+    prepare: Callable[[], Simulation]
+
+
+class Problem(NamedTuple):
+    """A finding, and the aims that would cure it. Its `fix` is at most an idea, still untried."""
+
+    finding: Finding
+    aims: tuple[Aim, ...] = ()
+    rewrite: Rewrite | None = None
+
+
+class Scope(IntEnum):
+    """How deep a change cuts. The least deep that cures is offered."""
+
+    SCENARIO = 0  # what stands, and what is there at the start
+    SUPPLY = 1  # what is made, and what it costs
+    RULES = 2  # what people consume, and the rules of the game
+
+
+@dataclass(frozen=True)
+class Direction:
+    """One parameter, moved towards `end`. `also` are ample changes that it may need beside it.
+
+    A `guess` is where to look first. It also vouches for the direction as a first step, even if
+    that alone gains nothing.
+    """
+
+    parameter: str
+    end: float
+    scope: Scope
+    guess: float | None = None
+    also: Changes = field(default_factory=dict)
+
+
+class Effort(NamedTuple):
+    """The runs of a trial, and its cost in milliseconds, reckoned from the game and not a clock."""
+
+    screening_runs: int = 100
+    confirming_runs: int = 1000
+    to_prepare: float = 5.0
+    to_run: float = 0.05
+
+
+class Adviser:
+    """What one kind of game knows of curing a result. This one knows only the model's levers."""
+
+    def __init__(self, model: "Model[Any]", estimate: Estimate) -> None:
+        self.model, self.estimate = model, estimate
+
+    def effort(self) -> Effort:
+        return Effort()
+
+    def prepare(self, game: "Model[Any]") -> Simulation:
+        """A changed game, to be played as the result was."""
+        return game.prepare(detail=False)
+
+    def guards(self) -> Iterable[Aim]:
+        """What a fix must not spoil, though the game has no target on it."""
+        return ()
+
+    def directions(self, game: "Model[Any]", played: Estimate, aim: Aim) -> Iterator[Direction]:
+        """For an aim that `game` missed when it was played, likeliest first."""
+        for name in game.levers([aim.metric])[:_LEVERS_TRIED]:
+            parameter = game.parameter_specs[name]
+            for end in (parameter.span[1], max(parameter.value / 2, parameter.span[0])):
+                yield Direction(name, end, Scope.RULES)
+
+    def change_text(self, name: str, value: float) -> str:
+        """'raise “Health” from 4 to 6'."""
+        parameter = self.model.parameter_specs[name]
+        verb = "raise" if value > parameter.value else "lower"
+        return f"{verb} “{parameter.label or name}” from {exact(parameter.value)} to {exact(value)}"
+
+    def outcome_text(self, metric: str, value: str) -> str:
+        """'matches last 5.2 (5.1–5.3) rounds', given the value in words; empty if there is none."""
+        return f"{metric} is {value or 'gone'}"
