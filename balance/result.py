@@ -1,6 +1,5 @@
 """What the simulation of either kind of game gives."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
@@ -12,9 +11,10 @@ import pandas as pd
 from balance import formatting
 from balance.display import summary_html
 from balance.errors import DataError
-from balance.findings import Finding, findings_table, serious
+from balance.findings import SEVERITIES, findings_table, serious
+from balance.fixes.advice import Advice, Fix
+from balance.fixes.proposals import Adviser, Problem
 from balance.montecarlo.estimate import Estimate
-from balance.montecarlo.metrics import Kind
 from balance.targets import doubt_text, judge, require_metrics, status_text
 
 if TYPE_CHECKING:
@@ -36,7 +36,10 @@ class Result(ABC):
         """That very run, step by step. Runs count from 0."""
 
     @abstractmethod
-    def _diagnose(self) -> Iterable[Finding]: ...
+    def _diagnose(self) -> Iterable[Problem]: ...
+
+    def _adviser(self) -> Adviser:
+        return Adviser(self.model, self.estimate)
 
     @property
     def runs(self) -> int:
@@ -67,9 +70,36 @@ class Result(ABC):
         return judge(self.model.targets, self.summary)
 
     @cached_property
+    def symptoms(self) -> pd.DataFrame:
+        """`problems` without the wait for their fixes. `cure` holds the targets that end each."""
+        cures = [
+            {aim.metric: aim.bounds.model_dump(exclude_none=True) for aim in problem.aims}
+            for problem in self._problems
+        ]
+        table = findings_table(problem.finding for problem in self._problems)
+        return pd.DataFrame(table.drop(columns=["message", "fix", "changes"])).assign(cure=cures)
+
+    @cached_property
     def problems(self) -> pd.DataFrame:
-        """What the runs showed to be wrong, worst first, with the columns of `model.findings`."""
-        return findings_table(self._diagnose())
+        """What the runs showed to be wrong, worst first, with the columns of `model.findings`.
+
+        Each `changes` has been played: it cures its problem, with little to spare and no harm.
+        """
+        return findings_table(self._advice.findings)
+
+    @property
+    def fix(self) -> Fix:
+        """One set of `.changes` that fixes the problems together, and its outcome in `.text`."""
+        return self._advice.together
+
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        problems = {problem.finding: problem for problem in self._diagnose()}.values()
+        return sorted(problems, key=lambda problem: SEVERITIES.index(problem.finding.severity))
+
+    @cached_property
+    def _advice(self) -> Advice:
+        return Advice(self._adviser(), self._problems, self.run_nouns)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -79,7 +109,7 @@ class Result(ABC):
     @property
     def verdict(self) -> str:
         """The state of the game in one sentence."""
-        problems = len(serious(self.problems))
+        problems = len(serious(self.symptoms))
         found = (
             f"{formatting.counted(problems, 'problem')} found" if problems else "no problem found"
         )
@@ -104,15 +134,8 @@ class Result(ABC):
         metrics = self.estimate.simulation.metrics
         if not isinstance(metric, str) or metric not in metrics.positions:
             require_metrics([metric], metrics.names)
-        position = metrics.positions[metric]
-        values = [column[position] for column in self.estimate.columns.values()]
         bounds = self.model.targets.get(metric)
-        marks = (bounds.low, bounds.high) if bounds else ()
-        if metrics.kinds[position] == Kind.LIFT and not math.isnan(values[0]):
-            marks_in_points = [100 * mark for mark in (0, *marks)]
-            text = formatting.estimate(*(100 * value for value in values), marks=marks_in_points)
-            return f"{text} points"
-        return formatting.estimate(*values, share=metrics.is_share(metric), marks=marks)
+        return self.estimate.describe(metric, (bounds.low, bounds.high) if bounds else ())
 
     def describe_targets(self) -> pd.DataFrame:
         """The targets in words: `target`, `measured` and `status`."""

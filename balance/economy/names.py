@@ -30,6 +30,13 @@ class Names:
         named = dict.fromkeys(each if isinstance(each, str) else each.id for each in buildings)
         return listing(map(self.title, named), most)
 
+    def split(self, subject: str) -> tuple[str, str]:
+        """The building whose id, dots and all, is the longest start of `subject`; and the rest."""
+        building = subject
+        while building and building not in self._blueprints:
+            building = building.rpartition(".")[0]
+        return building, subject[len(building) + 1 :]
+
     def recipe(self, recipe: Recipe) -> str:
         """'the rye recipe of Bakery', or the building alone if it has no other."""
         title = self.title(recipe.building)

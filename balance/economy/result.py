@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from balance.economy.diagnosis.adviser import ColonyAdviser
 from balance.economy.diagnosis.problems import diagnose
 from balance.economy.diagnosis.why import why
 from balance.economy.engine.measures import BUILDING_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
@@ -19,7 +20,7 @@ from balance.economy.rules import Rules
 from balance.economy.setup import Setup
 from balance.economy.tables import resources_table
 from balance.errors import DataError
-from balance.findings import Finding
+from balance.fixes.proposals import Adviser, Problem
 from balance.result import Result
 
 
@@ -135,10 +136,13 @@ class EconomyResult(Result):
     def verdict(self) -> str:
         return self.model.book.verdict if self.model.is_recipe_book else super().verdict
 
-    def _diagnose(self) -> Iterable[Finding]:
+    def _diagnose(self) -> Iterable[Problem]:
         if self.model.is_recipe_book:
-            return [self.model.book.note()]
-        return diagnose(self.estimate, self.model)
+            return [Problem(self.model.book.note())]
+        return diagnose(self.estimate, self.model.targets)
+
+    def _adviser(self) -> Adviser:
+        return ColonyAdviser(self.model, self.estimate)
 
     @property
     def _simulation(self) -> ColonySimulation:

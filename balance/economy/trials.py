@@ -1,18 +1,18 @@
 """A played colony's measures by name, and short reruns of it, changed, on the same luck."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
-from balance import formatting, limits
+from balance import limits
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.rules import Rules, Unit
 from balance.economy.scenario import between, exactly
 from balance.economy.setup import Entry, Setup
 from balance.errors import DataError
-from balance.model import Model
+from balance.fixes.proposals import Effort
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.runner import play_many
 
@@ -25,6 +25,7 @@ _MOST_CONFIRMING_RUNS = 256
 _ALLOWANCE = 50_000_000
 _COST_PER_EFFECT = 400
 _FIXED_COST = 30_000
+_MILLISECONDS = 6e-5  # for each
 
 
 class Trials:
@@ -40,12 +41,12 @@ class Trials:
 
     def value(self, *name: str) -> float:
         """The mean of the metric with these parts, and 0 where it has none."""
-        value = mean(self.estimate, ".".join(name))
+        value = self.estimate.mean(".".join(name))
         return 0.0 if math.isnan(value) else value
 
     def text(self, *name: str) -> str:
         """The same in words, with its interval."""
-        return describe(self.estimate, ".".join(name))
+        return self.estimate.describe(".".join(name))
 
     def turns(self, building: str) -> float:
         """The ticks that its lines worked or starved."""
@@ -60,22 +61,16 @@ class Trials:
         users = dict.fromkeys(unit.id for unit in self.rules.standing("takes", key))
         return sum(self._asked(name, key) for name in users) / self.setup.ticks
 
+    def taken(self, building: str, key: str) -> float:
+        """About what the turns of one of the key's users take of it in a mean tick."""
+        served = 1 - self.value("penurie_rate", building)
+        return self._asked(building, key) * served / self.setup.ticks
+
     def play(self, setup: Setup, runs: int | None = None) -> Estimate | None:
         """A changed colony on the same luck; None if the change takes it past a limit."""
         self.left -= 1
         try:
             return play_trials([setup], runs or self.runs, self.estimate.seed)[0]
-        except DataError:
-            return None
-
-    def play_changed(
-        self, model: Model[Any], changes: Mapping[str, float], runs: int | None = None
-    ) -> Estimate | None:
-        """As `play`, for the game that `model.replace(changes)` gives."""
-        self.left -= 1
-        try:
-            simulation = model.replace(changes).prepare(detail=False)
-            return play_many([simulation], runs or self.runs, self.estimate.seed)[0]
         except DataError:
             return None
 
@@ -103,19 +98,6 @@ def _use(unit: Unit, key: str) -> float:
     return next(filter(None, uses), 0.0) / len(unit.lines)
 
 
-def mean(estimate: Estimate, metric: str) -> float:
-    """A metric's mean; NaN if this simulation does not measure it."""
-    position = estimate.simulation.metrics.positions.get(metric)
-    return math.nan if position is None else float(estimate.means[position])
-
-
-def describe(estimate: Estimate, metric: str) -> str:
-    """A metric with its interval."""
-    metrics = estimate.simulation.metrics
-    values = (column[metrics.positions[metric]] for column in estimate.columns.values())
-    return formatting.estimate(*values, share=metrics.is_share(metric))
-
-
 def work_per_run(setup: Setup) -> int:
     """Instance-ticks in one run, at most."""
     return max(1, sum(entry.count.max for entry in setup.entries)) * setup.ticks
@@ -134,8 +116,20 @@ def confirming_runs(setup: Setup, most: int) -> int:
 
 def affordable_trials(setup: Setup) -> int:
     """How many reruns one question may ask for: hundreds, in a small colony."""
+    return _ALLOWANCE // (work_per_run(setup) + _cost_to_prepare(setup))
+
+
+def effort(setup: Setup, most: int) -> Effort:
+    """For trials of changed games, of `most` runs at most."""
+    # The runs of a batch are played side by side, so the first costs as much as a dozen more.
+    first = work_per_run(setup) + 2 * _cost_to_prepare(setup)
+    runs = trial_runs(setup, most), confirming_runs(setup, most)
+    return Effort(*runs, first * _MILLISECONDS, work_per_run(setup) * _MILLISECONDS / 12)
+
+
+def _cost_to_prepare(setup: Setup) -> int:
     effects = sum(len(building.effects) for building in setup.catalogue.buildings.values())
-    return _ALLOWANCE // (work_per_run(setup) + _COST_PER_EFFECT * effects + _FIXED_COST)
+    return _COST_PER_EFFECT * effects + _FIXED_COST
 
 
 def play_trials(setups: Sequence[Setup], runs: int, seed: int) -> list[Estimate]:

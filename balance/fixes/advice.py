@@ -98,9 +98,8 @@ class Advice:
                 given = trials.left = min(share, most)
                 told, changes = self._fix(problem)
                 left, waiting = left - (given - trials.left), waiting - 1
-            if (idea := problem.finding.fix) and not changes:
-                told += f" An untried idea: {idea[0].lower()}{idea[1:]}"
-            yield replace(problem.finding, fix=told.strip(), changes=changes)
+            fix = told if changes else f"{told} {problem.finding.fix}".strip()
+            yield self._adviser.tidied(replace(problem.finding, fix=fix, changes=changes))
 
     def _fix(self, problem: Problem) -> tuple[str, Changes | None]:
         spared = [*self._guards, *(aim for earlier, _ in self._cured for aim in earlier.aims)]

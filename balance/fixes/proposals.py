@@ -54,7 +54,7 @@ class Rewrite(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """A finding, and the aims that would cure it. Its `fix` is at most an idea, still untried."""
+    """A finding, and the aims that would cure it. Its `fix` is told only if none is found."""
 
     finding: Finding
     aims: tuple[Aim, ...] = ()
@@ -126,3 +126,12 @@ class Adviser:
     def outcome_text(self, metric: str, value: str) -> str:
         """'matches last 5.2 (5.1–5.3) rounds', given the value in words; empty if there is none."""
         return f"{metric} is {value or 'gone'}"
+
+    def tidied(self, finding: Finding) -> Finding:
+        """A finding whose fix has been added, as it is to be read."""
+        return finding
+
+
+def untried(idea: str) -> str:
+    """A sentence of advice that no trial stands behind, marked as such."""
+    return f"An untried idea: {idea[0].lower()}{idea[1:]}"

@@ -1,12 +1,15 @@
 """What the runner hands back."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
+from balance import formatting
 from balance.montecarlo.intervals import interval, linearised, within_range
+from balance.montecarlo.metrics import Kind
 from balance.montecarlo.moments import Floats, Moments
 from balance.montecarlo.simulation import Simulation, Tallies
 from balance.montecarlo.surprises import widened
@@ -46,6 +49,21 @@ class Estimate:
             below, above = widened(self.simulation, self.moments, gradient, mean - low, high - mean)
             low, high = within_range(mean - below, mean + above, metrics)
         return {"mean": mean, "low": low, "high": high}
+
+    def interval(self, metric: str) -> tuple[float, float, float]:
+        """Its mean, low and high."""
+        position = self.simulation.metrics.positions[metric]
+        mean, low, high = (float(column[position]) for column in self.columns.values())
+        return mean, low, high
+
+    def describe(self, metric: str, marks: Iterable[float] = ()) -> str:
+        """A metric with its interval, never rounded onto or past one of `marks`."""
+        metrics, values = self.simulation.metrics, self.interval(metric)
+        if metrics.kinds[metrics.positions[metric]] == Kind.LIFT and not math.isnan(values[0]):
+            marks_in_points = [100 * mark for mark in (0, *marks)]
+            text = formatting.estimate(*(100 * value for value in values), marks=marks_in_points)
+            return f"{text} points"
+        return formatting.estimate(*values, share=metrics.is_share(metric), marks=marks)
 
     @property
     def summary(self) -> pd.DataFrame:

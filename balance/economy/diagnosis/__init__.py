@@ -6,7 +6,7 @@
 - `wording`: the sentence for each measure and each cause.
 - `why`: the chain from a building's trouble, upstream to its root.
 - `symptoms`: what deserves a word.
-- `fixes` proposes changes for a root, and `trying` plays them.
+- `directions`: where a cure may lie. The `adviser` hands them to `balance.fixes`, which plays them.
 - `problems`: all of that, as findings.
 - `levers`: the parameters that bear on a metric, from the table alone.
 """

@@ -16,6 +16,7 @@ class Cause(StrEnum):
     SUPPLIER_STOPPED = "supplier stopped"
     UNAFFORDABLE = "cannot afford"
     PRODUCTION = "too little production"
+    RIVAL = "rival consumer"
     NO_PRODUCER = "no producer"
     STOCK_RAN_OUT = "starting stock ran out"
     LOW_START = "too little at the start"
@@ -65,7 +66,7 @@ _EXPERIMENTS: dict[Cause, experiments.Experiment] = {
     Cause.RUN_ORDER: experiments.makers_first,
     Cause.BREAKDOWN: experiments.no_breakdown,
     Cause.STORAGE: experiments.boundless_storage,
-    Cause.NOT_BUILT: experiments.all_built,
+    Cause.NOT_BUILT: experiments.AllBuilt(),
     Cause.DECAY: experiments.no_decay,
     Cause.LOW_START: experiments.with_head_start,
 }
@@ -114,7 +115,9 @@ def cause_of_scarcity(evidence: Evidence, want: Want) -> Cause:
     stoppage = _main_stoppage(evidence, key, suspects)
     if stoppage and not evidence.supply(key):
         return stoppage
-    reliefs = _reliefs(evidence, key, want.metric, suspects)
+    if to_pay and _rival_relief(evidence, want) >= _DECISIVE:
+        return Cause.RIVAL
+    reliefs = _reliefs(evidence, want, suspects)
     if cause := _likeliest(reliefs, _DECISIVE) or stoppage:
         return cause
 
@@ -127,6 +130,8 @@ def cause_of_scarcity(evidence: Evidence, want: Want) -> Cause:
         return Cause.UNAFFORDABLE
     if not evidence.supply(key) and _needs_itself(evidence, key):
         return Cause.LOOP
+    if _rival_relief(evidence, want) >= 1 - _TIE:
+        return Cause.RIVAL
     if not is_flow:
         return Cause.THRESHOLD
     if not _is_enough_on_paper(evidence, key):
@@ -144,6 +149,16 @@ def cause_of_waste(evidence: Evidence, key: str) -> Waste:
         return Waste.UNEVEN
     is_held_back = evidence.value("consumed", key) < 0.75 * demand * evidence.setup.ticks
     return Waste.USERS_HELD_BACK if is_held_back else Waste.SURPLUS
+
+
+def rival_for(evidence: Evidence, building: str, key: str) -> str:
+    """The other building that takes over half of the key's supply and is better served, if any."""
+    takers = [name for name in ids(evidence.rules.standing("takes", key)) if name != building]
+    rival = max(takers, key=lambda name: evidence.taken(name, key), default="")
+    if not rival or not 0 < _DECISIVE * evidence.supply(key) < evidence.taken(rival, key):
+        return ""
+    own, other = (evidence.value("shortage_rate", name, key) for name in (building, rival))
+    return rival if not own or other < own * _DECISIVE else ""
 
 
 def stopped_share(evidence: Evidence, cause: Cause, supplier: str, key: str = "") -> float:
@@ -269,12 +284,19 @@ def _taken_before_made(evidence: Evidence, key: str) -> bool:
     return evidence.setup.order == "shuffled" or min(users) < max(makers)
 
 
-def _reliefs(
-    evidence: Evidence, key: str, metric: str, suspects: list[Cause]
-) -> dict[Cause, float]:
+def _rival_relief(evidence: Evidence, want: Want) -> float:
+    rival = rival_for(evidence, want.building, want.key)
+    return evidence.relief(experiments.Abstaining(rival), want.key, want.metric) if rival else 0.0
+
+
+def _reliefs(evidence: Evidence, want: Want, suspects: list[Cause]) -> dict[Cause, float]:
+    key, metric = want.key, want.metric
     reliefs: dict[Cause, float] = {}
     for cause in suspects:
         experiment = _EXPERIMENTS[cause]
+        if cause is Cause.NOT_BUILT and want.is_price:
+            # An order that stood from the start would not wait, whatever kept it waiting.
+            experiment = experiments.AllBuilt(but=want.building)
         if math.isnan(relief := evidence.relief(experiment, key, metric)):
             continue
         if cause is Cause.RUN_ORDER:

@@ -13,7 +13,7 @@ from balance.economy.names import Names, ids
 from balance.economy.rules import Recipe, Unit, bounds
 from balance.economy.rules.table import Flow
 from balance.economy.rules.triggers import Switch
-from balance.economy.trials import Trials, mean
+from balance.economy.trials import Trials
 from balance.montecarlo.estimate import Estimate
 
 _Played = dict[tuple[Experiment, str], Estimate | None]
@@ -63,9 +63,13 @@ class Evidence(Trials):
             else:
                 self._played[asked] = self.play(experiment(self.rules, key))
         trial = self._played[asked]
-        before = mean(self.baseline, metric)
-        after = math.nan if trial is None else mean(trial, metric)
+        before = self.baseline.mean(metric)
+        after = math.nan if trial is None else trial.mean(metric)
         return 1 - after / before if before > 0 and after >= 0 else 0.0
+
+    def outcome(self, experiment: Experiment, key: str) -> Estimate | None:
+        """The runs of an experiment whose `relief` has been asked for."""
+        return self._played.get((experiment, key))
 
     def makers(self, key: str) -> list[str]:
         return ids(self.rules.standing("makes", key))

@@ -5,7 +5,7 @@ Each experiment takes the table of rules and the scarce key, and gives a setup t
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from balance.economy.order import fill_first
@@ -42,13 +42,38 @@ def no_breakdown(rules: Rules, key: str) -> Setup:
     return with_entries(spared(rules, "damage", units), sound)
 
 
-def all_built(rules: Rules, key: str) -> Setup:
+@dataclass(frozen=True)
+class AllBuilt:
     """Each entry stands from the start, at the last of its levels that supplies the key."""
-    finished = (
-        replace(unit.entry, levels=(unit.id,), at=None, upgrade_at=())
-        for unit in sorted(suppliers(rules, key), key=lambda unit: unit.level)
-    )
-    return with_entries(rules.setup, finished)
+
+    but: str = ""  # a building whose entries stay as they are
+
+    def __call__(self, rules: Rules, key: str) -> Setup:
+        finished = (
+            replace(unit.entry, levels=(unit.id,), at=None, upgrade_at=())
+            for unit in sorted(suppliers(rules, key), key=lambda unit: unit.level)
+            if self.but not in unit.entry.levels
+        )
+        return with_entries(rules.setup, finished)
+
+
+@dataclass(frozen=True)
+class Abstaining:
+    """This building takes none of the key, and otherwise works as before."""
+
+    building: str
+
+    def __call__(self, rules: Rules, key: str) -> Setup:
+        catalogue, taking = rules.setup.catalogue, (ROLES["inputs"], ROLES["upkeep"])
+        rival = catalogue.buildings[self.building]
+        effects = tuple(
+            replace(effect, amount=0)
+            if effect.key == key and effect.operation in taking
+            else effect
+            for effect in rival.effects
+        )
+        buildings = {**catalogue.buildings, self.building: replace(rival, effects=effects)}
+        return replace(rules.setup, catalogue=replace(catalogue, buildings=buildings))
 
 
 def with_head_start(rules: Rules, key: str) -> Setup:

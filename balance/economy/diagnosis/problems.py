@@ -1,22 +1,23 @@
-"""The problems that lead a report: each root cause once, worst first, with a tried fix."""
+"""The problems that lead a report: each root cause once, worst first, with what would cure it."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from balance.economy.diagnosis.causes import STOPPAGES, Cause
+from balance.economy.diagnosis.adviser import rewrite_for
+from balance.economy.diagnosis.causes import STOPPAGES, Cause, Waste, cause_of_waste
 from balance.economy.diagnosis.evidence import Evidence
-from balance.economy.diagnosis.fixes import Fix, less_waste, propose
 from balance.economy.diagnosis.symptoms import (
+    Shortages,
     Symptom,
+    cure_of,
     is_lifeless,
     notable_symptoms,
     symptom_behind,
     waste_behind,
+    waste_cure,
     wasteful_keys,
 )
-from balance.economy.diagnosis.trying import best_fix
 from balance.economy.diagnosis.why import Link, trace
 from balance.economy.diagnosis.wording import (
     abridged,
@@ -26,15 +27,12 @@ from balance.economy.diagnosis.wording import (
     why_broken,
     why_full,
 )
-from balance.economy.trials import mean
 from balance.findings import Finding
+from balance.fixes.proposals import Aim, Problem
 from balance.formatting import counted, listing
-from balance.model import Model
 from balance.montecarlo.estimate import Estimate
 from balance.targets import Bounds
 
-# Fixes are tried for the first problems only, which bounds the time taken.
-_PROBLEMS_TRIED = 8
 # Past this many symptoms, a key is taken to be scarce for the reason first found.
 _TRACED_IN_FULL = 30
 # A cause that holds back this many buildings is told before any one of them.
@@ -50,6 +48,7 @@ _CODES = {
     Cause.NOT_BUILT: "not-built",
     Cause.ABSENT: "not-built",
 }
+_TOO_LITTLE = ("produced.", "made_per_tick.", "final.")
 # The causes that lie in a building, and not in a key.
 _OF_A_BUILDING = STOPPAGES - {Cause.UPSTREAM} | {Cause.ABSENT}
 
@@ -74,47 +73,65 @@ class _Problem:
         return sum(symptom.weight for symptom in self.symptoms)
 
 
-def diagnose(estimate: Estimate, model: Model[Any]) -> list[Finding]:
+def diagnose(estimate: Estimate, targets: Mapping[str, Bounds]) -> list[Problem]:
     """What the runs show to be wrong: first what misses a target, then stoppages, then waste.
 
-    `model` is the game that was played. It gives the targets, and the changed games to try.
+    A target that is met overrules our own line for that metric.
     """
     evidence = Evidence(estimate)
-    targets = {
-        metric: bounds
-        for metric, bounds in model.targets.items()
-        if not bounds.holds(mean(estimate, metric))
-    }
-    behind = {metric: symptom_behind(evidence, metric, targets[metric]) for metric in targets}
-    problems = _by_root(evidence, [*filter(None, behind.values()), *notable_symptoms(evidence)])
-    told = list(_with_fixes(Evidence(estimate), model, problems))  # with reruns of its own
+    missed = {m: bounds for m, bounds in targets.items() if not bounds.holds(estimate.mean(m))}
+    behind = {metric: symptom_behind(evidence, metric, missed[metric]) for metric in missed}
+    notable = [each for each in notable_symptoms(evidence) if each.metric not in targets]
+    symptoms = [*filter(None, behind.values()), *notable]
+    shortages = _shortages(evidence, symptoms, missed)
+    spare = [each for each in notable if _is_shortage(each) and each.building in shortages.spare]
+    problems = _by_root(evidence, shortages, (each for each in symptoms if each not in spare))
+    told = [_tell(evidence, shortages, problem) for problem in problems]
     urgent = sum(problem.misses_target for problem in problems)
 
-    wastes: dict[str, list[str]] = {}
+    wastes: dict[str, list[Aim]] = {}
     unexplained = []
-    for metric in (metric for metric in targets if not behind[metric]):
-        sentence = f"{_measured(evidence, metric)}{_against(evidence, metric, targets[metric])}."
-        if key := waste_behind(evidence, metric, targets[metric]):
-            wastes.setdefault(key, []).append(sentence)
+    for aim in (Aim(*target) for target in missed.items() if not behind[target[0]]):
+        if key := waste_behind(evidence, aim.metric, aim.bounds):
+            wastes.setdefault(key, []).append(aim)
         else:
-            unexplained.append(_missed_target(evidence, model, metric, sentence))
+            unexplained.append(_missed_target(evidence, aim))
     explained = {*wastes, *_waste_told(evidence, problems)}
+    wasteful = (key for key in wasteful_keys(evidence) if f"waste_rate.{key}" not in targets)
     found = [
         *([_nothing_happens(evidence)] if not problems and is_lifeless(evidence) else []),
         *told[:urgent],
-        *(_waste(evidence, key, missed) for key, missed in wastes.items()),
+        *(_waste(evidence, key, aims) for key, aims in wastes.items()),
         *unexplained,
         *told[urgent:],
-        *(_waste(evidence, key, []) for key in wasteful_keys(evidence) if key not in explained),
+        *(_waste(evidence, key, []) for key in wasteful if key not in explained),
+        *([_spare_capacity(evidence, spare)] if spare else []),
     ]
-    return list(map(evidence.names.tidied, found))
+    return [each._replace(finding=evidence.names.tidied(each.finding)) for each in found]
 
 
-def _by_root(evidence: Evidence, symptoms: Iterable[Symptom]) -> list[_Problem]:
+def _is_shortage(symptom: Symptom) -> bool:
+    return symptom.trouble is Cause.UPSTREAM
+
+
+def _shortages(evidence: Evidence, symptoms: list[Symptom], missed: Iterable[str]) -> Shortages:
+    short = {each.building for each in symptoms if _is_shortage(each)}
+    needy = {each.building for each in symptoms if each.target and _is_shortage(each)}
+    needy |= {metric.partition(".")[2] for metric in missed if metric.startswith(_TOO_LITTLE)}
+    return Shortages(evidence, short, needy)
+
+
+def _by_root(
+    evidence: Evidence, shortages: Shortages, symptoms: Iterable[Symptom]
+) -> list[_Problem]:
+    def urgency(symptom: Symptom) -> tuple[bool, bool, float]:
+        is_passed_on = _is_shortage(symptom) and bool(shortages.passed_on(symptom.building))
+        return symptom.target is None, is_passed_on, -symptom.weight
+
     problems: dict[tuple[str, str], _Problem] = {}
     by_scarce_key: dict[str, _Problem] = {}
     seen = set()
-    for symptom in sorted(symptoms, key=lambda each: (each.target is None, -each.weight)):
+    for symptom in sorted(symptoms, key=urgency):
         if not symptom.target and (symptom.building, symptom.trouble) in seen:
             continue
         seen.add((symptom.building, symptom.trouble))
@@ -151,19 +168,20 @@ def _waste_told(evidence: Evidence, problems: Iterable[_Problem]) -> Iterator[st
             yield root.key
 
 
-def _with_fixes(
-    evidence: Evidence, model: Model[Any], problems: Sequence[_Problem]
-) -> Iterator[Finding]:
-    for place, problem in enumerate(problems):
-        root = problem.chain[-1]
-        fixes = propose(evidence, root)
-        if place < _PROBLEMS_TRIED:
-            yield _tell(evidence, problem, best_fix(evidence, model, fixes, root, problem.symptoms))
-        else:
-            yield _tell(evidence, problem, next(fixes))
+def _cure(evidence: Evidence, shortages: Shortages, problem: _Problem) -> tuple[Aim, ...]:
+    """Its targets; or else the final demand, since what lies upstream need only keep up with it."""
+    lead = problem.symptoms[0]
+    felt = [each for each in problem.symptoms if each.target] or [
+        each
+        for each in problem.symptoms
+        if not (_is_shortage(each) and shortages.passed_on(each.building))
+    ]
+    if not felt and (further := shortages.passed_on(lead.building)):
+        return (further,)
+    return tuple(aim for symptom in felt for aim in cure_of(evidence, symptom))
 
 
-def _tell(evidence: Evidence, problem: _Problem, fix: Fix) -> Finding:
+def _tell(evidence: Evidence, shortages: Shortages, problem: _Problem) -> Problem:
     lead, *others = problem.symptoms
     root = problem.chain[-1]
     headline, *reasons = *_opening(evidence, problem), *_reasons(evidence, lead, problem.chain)
@@ -173,30 +191,29 @@ def _tell(evidence: Evidence, problem: _Problem, fix: Fix) -> Finding:
         reasons.append(f"The same cause holds back {evidence.names.titles(rest)}.")
     is_unpaid = problem.chain[0].cause is Cause.UNAFFORDABLE
     trouble = Cause.UNAFFORDABLE if is_unpaid else lead.trouble
-    return Finding(
+    finding = Finding(
         "warning",
         _CODES[root.cause if root.cause in (Cause.UNSTAFFED, Cause.UNAFFORDABLE) else trouble],
         lead.building,
         headline,
         evidence.setup.catalogue.buildings[root.building].file,
         reason=" ".join(reasons),
-        fix=f"{fix.advice}.",
-        changes=fix.changes,
     )
+    return Problem(finding, _cure(evidence, shortages, problem), rewrite_for(evidence, root))
 
 
 def _opening(evidence: Evidence, problem: _Problem) -> list[str]:
     lead, root, count = problem.symptoms[0], problem.chain[-1], len(problem.buildings)
     symptom = f"{_symptom_text(evidence, lead)}."
     if count < _WIDESPREAD or lead.target:
-        return [symptom]
+        return [_opened(symptom)]
     cause = f"A lack of {root.key}" if root.want else "One cause"
     return [f"{cause} holds back {count:,} buildings.", f"For one, {symptom}"]
 
 
 def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:
     title, metric = evidence.names.title(symptom.building), symptom.metric
-    value, exact = mean(evidence.estimate, metric), evidence.estimate.simulation.deterministic
+    value, exact = evidence.estimate.mean(metric), evidence.estimate.simulation.deterministic
     if math.isnan(value):
         text = f"{title} never has a turn, so {metric} has no value"
     elif metric == f"built_rate.{symptom.building}" and not value and exact:
@@ -204,7 +221,7 @@ def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:
     elif metric == f"paused_rate.{symptom.building}" and symptom.trouble is Cause.UNSTAFFED:
         text = f"{title} stands unstaffed for {evidence.text(metric)} of its time"
     else:
-        text = statement(evidence.names, evidence.estimate, metric, symptom.building)
+        text = _measured(evidence, metric, symptom.target)
     return text + _against(evidence, metric, symptom.target)
 
 
@@ -237,34 +254,46 @@ def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[s
     yield f"It{root.detail.removeprefix(title)}" if repeats else root.detail
 
 
-def _waste(evidence: Evidence, key: str, missed: Sequence[str]) -> Finding:
-    """`missed` holds a sentence for each target that this waste misses."""
+def _waste(evidence: Evidence, key: str, missed: Sequence[Aim]) -> Problem:
+    """`missed` holds the targets that this waste misses."""
     headline = f"{evidence.text('waste_rate', key)} of the {key} that is made is wasted"
     if evidence.value("capacity", key) and evidence.value("saturation_rate", key):
         headline += f", and its storage is full in {evidence.text('saturation_rate', key)} of ticks"
-    reason, fix = explain_waste(evidence, key), less_waste(evidence, key)
-    return Finding(
-        "warning",
-        "waste",
-        key,
-        f"{headline}.",
-        evidence.setup.file,
-        reason=" ".join([*missed, reason]),
-        fix=f"{fix.advice}.",
-        changes=fix.changes,
+    reason = " ".join([*(_miss(evidence, aim) for aim in missed), explain_waste(evidence, key)])
+    finding = Finding("warning", "waste", key, f"{headline}.", evidence.setup.file, reason=reason)
+    if not missed and cause_of_waste(evidence, key) is Waste.USERS_HELD_BACK:
+        fix = "No fix was tried for this: see first to what holds back its users."
+        return Problem(replace(finding, fix=fix))
+    return Problem(finding, tuple(missed) or (waste_cure(key),))
+
+
+def _missed_target(evidence: Evidence, aim: Aim) -> Problem:
+    sentence, file = _miss(evidence, aim), evidence.setup.file
+    return Problem(Finding("warning", "missed-target", aim.metric, sentence, file), (aim,))
+
+
+def _spare_capacity(evidence: Evidence, spare: Sequence[Symptom]) -> Problem:
+    buildings = [each.building for each in sorted(spare, key=lambda each: -each.weight)]
+    first, is_alone = buildings[0], len(buildings) == 1
+    waits = (
+        f"waits for {listing(evidence.missing(first), 3)} in "
+        f"{evidence.text('penurie_rate', first)} of its turns"
     )
+    finding = Finding(
+        "info",
+        "spare-capacity",
+        listing(buildings, 3),
+        f"{evidence.names.titles(buildings)} {'has' if is_alone else 'have'} spare capacity.",
+        evidence.setup.catalogue.buildings[first].file,
+        reason=f"{'It' if is_alone else f'For one, {evidence.names.title(first)}'} {waits}, "
+        "but the buildings that depend on it are served.",
+    )
+    return Problem(finding)
 
 
-def _missed_target(evidence: Evidence, model: Model[Any], metric: str, sentence: str) -> Finding:
-    fix = "Check that the scenario builds what it measures."
-    if likely := model.levers([metric])[:3]:
-        fix = f"Try changing {listing(likely)}, or let `tune` find the smallest change."
-    return Finding("warning", "missed-target", metric, sentence, evidence.setup.file, fix=fix)
-
-
-def _nothing_happens(evidence: Evidence) -> Finding:
+def _nothing_happens(evidence: Evidence) -> Problem:
     ticks = counted(evidence.setup.ticks, "tick")
-    return Finding(
+    finding = Finding(
         "warning",
         "nothing-happens",
         "scenario",
@@ -274,12 +303,25 @@ def _nothing_happens(evidence: Evidence) -> Finding:
         fix="Check that `economy.effects` holds the amounts of your data, and that the scenario "
         "lets a building with an output work.",
     )
+    return Problem(finding)
 
 
-def _measured(evidence: Evidence, metric: str) -> str:
-    if math.isnan(mean(evidence.estimate, metric)):
+def _miss(evidence: Evidence, aim: Aim) -> str:
+    measured = _opened(_measured(evidence, aim.metric, aim.bounds))
+    return f"{measured}{_against(evidence, aim.metric, aim.bounds)}."
+
+
+def _measured(evidence: Evidence, metric: str, target: Bounds | None) -> str:
+    if math.isnan(evidence.estimate.mean(metric)):
         return f"{metric} has no value, as what it measures never happens"
-    return f"{metric} is {evidence.text(metric)}"
+    marks = (target.low, target.high) if target else ()
+    return statement(evidence.names, metric, evidence.estimate.describe(metric, marks))
+
+
+def _opened(sentence: str) -> str:
+    """With a capital, unless it opens with a name from the data."""
+    first, space, rest = sentence.partition(" ")
+    return f"{first.capitalize()}{space}{rest}" if first in ("a", "the", "some") else sentence
 
 
 def _against(evidence: Evidence, metric: str, target: Bounds | None) -> str:

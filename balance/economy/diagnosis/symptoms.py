@@ -1,12 +1,13 @@
 """What in a result deserves a word: missed targets, buildings that are held back, and waste."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from balance.economy.diagnosis.causes import Cause, main_trouble, pause_cause
-from balance.economy.diagnosis.evidence import Evidence
-from balance.economy.trials import mean
+from balance.economy.diagnosis.evidence import Evidence, copies
+from balance.fixes.proposals import Aim
 from balance.targets import Bounds
 
 # Without a target, less than these is ordinary wear.
@@ -17,6 +18,17 @@ NOTABLE_UNBUILT = 0.1
 NOTABLE_WAIT = 0.25
 NOTABLE_IDLE = 0.25
 NOTABLE_WASTE = 0.25
+
+_LINES = {
+    Cause.UPSTREAM: NOTABLE_PENURIE,
+    Cause.UNSTAFFED: NOTABLE_PAUSE,
+    Cause.BREAKDOWN: NOTABLE_DAMAGE,
+    Cause.NO_ROOM: NOTABLE_IDLE,
+}
+# A line itself is told, so a cure ends just short of it.
+_JUST = 1e-9
+# Below this share of what is used, it is the stock that serves the customers, and not the maker.
+_KEEPS_UP = 0.75
 
 _WASTE_COLUMNS = ("waste_rate", "wasted", "saturation_rate", "fill")
 
@@ -49,16 +61,101 @@ def notable_symptoms(evidence: Evidence) -> Iterator[Symptom]:
             if full and not evidence.rules.standing("takes", full):
                 yield Symptom(name, Cause.NO_ROOM, f"idle_rate.{name}", share)
         # NaN where no order fell due, which is no trouble.
-        if (share := 1 - mean(evidence.estimate, f"built_rate.{name}")) >= NOTABLE_UNBUILT:
+        if (share := 1 - evidence.estimate.mean(f"built_rate.{name}")) >= NOTABLE_UNBUILT:
             yield Symptom(name, Cause.NOT_BUILT, f"built_rate.{name}", share)
         elif (share := evidence.wait(name) / evidence.setup.ticks) >= NOTABLE_WAIT:
             metric = f"wait_ticks.{name}.{evidence.awaited(name)}"
             yield Symptom(name, Cause.NOT_BUILT, metric, share)
 
 
+def cure_of(evidence: Evidence, symptom: Symptom) -> list[Aim]:
+    """Its target, or else the line past which it is told."""
+    name, metric = symptom.building, symptom.metric
+    if symptom.target:
+        return [Aim(metric, symptom.target)]
+    if symptom.trouble is not Cause.NOT_BUILT:
+        return [Aim(metric, _under(_LINES[symptom.trouble]))]
+    longest = NOTABLE_WAIT * evidence.setup.ticks * copies(evidence.ordered(name))
+    aims = [
+        Aim(f"built_rate.{name}", Bounds(min=1 - NOTABLE_UNBUILT + _JUST)),
+        *(
+            Aim(f"wait_ticks.{name}.{key}", _under(longest), may_vanish=True)
+            for key in evidence.rules.blueprints[name].price
+        ),
+    ]
+    return sorted(aims, key=lambda aim: aim.metric != metric)
+
+
+def final_demand(evidence: Evidence) -> Iterator[Aim]:
+    """That the buildings whose output no other takes are served, and that orders are finished."""
+    for name in evidence.setup.buildings:
+        if not _customers(evidence, name):
+            yield Aim(f"penurie_rate.{name}", _under(NOTABLE_PENURIE))
+        if evidence.ordered(name):
+            yield Aim(f"built_rate.{name}", Bounds(min=1 - NOTABLE_UNBUILT + _JUST))
+        if evidence.rules.blueprints[name].operators:
+            yield Aim(f"paused_rate.{name}", _under(NOTABLE_PAUSE))
+
+
+class Shortages:
+    """Which shortages a player would feel, judged from the final demand.
+
+    A converter has spare capacity if it keeps up with its customers, and each of them is served
+    or has spare capacity itself. `needy` buildings and keys are behind a missed target.
+    """
+
+    def __init__(self, evidence: Evidence, short: Collection[str], needy: Collection[str]) -> None:
+        self._evidence, self._short, self._needy = evidence, short, needy
+        self.spare: set[str] = set()
+        waiting = {name: self._unserved(name) for name in short if self._may_be_spare(name)}
+        suppliers = defaultdict(list)
+        for name, customers in waiting.items():
+            for customer in customers:
+                suppliers[customer].append(name)
+        free = [name for name, customers in waiting.items() if not customers]
+        while free:
+            self.spare.add(customer := free.pop())
+            for name in suppliers[customer]:
+                del waiting[name][customer]
+                free += [name] * (not waiting[name])
+
+    def passed_on(self, building: str) -> Aim | None:
+        """Where its shortage is felt, if that is further down: at a customer who goes without."""
+        for customer, key in self._unserved(building).items():
+            if customer not in self.spare and customer != building:
+                return Aim(f"shortage_rate.{customer}.{key}", _under(NOTABLE_PENURIE))
+        return None
+
+    def _unserved(self, building: str) -> dict[str, str]:
+        """The customers that are short of its output, each with that key."""
+        return {
+            customer: key
+            for customer, key in _customers(self._evidence, building)
+            if (rate := self._evidence.value("shortage_rate", customer, key))
+            and (customer in self._needy or (customer in self._short and rate >= NOTABLE_PENURIE))
+        }
+
+    def _may_be_spare(self, building: str) -> bool:
+        evidence = self._evidence
+        keys = {key for _, key in _customers(evidence, building)}
+        made = {key for unit in evidence.rules.units_of(building) for key in unit.makes}
+        is_wanted = any(
+            evidence.wait(unit.id) >= NOTABLE_WAIT * evidence.setup.ticks
+            for key in made
+            for unit in evidence.rules.standing("costs", key)
+        )
+        keeps_up = all(
+            evidence.value("produced", key) >= _KEEPS_UP * evidence.value("consumed", key)
+            for key in keys
+        )
+        is_needy = building in self._needy or any(key in self._needy for key in made)
+        works = evidence.value("ok_turns", building) > 0
+        return bool(keys) and works and keeps_up and not (is_wanted or is_needy)
+
+
 def symptom_behind(evidence: Evidence, metric: str, target: Bounds) -> Symptom | None:
     """The trouble that makes a metric miss its target, if a trouble does."""
-    value = mean(evidence.estimate, metric)
+    value = evidence.estimate.mean(metric)
     # No column holds a dot; what follows it is looked up whole.
     column, _, subject = metric.partition(".")
     too_high = value > target.high
@@ -73,6 +170,8 @@ def symptom_behind(evidence: Evidence, metric: str, target: Bounds) -> Symptom |
             return None
         share, name, key = max(pairs)
         return Symptom(name, Cause.UPSTREAM, metric, share, target, key)
+    if too_high and column == "wait_ticks":
+        return Symptom(evidence.names.split(subject)[0], Cause.NOT_BUILT, metric, 1.0, target)
     if subject not in evidence.rules.blueprints:
         return None
     trouble = None
@@ -106,6 +205,21 @@ def is_lifeless(evidence: Evidence) -> bool:
     """Whether no run made or used anything."""
     keys = evidence.setup.catalogue.keys
     return not any(evidence.value(flow, key) for key in keys for flow in ("produced", "consumed"))
+
+
+def waste_cure(key: str) -> Aim:
+    return Aim(f"waste_rate.{key}", _under(NOTABLE_WASTE))
+
+
+def _under(line: float) -> Bounds:
+    return Bounds(max=line * (1 - _JUST))
+
+
+def _customers(evidence: Evidence, building: str) -> list[tuple[str, str]]:
+    """Each building that takes one of its outputs turn by turn, with that key."""
+    rules = evidence.rules
+    made = (key for unit in rules.units_of(building) for key in unit.makes)
+    return [(user.id, key) for key in made for user in rules.standing("takes", key)]
 
 
 def _too_much_of(evidence: Evidence, column: str, building: str) -> Cause | None:

@@ -38,6 +38,7 @@ class Link(NamedTuple):
     rate: float
     detail: str
     want: str = ""
+    is_price: bool = False  # it is an order that waits for the key
 
 
 def why(estimate: Estimate, building: str) -> pd.DataFrame:
@@ -166,7 +167,7 @@ class _Tracer:
         evidence = self.evidence
         share = evidence.wait(building) / evidence.setup.ticks
         detail = wording.explain_price(evidence, building, key)
-        link = Link(building, key, Cause.UNAFFORDABLE, share, detail)
+        link = Link(building, key, Cause.UNAFFORDABLE, share, detail, is_price=True)
         self.links.append(link)
         want = evidence.price(building, key)
         cause = cause_of_scarcity(evidence, want)

@@ -1,15 +1,13 @@
 """The sentence for each measure, and for each cause."""
 
-from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste
+from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste, rival_for
 from balance.economy.diagnosis.evidence import Evidence, Want
-from balance.economy.diagnosis.experiments import making
+from balance.economy.diagnosis.experiments import Abstaining, making
 from balance.economy.names import Names, in_words, rough
 from balance.economy.rules import Rules, bounds
 from balance.economy.rules.triggers import SetResidents, Switch
 from balance.economy.scenario import NEVER
-from balance.economy.trials import describe
 from balance.formatting import counted, listing, number, percent
-from balance.montecarlo.estimate import Estimate
 
 _STEPS_AT_EACH_END = 2
 _OF_A_BUILDING = {
@@ -25,19 +23,27 @@ _OF_A_BUILDING = {
     "wait_ticks": "is kept waiting for {value} ticks in all",
     "shortage_rate": "lacks {key} in {value} of its turns",
 }
+_OF_A_KEY = {
+    "dry_rate": "some building lacks {key} in {value} of ticks",
+    "waste_rate": "{value} of the {key} that is made is wasted",
+    "wasted": "a run wastes {value} {key}",
+    "saturation_rate": "the storage for {key} is full in {value} of ticks",
+    "produced": "a run makes {value} {key}",
+    "made_per_tick": "the colony makes {value} {key} a tick",
+    "final": "a run ends with {value} {key}",
+}
 
 
-def statement(names: Names, estimate: Estimate, metric: str, building: str) -> str:
-    """'Taverne is short in 41 % of its turns', for a metric that shows the building's trouble."""
+def statement(names: Names, metric: str, value: str) -> str:
+    """'Taverne is short in 41 % of its turns', given the metric's value in words."""
     # No column holds a dot; what follows it is looked up whole.
     column, _, subject = metric.partition(".")
-    title, value = names.title(building), describe(estimate, metric)
-    if column == "dry_rate":
-        return f"{title} or another building lacks {subject} in {value} of ticks"
-    if column not in _OF_A_BUILDING:
-        return f"{title} has a {column} of {value}"
-    key = subject.removeprefix(f"{building}.")
-    return f"{title} {_OF_A_BUILDING[column].format(value=value, key=key)}"
+    if column in _OF_A_KEY:
+        return _OF_A_KEY[column].format(value=value, key=subject)
+    building, key = names.split(subject)
+    if not building or column not in _OF_A_BUILDING:
+        return f"{metric} is {value}"
+    return f"{names.title(building)} {_OF_A_BUILDING[column].format(value=value, key=key)}"
 
 
 def abridged(steps: list[str], gap: str) -> list[str]:
@@ -84,6 +90,8 @@ def explain_scarcity(evidence: Evidence, want: Want, cause: Cause) -> str:
             return f"Nothing in the scenario makes {key}, and there is none at the start."
         case Cause.LOW_START:
             return f"{key} starts at {start}, too little to last until {makers} gets going."
+        case Cause.RIVAL:
+            return _taken_by_a_rival(evidence, want)
         case Cause.LOOP:
             return f"{key} comes from a loop that needs its own output, and stalls without it."
     return _too_little_production(evidence, key)
@@ -203,6 +211,20 @@ def _not_built(evidence: Evidence, building: str) -> str:
     if not evidence.value("built_rate", building):
         return f"{timing}, so it is not ready when the run ends in tick {evidence.setup.ticks:,}."
     return f"{timing}; it is ready in tick {evidence.text('ready_tick', building)}."
+
+
+def _taken_by_a_rival(evidence: Evidence, want: Want) -> str:
+    names, key = evidence.names, want.key
+    rival = rival_for(evidence, want.building, key)
+    taken, supply = evidence.taken(rival, key), evidence.supply(key)
+    text = (
+        f"{names.title(rival)} takes the {key} first: about {rough(taken)} a tick, where "
+        f"{rough(supply)} is made."
+    )
+    metric = f"ready_tick.{want.building}" if want.is_price else want.metric
+    if (without := evidence.outcome(Abstaining(rival), key)) and without.mean(metric) >= 0:
+        text += f" Without that, {statement(names, metric, without.describe(metric))}."
+    return text
 
 
 def _too_little_storage(evidence: Evidence, key: str) -> str:

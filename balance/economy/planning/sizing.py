@@ -18,7 +18,7 @@ from balance.economy.rules.recipes import Amounts
 from balance.economy.scenario import read_scenario
 from balance.economy.setup import resolve
 from balance.economy.spec import MILLION
-from balance.economy.trials import mean, play_trials, trial_runs
+from balance.economy.trials import play_trials, trial_runs
 from balance.errors import DataError
 from balance.formatting import listing
 from balance.montecarlo.estimate import Estimate
@@ -60,9 +60,9 @@ def sized_for(rules: Rules, wanted: Amounts, request: Request) -> dict[str, Any]
         missing = max(1 - netted[key] / wanted[key] for key in wanted)
         # The stock at the start can hide for a whole run that something upstream runs short.
         dry = {
-            key: 1 - mean(played, f"used_per_tick.{key}") / used
+            key: 1 - played.mean(f"used_per_tick.{key}") / used
             for key, used in plan.sums.used.items()
-            if mean(played, f"dry_rate.{key}") > 0
+            if played.mean(f"dry_rate.{key}") > 0
         }
         spoilt = {
             key: share for key, share in dry.items() if setup.decay.get(key) and share > _SPOILT
@@ -90,7 +90,7 @@ def _can_be_chosen(way: Way) -> bool:
 
 def _most_netted(played: Estimate, key: str) -> float:
     """In a run. Bad luck in so few runs is no fault of the plan."""
-    return played.summary.loc[f"produced.{key}", "high"] - mean(played, f"consumed.{key}")
+    return played.summary.loc[f"produced.{key}", "high"] - played.mean(f"consumed.{key}")
 
 
 def _settings(rules: Rules, plan: Plan) -> dict[str, Any]:

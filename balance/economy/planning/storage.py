@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from balance.economy.rules.bounds import totals
-from balance.economy.trials import Trials, describe, mean, with_more_capacity
+from balance.economy.trials import Trials, with_more_capacity
 from balance.errors import DataError, suggest
 from balance.formatting import counted, number, percent
 from balance.montecarlo.estimate import Estimate
@@ -75,7 +75,7 @@ def _row(trials: Trials, key: str) -> _Row:
 
 def _for_shortage(trials: Trials, key: str) -> _Answer:
     metric = f"dry_rate.{key}"
-    before = mean(trials.baseline, metric)
+    before = trials.baseline.mean(metric)
     if not before:
         return _too_rare(trials, metric, "shortage")
     best = _with_extra(trials, key, _boundless(trials, key), metric)
@@ -91,7 +91,7 @@ def _for_shortage(trials: Trials, key: str) -> _Answer:
 
 def _for_waste(trials: Trials, key: str) -> _Answer:
     metric = f"wasted.{key}"
-    before = mean(trials.baseline, metric)
+    before = trials.baseline.mean(metric)
     if not before:
         return _too_rare(trials, metric, "waste")
     if decay := trials.setup.decay.get(key):
@@ -103,7 +103,7 @@ def _for_waste(trials: Trials, key: str) -> _Answer:
     # Any surplus fits in some store for a while. A cure must also hold for a run twice as long.
     setup = with_more_capacity(trials.setup, key, extra)
     longer = trials.play(replace(setup, ticks=2 * setup.ticks))
-    if longer is None or mean(longer, metric) > _RESIDUE * before:
+    if longer is None or longer.mean(metric) > _RESIDUE * before:
         return _Answer(math.nan, "No storage removes the waste: a lasting surplus fills any store.")
     return _Answer(extra, _confirmed(trials, key, extra, metric, "the waste of a run"))
 
@@ -123,7 +123,7 @@ def _slack(trials: Trials) -> float:
 
 def _with_extra(trials: Trials, key: str, extra: float, metric: str) -> float:
     trial = trials.play(with_more_capacity(trials.setup, key, extra))
-    return math.nan if trial is None else mean(trial, metric)
+    return math.nan if trial is None else trial.mean(metric)
 
 
 def _least(trials: Trials, key: str, is_enough: Callable[[float], bool]) -> float:
@@ -167,5 +167,5 @@ def _confirmed(trials: Trials, key: str, extra: float, metric: str, what: str) -
     method = "" if after.simulation.deterministic else f" in {counted(runs, 'run')}"
     return (
         f"A capacity of {number(trials.rules.capacity(key) + extra, min(extra, 1))} takes {what} "
-        f"from {trials.text(metric)} to {describe(after, metric)}{method}."
+        f"from {trials.text(metric)} to {after.describe(metric)}{method}."
     )

@@ -1,0 +1,234 @@
+"""Where a cure may lie, for the root of a chain or for waste. Nothing is played here."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from balance import limits
+from balance.economy.changes import rounded, scaled_output, starting_with
+from balance.economy.diagnosis import experiments
+from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste, rival_for
+from balance.economy.diagnosis.evidence import Evidence
+from balance.economy.diagnosis.why import Link
+from balance.economy.names import ids
+from balance.economy.rules import Rules, Unit
+from balance.economy.trials import TRIAL_WORK, work_per_run
+from balance.fixes.proposals import Direction, Scope
+
+# How far past the guess on paper a search may go.
+_AMPLE = 8
+# No amount is cut to less than this share of itself: that would be to remove it.
+_LEAST_SHARE = 0.02
+_MAKERS_TRIED = 2
+
+
+def for_root(evidence: Evidence, root: Link) -> Iterator[Direction]:
+    """Likeliest first."""
+    rules, building, key = evidence.rules, root.building, root.key
+    match root.cause:
+        case Cause.PRODUCTION | Cause.UNAFFORDABLE | Cause.THRESHOLD | Cause.RIVAL:
+            yield from _for_too_little(evidence, root)
+        case Cause.STORAGE | Cause.NO_CONTAINER:
+            yield from _more_storage(evidence, key, _wanted_at_once(evidence, root))
+            yield from _less_wanted(evidence, root)
+        case Cause.DECAY:
+            yield from _less_decay(rules, key)
+            yield from more_supply(evidence, key)
+        case Cause.RUN_ORDER | Cause.LOW_START:
+            yield from _more_at_start(rules, {key: experiments.head_start(rules, key)})
+        case Cause.STOCK_RAN_OUT | Cause.NO_PRODUCER:
+            yield from _a_source(evidence, root)
+            yield from _less_wanted(evidence, root)
+        case Cause.LOOP:
+            yield from _seeds(evidence, key)
+            yield from more_supply(evidence, key)
+        case Cause.OTHER_RECIPE:
+            yield from more_supply(evidence, key)
+        case Cause.NO_ROOM:
+            yield from _more_users(evidence, key)
+            yield from _more_storage(evidence, key, evidence.supply(key) * rules.setup.ticks)
+        case Cause.UNSTAFFED:
+            crew = rules.blueprints[building].operators
+            fewest, residents = rules.fewest_residents or 0, rules.setup.residents
+            spread = residents.middle - residents.min if residents else 0
+            yield Direction("residents", rules.posts + spread, Scope.SCENARIO, fewest + crew)
+            yield Direction(f"{building}.operators", 1, Scope.RULES)
+        case Cause.BREAKDOWN:
+            yield Direction("chance.repair_ticks", 1, Scope.SCENARIO, guess=1)
+            risk = max(unit.entry.breakdown.middle for unit in rules.units_of(building))
+            yield Direction("chance.breakdown", risk * _LEAST_SHARE, Scope.SUPPLY)
+            yield from more_supply(evidence, key)
+        case Cause.NOT_BUILT:
+            for unit in evidence.ordered(building):
+                yield Direction(unit.order_parameter, 1, Scope.SCENARIO, guess=1)
+            yield Direction(f"{building}.build_time", 0, Scope.SUPPLY)
+        case Cause.ABSENT if building not in _upgrades(rules):
+            yield Direction(f"{building}.count", 1, Scope.SCENARIO, guess=1)
+
+
+def for_waste(evidence: Evidence, key: str) -> Iterator[Direction]:
+    """Storage helps only what comes unevenly or has no place at all."""
+    rules, supply = evidence.rules, evidence.supply(key)
+    match cause_of_waste(evidence, key):
+        case Waste.NO_CONTAINER:
+            yield from _more_storage(evidence, key, supply * rules.setup.ticks)
+        case Waste.UNEVEN:
+            yield from _more_storage(evidence, key, 2 * rules.capacity(key))
+        case Waste.SPOILS:
+            yield from _less_decay(rules, key)
+        case Waste.USERS_HELD_BACK:
+            return  # To make less would starve them, once they are served.
+    share = max(evidence.value("consumed", key) / rules.setup.ticks, evidence.demand(key)) / supply
+    if not 0 < share < 1:
+        return
+    for unit in _best_makers(evidence, key):
+        count = unit.entry.count.middle
+        yield Direction(f"{unit.entry.label}.count", 1, Scope.SCENARIO, math.ceil(count * share))
+        name, amount = scaled_output(experiments.making(unit, key)[0], key, 1)
+        yield Direction(name, amount * _LEAST_SHARE, Scope.SUPPLY, rounded(amount * share))
+
+
+def more_supply(evidence: Evidence, key: str, lacking: float | None = None) -> Iterator[Direction]:
+    """More makers, then more from each. `lacking` is for a tick: by default, the unmet demand."""
+    if lacking is None:
+        lacking = evidence.demand(key) - evidence.supply(key)
+    for unit in _best_makers(evidence, key):
+        each, count = _net_output(evidence, unit, key), unit.entry.count.middle
+        if each > 0:
+            yield _more_copies(evidence.rules, unit, lacking / each)
+        if made := count * evidence.output(unit, key):
+            growth = max(lacking / made, 0.1)
+            name, amount = scaled_output(experiments.making(unit, key)[0], key, 1)
+            end = amount * (1 + _AMPLE * max(growth, 0.5))
+            yield Direction(name, end, Scope.SUPPLY, rounded(amount * (1 + growth)))
+
+
+def _for_too_little(evidence: Evidence, root: Link) -> Iterator[Direction]:
+    rules, key = evidence.rules, root.key
+    level = _wanted_at_once(evidence, root)
+    if root.cause is Cause.THRESHOLD or not evidence.makers(key):
+        run = evidence.demand(key) * rules.setup.ticks
+        yield from _more_at_start(rules, {key: max(level, run)})
+    if root.is_price:
+        # As much again is no more than a place to begin.
+        yield from more_supply(evidence, key, evidence.supply(key) / 2)
+    else:
+        yield from more_supply(evidence, key)
+    yield from _less_wanted(evidence, root)
+    if root.cause is Cause.RIVAL:
+        yield from _less_taken(evidence, rival_for(evidence, root.building, key), key)
+
+
+def _best_makers(evidence: Evidence, key: str) -> list[Unit]:
+    makers = evidence.rules.standing("makes", key)
+    # One that stands free adds no order that must be paid for.
+    ranked = sorted(makers, key=lambda u: (bool(u.order), -_net_output(evidence, u, key)))
+    return ranked[:_MAKERS_TRIED]
+
+
+def _net_output(evidence: Evidence, unit: Unit, key: str) -> float:
+    return evidence.output(unit, key) - unit.rates().used.get(key, 0)
+
+
+def _more_copies(rules: Rules, unit: Unit, extra: float) -> Direction:
+    """No more than can be played in the time of a few trials."""
+    setup, count = rules.setup, unit.entry.count.middle
+    guess = max(1, math.ceil(extra - 1e-6))
+    playable = max(TRIAL_WORK, work_per_run(setup)) // setup.ticks
+    most = min(_AMPLE * guess, max(playable, 1), limits.INSTANCES)
+    return Direction(f"{unit.entry.label}.count", count + most, Scope.SCENARIO, count + guess)
+
+
+def _more_users(evidence: Evidence, key: str) -> Iterator[Direction]:
+    rules = evidence.rules
+    for unit in rules.standing("takes", key)[:_MAKERS_TRIED]:
+        yield _more_copies(rules, unit, unit.entry.count.middle)
+    for name in _absent(rules, ids(rules.in_data("takes", key))):
+        yield Direction(f"{name}.count", _AMPLE, Scope.SCENARIO, guess=1)
+
+
+def _wanted_at_once(evidence: Evidence, root: Link) -> float:
+    blueprint = evidence.rules.blueprints[root.building]
+    if root.is_price:
+        return blueprint.price[root.key]
+    return max(unit.needs.get(root.key, 0) for unit in evidence.rules.units_of(root.building))
+
+
+def _more_storage(evidence: Evidence, key: str, size: float) -> Iterator[Direction]:
+    rules = evidence.rules
+    if key not in rules.setup.pools:
+        return
+    capacity, demand = rules.capacity(key), rules.flow(key).demand
+    extra = max(size, demand) - capacity
+    extra = extra if extra > 0 else capacity
+    containers = (u for u in rules.standing("stores", key) if not u.level and key not in u.makes)
+    if store := next(containers, None):
+        yield _more_copies(rules, store, extra / store.blueprint.stores[key])
+    base, most = rules.base_capacity(key), max(_AMPLE * extra, demand * rules.setup.ticks)
+    yield Direction(f"capacity.{key}", base + most, Scope.SCENARIO, rounded(base + extra, 6))
+
+
+def _less_decay(rules: Rules, key: str) -> Iterator[Direction]:
+    yield Direction(f"decay.{key}", rules.setup.decay[key] * _LEAST_SHARE, Scope.SCENARIO)
+
+
+def _less_wanted(evidence: Evidence, root: Link) -> Iterator[Direction]:
+    """A lower price or threshold; and last of all, that the building takes less."""
+    building, key = root.building, root.key
+    blueprint = evidence.rules.blueprints[building]
+    if root.is_price:
+        least = blueprint.price[key] * _LEAST_SHARE
+        yield Direction(blueprint.parameter("price", key), least, Scope.SUPPLY)
+        return
+    if evidence.is_threshold(building, key) and (recipe := evidence.easiest(building, key)):
+        least = recipe.thresholds[key] * _LEAST_SHARE
+        yield Direction(recipe.parameter("thresholds", key), least, Scope.SUPPLY)
+    yield from _less_taken(evidence, building, key)
+
+
+def _less_taken(evidence: Evidence, building: str, key: str) -> Iterator[Direction]:
+    blueprint, recipe = evidence.rules.blueprints[building], evidence.easiest(building, key)
+    if recipe and key in recipe.inputs:
+        least = recipe.inputs[key] * _LEAST_SHARE
+        yield Direction(recipe.parameter("inputs", key), least, Scope.RULES)
+    if key in blueprint.upkeep:
+        least = blueprint.upkeep[key] * _LEAST_SHARE
+        yield Direction(blueprint.parameter("upkeep", key), least, Scope.RULES)
+
+
+def _a_source(evidence: Evidence, root: Link) -> Iterator[Direction]:
+    rules, key = evidence.rules, root.key
+    for name in _absent(rules, ids(rules.in_data("makes", key))):
+        each = evidence.output(rules.unit(name), key)
+        guess = max(1, math.ceil(evidence.demand(key) / each - 1e-6)) if each else 1
+        yield Direction(f"{name}.count", _AMPLE * guess, Scope.SCENARIO, guess)
+    prices = (u.entry.count.max * u.blueprint.price[key] for u in rules.standing("costs", key))
+    level = evidence.demand(key) * rules.setup.ticks + sum(prices)
+    yield from _more_at_start(rules, {key: max(level, _wanted_at_once(evidence, root))})
+
+
+def _seeds(evidence: Evidence, key: str) -> Iterator[Direction]:
+    """All that the least starved maker lacks for a first turn."""
+    lacking = {name: evidence.missing(name, key) for name in evidence.makers(key)}
+    if maker := min(filter(lacking.get, lacking), key=lambda name: len(lacking[name]), default=""):
+        rules = evidence.rules
+        seed = {k: rules.start(k) + evidence.need(maker, k).level for k in lacking[maker]}
+        yield from _more_at_start(rules, seed)
+
+
+def _more_at_start(rules: Rules, levels: Mapping[str, float]) -> Iterator[Direction]:
+    """With the room to hold it. The first key is searched, and the others are ample."""
+    key = next(iter(levels))
+    ample = {k: math.ceil(_AMPLE * max(level, rules.start(k))) for k, level in levels.items()}
+    also = dict(starting_with(rules, ample) or {})
+    if end := also.pop(f"start.{key}", 0):
+        yield Direction(f"start.{key}", end, Scope.SCENARIO, rounded(levels[key], 6), also)
+
+
+def _absent(rules: Rules, buildings: list[str]) -> list[str]:
+    upgrades = _upgrades(rules)
+    absent = [name for name in buildings if not rules.units_of(name) and name not in upgrades]
+    return absent[:_MAKERS_TRIED]
+
+
+def _upgrades(rules: Rules) -> set[str | None]:
+    return {building.upgrade_target for building in rules.setup.catalogue.buildings.values()}
