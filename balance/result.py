@@ -72,10 +72,7 @@ class Result(ABC):
     @cached_property
     def symptoms(self) -> pd.DataFrame:
         """`problems` without the wait for their fixes. `cure` holds the targets that end each."""
-        cures = [
-            {aim.metric: aim.bounds.model_dump(exclude_none=True) for aim in problem.aims}
-            for problem in self._problems
-        ]
+        cures = [problem.cure(self.estimate) for problem in self._problems]
         table = findings_table(problem.finding for problem in self._problems)
         return pd.DataFrame(table.drop(columns=["message", "fix", "changes"])).assign(cure=cures)
 

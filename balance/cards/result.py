@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from balance.cards.analysis.diagnosis import symptoms
+from balance.cards.analysis.diagnosis.adviser import MatchAdviser
 from balance.cards.analysis.diagnosis.problems import diagnose
 from balance.cards.analysis.experiments.actions import action_values
 from balance.cards.analysis.experiments.seats import seats_by_players
 from balance.cards.analysis.robustness import robustness
 from balance.cards.matches import Matches
-from balance.findings import Finding
+from balance.fixes.proposals import Adviser, Problem
 from balance.montecarlo.progress import Progress
 
 
@@ -75,5 +76,8 @@ class MatchResult(Matches):
         """
         return robustness(self, runs, search_runs, actions, workers, executor, progress)
 
-    def _diagnose(self) -> Iterable[Finding]:
+    def _diagnose(self) -> Iterable[Problem]:
         return diagnose(self)
+
+    def _adviser(self) -> Adviser:
+        return MatchAdviser(self)

@@ -14,7 +14,7 @@ from balance.montecarlo.estimate import Estimate
 
 # In the milliseconds of `Effort`: for all the fixes, and then for joining them.
 _ALLOWANCE = 2400
-_TO_JOIN = 800
+_TO_JOIN = 1200
 # No problem may take more than half of the allowance, or than this many trials.
 _TRIALS_FOR_ONE = 80
 _PROBLEMS_TRIED = 8
@@ -121,8 +121,10 @@ class Advice:
     def _joined(self) -> Changes:
         joined: Changes = {}
         aims: list[Aim] = []
+        self._trials.left = _TO_JOIN
         for problem, changes in self._cured:
-            self._trials.left = _TO_JOIN / len(self._cured) + self._trials.cost(self._runs)
+            # However much the earlier ones took, each may at least be tried as it is.
+            self._trials.left = max(self._trials.left, self._trials.cost(self._runs))
             search = Search(self._trials, [*aims, *problem.aims], self._guards, self._taken)
             with suppress(OutOfTrialsError):
                 is_needless = joined and search.is_met_by(self._trials.play(joined, self._runs))
@@ -162,7 +164,8 @@ class Advice:
     def _outcome(self, aim: Aim, played: Estimate) -> str:
         if aim.has_vanished(played):
             return self._adviser.outcome_text(aim.metric, "")
-        value = played.describe(aim.metric, (aim.bounds.low, aim.bounds.high))
+        bounds = aim.bounds_in(played)
+        value = played.describe(aim.metric, (bounds.low, bounds.high))
         doubt = "" if aim.is_sure(played) else " (enough, but within noise)"
         return self._adviser.outcome_text(aim.metric, value) + doubt
 

@@ -27,13 +27,22 @@ class Aim:
     metric: str
     bounds: Bounds
     may_vanish: bool = False  # it is as well if the metric has no value
+    apart_from: str = ""  # a share of the runs that do not count, such as those with no winner
+
+    def bounds_in(self, played: Estimate) -> Bounds:
+        if not self.apart_from:
+            return self.bounds
+        counted = 1 - played.mean(self.apart_from)
+        ends = self.bounds.model_dump(exclude_none=True)
+        return Bounds(**{side: end * counted for side, end in ends.items()})
 
     def gap(self, played: Estimate) -> float:
         """How far the mean lies above the bounds, or below them if negative. NaN has no side."""
         value = played.mean(self.metric)
         if math.isnan(value):
             return 0.0 if self.may_vanish else math.nan
-        return max(value - self.bounds.high, 0.0) + min(value - self.bounds.low, 0.0)
+        bounds = self.bounds_in(played)
+        return max(value - bounds.high, 0.0) + min(value - bounds.low, 0.0)
 
     def holds(self, played: Estimate | None) -> bool:
         return played is not None and self.gap(played) == 0
@@ -43,7 +52,8 @@ class Aim:
 
     def is_sure(self, played: Estimate) -> bool:
         """Whether the whole interval agrees with the mean."""
-        return self.has_vanished(played) or self.bounds.is_sure(*played.interval(self.metric))
+        bounds = self.bounds_in(played)
+        return self.has_vanished(played) or bounds.is_sure(*played.interval(self.metric))
 
 
 class Rewrite(NamedTuple):
@@ -59,6 +69,11 @@ class Problem(NamedTuple):
     finding: Finding
     aims: tuple[Aim, ...] = ()
     rewrite: Rewrite | None = None
+
+    def cure(self, played: Estimate) -> dict[str, dict[str, float]]:
+        """The aims, written as targets."""
+        bounds = {aim.metric: aim.bounds_in(played) for aim in self.aims}
+        return {metric: each.model_dump(exclude_none=True) for metric, each in bounds.items()}
 
 
 class Scope(IntEnum):

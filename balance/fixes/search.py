@@ -216,9 +216,9 @@ class Search:
             kept = [(aim, 0.0) for aim in targets if aim.holds(result)]
             kept += [(replace(aim, may_vanish=True), _LEEWAY) for aim in self._spared]
             self._kept_by_runs[runs] = [
-                _eased(aim, aim.gap(baseline) * (1 + leeway + 1e-9))
+                _eased(aim, baseline, leeway)
                 for aim, leeway in kept
-                if not math.isnan(baseline.mean(aim.metric))
+                if not aim.has_vanished(baseline)
             ]
         return self._kept_by_runs[runs]
 
@@ -248,8 +248,11 @@ class Search:
         return min(range(len(values)), key=lambda rung: abs(values[rung] - value))
 
 
-def _eased(aim: Aim, gap: float) -> Aim:
-    """With its bounds moved out by `gap`: the upper one if it is positive, else the lower."""
+def _eased(aim: Aim, baseline: Estimate, leeway: float) -> Aim:
+    """Where the unchanged game misses the aim, the bound moves out to its value, and some more."""
+    gap = aim.gap(baseline) * (1 + leeway + 1e-9)
+    if gap and aim.apart_from:
+        gap /= 1 - baseline.mean(aim.apart_from)
     low, high = aim.bounds.min, aim.bounds.max
     bounds = Bounds.model_construct(
         min=None if low is None else low + min(gap, 0),

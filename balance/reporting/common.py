@@ -12,7 +12,18 @@ from balance.findings import grouped, serious, tally
 from balance.formatting import counted, exact
 from balance.model import Model
 from balance.naming import Naming
-from balance.reporting.page import Block, Bullets, Issue, Issues, Page, Section, Table, Text, Tone
+from balance.reporting.page import (
+    Block,
+    Bullets,
+    Code,
+    Issue,
+    Issues,
+    Page,
+    Section,
+    Table,
+    Text,
+    Tone,
+)
 from balance.reporting.repeating import repeating
 from balance.result import Result
 
@@ -43,6 +54,7 @@ def game_page(
         method=result.method if result else model.unplayable or "",
         sections=[
             Section("Main problems", _main_problems(model, problems, caveat)),
+            Section("All the fixes together", _together(result)),
             Section("Throughput", output),
             Section("Targets", _targets(result)),
             *sections,
@@ -93,6 +105,13 @@ def _main_problems(model: Model[Any], problems: pd.DataFrame, caveat: str) -> It
         yield Text(f"{counted(others, 'lesser finding')} can be read under Other findings.")
     if caveat:
         yield Text(caveat, assumption=True)
+
+
+def _together(result: Result | None) -> Iterator[Block]:
+    """One set of changes, unless a single problem has said it all."""
+    if result and len(serious(result.symptoms)) > 1 and (fix := result.fix).changes:
+        yield Text(fix.text)
+        yield Code(f"model{replace_call(fix.changes)}")
 
 
 def audit_blocks(model: Model[Any], findings: pd.DataFrame) -> Iterator[Block]:

@@ -101,7 +101,7 @@ def rewrite_for(evidence: Evidence, root: Link) -> Rewrite | None:
             setup = with_entries(rules.setup, wasteful)
         case Cause.PAUSED:
             words, setup = f"drop the pause of {title}", experiments.spared(rules, "pause", units)
-        case Cause.UNSTAFFED if rules.actions(SetResidents):
+        case Cause.UNSTAFFED if _people_leave(rules):
             words = f"keep residents at {rules.posts:,} or more, in the events too"
             setup = experiments.full_staff(rules, key)
         case Cause.BREAKDOWN if len({(e.breakdown, e.repair_ticks) for e in rules.entries}) > 1:
@@ -121,6 +121,11 @@ def _upstream(
     unpaid = [link for link in chain[:-1] if link.cause is Cause.UNAFFORDABLE]
     for link in (*chain[-1:], *unpaid[:1]):
         yield from directions.for_root(evidence, link)
+
+
+def _people_leave(rules: Rules) -> bool:
+    start = rules.setup.residents.min if rules.setup.residents else rules.posts
+    return any(each.residents.min < start for _, each in rules.actions(SetResidents))
 
 
 def _own_copy(evidence: Evidence, building: str, key: str) -> tuple[str, Setup]:

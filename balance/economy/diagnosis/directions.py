@@ -45,7 +45,7 @@ def for_root(evidence: Evidence, root: Link) -> Iterator[Direction]:
             yield from more_supply(evidence, key)
         case Cause.NO_ROOM:
             yield from _more_users(evidence, key)
-            yield from _more_storage(evidence, key, evidence.supply(key) * rules.setup.ticks)
+            yield from _more_storage(evidence, key, rules.flow(key).supply * rules.setup.ticks)
         case Cause.UNSTAFFED:
             crew = rules.blueprints[building].operators
             fewest, residents = rules.fewest_residents or 0, rules.setup.residents

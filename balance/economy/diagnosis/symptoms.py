@@ -130,14 +130,17 @@ class Shortages:
         """The customers that are short of its output, each with that key."""
         return {
             customer: key
-            for customer, key in _customers(self._evidence, building)
+            for customer, key in _customers(self._evidence, building, self._starved_of(building))
             if (rate := self._evidence.value("shortage_rate", customer, key))
             and (customer in self._needy or (customer in self._short and rate >= NOTABLE_PENURIE))
         }
 
+    def _starved_of(self, building: str) -> str:
+        return next(iter(self._evidence.missing(building)), "")
+
     def _may_be_spare(self, building: str) -> bool:
         evidence = self._evidence
-        keys = {key for _, key in _customers(evidence, building)}
+        keys = {key for _, key in _customers(evidence, building, self._starved_of(building))}
         made = {key for unit in evidence.rules.units_of(building) for key in unit.makes}
         is_wanted = any(
             evidence.wait(unit.id) >= NOTABLE_WAIT * evidence.setup.ticks
@@ -215,10 +218,19 @@ def _under(line: float) -> Bounds:
     return Bounds(max=line * (1 - _JUST))
 
 
-def _customers(evidence: Evidence, building: str) -> list[tuple[str, str]]:
-    """Each building that takes one of its outputs turn by turn, with that key."""
+def _customers(evidence: Evidence, building: str, lacking: str = "") -> list[tuple[str, str]]:
+    """Each building that takes one of its outputs turn by turn, with that key.
+
+    With `lacking`, only for the outputs that it cannot make without that key.
+    """
     rules = evidence.rules
-    made = (key for unit in rules.units_of(building) for key in unit.makes)
+    made = (
+        key
+        for unit in rules.units_of(building)
+        for recipe in unit.recipes
+        if not lacking or lacking in unit.blueprint.needs(recipe)
+        for key in recipe.outputs
+    )
     return [(user.id, key) for key in made for user in rules.standing("takes", key)]
 
 

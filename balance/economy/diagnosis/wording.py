@@ -242,7 +242,10 @@ def _too_little_storage(evidence: Evidence, key: str) -> str:
 def _too_little_production(evidence: Evidence, key: str) -> str:
     makers = evidence.names.titles(evidence.makers(key)) or "events"
     supply, demand = evidence.supply(key), evidence.demand(key)
-    flows = f"about {rough(supply)} a tick comes from {makers}, for a demand of {rough(demand)}"
+    flows = (
+        f"about {rough(supply)} a tick comes from {makers}, and its users could take "
+        f"{rough(demand)}"
+    )
     if supply >= demand:
         return f"The supply of {key} has too little slack for its lean times: {flows}."
     return f"Too little {key} is made: {flows}."

@@ -1,11 +1,11 @@
-"""The problems that matches showed, each with its reason and its fix."""
+"""The problems that matches showed, each with its reason and what would cure it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from balance import limits
+from balance.cards.analysis.counters import PRACTICAL
 from balance.cards.analysis.diagnosis import symptoms
 from balance.cards.assumptions import ASSUMED, as_toml, assumed_categories, is_set, value_of
 from balance.cards.damage import CATEGORIES, damage_type
@@ -14,7 +14,9 @@ from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import Card
 from balance.cards.supply import attacking_matters, buildable, is_allowed
 from balance.findings import Finding, Severity
+from balance.fixes.proposals import Aim, Problem, untried
 from balance.formatting import counted, estimate, listing, number, percent
+from balance.targets import Bounds
 
 _DEAD_CARDS_EXPLAINED = 6
 
@@ -24,14 +26,14 @@ class _Problem(NamedTuple):
     subject: str
     headline: str
     reason: str
-    fix: str
-    changes: Mapping[str, float] | None = None
+    idea: str = ""  # a change that no parameter can say, and so no trial
+    cure: Sequence[Aim] = ()  # unless a target says otherwise
     metrics: tuple[str, ...] = ()  # a target on one of these is about this problem
     rests_on: tuple[str, ...] = ()  # settings, which are named only while they are assumed
     severity: Severity = "warning"
 
 
-def diagnose(result: Matches) -> list[Finding]:
+def diagnose(result: Matches) -> list[Problem]:
     """The problems in play, those behind missed targets first. It plays no more matches.
 
     A target that is met overrules our own line for that metric.
@@ -52,27 +54,28 @@ def diagnose(result: Matches) -> list[Finding]:
     # Neither a met target nor too few matches make a game without damage a healthy one.
     if not result.matters["damage"].any() and all(each.code != "timeouts" for each in problems):
         problems.insert(0, _nothing_happens(result))
-    return [_finding(result, problem, missed) for problem in problems]
+    return [_told(result, problem, missed) for problem in problems]
 
 
-def _finding(result: Matches, problem: _Problem, missed: list[str]) -> Finding:
+def _told(result: Matches, problem: _Problem, missed: list[str]) -> Problem:
     sentences = [problem.reason]
     sentences += [
         f"That misses the target for {metric}, {_wanted(result, metric)}."
         for metric in problem.metrics
-        if metric in missed
+        if metric in missed and problem.code != "missed-target"
     ]
     if assumed := list(_still_assumed(result.rules, problem.rests_on)):
         sentences.append(f"This rests on the assumed {listing(assumed)}.")
-    return Finding(
+    finding = Finding(
         problem.severity,
         problem.code,
         problem.subject,
         problem.headline,
         reason=" ".join(sentences),
-        fix=problem.fix,
-        changes=problem.changes,
+        fix=problem.idea and untried(problem.idea),
     )
+    targets = [Aim(each, result.rules.targets[each]) for each in problem.metrics if each in missed]
+    return Problem(finding, tuple(targets or problem.cure))
 
 
 def _still_assumed(rules: Rules, names: tuple[str, ...]) -> Iterator[str]:
@@ -92,7 +95,7 @@ def _wanted(result: Matches, metric: str) -> str:
 def _target(result: Matches, metric: str) -> _Problem:
     """A missed target that no other problem explains."""
     wanted, mean = _wanted(result, metric), result.targets.at[metric, "mean"]
-    missed = partial(_Problem, "missed-target", metric)
+    missed = partial(_Problem, "missed-target", metric, metrics=(metric,))
     if math.isnan(mean):
         return missed(
             f"{metric} has no value in these matches.",
@@ -102,20 +105,10 @@ def _target(result: Matches, metric: str) -> _Problem:
     noise = "" if result.targets.at[metric, "sure"] else ", though within noise"
     against = f"against a target of {wanted}{noise}."
     if metric != "rounds":
-        return missed(
-            f"{metric} misses its target.",
-            f"It is {result.describe(metric)}, {against}",
-            "Run balance.tune for the least change that meets it.",
-        )
-    bounds, health = result.rules.targets[metric], result.rules.health
-    short = mean < bounds.low
-    # The length of a match goes roughly with the health that there is to take.
-    scaled = math.ceil(health * bounds.low / mean) if short else int(health * bounds.high / mean)
+        return missed(f"{metric} misses its target.", f"It is {result.describe(metric)}, {against}")
     return missed(
-        f"Matches are too {'short' if short else 'long'}.",
+        f"Matches are too {'short' if mean < result.rules.targets[metric].low else 'long'}.",
         f"They last {result.describe(metric)} rounds, {against}",
-        f"{'Raise' if short else 'Lower'} health.",
-        {"rules.health": scaled} if 1 <= scaled <= limits.HEALTH else None,
     )
 
 
@@ -135,46 +128,39 @@ def _seats(result: Matches) -> Iterator[_Problem]:
     seat, fair = unfair.index[0], percent(unfair["fair_share"].iloc[0])
     side = "an advantage" if unfair.at[seat, "advantage"] > 0 else "a handicap"
     teams = {rules.team_of[seat - 1] for seat in unfair.index}
-    fix, changes = _seat_fix(rules, unfair["advantage"].get(1, 0.0))
+    unequal = _inequality(rules)
     yield _Problem(
         "seat-advantage",
         f"seat{seat}",
         f"{symptoms.team_name(result, seat)} has {side}.",
-        f"{told} of {matches}, where {fair} would be fair.",
-        fix,
-        changes,
+        f"{told} of {matches}, where {fair} would be fair. {unequal}".strip(),
+        "",
+        sorted(symptoms.fair_seats(result), key=lambda aim: aim.metric != f"win_rate.seat{seat}"),
         tuple(f"win_rate.seat{n}" for n, team in enumerate(rules.team_of, 1) if team in teams),
-        rests_on=("first_seat_deal",) if changes else (),
+        rests_on=() if unequal else ("first_seat_deal",),
     )
 
 
-def _seat_fix(rules: Rules, first_seat_advantage: float) -> tuple[str, dict[str, float] | None]:
-    seats, deal = range(1, rules.players + 1), rules.deals[0]
+def _inequality(rules: Rules) -> str:
+    """What sets the seats apart besides the order of turns, if anything."""
+    seats = range(1, rules.players + 1)
     if len({rules.team_of.count(team) for team in rules.team_of}) > 1:
-        return "The teams differ in size: even them out.", None
+        return "The teams differ in size."
     if len({tuple(rules.actions.allows(name, seat) for name in ACTIONS) for seat in seats}) > 1:
-        return "The seats are not allowed the same actions: even them out in [actions].", None
-    if len(set(rules.seats)) > 1:
-        return "The seats differ in health or draws: change extra_health or extra_draw.", None
-    if (first_seat_advantage > 0 and deal) or (first_seat_advantage < 0 and deal < rules.hand_size):
-        way, step = ("fewer", -1) if first_seat_advantage > 0 else ("more", 1)
-        fix = f"Deal the first seat {way} cards, with first_seat_deal."
-        return fix, {"rules.first_seat_deal": deal + step}
-    fix = "Change first_round_draw, or raise health so that the order of turns counts for less."
-    return fix, None
+        return "The seats are not allowed the same actions."
+    return "The seats differ in health or draws." if len(set(rules.seats)) > 1 else ""
 
 
 def _timeouts(result: Matches) -> Iterator[_Problem]:
     if symptoms.times_out(result):
-        rules, rounds = result.rules, counted(result.rules.max_rounds, "round")
+        rounds = counted(result.rules.max_rounds, "round")
         reason = f"{result.describe('timeout_rate')} of matches have no winner after {rounds}."
         timeouts = partial(_Problem, "timeouts", "timeout_rate", metrics=("timeout_rate",))
         if result.matters["damage"].any():
             yield timeouts(
                 "Too many matches time out.",
                 reason,
-                "Lower health, add copies of the cards that attack, or raise max_rounds.",
-                {"rules.health": rules.health - 1} if rules.health > 1 else None,
+                cure=[Aim("timeout_rate", Bounds(max=symptoms.TIMEOUTS))],
                 rests_on=("max_rounds",),
             )
         else:
@@ -213,14 +199,13 @@ def _dead(result: Matches, cards: list[Card]) -> _Problem:
         f"{_why_dead(result, card)}. {_whose_fault(result, card, statuses[card.id])}"
         for card in cards[:_DEAD_CARDS_EXPLAINED]
     ]
-    left = result.card_set.deck_size - sum(card.copies for card in cards)
     return _Problem(
         "dead-card",
         listing(card.id for card in cards),
         f"{listing(card.name for card in cards)} {verb} dead in hand.",
         " ".join(reasons),
-        f"Give {which} an easier use, such as a small attack or defence, or set its count to 0.",
-        {f"{card.id}.count": 0 for card in cards} if left >= sum(result.rules.deals) else None,
+        f"Give {which} an easier use, such as a small attack or defence.",
+        [Aim(f"play_rate.{card.id}", Bounds(min=symptoms.DEAD), may_vanish=True) for card in cards],
         tuple(f"play_rate.{card.id}" for card in cards),
         tuple(dict.fromkeys(rule for card in cards for rule in _action_rules(card))),
     )
@@ -257,22 +242,22 @@ def _action_rules(card: Card) -> tuple[str, ...]:
 
 
 def _lifts(result: Matches) -> Iterator[_Problem]:
-    dead = symptoms.dead_cards(result)
-    lifts = symptoms.lifts_beyond(result, symptoms.lift_limit(result))
+    dead, limit = symptoms.dead_cards(result), symptoms.lift_limit(result)
+    lifts = symptoms.lifts_beyond(result, limit)
     for id, lift in zip(lifts.index, lifts, strict=True):
         card, metric = result.card_set.cards[id], f"win_lift.{id}"
         points = estimate(*result.summary.loc[metric] * 100)
         if lift > 0:
-            code, headline, changes = "strong-card", f"{card.name} decides matches.", None
-            fix = "Weaken what it does, or change its count so that few hands or most hold it."
+            code, headline = "strong-card", f"{card.name} decides matches."
+            idea = "Make it cost more cards to use, or let it do less."
         elif id not in dead:
             code, headline = "weak-card", f"{card.name} is a handicap."
-            fix = f"Lower its count from {card.copies}, or give it a better use."
-            changes = {f"{id}.count": card.copies // 2}
+            idea = "Give it a better use."
         else:
             continue
         reason = f"Being dealt {card.name} moves a seat's win rate by {points} points."
-        yield _Problem(code, id, headline, reason, fix, changes, (metric,), _action_rules(card))
+        cure = [Aim(metric, Bounds(min=-limit, max=limit))]
+        yield _Problem(code, id, headline, reason, idea, cure, (metric,), _action_rules(card))
 
 
 def _attacks(result: Matches) -> Iterator[_Problem]:
@@ -291,6 +276,7 @@ def _attacks(result: Matches) -> Iterator[_Problem]:
             f"{result.describe(metric)} of the time, by a defence or a card that clears it: "
             f"{held}.",
             fix,
+            [Aim(metric, Bounds(min=PRACTICAL))],
             metrics=(metric, f"defended_rate.{id}"),
             rests_on=tuple(ours),
         )
@@ -320,12 +306,13 @@ def _reactions(result: Matches) -> Iterator[_Problem]:
             reason += f" Next are {listing(declined['name'][1:], 3)}."
         if harmless := sum(_is_harmless(result, id) for id in declined.index):
             reason += f" In {harmless:,} of them nothing does damage."
+        reason += " People may still play them."
         yield _Problem(
             "declined-reaction",
             listing(declined.index, 3),
             f"The bots declined {counted(len(declined), 'possible reaction')} in all {matches}.",
             reason,
-            "People may play them. To make them worth a move, give them a damaging product.",
+            "To make them worth a move, give them a damaging product.",
             severity="info",
         )
 
@@ -349,7 +336,6 @@ def _actions(result: Matches) -> Iterator[_Problem]:
             f"{listing(unused, len(ACTIONS))} in {counted(result.runs, *result.run_nouns)}.",
             f"The rules allow such a move, and the deck has the means for it{bound}.",
             "Make it worth its cards, or switch it off in [actions].",
-            {f"rules.actions.{action}": 0 for action in unused},
             rests_on=tuple(f"actions.{action}" for action in unused),
             severity="info",
         )

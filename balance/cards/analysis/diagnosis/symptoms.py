@@ -16,9 +16,11 @@ from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import CardSet
 from balance.cards.supply import attacking_matters, buildable, deck_supply, is_allowed, is_oxygen
+from balance.fixes.proposals import Aim
 from balance.montecarlo.intervals import TAIL
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.paired import holm
+from balance.targets import Bounds
 
 TIMEOUTS = 0.05
 """The share of matches that may time out."""
@@ -41,6 +43,14 @@ def fair_range(result: Matches) -> tuple[float, float]:
     """The shares of the wins that count as fair."""
     fair = _fair_share(result)
     return fair * (1 - _SEAT_TOLERANCE), fair * (1 + _SEAT_TOLERANCE)
+
+
+def fair_seats(result: Matches) -> list[Aim]:
+    """That the first seat of each team has a fair share of the matches that have a winner."""
+    low, high = fair_range(result)
+    teams, fair = result.rules.team_of, Bounds(min=low, max=high)
+    seats = (teams.index(team) + 1 for team in dict.fromkeys(teams))
+    return [Aim(f"win_rate.seat{seat}", fair, apart_from="timeout_rate") for seat in seats]
 
 
 def lift_limit(result: Matches) -> float:
