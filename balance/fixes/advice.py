@@ -13,7 +13,7 @@ from balance.formatting import counted, listing
 from balance.montecarlo.estimate import Estimate
 
 # In the milliseconds of `Effort`: for all the fixes, and then for joining them.
-_ALLOWANCE = 2400
+_ALLOWANCE = 2000
 _TO_JOIN = 1200
 # No problem may take more than half of the allowance, or than this many trials.
 _TRIALS_FOR_ONE = 80
@@ -128,8 +128,8 @@ class Advice:
             search = Search(self._trials, [*aims, *problem.aims], self._guards, self._taken)
             with suppress(OutOfTrialsError):
                 is_needless = joined and search.is_met_by(self._trials.play(joined, self._runs))
-                more = joined if is_needless else search.completed(self._furthest(joined, changes))
-                if more:
+                both = joined if is_needless else self._furthest(joined, changes)
+                if more := search.completed(both) or search.completed({}):
                     joined, aims = more, [*aims, *problem.aims]
         return joined
 

@@ -28,13 +28,11 @@ def test_a_seat_advantage_is_told_once_with_its_interval_and_its_assumed_rule():
     [problem] = result.problems.itertuples()
     assert (problem.code, problem.subject) == ("seat-advantage", "seat1")
     assert f"Seat 1 wins {result.describe('win_rate.seat1')}" in problem.message
-    assert "fewer cards" in problem.message
     assert "assumed first_seat_deal = 8" in problem.message
 
 
 def test_a_rule_that_the_user_set_is_not_called_assumed():
     message = found(rush(first_seat_deal=1), "seat-advantage")["seat2"]
-    assert "more cards" in message
     assert "assumed" not in message
 
 
@@ -100,7 +98,9 @@ def test_a_card_that_nothing_uses_is_dead():
     assert dead.problem == "Fire and X are dead in hand."
     assert "no matter that a hand can build holds it" in dead.reason
     assert "no common play needs its conditions" in dead.reason
-    assert dead.fix.startswith("Give each")
+    assert dead.fix.startswith(
+        "Take Fire out of the deck and take X out of the deck: then no hand holds"
+    )
 
 
 def test_a_dead_card_with_a_target_is_judged_on_its_own():

@@ -44,10 +44,10 @@ def test_the_allowance_falls_with_the_size_of_the_colony():
 
 def test_problems_stay_within_it_and_all_are_told(monkeypatch):
     plays = allow(monkeypatch, 3)
-    problems = played(towns(12)).problems
-    assert len(plays) == 6  # for the causes, and again for the fixes
-    assert len(problems) == 12
-    assert problems["message"].str.contains("Set the [capacity]", regex=False).all()
+    symptoms = played(towns(12)).symptoms
+    assert len(plays) == 3
+    assert len(symptoms) == 12
+    assert symptoms["reason"].str.contains("The storage for").all()
 
 
 @pytest.mark.parametrize("case", ["few pumps", "small tank", "breakdowns", "nobody", "loop"])

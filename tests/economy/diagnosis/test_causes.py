@@ -29,7 +29,7 @@ def test_a_healthy_building_has_an_empty_chain():
 def test_rates_and_details_come_from_the_result():
     row = played(town(bar={"count": 2})).why("BAR").iloc[0]
     assert row["rate"] == 0.5
-    assert "10 a tick comes from BREW, for a demand of 20" in row["detail"]
+    assert "10 a tick comes from BREW, and its users could take 20" in row["detail"]
 
 
 def test_an_order_that_only_moves_the_shortage_is_not_its_cause():
@@ -132,7 +132,7 @@ def test_any_colony_is_explained_to_a_root(game):
         causes = list(result.why(name)["cause"])
         assert causes or not result.buildings.loc[name, "penurie_rate"] > 0
         assert not {"upstream shortage", "supplier stopped"} & set(causes[-1:])
-    told = " ".join(result.problems["message"])
+    told = " ".join(result.symptoms["problem"] + result.symptoms["reason"])
     assert told.count("against a target") == (~result.targets["met"]).sum()
     assert not (result.storage()["extra"] < 0).any()
     assert set(game.levers(game.targets)) <= set(game.parameter_specs)

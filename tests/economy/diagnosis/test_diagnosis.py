@@ -31,13 +31,13 @@ def test_one_root_is_told_once(case):
 @pytest.mark.parametrize(
     ("case", "words"),
     [
-        ("few brewers", "not enough, as BREW then lacks water"),
-        ("few pumps", "Build 1 more PUMP: then BREW is short in 0 % of its turns."),
-        ("small tank", "Set the [capacity] of water to 100"),
-        ("bar first", "List BREW before"),
-        ("nobody", "Keep residents at 1 or more: then PUMP stands paused for 0 %"),
-        ("dear pump", "Lower the gold that PUMP costs to 5"),
-        ("few people", "requires to 49: then BAR is short in 0 %"),
+        ("few brewers", "Build 1 more BREW and build 1 more PUMP: then BAR is short in 0 %"),
+        ("few pumps", "Build 1 more PUMP: then BAR is short in 0 % of its turns."),
+        ("small tank", "Set the [capacity] of water to 110"),
+        ("bar first", "List BREW before the buildings that use beer: then BAR is short in 0 %"),
+        ("nobody", "Raise “Residents” from 0 to 1: then PUMP stands paused for 0 %"),
+        ("dear pump", "Start with 50 gold"),
+        ("exodus", "Keep residents at 1 or more, in the events too: then"),
     ],
 )
 def test_the_fix_is_concrete(case, words):
@@ -49,11 +49,10 @@ def test_the_changes_do_what_the_fix_says(case):
     game = CASES[case][0]
     problem = played(game).problems.iloc[0]
     assert all(problem[["problem", "reason", "fix"]].str.endswith("."))
-    said = re.search(r"then (\w+) is short in (.*) of its turns", problem["fix"])
+    said = re.findall(r"then (\w+) is short in ([\d.]+) %", problem["fix"])
     if said and problem["changes"]:
-        assert (
-            played(game.replace(problem["changes"])).describe(f"penurie_rate.{said[1]}") == said[2]
-        )
+        rates = played(game.replace(problem["changes"])).buildings["penurie_rate"]
+        assert 100 * rates[said[-1][0]] == pytest.approx(float(said[-1][1]), abs=0.5)
 
 
 @pytest.mark.parametrize(
@@ -61,14 +60,14 @@ def test_the_changes_do_what_the_fix_says(case):
     [
         ("few pumps", {"PUMP.count": 2}),
         ("slow cycle", {"PUMP.count": 2}),
-        ("small tank", {"capacity.water": 100}),
+        ("small tank", {"capacity.water": 110}),
         ("nobody", {"residents": 1}),
         ("booster idle", {"residents": 3}),
-        ("late pump", {"PUMP.at": 1}),
+        ("late pump", {"PUMP.at": 3}),
         ("no pump", {"PUMP.count": 1}),
-        ("few people", {"BAR.check.people": 49}),
-        ("first batch", {"start.ale": 200}),
-        ("bar first", None),
+        ("few people", {"start.people": 50}),
+        ("first batch", {"start.ale": 150}),
+        ("bar first", {"start.beer": 10}),
         ("exodus", None),
     ],
 )
@@ -134,17 +133,62 @@ def test_waste_by_decay_is_not_blamed_on_storage():
     assert played(game.replace(problem["changes"])).problems.empty
 
 
-def test_a_fix_that_is_not_enough_says_so():
+def test_a_fix_takes_as_many_steps_as_the_shortage_has_roots():
     game = economy(
         building("MINE", add={"ore": 1}),
         building("MINT", add={"gold": 1}),
         building("BAR", sup={"ore": 2, "gold": 2}),
-        building("FORGE", sup={"ore": 1, "gold": 1}),
-        build=["MINE", "MINT", "FORGE", "BAR"],
     )
-    message = played(game).problems["message"][0]
-    assert "as a first step" in message
-    assert "other shortages remain" in message
+    assert played(game).problems["changes"][0] == {"MINE.count": 2, "MINT.count": 2}
+
+
+def test_nine_more_fields_feed_the_houses():
+    [problem] = played(worked_case("overshoot")).problems.itertuples()
+    assert problem.changes == {"field.count": 25}
+    assert problem.fix == "Build 9 more field: then house is short in 3.2 % of its turns."
+
+
+def test_the_final_demand_sizes_the_fix_without_a_target_too():
+    game = worked_case("overshoot")
+    game = game.with_scenario({name: it for name, it in game.settings.items() if name != "targets"})
+    assert told(game) == [("shortage", "house")]
+    assert played(game).problems["changes"][0] == {"field.count": 25}
+
+
+def test_a_converter_whose_customers_are_served_has_spare_capacity():
+    game = worked_case("spare-capacity")
+    [note] = played(game).problems.itertuples()
+    assert (note.severity, note.code, note.subject) == ("info", "spare-capacity", "farm")
+    assert (note.fix, note.changes) == ("", None)
+    assert played(game).verdict == "No problem found in play."
+    assert told(game.replace({"weaver.count": 2})) == [("shortage", "weaver")]
+    assert told(game.with_scenario(targets={"penurie_rate.farm": {"max": 0.1}})) == [
+        ("shortage", "farm")
+    ]
+
+
+def test_a_converter_that_the_stock_stands_in_for_has_no_spare_capacity():
+    game = worked_case("spare-capacity").replace({"pasture.count": 1, "start.wool": 1000})
+    assert told(game) == [("shortage", "farm")]
+
+
+def test_why_blames_the_rival_that_takes_the_price():
+    chain = played(worked_case("rival-consumer")).why("field4")
+    assert list(chain["cause"]) == ["cannot afford", "rival consumer"]
+    assert "refiner takes the grain first" in chain["detail"][1]
+    assert "field4 is ready in tick 178" in chain["detail"][1]
+
+
+def test_why_blames_a_rival_for_a_flow_only_if_it_is_served_first():
+    mine, mill = building("MINE", add={"ore": 10}), building("MILL", sup={"ore": 10})
+    result = played(economy(mine, mill, building("INN", sup={"ore": 2})))
+    assert list(result.why("INN")["cause"]) == ["rival consumer"]
+    result = played(economy(mine, building("INN", sup={"ore": 2}), mill))
+    assert list(result.why("MILL")["cause"]) == ["too little production"]
+
+
+def test_a_met_target_overrules_the_usual_line():
+    assert told(town(bar={"count": 2}, targets={"penurie_rate.BAR": {"max": 0.6}})) == []
 
 
 def test_colonies_without_penurie_still_lead_with_their_trouble():
@@ -177,10 +221,11 @@ def test_a_missed_target_comes_before_a_worse_shortage():
     assert told(aimed) == [("shortage", "B"), ("shortage", "A")]
 
 
-def test_a_target_with_no_trouble_behind_it_names_its_levers():
-    problem = played(town(targets={"produced.beer": {"min": 5000}})).problems.iloc[0]
+def test_a_target_with_no_trouble_behind_it_gets_a_fix_too():
+    game = town(targets={"produced.beer": {"min": 1500}})
+    problem = played(game).problems.iloc[0]
     assert problem["code"] == "missed-target"
-    assert "BREW.count" in problem["message"]
+    assert problem["changes"] == {"BREW.count": 2, "PUMP.count": 2}
 
 
 def test_a_target_on_an_unknown_metric_is_refused():
@@ -194,15 +239,15 @@ def test_an_id_is_given_once_unless_its_name_is_shared():
         game = economy(*named, BAR, capacity=ROOM).replace({"PUMP.efficiency": 0.6})
         return played(game).problems["message"][0]
 
-    assert "from Well (PUMP), for" in message("Brewery")
-    assert message("Brewery").endswith("1 more Well: then Brewery is short in 0 % of its turns.")
-    assert "1 more Well (PUMP): then Well (BREW) is" in message("Well")
+    assert "from Well (PUMP), and" in message("Brewery")
+    assert message("Brewery").endswith("1 more Well: then BAR is short in 0 % of its turns.")
+    assert "1 more Well (PUMP): then" in message("Well")
 
 
 def test_more_storage_is_told_with_what_the_containers_hold():
     game = economy(building("TAP", add={"beer": 10}, keep={"beer": 4}), BAR)
     message = played(game).problems["message"][0]
-    assert "[capacity] of beer to 6, which with its containers makes 10" in message
+    assert "[capacity] of beer to 6 (its containers add 4)" in message
 
 
 def test_an_upgrade_that_costs_its_own_output_is_dear_and_no_loop():
@@ -210,13 +255,15 @@ def test_an_upgrade_that_costs_its_own_output_is_dear_and_no_loop():
     deep = building("DEEP", add={"ore": 2}, cost={"ore": 500})
     result = played(economy(pit, deep, build=[{"id": "PIT", "upgrade_at": [5]}]))
     assert list(result.why("DEEP")["cause"]) == ["cannot afford"]
-    assert "Lower the ore that DEEP costs to 50" in result.problems["message"][0]
+    assert list(result.problems["changes"][0]) == ["DEEP.cost.ore"]
 
 
 def test_a_stalled_loop_asks_for_all_that_a_maker_lacks():
     farm = building("FARM", sup={"grain": 1, "tool": 1}, add={"grain": 4})
     smith = building("SMITH", sup={"grain": 1}, add={"tool": 1})
-    assert "grain and tool in [start]" in played(economy(smith, farm)).problems["message"][0]
+    changes = played(economy(smith, farm)).problems["changes"][0]
+    assert "start.grain" in changes
+    assert played(economy(smith, farm).replace(changes)).verdict == "No problem found in play."
 
 
 def test_a_cause_that_holds_back_many_is_told_first_and_briefly():

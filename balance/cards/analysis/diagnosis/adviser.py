@@ -44,6 +44,8 @@ class MatchAdviser(Adviser):
         cards = self._result.card_set
         to_run = cast(MatchSimulation, self.estimate.simulation).work * _MILLISECONDS_OF_WORK
         runs = min(max(int(_MILLISECONDS_TO_CONFIRM / to_run) // 100 * 100, _FEWEST), _MOST)
+        if runs / 2 <= self.estimate.runs <= runs * 1.5:
+            runs = self.estimate.runs  # The result itself then serves as the baseline.
         definitions = len(cards.cards) + len(cards.matters) + len(cards.reactions)
         to_prepare = _MILLISECONDS_TO_PREPARE + definitions * _MILLISECONDS_PER_DEFINITION
         return Effort(max(runs // _SCREENING_SHARE, _FEWEST), runs, to_prepare, to_run)
@@ -74,11 +76,17 @@ class MatchAdviser(Adviser):
                 yield Direction("rules.health", 8 * guess, Scope.SCENARIO, guess)
             case "win_lift", True:
                 yield from _weaker(trial, subject)
-            case (("win_lift" | "play_rate"), False):
-                if aim.may_vanish:
-                    yield _taken_out(trial, subject)
+            case "win_lift", False:
                 yield Direction(f"{subject}.count", 1, Scope.SCENARIO)
                 yield from _more_copies(game, f"play_rate.{subject}", Scope.SCENARIO)
+            case "play_rate", False:
+                dead = symptoms.dead_cards(trial) if aim.may_vanish else []
+                if len(dead) <= 1:
+                    yield from _more_copies(game, aim.metric, Scope.SCENARIO)
+                if aim.may_vanish:
+                    # One problem names all the dead cards.
+                    others = {f"{id}.count": 0 for id in dead if id != subject}
+                    yield Direction(f"{subject}.count", 0, Scope.SUPPLY, 0, others)
             case (("answered_rate" | "defended_rate" | "built" | "fire_rate"), False):
                 yield from _more_copies(game, aim.metric, Scope.SCENARIO)
             case _:
@@ -139,12 +147,6 @@ def _weaker(result: Matches, card: str) -> Iterator[Direction]:
     copies = result.card_set.cards[card].copies
     yield Direction(f"{card}.count", 4 * copies, Scope.SUPPLY)
     yield Direction("rules.health", 3 * result.rules.health, Scope.RULES)
-
-
-def _taken_out(result: Matches, card: str) -> Direction:
-    """With the other dead cards, as one problem names them all."""
-    others = (id for id in symptoms.dead_cards(result) if id != card)
-    return Direction(f"{card}.count", 0, Scope.SUPPLY, also={f"{id}.count": 0 for id in others})
 
 
 def _more_copies(game: Model[Any], metric: str, scope: Scope) -> Iterator[Direction]:
