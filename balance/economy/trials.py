@@ -124,7 +124,11 @@ def effort(setup: Setup, most: int) -> Effort:
     # The runs of a batch are played side by side, so the first costs as much as a dozen more.
     first = work_per_run(setup) + 2 * _cost_to_prepare(setup)
     runs = trial_runs(setup, most), confirming_runs(setup, most)
-    return Effort(*runs, first * _MILLISECONDS, work_per_run(setup) * _MILLISECONDS / 12)
+    return Effort(*runs, first * _MILLISECONDS)
+
+
+def milliseconds_per_run(setup: Setup) -> float:
+    return work_per_run(setup) * _MILLISECONDS / 12
 
 
 def _cost_to_prepare(setup: Setup) -> int:

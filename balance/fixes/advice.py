@@ -57,7 +57,8 @@ class Advice:
             return Fix(None, "There is nothing to fix.")
         changes = self._joined()
         played = self._trials.play(changes, self._runs) if changes else None
-        fixed, left = [], []
+        fixed: list[Problem] = []
+        left: list[Problem] = []
         for problem in (each for each in self._problems if each.finding.severity != "info"):
             is_cured = problem.aims and all(aim.holds(played) for aim in problem.aims)
             (fixed if is_cured else left).append(problem)
@@ -108,7 +109,7 @@ class Advice:
         with suppress(OutOfTrialsError):
             if problem.rewrite:
                 played = self._trials.confirm(problem.rewrite.prepare())
-                if search.is_met_by(played):
+                if played and search.is_met_by(played):
                     told.append(self._sentence(problem.rewrite.words, played, problem.aims[:1]))
             changes, is_complete = search.least(), True
         if changes and (cured := self._trials.play(changes, self._runs)):

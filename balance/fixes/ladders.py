@@ -7,8 +7,7 @@ from balance.formatting import whole_if_possible
 
 # Round numbers, none over an eighth above the one before. So the first that is enough is at most
 # that much more than the least.
-_ROUND = (10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 24, 25, 28, 30, 33, 36, 40, 45, 50, 55, 60, 65)
-_ROUND += (70, 75, 80, 90)
+_ROUND = (*range(10, 16), *range(16, 25, 2), 25, 28, 30, 33, 36, *range(40, 81, 5), 90)
 _FINEST = 1e-3
 _EVERY_WHOLE_UP_TO = 50
 
@@ -23,13 +22,11 @@ def ladder(start: float, end: float, *, whole: bool, through: Iterable[float] = 
         # Far down, it is the value that should be round, and not the cut.
         values = [value for value in values if value >= start / 2]
         values += _round_numbers(max(end, finest), start / 2)
-    rounding = (math.ceil if sign > 0 else math.floor) if whole else lambda at: round(at, 6)
-    last = (math.floor if sign > 0 else math.ceil)(end) if whole else end
-    rungs = {
-        whole_if_possible(rung)
-        for rung in (*map(rounding, (*values, *through)), last)
-        if 0 < sign * (rung - start) <= reach
-    }
+    values = [round(value, 6) for value in (*values, *through, end)]
+    if whole:
+        values = [sign * math.ceil(sign * value) for value in values]
+        values.append(sign * math.floor(sign * end))
+    rungs = {whole_if_possible(at) for at in values if 0 < sign * (at - start) <= reach + 1e-6}
     return [start, *sorted(rungs, reverse=sign < 0)]
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Changes = Mapping[str, float]
 
 _LEVERS_TRIED = 4
+_MILLISECONDS_IN_A_CHUNK = 20
 
 
 @dataclass(frozen=True)
@@ -100,12 +101,11 @@ class Direction:
 
 
 class Effort(NamedTuple):
-    """The runs of a trial, and its cost in milliseconds, reckoned from the game and not a clock."""
+    """The runs of a trial, and the milliseconds to prepare one, as `Adviser.to_run` has them."""
 
     screening_runs: int = 100
     confirming_runs: int = 1000
     to_prepare: float = 5.0
-    to_run: float = 0.05
 
 
 class Adviser:
@@ -116,6 +116,10 @@ class Adviser:
 
     def effort(self) -> Effort:
         return Effort()
+
+    def to_run(self, simulation: Simulation) -> float:
+        """The milliseconds of one run, reckoned from the game, so the same on any machine."""
+        return _MILLISECONDS_IN_A_CHUNK / simulation.chunk_runs
 
     def prepare(self, game: "Model[Any]") -> Simulation:
         """A changed game, to be played as the result was."""

@@ -90,7 +90,9 @@ class Search:
             yield changes
             return
         first_steps = []
-        for direction in self._trials.directions(changes, played, missed[0]) if steps else ():
+        directions = self._trials.directions(changes, played, missed[0]) if steps else []
+        # To go further with a parameter is a smaller change than to bring in another.
+        for direction in sorted(directions, key=lambda each: each.parameter not in changes):
             if direction.scope > scope or not (step := self._along(direction, changes, missed[0])):
                 continue
             if not (still := self._missed(step.changes, self._screening)):

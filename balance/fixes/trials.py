@@ -27,6 +27,7 @@ class Trials:
     def __init__(self, adviser: Adviser) -> None:
         self.adviser, self.model, self.effort = adviser, adviser.model, adviser.effort()
         self.left = 0.0
+        self._to_run = adviser.to_run(adviser.estimate.simulation)
         self._games: dict[_Key, Model[Any]] = {frozenset(): self.model}
         self._played: dict[tuple[_Key, int], Estimate | None] = {
             (frozenset(), adviser.estimate.runs): adviser.estimate
@@ -40,13 +41,12 @@ class Trials:
         return self._games[key]
 
     def play(self, changes: Changes, runs: int) -> Estimate | None:
-        """None if the game refuses the changes, or cannot be played with them."""
+        """None if the game refuses the changes, or they make it far too slow to play."""
         key = frozenset(changes.items()), runs
         if key not in self._played:
-            self._pay(runs)
+            self._pay(self.cost(runs))
             try:
-                simulation = self.adviser.prepare(self.game(changes))
-                self._played[key] = play(simulation, runs, self.adviser.estimate.seed)
+                self._played[key] = self._run(self.adviser.prepare(self.game(changes)), runs)
             except DataError:
                 self._played[key] = None
         return self._played[key]
@@ -55,25 +55,33 @@ class Trials:
         """The unchanged game."""
         return self.play({}, runs) or self.adviser.estimate
 
-    def confirm(self, simulation: Simulation) -> Estimate:
-        self._pay(self.effort.confirming_runs)
-        return play(simulation, self.effort.confirming_runs, self.adviser.estimate.seed)
+    def confirm(self, simulation: Simulation) -> Estimate | None:
+        self._pay(self.cost(self.effort.confirming_runs))
+        return self._run(simulation, self.effort.confirming_runs)
 
     def directions(self, changes: Changes, played: Estimate, aim: Aim) -> list[Direction]:
         """The adviser's, for an aim that the game with these changes missed in `played`."""
         key = frozenset(changes.items()), aim.metric
         if key not in self._directions:
             if changes:
-                self._pay(self.effort.screening_runs, _TRIALS_TO_PROPOSE)
+                self._pay(_TRIALS_TO_PROPOSE * self.cost(self.effort.screening_runs))
             elif not aim.holds(self.adviser.estimate):
                 played = self.adviser.estimate  # whose reasons the user has read
             self._directions[key] = list(self.adviser.directions(self.game(changes), played, aim))
         return self._directions[key]
 
     def cost(self, runs: int) -> float:
-        return self.effort.to_prepare + runs * self.effort.to_run
+        """Of a trial of a game that is as quick as the unchanged one."""
+        return self.effort.to_prepare + runs * self._to_run
 
-    def _pay(self, runs: int, trials: int = 1) -> None:
-        if trials * self.cost(runs) > self.left:
+    def _run(self, simulation: Simulation, runs: int) -> Estimate | None:
+        dearer = runs * (self.adviser.to_run(simulation) - self._to_run)
+        if dearer > max(self.left / 2, self.cost(runs)):
+            return None
+        self.left -= dearer
+        return play(simulation, runs, self.adviser.estimate.seed)
+
+    def _pay(self, cost: float) -> None:
+        if cost > self.left:
             raise OutOfTrialsError
-        self.left -= trials * self.cost(runs)
+        self.left -= cost

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 from balance.economy.diagnosis import directions, experiments
 from balance.economy.diagnosis.causes import Cause, main_trouble
@@ -16,15 +16,17 @@ from balance.economy.rules import Rules
 from balance.economy.rules.triggers import SetResidents
 from balance.economy.scenario import exactly
 from balance.economy.setup import Setup
-from balance.economy.trials import effort, with_entries
+from balance.economy.trials import effort, milliseconds_per_run, with_entries
 from balance.findings import Finding
 from balance.fixes.proposals import Adviser, Aim, Direction, Effort, Rewrite
 from balance.formatting import exact
 from balance.model import Model
 from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.simulation import Simulation
 
 _YIELDS = ("produced", "made_per_tick", "final")
 _AT_FULL_WORK = 0.9
+_EXPERIMENTS_IN_A_STEP = 4
 
 
 class ColonyAdviser(Adviser):
@@ -37,11 +39,16 @@ class ColonyAdviser(Adviser):
     def effort(self) -> Effort:
         return effort(self._evidence.setup, self.estimate.runs)
 
+    def to_run(self, simulation: Simulation) -> float:
+        return milliseconds_per_run(cast(ColonySimulation, simulation).setup)
+
     def guards(self) -> Iterable[Aim]:
         return final_demand(self._evidence)
 
     def directions(self, game: Model[Any], played: Estimate, aim: Aim) -> Iterator[Direction]:
         evidence = Evidence(played)
+        if played is not self.estimate:
+            evidence.left = min(evidence.left, _EXPERIMENTS_IN_A_STEP)
         column, _, subject = aim.metric.partition(".")
         if symptom := symptom_behind(evidence, aim.metric, aim.bounds):
             yield from _upstream(evidence, symptom.building, symptom.trouble, symptom.key)

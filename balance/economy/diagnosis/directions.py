@@ -93,9 +93,9 @@ def more_supply(evidence: Evidence, key: str, lacking: float | None = None) -> I
         lacking = evidence.demand(key) - evidence.supply(key)
     for unit in _best_makers(evidence, key):
         each, count = _net_output(evidence, unit, key), unit.entry.count.middle
-        if each > 0:
+        if each > 0 and count:  # None stands of what only the player buys.
             yield _more_copies(evidence.rules, unit, lacking / each)
-        if made := count * evidence.output(unit, key):
+        if made := max(count, 1) * evidence.output(unit, key):
             growth = max(lacking / made, 0.1)
             name, amount = scaled_output(experiments.making(unit, key)[0], key, 1)
             end = amount * (1 + _AMPLE * max(growth, 0.5))
@@ -121,7 +121,7 @@ def _for_too_little(evidence: Evidence, root: Link) -> Iterator[Direction]:
 def _best_makers(evidence: Evidence, key: str) -> list[Unit]:
     makers = evidence.rules.standing("makes", key)
     # One that stands free adds no order that must be paid for.
-    ranked = sorted(makers, key=lambda u: (bool(u.order), -_net_output(evidence, u, key)))
+    ranked = sorted(makers, key=lambda u: (not u.stands, -_net_output(evidence, u, key)))
     return ranked[:_MAKERS_TRIED]
 
 

@@ -121,15 +121,15 @@ class Shortages:
 
     def passed_on(self, building: str) -> Aim | None:
         """Where its shortage is felt, if that is further down: at a customer who goes without."""
-        for customer, key in self._unserved(building).items():
+        for customer in self._unserved(building):
             if customer not in self.spare and customer != building:
-                return Aim(f"shortage_rate.{customer}.{key}", _under(NOTABLE_PENURIE))
+                return Aim(f"penurie_rate.{customer}", _under(NOTABLE_PENURIE))
         return None
 
-    def _unserved(self, building: str) -> dict[str, str]:
-        """The customers that are short of its output, each with that key."""
+    def _unserved(self, building: str) -> dict[str, None]:
+        """The customers that are short of its output, in order."""
         return {
-            customer: key
+            customer: None
             for customer, key in _customers(self._evidence, building, self._starved_of(building))
             if (rate := self._evidence.value("shortage_rate", customer, key))
             and (customer in self._needy or (customer in self._short and rate >= NOTABLE_PENURIE))

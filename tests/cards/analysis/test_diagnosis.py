@@ -13,9 +13,9 @@ from tests.cards.analysis.matches import (
 
 
 def found(model, code, runs=400, **options):
-    """The messages with this code, by subject."""
-    problems = played(model, runs, **options).problems
-    return problems[problems["code"] == code].set_index("subject")["message"].to_dict()
+    """What is told of each problem with this code, by subject."""
+    told = played(model, runs, **options).symptoms.query("code == @code").set_index("subject")
+    return (told["problem"] + " " + told["reason"]).to_dict()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -67,8 +67,8 @@ def test_timeouts_without_any_damage_say_so():
 
 
 def test_an_attack_that_is_switched_off_is_not_called_missing():
-    message = found(stalemate(matters="a!=A"), "timeouts")["timeout_rate"]
-    assert "The deck can build an attack" in message
+    message = played(stalemate(matters="a!=A")).problems["fix"][0]
+    assert "the attack that the deck can build" in message
 
 
 def test_a_met_target_overrules_the_usual_line():
@@ -98,9 +98,7 @@ def test_a_card_that_nothing_uses_is_dead():
     assert dead.problem == "Fire and X are dead in hand."
     assert "no matter that a hand can build holds it" in dead.reason
     assert "no common play needs its conditions" in dead.reason
-    assert dead.fix.startswith(
-        "Take Fire out of the deck and take X out of the deck: then no hand holds"
-    )
+    assert dead.fix.startswith("Take Fire out of the deck and take X out of the deck: then")
 
 
 def test_a_dead_card_with_a_target_is_judged_on_its_own():

@@ -15,7 +15,7 @@ CURES = {
 
 
 def told(game):
-    return list(played(game).problems[["code", "subject"]].itertuples(False, None))
+    return list(played(game).symptoms[["code", "subject"]].itertuples(False, None))
 
 
 def test_a_healthy_colony_has_no_problem():
@@ -258,11 +258,11 @@ def test_an_upgrade_that_costs_its_own_output_is_dear_and_no_loop():
     assert list(result.problems["changes"][0]) == ["DEEP.cost.ore"]
 
 
-def test_a_stalled_loop_asks_for_all_that_a_maker_lacks():
+def test_a_stalled_loop_gets_a_seed():
     farm = building("FARM", sup={"grain": 1, "tool": 1}, add={"grain": 4})
     smith = building("SMITH", sup={"grain": 1}, add={"tool": 1})
     changes = played(economy(smith, farm)).problems["changes"][0]
-    assert "start.grain" in changes
+    assert set(changes) <= {"start.grain", "start.tool"}
     assert played(economy(smith, farm).replace(changes)).verdict == "No problem found in play."
 
 

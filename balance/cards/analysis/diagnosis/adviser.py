@@ -42,13 +42,16 @@ class MatchAdviser(Adviser):
 
     def effort(self) -> Effort:
         cards = self._result.card_set
-        to_run = cast(MatchSimulation, self.estimate.simulation).work * _MILLISECONDS_OF_WORK
+        to_run = self.to_run(self.estimate.simulation)
         runs = min(max(int(_MILLISECONDS_TO_CONFIRM / to_run) // 100 * 100, _FEWEST), _MOST)
         if runs / 2 <= self.estimate.runs <= runs * 1.5:
             runs = self.estimate.runs  # The result itself then serves as the baseline.
         definitions = len(cards.cards) + len(cards.matters) + len(cards.reactions)
         to_prepare = _MILLISECONDS_TO_PREPARE + definitions * _MILLISECONDS_PER_DEFINITION
-        return Effort(max(runs // _SCREENING_SHARE, _FEWEST), runs, to_prepare, to_run)
+        return Effort(max(runs // _SCREENING_SHARE, _FEWEST), runs, to_prepare)
+
+    def to_run(self, simulation: Simulation) -> float:
+        return cast(MatchSimulation, simulation).work * _MILLISECONDS_OF_WORK
 
     def prepare(self, game: Model[Any]) -> Simulation:
         return game.prepare(detail=False, bots=self._result.setup.bots)

@@ -177,7 +177,7 @@ def _damage_fix(result: Matches) -> str:
     if not attacking_matters(result.card_set, result.rules):
         return "Add a damaging matter that a hand can build and play."
     return (
-        "The deck can build an attack: see that [actions] allows it, that [damage] is above 0, "
+        "See that [actions] allows the attack that the deck can build, that [damage] is above 0, "
         "and that it does not react away."
     )
 
