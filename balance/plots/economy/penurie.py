@@ -27,6 +27,7 @@ def _rates(result: object) -> Tidy:
     missing |= {building: ["never had a turn"] for building in rates.index[rates.isna()]}
     columns = {
         "penurie": "penurie_rate",
+        "missing": "missing",
         "working": "uptime",
         "cycles": "cycles",
         "ticks worked": "ok_turns",
@@ -35,7 +36,7 @@ def _rates(result: object) -> Tidy:
     }
     return Tidy(
         "Every building",
-        measures(buildings, columns, missing=[", ".join(missing[id]) for id in rates.index]),
+        measures(buildings.assign(missing=[", ".join(missing[id]) for id in rates.index]), columns),
         "penurie",
         shares=("penurie", "working"),
         # One that never had a turn is worse off than one that hardly goes short.
