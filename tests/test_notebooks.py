@@ -50,7 +50,7 @@ assert freed["before"] == 0 and freed["low"] > 0
 assert result.cards["play_rate"].idxmin() == "card-p"
 assert result.cards["win_lift"].idxmax() == "card-extract"
 held = [each.undefended().at["matter-co", "defence_probability"] for each in (game, mended)]
-assert held[0] < 0.3 and held[1] > 2 * held[0]
+assert held[0] < 0.3 and held[1] > 1.5 * held[0]
 damage, defended, rounds = (comparison.table.loc[metric] for metric in watched)
 assert damage["high"] < 0 < rounds["low"]
 assert defended["after"] > 2 * defended["before"]

@@ -89,12 +89,12 @@ def _find(typed: Any, names: Mapping[Key, Sequence[str]], kind: str) -> list[Key
         by_first.setdefault(own[0], []).append(key)
         for name in dict.fromkeys(own):
             by_any.setdefault(name, []).append(key)
-    found = []
+    found: list[Key] = []
     with Faults() as faults:
         for word in [typed] if isinstance(typed, str) else typed:
             matches = [word] if word in names else by_first.get(word) or by_any.get(word, [])
             if not matches:
-                known = [*(key for key in names if isinstance(key, str)), *by_any]
+                known = [name for name in (*names, *by_any) if isinstance(name, str)]
                 faults.add(f"there is no {kind} {word!r}", fix=suggest(str(word), known))
             elif len(matches) > 1:
                 choice = " or ".join(map(repr, matches))

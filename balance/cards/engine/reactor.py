@@ -84,7 +84,8 @@ class Reactor:
 
 def _unique_names(cards: CardSet) -> dict[str, int]:
     """A matter's own name goes before the other names of any."""
-    matters, numbers = list(cards.matters.values()), {}
+    matters = list(cards.matters.values())
+    numbers: dict[str, int] = {}
     for names in ([{m.name, *m.names} for m in matters], [{m.own_name} for m in matters]):
         uses = Counter(name for own in names for name in own)
         numbers |= {name: at for at, own in enumerate(names) for name in own if uses[name] == 1}
