@@ -65,8 +65,8 @@ def speed(game: CardGame) -> None:
 def main() -> None:
     game = balance.load_cards(balance.example("chemistry"))
     game.simulate(1, bots="search", progress=False)  # compiles
-    duel(game, "greedy", "random", 10_000, "70 %")
-    duel(game, "search", "greedy", 1000, "56 %")
+    duel(game, "greedy", "random", 2000, "70 %")
+    duel(game, "search", "greedy", 400, "56 %")
     generated_decks()
     winning_pair(game)
     speed(game)

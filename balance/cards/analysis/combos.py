@@ -25,10 +25,12 @@ from balance.formatting import counted, listing
 from balance.montecarlo.runner import require_whole
 
 EFFORT = 200_000
-"""Ways to join two chains that are looked at. The engine tries ten times as many sequences."""
+"""Ways to join two chains that are looked at. The engine's work is bounded by it too."""
 
+_SEQUENCES_FOR_EFFORT = 5
+_SEQUENCES_FOR_A_CALL = 30  # what it costs to ask the engine at all
 # Reactions that feed themselves would give one hand new zones without end.
-_ZONES_OF_A_HAND = 64
+_ZONES_OF_A_HAND = 500
 # Of piles of separate attacks, this many of the likeliest are kept for each size and damage.
 _PILES = 3
 _COLUMNS = {
@@ -45,7 +47,7 @@ Hand = tuple[str, ...]  # card ids, sorted
 class Combo(NamedTuple):
     hand: Hand
     turn: Turn
-    is_chain: bool  # whether it is one chain of reactions, and no pile of separate attacks
+    is_chain: bool  # whether its cards make a chain of reactions, and are no mere pile
 
 
 def combos(
@@ -59,11 +61,13 @@ def combos(
     """
     require_whole("effort", effort, 1, limits.RUNS)
     chains = _Chains(cards, rules, effort)
-    judge = _Judge(cards, rules, 10 * effort)
+    judge = _Judge(cards, rules, _SEQUENCES_FOR_EFFORT * effort)
     for hand, hoped in chains.damaging_hands():
+        if judge.is_spent:
+            break
         if not only_wins or judge.might_win(hand, hoped):
             judge.play(hand, as_chain=True)
-    judge.pile_up()
+    judge.pile_up(_SEQUENCES_FOR_EFFORT * effort // 2)
     rows = [judge.row(combo) for combo in judge.leanest() if not only_wins or judge.wins(combo)]
     found = table(rows, _COLUMNS).sort_values(
         ["damage", "probability"], ascending=False, kind="stable", ignore_index=True
@@ -188,6 +192,10 @@ class _Judge:
         self.tried: dict[Hand, int] = {}  # the damage of each
         self.is_cut_short = False
 
+    @property
+    def is_spent(self) -> bool:
+        return self._effort < 0
+
     def wins(self, combo: Combo) -> bool:
         return combo.turn.damage >= self._health
 
@@ -198,14 +206,11 @@ class _Judge:
 
     def play(self, hand: Hand, *, as_chain: bool = False) -> int:
         """The damage of a hand; 0 if a part of it is known to win."""
-        if hand in self.tried or self._holds_a_winner(hand):
+        if hand in self.tried or self.is_spent or self._holds_a_winner(hand):
             return self.tried.get(hand, 0)
-        if self._effort < 0:
-            self.is_cut_short = True
-            return 0
         turn = self._solitaire().best_turn(hand)
-        self._effort -= turn.tried + 100  # a call costs about as much as that many sequences
-        self.is_cut_short |= not turn.is_sure
+        self._effort -= turn.tried + _SEQUENCES_FOR_A_CALL
+        self.is_cut_short |= self.is_spent or not turn.is_sure
         spent = _joined(*(play.cards for play in turn.plays))
         if turn.damage and spent not in self._found:
             self._found[spent] = Combo(spent, turn, as_chain and turn.reacts)
@@ -216,14 +221,17 @@ class _Judge:
         self.tried[hand] = turn.damage
         return turn.damage
 
-    def pile_up(self) -> None:
+    def pile_up(self, effort: int) -> None:
         """Put sequences side by side, a size at a time, until they win or fill a hand."""
+        self._effort = effort
         parts = [each for each in self.leanest() if not self.wins(each)]
         piles: dict[int, dict[Hand, int]] = defaultdict(dict)  # by size: the damage of each
         for part in parts:
             piles[len(part.hand)][part.hand] = part.turn.damage
         bricks = {size: self._likeliest(hands, 4 * _PILES) for size, hands in piles.items()}
         for size in range(2, self._rules.hand_size + 1):
+            if self.is_spent:
+                break
             promised = {
                 _joined(pile, brick): damage + more
                 for added, choices in bricks.items()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from balance.cards.analysis.combos import combos
+from balance.cards.analysis.combos import EFFORT, combos
 from balance.cards.deals import chance_of_any
 from balance.cards.names import card_name
 from balance.cards.rules import Rules
@@ -19,13 +19,14 @@ _OFTEN = 0.01
 _COLLECTABLE = 0.5  # of a hand
 # Chains that are notes are told one by one, unless there are more than this.
 _NOTES = 12
+_EFFORT = EFFORT // 4  # the audit runs unasked
 
 
 def kills(cards: CardSet, rules: Rules) -> Iterator[Finding]:
     """A finding for each chain of reactions that wins, and one for all the other hands that do."""
     if cards.deck_size < sum(rules.deals):
         return
-    found = combos(cards, rules, only_wins=True)
+    found = combos(cards, rules, _EFFORT, only_wins=True)
     wins = found.sort_values("probability", ascending=False, kind="stable")
     sizes = wins["cards"].map(len)
     is_grave = (sizes <= _COLLECTABLE * rules.hand_size) | (wins["probability"] >= _OFTEN)
@@ -43,7 +44,7 @@ def kills(cards: CardSet, rules: Rules) -> Iterator[Finding]:
             "The search for winning combinations was cut short.",
             cards.source,
             reason="The game has too many chains of reactions, so a long one may have been missed.",
-            fix="Give game.combos() a higher effort to look further.",
+            fix="Call game.combos(), which looks further, and raise its effort if need be.",
         )
 
 
@@ -78,7 +79,7 @@ def _others(cards: CardSet, rules: Rules, wins: pd.DataFrame) -> Finding:
         reason=f"Unless they are answered, the plays of {counted(len(wins), 'set')} of cards take "
         f"a full health of {min(rules.healths)} at once, such as "
         f"{listing([' + '.join(plays) for plays in wins['plays'][:3]])}. "
-        f"The odds of being dealt one of them are {one_in(chance)}.",
+        f"The odds of being dealt one are at least {one_in(chance)}.",
         fix="Raise health, or limit the attacks in a turn with max_attacks.",
         changes={"rules.max_attacks": limit} if limit else None,
     )
