@@ -19,6 +19,7 @@ def chemistry():
 
 
 def card_set(cards, matters, reactions=()):
+    reactions = sorted(reactions, key=lambda each: each.id)  # as every reader gives them
     by_id = ({each.id: each for each in listed} for listed in (cards, matters, reactions))
     return CardSet("test", *by_id)
 
