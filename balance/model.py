@@ -28,6 +28,7 @@ from balance.montecarlo.runner import play
 from balance.montecarlo.simulation import Simulation
 from balance.result import Result
 from balance.targets import Bounds, require_targets
+from balance.tiers import LUCK, RULES, Tier
 
 ResultT = TypeVar("ResultT", bound=Result, covariant=True)
 
@@ -75,6 +76,8 @@ class Model(ABC, Generic[ResultT]):
 
     kind: ClassVar[str]
     settings_name: ClassVar[str]  # the file beside the data that holds the scenario or the rules
+    # For each kind of thing that an expansion may add, the column that ranks it among the others.
+    ranked_by: ClassVar[tuple[tuple[str, str], ...]] = ()
 
     settings_origin: Origin | None = field(default=None, compare=False, kw_only=True)
     # What `replace` has changed since the game was loaded.
@@ -125,8 +128,33 @@ class Model(ABC, Generic[ResultT]):
         """What is not a parameter, as flat named values, so that two versions can be compared."""
 
     @abstractmethod
-    def levers(self, metrics: Iterable[str] = ()) -> list[str]:
-        """The parameters that a designer would change to move these metrics, likeliest first."""
+    def levers(self, metrics: Iterable[str] = (), *, near: bool = False) -> list[str]:
+        """The parameters that a designer would change to move these metrics, likeliest first.
+
+        With `near`, those that move any game a little, and these metrics no more, are left out.
+        """
+
+    def tier(self, name: str, rises: bool) -> Tier:
+        """What kind of change it is to raise this parameter, or to lower it."""
+        parameter, place = self._parameters[name]
+        return LUCK if parameter.luck else self._tier(place, rises)
+
+    def _tier(self, place: Any, rises: bool) -> Tier:
+        return RULES
+
+    @property
+    def guards(self) -> Mapping[str, Bounds]:
+        """Bounds that any game of this kind should keep, though no target says so."""
+        return {}
+
+    @property
+    def outcomes(self) -> Mapping[str, str]:
+        """The metrics that a designer changes the game for, each with what it is about."""
+        return {}
+
+    def unit_cost_changes(self, earlier: Self) -> list[tuple[str, str, float, float]]:
+        """Each product and material whose cost in one unit differs, then before and after."""
+        return []
 
     @abstractmethod
     def graph(self) -> nx.DiGraph:

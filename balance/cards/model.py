@@ -14,7 +14,8 @@ import pandas as pd
 from balance.cards import editing, tables
 from balance.cards.analysis.combos import EFFORT, combos
 from balance.cards.analysis.counters import PRACTICAL, counters, undefended
-from balance.cards.analysis.diagnosis.levers import levers
+from balance.cards.analysis.diagnosis.levers import levers, tier_of
+from balance.cards.analysis.diagnosis.symptoms import TIMEOUTS
 from balance.cards.analysis.experiments import styles
 from balance.cards.analysis.experiments.styles import BestResponse, Tournament
 from balance.cards.analysis.odds import Odds, odds
@@ -51,6 +52,7 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.progress import Progress
 from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds
+from balance.tiers import Tier
 
 
 def load_cards(
@@ -76,6 +78,7 @@ class CardGame(Model[MatchResult]):
 
     kind = "cards"
     settings_name = "rules.toml"
+    ranked_by = (("card", "win_lift"), ("matter", "damage"))
 
     card_set: CardSet
     rules: Rules
@@ -259,8 +262,22 @@ class CardGame(Model[MatchResult]):
     def facts(self) -> Mapping[str, object]:
         return dict(tables.facts(self.card_set, self.rules))
 
-    def levers(self, metrics: Iterable[str] = ()) -> list[str]:
-        return levers(self.card_set, self.rules, self.parameter_specs.keys(), list(metrics))
+    def levers(self, metrics: Iterable[str] = (), *, near: bool = False) -> list[str]:
+        return levers(self.card_set, self.rules, self.parameter_specs, list(metrics), near=near)
+
+    def _tier(self, place: Place, rises: bool) -> Tier:
+        return tier_of(place)
+
+    @property
+    def guards(self) -> Mapping[str, Bounds]:
+        return {"timeout_rate": Bounds(max=TIMEOUTS)}
+
+    @property
+    def outcomes(self) -> Mapping[str, str]:
+        # Of two seats, the second only mirrors the first.
+        seats = range(1, self.rules.players + (self.rules.players > 2))
+        metrics = [*(f"win_rate.seat{seat}" for seat in seats), "rounds", "timeout_rate"]
+        return dict.fromkeys(metrics, "match")
 
     def prepare(self, *, detail: bool = True, bots: Bots = "greedy", **options: Any) -> Simulation:
         """Matches played by `bots`: a name, `Greedy` tastes or a function, or one for each seat."""

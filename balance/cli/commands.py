@@ -204,7 +204,7 @@ def tune(
     with playing(seed, workers, scheduler, bots) as keywords:
         tuning = balance.tune(model, vary=bounds, runs=runs, **keywords)
     print(tuning.verdict)
-    for name, before, after, label in tuning.describe_changes().itertuples():
+    for name, before, after, label, _ in tuning.describe_changes().itertuples():
         print(f"  {name}: {before} -> {after} ({label})")
     for line in tuning.details:
         print(f"  {line}")

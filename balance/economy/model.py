@@ -34,6 +34,7 @@ from balance.model import Model, Parameter
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds
+from balance.tiers import Tier
 
 if TYPE_CHECKING:
     from balance.economy.planning.book import RecipeBook
@@ -241,10 +242,29 @@ class Economy(Model["EconomyResult"]):
     def facts(self) -> Mapping[str, object]:
         return dict(tables.facts(self.setup, self.scenario))
 
-    def levers(self, metrics: Iterable[str] = ()) -> list[str]:
+    def levers(self, metrics: Iterable[str] = (), *, near: bool = False) -> list[str]:
         from balance.economy.diagnosis.levers import levers
 
-        return levers(self.rules, self.parameter_specs.keys(), list(metrics))
+        return levers(self.rules, self._parameters, list(metrics))  # type: ignore[arg-type]
+
+    def _tier(self, place: Place, rises: bool) -> Tier:
+        from balance.economy.diagnosis.levers import tier_of
+
+        return tier_of(self.rules, place, rises)
+
+    @property
+    def outcomes(self) -> Mapping[str, str]:
+        from balance.economy.planning.outcomes import outcomes
+
+        return outcomes(self.rules)
+
+    def unit_cost_changes(self, earlier: Self) -> list[tuple[str, str, float, float]]:
+        from balance.economy.planning.outcomes import unit_cost_changes
+
+        before, after = (
+            (each.rules, each._request(None, (), None, None, ())) for each in (earlier, self)
+        )
+        return unit_cost_changes(*before, *after)
 
     def prepare(self, *, detail: bool = True, **options: Any) -> Simulation:
         from balance.economy.engine.simulation import ColonySimulation

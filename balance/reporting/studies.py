@@ -108,7 +108,7 @@ def _new_problems(model: Model[Any], other: Model[Any]) -> pd.DataFrame:
 
 def _tone(study: Study) -> Tone:
     if isinstance(study, Tuning):
-        return "good" if study.met else "bad"
+        return "good" if study.sure else "warning" if study.met else "bad"
     if not isinstance(study, Comparison):
         return "plain"
     before, after = study.targets["before_met"], study.targets["after_met"]

@@ -86,7 +86,7 @@ class Toy(Model):
     def facts(self):
         return {"formula": self.formula.__name__}
 
-    def levers(self, metrics=()):
+    def levers(self, metrics=(), near=False):
         return list(self.specs)
 
     def graph(self):

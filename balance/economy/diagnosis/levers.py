@@ -18,6 +18,7 @@ from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.names import ids
 from balance.economy.parameters import InBuild, InData, InScenario, Place
 from balance.economy.rules import ROLES, Recipe, Rules, Unit
+from balance.economy.rules.triggers import Change
 from balance.economy.scenario import exactly
 from balance.economy.trials import TRIAL_WORK, trial_runs, work_per_run
 from balance.errors import DataError
@@ -27,29 +28,35 @@ from balance.tiers import Tier
 
 _ORDER_COLUMNS = {"built_rate", "ready_tick", "waiting_rate", "construction_rate", "upgrading_rate"}
 _SHORTAGE_COLUMNS = {"penurie_rate", "penurie_turns", "first_penurie", "starved_rate"}
+_GOAL_COLUMNS = {"reached_rate", "reached_tick"}
 _LATE_COLUMNS = ("waiting_rate", "construction_rate", "upgrading_rate")
 _STOPPED_COLUMNS = ("starved_rate", "idle_rate", "paused_rate")
 
 
 def tier_of(rules: Rules, place: Place, rises: bool) -> Tier:
-    """Fewer or slower users of a resource are a cut in consumption, whichever number says so."""
+    """Fewer or slower users of a resource are a cut in consumption, whichever number says so.
+
+    Where a player decides what stands, the opening position is one of the rules.
+    """
     if isinstance(place, InBuild | InData):
         is_user = bool(rules.unit(place.building).takes)
     match place:
         case InBuild(setting="count") if is_user and not rises:
             return tiers.CONSUMPTION
+        case InBuild(setting="at" | "upgrade_at") if rises:
+            return tiers.DELAY
         case InBuild(setting="speed"):
             return tiers.CONSUMPTION if is_user and not rises else tiers.SUPPLY
         case InData(field="cycle_time"):
             return tiers.CONSUMPTION if is_user and rises else tiers.SUPPLY
         case InBuild() | InScenario(table="capacity") | InScenario(setting="residents"):
-            return tiers.SCENARIO
+            return tiers.RULES if rules.setup.player else tiers.SCENARIO
         case InData(operation=operation) if operation in (ROLES["inputs"], ROLES["upkeep"]):
             return tiers.CONSUMPTION
         case InData(operation=operation, field=field):
             is_rule = operation == ROLES["thresholds"] or field in ("operators", "limit")
             return tiers.RULES if is_rule else tiers.SUPPLY
-        case InScenario(table="start"):
+        case InScenario(table="start") if not rules.setup.player:
             return tiers.SUPPLY
     return tiers.RULES
 
@@ -137,6 +144,10 @@ class _Walk:
         column, _, subject = metric.partition(".")
         if column in KEY_COLUMNS and subject in self._keys:
             self._aim_at_key(column, subject, path)
+        elif column in _GOAL_COLUMNS and subject in self.rules.goals:
+            for clause in self.rules.goals[subject]:
+                visit = self._purchase if clause.kind == "built" else self._supply
+                self._reach(visit, clause.subject, path)
         elif column == "order_built_rate":
             for unit in self.rules.units:
                 if subject == f"{unit.entry.label}.{unit.id}":
@@ -166,7 +177,7 @@ class _Walk:
             self._offer(self._order_ticks(name), path.up_to(0))
         elif column == "damaged_rate":
             self._offer(["chance.breakdown", "chance.repair_ticks"], path)
-        elif column in _ORDER_COLUMNS or column == "wait_ticks":
+        elif column in _ORDER_COLUMNS or column in ("wait_ticks", "bought"):
             self._reach(self._purchase, name, path)
             if target := self.rules.blueprints[name].data.upgrade_target:
                 self._reach(self._purchase, target, path.up_to(column == "waiting_rate"))
@@ -184,6 +195,8 @@ class _Walk:
         self._reach(self._needs, name, path)
         self._reach(self._room, name, path.up_to(self._time(name, "idle_rate")))
         self._reach(self._purchase, name, path.up_to(self._time(name, *_LATE_COLUMNS)))
+        if name in self.setup.for_sale:
+            self._reach(self._purchase, name, path.up_to(self._mean(f"bought.{name}")))
         self._offer(self._staffing(name), path.up_to(self._time(name, "paused_rate")))
         self._offer(_luck(self._units(name)), path.up_to(self._time(name, "damaged_rate")))
 
@@ -213,7 +226,9 @@ class _Walk:
             self._offer([*self._counts(unit.id), boost], path.up_to(self._boosted(unit, key)))
             self._reach(self._work, unit.id, path.up_to(self._boosted(unit, key)))
         start, made = rules.start(key), self._mean(f"produced.{key}")
-        self._offer([f"start.{key}"], path.up_to(path.weight * start / (start + made) if made else 1))
+        self._offer(
+            [f"start.{key}"], path.up_to(path.weight * start / (start + made) if made else 1)
+        )
         if self.setup.decay.get(key):
             self._offer([f"decay.{key}"], path.up_to(self._mean(f"waste_rate.{key}")))
         if key in self.setup.pools:
@@ -230,20 +245,28 @@ class _Walk:
             spent = unit.blueprint.price[key] / (self._mean(f"consumed.{key}") or math.inf)
             names = [unit.blueprint.parameter("price", key), *self._order_ticks(unit.id)]
             self._offer(names, path.up_to(spent * path.weight))
+        for event in self.rules.events:
+            if any(isinstance(each, Change) and each.key == key for each in event.actions):
+                self._offer([f"{event.label}.add.{key}"], path.up_to(0))
 
     def _purchase(self, name: str, path: _Path) -> None:
         """What decides when this building is ready."""
         ticks, blueprint = self.setup.ticks, self.rules.blueprints[name]
-        for unit in (unit for unit in self.rules.units_of(name) if unit.order):
-            assert unit.order is not None
-            self._offer([unit.order_parameter], path.up_to(unit.order.when.first.middle / ticks))
+        for unit in (unit for unit in self.rules.units_of(name) if unit.is_paid):
+            if unit.order:
+                due = unit.order.when.first.middle
+                self._offer([unit.order_parameter], path.up_to(due / ticks))
             self._offer([f"{name}.build_time"], path.up_to(blueprint.build_ticks / ticks))
             for key in (key for key in blueprint.price if key not in self.setup.supplied):
-                wait = path.up_to(self._mean(f"wait_ticks.{name}.{key}") / ticks)
-                self._offer([blueprint.parameter("price", key)], wait)
-                self._reach(self._supply, key, wait)
-            if unit.level:
-                self._reach(self._purchase, unit.entry.levels[unit.level - 1], path.up_to(1))
+                # A player's saving is not counted as a wait, and may be for any part of the price.
+                waited = 1 if unit.is_for_sale else self._mean(f"wait_ticks.{name}.{key}") / ticks
+                self._offer([blueprint.parameter("price", key)], path.up_to(waited))
+                self._reach(self._supply, key, path.up_to(waited))
+            if blueprint.data.cost_growth != 1:
+                self._offer([f"{name}.cost_growth"], path.up_to(self._mean(f"bought.{name}") - 1))
+            earlier = unit.entry.levels[: unit.level][-1:]
+            for building in (*earlier, *blueprint.data.requires):
+                self._reach(self._purchase, building, path.up_to(1))
 
     def _room(self, name: str, path: _Path) -> None:
         """What lets held output get away."""
@@ -261,7 +284,9 @@ class _Walk:
         """Each unit's share of a flow, if it never lacked anything. Equal where nothing ran."""
         flows = [rate(u) * self._time(u.id, "ok_turns", "penurie_turns") for u in units]
         total = sum(flows)
-        return zip(units, (flow / total if total else 1 / len(units) for flow in flows), strict=True)
+        return zip(
+            units, (flow / total if total else 1 / len(units) for flow in flows), strict=True
+        )
 
     def _boosted(self, unit: Unit, key: str) -> float:
         return unit.entry.count.middle * unit.blueprint.boosts[key] / self.rules.boost(key)

@@ -1,6 +1,7 @@
 """How far a candidate is from the targets, and how sure that is."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,10 +33,11 @@ class Trial:
     gaps: Floats  # by target: below its aim (negative), within it (0), or above it
     decided: bool  # whether more runs would hardly alter `passes`
     disputed: bool = False  # whether it misses by so little that bad luck may be all there is to it
+    harm: str = ""  # what it does to the game's data, which rules it out whatever it meets
 
     @cached_property
     def shortfall(self) -> float:
-        return shortfall(self.gaps)
+        return math.inf if self.harm else shortfall(self.gaps)
 
     @property
     def missed(self) -> list[int]:
@@ -59,10 +61,20 @@ def best_between(one: Trial, other: Trial) -> float:
 
 
 class Aim:
-    """The targets, drawn in by a margin so that an answer also holds on other luck."""
+    """The targets, drawn in by a margin so that an answer also holds on other luck.
 
-    def __init__(self, targets: Mapping[str, Bounds], metrics: Metrics, most_runs: int) -> None:
+    Those that are `barely_met`, and only to be kept, get no margin: it would ask for a change.
+    """
+
+    def __init__(
+        self,
+        targets: Mapping[str, Bounds],
+        metrics: Metrics,
+        most_runs: int,
+        barely_met: Collection[str] = (),
+    ) -> None:
         self.names, self.most_runs = list(targets), most_runs
+        self._has_margin = np.array([name not in barely_met for name in targets])
         low, high = np.array([(bounds.low, bounds.high) for bounds in targets.values()]).T
         amount = metrics.kinds == Kind.AMOUNT
         size = np.nan_to_num(np.abs([low, high]), posinf=0).max(axis=0)
@@ -85,7 +97,7 @@ class Aim:
         means, variances = ratio(moments)
         errors = np.sqrt(variances)
         final_errors = errors * np.sqrt(moments.runs / self.most_runs)
-        margins = np.minimum(margin * final_errors, (self.high - self.low) / 4)
+        margins = np.minimum(margin * final_errors, (self.high - self.low) / 4) * self._has_margin
         below, above = self.low + margins - means, means - (self.high - margins)
         outside = np.maximum(below, above)
         gaps = (np.maximum(above, 0) - np.maximum(below, 0)) / self._steps

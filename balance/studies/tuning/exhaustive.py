@@ -19,7 +19,7 @@ def try_all_cheaper(space: Space, trials: Trials, best: Change | None) -> bool:
     """
     longest = math.inf if trials.deterministic else _LONGEST_WITH_CHANCE
     axes = [axis for axis in space.axes.values() if axis.whole and axis.high - axis.low < longest]
-    most, distance = (len(axes), math.inf) if best is None else space.cost(best)
+    most, distance = (len(axes), math.inf) if best is None else (len(best), space.distance(best))
     for count in range(1, most + 1):
         reach = distance if count == most else math.inf
         every = (

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from balance.errors import DataError
 from balance.model import Model
-from balance.montecarlo.narrowed import Narrowed
+from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.runner import require_whole
 from balance.montecarlo.streams import other_seed
@@ -24,8 +25,8 @@ from balance.studies.study import (
 from balance.studies.tuning.result import Tuning
 from balance.studies.tuning.search import Search
 from balance.studies.tuning.space import Space, Vary
-from balance.studies.tuning.trials import Trials
-from balance.targets import judge
+from balance.studies.tuning.trials import GROWTH, Trials
+from balance.targets import Bounds, judge
 
 BUDGET = 1200
 
@@ -41,14 +42,16 @@ def tune(
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = True,
+    stop: Event | None = None,
     **options: Any,
 ) -> Tuning:
     """Find the smallest change that meets `targets`, by default the model's own.
 
-    Smallest means the fewest parameters, then the least relative distance. `vary` gives the
-    parameters that may change, as `{name: (least, most)}` or as names; without it, the model's
-    levers are screened. At most `budget` candidates are simulated. The answer is played at least
-    `runs` times, and then four times as often on a seed that the search never saw.
+    The change keeps the game's own met targets, adds no error and blocks nothing. `vary` gives
+    the parameters that may change, as `{name: (least, most)}` or as names; without it, the model's
+    levers are tried one kind after another. At most `budget` candidates are simulated, and none
+    once `stop` is set. The answer is played at least `runs` times, and then four times as often on
+    a seed that the search never saw.
     """
     require_model(model)
     require_whole("budget", budget, 1, 10**7)
@@ -61,7 +64,9 @@ def tune(
     given = {"vary": {name: (axis.low, axis.high) for name, axis in space.axes.items()}}
 
     with progress_bar(progress, None, "Tuning", "simulations") as advance:
-        trials = Trials(space, bounds, player, budget, advance)
+        kept, barely_met = kept_targets(model, bounds, player)
+        aimed = bounds | kept
+        trials = Trials(space, aimed, player, budget, advance, barely_met=barely_met, stop=stop)
         search = Search(space, trials, seed)
         answer = trials.original if trials.already_met else search.run()
         tuned = model.replace(dict(answer.change))
@@ -69,7 +74,10 @@ def tune(
         versions = [model, tuned] if answer.change else [model]
         checks = list(fresh.play(Narrowed(fresh.prepare(v), trials.metrics) for v in versions))
 
-    before, after = judge(bounds, checks[0].summary), judge(bounds, checks[-1].summary)
+    before, after = judge(aimed, checks[0].summary), judge(aimed, checks[-1].summary)
+    # One that was only to be kept is not the change's fault if the game as it was misses it too.
+    told = [name for name in aimed if name in bounds or before.at[name, "met"]]
+    before, after = before.loc[told], after.loc[told]
     found = bool(trials.aim.holds(answer.means).all())
     conflicts, nearest = _obstacles(trials, [] if found else list(after.index[~after["met"]]))
     tried = {name for change in trials.seen for name, _ in change}
@@ -78,7 +86,10 @@ def tune(
         original=model,
         changes=dict(answer.change),
         table=pd.concat([judged_side(before, "before"), after], axis=1),
-        targets=bounds,
+        targets={name: aimed[name] for name in told},
+        kept=[name for name in told if name in kept],
+        rejected=_rejected(space, trials),
+        stopped=bool(stop and stop.is_set()),
         levers=[name for name in space.axes if name in tried],
         picked_levers=space.picked,
         found=found,
@@ -100,10 +111,35 @@ def tune(
     )
 
 
+def kept_targets(
+    model: Model[Any], given: Mapping[str, Bounds], player: Player
+) -> tuple[dict[str, Bounds], list[str]]:
+    """The game's guards and other targets that it meets, and those of them that it barely does."""
+    own = {
+        name: each for name, each in {**model.guards, **model.targets}.items() if name not in given
+    }
+    if not own:
+        return {}, []
+    simulation = player.prepare(model)
+    model.require_target_metrics(simulation.metrics)
+    narrowed = Narrowed(simulation, chosen_metrics(own, simulation.metrics))
+    (estimate,) = replace(player, runs=GROWTH * player.runs).play([narrowed])
+    met = judge(own, estimate.summary).query("met")
+    return {name: own[name] for name in met.index}, list(met.index[~met["sure"]])
+
+
+def _rejected(space: Space, trials: Trials) -> tuple[dict[str, float], str] | None:
+    """The smallest change that met the targets and did harm, with that harm."""
+    harmful = [each for each in trials.seen.values() if each.harm and not each.missed]
+    smallest = min(harmful, key=lambda trial: space.cost(trial.change), default=None)
+    return (dict(smallest.change), smallest.harm) if smallest else None
+
+
 def _obstacles(trials: Trials, missed: list[str]) -> tuple[dict[str, list[str]], dict[str, float]]:
     """For each missed target: the others that meeting it broke, or else its nearest value."""
     aim, names = trials.aim, np.array(trials.aim.names)
-    ranked = sorted(trials.seen.values(), key=lambda trial: trial.shortfall)
+    harmless = (trial for trial in trials.seen.values() if not trial.harm)
+    ranked = sorted(harmless, key=lambda trial: trial.shortfall)
     means = np.array([trial.means for trial in ranked])
     holds = aim.holds(means)
     reachable = holds.sum(axis=0) > 0

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from balance.studies.tuning.aim import Trial, best_between
-from balance.studies.tuning.space import Axis, Change, Space
+from balance.studies.tuning.space import Axis, Change, Cost, Space
 from balance.studies.tuning.trials import Trials
 
 # Less than this share of the shortfall is no progress.
@@ -94,10 +94,10 @@ class Line:
         return None
 
 
-def standing(space: Space, trial: Trial) -> tuple[float, tuple[int, float], Change]:
+def standing(space: Space, trial: Trial) -> tuple[float, Cost, Change]:
     """Orders passes by their cost, then misses, among which a large change must earn its place."""
     cost = space.cost(trial.change)
-    penalty = PROGRESS * (cost[0] + min(cost[1], 5) / 5)
+    penalty = PROGRESS * (len(trial.change) + min(cost[1], 5) / 5)
     return trial.shortfall * (1 + penalty), cost, trial.change
 
 

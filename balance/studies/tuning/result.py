@@ -11,6 +11,7 @@ from balance.formatting import counted, exact, listing
 from balance.model import Model
 from balance.studies.study import Study
 from balance.targets import Bounds, doubt_text, status_text
+from balance.tiers import Tier
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -27,6 +28,9 @@ class Tuning(Study):
     original: Model[Any]
     changes: dict[str, float]
     targets: Mapping[str, Bounds]
+    kept: list[str]  # those of `targets` that were not asked for: the game met them already
+    rejected: tuple[Mapping[str, float], str] | None  # a change that met them all, and its harm
+    stopped: bool  # whether the search was told to stop
     levers: list[str]  # the parameters that the search tried
     picked_levers: bool  # whether it chose them itself
     found: bool  # whether the answer met the targets on the search's own luck
@@ -44,12 +48,31 @@ class Tuning(Study):
         return bool(self.table["met"].all())
 
     @property
+    def sure(self) -> bool:
+        """Whether every target is met, and neither noise nor rare luck could overturn that."""
+        return self.met and bool(self.table["sure"].all())
+
+    @property
     def change_table(self) -> pd.DataFrame:
-        """By parameter: `before, after, label`."""
-        specs = self.original.parameter_specs
-        rows = [(specs[name].value, new, specs[name].label) for name, new in self.changes.items()]
+        """By parameter: `before, after, label, kind`."""
+        specs, kinds = self.original.parameter_specs, self._tiers
+        rows = [
+            (specs[name].value, new, specs[name].label, kinds[name].words)
+            for name, new in self.changes.items()
+        ]
         index = pd.Index(list(self.changes), name="parameter")
-        return pd.DataFrame(rows, index, ["before", "after", "label"])
+        return pd.DataFrame(rows, index, ["before", "after", "label", "kind"])
+
+    @property
+    def _tiers(self) -> dict[str, Tier]:
+        specs, tier = self.original.parameter_specs, self.original.tier
+        return {name: tier(name, new > specs[name].value) for name, new in self.changes.items()}
+
+    def _edits(self, changes: Mapping[str, float]) -> str:
+        specs = self.original.parameter_specs
+        return listing(
+            f"{name} {exact(specs[name].value)} → {exact(new)}" for name, new in changes.items()
+        )
 
     @property
     def method(self) -> str:
@@ -63,14 +86,12 @@ class Tuning(Study):
 
     @property
     def verdict(self) -> str:
-        edits = listing(
-            f"{name} {exact(before)} → {exact(after)}"
-            for name, before, after, _ in self.change_table.itertuples()
-        )
+        edits = self._edits(self.changes)
+        kinds = ", and to ".join(tier.words for tier in sorted(set(self._tiers.values())))
         if self.met:
             met = f"met{doubt_text(self.table['sure'])}"
             return (
-                f"Every target is {met} with {edits}."
+                f"Every target is {met} with {edits}: a change to {kinds}."
                 if edits
                 else f"The targets are already {met}."
             )
@@ -79,7 +100,8 @@ class Tuning(Study):
         if self.found:
             return f"On fresh luck, {edits or 'the game as it is'} misses {missed}."
         nearest = f"the nearest, {edits}, misses" if edits else "the game still misses"
-        return f"No change was found that meets every target; {nearest} {missed}."
+        when = " before the search was stopped" * self.stopped
+        return f"No change was found that meets every target{when}; {nearest} {missed}."
 
     @property
     def details(self) -> list[str]:
@@ -94,6 +116,16 @@ class Tuning(Study):
             else f"Nothing tried met {metric}; the nearest was {self.value_text(metric, value)}."
             for metric, value in self.nearest.items()
         ]
+        if self.rejected and not self.found:
+            changes, harm = self.rejected
+            lines.append(f"{self._edits(changes)} met the targets, but it {harm}.")
+        if self.met and not self.sure:
+            unsure = listing(self.table.index[~self.table["sure"]])
+            lines.append(f"Noise or rare luck may still overturn {unsure}. Raise runs to be sure.")
+        if self.kept and self.changes:
+            lines.append(f"The search also had to keep {listing(self.kept)} within bounds.")
+        if self.stopped and self.met and self.changes:
+            lines.append("The search was stopped, so a smaller change may exist.")
         if self.found and not self.met:
             lines.append("The answer is too near its bounds for this many runs. Raise runs.")
         if not self.met and self.simulations >= self.budget:

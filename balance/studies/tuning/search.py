@@ -1,14 +1,15 @@
 """Finds a change that passes, and then makes it as small as it can be."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import combinations, permutations
+from itertools import combinations, islice, permutations
 from random import Random
 
 from balance.studies.tuning.aim import Trial
 from balance.studies.tuning.exhaustive import try_all_cheaper
 from balance.studies.tuning.lines import PROGRESS, Line, screen, shrink, standing
-from balance.studies.tuning.space import Axis, Change, Space
+from balance.studies.tuning.space import STAGES, Axis, Change, Space
 from balance.studies.tuning.trials import GROWTH, OutOfBudget, Trials
 
 # Of the levers that a model offers, the likeliest are screened first, then more of them.
@@ -19,6 +20,7 @@ _STEPS = 6
 _SCATTERED = 200
 _RECONSIDERED = 6
 _ATTEMPTS = 4
+_KEPT_FOR_LATER = 0.6
 
 
 class Search:
@@ -27,7 +29,7 @@ class Search:
     def __init__(self, space: Space, trials: Trials, seed: int) -> None:
         self.space, self.trials, self._seed = space, trials, seed
         self.exhaustive = False
-        self._helped: dict[Axis, set[int]] = defaultdict(set)
+        self._helped: dict[str, set[int]] = defaultdict(set)
         self._completed: set[Change] = set()
 
     @property
@@ -39,23 +41,46 @@ class Search:
         for _ in range(_ATTEMPTS):
             with suppress(OutOfBudget):
                 self._search()
-                # Fewer breakdowns or better operators mend a scenario, not a game: a last resort.
-                if not self.best.passes and self.space.allow_luck():
-                    self._search()
             if not self.best.passes or self.trials.verified(self.best.change).passes:
                 break
         while self.best.passes and not self.trials.verified(self.best.change).passes:
             continue
-        return self._rounded(self.best) if self.best.passes else self._pruned(self.best)
+        return self._rounded(self.best) if self.best.passes else self._pruned(self._nearest_miss())
+
+    def _nearest_miss(self) -> Trial:
+        """The best of the trials that keep every target that the game meets."""
+        aim = self.trials.aim
+        held = aim.holds(self.trials.original.means)
+        keeping = (each for each in self.trials.seen.values() if aim.holds(each.means)[held].all())
+        return min(keeping, key=lambda trial: standing(self.space, trial))
 
     def _search(self) -> None:
         self.exhaustive = False
         self._completed.clear()
-        self._climb(self.trials.original)
+        for stage in STAGES if self.space.picked else STAGES[-1:]:
+            # The later kinds of change must get their turn before the budget ends.
+            reserve = 0 if stage == STAGES[-1] else self.trials.remaining * _KEPT_FOR_LATER
+            self.space.stage = stage
+            start = self._cures_of(self.best)
+            self._climb([start], reserve)
+            if start.change:
+                self._climb([self.trials.original, self.best], reserve)
+            if not self.best.passes:
+                self._move_together(reserve)
+            if self.best.passes:
+                break
         self._settle()
         if not self.best.passes and not self.exhaustive:
             self._scatter()
             self._settle()
+
+    def _cures_of(self, trial: Trial) -> Trial:
+        """Without the parameters that meet no target: a later kind of change may do better alone."""
+        for name, _ in trial.change:
+            fewer = self.trials(self.space.without(trial.change, name))
+            if not fewer.harm and fewer.moments and set(fewer.missed) <= set(trial.missed):
+                trial = fewer
+        return trial
 
     def _settle(self) -> None:
         improved = None
@@ -75,15 +100,19 @@ class Search:
             self.trials.appealed(trial.change)
 
     def _levers(self, trial: Trial, width: int) -> list[Axis]:
-        levers = self.space.levers(self.trials.aim.names[target] for target in trial.missed)
-        own = [self.space.axes[name] for name, _ in trial.change]
-        return list(dict.fromkeys([*own, *(levers[:width] if self.space.picked else levers)]))
+        missed = (self.trials.aim.names[target] for target in trial.missed)
+        levers = self.space.levers(missed, trial.change)
+        own = self._axes(name for name, _ in trial.change)
+        return list(dict.fromkeys([*own, *islice(levers, width if self.space.picked else None)]))
 
-    def _climb(self, start: Trial) -> None:
+    def _axes(self, names: Iterable[str]) -> list[Axis]:
+        return [axis for name in names if (axis := self.space.allowed(name))]
+
+    def _climb(self, waiting: list[Trial], reserve: float = 0) -> None:
         """Move one lever at a time from the nearest miss; when stuck, go on from the next."""
-        waiting, done, widened = [start], set(), False
+        done, widened = set(), False
         for _ in range(max(_STEPS, 0 if self.space.picked else 2 * len(self.space.axes))):
-            if self.best.passes or not waiting:
+            if self.best.passes or not waiting or self.trials.remaining < reserve:
                 return
             trial = min(waiting, key=lambda each: standing(self.space, each))
             done.add(trial.change)
@@ -98,7 +127,7 @@ class Search:
         """The better trials that are one lever away. Those that pass are drawn back at once."""
         lines = screen(self.space, self.trials, start, axes)
         for line in lines:
-            self._helped[line.axis] |= line.helped
+            self._helped[line.axis.name] |= line.helped
         lines = [line for line in lines if line.helps]
         lines.sort(key=lambda line: (line.hope, standing(self.space, line.best)))
         for position, line in enumerate(lines):
@@ -114,15 +143,15 @@ class Search:
     def _mend_side_effects(self, line: Line) -> None:
         """Where a lever cures what was missed and breaks something else, reset the earlier ones."""
         missed = line.start.missed
-        cures = [trial for trial in line.points.values() if not trial.gaps[missed].any()]
+        cures = [t for t in line.points.values() if not t.harm and not t.gaps[missed].any()]
         if cures and not self.best.passes:
-            earlier = [self.space.axes[name] for name, _ in line.start.change]
+            earlier = self._axes(name for name, _ in line.start.change)
             self._extend(min(cures, key=lambda trial: trial.shortfall), earlier, mend=False)
 
     def _draw_back(self, change: Change, axis: Axis) -> None:
         """Shrink the newest lever of a pass, if that can beat the best so far."""
-        count, distance = self.space.cost(self.best.change)
-        if len(change) <= count:
+        ranks, distance = self.space.cost(self.best.change)
+        if self.space.cost(change)[0] <= ranks:
             reach = distance - self.space.distance(self.space.without(change, axis.name))
             shrink(self.space, self.trials, change, axis, reach + 1e-9)
 
@@ -141,16 +170,16 @@ class Search:
             if rest and rest not in self._completed:
                 self._completed.add(rest)
                 self._complete(trials(rest))
-            if len(self.best.change) < len(change):
+            if space.cost(self.best.change)[0] < space.cost(change)[0]:
                 return
         if not space.picked:
             self._trade(change, axes)
 
     def _complete(self, part: Trial) -> None:
         """Finish part of an answer with another lever: a likely one, or one seen to help."""
-        if not part.passes:
+        if part.moments is not None and not part.passes and not part.harm:
             missed = set(part.missed)
-            proven = [axis for axis, helped in self._helped.items() if missed <= helped]
+            proven = self._axes(name for name, helped in self._helped.items() if missed <= helped)
             self._extend(part, list(dict.fromkeys(self._levers(part, _LIKELY_SWAPS) + proven)))
 
     def _trade(self, change: Change, axes: list[Axis]) -> None:
@@ -163,27 +192,34 @@ class Search:
                     traded = shrink(self.space, self.trials, traded, spared)
                     shrink(self.space, self.trials, traded, pushed)
 
+    def _move_together(self, reserve: float) -> None:
+        """At a bottleneck that levers share, none helps alone: move them all at once."""
+        start = self.best
+        lines = screen(self.space, self.trials, start, self._levers(start, _LIKELIEST))
+        # Such a lever does harm one way and nothing the other, or may only rise.
+        harmful = {line.axis for line in lines if line.harms}
+        harmless = [line for line in lines if not line.harms]
+        blunt = [line for line in harmless if line.axis in harmful]
+        rising = [line for line in harmless if line.axis.low == line.axis.origin]
+        groups = blunt, [*rising, *blunt]
+        self.trials.many(self._joint(start, group, end) for group in groups for end in (0, -1))
+        if self.best is not start:
+            self._climb([self.best], reserve)
+
     def _scatter(self) -> None:
-        """Move several levers at once, for targets that no lever moves alone."""
+        """Move levers at random, for targets that no other way has met."""
         start = self.best
         axes = self._levers(start, _WIDEST)
         lines = screen(self.space, self.trials, start, axes)
         if not lines:
             return
-        # At a bottleneck that two levers share, each does harm one way and nothing the other.
-        harmful = {line.axis for line in lines if line.harms}
-        harmless = [line for line in lines if line.axis in harmful and not line.harms]
-        together = [self._joint(start, harmless, end) for end in (0, -1)]
         random = Random(self._seed)
         live = [line.axis for line in lines if not line.inert or not self.space.picked] or axes
-        scattered = [
-            self._random_change(random, list(dict.fromkeys(live))) for _ in range(_SCATTERED)
-        ]
-        for change in together + scattered:
-            if self.trials(change).passes:
+        for _ in range(_SCATTERED):
+            if self.trials(self._random_change(random, list(dict.fromkeys(live)))).passes:
                 return
         if self.best is not start:
-            self._climb(self.best)
+            self._climb([self.best])
 
     def _joint(self, start: Trial, lines: list[Line], end: int) -> Change:
         change = start.change
@@ -212,9 +248,10 @@ class Search:
 
     def _pruned(self, trial: Trial) -> Trial:
         """A nearest miss without the parameters that do next to nothing for it."""
-        limit = trial.shortfall * (1 + PROGRESS)
+        aim, limit = self.trials.aim, trial.shortfall * (1 + PROGRESS)
         with suppress(OutOfBudget):
             for name, _ in trial.change:
                 fewer = self.trials(self.space.without(trial.change, name))
-                trial = fewer if fewer.shortfall <= limit else trial
+                keeps = (aim.holds(fewer.means) >= aim.holds(trial.means)).all()
+                trial = fewer if keeps and fewer.shortfall <= limit else trial
         return trial

@@ -1,11 +1,12 @@
 """The changes that a search may make, and what each one costs."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
+from balance import tiers
 from balance.errors import DataError, Faults
 from balance.formatting import number
 from balance.model import Model, Parameter
@@ -14,6 +15,22 @@ from balance.studies.study import name_list
 # The parameters that differ from the model, with their new values, in the order of their names.
 Change = tuple[tuple[str, float], ...]
 Vary = Mapping[str, tuple[float, float] | range | None] | Iterable[str]
+# The ranks of a change's tiers, highest first, and then its relative distance.
+Cost = tuple[tuple[int, ...], float]
+
+
+class Stage(NamedTuple):
+    """What a search may change unasked: up to this rank, and only near the metrics or not."""
+
+    rank: int
+    near: bool
+
+
+STAGES = (
+    *(Stage(rank, near=True) for rank in range(tiers.LUCK.rank)),
+    Stage(tiers.RULES.rank, near=False),
+    Stage(tiers.LUCK.rank, near=False),
+)
 
 _MODEST_STEP = 0.4
 _FINEST_DECIMALS = 9
@@ -91,34 +108,47 @@ class Space:
     """The axes of a search: those of `vary`, or else the model's own levers."""
 
     def __init__(self, model: Model[Any], vary: Vary | None) -> None:
-        self.model = model
-        self._levers: dict[tuple[str, ...], list[Axis]] = {}
-        self.picked = vary is None
-        self._luck_allowed = self._luck_withheld = False
+        self.model, self.picked, self.stage = model, vary is None, STAGES[-1]
         self.axes = {} if vary is None else _given_axes(model, vary)
+        self._ranked: dict[tuple[object, ...], list[str]] = {}
+        self._fixed: set[str] = set()
+        self._ranks: dict[tuple[str, bool], int] = {}
 
-    def levers(self, metrics: Iterable[str]) -> list[Axis]:
-        """The axes that may move these metrics, likeliest first."""
+    def levers(self, metrics: Iterable[str], change: Change = ()) -> Iterator[Axis]:
+        """The axes that may move these metrics once `change` is made, likeliest first."""
         if not self.picked:
-            return list(self.axes.values())
-        key = tuple(metrics)
-        if key not in self._levers:
-            specs = self.model.parameter_specs
-            names = [name for name in self.model.levers(key) if math.isfinite(specs[name].value)]
-            fixed = self.model.fixed_in_files(names)
-            names = [name for name in names if name not in fixed]
-            if not self._luck_allowed:
-                self._luck_withheld |= any(specs[name].luck for name in names)
-                names = [name for name in names if not specs[name].luck]
-            self._levers[key] = [_picked_axis(name, specs[name]) for name in names]
-            self.axes |= {axis.name: axis for axis in self._levers[key]}
-        return self._levers[key]
+            yield from self.axes.values()
+            return
+        wanted, near = tuple(metrics), self.stage.near
+        if (key := (wanted, near, change)) not in self._ranked:
+            self._ranked[key] = self.model.replace(dict(change)).levers(wanted, near=near)
+        for name in filter(self._can_move, self._ranked[key]):
+            if axis := self.allowed(name):
+                yield axis
 
-    def allow_luck(self) -> bool:
-        """Offer the scenario's luck as levers from now on, and tell whether that adds any."""
-        added, self._luck_allowed, self._luck_withheld = self._luck_withheld, True, False
-        self._levers.clear()
-        return added
+    def _can_move(self, name: str) -> bool:
+        if name not in self.axes and name not in self._fixed:
+            spec = self.model.parameter_specs.get(name)
+            if spec and math.isfinite(spec.value) and not self.model.fixed_in_files([name]):
+                self.axes[name] = _picked_axis(name, spec)
+            else:
+                self._fixed.add(name)
+        return name in self.axes
+
+    def allowed(self, name: str) -> Axis | None:
+        """An axis as far as this stage lets it move: both ways, one way, or not at all."""
+        axis = self.axes[name]
+        if self._rank(name, rises=False) > self.stage.rank:
+            axis = replace(axis, low=max(axis.low, axis.origin))
+        if self._rank(name, rises=True) > self.stage.rank:
+            axis = replace(axis, high=min(axis.high, axis.origin))
+        return None if axis.origin <= axis.low and axis.high <= axis.origin else axis
+
+    def _rank(self, name: str, rises: bool) -> int:
+        """All that the user lets vary is equally welcome."""
+        if (name, rises) not in self._ranks:
+            self._ranks[name, rises] = self.model.tier(name, rises).rank if self.picked else 0
+        return self._ranks[name, rises]
 
     def moved(self, change: Change, axis: Axis, value: float) -> Change:
         """`change` with one parameter set, or put back."""
@@ -132,9 +162,10 @@ class Space:
     def distance(self, change: Change) -> float:
         return round(sum(self.axes[name].distance(value) for name, value in change), 12)
 
-    def cost(self, change: Change) -> tuple[int, float]:
-        """The fewest parameters first, then the least relative distance."""
-        return len(change), self.distance(change)
+    def cost(self, change: Change) -> Cost:
+        """The fewest parameters of the least welcome kind, and so on; then the least distance."""
+        ranks = (self._rank(name, value > self.axes[name].origin) for name, value in change)
+        return tuple(sorted(ranks, reverse=True)), self.distance(change)
 
 
 def _given_axes(model: Model[Any], vary: Vary) -> dict[str, Axis]:

@@ -1,16 +1,18 @@
 """Plays candidates on one seed, each for no more runs than it takes to judge it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from threading import Event
 
 from balance.errors import DataError
+from balance.fixes.harm import harm
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.progress import Advance
 from balance.montecarlo.runner import refine
 from balance.studies.study import Player
 from balance.studies.tuning.aim import MARGIN, Aim, Trial
-from balance.studies.tuning.space import Change, Space
+from balance.studies.tuning.space import Change, Cost, Space
 from balance.targets import Bounds
 
 # A close call is played for this many times `runs`, and a race grows by the same factor.
@@ -22,7 +24,7 @@ _BATCH = 16
 
 
 class OutOfBudget(Exception):
-    """The search has spent all that it may."""
+    """The search has spent all that it may, or was told to stop."""
 
 
 class Trials:
@@ -35,7 +37,11 @@ class Trials:
         player: Player,
         budget: int,
         advance: Advance = lambda done: None,
+        *,
+        barely_met: Collection[str] = (),
+        stop: Event | None = None,
     ) -> None:
+        self._stop = stop or Event()
         self._space, self._player, self._advance = space, player, advance
         simulation = player.prepare(space.model)
         space.model.require_target_metrics(simulation.metrics, targets)
@@ -43,11 +49,12 @@ class Trials:
             chosen_metrics(targets, simulation.metrics),
             simulation.deterministic,
         )
-        self.aim = Aim(targets, self.metrics, GROWTH * player.runs)
+        self.aim = Aim(targets, self.metrics, GROWTH * player.runs, barely_met)
         self.budget, self.runs_played = budget, 0
         self.seen: dict[Change, Trial] = {}
         self._exact: set[Change] = set()
-        self._passing_costs: dict[Change, tuple[int, float]] = {}
+        self._harms: dict[Change, str] = {}
+        self._passing_costs: dict[Change, Cost] = {}
         self._first_runs = self._passing_runs = min(_LEAST_RUNS, player.runs)
         self.original = self.verified(())
         needed = self.aim.runs_to_see(self.original, _MISS_IN_ERRORS)
@@ -55,7 +62,7 @@ class Trials:
 
     @property
     def remaining(self) -> int:
-        return self.budget - len(self.seen)
+        return 0 if self.seen and self._stop.is_set() else self.budget - len(self.seen)
 
     @property
     def already_met(self) -> bool:
@@ -110,12 +117,13 @@ class Trials:
                 simulations[change] = self._prepare(change)
             except DataError:
                 self.seen[change] = self.aim.refused(change)
+                self._advance(1)
         estimates = replace(self._player, runs=self._first_runs).play(simulations.values())
         for (change, simulation), estimate in zip(simulations.items(), estimates, strict=True):
             if simulation.deterministic:
                 self._exact.add(change)
             self._raced(self._record(change, estimate, 0), simulation)
-        self._advance(len(changes))
+            self._advance(1)
 
     def _raced(
         self, trial: Trial, simulation: Narrowed | None = None, *, in_full: bool = False
@@ -127,10 +135,10 @@ class Trials:
         change, runs = trial.change, self._player.runs
         cost = self._space.cost(change)
         outdone = cost > min(self._passing_costs.values(), default=cost)
-        if change in self._exact or (outdone and not in_full):
+        if change in self._exact or ((outdone or self._stop.is_set()) and not in_full):
             return trial
         least = runs if in_full else self._passing_runs
-        while trial.moments is not None:
+        while trial.moments is not None and not trial.harm:
             played = trial.moments.runs
             if trial.decided and (played >= least or (change and not trial.passes)):
                 break
@@ -148,8 +156,17 @@ class Trials:
     def _record(self, change: Change, estimate: Estimate, counted_runs: int) -> Trial:
         self.runs_played += estimate.runs - counted_runs
         trial = self.aim.judge(change, estimate.moments, exact=change in self._exact)
+        # The audit is dear, and only what improves on the game can become an answer.
+        if change and trial.shortfall < self.seen[()].shortfall:
+            trial = replace(trial, harm=self._harm(change))
         self.seen[change] = trial
         self._passing_costs.pop(change, None)
         if trial.passes:
             self._passing_costs[change] = self._space.cost(change)
         return trial
+
+    def _harm(self, change: Change) -> str:
+        if change not in self._harms:
+            model = self._space.model
+            self._harms[change] = harm(model, model.replace(dict(change)))
+        return self._harms[change]

@@ -4,33 +4,48 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, partial
 from itertools import zip_longest
 
+from balance import tiers
 from balance.cards.analysis.structure import contests
 from balance.cards.damage import damage_points, damage_type
 from balance.cards.deals import holding_probability
 from balance.cards.firing import by_product, by_reactant, sound_reactions
+from balance.cards.parameters import Place
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import DAMAGE_TYPES, Card, CardSet, Matter, Reaction
 from balance.cards.supply import cards_of, deck_copies
 
 _SEAT = ("first_seat_deal", "first_round_draw", "health", "draw", "hand_size", "mulligan")
+_ATTACKS = ("first_attack_round", "max_attacks")
 _HAND = ("hand_size", "draw", "mulligan")
 _OF_ACTION = {"mulligan": ("mulligan",), "oxygen": ("oxygen_draw",), "heal": ("health",)}
 _NEAREST_CARDS = 6
 
 
 def levers(
-    cards: CardSet, rules: Rules, parameter_names: Collection[str], metrics: Iterable[str] = ()
+    cards: CardSet,
+    rules: Rules,
+    parameter_names: Collection[str],
+    metrics: Iterable[str] = (),
+    *,
+    near: bool = False,
 ) -> list[str]:
     """Parameters, likeliest first: those of each metric in turn, then those that move any game.
+
+    Cards and matters are ranked by the exact odds that a hand builds them.
 
     The number of players and the switches are left out: they make another game, not a better one.
     Only an action that is off has its switch as a lever, since nothing else brings it into use.
     """
     ranker = _Ranker(cards, rules)
     rankings = ranker.by_metric()
-    near = _in_turn(*[rankings[metric]() for metric in metrics if metric in rankings])
-    known = set(parameter_names)
-    return [name for name in dict.fromkeys(near + ranker.general()) if name in known]
+    own = _in_turn(*[rankings[metric]() for metric in metrics if metric in rankings])
+    ranked = own if near else own + ranker.general()
+    return [name for name in dict.fromkeys(ranked) if name in parameter_names]
+
+
+def tier_of(place: Place) -> tiers.Tier:
+    """What kind of change it is to move the parameter in this place."""
+    return {"card": tiers.DECK, "rules": tiers.RULES}.get(place.owner, tiers.CHEMISTRY)
 
 
 def _in_turn(*rankings: list[str]) -> list[str]:
@@ -60,8 +75,9 @@ class _Ranker:
             "timeout_rate": lambda: _in_turn(self._pace(), _rules(["max_rounds"])),
         }
         for seat in range(1, self._rules.players + 1):
+            own = (f"seat{seat}.extra_health", f"seat{seat}.extra_draw")
             for column in ("win_rate", "seat_damage", "kills"):
-                rankings[f"{column}.seat{seat}"] = partial(_rules, _SEAT)
+                rankings[f"{column}.seat{seat}"] = partial(_rules, (*_SEAT, *own, *_ATTACKS))
         for action in ACTIONS:
             switch = () if getattr(self._rules.actions, action) else (f"actions.{action}",)
             settings = switch + _OF_ACTION.get(action, ()) + _HAND
@@ -77,7 +93,8 @@ class _Ranker:
                 rankings[f"{column}.{id}"] = partial(self._of_defence, matter)
         for id, reaction in self._cards.reactions.items():
             rankings[f"fire_rate.{id}"] = partial(self._of_reaction, reaction)
-            rankings[f"fired.{id}"] = rankings[f"fire_rate.{id}"]
+            for column in ("fired", "possible_rate"):
+                rankings[f"{column}.{id}"] = rankings[f"fire_rate.{id}"]
         return rankings
 
     def general(self) -> list[str]:
@@ -95,9 +112,8 @@ class _Ranker:
         ]
 
     def _pace(self) -> list[str]:
-        settings = [*_rules(("health", "draw", "hand_size")), *self._damage()]
-        attacking = _counts(self._attacking_cards[:_NEAREST_CARDS])
-        return settings[:2] + _in_turn(settings[2:], attacking)
+        """The length of a match is a matter of rules, and of no card in particular."""
+        return [*_rules(("health", "draw", "hand_size")), *self._damage(), *_rules(_ATTACKS)]
 
     def _of_card(self, card: Card) -> list[str]:
         matters = [each for each in self._cards.matters.values() if card.id in each.needs]
@@ -116,7 +132,7 @@ class _Ranker:
             for id, reaction in self._cards.reactions.items()
             if set(reaction.conditions).intersection(card.effects)
         ]
-        return traits + self._of_card(card) + triggered
+        return (traits or self._of_card(card)) + triggered
 
     def _traits(self, matter: Matter) -> list[str]:
         """Those of a matter's own parameters that would make a difference, the mildest first."""
