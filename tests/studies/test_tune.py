@@ -1,7 +1,8 @@
 import itertools
 import math
 import random
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from threading import Event
 
 import numpy as np
 import pytest
@@ -238,3 +239,58 @@ def test_luck_is_changed_only_when_no_design_is_enough(least, changed):
     tuning = tune(Toy(mining, specs, {"output": {"min": least}}, exact=True))
     assert tuning.met
     assert set(tuning.changes) == changed
+
+
+def test_the_games_own_met_targets_are_kept_and_its_missed_ones_are_not_chased():
+    def game(a, b):
+        return {"y": a + b / 2, "calm": 10 - a, "far": 0}
+
+    model = replace(
+        exact(game, a=whole(2), b=whole(2)), wanted={"calm": {"min": 8}, "far": {"min": 1}}
+    )
+    tuning = tune(model, {"y": {"min": 5}})
+    assert (tuning.met, tuning.changes, tuning.kept) == (True, {"b": 6}, ["calm"])
+    assert tune(model, {"y": {"min": 5}, "calm": {"min": 1}}).changes == {"a": 4}
+    hopeless = tune(model, {"y": {"min": 9}})
+    assert not hopeless.met and hopeless.table.loc["calm", "met"]
+
+
+def test_a_kept_target_that_is_barely_met_asks_for_no_change_of_its_own():
+    model = shop_model({"failure_rate": {"max": 0.31}})
+    for seed in range(5):
+        assert set(tune(model, {"output": {"min": 15}}, seed=seed, runs=200).changes) < {
+            "mines",
+            "ore",
+        }
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fragile(Toy):
+    def _reachable(self):
+        return [("tower", "the tower")] * (self.specs["a"].value < 3)
+
+
+def test_a_change_that_blocks_something_is_rejected_and_named():
+    def game(values, luck):
+        return {"y": values["a"] + values["b"] / 2}
+
+    model = Fragile(game, {"a": whole(2), "b": whole(2)}, {"y": {"min": 5}}, exact=True)
+    assert tune(model).changes == {"b": 6}
+    forced = tune(model, vary=["a"])
+    assert (forced.met, forced.changes) == (False, {})
+    assert "a 2 → 4 met the targets, but it blocks the tower." in forced.details
+
+
+def test_a_search_that_is_stopped_gives_what_it_has():
+    stop, played = Event(), []
+
+    def count(done):
+        played.append(done)
+        if sum(played) >= 3:
+            stop.set()
+
+    model = exact(lambda a, b: {"y": a + b}, a=real(1.0), b=real(1.0))
+    tuning = tune(model, {"y": {"min": 99}}, progress=count, stop=stop)
+    assert tuning.stopped and "stopped" in tuning.verdict
+    assert tuning.simulations == sum(played) == 5
+    assert not tune(model, {"y": {"min": 5}}, stop=stop).changes

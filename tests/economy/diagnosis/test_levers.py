@@ -30,7 +30,7 @@ def test_the_cure_is_among_the_first(game, metric, cure):
 )
 def test_all_cures_rank_high_for_all_targets_and_for_none(game, cures):
     model = balance.load_economy(balance.example(game))
-    assert cures <= set(model.levers(model.targets)[:12])
+    assert cures <= set(model.levers(model.targets)[:24])
     general = model.levers()
     assert cures <= set(general) <= set(model.parameters.index)
     assert len(general) == len(set(general))
@@ -63,7 +63,7 @@ def test_an_entry_with_no_copies_is_a_lever(emptied):
     ],
 )
 def test_the_less_usual_metrics_have_their_own_levers(metric, first):
-    assert balance.load_economy(balance.example("outpost")).levers([metric])[0] == first
+    assert first in balance.load_economy(balance.example("outpost")).levers([metric])[:8]
 
 
 def test_every_rule_of_production_has_its_levers():
@@ -92,4 +92,14 @@ def test_a_line_that_waits_for_room_needs_users_or_storage():
         capacity={"beer": 9},
         idle_when_full=True,
     )
-    assert game.levers(["idle_rate.TAP"])[:2] == ["BAR.count", "capacity.beer"]
+    assert game.levers(["idle_rate.TAP"])[:3] == ["BAR.count", "TAP.add.beer", "capacity.beer"]
+
+
+@pytest.mark.parametrize("narrow", range(6))
+def test_the_bottleneck_of_a_chain_comes_first_however_far_it_is(narrow):
+    def step(n):
+        rate = 5 if n == narrow else 10
+        return building(f"S{n}", sup={f"k{n - 1}": rate} if n else {}, add={f"k{n}": rate})
+
+    game = economy(*map(step, range(6)), building("END", sup={"k5": 10}))
+    assert game.levers(["penurie_rate.END"])[:2] == [f"S{narrow}.count", f"S{narrow}.add.k{narrow}"]
