@@ -75,7 +75,7 @@ class Search:
             self._settle()
 
     def _cures_of(self, trial: Trial) -> Trial:
-        """Without the parameters that meet no target: a later kind of change may do better alone."""
+        """Without the parameters that meet no target: the next kind may do better alone."""
         for name, _ in trial.change:
             fewer = self.trials(self.space.without(trial.change, name))
             if not fewer.harm and fewer.moments and set(fewer.missed) <= set(trial.missed):

@@ -57,7 +57,7 @@ def test_an_entry_with_no_copies_is_a_lever(emptied):
 @pytest.mark.parametrize(
     ("metric", "first"),
     [
-        ("waste_rate.Ore", "mine_1.count"),
+        ("waste_rate.Ore", "smelter.count"),
         ("capacity.Power", "capacity.Power"),
         ("order_built_rate.lab_1.lab_3", "lab_3.cost.Metal"),
     ],
