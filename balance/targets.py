@@ -12,6 +12,8 @@ from balance.files.records import Number, Setting, validate
 from balance.formatting import estimate, number, percent
 from balance.montecarlo.metrics import Metrics
 
+LEAST_REACHED = 0.95
+
 
 class Bounds(Setting):
     """The least and the most that a metric may be."""
@@ -123,6 +125,23 @@ def doubt_text(sure: Iterable[bool]) -> str:
     return f" ({f'{doubtful} ' * (len(judged) > 1)}within noise)" if doubtful else ""
 
 
+def implied_by(metric: str) -> dict[str, Bounds]:
+    """A mean tick says little of a goal that many runs never reach, so its target asks for more."""
+    column, _, goal = metric.partition(".")
+    return {f"reached_rate.{goal}": Bounds(min=LEAST_REACHED)} if column == "reached_tick" else {}
+
+
+def with_implied(targets: Mapping[str, Bounds]) -> dict[str, Bounds]:
+    """The targets, and all that they need of other metrics to be met."""
+    found = dict(targets)
+    for metric in targets:
+        for other, implied in implied_by(metric).items():
+            own = found.get(other, implied)
+            least = min(max(own.low, implied.low), own.high)
+            found[other] = Bounds(min=least, max=own.max)
+    return found
+
+
 def judge(targets: Mapping[str, Bounds], summary: pd.DataFrame) -> pd.DataFrame:
     """By metric: `mean, low, high, min, max, met`, and `sure` if the whole interval agrees."""
     require_metrics(targets, summary.index, place="targets")
@@ -130,6 +149,12 @@ def judge(targets: Mapping[str, Bounds], summary: pd.DataFrame) -> pd.DataFrame:
     for metric, bounds in targets.items():
         mean, low, high = summary.loc[metric, ["mean", "low", "high"]]
         met, sure = bounds.holds(mean), bounds.is_sure(mean, low, high)
+        for other, implied in implied_by(metric).items():
+            share = summary.loc[other, ["mean", "low", "high"]]
+            holds, is_sure = implied.holds(share["mean"]), implied.is_sure(*share)
+            # One sure miss is enough, but all must be sure to be met.
+            sure = (sure and not met) or (is_sure and (sure or not holds))
+            met &= holds
         rows.append((mean, low, high, bounds.min, bounds.max, met, sure))
     columns = ["mean", "low", "high", "min", "max", "met", "sure"]
     table = pd.DataFrame(rows, index=pd.Index(list(targets), name="metric"), columns=columns)

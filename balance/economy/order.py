@@ -6,6 +6,11 @@ from balance.economy.rules import Blueprint
 from balance.economy.setup import Entry, Setup
 
 
+def run_order(setup: Setup) -> tuple[Entry, ...]:
+    """The entries as they take their turns, unless they are shuffled."""
+    return fill_first(setup) if setup.order == "fill_first" else setup.entries
+
+
 def fill_first(setup: Setup) -> tuple[Entry, ...]:
     """The entries, each time the earliest that no waiting entry supplies, cycles aside."""
     flows = _pool_flows(setup)

@@ -326,7 +326,8 @@ def _of_colony(rules: Rules, scenario: Scenario) -> Found:
     for name, parameter in chances.items():
         yield f"chance.{name}", replace(parameter, luck=True), InScenario("chance", name)
     residents = _middle(setup.residents)
-    posts = (Rules(setup.buying_at_most(_FEW_COPIES)) if setup.for_sale else rules).posts
+    few = dict.fromkeys(setup.for_sale, _FEW_COPIES)
+    posts = (Rules(setup.with_places(few)) if few else rules).posts
     span = (0, max(posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
     yield "residents", _count(residents, span, "Residents"), InScenario(None, "residents")
     if player := setup.player:

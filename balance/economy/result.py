@@ -13,7 +13,7 @@ from balance.economy.diagnosis.why import why
 from balance.economy.engine.measures import BUILDING_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.planning.storage import smallest_storage
-from balance.economy.readouts import replay
+from balance.economy.readouts import player, replay
 from balance.economy.readouts.orders import Readiness
 from balance.economy.readouts.timeline import timeline
 from balance.economy.rules import Rules
@@ -111,6 +111,23 @@ class EconomyResult(Result):
     def readiness(self) -> pd.DataFrame:
         """`entry, building, tick, ready`: the share of each order's copies ready by that tick."""
         return self._readiness.curves()
+
+    @cached_property
+    def goals(self) -> pd.DataFrame:
+        """By goal: `reached_rate`, the mean `reached_tick`, and its `p10`, `median` and `p90`.
+
+        The mean is over the runs that reached it. A percentile is infinite if too few did.
+        """
+        return player.goals(self._detailed, self.estimate)
+
+    def purchases(self, run: int | None = None) -> pd.DataFrame:
+        """Of one run or of all: `run, tick, building, buyer, waited, waited_for, bought`.
+
+        The player `waited` so many ticks since its last purchase, and in the end for a key or a
+        building. A row that is not `bought` is what it still waited for when the run ended.
+        """
+        runs = range(self.runs) if run is None else [self._played_run(run)]
+        return player.purchases(self._simulation, self.seed, runs)
 
     def replay(self, run: int = 0) -> pd.DataFrame:
         """That very run: `tick, entry, building, copy, state, status, missing`.

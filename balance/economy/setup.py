@@ -83,17 +83,20 @@ class Setup:
         """Whether there is a player or a `buy`."""
         return self.player is not None or any(event.buy for event in self.events)
 
-    def buying_at_most(self, copies: int) -> "Setup":
-        """The colony in which purchases add no more to an entry; with 0, they upgrade none."""
+    def with_places(self, places: Mapping[str, int]) -> "Setup":
+        """The colony with room for at most so many bought copies of each building."""
         entries = (
-            replace(
-                entry,
-                most_bought=min(entry.most_bought, copies),
-                levels=entry.levels if copies else entry.listed_levels,
-            )
+            replace(entry, most_bought=min(entry.most_bought, places.get(entry.label, 0)))
             for entry in self.entries
         )
-        return replace(self, entries=tuple(entries), for_sale=self.for_sale if copies else {})
+        return replace(self, entries=tuple(entries))
+
+    def without_purchases(self) -> "Setup":
+        """What stands or is ordered, with the same defaults. It is for bounds, not for playing."""
+        entries = (
+            replace(entry, most_bought=0, levels=entry.listed_levels) for entry in self.entries
+        )
+        return replace(self, entries=tuple(entries), for_sale={})
 
     @cached_property
     def buildings(self) -> tuple[str, ...]:

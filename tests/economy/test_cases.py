@@ -9,7 +9,7 @@ import balance
 
 CASES = [
     case
-    for name in ("economy.json", "production.json")
+    for name in ("economy.json", "production.json", "players.json")
     for case in json.loads((Path(__file__).parents[1] / "cases" / name).read_text("utf-8"))
 ]
 
@@ -19,6 +19,9 @@ def test_worked_case(case):
     result = balance.load_economy(case["data"], case["scenario"]).simulate(progress=False)
     assert result.deterministic
     for name, rows in case["expected"].items():
+        if name == "metrics":
+            assert result.summary.loc[list(rows), "mean"].to_dict() == rows, case["why"]
+            continue
         table = getattr(result, name)
         for row, expected in rows.items():
             if name == "shortages":

@@ -12,6 +12,7 @@ from functools import cache
 from balance.economy.spec import MILLION, millionths
 from tests.reference.colony_lines import HALF, lines_of
 from tests.reference.colony_luck import Luck, as_written, own_draw
+from tests.reference.colony_player import Follower
 from tests.reference.streams import derive, label_key, uniform
 
 STANDING = ("Operational", "Paused")
@@ -30,7 +31,10 @@ SHARES = {
 
 def fill_first(setup):
     def pools(entry, *operations):
-        levels = [setup.catalogue.buildings[name] for name in entry.levels if entry.count.max]
+        names = entry.levels if entry.count.max else ()
+        if setup.has_purchases:
+            names = setup.catalogue.chain(entry.levels[0])
+        levels = [setup.catalogue.buildings[name] for name in names]
         effects = [effect for level in levels for effect in level.effects]
         return {effect.key for effect in effects if effect.operation in operations} & setup.pools
 
@@ -59,7 +63,9 @@ class Instance:
     def __init__(self, entry, copy, setup, luck):
         label = entry.label
         self.entry, self.copy = entry, copy
-        self.levels = [setup.catalogue.buildings[name] for name in entry.levels]
+        self.levels = [
+            setup.catalogue.buildings[name] for name in setup.catalogue.chain(entry.levels[0])
+        ]
         self.label = label_key("instance", label, copy)
         self.due = [
             luck.whole(due, "due", label, level)
@@ -76,7 +82,7 @@ class Instance:
         self.paused = False
         self.container = self.levels[0] if entry.at is None else None
         self.parked = Counter()
-        self.ready = {}
+        self.ready, self.bought, self.paid = {}, set(), None
         self.lines = lines_of(entry, self.building, setup.time_per_tick)
         self.spent, self.missing = Counter(), []  # in this tick
 
@@ -104,7 +110,7 @@ class Books:
 class Colony:
     """Plays the run on construction. Amounts are millionths."""
 
-    def __init__(self, setup, seed=0, run=0):
+    def __init__(self, setup, seed=0, run=0, player=None):
         self.setup, self.luck, self.books = setup, Luck(seed, run), Books()
         self.amounts = cache(self._amounts)
         self.instances = [
@@ -112,8 +118,11 @@ class Colony:
             for entry in setup.entries
             for copy in range(self.luck.whole(entry.count, "count", entry.label))
         ]
-        entries = fill_first(setup) if setup.order == "fill_first" else setup.entries
-        self.run_order = sorted(self.instances, key=lambda each: entries.index(each.entry))
+        self.entries = fill_first(setup) if setup.order == "fill_first" else setup.entries
+        self.owned = Counter(each.building.id for each in self.instances if each.container)
+        self.built, self.purchases, self.reached = self.owned.copy(), [], {}
+        self.dry, self.done = set(), set()
+        self.player = player or (setup.player and Follower(setup.player.plan))
         self.residents = self.luck.whole(setup.residents, "residents")
         self.tech = {}
         self.events = list(self._named_events())
@@ -131,7 +140,17 @@ class Colony:
         for event in self.setup.events:
             times = [each and (each.min, each.max) for each in (event.tick, event.every)]
             targets = [event.add, event.tech, event.pause, event.resume, event.damage]
-            identity = ascii([*times, *map(sorted, targets), event.residents is not None])
+            kinds = ("at_least", "below", "built", "short")
+            asked = sorted(f"{kind} {name}" for kind in kinds for name in getattr(event, kind))
+            identity = ascii(
+                [
+                    *times,
+                    *map(sorted, targets),
+                    event.residents is not None,
+                    *asked,
+                    *filter(None, [event.buy]),
+                ]
+            )
             seen[identity] += 1
             yield f"{identity} #{seen[identity]}", event
 
@@ -160,21 +179,28 @@ class Colony:
 
     def _lacking(self, needs):
         short = (key for key, amount in needs.items() if self.level[key] < amount)
-        return [key for key in short if key not in self.setup.supplied]
+        return [key for key in short if key not in self.setup.supplied or needs[key] == math.inf]
 
     def _take(self, amounts):
         for key, amount in amounts.items():
             self.books["consumed"][key] += amount
             self.level[key] -= min(amount, self.level[key])
 
+    def _present(self):
+        return [instance for instance in self.instances if instance.exists(self.tick)]
+
     def _play_tick(self):
-        present = [instance for instance in self.instances if instance.exists(self.tick)]
         for name, event in self.events:
             if self._happens(name, event):
-                self._apply(name, event, present)
-        for instance in present:
+                self._apply(name, event, self._present())
+        for instance in self._present():
             instance.spent, instance.missing = Counter(), []
             self._live(instance)
+        if self.player:
+            every = self.luck.whole(self.setup.player.every, "player", "every")
+            if (self.tick - 1) % every == 0:
+                self.player.move(self)
+        present = self._present()
         self._staff(present)
         self._move_reserves()
 
@@ -188,19 +214,80 @@ class Colony:
                 self.boosts.update(self.amounts(instance.building.id, "boost"))
         self.full = {key for key in self.setup.pools if self.level[key] == self.capacity[key]}
         self.dry = set()
+        run_order = sorted(self.instances, key=lambda each: self.entries.index(each.entry))
         if self.setup.order == "shuffled":
-            self.run_order.sort(key=lambda instance: derive(self.dice, instance.label))
-        for instance in self.run_order:
+            run_order.sort(key=lambda instance: derive(self.dice, instance.label))
+        for instance in run_order:
             if instance.state == "Operational":
                 self._take_turn(instance)
         self._record(present)
+        for name, goal in self.setup.goals.items():
+            if self._holds(goal):
+                self.reached.setdefault(name, self.tick)
+
+    def _holds(self, asker):
+        return (
+            all(self.level[key] >= millionths(each) for key, each in asker.at_least.items())
+            and all(self.level[key] < millionths(each) for key, each in asker.below.items())
+            and all(self.built[name] >= count for name, count in asker.built.items())
+            and self.dry.issuperset(asker.short)
+        )
+
+    def price(self, name):
+        growth = as_written(self.setup.catalogue.buildings[name].cost_growth) ** self.owned[name]
+        costs = self.amounts(name, "cost")
+        prices = {key: math.floor(cost * growth + HALF) for key, cost in costs.items()}
+        return {key: each if each <= 10**18 else math.inf for key, each in prices.items()}
+
+    def is_unlocked(self, name):
+        return all(self.built[each] for each in self.setup.catalogue.buildings[name].requires)
+
+    def is_at_limit(self, name):
+        limit = self.setup.catalogue.buildings[name].limit
+        return limit is not None and self.owned[name] >= limit
+
+    def buy(self, name):
+        """Whether the purchase is made."""
+        setup = self.setup
+        if self.is_at_limit(name) or not self.is_unlocked(name) or self._lacking(self.price(name)):
+            return False
+        if any(each.upgrade_target == name for each in setup.catalogue.buildings.values()):
+            lower = (each for each in self._present() if each.building.upgrade_target == name)
+            free = [each for each in lower if each.state in STANDING and each.paid != self.tick]
+            if not free:
+                return False
+            instance, level, state = free[0], free[0].level + 1, "Upgrading"
+        else:
+            entry = next(entry for entry in setup.entries if entry.levels[0] == name)
+            copies = sum(each.entry is entry for each in self.instances)
+            instance, level, state = (
+                Instance(entry, copies, setup, self.luck),
+                0,
+                "UnderConstruction",
+            )
+            instance.due, instance.container = [None], None
+            self.instances.append(instance)
+            self.instances.sort(key=lambda each: setup.entries.index(each.entry))
+        instance.bought.add(level)
+        self.purchases.append((self.tick, name))
+        self._pay(instance, level, state)
+        return True
 
     def _happens(self, name, event):
         every = self.luck.whole(event.every, "every", name)
+        every = every or (None if event.tick else 1)
         first = self.luck.whole(event.tick, "tick", name) or every
         due = self.tick in range(first, self.tick + 1, every) if every else self.tick == first
         stream = derive(self.luck.stream, label_key("event", name)) if due else 0
-        return due and uniform(derive(stream, self.tick)) < event.probability
+        if not (due and uniform(derive(stream, self.tick)) < event.probability):
+            return False
+        if name in self.done or not self._holds(event):
+            return False
+        if event.buy and (self.owned[event.buy] > self.built[event.buy] or not self.buy(event.buy)):
+            return False
+        if event.once:
+            self.done.add(name)
+        return True
 
     def _apply(self, name, event, present):
         for key, limits in event.add.items():
@@ -229,7 +316,7 @@ class Colony:
         self._finish(instance)
         if instance.state == "Waiting":
             self._order(instance, 0, "UnderConstruction")
-        elif instance.state in STANDING and instance.level + 1 < len(instance.levels):
+        elif instance.state in STANDING and instance.level + 1 < len(instance.due):
             self._order(instance, instance.level + 1, "Upgrading")
         unlucky = own_draw(self.dice, instance.label) // 2 < instance.risk * 2**31
         if instance.state in STANDING and unlucky:
@@ -239,18 +326,23 @@ class Colony:
         if instance.until == self.tick:
             if instance.state != "Damaged":
                 instance.ready[instance.level] = self.tick
+                self.built[instance.building.id] += 1
             instance.state, instance.until = "Operational", None
 
     def _order(self, instance, level, state):
-        if instance.due[level] > self.tick:
+        if instance.due[level] > self.tick or instance.paid == self.tick:
             return
         target = instance.levels[level]
-        cost = self.amounts(target.id, "cost")
-        if lacking := self._lacking(cost):
+        if lacking := self._lacking(self.price(target.id)):
             instance.missing += lacking
             self.books["wait_ticks"].update(f"{target.id}.{key}" for key in lacking)
-            return
-        self._take(cost)
+        elif self.is_unlocked(target.id):
+            self._pay(instance, level, state)
+
+    def _pay(self, instance, level, state):
+        target, instance.paid = instance.levels[level], self.tick
+        self._take(self.price(target.id))
+        self.owned[target.id] += 1
         ticks = math.ceil(as_written(target.build_time) / as_written(self.setup.time_per_tick))
         instance.level, instance.state, instance.until = level, state, self.tick + ticks
         for line in instance.lines:
@@ -408,9 +500,12 @@ class Colony:
         return [
             (instance.entry.label, instance.levels[level].id, instance.ready.get(level))
             for instance in self.instances
-            for level, due in enumerate(instance.due)
-            if due is not None and due <= self.setup.ticks
+            for level in self._levels_due(instance)
         ]
+
+    def _levels_due(self, instance):
+        ticks = self.setup.ticks
+        return [level for level, due in enumerate(instance.due) if due is not None and due <= ticks]
 
     def ratios(self):
         """Each metric's numerator and denominator in this run."""
@@ -436,12 +531,22 @@ class Colony:
             for name in entry.paid_levels:
                 ready = [tick for *order, tick in self.orders() if order == [entry.label, name]]
                 found[f"order_built_rate.{entry.label}.{name}"] = sum(map(bool, ready)), len(ready)
+        for name in self.setup.goals:
+            found[f"reached_rate.{name}"] = name in self.reached, 1
+            found[f"reached_tick.{name}"] = self.reached.get(name, 0), name in self.reached
+        for name in self.setup.catalogue.buildings if self.setup.has_purchases else ():
+            found[f"bought.{name}"] = sum(each == name for _, each in self.purchases), 1
         return found
 
     def _of_building(self, name):
         spent = {column: self.books[state][name] for column, state in SHARES.items()}
         ok, penurie = self.books["all_ok"][name], self.books["all_penurie"][name]
-        ordered = [tick for _, building, tick in self.orders() if building == name]
+        ordered = [
+            instance.ready.get(level)
+            for instance in self.instances
+            for level in instance.bought.union(self._levels_due(instance))
+            if instance.levels[level].id == name
+        ]
         ready = [tick for tick in ordered if tick]
         return {
             "penurie_rate": (penurie, ok + penurie),

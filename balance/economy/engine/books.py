@@ -2,7 +2,7 @@
 
 from balance.economy.engine.arithmetic import draw_whole
 from balance.economy.engine.lanes import batch_kernel, rows, step
-from balance.economy.engine.layout import NO_TICK, Colony, Row, Table
+from balance.economy.engine.layout import NO_TICK, ORDERED, Colony, Row, Table
 from balance.economy.engine.reserves import end_stretch
 from balance.montecarlo.jit import helper
 
@@ -30,8 +30,11 @@ def close_books(colony: Colony) -> None:
             _book_turns(unit, account, lane, colony.needs, keys, misses)
             if unit.timed:
                 _book_lines(unit, account, lane, colony)
-            if unit.order >= 0:
-                _book_order(unit, account, colony.orders[unit.order], lane, colony.needs, misses)
+            account.ordered[lane] += unit.ordered[lane] > 0
+            account.built[lane] += unit.ready[lane] > 0
+            account.summed_ready[lane] += unit.ready[lane]
+            if unit.ordered[lane] == ORDERED:
+                _book_order(unit, colony.orders[unit.order], lane, colony.needs, misses)
     for keep in colony.keeps:
         for lane in lanes:
             keys[keep.key].parked[lane] += keep.parked[lane]
@@ -97,14 +100,9 @@ def _book_lines(unit: Row, account: Row, lane: int, colony: Colony) -> None:
 
 
 @helper
-def _book_order(
-    unit: Row, account: Row, order: Row, lane: int, needs: Table, misses: Table
-) -> None:
-    account.ordered[lane] += unit.ordered[lane]
-    order.ordered[lane] += unit.ordered[lane]
-    account.built[lane] += unit.ready[lane] > 0
+def _book_order(unit: Row, order: Row, lane: int, needs: Table, misses: Table) -> None:
+    order.ordered[lane] += 1
     order.built[lane] += unit.ready[lane] > 0
-    account.summed_ready[lane] += unit.ready[lane]
     for row in rows(unit.costs):
         misses[needs[row].column].ticks[lane] += needs[row].missed[lane]
 

@@ -23,7 +23,9 @@ def refuse_unplayable(rules: Rules) -> Totals:
     _refuse_memory(rules)
     _refuse_timing(rules)
     most = totals(rules)
-    _refuse_overflow(most, rules.setup)
+    # How much is bought is not known before a run, which therefore watches its own amounts.
+    listed = totals(Rules(rules.setup.without_purchases())) if rules.setup.for_sale else most
+    _refuse_overflow(listed, rules.setup)
     return most
 
 
@@ -76,7 +78,7 @@ def _refuse_overflow(most: Totals, setup: Setup) -> None:
 
 
 def _refuse_memory(rules: Rules) -> None:
-    needed = sum(each.count.max * _copy_bytes(rules.chains[each.label]) for each in rules.entries)
+    needed = sum(each.most_copies * _copy_bytes(rules.chains[each.label]) for each in rules.entries)
     if needed > LARGEST_BATCH_BYTES:
         raise DataError(
             f"this colony would need {needed / 2**30:,.1f} GB of memory for each worker, "

@@ -41,6 +41,8 @@ def rate_outputs(colony: Colony, tick: int) -> None:
         return
     batch.rated = True
     for instance in colony.instances:
+        if instance.vacant:
+            continue
         cycle = instance.environment
         length = np.int64(cycle.stop) - cycle.start
         batch.rated &= length == 1

@@ -17,13 +17,16 @@ from balance.economy.engine.layout import (
     Table,
 )
 from balance.economy.engine.lifecycle import damage, is_ordered
+from balance.economy.engine.market import NOTHING, Market
+from balance.economy.engine.purchases import buy, is_at_limit
 from balance.economy.engine.reserves import pour
+from balance.economy.engine.watching import all_hold
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive, uniform
 
 
 @step
-def fire_events(colony: Colony, tick: int) -> None:
+def fire_events(colony: Colony, market: Market | None, tick: int) -> None:
     batch = colony.batch[0]
     for event in colony.events:
         if tick < event.first.low or (event.every.high == 0 and tick > event.first.high):
@@ -31,6 +34,9 @@ def fire_events(colony: Colony, tick: int) -> None:
         for lane in range(batch.lanes):
             if event.due[lane] != tick or not _happens(event, batch, lane, tick):
                 continue
+            if market is not None:  # noqa: SIM102 - the compiler drops only a whole branch
+                if not _is_allowed(event, colony, market, lane, tick):
+                    continue
             for row in range(event.actions.start, event.actions.stop):
                 action = colony.actions[row]
                 amount = draw_whole(action.amount, batch.stream[lane])
@@ -50,6 +56,26 @@ def _happens(event: Row, batch: Row, lane: int, tick: int) -> bool:
     every = draw_whole(event.every, run)
     event.due[lane] = tick + every if every else NO_TICK
     return uniform(derive(derive(run, event.label), tick)) < event.probability
+
+
+@helper
+def _is_allowed(event: Row, colony: Colony, market: Market, lane: int, tick: int) -> bool:
+    """Whether its conditions hold, and it has made its purchase."""
+    run = market.runs[lane]
+    if run.stopped or not all_hold(event.clauses, market, colony.keys, lane):
+        return False
+    if event.buys != NOTHING:
+        ware = market.wares[event.buys]
+        if ware.owned[lane] > ware.built[lane] or is_at_limit(ware, lane):
+            return False
+        if buy(colony, market, event.buys, event.number, lane, tick) != NOTHING:
+            return False
+        run.stirred = True
+    if event.once:
+        event.due[lane] = NO_TICK
+    for row in range(event.actions.start, event.actions.stop):
+        run.stirred |= colony.actions[row].kind not in (ADD, DAMAGE)
+    return True
 
 
 @helper

@@ -22,19 +22,22 @@ UNLIMITED = 2**63 - 1
 ABSENT, WAITING, CONSTRUCTION, UPGRADING, OPERATIONAL, PAUSED, DAMAGED = range(7)
 STATE_NAMES = ("", "Waiting", "UnderConstruction", "Upgrading", "Operational", "Paused", "Damaged")
 
+# Why a unit is paid for.
+ORDERED, BOUGHT = 1, 2
+
 ADD, TECH, RESIDENTS, PAUSE, RESUME, DAMAGE = range(6)
 
 
 def with_attributes(table: Table) -> Table:
     """Kernels read the fields of a row as attributes, which plain Python must be told to allow."""
-    return table.view(np.recarray) if config.DISABLE_JIT else table
+    return table.view(np.recarray) if config.DISABLE_JIT and table.dtype.names else table
 
 
-def _row(**fields: Any) -> np.dtype[Any]:
+def row(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
-def _wide_row(**fields: Any) -> np.dtype[Any]:
+def wide_row(**fields: Any) -> np.dtype[Any]:
     """A row with lanes, which start on a cache line."""
     offsets, size = [], 0
     for kind in map(np.dtype, fields.values()):
@@ -48,18 +51,18 @@ def _wide_row(**fields: Any) -> np.dtype[Any]:
     )
 
 
-_AMOUNTS, _COUNTS, _REALS = (np.int64, LANES), (np.int32, LANES), (np.float64, LANES)
-_ROW = np.uint32  # an index without a sign needs no test for counting from the end
-_FLAGS = _COUNTS  # 0, or all bits set, which is -1
+AMOUNTS, COUNTS, REALS = (np.int64, LANES), (np.int32, LANES), (np.float64, LANES)
+INDEX = np.uint32  # an index without a sign needs no test for counting from the end
+_FLAGS = COUNTS  # 0, or all bits set, which is -1
 
 # Values drawn once per run. `rest` is what a float lacks of the decimal that was written.
-WHOLE = _row(stream=np.uint64, low=np.int64, high=np.int64)
-FACTOR = _row(stream=np.uint64, low=float, high=float, rest=float)
-SPAN = _row(start=_ROW, stop=_ROW)
-SHARE = _row(parts=np.int64, whole=np.int64)
-ENVIRONMENT = _row(factor=float, rest=float)
+WHOLE = row(stream=np.uint64, low=np.int64, high=np.int64)
+FACTOR = row(stream=np.uint64, low=float, high=float, rest=float)
+SPAN = row(start=INDEX, stop=INDEX)
+SHARE = row(parts=np.int64, whole=np.int64)
+ENVIRONMENT = row(factor=float, rest=float)
 
-BATCH = _wide_row(
+BATCH = wide_row(
     ticks=np.int64,
     shuffled=bool,
     staffed=bool,  # operators may run short
@@ -69,8 +72,8 @@ BATCH = _wide_row(
     stream=(np.uint64, LANES),
     dice=(np.uint32, LANES),  # this tick's draw, which each instance turns into its own
     lane_bit=(np.uint32, LANES),
-    residents=_AMOUNTS,
-    restaff=_COUNTS,
+    residents=AMOUNTS,
+    restaff=COUNTS,
     # Of the unit whose turn it is.
     trying=_FLAGS,  # it tries to pay
     ok=_FLAGS,  # it has found all that it needs so far
@@ -79,7 +82,7 @@ BATCH = _wide_row(
     ended=_FLAGS,  # a cycle has just ended
 )
 
-KEY = _wide_row(
+KEY = wide_row(
     used=bool,
     pool=bool,
     supplied=bool,
@@ -87,28 +90,28 @@ KEY = _wide_row(
     start=WHOLE,
     own_capacity=WHOLE,
     boosted_in=np.int64,  # the last tick in which `boost` changed
-    level=_AMOUNTS,
-    capacity=_AMOUNTS,
-    produced=_AMOUNTS,
-    full=_AMOUNTS,  # a flag as wide as a level: full at some moment of this tick's turns
+    level=AMOUNTS,
+    capacity=AMOUNTS,
+    produced=AMOUNTS,
+    full=AMOUNTS,  # a flag as wide as a level: full at some moment of this tick's turns
     dry=_FLAGS,
-    dry_ticks=_COUNTS,
+    dry_ticks=COUNTS,
     # Summed over the stretch of ticks since the capacity last changed.
-    stretch_full=_AMOUNTS,
-    stretch_level=_REALS,
-    stretch_start=_COUNTS,
-    saturated_ticks=_COUNTS,
-    capacity_ticks=_COUNTS,
-    summed_fill=_REALS,
-    summed_capacity=_REALS,
-    consumed=_AMOUNTS,
-    parked=_AMOUNTS,
-    wasted=_AMOUNTS,
-    cut=_AMOUNTS,  # the waste from before tick 1
-    boost=_REALS,  # the sum of the active boosts, in whole millionths
+    stretch_full=AMOUNTS,
+    stretch_level=REALS,
+    stretch_start=COUNTS,
+    saturated_ticks=COUNTS,
+    capacity_ticks=COUNTS,
+    summed_fill=REALS,
+    summed_capacity=REALS,
+    consumed=AMOUNTS,
+    parked=AMOUNTS,
+    wasted=AMOUNTS,
+    cut=AMOUNTS,  # the waste from before tick 1
+    boost=REALS,  # the sum of the active boosts, in whole millionths
 )
 
-INSTANCE = _wide_row(
+INSTANCE = wide_row(
     label=np.uint64,
     units=SPAN,
     environment=SPAN,
@@ -117,20 +120,21 @@ INSTANCE = _wide_row(
     entry=np.int64,
     number=np.int64,  # of the copy, from 0
     count=WHOLE,
+    vacant=bool,  # a place for a copy that no run has bought yet
     efficiency=FACTOR,
     skill=FACTOR,
     breakdown=FACTOR,
     output_spread=FACTOR,
-    risk=_COUNTS,  # the highest draw of 31 bits that breaks it
-    wake=_COUNTS,  # the next tick in which its lifecycle has something to do
-    luck=_COUNTS,  # this tick's draw for the spread, from -2**31 to 2**31
-    spread=_REALS,
+    risk=COUNTS,  # the highest draw of 31 bits that breaks it
+    wake=COUNTS,  # the next tick in which its lifecycle has something to do
+    luck=COUNTS,  # this tick's draw for the spread, from -2**31 to 2**31
+    spread=REALS,
 )
 
 # An instance at one level of its upgrade chain. What every turn reads shares one cache line.
-UNIT = _wide_row(
-    instance=_ROW,
-    building=_ROW,
+UNIT = wide_row(
+    instance=INDEX,
+    building=INDEX,
     active_lanes=np.int32,
     timed=bool,  # its cycles are played by `lines`; its turn only pays the upkeep
     holds=bool,  # its turn may end with output that it holds
@@ -142,49 +146,50 @@ UNIT = _wide_row(
     keeps=SPAN,
     boosts=SPAN,
     priority=np.uint64,  # in a shuffled order
+    kind=INDEX,  # its place in `rules.units`
     cycling=bool,  # it has a recipe
     operators=np.int64,
-    order=np.int64,  # -1 if it stands at the start
+    order=np.int64,  # -1 if it has no `at` or `upgrade_at`
     due=WHOLE,
     build_ticks=np.int64,
     costs=SPAN,
-    active=_COUNTS,
-    turns=_COUNTS,
-    penurie_turns=_COUNTS,
-    first_penurie=_COUNTS,
-    idle_turns=_COUNTS,
-    ordered=_COUNTS,
-    ready=_COUNTS,  # the tick in which it was finished, or 0
-    scale=_REALS,  # base x labour x tech
-    scale_rest=_REALS,
+    active=COUNTS,
+    turns=COUNTS,
+    penurie_turns=COUNTS,
+    first_penurie=COUNTS,
+    idle_turns=COUNTS,
+    ordered=COUNTS,  # ORDERED, BOUGHT or 0
+    ready=COUNTS,  # the tick in which it was finished, or 0
+    scale=REALS,  # base x labour x tech
+    scale_rest=REALS,
 )
 
 # What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
-NEED = _wide_row(key=_ROW, threshold=np.int64, amount=np.int64, column=_ROW, missed=_COUNTS)
+NEED = wide_row(key=INDEX, threshold=np.int64, amount=np.int64, column=INDEX, missed=COUNTS)
 
 # Time is in the work of the line.
-LINE = _wide_row(
+LINE = wide_row(
     pace=np.int64,
     holds=bool,
     recipes=SPAN,
     outputs=SPAN,
     lacks=SPAN,
-    clock=_AMOUNTS,  # between ticks, minus the work that the cycle under way still needs
-    recipe=_COUNTS,  # the row of its latest recipe
-    starved=_AMOUNTS,
-    first_penurie=_COUNTS,
-    exposure=_REALS,  # the cycle's work so far, each part times its tick's environment
-    exposure_rest=_REALS,
+    clock=AMOUNTS,  # between ticks, minus the work that the cycle under way still needs
+    recipe=COUNTS,  # the row of its latest recipe
+    starved=AMOUNTS,
+    first_penurie=COUNTS,
+    exposure=REALS,  # the cycle's work so far, each part times its tick's environment
+    exposure_rest=REALS,
 )
-RECIPE = _wide_row(work=np.int64, inputs=SPAN, outputs=SPAN, started=_COUNTS)
-INPUT = _row(key=_ROW, threshold=np.int64, amount=np.int64)
+RECIPE = wide_row(work=np.int64, inputs=SPAN, outputs=SPAN, started=COUNTS)
+INPUT = row(key=INDEX, threshold=np.int64, amount=np.int64)
 # The most that any recipe of a line needs of one key, and the time for which it was missed.
-LACK = _wide_row(key=_ROW, threshold=np.int64, column=_ROW, missed=_AMOUNTS)
+LACK = wide_row(key=INDEX, threshold=np.int64, column=INDEX, missed=AMOUNTS)
 
 # A cycle gives `whole + int(offset + width * luck)`. One that is `small`, and the same in all
 # lanes, gives `(middle + swing * luck) >> 32`, which is that amount for half the work.
-OUTPUT = _wide_row(
-    key=_ROW,
+OUTPUT = wide_row(
+    key=INDEX,
     amount=float,
     amount_rest=float,
     probability=float,
@@ -194,56 +199,67 @@ OUTPUT = _wide_row(
     small=bool,
     middle=np.int64,
     swing=np.int32,
-    whole=_AMOUNTS,
-    offset=_REALS,
-    width=_REALS,
-    held=_AMOUNTS,
+    whole=AMOUNTS,
+    offset=REALS,
+    width=REALS,
+    held=AMOUNTS,
 )
 
 # The levels of an instance all park in one row, `vault`.
-KEEP = _wide_row(key=_ROW, amount=np.int64, vault=_ROW, parked=_AMOUNTS)
+KEEP = wide_row(key=INDEX, amount=np.int64, vault=INDEX, parked=AMOUNTS)
 
-BOOST = _row(key=_ROW, amount=float)
+BOOST = row(key=INDEX, amount=float)
 
-EVENT = _wide_row(
-    label=np.uint64, first=WHOLE, every=WHOLE, probability=float, actions=SPAN, due=_COUNTS
+EVENT = wide_row(
+    label=np.uint64,
+    number=np.int64,  # its place in `rules.events`
+    first=WHOLE,
+    every=WHOLE,
+    probability=float,
+    clauses=SPAN,  # in the market
+    buys=np.int64,  # a building, or -1
+    once=bool,
+    actions=SPAN,
+    due=COUNTS,
 )
 
-ACTION = _row(kind=np.int64, key=_ROW, units=SPAN, step=np.int64, amount=WHOLE, factor=FACTOR)
+ACTION = row(kind=np.int64, key=INDEX, units=SPAN, step=np.int64, amount=WHOLE, factor=FACTOR)
 
 # One instance in one lane.
-LIFE = _row(
+LIFE = row(
     phase=np.int32,  # its state, with PAUSED counted as OPERATIONAL
-    unit=_ROW,
+    unit=INDEX,
     until=np.int32,  # when its construction, upgrade or repair ends
     paused=bool,
     unstaffed=bool,
-    state=_ROW,  # as the books and the reserves know it
-    booked_unit=_ROW,
+    bought=bool,  # so it has no orders
+    state=INDEX,  # as the books and the reserves know it
+    booked_unit=INDEX,
     since=np.int32,
+    paid=np.int32,  # the tick; only kept where there is a market
 )
 
-CALL = _row(instance=_ROW, lanes=_ROW)  # a bit for each lane
-PLACE = _row(instance=_ROW, lane=_ROW)
-TURN = _row(unit=_ROW, priority=np.uint64, bucket=np.int64)
+CALL = row(instance=INDEX, lanes=INDEX)  # a bit for each lane
+PLACE = row(instance=INDEX, lane=INDEX)
+TURN = row(unit=INDEX, priority=np.uint64, bucket=np.int64)
 
 # The books: by building of the catalogue, by order, and by building and key.
-ACCOUNT = _row(
+ACCOUNT = row(
     state_ticks=(np.int64, (len(STATE_NAMES), LANES)),
     # In ticks, summed over lines; then averaged over the lines of each instance.
-    ok_turns=_REALS,
-    penurie_turns=_REALS,
-    worked=_REALS,
-    starved=_REALS,
-    idle=_REALS,
-    cycles=_AMOUNTS,
-    first_penurie=_AMOUNTS,
-    ordered=_AMOUNTS,
-    built=_AMOUNTS,
-    summed_ready=_AMOUNTS,
+    ok_turns=REALS,
+    penurie_turns=REALS,
+    worked=REALS,
+    starved=REALS,
+    idle=REALS,
+    cycles=AMOUNTS,
+    first_penurie=AMOUNTS,
+    ordered=AMOUNTS,
+    built=AMOUNTS,
+    summed_ready=AMOUNTS,
 )
-ORDER = _row(ordered=_AMOUNTS, built=_AMOUNTS)
-MISSES = _row(ticks=_REALS)
+ORDER = row(ordered=AMOUNTS, built=AMOUNTS)
+MISSES = row(ticks=REALS)
 
 
 class Colony(NamedTuple):

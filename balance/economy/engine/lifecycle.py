@@ -20,6 +20,8 @@ from balance.economy.engine.layout import (
     Row,
     Table,
 )
+from balance.economy.engine.market import Market
+from balance.economy.engine.purchases import pay_order
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive
 
@@ -38,6 +40,8 @@ def roll(batch: Row, instances: Table, calls: Table, pending: Table, tick: int) 
         batch.dice[lane] = derive(batch.stream[lane], tick)
     called = 0
     for position in range(len(instances)):
+        if instances[position].vacant:
+            continue
         flagged = _roll_instance(batch, instances[position], np.int32(tick), lanes)
         # Written without asking, which costs less than a mispredicted branch.
         calls[called].instance, calls[called].lanes = position, flagged
@@ -71,7 +75,7 @@ def _breaks(instance: Row, lane: int, draw: np.uint32) -> bool:
 
 
 @step
-def live(colony: Colony, count: int, tick: int) -> None:
+def live(colony: Colony, market: Market | None, count: int, tick: int) -> None:
     """Move each pending place on through its lifecycle."""
     batch, units = colony.batch[0], colony.units
     for place in colony.pending[:count]:
@@ -81,16 +85,20 @@ def live(colony: Colony, count: int, tick: int) -> None:
             if not is_ordered(instance, life, lane, tick):
                 continue
             life.phase = WAITING
-        _finish_if_due(life, units[life.unit], lane, tick)
+        _finish_if_due(life, units[life.unit], market, lane, tick)
 
         target = life.unit if life.phase == WAITING else life.unit + 1
         due = NO_TICK
-        if life.phase in (WAITING, OPERATIONAL) and target < instance.units.stop:
+        if (
+            life.phase in (WAITING, OPERATIONAL)
+            and target < instance.units.stop
+            and not life.bought
+        ):
             due = draw_whole(units[target].due, run)
-        if due <= tick and _pay(units[target], lane, colony.needs, colony.keys):
+        if due <= tick and _pay(units[target], life, market, lane, tick, colony.needs, colony.keys):
             life.phase = CONSTRUCTION if life.phase == WAITING else UPGRADING
             life.unit, life.until = target, tick + units[target].build_ticks
-            _finish_if_due(life, units[target], lane, tick)
+            _finish_if_due(life, units[target], market, lane, tick)
 
         draw = own_draw(batch.dice[lane], instance.label)
         if life.phase == OPERATIONAL and _breaks(instance, lane, draw):
@@ -111,16 +119,25 @@ def damage(instance: Row, life: Row, run: np.uint64, tick: int) -> None:
 
 
 @helper
-def _finish_if_due(life: Row, unit: Row, lane: int, tick: int) -> None:
+def _finish_if_due(life: Row, unit: Row, market: Market | None, lane: int, tick: int) -> None:
     if life.until <= tick:
         if life.phase != DAMAGED:
             unit.ready[lane] = tick
+            if market is not None:
+                market.wares[unit.building].built[lane] += 1
         life.phase, life.until = OPERATIONAL, NO_TICK
 
 
 @helper
-def _pay(unit: Row, lane: int, needs: Table, keys: Table) -> bool:
+def _pay(
+    unit: Row, life: Row, market: Market | None, lane: int, tick: int, needs: Table, keys: Table
+) -> bool:
     """Pay the whole cost of a unit, or note what is missing."""
+    if market is not None:
+        if life.paid == tick or not pay_order(market, unit, lane, needs, keys):
+            return False
+        life.paid = tick
+        return True
     costs = needs[unit.costs.start : unit.costs.stop]
     affordable = True
     for cost in costs:

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from balance.economy.engine import layout
 from balance.economy.engine.layout import LANES, NO_TICK, Colony, Table
+from balance.economy.engine.market import Market
 from balance.economy.engine.plan import Plan
-from balance.economy.rules import Rules
 from balance.economy.rules.bounds import most_cycles
 from balance.economy.spec import MILLION
 from balance.montecarlo.metrics import Block, Kind, Metrics
@@ -33,13 +33,15 @@ KEY_COLUMNS = (
     *("saturation_rate", "produced", "consumed", "wasted", "parked", "final"),
     *("fill", "dry_rate", "waste_rate", "capacity", "made_per_tick", "used_per_tick"),
 )
+GOAL_COLUMNS = ("reached_rate", "reached_tick")
 
 
-def colony_metrics(rules: Rules, plan: Plan) -> Metrics:
-    setup, subjects, totals = rules.setup, plan.subjects, plan.totals
+def colony_metrics(plan: Plan) -> Metrics:
+    rules, subjects, totals = plan.rules, plan.subjects, plan.totals
+    setup = rules.setup
     turns, lines, cycles = (dict.fromkeys(subjects.buildings, 0.0) for _ in range(3))
     for unit in rules.units:
-        copies = unit.entry.count.max
+        copies = unit.entry.most_copies
         turns[unit.id] += copies * setup.ticks
         lines[unit.id] += copies * setup.ticks * len(unit.lines)
         cycles[unit.id] += copies * most_cycles(unit, setup.ticks)
@@ -51,7 +53,7 @@ def colony_metrics(rules: Rules, plan: Plan) -> Metrics:
     scales = {
         **dict.fromkeys(("ok_turns", "penurie_turns"), np.array(list(lines.values()))),
         "cycles": np.array(list(cycles.values())),
-        **dict.fromkeys(("first_penurie", "ready_tick"), np.array(setup.ticks)),
+        **dict.fromkeys(("first_penurie", "ready_tick", "reached_tick"), np.array(setup.ticks)),
         **dict.fromkeys(("produced", "final"), inflow),
         "consumed": used,
         "made_per_tick": inflow / setup.ticks,
@@ -63,6 +65,9 @@ def colony_metrics(rules: Rules, plan: Plan) -> Metrics:
         ),
         "capacity": capacity,
         "wait_ticks": np.array([turns[building] for building, _ in subjects.waits]),
+        "bought": np.array(
+            [turns[name] / setup.ticks * (name in setup.for_sale) for name in subjects.buildings]
+        ),
     }
     columns = {
         **dict.fromkeys(BUILDING_COLUMNS, subjects.buildings),
@@ -70,6 +75,8 @@ def colony_metrics(rules: Rules, plan: Plan) -> Metrics:
         "shortage_rate": subjects.shortages,
         "wait_ticks": subjects.waits,
         "order_built_rate": tuple((order.entry, order.building) for order in subjects.orders),
+        **dict.fromkeys(GOAL_COLUMNS if rules.goals else (), tuple(rules.goals)),
+        **({"bought": subjects.buildings} if setup.has_purchases else {}),
     }
     return Metrics(
         Block(column, names, Kind.AMOUNT if column in scales else Kind.SHARE, scales.get(column, 1))
@@ -77,8 +84,13 @@ def colony_metrics(rules: Rules, plan: Plan) -> Metrics:
     )
 
 
-def measure(played: Colony, plan: Plan, metrics: Metrics, runs: int) -> NDArray[np.float64]:
-    """Shape (2, runs, metrics), from closed books whose tables have the batch as first axis."""
+def measure(
+    played: Colony, market: Market | None, plan: Plan, metrics: Metrics, runs: int
+) -> NDArray[np.float64]:
+    """Shape (2, runs, metrics), from closed books whose tables have the batch as first axis.
+
+    With a market, there is one batch.
+    """
     batches, lanes = len(played.batch), min(runs, LANES)
     accounts, keys, orders = (
         _Lanes(each, lanes) for each in (played.accounts, played.keys, played.orders)
@@ -95,6 +107,13 @@ def measure(played: Colony, plan: Plan, metrics: Metrics, runs: int) -> NDArray[
         "wait_ticks": (misses[:, shortages:], 1),
         "order_built_rate": (orders["built"], orders["ordered"]),
     }
+    if market:
+        reached = market.goals["reached"][None, :, :lanes]
+        ratios |= {
+            "reached_rate": (reached > 0, 1),
+            "reached_tick": (reached, reached > 0),
+            "bought": (market.wares["bought"][None, :, :lanes], 1),
+        }
     samples = np.empty((2, batches, lanes, len(metrics)))
     by_metric = samples.transpose(0, 1, 3, 2)
     for column, span in metrics.spans.items():

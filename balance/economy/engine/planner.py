@@ -7,15 +7,15 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from balance.economy.engine import layout
+from balance.economy.engine import layout, market
 from balance.economy.engine.bounds import LONGEST_WORK, grain
-from balance.economy.engine.layout import UNLIMITED
+from balance.economy.engine.layout import NO_TICK, UNLIMITED
 from balance.economy.engine.subjects import Subjects
-from balance.economy.order import fill_first
+from balance.economy.order import run_order
 from balance.economy.rules import Recipe, Rules, Unit
 from balance.economy.rules.bounds import least_level
 from balance.economy.rules.recipes import Amounts
-from balance.economy.rules.triggers import Action, Change, SetResidents, SetTech, Switch
+from balance.economy.rules.triggers import Action, Change, Clause, SetResidents, SetTech, Switch
 from balance.economy.rules.units import Line, highest
 from balance.economy.scenario import Range, exactly
 from balance.economy.setup import Entry
@@ -29,6 +29,24 @@ Span = tuple[int, int]
 _ZERO, _ONE = exactly(0), exactly(1.0)
 _ENDLESS = 2 * LONGEST_WORK
 _SWITCHES = {"pause": layout.PAUSE, "resume": layout.RESUME, "damage": layout.DAMAGE}
+_CLAUSES = {
+    "at_least": market.AT_LEAST,
+    "below": market.BELOW,
+    "built": market.BUILT,
+    "short": market.SHORT,
+}
+
+
+class Rows(defaultdict[str, list[Fields]]):
+    """By table, the fields that are the same in every run."""
+
+    def __init__(self) -> None:
+        super().__init__(list)
+
+    def add(self, table: str, rows: Iterable[Fields]) -> Span:
+        start = len(self[table])
+        self[table].extend(rows)
+        return start, len(self[table])
 
 
 class Planner:
@@ -36,10 +54,11 @@ class Planner:
 
     def __init__(self, rules: Rules, subjects: Subjects) -> None:
         self.rules, self.setup = rules, rules.setup
-        self.rows: dict[str, list[Fields]] = defaultdict(list)
+        self.rows, self.market_rows = Rows(), Rows()
         self.has_chance = False
-        self._keys = positions(subjects.keys)
-        self._buildings = positions(subjects.buildings)
+        self.keys = positions(subjects.keys)
+        self.buildings = positions(subjects.buildings)
+        self._kinds = positions(rules.units)
         self._shortages = positions(subjects.shortages)
         self._waits = positions(subjects.waits, len(subjects.shortages))
         self._orders = positions((order.entry, order.building) for order in subjects.orders)
@@ -49,29 +68,39 @@ class Planner:
 
         self._add_keys(set(subjects.used_keys))
         for position, entry in enumerate(self.setup.entries):
-            if entry.count.max:
+            if entry.most_copies:
                 self._add_entry(position, entry)
-        for entry in fill_first(self.setup) if self.setup.order == "fill_first" else rules.entries:
+        for entry in run_order(self.setup):
             units = self._units_of_entry.get(entry.label, ())
-            self._add("turns", [{"unit": unit} for unit in units])
+            self.rows.add("turns", [{"unit": unit} for unit in units])
         self._add_events()
         self._add_batch()
 
-    def _add(self, table: str, rows: Iterable[Fields]) -> Span:
-        start = len(self.rows[table])
-        self.rows[table].extend(rows)
-        return start, len(self.rows[table])
+    def rows_of(self, unit: Unit) -> range:
+        """In the table of units, one for each copy."""
+        return self._units_of_entry[unit.entry.label][unit.level :: len(unit.entry.levels)]
 
-    def _whole(self, limits: Range[Any], *purpose: str | int) -> tuple[Any, ...]:
+    def clauses(self, clauses: Iterable[Clause]) -> Span:
+        rows = (
+            {
+                "kind": _CLAUSES[kind],
+                "subject": (self.buildings if kind == "built" else self.keys)[subject],
+                "amount": amount if kind == "built" else millionths(amount),
+            }
+            for kind, subject, amount in clauses
+        )
+        return self.market_rows.add("clauses", rows)
+
+    def whole(self, limits: Range[Any], *purpose: str | int) -> tuple[Any, ...]:
         self.has_chance |= not limits.fixed
         return 0 if limits.fixed else label_key(*purpose), limits.min, limits.max
 
     def _amount(self, limits: Range[Any], *purpose: str | int) -> tuple[Any, ...]:
-        stream, low, high = self._whole(limits, *purpose)
+        stream, low, high = self.whole(limits, *purpose)
         return stream, millionths(low), millionths(high)
 
     def _factor(self, limits: Range[Any], *purpose: str | int) -> tuple[Any, ...]:
-        return *self._whole(limits, *purpose), _rest(limits.min) if limits.fixed else 0.0
+        return *self.whole(limits, *purpose), _rest(limits.min) if limits.fixed else 0.0
 
     def _add_batch(self) -> None:
         setup, operated = self.setup, self.rules.posts > 0
@@ -82,13 +111,13 @@ class Planner:
             "ticks": setup.ticks,
             "shuffled": shuffled,
             "staffed": operated and self.rules.fewest_residents is not None,
-            "start_residents": self._whole(residents or exactly(UNLIMITED), "residents"),
+            "start_residents": self.whole(residents or exactly(UNLIMITED), "residents"),
         }
-        self._add("batch", [row])
+        self.rows.add("batch", [row])
 
     def _add_keys(self, used: set[str]) -> None:
         setup = self.setup
-        for key in self._keys:
+        for key in self.keys:
             row = {
                 "used": key in used,
                 "pool": key in setup.pools,
@@ -97,7 +126,7 @@ class Planner:
                 "own_capacity": self._amount(setup.capacity.get(key, _ZERO), "capacity", key),
                 "decay": _share(setup.decay.get(key, 0)),
             }
-            self._add("keys", [row])
+            self.rows.add("keys", [row])
 
     def _add_entry(self, position: int, entry: Entry) -> None:
         chain = self.rules.chains[entry.label]
@@ -107,7 +136,7 @@ class Planner:
         stored = (key for unit in chain for key in unit.blueprint.stores)
         pools = [key for key in dict.fromkeys(stored) if key in self.setup.pools]
         first = len(self.rows["units"])
-        for copy in range(entry.count.max):
+        for copy in range(entry.most_copies):
             vaults = positions(pools, len(self.rows["keeps"]))
             units = [
                 fields | self._own_fields(unit, copy, vaults)
@@ -116,14 +145,15 @@ class Planner:
             row = {
                 **shared,
                 "number": copy,
+                "vacant": copy >= entry.count.max,
                 "label": label_key("instance", entry.label, copy),
                 "skill": self._factor(entry.skill if skilled else _ONE, "skill", entry.label, copy),
-                "units": self._add("units", units),
+                "units": self.rows.add("units", units),
             }
-            self._add("instances", [row])
-        rows = self._units_of_entry[entry.label] = range(first, len(self.rows["units"]))
+            self.rows.add("instances", [row])
+        self._units_of_entry[entry.label] = range(first, len(self.rows["units"]))
         for unit in chain:
-            self._units_of_building[unit.id].append(rows[unit.level :: len(chain)])
+            self._units_of_building[unit.id].append(self.rows_of(unit))
 
     def _entry_fields(self, entry: Entry, chain: tuple[Unit, ...]) -> Fields:
         """A range that can change nothing is dropped, so that it does not count as chance."""
@@ -134,9 +164,9 @@ class Planner:
         self.has_chance |= spread.max > 0 or 0 < entry.breakdown.max < 1
         cycle = [{"factor": factor, "rest": _rest(factor)} for factor in entry.environment]
         return {
-            "environment": self._add("environments", cycle),
-            "count": self._whole(entry.count, "count", label),
-            "repair_ticks": self._whole(entry.repair_ticks if breaks else _ZERO, "repair", label),
+            "environment": self.rows.add("environments", cycle),
+            "count": self.whole(entry.count, "count", label),
+            "repair_ticks": self.whole(entry.repair_ticks if breaks else _ZERO, "repair", label),
             "efficiency": self._factor(entry.efficiency if produces else _ONE, "efficiency", label),
             "breakdown": self._factor(entry.breakdown, "breakdown", label),
             "output_spread": self._factor(spread, "spread", label),
@@ -145,23 +175,23 @@ class Planner:
     def _unit_fields(self, unit: Unit) -> Fields:
         """What all the copies of a unit have in common."""
         label, blueprint = unit.entry.label, unit.blueprint
+        due = unit.order.when.first if unit.order else exactly(NO_TICK if unit.level else 0)
         boosts = (
-            {"key": self._keys[key], "amount": millionths(share)}
+            {"key": self.keys[key], "amount": millionths(share)}
             for key, share in blueprint.boosts.items()
         )
         return {
-            "building": self._buildings[unit.id],
+            "building": self.buildings[unit.id],
+            "kind": self._kinds[unit],
             "order": self._orders.get((label, unit.id), -1),
-            "due": self._whole(
-                unit.order.when.first if unit.order else _ZERO, "due", label, unit.level
-            ),
-            "build_ticks": blueprint.build_ticks if unit.order else 0,
+            "due": self.whole(due, "due", label, unit.level),
+            "build_ticks": blueprint.build_ticks if unit.is_paid else 0,
             "operators": blueprint.operators,
             "cycling": bool(unit.recipes),
             "timed": unit.is_timed,
             "holds": not unit.is_timed and self._holds(unit, unit.makes),
             "seasonal": unit.is_timed and len(set(unit.entry.environment)) > 1,
-            "boosts": self._add("boosts", boosts),
+            "boosts": self.rows.add("boosts", boosts),
         }
 
     def _own_fields(self, unit: Unit, copy: int, vaults: Mapping[str, int]) -> Fields:
@@ -174,11 +204,11 @@ class Planner:
         elif unit.recipes:
             (recipe,) = unit.recipes
             needs, amounts = recipe.needs, recipe.inputs
-            self._add("outputs", self._outputs(unit, copy, recipe))
+            self.rows.add("outputs", self._outputs(unit, copy, recipe))
         price = blueprint.price if unit.order else {}
         keeps = (
             {
-                "key": self._keys[key],
+                "key": self.keys[key],
                 "amount": millionths(blueprint.stores.get(key, 0)),
                 "vault": row,
             }
@@ -186,11 +216,11 @@ class Planner:
         )
         return {
             "instance": len(self.rows["instances"]),
-            "lines": self._add("lines", lines),
-            "needs": self._add("needs", self._counted(unit, needs, amounts, self._shortages)),
-            "costs": self._add("needs", self._counted(unit, price, price, self._waits)),
+            "lines": self.rows.add("lines", lines),
+            "needs": self.rows.add("needs", self._counted(unit, needs, amounts, self._shortages)),
+            "costs": self.rows.add("needs", self._counted(unit, price, price, self._waits)),
             "outputs": (first_output, len(self.rows["outputs"])),
-            "keeps": self._add("keeps", keeps),
+            "keeps": self.rows.add("keeps", keeps),
         }
 
     def _line(self, unit: Unit, copy: int, line: Line) -> Fields:
@@ -199,8 +229,10 @@ class Planner:
             {
                 # At speed 0 time passes, but no cycle ever ends.
                 "work": min(recipe.work // step, _ENDLESS) if unit.pace else _ENDLESS,
-                "inputs": self._add("inputs", self._needs(recipe.needs, recipe.inputs).values()),
-                "outputs": self._add("outputs", self._outputs(unit, copy, recipe)),
+                "inputs": self.rows.add(
+                    "inputs", self._needs(recipe.needs, recipe.inputs).values()
+                ),
+                "outputs": self.rows.add("outputs", self._outputs(unit, copy, recipe)),
             }
             for recipe in line
         ]
@@ -216,9 +248,9 @@ class Planner:
         return {
             "pace": unit.pace // step or 1,
             "holds": self._holds(unit, (key for recipe in line for key in recipe.outputs)),
-            "recipes": self._add("recipes", recipes),
+            "recipes": self.rows.add("recipes", recipes),
             "outputs": (first_output, len(self.rows["outputs"])),
-            "lacks": self._add("lacks", lacks),
+            "lacks": self.rows.add("lacks", lacks),
         }
 
     def _holds(self, unit: Unit, keys: Iterable[str]) -> bool:
@@ -229,7 +261,7 @@ class Planner:
         thresholds = {key: 0 if key in self.setup.supplied else levels[key] for key in levels}
         return {
             key: {
-                "key": self._keys[key],
+                "key": self.keys[key],
                 "threshold": _clamped(threshold),
                 "amount": _clamped(amounts.get(key, 0)),
             }
@@ -253,7 +285,7 @@ class Planner:
                 purpose = unit.entry.label, copy, unit.id, recipe.name, key, drawn[key]
                 label = int(label_key("output", *purpose))
             yield {
-                "key": self._keys[key],
+                "key": self.keys[key],
                 "amount": float(exact),
                 "amount_rest": exact - int(float(exact)),
                 "probability": probability,
@@ -262,30 +294,35 @@ class Planner:
             }
 
     def _add_events(self) -> None:
-        for event in self.rules.events:
+        for number, event in enumerate(self.rules.events):
             name, when = event.name, event.when
-            if actions := [row for each in event.actions for row in self._actions(each, name)]:
+            actions = [row for each in event.actions for row in self._actions(each, name)]
+            if actions or when.buys:
                 self.has_chance |= when.probability < 1
                 row = {
                     "label": label_key("event", name),
-                    "first": self._whole(when.first, "tick" if when.tick else "every", name),
-                    "every": self._whole(when.every or _ZERO, "every", name),
+                    "first": self.whole(when.first, "tick" if when.tick else "every", name),
+                    "every": self.whole(when.every or _ZERO, "every", name),
+                    "number": number,
                     "probability": when.probability,
-                    "actions": self._add("actions", actions),
+                    "clauses": self.clauses(when.clauses),
+                    "buys": self.buildings[when.buys] if when.buys else market.NOTHING,
+                    "once": when.once,
+                    "actions": self.rows.add("actions", actions),
                 }
-                self._add("events", [row])
+                self.rows.add("events", [row])
 
     def _actions(self, action: Action, event: str) -> Iterator[Fields]:
         match action:
             case Change(key, change):
                 amount = self._amount(change, "add", event, key)
-                yield _action(layout.ADD, key=self._keys[key], amount=amount)
+                yield _action(layout.ADD, key=self.keys[key], amount=amount)
             case SetTech(building, group, tech):
                 for units in self._units_of_building[building]:
                     factor = self._factor(tech, "tech", event, group)
                     yield _action(layout.TECH, units, factor=factor)
             case SetResidents(residents) if self.rules.posts:
-                yield _action(layout.RESIDENTS, amount=self._whole(residents, "residents", event))
+                yield _action(layout.RESIDENTS, amount=self.whole(residents, "residents", event))
             case Switch(building, kind):
                 for units in self._units_of_building[building]:
                     yield _action(_SWITCHES[kind], units)

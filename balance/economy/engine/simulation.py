@@ -6,17 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balance.economy.engine import bands
+from balance.economy.engine.batch import Batch, Samples, Stage
 from balance.economy.engine.books import close_books
-from balance.economy.engine.layout import LANES, Colony, Table
+from balance.economy.engine.layout import LANES, ORDERED, Colony, Table
 from balance.economy.engine.measures import colony_metrics, measure
-from balance.economy.engine.plan import Plan
-from balance.economy.engine.tick import begin, play_ticks
 from balance.economy.luck import ColonyLuck
 from balance.economy.rules import Rules
 from balance.economy.setup import Setup
 from balance.montecarlo.narrowed import Narrowed
 from balance.montecarlo.simulation import Luck, Simulation, Tallies
-from balance.montecarlo.stopping import stop_if_abandoned
 
 # Work is counted in turns, cycles and ticks of one key.
 _CHUNK_WORK = 5_000_000
@@ -24,8 +22,6 @@ _MOST_BATCH_WORK = 100_000_000
 _FEWEST_LANES = 8
 _CHUNK_BYTES = 4 * 2**20
 _MOST_READY_COUNTS = 2_000_000
-# Between two chances to stop.
-_STRETCH_WORK = 100_000
 # The levels of so few runs are kept as they are.
 _FEW_RUNS = 8
 
@@ -36,10 +32,10 @@ class ColonySimulation:
     def __init__(self, rules: Rules, detail: bool = True) -> None:
         setup = rules.setup
         self.rules, self.setup, self.detail = rules, setup, detail
-        self.plan = Plan(rules)
-        self.metrics = colony_metrics(rules, self.plan)
+        self.stage = Stage(rules)
+        self.plan = self.stage.plan  # the first; a later one may have more places
+        self.metrics = colony_metrics(self.plan)
         self.deterministic = not self.plan.has_chance
-        self._tick_work = self.plan.turn_work + len(self.plan.subjects.used_keys) + 1
         self.chunk_runs = self._chunk_runs()
         self._pilot_runs = min(self.chunk_runs, LANES)
         self._grids: dict[int, Table] = {}
@@ -52,14 +48,19 @@ class ColonySimulation:
 
     def _chunk_runs(self) -> int:
         """Whole batches, or part of one where a full batch would take seconds."""
-        work = self._tick_work * self.setup.ticks
+        work = self.plan.tick_work * self.setup.ticks
         if work * LANES > _MOST_BATCH_WORK:
             return max(_MOST_BATCH_WORK // work // _FEWEST_LANES, 1) * _FEWEST_LANES
+        if self.rules.is_interactive:
+            return LANES
         batches = min(_CHUNK_WORK // (work * LANES), _CHUNK_BYTES // self.plan.batch_bytes)
         return max(batches, 1) * LANES
 
     @property
-    def luck(self) -> Luck:
+    def luck(self) -> Luck | None:
+        if self.setup.player and self.setup.player.bot == "random":
+            return None  # its choices may touch any metric
+
         def variant(setup: Setup) -> Simulation:
             return Narrowed(ColonySimulation(Rules(setup), detail=False), self.metrics)
 
@@ -75,36 +76,67 @@ class ColonySimulation:
             return {}
         cells = self._cells
         steps = math.ceil(self.setup.ticks / self.ready_step)
+        prices = (len(unit.blueprint.price) for unit in self.rules.units if unit.order)
         shapes = {
             "capacities": (*cells, 2),
             "bins": (*cells, 0 if self.deterministic else bands.bins_for(math.prod(cells)).size, 3),
             "kept_levels": (1 if self.deterministic else _FEW_RUNS, *cells),
             "kept_runs": (1,),
             "ready": (len(self.plan.subjects.orders), 1 + steps),  # first those never ready
-            "missed": (self.plan.rows("needs"),),
+            "missed": (len(self.plan.subjects.orders), max(prices, default=0)),
+            "reached": (len(self.rules.goals), 1 + self.setup.ticks),  # first those never reached
         }
         return {name: np.zeros(shape, np.int64) for name, shape in shapes.items()}
 
     def play(self, seed: int, first: int, count: int, tallies: Tallies) -> NDArray[np.float64]:
-        played = self.plan.allocate(math.ceil(count / LANES))
-        levels = np.empty((len(played.batch), *self._cells, min(count, LANES)), np.int64)
+        runs = np.arange(first, first + count, dtype=np.int64)
+        batches = [runs[done : done + LANES] for done in range(0, count, LANES)]
+        levels = np.empty((len(batches), *self._cells, min(count, LANES)), np.int64)
         capacities = tallies["capacities"] if self.detail else self._new_capacities()
-        for batch, done in enumerate(range(0, count, LANES)):
-            colony = _batch(played, batch)
-            begin(colony, np.uint64(seed), first + done, min(LANES, count - done))
-            self._play_ticks(colony, levels[batch], capacities)
-            close_books(colony)
+        samples = [Samples(self.sampled_ticks, each, capacities) for each in levels]
+        play = self._play_apart if self.rules.is_interactive else self._play_together
+        measured = play(seed, batches, samples, tallies)
         if self.detail:
             self._tally_levels(seed, first, count, levels, tallies)
-        if self.detail and self.plan.subjects.orders:
-            self._tally_orders(played, tallies)
-        return measure(played, self.plan, self.metrics, count)
+        return measured
 
-    def start(self, seed: int, first: int, lanes: int) -> Colony:
-        """A batch in its state before tick 1."""
-        colony = _batch(self.plan.allocate(1), 0)
-        begin(colony, np.uint64(seed), first, lanes)
-        return colony
+    def _play_together(
+        self, seed: int, batches: list[Table], samples: list[Samples], tallies: Tallies
+    ) -> NDArray[np.float64]:
+        """In one set of tables, which small colonies need to be quick."""
+        played = self.plan.allocate(len(batches))
+        for position, runs in enumerate(batches):
+            batch = Batch(self.plan, Colony(*(table[position] for table in played)), None, None)
+            batch.begin(seed, runs)
+            batch.play(1, self.setup.ticks, samples[position])
+            close_books(batch.colony)
+        self._tally_orders(played, tallies)
+        return measure(played, None, self.plan, self.metrics, sum(map(len, batches)))
+
+    def _play_apart(
+        self, seed: int, batches: list[Table], samples: list[Samples], tallies: Tallies
+    ) -> NDArray[np.float64]:
+        """Each batch in tables of its own, as it may need more places than the last."""
+        measured = []
+        for runs, sampled in zip(batches, samples, strict=True):
+            _, colony, market, _ = self.stage.play(seed, runs, samples=sampled)
+            close_books(colony)
+            played = Colony(*(table[None] for table in colony))
+            self._tally_orders(played, tallies)
+            if market and self.detail:
+                reached = market.goals["reached"][:, : len(runs)]
+                np.add.at(tallies["reached"], (np.arange(len(reached))[:, None], reached), 1)
+            measured.append(measure(played, market, self.plan, self.metrics, len(runs)))
+        return np.concatenate(measured, axis=1)
+
+    def start(self, seed: int, run: int) -> Batch:
+        """One run in its state before tick 1, with all the places that it will need."""
+        runs = np.array([run], np.int64)
+        batch = self.stage.fresh(
+            self.stage.play(seed, runs).plan if self.setup.for_sale else self.plan
+        )
+        batch.begin(seed, runs)
+        return batch
 
     def level_bands(
         self, seed: int, runs: int, tallies: Tallies, shares: list[float]
@@ -118,15 +150,6 @@ class ColonySimulation:
             bins = bins.copy()
             bands.add_levels(kept[None].copy(), kept.shape[-1], self._grid(seed), bins)
         return bands.of_bins(bins, runs, shares)
-
-    def _play_ticks(self, colony: Colony, levels: Table, capacities: Table) -> None:
-        """In short stretches, as nothing can stop a kernel."""
-        stretch, sampled = max(_STRETCH_WORK // self._tick_work, 1), self.sampled_ticks
-        for first in range(1, self.setup.ticks + 1, stretch):
-            stop_if_abandoned()
-            last = min(first + stretch - 1, self.setup.ticks)
-            rest = slice(sampled.searchsorted(first), None)
-            play_ticks(colony, first, last, sampled[rest], levels[rest], capacities[rest])
 
     def _new_capacities(self) -> Table:
         return np.zeros((*self._cells, 2), np.int64)
@@ -152,19 +175,22 @@ class ColonySimulation:
         if grid is None:
             if pilot is None:
                 pilot = np.empty((*self._cells, self._pilot_runs), np.int64)
-                colony = self.start(seed, 0, self._pilot_runs)
-                self._play_ticks(colony, pilot, self._new_capacities())
+                samples = Samples(self.sampled_ticks, pilot, self._new_capacities())
+                self.stage.play(seed, np.arange(self._pilot_runs, dtype=np.int64), samples=samples)
             grid = bands.place_bins(pilot)
             self._grids = {seed: grid}
         return grid
 
     def _tally_orders(self, played: Colony, tallies: Tallies) -> None:
-        ordered = played.units["ordered"] > 0
+        if not (self.detail and self.plan.subjects.orders):
+            return
+        ordered = played.units["ordered"] == ORDERED
         orders = np.broadcast_to(played.units["order"][..., None], ordered.shape)[ordered]
         steps = -(-played.units["ready"][ordered] // self.ready_step)
         np.add.at(tallies["ready"], (orders, steps), 1)
-        tallies["missed"] += played.needs["missed"].sum(axis=(0, 2))
-
-
-def _batch(tables: Colony, batch: int) -> Colony:
-    return Colony(*(table[batch] for table in tables))
+        # An order's costs are in the order of its price.
+        units, missed = played.units[0], played.needs["missed"].sum(axis=(0, 2))
+        for position in range(tallies["missed"].shape[1]):
+            rows = units["costs"]["start"] + position
+            paid = rows < units["costs"]["stop"]
+            np.add.at(tallies["missed"][:, position], units["order"][paid], missed[rows[paid]])

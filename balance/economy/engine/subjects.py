@@ -33,6 +33,8 @@ class Subjects:
         setup, blueprints = rules.setup, rules.blueprints
         used = {effect.key for name in setup.buildings for effect in blueprints[name].data.effects}
         used.update(setup.start, setup.capacity, *(event.add for event in setup.events))
+        asked = (*rules.goals.values(), *(event.when.clauses for event in rules.events))
+        used.update(each.subject for clauses in asked for each in clauses if each.kind != "built")
         return cls(
             buildings=tuple(blueprints),
             keys=setup.catalogue.keys,

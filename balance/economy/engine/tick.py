@@ -16,21 +16,25 @@ from balance.economy.engine.layout import (
     Table,
 )
 from balance.economy.engine.lifecycle import live, roll
+from balance.economy.engine.market import Market, Mind
+from balance.economy.engine.player import move
 from balance.economy.engine.reserves import bring_back, pour
 from balance.economy.engine.shuffling import shuffle
 from balance.economy.engine.staffing import settle, staff
 from balance.economy.engine.turns import close_turns, open_turns, take_turns
+from balance.economy.engine.watching import close_tick, open_market
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive
 
 
 @batch_kernel
-def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
+def begin(colony: Colony, market: Market | None, seed: np.uint64, runs: Table) -> None:
     """Put a fresh colony in the state before tick 1, a run in each lane."""
     batch, keys, instances = colony.batch[0], colony.keys, colony.instances
-    batch.lanes, tick = lanes, int(np.int64(1))  # a literal would compile each helper once more
-    for lane in range(lanes):
-        run = derive(derive(seed, 0), first_run + lane)
+    batch.lanes = len(runs)
+    tick = int(np.int64(1))  # a literal would compile each helper once more
+    for lane in range(len(runs)):
+        run = derive(derive(seed, 0), runs[lane])
         batch.stream[lane] = run
         batch.residents[lane] = draw_whole(batch.start_residents, run)
         batch.restaff[lane] = 1
@@ -51,6 +55,8 @@ def begin(colony: Colony, seed: np.uint64, first_run: int, lanes: int) -> None:
             start = draw_whole(key.start, run)
             pour(key, lane, start)
             key.cut[lane] = start - key.level[lane]
+    if market is not None:
+        open_market(colony, market)
 
 
 @helper
@@ -77,19 +83,30 @@ def _place(instance: Row, life: Row, units: Table, batch: Row, lane: int) -> Non
 
 @batch_kernel
 def play_ticks(
-    colony: Colony, first: int, last: int, sampled: Table, levels: Table, capacities: Table
+    colony: Colony,
+    market: Market | None,
+    mind: Mind | None,
+    first: int,
+    last: int,
+    sampled: Table,
+    levels: Table,
+    capacities: Table,
 ) -> None:
     """Play from tick `first` to tick `last`.
 
     The end of each `sampled` tick is written to `levels`, of shape (samples, used keys, lanes),
-    and its pools are added to `capacities`, of shape (samples, used keys, 2).
+    and its pools are added to `capacities`, of shape (samples, used keys, 2). It is compiled
+    anew for a `market`, and for a player's `mind`.
     """
     batch, sample = colony.batch[0], 0
     for tick in range(first, last + 1):
-        fire_events(colony, tick)
+        fire_events(colony, market, tick)
         pending = roll(batch, colony.instances, colony.calls, colony.pending, tick)
-        live(colony, pending, tick)
-        if batch.staffed:
+        live(colony, market, pending, tick)
+        has_bought = False
+        if mind is not None:
+            has_bought = move(colony, market, mind, tick)
+        if batch.staffed or has_bought:  # which also lists the places that a purchase changed
             pending = staff(colony, pending)
         settle(colony, pending, tick)
 
@@ -103,11 +120,16 @@ def play_ticks(
                 take_turns(colony, (lane,), tick)
         else:
             take_turns(colony, batch.lanes, tick)
+        if market is not None:
+            close_tick(market, colony.keys, batch.lanes, tick)
         close_turns(colony.keys, batch.lanes)
 
         if sample < len(sampled) and sampled[sample] == tick:
             _sample(colony.keys, batch.lanes, levels[sample], capacities[sample])
             sample += 1
+        if market is not None:  # noqa: SIM102 - the compiler drops only a whole branch
+            if market.shop[0].playing <= 0:
+                return
 
 
 @helper

@@ -91,11 +91,8 @@ class Readiness:
 
     def _waits(self) -> list[Counter[str]]:
         """For each order, the ticks that its copies waited for each key in all the runs."""
-        plan, missed = self._simulation.plan, self._estimate.tallies["missed"]
-        waits: dict[int, Counter[str]] = {row: Counter() for row in self._rows.tolist()}
-        for order, (start, stop) in (
-            plan.fixed["units"][["order", "costs"]].tolist() if waits else ()
-        ):
-            for row in start + np.flatnonzero(missed[start:stop]):
-                waits[order][plan.subjects.keys[plan.fixed["needs"]["key"][row]]] += missed[row]
-        return list(waits.values())
+        blueprints, missed = self._simulation.rules.blueprints, self._estimate.tallies["missed"]
+        return [
+            +Counter(dict(zip(blueprints[order.building].price, ticks, strict=False)))
+            for order, ticks in zip(self._orders, missed[self._rows].tolist(), strict=True)
+        ]

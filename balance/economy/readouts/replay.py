@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from balance.economy.engine.batch import Batch
 from balance.economy.engine.layout import ABSENT, OPERATIONAL, STATE_NAMES, Colony, Table
 from balance.economy.engine.simulation import ColonySimulation
-from balance.economy.engine.tick import play_ticks
 from balance.economy.spec import MILLION
 from balance.errors import DataError
 
@@ -17,15 +17,16 @@ _STATUSES = ("", "idle", "ok", "penurie")
 
 def replay(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
     setup, subjects = simulation.setup, simulation.plan.subjects
-    _refuse_long_table(simulation, simulation.plan.rows("instances"))
-    colony = simulation.start(seed, run, 1)
+    batch = simulation.start(seed, run)
+    colony = batch.colony
+    _refuse_long_table(simulation, len(colony.instances))
     counters = _Counters(colony, subjects.keys)
     shape = (setup.ticks, len(colony.instances))
     states, units = np.zeros((2, *shape), np.int32)
     worked, starved, cycles = np.zeros((3, *shape))
     missing = np.empty(shape, object)
     missing.fill(())
-    for row in steps(colony, setup.ticks):
+    for row in steps(batch, setup.ticks):
         states[row], units[row] = colony.lives["state"][:, 0], colony.lives["unit"][:, 0]
         worked[row], starved[row], cycles[row] = (each[units[row]] for each in counters.spent())
         for instance, key in counters.missed():
@@ -121,10 +122,11 @@ def _owners(spans: Table, rows: int) -> Table:
 def levels(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
     ticks, keys = simulation.setup.ticks, simulation.plan.subjects.keys
     _refuse_long_table(simulation, len(simulation.plan.subjects.used_keys))
-    colony = simulation.start(seed, run, 1)
+    batch = simulation.start(seed, run)
+    colony = batch.colony
     used = np.flatnonzero(colony.keys["used"])
     level, capacity = np.empty((2, ticks, len(used)))
-    for row in steps(colony, ticks):
+    for row in steps(batch, ticks):
         level[row], capacity[row] = colony.keys["level"][used, 0], colony.keys["capacity"][used, 0]
     capacity[:, ~colony.keys["pool"][used]] = np.nan
     return pd.DataFrame(
@@ -137,11 +139,10 @@ def levels(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
     )
 
 
-def steps(colony: Colony, ticks: int) -> Iterator[int]:
+def steps(batch: Batch, ticks: int) -> Iterator[int]:
     """Play one tick at a time, yielding how many came before it."""
-    no_samples = [np.empty((0,) * axes, np.int64) for axes in (1, 3, 3)]
     for tick in range(1, ticks + 1):
-        play_ticks(colony, tick, tick, *no_samples)
+        batch.play(tick, tick)
         yield tick - 1
 
 

@@ -61,8 +61,7 @@ def most_gathered(rules: Rules, key: str, without: Container[str] = ()) -> float
 
 def most_made(rules: Rules, unit: Unit) -> Amounts:
     """By key, the most that one copy can make for each tick that it has worked."""
-    tech = max([1.0, *(each.factor.max for _, each in rules.actions(SetTech, unit.id))])
-    by_mode = []
+    tech, by_mode = _most_tech(rules, unit), []
     for mode in unit.modes:
         made: dict[str, float] = defaultdict(float)
         for recipe in mode:
@@ -71,6 +70,20 @@ def most_made(rules: Rules, unit: Unit) -> Amounts:
                 made[key] += best * unit.cycles_per_tick(recipe)
         by_mode.append(made)
     return defaultdict(float, highest(by_mode))
+
+
+def most_in_a_tick(rules: Rules, unit: Unit) -> Amounts:
+    """By key, the most that one copy can make in any one tick, before boosts."""
+    most: dict[str, float] = defaultdict(float)
+    for recipe in unit.recipes:
+        scale = math.ceil(unit.cycles_per_tick(recipe)) * unit.best_efficiency
+        for key, amount, _ in recipe.draws:
+            most[key] += amount * scale * _most_tech(rules, unit)
+    return most
+
+
+def _most_tech(rules: Rules, unit: Unit) -> float:
+    return max([1.0, *(each.factor.max for _, each in rules.actions(SetTech, unit.id))])
 
 
 def most_boost(rules: Rules, key: str) -> float:
@@ -108,7 +121,7 @@ def totals(rules: Rules) -> Totals:
         chain, copies = rules.chains[entry.label], entry.most_copies
         for key, amount in highest(most_made(rules, unit) for unit in chain).items():
             most.inflow[key] += amount * copies * setup.ticks
-        for key, amount in highest(_most_used(unit, setup.ticks) for unit in chain).items():
+        for key, amount in highest(most_used(unit, setup.ticks) for unit in chain).items():
             most.outflow[key] += amount * copies
         for key, amount in highest(unit.blueprint.stores for unit in chain).items():
             most.capacity[key] += amount * copies
@@ -140,7 +153,7 @@ def _highest_price(rules: Rules, unit: Unit) -> Amounts:
     return {key: max(min(last[key], limits.AMOUNT), cost) for key, cost in blueprint.price.items()}
 
 
-def _most_used(unit: Unit, ticks: int) -> Amounts:
+def most_used(unit: Unit, ticks: int) -> Amounts:
     """By one copy in a run. A cycle pays as it starts, so an unfinished one counts."""
     most = defaultdict(float, {key: each * ticks for key, each in unit.blueprint.upkeep.items()})
     for line in unit.lines:

@@ -1,6 +1,7 @@
 """Small colonies for the engine's tests: written in a line, or drawn at random."""
 
 import random
+from dataclasses import replace
 
 from hypothesis import strategies
 
@@ -46,6 +47,15 @@ def random_setup(seed):
 
 def random_game(seed):
     return _Dice(seed).game()
+
+
+def random_played_setups():
+    """As `random_setups`, with plans, reflexes, goals, rising prices and prerequisites."""
+    return strategies.integers(0, 2**32).map(lambda seed: random_played_game(seed).setup)
+
+
+def random_played_game(seed, bot=None):
+    return _PlayedDice(seed).game(bot)
 
 
 class _Dice(random.Random):
@@ -172,3 +182,51 @@ class _Dice(random.Random):
                 damage=self.some(names),
             ),
         }
+
+
+class _PlayedDice(_Dice):
+    def game(self, bot=None):
+        self.bot = bot
+        return super().game()
+
+    def catalogue(self):
+        buildings = dict(super().catalogue().buildings)
+        for name, building in buildings.items():
+            fields = self.optional(
+                0.3,
+                cost_growth=self.choice([0.5, 1.15, 1.5, 1e7]),
+                requires=tuple(self.some(buildings, 1)),
+                limit=self.choice([0, 1, 2, 4]),
+                upgrade_target=None,
+            )
+            if self.bot:  # else it might buy without end
+                fields["limit"] = fields.get("limit", 12)
+            buildings[name] = replace(building, **fields)
+        return Catalogue("random", buildings)
+
+    def scenario(self, catalogue):
+        names, scenario = list(catalogue.buildings), super().scenario(catalogue)
+        goals = [self.conditions(catalogue, 0.4) for _ in range(3)]
+        goals = [{"id": f"G{n}", **goal} for n, goal in enumerate(goals) if any(goal.values())]
+        mind = {"plan": self.choices(names[: self.randint(1, 6)], k=self.choice([0, 2, 5, 14]))}
+        player = ({"bot": self.bot} if self.bot else mind) | self.optional(
+            0.3, every=self.value(1, 2, 5)
+        )
+        if self.random() < 0.15:
+            del scenario["build"]
+        return scenario | {"goal": goals} | self.optional(1 if self.bot else 0.7, player=player)
+
+    def conditions(self, catalogue, share):
+        def levels():
+            return {key: self.choice([0, 2.5, 8, 30]) for key in self.some(catalogue.keys)}
+
+        built = {name: self.randint(0, 2) for name in self.some(catalogue.buildings, 1)}
+        short = self.some(catalogue.keys, 1)
+        return self.optional(share, at_least=levels(), below=levels(), built=built, short=short)
+
+    def event(self, catalogue):
+        event, conditions = super().event(catalogue), self.conditions(catalogue, 0.25)
+        if any(conditions.values()) and self.random() < 0.6:
+            event = {name: event[name] for name in event if name not in ("tick", "every")}
+        buy = self.choice(list(catalogue.buildings))
+        return event | conditions | self.optional(0.3, once=True, buy=buy)

@@ -10,13 +10,23 @@ from hypothesis import given, settings
 import balance
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.order import fill_first
+from balance.economy.readouts.player import purchases
 from balance.economy.readouts.replay import levels, replay
 from balance.economy.rules import Rules, bounds
 from balance.economy.spec import MILLION
-from tests.economy.engine.colonies import economy, facility, random_setup, random_setups
+from tests.economy.engine.colonies import (
+    economy,
+    facility,
+    random_played_game,
+    random_played_setups,
+    random_setup,
+    random_setups,
+)
 from tests.reference import colony as reference
+from tests.reference.colony_player import Copyist
 
 SEED = 7
+SETUPS = random_setups() | random_played_setups()
 # Means of ratios, and parts of ticks. All else is exact.
 SUMMED_IN_FLOATS = {
     *("fill", "capacity", "penurie_rate", "shortage_rate", "ok_turns", "penurie_turns"),
@@ -40,14 +50,28 @@ def assert_same(found, expected):
             assert found[name] == pytest.approx(pair, rel=1e-12, abs=0), name
 
 
-@settings(max_examples=200)
-@given(random_setups())
+@settings(max_examples=300)
+@given(SETUPS)
 def test_every_metric_equals_the_reference(setup):
     runs = played(ColonySimulation(Rules(setup), detail=False), 5, 35)
     for position in (0, 31, 34):
         assert_same(runs[position], reference.Colony(setup, SEED, 5 + position).ratios())
     # A run on its own takes another path through the kernel.
     assert played(ColonySimulation(Rules(setup), detail=False), 5, 1) == runs[:1]
+
+
+def assert_bot_plays_by_the_rules(setup):
+    simulation = ColonySimulation(Rules(setup), detail=False)
+    bought = purchases(simulation, SEED, [2]).query("bought and buyer == 'player'")
+    copyist = Copyist(zip(bought["tick"], bought["building"], strict=True))
+    assert_same(played(simulation, 0, 4)[2], reference.Colony(setup, SEED, 2, copyist).ratios())
+    assert not copyist.left
+
+
+@pytest.mark.parametrize("bot", ["greedy", "random"])
+def test_the_purchases_of_a_bot_give_the_same_run_in_the_reference(bot):
+    for seed in range(60):
+        assert_bot_plays_by_the_rules(random_played_game(seed, bot).setup)
 
 
 @pytest.mark.parametrize("name", ["colony", "outpost"])
@@ -57,7 +81,7 @@ def test_the_bundled_games_equal_the_reference(name):
     assert_same(found, reference.Colony(setup, SEED, 6).ratios())
 
 
-@given(random_setups())
+@given(SETUPS)
 def test_a_replay_equals_the_reference_tick_by_tick(setup):
     simulation, books = ColonySimulation(Rules(setup)), reference.Colony(setup, SEED, 3).books
     rows = list(replay(simulation, SEED, 3).itertuples(index=False))
@@ -69,7 +93,7 @@ def test_a_replay_equals_the_reference_tick_by_tick(setup):
 
 
 @settings(max_examples=100)
-@given(random_setups())
+@given(SETUPS)
 def test_nothing_is_created_or_lost(setup):
     # The engine works a pool's waste out from this balance, so the waste here is the reference's.
     found = played(ColonySimulation(Rules(setup)), 0, 1)[0]
@@ -84,7 +108,7 @@ def test_nothing_is_created_or_lost(setup):
 
 
 @settings(max_examples=150)
-@given(random_setups())
+@given(SETUPS)
 def test_no_run_passes_the_bounds_of_the_table(setup):
     rules = Rules(setup)
     simulation, most = ColonySimulation(rules), bounds.totals(rules)
@@ -109,15 +133,17 @@ def test_the_engine_runs_without_the_compiler():
 
 
 def play_a_few():
-    for setup in map(random_setup, range(8)):
+    for setup in (*map(random_setup, range(8)), *(random_played_game(n).setup for n in range(8))):
         found = played(ColonySimulation(Rules(setup)), 0, 2)[1]
         assert_same(found, reference.Colony(setup, SEED, 1).ratios())
+    for seed, bot in enumerate(["greedy", "random"] * 3):
+        assert_bot_plays_by_the_rules(random_played_game(seed, bot).setup)
     game = balance.load_economy(balance.example("outpost")).with_scenario(ticks=2)
     assert len(game.simulate(10, progress=False).timeline) == 2 * len(game.catalogue.keys)
 
 
 @settings(max_examples=200)
-@given(random_setups())
+@given(SETUPS)
 def test_a_deterministic_model_plays_alike_in_every_run(setup):
     simulation = ColonySimulation(Rules(setup), detail=False)
     if simulation.deterministic:
@@ -126,7 +152,7 @@ def test_a_deterministic_model_plays_alike_in_every_run(setup):
 
 
 @settings(max_examples=200)
-@given(random_setups())
+@given(SETUPS)
 def test_fill_first_equals_its_definition(setup):
     assert list(fill_first(setup)) == reference.fill_first(setup)
 

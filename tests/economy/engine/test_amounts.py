@@ -10,8 +10,9 @@ from tests.economy.engine.colonies import container, economy, facility, simulate
 
 def produced_millionths(amount, **build):
     model = economy(facility("Mine", {"ore": amount}), ticks=1, build=[{"id": "Mine", **build}])
-    colony = model.prepare().start(0, 0, 1)
-    next(steps(colony, 1))
+    batch = model.prepare().start(0, 0)
+    next(steps(batch, 1))
+    colony = batch.colony
     return colony.keys["produced"][0, 0]
 
 

@@ -1,0 +1,231 @@
+"""How the greedy bot finds its way to a goal, by forecasts alone.
+
+It first strings together the purchases that pay back soonest. Then, as far as its effort goes,
+it adds, drops, swaps or moves single steps while that brings the goal nearer.
+"""
+
+import numpy as np
+
+from balance.economy.engine.forecast import copy, is_open, price_factor, pursue, remedy
+from balance.economy.engine.lanes import rows
+from balance.economy.engine.layout import Table
+from balance.economy.engine.market import (
+    AGENDA_STEPS,
+    BASE,
+    EFFORT,
+    NOTHING,
+    NOW,
+    SLACK,
+    SPARE,
+    START,
+    STEPS,
+    TRIAL,
+    Mind,
+)
+from balance.economy.engine.rates import finish, reckon
+from balance.montecarlo.jit import helper
+
+# While two resources are both late, a maker of one brings the goal no nearer. So at first a wait
+# counts in part even if another is longer.
+_SOFTNESS = 0.4
+_STEP_COST = 1e-4  # ticks: of two ways that are as quick, the shorter wins
+_GAIN = 1e-7
+_MOST_WORK = 5_000_000  # on stringing purchases together
+_LONGEST_FIX = 6
+
+
+@helper
+def plan_goal(mind: Mind, goal: int) -> None:
+    """Take the outlook START to the goal, if a way is found, and add that way to the route."""
+    thought, start, base = mind.thought[0], mind.outlooks[START], mind.outlooks[BASE]
+    aim = thought.buildings + goal
+    if not (is_open(mind.aims[aim], start) and mind.aims[aim].helps):
+        return
+    if start[NOW] > thought.ticks or start[STEPS] >= AGENDA_STEPS:
+        return
+    thought.goal, thought.work, thought.softness = goal, 0, _SOFTNESS
+    start[SPARE] = start[SLACK] = 0.0
+    if not _string_together(mind, aim):
+        return
+    thought.work, thought.softness = 0, _STEP_COST
+    if base[STEPS] <= AGENDA_STEPS:
+        _improve(mind, aim)
+    copy(base, start)
+
+
+@helper
+def _score(mind: Mind, outlook: Table) -> float:
+    """The tick, with the part of it that was not needed taken off."""
+    late = outlook[NOW] - 0.99 * outlook[SPARE] + mind.thought[0].softness * outlook[SLACK]
+    return late + _STEP_COST * outlook[STEPS]
+
+
+@helper
+def _string_together(mind: Mind, goal: int) -> bool:
+    """Leave BASE at the goal, after purchases chosen one by one.
+
+    A purchase is worth its while if the goal then comes sooner. Of those, the best takes the
+    least time for each share by which it shortens the rest of the way. With one resource, that
+    is the least price / gain + price / income.
+    """
+    thought, base, trial = mind.thought[0], mind.outlooks[BASE], mind.outlooks[TRIAL]
+    copy(mind.outlooks[START], base)
+    while base[STEPS] < AGENDA_STEPS and base[NOW] <= thought.ticks and thought.work < _MOST_WORK:
+        copy(base, trial)
+        plain = _score(mind, trial) if pursue(mind, trial, goal) else np.inf
+        chosen = int(mind.route[int(base[STEPS])].aim) if plain < np.inf else goal
+        begun, least = base[NOW] + thought.softness * base[SLACK], np.inf
+        _appraise(mind, base)
+        for building in range(thought.buildings):
+            aim = mind.aims[building]
+            if not (aim.helps and is_open(aim, base)):
+                continue
+            copy(base, trial)
+            if not pursue(mind, trial, building) or trial[NOW] >= plain:
+                continue
+            paid = trial[NOW] + thought.softness * trial[SLACK]
+            if not pursue(mind, trial, goal) or (rank := _score(mind, trial)) >= plain - _GAIN:
+                continue
+            if plain < np.inf:
+                shortened = 1 - (rank - paid) / max(plain - begun, _GAIN)
+                spent = aim.worth if paid - begun <= aim.worth + 1 else paid - begun
+                rank = (spent + _GAIN) / max(shortened, _GAIN)
+            if rank < least:
+                chosen, least = building, rank
+        if chosen == goal or not pursue(mind, base, chosen):
+            break
+    return pursue(mind, base, goal)
+
+
+@helper
+def _appraise(mind: Mind, outlook: Table) -> None:
+    reckon(mind, outlook)
+    for aim in mind.aims:
+        aim.worth, factor = 0.0, price_factor(aim, outlook)
+        for row in rows(aim.levels):
+            trend = mind.trends[mind.flows[row].key]
+            if trend.made > trend.used * (1 + _GAIN) and not trend.supplied:
+                ticks = mind.flows[row].level * factor / (trend.made - trend.used)
+                aim.worth = max(aim.worth, ticks)
+
+
+@helper
+def _improve(mind: Mind, goal: int) -> None:
+    """BASE is at the goal by the route; leave it there by a route that is no worse."""
+    thought, start, base = mind.thought[0], mind.outlooks[START], mind.outlooks[BASE]
+    trial = mind.outlooks[TRIAL]
+    best, steps = _score(mind, base), _keep_route(mind, base)
+    first, has_gained = int(start[STEPS]), True
+    while has_gained and thought.work < start[EFFORT]:
+        has_gained, place = False, first
+        copy(start, base)
+        while place <= steps and thought.work < start[EFFORT]:
+            added, dropped, least = _best_change(mind, goal, place, steps, best)
+            if least < best:
+                _try(mind, goal, place, steps, added, dropped, np.inf)
+                best, steps, has_gained = least, _keep_route(mind, trial), True
+                continue
+            if place < steps and not pursue(mind, base, int(mind.draft[place].aim)):
+                break
+            place += 1
+    copy(start, base)
+    _try(mind, goal, first, steps, NOTHING, NOTHING, np.inf)
+    copy(trial, base)
+
+
+@helper
+def _keep_route(mind: Mind, outlook: Table) -> int:
+    """Make the route that led to a goal the draft, and return where its purchases end."""
+    steps = int(outlook[STEPS]) - 1
+    for place in range(steps):
+        mind.draft[place] = mind.route[place]
+    return steps
+
+
+@helper
+def _best_change(
+    mind: Mind, goal: int, place: int, steps: int, best: float
+) -> tuple[int, int, float]:
+    """The building to add at a place of the draft and the place to drop, and the score then."""
+    found = NOTHING, NOTHING, best
+    for added in range(NOTHING, mind.thought[0].buildings):
+        if added != NOTHING and not is_open(mind.aims[added], mind.outlooks[BASE]):
+            continue
+        later = NOTHING
+        for other in range(steps - 1, place, -1):
+            later = other if mind.draft[other].aim == added else later
+        is_new = added != NOTHING and mind.aims[added].helps
+        is_other = place < steps and mind.draft[place].aim != added
+        for dropped, is_tried in (
+            (NOTHING, is_new),
+            (place, is_other and (is_new or added == NOTHING)),
+            (later, is_other and later != NOTHING),
+        ):
+            if is_tried:
+                score = _try(mind, goal, place, steps, added, dropped, found[2])
+                if score < found[2] - _GAIN:
+                    found = added, dropped, score
+    return found
+
+
+@helper
+def _try(
+    mind: Mind, goal: int, place: int, steps: int, added: int, dropped: int, bound: float
+) -> float:
+    """Take TRIAL from BASE along the rest of the draft, with one change. Returns its score."""
+    trial = mind.outlooks[TRIAL]
+    copy(mind.outlooks[BASE], trial)
+    if added != NOTHING and not pursue(mind, trial, added):
+        return np.inf
+    for position in range(place, steps):
+        building = int(mind.draft[position].aim)
+        if position == dropped or not is_open(mind.aims[building], trial):
+            continue
+        if not pursue(mind, trial, building) or trial[NOW] - 1 > bound:
+            return np.inf
+    if not pursue(mind, trial, goal) or trial[STEPS] > AGENDA_STEPS:
+        return np.inf
+    return _score(mind, trial)
+
+
+@helper
+def plan_fix(mind: Mind) -> None:
+    """Take START on by the purchases that ease the first shortage that any can ease."""
+    start, base = mind.outlooks[START], mind.outlooks[BASE]
+    mind.thought[0].goal = NOTHING
+    for key in range(len(mind.trends)):
+        if not start[mind.trends[key].short_at]:
+            continue
+        copy(start, base)
+        before, needed = _starved_of(mind, base, key)
+        for _fix in range(_LONGEST_FIX if before else 0):
+            building = remedy(mind, mind.outlooks[TRIAL], key, needed, NOTHING)
+            if building < 0 or not pursue(mind, base, building):
+                break
+            after, _ = _starved_of(mind, base, key)
+            if after < before - _GAIN and base[NOW] <= mind.thought[0].ticks:
+                copy(base, start)
+                return
+
+
+@helper
+def _starved_of(mind: Mind, outlook: Table, key: int) -> tuple[float, float]:
+    """Once all work has ended: the time of those who lack a key, and the level that they need."""
+    trial = mind.outlooks[TRIAL]
+    copy(outlook, trial)
+    for kind in mind.kinds:
+        if trial[kind.pending_at]:
+            finish(mind, trial, kind)
+    # Stock only hides a shortage for a while.
+    for trend in mind.trends:
+        level = mind.outlooks[START, trend.level_at]
+        trial[trend.level_at] = 0.0 if trial[trend.short_at] else level
+    reckon(mind, trial)
+    starved, needed, trend = 0.0, 0.0, mind.trends[key]
+    if trend.gate < np.inf and trend.made > trend.used:  # a threshold that it rises to
+        return starved, needed
+    for kind in mind.kinds:
+        if kind.active and kind.lacks == key:
+            starved += kind.active * max(kind.lines - kind.worked, 0.0)
+            needed = max(needed, kind.lacking)
+    return starved, needed

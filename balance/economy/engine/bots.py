@@ -1,0 +1,201 @@
+"""What each bot wants to buy next. They see the colony as it is, and of its luck only the mean."""
+
+import numpy as np
+
+from balance.economy.engine.agenda import plan_fix, plan_goal
+from balance.economy.engine.arithmetic import draw_factor, draw_whole
+from balance.economy.engine.forecast import READY, copy, wait_for
+from balance.economy.engine.lanes import rows
+from balance.economy.engine.layout import CONSTRUCTION, DAMAGED, OPERATIONAL, UPGRADING, Colony, Row
+from balance.economy.engine.market import (
+    AGENDA_STEPS,
+    EFFORT,
+    EVERY,
+    NOTHING,
+    NOW,
+    OPENING,
+    RESIDENTS,
+    START,
+    STEPS,
+    TRIAL,
+    Market,
+    Mind,
+)
+from balance.economy.engine.purchases import is_at_limit
+from balance.economy.spec import MILLION
+from balance.montecarlo.jit import helper
+from balance.montecarlo.streams import derive
+
+# The work that may go into improving the way to one goal: at first, and on second thoughts.
+_FIRST_EFFORT, _LATER_EFFORT = 400_000, 40_000
+
+
+@helper
+def careless_wish(colony: Colony, market: Market, mind: Mind, lane: int, tick: int) -> int:
+    """One of the buildings that waiting would pay for before the run ends, drawn evenly."""
+    run = market.runs[lane]
+    saves = run.wanted != NOTHING and not is_at_limit(market.wares[run.wanted], lane)
+    if saves and tick <= run.deadline:
+        return run.wanted
+    if run.step and run.since == tick and _was_free(colony, market, lane):
+        return NOTHING
+    _look(colony, market, mind, lane, tick)
+    if saves and _could_afford(mind, run, run.wanted, tick):
+        return run.wanted
+    # Each building has a draw of its own, so one more building changes no other's luck.
+    stream = derive(derive(colony.batch[0].stream[lane], market.shop[0].label), run.draws)
+    chosen, highest = NOTHING, np.uint64(0)
+    for building in range(len(market.wares)):
+        draw = derive(stream, mind.aims[building].label)
+        if draw > highest and _could_afford(mind, run, building, tick):
+            chosen, highest = building, draw
+    run.draws += chosen != NOTHING
+    return chosen
+
+
+@helper
+def _was_free(colony: Colony, market: Market, lane: int) -> bool:
+    """Whether the last purchase took nothing from the colony, so that it could go on for ever."""
+    ware = market.wares[market.runs[lane].latest]
+    for row in rows(ware.prices):
+        if not colony.keys[market.prices[row].key].supplied:
+            return ware.growth < 1
+    return True
+
+
+@helper
+def _could_afford(mind: Mind, run: Row, building: int, tick: int) -> bool:
+    """If so, the run's deadline is set."""
+    outlook = mind.outlooks[TRIAL]
+    copy(mind.outlooks[START], outlook)
+    if wait_for(mind, outlook, building, NOTHING) != READY or outlook[NOW] > mind.thought[0].ticks:
+        return False
+    run.deadline = _deadline(tick, outlook[NOW] - tick)
+    return True
+
+
+@helper
+def _deadline(tick: int, wait: float) -> int:
+    return tick + 2 + tick // 32 + int(min(1.25 * wait, 2.0**40))
+
+
+@helper
+def sensible_wish(colony: Colony, market: Market, mind: Mind, lane: int, tick: int) -> int:
+    """The next step of its agenda. It thinks again when that is done, late or out of date."""
+    run = market.runs[lane]
+    while True:
+        wanted = _next_step(market, mind, lane, tick)
+        is_stale = run.stirred and tick >= run.thought + 4 + tick // 8
+        is_due = run.step >= run.steps or tick > run.deadline or is_stale
+        if not is_due or tick < run.thought + run.pause:
+            return wanted
+        # Thinking that leads to no purchase is done less and less often.
+        run.pause = min(max(2 * run.pause, 1), 4 + tick // 8)
+        if _has_cares(market, lane):
+            _look(colony, market, mind, lane, tick)
+            mind.outlooks[START, EFFORT] = _LATER_EFFORT if run.thought else _FIRST_EFFORT
+            _think(market, mind, lane, tick)
+        run.thought, run.stirred = tick, False
+
+
+@helper
+def _next_step(market: Market, mind: Mind, lane: int, tick: int) -> int:
+    """NOTHING while it saves for a goal, or when the agenda is done."""
+    run = market.runs[lane]
+    while run.step < run.steps:
+        step = mind.agendas[lane, run.step]
+        is_purchase = step.aim < len(market.wares)
+        if step.goal != NOTHING and market.goals[step.goal].reached[lane]:
+            run.stirred |= is_purchase  # the later steps counted on it
+        elif (
+            not is_at_limit(market.wares[step.aim], lane)
+            if is_purchase
+            else len(rows(mind.aims[step.aim].levels)) > 0
+        ):
+            run.deadline = run.deadline or _deadline(tick, step.tick)
+            return int(step.aim) if is_purchase else NOTHING
+        run.step, run.deadline = run.step + 1, 0
+    return NOTHING
+
+
+@helper
+def _has_cares(market: Market, lane: int) -> bool:
+    found = False
+    for goal in market.goals:
+        found |= goal.reached[lane] == 0
+    for shelf in market.shelves:
+        found |= shelf.short[lane] != 0
+    return found
+
+
+@helper
+def _think(market: Market, mind: Mind, lane: int, tick: int) -> None:
+    """Plan the goals that are left, in file order; or, if that buys nothing, fix a shortage."""
+    run, thought = market.runs[lane], mind.thought[0]
+    start, opening = mind.outlooks[START], mind.outlooks[OPENING]
+    # Most runs begin alike, so the opening is worked out once.
+    is_known = tick == 1 and thought.opening_steps != NOTHING
+    for position in range(len(start)):
+        is_known &= start[position] == opening[position]
+    steps = thought.opening_steps
+    if not is_known:
+        if tick == 1:
+            copy(start, opening)
+        for goal in range(len(market.goals)):
+            plan_goal(mind, goal)
+        if start[STEPS] == 0:
+            plan_fix(mind)
+        steps = min(int(start[STEPS]), AGENDA_STEPS)
+    route, before = mind.opening if is_known else mind.route, float(tick)
+    for position in range(steps):
+        found, step = route[position], mind.agendas[lane, position]
+        step.aim, step.goal, step.tick = found.aim, found.goal, found.tick - before
+        before = found.tick
+        if tick == 1:
+            mind.opening[position] = found
+    if tick == 1:
+        thought.opening_steps = steps
+    run.step, run.steps, run.deadline = 0, steps, 0
+
+
+@helper
+def _look(colony: Colony, market: Market, mind: Mind, lane: int, tick: int) -> None:
+    """Put the run as it is into the outlook START."""
+    batch, shop, outlook = colony.batch[0], market.shop[0], mind.outlooks[START]
+    stream = batch.stream[lane]
+    for position in range(len(outlook)):
+        outlook[position] = 0.0
+    outlook[NOW], outlook[RESIDENTS] = tick, batch.residents[lane]
+    for position in range(len(colony.keys)):
+        key, trend = colony.keys[position], mind.trends[position]
+        outlook[trend.level_at] = key.level[lane] / MILLION
+        room = draw_whole(key.own_capacity, stream) / MILLION
+        outlook[trend.room_at] = room if key.pool else np.inf
+        outlook[trend.short_at] = market.shelves[position].short[lane] != 0
+    for position in range(len(market.wares)):
+        ware, aim = market.wares[position], mind.aims[position]
+        outlook[aim.open_at] = not ware.barred[lane]
+        outlook[aim.owned_at], outlook[aim.built_at] = ware.owned[lane], ware.built[lane]
+    for position in range(len(market.goals)):
+        is_open = not market.goals[position].reached[lane] and shop.finish in (NOTHING, position)
+        outlook[mind.aims[len(market.wares) + position].open_at] = is_open
+    for position in range(len(colony.instances)):
+        instance, life = colony.instances[position], colony.lives[position, lane]
+        if instance.number == 0:
+            for row in rows(instance.units):
+                _look_at_tech(colony.units[row], instance, mind, lane, stream)
+        kind = mind.kinds[colony.units[life.unit].kind]
+        if life.phase in (CONSTRUCTION, UPGRADING):
+            outlook[kind.pending_at] += 1
+            outlook[kind.ready_at] = max(outlook[kind.ready_at], life.until)
+        elif life.phase == OPERATIONAL or (life.phase == DAMAGED and life.until <= batch.ticks):
+            outlook[kind.standing_at] += not life.paused
+    outlook[EVERY] = draw_whole(shop.every, stream)
+
+
+@helper
+def _look_at_tech(unit: Row, instance: Row, mind: Mind, lane: int, stream: np.uint64) -> None:
+    own = draw_factor(instance.efficiency, stream)[0]
+    if unit.operators:
+        own *= draw_factor(instance.skill, stream)[0]
+    mind.outlooks[START, mind.kinds[unit.kind].tech_at] = unit.scale[lane] / own if own else 1.0

@@ -1,0 +1,234 @@
+"""Lays the table of rules out as the rows of a market, and of a bot's mind."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from balance import limits
+from balance.economy.engine import market
+from balance.economy.engine.bounds import LARGEST_TOTAL
+from balance.economy.engine.layout import UNLIMITED
+from balance.economy.engine.market import NOTHING
+from balance.economy.engine.planner import Fields, Planner, Rows, Span, positions
+from balance.economy.order import run_order
+from balance.economy.rules import Blueprint, Recipe, Rules, Unit, bounds
+from balance.economy.rules.recipes import Amounts
+from balance.economy.rules.triggers import Change, Clause
+from balance.economy.rules.units import highest
+from balance.economy.scenario import exactly
+from balance.economy.spec import MILLION
+from balance.montecarlo.streams import label_key
+
+BOTS = {None: market.NO_BOT, "random": market.RANDOM, "greedy": market.GREEDY}
+
+
+def market_rows(planner: Planner) -> Rows:
+    """The events' clauses are in the planner's rows already."""
+    rules, rows = planner.rules, planner.market_rows
+    player = rules.setup.player
+    planner.has_chance |= bool(player and player.bot == "random")
+    shop = {
+        "every": planner.whole(player.every if player else exactly(0), "player", "every"),
+        "most_copies": limits.INSTANCES,
+        "largest_total": LARGEST_TOTAL * MILLION,
+        "bot": BOTS[player.bot if player else None],
+        "label": label_key("player"),
+        "finish": NOTHING,
+    }
+    rows.add("shop", [shop])
+    rows.add("wares", [_ware(planner, blueprint) for blueprint in rules.blueprints.values()])
+    rows.add("goals", [{"clauses": planner.clauses(each)} for each in rules.goals.values()])
+    return rows
+
+
+def _ware(planner: Planner, blueprint: Blueprint) -> Fields:
+    rules, rows, building = planner.rules, planner.market_rows, blueprint.data
+    units = rules.units_of(building.id)
+    lower = rules.setup.catalogue.upgraded_from.get(building.id, ())
+    below = min(lower, key=lambda name: not rules.units_of(name), default=None)
+    places = (row for unit in units if unit.is_for_sale for row in planner.rows_of(unit))
+    owned = bounds.most_owned(rules, building.id) if any(each.is_paid for each in units) else 0
+    prices = [
+        {"key": planner.keys[key], "amounts": rows.add("amounts", _prices(blueprint, key, owned))}
+        for key in blueprint.price
+    ]
+    return {
+        "limit": UNLIMITED if building.limit is None else building.limit,
+        "growth": building.cost_growth,
+        "requires": rows.add("links", ({"to": planner.buildings[id]} for id in building.requires)),
+        "prices": rows.add("prices", prices),
+        "loads": rows.add("loads", _loads(planner, units)),
+        "upgrade_of": NOTHING if below is None else planner.buildings[below],
+        "places": rows.add("links", ({"to": row} for row in places)),
+    }
+
+
+def _prices(blueprint: Blueprint, key: str, most_owned: int) -> Iterator[Fields]:
+    for owned in range(most_owned + 1 if blueprint.data.cost_growth != 1 else 1):
+        price = blueprint.exact_price(key, owned)
+        yield {"amount": UNLIMITED if price is None else min(price, UNLIMITED)}
+        if price is None and blueprint.data.cost_growth > 1:
+            return
+
+
+def _loads(planner: Planner, units: Iterable[Unit]) -> Iterator[Fields]:
+    rules, units = planner.rules, list(units)
+    bursts = highest(bounds.most_in_a_tick(rules, unit) for unit in units)
+    kept = highest(unit.blueprint.stores for unit in units)
+    used = highest(bounds.most_used(unit, rules.setup.ticks) for unit in units)
+    bulks = {key: used[key] for key in used if key in rules.setup.supplied}
+    bulks |= {key: kept[key] for key in kept if key in rules.setup.pools}
+    for key in bursts | bulks:
+        burst, bulk = bursts.get(key, 0) * MILLION, bulks.get(key, 0) * MILLION
+        yield {"key": planner.keys[key], "burst": burst, "bulk": bulk}
+
+
+class MindPlanner:
+    """Lists what a bot knows: the expected rates of each unit, and what each aim needs."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self.setup, self.rows = rules, rules.setup, Rows()
+        self.outlook_size = market.HEADER
+        self._keys = positions(self.setup.catalogue.keys)
+        self._buildings, self._kinds = positions(rules.blueprints), positions(rules.units)
+        self._makers: dict[str, dict[Unit, float]] = defaultdict(dict)
+
+        entries = (entry for entry in run_order(self.setup) if entry.most_copies)
+        turns = (self._kinds[unit] for entry in entries for unit in rules.chains[entry.label])
+        self.rows.add("kinds", list(map(self._kind, rules.units, turns)))
+        self.rows.add("trends", list(map(self._trend, self._keys)))
+        self.rows.add("aims", list(map(self._building, rules.blueprints.values())))
+        self.rows.add("aims", list(map(self._goal, rules.goals.values())))
+        thought = {
+            "ticks": self.setup.ticks,
+            "buildings": len(self._buildings),
+            "largest_price": limits.AMOUNT,
+            "opening_steps": NOTHING,
+        }
+        self.rows.add("thought", [thought])
+
+    def _places(self, *names: str) -> Fields:
+        """New positions in an outlook."""
+        self.outlook_size += len(names)
+        return {f"{name}_at": at for at, name in enumerate(names, self.outlook_size - len(names))}
+
+    def _flows(self, amounts: Amounts, levels: Amounts, gates: Iterable[str] = ()) -> Span:
+        flows = (
+            {
+                "key": self._keys[key],
+                "amount": amounts.get(key, 0.0),
+                "level": levels.get(key, 0.0),
+                "gate": key in gates,
+            }
+            for key in {**amounts, **levels}
+        )
+        return self.rows.add("flows", flows)
+
+    def _kind(self, unit: Unit, turn: int) -> Fields:
+        blueprint, first = unit.blueprint, len(self.rows["flows"])
+        upkeep = self._flows(blueprint.upkeep, blueprint.upkeep)
+        inputs = [self._inputs(unit, recipe) for recipe in unit.recipes]
+        last = len(self.rows["flows"])
+        openers = {line[0] for line in unit.lines if line}
+        tasks = [
+            {"opens": recipe in openers, "inputs": span, "outputs": self._outputs(unit, recipe)}
+            for recipe, span in zip(unit.recipes, inputs, strict=True)
+        ]
+        cycle = unit.cycle_ticks(unit.recipes[0]) if unit.recipes and unit.pace else 1
+        return {
+            "ware": self._buildings[unit.id],
+            "turn": turn,
+            "operators": blueprint.operators,
+            "lines": len(unit.lines),
+            "build_ticks": blueprint.build_ticks,
+            "lag": max(cycle - 1, 0) / 2,
+            "upkeep": upkeep,
+            "inputs": (first, last),
+            "tasks": self.rows.add("tasks", tasks),
+            "keeps": self._flows(blueprint.stores, {}),
+            "boosts": self._flows(blueprint.boosts, {}),
+            **self._places("standing", "pending", "ready", "tech"),
+        }
+
+    def _cycles(self, unit: Unit, recipe: Recipe) -> float:
+        """In a tick, less the time in repair. A copy that is lost for good is seen to be gone."""
+        risk, repair = unit.entry.breakdown.middle, unit.entry.repair_ticks.middle
+        uptime = (1 - risk) / (1 - risk + risk * repair) if repair < self.setup.ticks else 1.0
+        return unit.cycles_per_tick(recipe) * uptime
+
+    def _inputs(self, unit: Unit, recipe: Recipe) -> Span:
+        cycles = self._cycles(unit, recipe)
+        gates = [key for key, level in recipe.needs.items() if level > recipe.inputs.get(key, 0)]
+        used = {key: amount * cycles for key, amount in recipe.inputs.items()}
+        return self._flows(used, recipe.needs, gates)
+
+    def _outputs(self, unit: Unit, recipe: Recipe) -> Span:
+        scale = self._cycles(unit, recipe) * unit.efficiency
+        made = {key: amount * scale for key, amount in recipe.outputs.items() if scale}
+        for key, amount in made.items():
+            if (net := amount - recipe.inputs.get(key, 0) * self._cycles(unit, recipe)) > 0:
+                self._makers[key].setdefault(unit, net)
+        return self._flows(made, {})
+
+    def _sources(self, amounts: Mapping[Unit, float]) -> Span:
+        sources = ({"kind": self._kinds[unit], "amount": each} for unit, each in amounts.items())
+        return self.rows.add("sources", sources)
+
+    def _trend(self, key: str) -> Fields:
+        gifts = (
+            change.amount.middle * when.probability / when.every.middle
+            for when, change in self.rules.actions(Change, key)
+            if when.every and not (when.once or when.depends_on_play)
+        )
+        stores = {unit: unit.blueprint.stores[key] for unit in self.rules.standing("stores", key)}
+        return {
+            "supplied": key in self.setup.supplied,
+            "decay": self.setup.decay.get(key, 0.0),
+            "gift": sum(gifts),
+            "makers": self._sources(self._makers[key]),
+            "stores": self._sources(stores),
+            **self._places("level", "room", "short"),
+        }
+
+    def _building(self, blueprint: Blueprint) -> Fields:
+        building = blueprint.data
+        units = [unit for unit in self.rules.units_of(building.id) if unit.is_for_sale]
+        limit = math.inf if building.limit is None else building.limit
+        return {
+            "label": label_key(building.id),
+            "limit": limit if units else 0,
+            "growth": building.cost_growth,
+            "is_building": True,
+            "is_upgrade": building.id in self.setup.catalogue.upgraded_from,
+            "kinds": self._sources(dict.fromkeys(units, 1.0)),
+            "buildings": self._built(dict.fromkeys(building.requires, 1)),
+            "levels": self._flows({}, blueprint.price),
+            "helps": bool(blueprint.stores or blueprint.boosts or any(u.makes for u in units)),
+            **self._places("open", "owned", "built"),
+        }
+
+    def _goal(self, clauses: Iterable[Clause]) -> Fields:
+        """It works towards what a goal asks to be there, and never towards a lack."""
+        levels, built = (
+            {subject: amount for kind, subject, amount in clauses if kind == wanted}
+            for wanted in ("at_least", "built")
+        )
+        return {
+            "label": 0,
+            "limit": math.inf,
+            "growth": 1.0,
+            "is_building": False,
+            "is_upgrade": False,
+            "kinds": (0, 0),
+            "buildings": self._built(built),
+            "levels": self._flows({}, levels),
+            "helps": bool(levels or built),
+            **self._places("open", "owned", "built"),
+        }
+
+    def _built(self, counts: Amounts) -> Span:
+        flows = (
+            {"key": self._buildings[name], "amount": 0.0, "level": count, "gate": False}
+            for name, count in counts.items()
+        )
+        return self.rows.add("flows", flows)
