@@ -73,7 +73,7 @@ def _string_together(mind: Mind, goal: int) -> bool:
     while base[STEPS] < AGENDA_STEPS and base[NOW] <= thought.ticks and thought.work < _MOST_WORK:
         copy(base, trial)
         plain = _score(mind, trial) if pursue(mind, trial, goal) else np.inf
-        chosen = int(mind.route[int(base[STEPS])].aim) if plain < np.inf else goal
+        chosen = np.int64(mind.route[int(base[STEPS])].aim) if plain < np.inf else goal
         begun, least = base[NOW] + thought.softness * base[SLACK], np.inf
         _appraise(mind, base)
         for building in range(thought.buildings):
@@ -84,7 +84,8 @@ def _string_together(mind: Mind, goal: int) -> bool:
             if not pursue(mind, trial, building) or trial[NOW] >= plain:
                 continue
             paid = trial[NOW] + thought.softness * trial[SLACK]
-            if not pursue(mind, trial, goal) or (rank := _score(mind, trial)) >= plain - _GAIN:
+            rank = _score(mind, trial) if pursue(mind, trial, goal) else np.inf
+            if rank >= plain - _GAIN:
                 continue
             if plain < np.inf:
                 shortened = 1 - (rank - paid) / max(plain - begun, _GAIN)
@@ -125,7 +126,7 @@ def _improve(mind: Mind, goal: int) -> None:
                 _try(mind, goal, place, steps, added, dropped, np.inf)
                 best, steps, has_gained = least, _keep_route(mind, trial), True
                 continue
-            if place < steps and not pursue(mind, base, int(mind.draft[place].aim)):
+            if place < steps and not pursue(mind, base, np.int64(mind.draft[place].aim)):
                 break
             place += 1
     copy(start, base)
@@ -178,7 +179,7 @@ def _try(
     if added != NOTHING and not pursue(mind, trial, added):
         return np.inf
     for position in range(place, steps):
-        building = int(mind.draft[position].aim)
+        building = np.int64(mind.draft[position].aim)
         if position == dropped or not is_open(mind.aims[building], trial):
             continue
         if not pursue(mind, trial, building) or trial[NOW] - 1 > bound:

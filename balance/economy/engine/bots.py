@@ -113,7 +113,7 @@ def _next_step(market: Market, mind: Mind, lane: int, tick: int) -> int:
             else len(rows(mind.aims[step.aim].levels)) > 0
         ):
             run.deadline = run.deadline or _deadline(tick, step.tick)
-            return int(step.aim) if is_purchase else NOTHING
+            return np.int64(step.aim) if is_purchase else NOTHING
         run.step, run.deadline = run.step + 1, 0
     return NOTHING
 

@@ -24,7 +24,7 @@ from balance.economy.engine.rates import advance, next_change, reckon, ticks_to
 from balance.montecarlo.jit import helper
 
 # The answers to a wait, beside the building that must be bought first.
-READY, STUCK, _LATER = -1, -2, -3
+READY, STUCK, _LATER = map(np.int64, (-1, -2, -3))
 
 _MOST_CHANGES = 32  # in one wait
 _MOST_MAKERS = 32  # that are bought in a row to get some key flowing
@@ -42,7 +42,7 @@ def copy(source: Table, target: Table) -> None:
 @helper
 def pursue(mind: Mind, outlook: Table, aim: int) -> bool:
     """Go on to buy a building or to reach a goal, buying first whatever that needs."""
-    depth, makers = 0, 0
+    depth, makers = np.int64(0), 0
     mind.stack[0] = aim
     for _ in range(_MOST_STEPS):
         answer = wait_for(mind, outlook, mind.stack[depth], depth)
@@ -89,9 +89,9 @@ def wait_for(mind: Mind, outlook: Table, position: int, depth: int) -> int:
         return STUCK
     for row in rows(aim.buildings):
         if outlook[mind.aims[mind.flows[row].key].owned_at] < mind.flows[row].level:
-            return int(mind.flows[row].key)
-    if aim.is_upgrade and _kind_made(mind, outlook, aim, True) == NOTHING:
-        return _easiest(mind, outlook, aim.kinds, 0.0, 1, depth)
+            return np.int64(mind.flows[row].key)
+    if aim.is_upgrade and _kind_made(mind, outlook, aim, np.True_) == NOTHING:
+        return _easiest(mind, outlook, aim.kinds, 0.0, aim.is_upgrade, depth)
     factor = price_factor(aim, outlook)
     for changes in range(_MOST_CHANGES + 1):
         reckon(mind, outlook)
@@ -105,11 +105,11 @@ def wait_for(mind: Mind, outlook: Table, position: int, depth: int) -> int:
                 return STUCK
             summed += ticks
             if ticks > longest:
-                longest, lacking = ticks, int(row)
+                longest, lacking = ticks, np.int64(row)
         change = next_change(mind, outlook) if changes < _MOST_CHANGES else np.inf
         if longest == np.inf:
             want = mind.flows[lacking]
-            answer = remedy(mind, outlook, int(want.key), want.level * factor, depth)
+            answer = remedy(mind, outlook, np.int64(want.key), want.level * factor, depth)
             if answer != _LATER:
                 return answer
         elif _has_buildings(mind, outlook, aim):
@@ -132,14 +132,14 @@ def _has_buildings(mind: Mind, outlook: Table, aim: Row) -> bool:
     for row in rows(aim.buildings):
         if outlook[mind.aims[mind.flows[row].key].built_at] < mind.flows[row].level:
             return False
-    return not aim.is_upgrade or _kind_made(mind, outlook, aim, False) != NOTHING
+    return not aim.is_upgrade or _kind_made(mind, outlook, aim, np.False_) != NOTHING
 
 
 @helper
 def _kind_made(mind: Mind, outlook: Table, aim: Row, soon: bool) -> int:
     """The kind that a purchase would make now or, with `soon`, once all work has ended."""
     for row in rows(aim.kinds):
-        position = int(mind.sources[row].kind)
+        position = np.int64(mind.sources[row].kind)
         if not aim.is_upgrade:
             return position
         below = mind.kinds[position - 1]
@@ -162,7 +162,7 @@ def _take(mind: Mind, outlook: Table, position: int) -> None:
     for row in rows(aim.levels):
         at = mind.trends[mind.flows[row].key].level_at
         outlook[at] = max(outlook[at] - mind.flows[row].level * factor, 0.0)
-    made = _kind_made(mind, outlook, aim, False)
+    made = _kind_made(mind, outlook, aim, np.False_)
     if aim.is_upgrade:
         outlook[mind.kinds[made - 1].standing_at] -= 1
     outlook[aim.owned_at] += 1
@@ -187,9 +187,10 @@ def remedy(mind: Mind, outlook: Table, key: int, level: float, depth: int) -> in
             if outlook[kind.pending_at]:
                 return _LATER
             if has_room and kind.active and kind.lacks not in (NOTHING, key):
-                starved = int(mind.sources[row].kind)
+                starved = np.int64(mind.sources[row].kind)
         lacking = level - (outlook[trend.level_at] if has_room else trend.capacity)
-        if (easiest := _easiest(mind, outlook, sources, lacking, 0, depth)) != STUCK:
+        easiest = _easiest(mind, outlook, sources, lacking, np.False_, depth)
+        if easiest != STUCK:
             found, mind.thought[0].wants_flow = easiest, has_room
         if starved == NOTHING:
             break
@@ -201,14 +202,14 @@ def remedy(mind: Mind, outlook: Table, key: int, level: float, depth: int) -> in
 
 
 @helper
-def _easiest(mind: Mind, outlook: Table, span: Row, lacking: float, down: int, depth: int) -> int:
-    """Of these sources, or of the kinds so many levels `down`, the building that seems nearest."""
+def _easiest(mind: Mind, outlook: Table, span: Row, lacking: float, down: bool, depth: int) -> int:
+    """Of these sources, or of the kinds one level `down`, the building that seems nearest."""
     found, least = STUCK, np.inf
     for row in rows(span):
         source = mind.sources[row]
         kind = mind.kinds[int(source.kind) - down]
         aim = mind.aims[kind.ware]
-        if not is_open(aim, outlook) or _is_in_hand(mind, int(kind.ware), depth):
+        if not is_open(aim, outlook) or _is_in_hand(mind, np.int64(kind.ware), depth):
             continue
         if kind.operators > outlook[RESIDENTS]:
             continue
@@ -227,5 +228,5 @@ def _easiest(mind: Mind, outlook: Table, span: Row, lacking: float, down: int, d
                 ticks += _FAR * (not trend.supplied and trend.made == 0)
             ticks += _FAR * (kind.operators > mind.thought[0].unemployed)
         if ticks < least:
-            found, least = int(kind.ware), ticks
+            found, least = np.int64(kind.ware), ticks
     return found

@@ -19,8 +19,9 @@ from balance.economy.engine.layout import (
     wide_row,
 )
 
-NOTHING = -1
-PLAYER = -1  # as a buyer; an event is its own row
+# Typed, as each plain number that is passed to a helper would compile it once more.
+NOTHING = np.int64(-1)
+PLAYER = NOTHING  # as a buyer; an event is its own row
 
 AT_LEAST, BELOW, BUILT, SHORT = range(4)
 NO_BOT, RANDOM, GREEDY = range(3)

@@ -1,5 +1,7 @@
 """Buying: prices, prerequisites and limits, and the counts of what is owned and built."""
 
+import numpy as np
+
 from balance.economy.engine.lanes import rows
 from balance.economy.engine.layout import (
     BOUGHT,
@@ -22,19 +24,22 @@ def obstacle_to(market: Market, keys: Table, building: int, lane: int) -> int:
     ware = market.wares[building]
     for row in rows(ware.requires):
         if not market.wares[market.links[row].to].built[lane]:
-            return len(keys) + int(market.links[row].to)
+            return len(keys) + np.int64(market.links[row].to)
     obstacle, least = NOTHING, 2.0
     for row in rows(ware.prices):
         price = market.prices[row]
         key, amount = keys[price.key], _amount(ware, price, market.amounts, lane)
         if _lacks(key, amount, lane) and key.level[lane] / amount < least:
-            obstacle, least = int(price.key), key.level[lane] / amount
+            obstacle, least = np.int64(price.key), key.level[lane] / amount
     return obstacle
 
 
 @helper
 def _amount(ware: Row, price: Row, amounts: Table, lane: int) -> int:
-    wanted, last = int(price.amounts.start) + ware.owned[lane], int(price.amounts.stop) - 1
+    wanted, last = (
+        np.int64(price.amounts.start) + ware.owned[lane],
+        np.int64(price.amounts.stop) - 1,
+    )
     if wanted <= last or ware.growth == 1 or amounts[last].amount == UNLIMITED:
         return amounts[min(wanted, last)].amount
     # Only a run that will be replayed with more places gets here.
@@ -71,7 +76,7 @@ def own(market: Market, building: int, lane: int) -> None:
 @helper
 def pay_order(market: Market, unit: Row, lane: int, needs: Table, keys: Table) -> bool:
     """Pay today's price for an `at` or an `upgrade_at`, or note the keys that are missing."""
-    building = int(unit.building)
+    building = np.int64(unit.building)
     ware = market.wares[building]
     if obstacle_to(market, keys, building, lane) == NOTHING:
         _pay(market, keys, building, lane)
@@ -93,7 +98,8 @@ def is_at_limit(ware: Row, lane: int) -> bool:
 def buy(colony: Colony, market: Market, building: int, buyer: int, lane: int, tick: int) -> int:
     """Make a purchase that is under its limit. Returns NOTHING, or else the obstacle."""
     ware, run, shop = market.wares[building], market.runs[lane], market.shop[0]
-    if (obstacle := obstacle_to(market, colony.keys, building, lane)) != NOTHING:
+    obstacle = obstacle_to(market, colony.keys, building, lane)
+    if obstacle != NOTHING:
         return obstacle
     if ware.upgrade_of != NOTHING:
         place = _place_for_upgrade(colony, ware, market.links, lane, tick)
@@ -103,8 +109,8 @@ def buy(colony: Colony, market: Market, building: int, buyer: int, lane: int, ti
         if run.copies >= shop.most_copies:
             shop.fault, shop.playing = TOO_MANY, 0
             return len(colony.keys) + building
-        link = int(ware.places.start) + ware.free_place[lane]
-        place = int(market.links[link].to) if link < ware.places.stop else NOTHING
+        link = np.int64(ware.places.start) + ware.free_place[lane]
+        place = np.int64(market.links[link].to) if link < ware.places.stop else NOTHING
         ware.free_place[lane] += 1
         run.copies += 1
     _pay(market, colony.keys, building, lane)
@@ -126,7 +132,7 @@ def buy(colony: Colony, market: Market, building: int, buyer: int, lane: int, ti
 @helper
 def _place_for_upgrade(colony: Colony, ware: Row, links: Table, lane: int, tick: int) -> int:
     for row in rows(ware.places):
-        place = int(links[row].to)
+        place = np.int64(links[row].to)
         life = colony.lives[colony.units[place].instance, lane]
         if life.unit == place - 1 and life.phase == OPERATIONAL and life.paid != tick:
             return place
