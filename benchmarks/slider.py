@@ -31,12 +31,15 @@ def time_move(panel, name, position):
     def note(_):
         drawn.append((perf_counter(), process_time()))
 
-    panel.stage.image.observe(note, "value")
+    shown = panel.stage.image, panel.stage.page  # A graph is a page, and not an image.
+    for widget in shown:
+        widget.observe(note, "value")
     began, cpu = perf_counter(), process_time()
     panel.sidebar.sliders[name].handle.value = position
     panel.wait()
     settled = perf_counter()
-    panel.stage.image.unobserve(note, "value")
+    for widget in shown:
+        widget.unobserve(note, "value")
     return [1000 * span for span in (drawn[0][0] - began, drawn[0][1] - cpu, settled - began)]
 
 

@@ -18,6 +18,14 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _private_state(tmp_path_factory):
+    """No test's panel is offered back to the person who runs the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BALANCE_STATE_DIR", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def outside():
     """Other people's games, which their licences keep out of this repository."""

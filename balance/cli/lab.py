@@ -25,13 +25,29 @@ FIRST = "01-start.ipynb"
 _SOURCE_LINE = re.compile(r"^SOURCE *=.*$", re.MULTILINE)
 
 
+def split_arguments(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """The source, wherever it stands, and JupyterLab's options, as in `--port 9000 game.json`."""
+    for position, word in enumerate(arguments):
+        if not word.startswith("-") and not (position and _takes_value(arguments[position - 1])):
+            return word, arguments[:position] + arguments[position + 1 :]
+    return None, arguments
+
+
+def _takes_value(word: str) -> bool:
+    if not word.startswith("-") or "=" in word:
+        return False
+    from jupyterlab.labapp import LabApp
+
+    return word.lstrip("-") not in LabApp.flags
+
+
 def open_lab(source: str | None, options: list[str], mapping: Path | None = None) -> int:
     """Run JupyterLab with these options until it is stopped, and return its exit status.
 
     A URL's login and query reach the notebook's kernel in the environment, and are not saved.
     """
     if stray := next((option for option in options if _has_secrets(option)), None):
-        raise DataError("would be passed to JupyterLab", file=stray, fix="Put the source first.")
+        raise DataError("would be passed to JupyterLab", file=stray, fix="Give one source only.")
     notebook = copy_notebooks(source, mapping)
     print(f"Opening {notebook}", flush=True)
     whole_url = {URL_VARIABLE: source} if source and _has_secrets(source) else {}

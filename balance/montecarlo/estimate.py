@@ -23,6 +23,7 @@ class Estimate:
     seed: int
     moments: Moments
     tallies: Tallies
+    is_rough: bool = False  # its intervals are not widened for rare luck, which takes more runs
 
     @property
     def runs(self) -> int:
@@ -46,8 +47,10 @@ class Estimate:
         else:
             metrics, gradient = self.simulation.metrics, linearised(self.moments)[1]
             mean, low, high = interval(self.moments, metrics)
-            below, above = widened(self.simulation, self.moments, gradient, mean - low, high - mean)
-            low, high = within_range(mean - below, mean + above, metrics)
+            if not self.is_rough:
+                reaches = mean - low, high - mean
+                below, above = widened(self.simulation, self.moments, gradient, *reaches)
+                low, high = within_range(mean - below, mean + above, metrics)
         return {"mean": mean, "low": low, "high": high}
 
     def interval(self, metric: str) -> tuple[float, float, float]:

@@ -1,7 +1,9 @@
 """The progress bar of a simulation or a study."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 Advance = Callable[[int], object]
 Progress = bool | Advance
@@ -21,9 +23,36 @@ def progress_bar(progress: Progress, total: int | None, what: str, unit: str) ->
     elif not progress:
         yield lambda done: None
     else:
-        from tqdm.auto import tqdm
+        from tqdm import tqdm
 
+        where = {"file": _CellOutput(), "ascii": False, "position": 0} if _in_notebook() else {}
         with tqdm(
-            total=total, desc=what, unit=f" {unit}", delay=_DELAY_SECONDS, leave=False
+            total=total, desc=what, unit=f" {unit}", delay=_DELAY_SECONDS, leave=False, **where
         ) as bar:
             yield bar.update
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+class _CellOutput:
+    """One line of a cell's output, rewritten in place and left empty.
+
+    A bar that is a widget would leave an error there once the notebook is opened again.
+    """
+
+    def __init__(self) -> None:
+        self._handle: Any = None
+
+    def write(self, text: str) -> None:
+        from IPython.display import display
+
+        if not text.strip("\r\n"):
+            return
+        content = {"text/plain": text.strip()}
+        if self._handle is None:
+            self._handle = display(content, raw=True, display_id=True)
+        else:
+            self._handle.update(content, raw=True)

@@ -60,6 +60,12 @@ def repeating(models: Mapping[str, Model[Any]], call: str, command: str = "") ->
         yield from _provenance(model, f"{name.capitalize()}: " if len(models) > 1 else "")
 
 
+def loading_code(model: Model[Any]) -> str | None:
+    """An expression that loads this model, edits and all; None if no file holds it."""
+    loading = _loading(model)
+    return loading.code if loading else None
+
+
 def _loading(model: Model[Any]) -> _Loading | None:
     """The shortest way that gives an equal model, which is tried; None if no way does."""
     if not model.source:

@@ -1,6 +1,7 @@
 """Keeps a panel's numbers and picture in step with its model, on a background thread."""
 
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 from functools import partial
 from threading import Lock
 from time import perf_counter
@@ -15,7 +16,7 @@ from balance.widgets.markup import explained, html
 from balance.widgets.scoreboard import scoreboard
 from balance.widgets.stage import Stage
 from balance.widgets.trial import Playing, Trial
-from balance.widgets.views.pages import Page
+from balance.widgets.views.pages import Shown
 from balance.widgets.views.view import Kit, Needs, Scene, UnplayableError, View
 from balance.widgets.worker import Worker
 
@@ -49,14 +50,16 @@ class Live:
         self.status = text("status", html("status", "Starting…", busy=True))
         self.numbers = text("numbers", scoreboard(self._metrics, kit.names))
         self.assumptions = text("assumptions")
-        stage.show(Page(html=html("message", "", _STARTING)))
+        stage.show(_message("", _STARTING))
 
     def update(self, model: Model[Any]) -> None:
         """Show `model` in the stage's open view. Returns at once."""
         view = self._stage.view
         with self._drawing:
             if view is not self._latest[1] and view.needs is Needs.ALL_RUNS:
-                self._stage.show(Page(html=html("message", "", "Working it out…")))
+                self._stage.show(_message("", "Working it out…"))
+            if model is not self._latest[0] or view is not self._latest[1]:
+                self._slow_worker.abandon()
             self._latest = model, view
             self._stage.dim(self._started)
         mark(self.numbers, "stale", model is not self._trial.model)
@@ -69,6 +72,8 @@ class Live:
     def stop(self) -> None:
         """Make the running job give way, and wait for it."""
         self._worker.submit(lambda: None)
+        self._worker.wait()
+        self._slow_worker.abandon()
         self.wait()
 
     def result(self) -> Result:
@@ -155,19 +160,22 @@ class Live:
             return
         try:
             page = view.render(scene)
+            shown = None if page is None else self._stage.prepared(page, view)
+        except CancelledError:
+            return
         except UnplayableError as error:
-            page = Page(html=html("message", "This view needs a game that can be played", error))
+            shown = _message("This view needs a game that can be played", str(error))
         except Exception as error:  # The numbers and the other views are still good.
-            page = Page(html=html("message", "This view cannot be drawn", explained(error), True))
-        if page is not None:
-            self._put(page, view, scene.model)
+            shown = _message("This view cannot be drawn", explained(error), error=True)
+        if shown is not None:
+            self._put(shown, view, scene.model)
 
-    def _put(self, page: Page, view: View, model: Model[Any]) -> None:
+    def _put(self, shown: Shown, view: View, model: Model[Any]) -> None:
         with self._drawing:
             stale = model is not self._latest[0]
             # A slow view is off the one thread, so only its latest page is sure to be in order.
             if view is self._latest[1] and not (stale and view.needs is Needs.ALL_RUNS):
-                self._stage.show(page)
+                self._stage.show(shown)
                 self._stage.dim(self._lagging(model))
 
     def _lagging(self, model: Model[Any]) -> bool:
@@ -181,4 +189,8 @@ class Live:
             self._show_numbers(message)
         else:
             self._show_numbers(scoreboard(self._metrics, self._kit.names))
-            self._put(Page(html=message), view, self._trial.model)
+            self._put(Shown(html=message), view, self._trial.model)
+
+
+def _message(title: str, detail: str, *, error: bool = False) -> Shown:
+    return Shown(html=html("message", title, detail, error))

@@ -7,15 +7,16 @@ from typing import Any
 from jinja2 import Template
 
 from balance.errors import DataError
+from balance.reporting import components
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return files("balance.widgets").joinpath(name).read_text(encoding="utf-8")
 
 
 @cache
 def _macros() -> Any:
-    return Template(_asset("panel.html"), autoescape=True, trim_blocks=True).module
+    return Template(asset("panel.html"), autoescape=True, trim_blocks=True).module
 
 
 def html(macro: str, *arguments: object, **keywords: object) -> str:
@@ -24,7 +25,7 @@ def html(macro: str, *arguments: object, **keywords: object) -> str:
 
 
 def style_sheet() -> str:
-    return f"<style>{_asset('panel.css')}</style>"
+    return f"<style>{components.style()}{asset('panel.css')}</style>"
 
 
 def explained(error: Exception) -> str:

@@ -3,23 +3,29 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from threading import RLock
 from typing import Any, Self
 
 import ipywidgets
 
 from balance.errors import DataError, Source
+from balance.formatting import counted
 from balance.model import Model
+from balance.montecarlo.runner import require_whole
 from balance.result import Result
-from balance.widgets.controls.parts import box, button, close_tree, mark, styled, text
+from balance.widgets import outputs
+from balance.widgets.browser import Browser
+from balance.widgets.controls.notice import Notice
+from balance.widgets.controls.parts import box, close_tree, styled, text
 from balance.widgets.controls.sidebar import Sidebar
-from balance.widgets.edits import edited
+from balance.widgets.edits import Edits
+from balance.widgets.jobs import Jobs
+from balance.widgets.keeping import STATE_VARIABLE, Keeper
 from balance.widgets.live import Live
-from balance.widgets.markup import explained, html, style_sheet
-from balance.widgets.reports import write_report
+from balance.widgets.markup import html, style_sheet
 from balance.widgets.stage import Stage
 from balance.widgets.trial import Playing
 from balance.widgets.views.view import Kit
-from balance.widgets.worker import Worker
 
 
 class Panel(ipywidgets.Box):
@@ -38,23 +44,24 @@ class Panel(ipywidgets.Box):
         view: str | None,
     ) -> None:
         super().__init__()
-        self.original = self._model = model
-        self._changes: dict[str, float] = {}
-        self._playing, self._reporter = playing, Worker()
-        self.stage = Stage(kit.tabs, self._redraw)
+        self.original, self.playing, self._kit = model, playing, kit
+        self.edits, self._keeper = Edits(model), Keeper(model)
+        self._editing = RLock()  # A search ends on a thread of its own, and makes its change there.
+        self.stage = Stage(kit.tabs, model, self._redraw)
         self.stage.select(view or kit.tabs[0].name)
         self.live = Live(model, playing, kit, metrics, self.stage)
-        self.sidebar = Sidebar(model, likeliest, self, self._report_clicked)
-        self.notice, self._code = text("notice-text"), text("code")
-        dismiss = button("×", "Dismiss", self._notify, "unpin")
-        self._toast = box("notice hidden", self.notice, dismiss)
+        self.sidebar = Sidebar(self.edits, likeliest, kit.aliases, self._keeper.earlier, self)
+        self.notice = Notice()
+        self.browser = Browser({"try": self._try, "show": self._show_clicked})
+        self.browser.observe(lambda change: self.stage.resize(change.new), "width")
+        self.jobs = Jobs(self)
         title = text("title", html("heading", model.name, model.contents))
+        body = box("body", self.sidebar, self.stage, self.notice)
         self.children = (
             text("hidden", style_sheet()),
-            box("header", title, self.live.status),
-            self.live.numbers,
-            box("body", self.sidebar, self.stage, self._toast),
-            box("footer", self.live.assumptions, self._code),
+            box("frame", box("header", title, self.jobs), self.live.numbers, body),
+            box("footer", self.live.assumptions, self.jobs.code, self.live.status),
+            self.browser,
         )
         styled(self, "panel").add_class("mathjax_ignore").add_class("tex2jax_ignore")
         self._redraw()
@@ -62,30 +69,68 @@ class Panel(ipywidgets.Box):
     @property
     def model(self) -> Model[Any]:
         """The game with the changes made so far."""
-        return self._model
+        return self.edits.now.model
 
     @property
     def changes(self) -> dict[str, float]:
         """The new value of each changed parameter, as `replace` takes them."""
-        return dict(self._changes)
+        return dict(self.edits.now.changes)
 
     @property
     def result(self) -> Result:
         """What `model.simulate` would give. It waits for the last run."""
         if self.comm is None:
-            return self._model.simulate(**self._playing.keywords)
+            return self.model.simulate(**self.playing.keywords)
         return self.live.result()
 
     def set(self, name: str | Mapping[str, float], value: float | None = None) -> None:
         """Change one parameter, or several given as a dict. Returns before the picture is drawn."""
         asked: dict[str, Any] = {name: value} if isinstance(name, str) else dict(name)
-        self._change_to(self._changes | asked)
+        self._edit(lambda: self.edits.change_to(self.changes | asked))
+
+    def apply(self, changes: Mapping[str, float]) -> None:
+        """Make these changes as one step, and pin a slider for each."""
+        self.set(changes)
+        self.pin(*changes)
+
+    def drag(self, name: str, value: float) -> None:
+        """As `set`, but moves in quick succession are one step to undo."""
+        self._edit(lambda: self.edits.change_to(self.changes | {name: value}, dragged=name))
 
     def reset(self, name: str | None = None) -> None:
-        """Undo the change to one parameter or, without a name, all changes."""
+        """Take back the change to one parameter or, without a name, all changes."""
         self.original.require_parameters([] if name is None else [name])
-        kept = {other: value for other, value in self._changes.items() if other != name}
-        self._change_to({} if name is None else kept)
+        kept = {other: value for other, value in self.changes.items() if other != name}
+        self._edit(partial(self.edits.change_to, {} if name is None else kept))
+
+    def undo(self) -> None:
+        """Go back one step, if there is one."""
+        self._edit(self.edits.undo)
+
+    def redo(self) -> None:
+        """Make again the step that was last undone."""
+        self._edit(self.edits.redo)
+
+    def restore(self, back: int = 1) -> None:
+        """Make the changes that the last panel on this game left, or the one `back` panels ago.
+
+        Those that the game no longer takes are left out, and named in the panel.
+        """
+        require_whole("back", back, 1, 10**6)
+        earlier = self._keeper.earlier
+        if back > len(earlier):
+            if earlier:
+                raise DataError(f"only {counted(len(earlier), 'set')} of changes can be restored")
+            return
+        kept = earlier[back - 1].changes
+        refused = {
+            name: why for name, to in kept.items() if (why := self.edits.refusal({name: to}))
+        }
+        self.apply({name: to for name, to in kept.items() if name not in refused})
+        self.sidebar.withdraw_offers()
+        if refused:
+            title = f"{counted(len(refused), 'change')} could not be restored"
+            self.notice.say(title, "\n".join(refused.values()), error=True)
 
     def pin(self, *names: str) -> None:
         """Add a slider for each of these parameters."""
@@ -105,30 +150,32 @@ class Panel(ipywidgets.Box):
 
     def wait(self, timeout: float | None = None) -> Self:
         """Wait for the final numbers and picture, or raise `TimeoutError`. Returns the panel."""
+        self.jobs.wait(timeout)
         self.live.wait(timeout)
-        self._reporter.wait(timeout)
         return self
+
+    def save(self, folder: Source | None = None) -> Path:
+        """Write the changed game into a new folder; by default, one in the folder `saved`."""
+        return outputs.save(self.model, folder)
 
     def report(self, path: Source | None = None, *, overwrite: bool = False) -> Path:
         """Write an HTML report: of the changes if there are any, or else of the game.
 
         By default it gets a new name in the folder `reports`.
         """
-        return write_report(self.original, self.model, self._playing, path, overwrite)
+        original, model = map(self._kit.as_chosen, (self.original, self.model))
+        return outputs.write_report(original, model, self.playing, path, overwrite)
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Do what a control asks. An error is shown, and the controls go back to the truth."""
-        try:
-            action()
-        except Exception as error:  # ipywidgets would swallow it.
-            self._notify("Not changed", explained(error), error=True)
-        else:
-            self._notify()
-        self.sidebar.show(self._model, self._changes)
+        self.notice.show()
+        self.notice.attempt(action, "Not changed")
+        self.sidebar.show()
 
     def close(self) -> None:
         """Stop playing, and free the panel's widgets. `model`, `changes` and `result` stay."""
         if self.comm is not None and self.children:
+            self.jobs.stop()
             self.live.stop()
         close_tree(self)
 
@@ -138,34 +185,28 @@ class Panel(ipywidgets.Box):
     def __repr__(self) -> str:
         return f"<Panel of {self.original.name!r}, which needs a running notebook to show>"
 
-    def _change_to(self, asked: Mapping[str, float]) -> None:
+    def _edit(self, step: Callable[[], bool]) -> None:
         if self.comm is None:
             raise DataError("this panel is closed", fix="Open another with balance.explore().")
-        model, changes = edited(self.original, asked)
-        if changes == self._changes:
-            return
-        self._model, self._changes = model, changes
-        self._redraw()
-        self.sidebar.show(self._model, self._changes)
-        code = f"model.replace({self._changes!r})"
-        self._code.value = html("code", code) if self._changes else ""
+        with self._editing:
+            if not step():
+                return
+            self._redraw()
+            self.sidebar.show()
+            self.jobs.show()
+            self.stage.offer_tabs(self.model)
+            try:
+                self._keeper.keep(self.changes)
+            except DataError as error:
+                fix = f"Save them, or set {STATE_VARIABLE} to a folder that can be written."
+                self.notice.say("The changes will not outlast this panel", f"{error}\n{fix}")
+
+    def _try(self, changes: Mapping[str, float]) -> None:
+        self.attempt(partial(self.apply, changes))
+
+    def _show_clicked(self, tab: str) -> None:
+        if any(each.name == tab for each in self._kit.tabs):
+            self.show(tab)
 
     def _redraw(self) -> None:
-        self.live.update(self._model)
-
-    def _notify(self, title: str = "", detail: str = "", *, error: bool = False) -> None:
-        self.notice.value = html("message", title, detail, error) if title else ""
-        mark(self._toast, "hidden", not title)
-
-    def _report_clicked(self) -> None:
-        self.sidebar.report.disabled = True
-        self._notify("Writing the report…")
-        self._reporter.submit(partial(self._write_report, self.model))
-
-    def _write_report(self, model: Model[Any]) -> None:
-        try:
-            path = write_report(self.original, model, self._playing, None, overwrite=False)
-            self._notify("The report is written", str(path.resolve()))
-        except Exception as error:  # A thread has no caller to tell.
-            self._notify("No report was written", explained(error), error=True)
-        self.sidebar.report.disabled = False
+        self.live.update(self.model)

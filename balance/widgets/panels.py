@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
+from itertools import islice
 from typing import Any
 
 from balance.cards.model import CardGame
@@ -92,7 +93,8 @@ def card_frequency(game: CardGame, parameters: Names | None = None, **options: A
 def _first_sliders(model: Model[Any], likeliest: list[str]) -> list[str]:
     """A card game's rules would take every place, so some are kept for the counts of its cards."""
     if not isinstance(model, CardGame):
-        return likeliest[:_PINNED]
+        writable = (name for name in likeliest if not model.fixed_in_files([name]))
+        return list(islice(writable, _PINNED))
     if model.unplayable:
         return _card_counts(model)
     counts = [name for name in likeliest if name.endswith(".count")][:_PINNED_COUNTS]

@@ -48,8 +48,12 @@ def _has(result: Result, metric: str) -> bool:
 def _named(metric: str, names: Mapping[str, str]) -> Tile:
     column, _, subject = metric.partition(".")
     name = names.get(subject, subject)
-    id = "" if subject.casefold() in name.casefold().replace(" ", "") else subject
+    id = "" if _letters(subject) in _letters(name) else subject
     return Tile(metric, name, column.replace("_", " "), id)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _measured(tile: Tile, result: Result, baseline: Result | None, judged: pd.DataFrame) -> Tile:

@@ -1,26 +1,35 @@
 """The tabs, the controls of the open view, and its picture."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import ipywidgets
 
 from balance.errors import DataError, suggest
+from balance.model import Model
 from balance.widgets.controls.parts import Buttons, Item, box, button, mark, styled, text
 from balance.widgets.markup import html
-from balance.widgets.views.pages import Page
+from balance.widgets.views.pages import Form, Page, Shown
 from balance.widgets.views.view import Tab, View, controls_of
 
 _BLANK = b'<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'
+_PIXELS_AN_INCH = 100  # The smallest text of a plot is then 11 pixels high.
+_LEAST_INCHES, _USUAL_INCHES, _MOST_INCHES = 4.4, 7.8, 9.0
 
 
 class Stage(ipywidgets.Box):
     """Its height is fixed and its one `image` lasts, so drawing moves nothing on the page."""
 
-    def __init__(self, tabs: Sequence[Tab], on_change: Callable[[], object]) -> None:
-        self._tabs, self._on_change = tabs, on_change
+    def __init__(
+        self, tabs: Sequence[Tab], model: Model[Any], on_change: Callable[[], object]
+    ) -> None:
+        self._tabs, self._model, self._on_change = tabs, model, on_change
         self._last_open = {tab.name: tab.views[0] for tab in tabs}
+        self._forms: dict[View, Form] = {}  # those that the user chose
+        self._inches = _USUAL_INCHES
         self.view: View = tabs[0].views[0]
         self.tab_bar, self.view_bar = Buttons("tabs", self._picked), Buttons("views", self._picked)
+        self.form_bar = Buttons("views", self._form_picked)
         self.image = styled(ipywidgets.Image(value=_BLANK, format="svg+xml"), "picture")
         self.page = text("page")
         self._canvas = box("canvas", self.image, self.page)
@@ -31,9 +40,10 @@ class Stage(ipywidgets.Box):
         for control in self._controls:
             control.observe(lambda _: on_change(), "value")
         self._hint = text("hint")
-        self._toolbar = box("toolbar", self.view_bar, *self._controls.values(), self._hint)
-        self.fit = button("Fit", "See a tall picture whole, or at full size", self._fit, "fit")
-        super().__init__([box("top", self.tab_bar, self.fit), self._toolbar, self._canvas])
+        self.fit = button("Fit", "See a tall picture whole, or at full size", self._fit, "plain")
+        forms = box("forms", self.fit, self.form_bar)
+        toolbar = box("toolbar", self.view_bar, *self._controls.values(), self._hint, forms)
+        super().__init__([self.tab_bar, toolbar, self._canvas])
         styled(self, "stage")
 
     def select(self, name: str) -> None:
@@ -45,21 +55,41 @@ class Stage(ipywidgets.Box):
         view = views[name]
         tab = next(tab for tab in self._tabs if view in tab.views)
         self.view = self._last_open[tab.name] = view
-        self.tab_bar.show([Item(each.name, each.title, marked=each is tab) for each in self._tabs])
+        self.offer_tabs(self._model)
         siblings = [Item(each.name, each.title, marked=each is view) for each in tab.views]
         self.view_bar.show(siblings)
         mark(self.view_bar, "hidden", len(siblings) == 1)
-        mark(self._toolbar, "hidden", len(siblings) == 1 and not view.controls)
         self._hint.value = html("caption", view.hint) if view.hint else ""
         for control, holder in self._controls.items():
             mark(holder, "hidden", control not in view.controls.values())
 
-    def show(self, page: Page) -> None:
-        if page.pictures:
-            self.image.value = page.svg
-        self.page.value = page.html
-        mark(self.image, "hidden", not page.pictures)
-        mark(self.fit, "hidden", not page.pictures)
+    def offer_tabs(self, model: Model[Any]) -> None:
+        """List the open tab, and those that have something to show of this model."""
+        self._model = model
+        tabs = [tab for tab in self._tabs if self.view in tab.views or tab.applies(model)]
+        self.tab_bar.show([Item(t.name, t.title, marked=self.view in t.views) for t in tabs])
+
+    def resize(self, pixels: float) -> None:
+        """Plots are drawn for the room that they have, and not shrunk to fit it."""
+        inches = round(min(max(pixels / _PIXELS_AN_INCH, _LEAST_INCHES), _MOST_INCHES), 1)
+        if inches != self._inches:
+            self._inches = inches
+            self._on_change()
+
+    def prepared(self, page: Page, view: View) -> Shown:
+        """The page as the user wants to see it. This is the slow part of showing it."""
+        return page.shown(self._forms.get(view), self._inches)
+
+    def show(self, shown: Shown) -> None:
+        if shown.svg:
+            self.image.value = shown.svg
+        focus = getattr(self.view.controls.get("Focus"), "value", "")
+        place = f"{self.view.name} {shown.form} {focus}"
+        self.page.value = html("placed", place, shown.html) if shown.html else ""
+        self.form_bar.show([Item(form, form, marked=form is shown.form) for form in shown.forms])
+        mark(self.image, "hidden", not shown.svg)
+        mark(self.fit, "hidden", not shown.svg)
+        mark(self.form_bar, "hidden", not shown.forms)
 
     def dim(self, stale: bool) -> None:
         """Fade what is shown, if it stays out of date for more than a moment."""
@@ -72,4 +102,8 @@ class Stage(ipywidgets.Box):
 
     def _picked(self, name: str) -> None:
         self.select(name)
+        self._on_change()
+
+    def _form_picked(self, form: str) -> None:
+        self._forms[self.view] = Form(form)
         self._on_change()

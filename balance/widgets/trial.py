@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import perf_counter
 from typing import Any
@@ -69,10 +69,12 @@ class Trial:
             self.simulation.play(0, 0, 1, self.simulation.new_tallies())
 
     def start(self) -> None:
-        """Make the quick estimate, unless there is one."""
+        """Make the quick estimate, unless there is one. Only later ones allow for rare luck."""
         if self.result is None and not self.unplayable:
             runs = min(self.simulation.chunk_runs, self._playing.runs)
-            self.result = self.model.result(play(self.simulation, runs, self._playing.seed))
+            estimate = play(self.simulation, runs, self._playing.seed)
+            is_rough = runs < self._playing.runs
+            self.result = self.model.result(replace(estimate, is_rough=is_rough))
 
     def advance(self) -> None:
         """Play one more short stage."""

@@ -2,8 +2,11 @@
 
 import traceback
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from contextvars import Context, copy_context
-from threading import Condition, Thread
+from threading import Condition, Event, Thread
+
+from balance.montecarlo import stopping
 
 # Windows delivers Ctrl-C only between waits.
 _WAIT_SECONDS = 0.05
@@ -18,7 +21,8 @@ class Worker:
     def __init__(self) -> None:
         self._changed = Condition()
         self._next: tuple[Context, Callable[[], None]] | None = None
-        self._busy = False
+        self._abandoned = Event()
+        self.is_busy = False
 
     @property
     def superseded(self) -> bool:
@@ -31,9 +35,15 @@ class Worker:
             # In the caller's context, whatever the job prints goes to the caller's cell.
             self._next = copy_context(), job
             self._changed.notify_all()
-            if not self._busy:
+            if not self.is_busy:
                 Thread(target=self._work, name="balance-panel").start()
-                self._busy = True
+                self.is_busy = True
+
+    def abandon(self) -> None:
+        """Drop the next job, and stop the running one in the simulation that it plays."""
+        with self._changed:
+            self._next = None
+            self._abandoned.set()
 
     def rest(self, seconds: float) -> None:
         """Let the running job pause, until the time is up or a newer job comes."""
@@ -44,7 +54,7 @@ class Worker:
         """Return when all is done. Raises `TimeoutError` after `timeout` seconds."""
         waited = 0.0
         with self._changed:
-            while not self._changed.wait_for(lambda: not self._busy, _WAIT_SECONDS):
+            while not self._changed.wait_for(lambda: not self.is_busy, _WAIT_SECONDS):
                 waited += _WAIT_SECONDS
                 if timeout is not None and waited >= timeout:
                     raise TimeoutError(f"the panel is still working after {timeout} s")
@@ -54,13 +64,16 @@ class Worker:
             context, job = taken
             try:
                 context.run(job)
+            except CancelledError:
+                pass
             except Exception:  # Or `wait` would never return.
                 traceback.print_exc()
 
     def _take(self) -> tuple[Context, Callable[[], None]] | None:
         with self._changed:
-            taken, self._next = self._next, None
+            taken, self._next, self._abandoned = self._next, None, Event()
+            stopping.watch(self._abandoned)
             if taken is None:
-                self._busy = False
+                self.is_busy = False
                 self._changed.notify_all()
             return taken

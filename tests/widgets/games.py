@@ -47,5 +47,11 @@ def labels(buttons):
     return [item.label for item in buttons.items]
 
 
+def submit(basket, typed):
+    """Type into a basket's search box, and press Enter."""
+    basket.search.field.value = typed
+    basket.search.field._handle_custom_msg({"event": "submit"}, [])
+
+
 def click(buttons, label):
     buttons.children[labels(buttons).index(label)].click()

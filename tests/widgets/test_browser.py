@@ -113,6 +113,7 @@ def test_searching_and_typing_work_and_names_stay_text(page):
 def test_a_tall_picture_says_that_it_scrolls_and_can_be_fitted(page):
     panel = page.locator(".bal-panel").first
     panel.get_by_role("button", name="Chain", exact=True).click()
+    panel.get_by_role("button", name="Picture", exact=True).click()
     settled_picture(panel, lambda picture: "production chain" in picture)
     canvas = panel.locator(".bal-canvas")
     overflows = "canvas => canvas.scrollHeight > canvas.clientHeight + 1"

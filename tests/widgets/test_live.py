@@ -72,7 +72,7 @@ def test_a_slow_view_never_covers_a_newer_picture_or_holds_it_up(explore, monkey
     panel.show("problems")
     assert gate.reached.wait(PATIENCE)
     panel.stage.image.observe(lambda _: drawn.set(), "value")
-    panel.show("chain")
+    panel.show("pools")
     assert drawn.wait(PATIENCE)
     gate.opened.set()
     assert panel.wait().stage.page.value == ""
@@ -94,9 +94,9 @@ def test_only_the_open_view_is_drawn_and_nothing_is_played_for_another(explore, 
         plots, "picture", lambda plot, *a, **k: drawn.append(plot) or picture(plot, *a, **k)
     )
     before_playing(monkeypatch, played.append)
-    panel.show("chain")
+    panel.show("states")
     panel.wait()
-    assert (drawn, played) == ([plots.chain], [])
+    assert (drawn, played) == ([plots.state_shares], [])
 
 
 def test_an_error_in_play_is_shown_and_the_panel_recovers(explore, monkeypatch):
@@ -113,8 +113,8 @@ def test_an_error_in_play_is_shown_and_the_panel_recovers(explore, monkeypatch):
 
 
 def test_an_error_in_a_view_leaves_the_numbers_and_the_other_views(explore, monkeypatch):
-    monkeypatch.setattr(plots, "chain", lambda *_, **__: {}["<b>"])
-    panel = explore(village(), view="chain").wait()
+    monkeypatch.setattr(plots, "pool_levels", lambda *_, **__: {}["<b>"])
+    panel = explore(village(), view="pool_levels").wait()
     assert "KeyError" in panel.stage.page.value and "&lt;b&gt;" in panel.stage.page.value
     assert "✗ missed" in panel.live.numbers.value
     panel.show("penurie")
@@ -131,8 +131,8 @@ def test_a_notebook_run_without_a_browser_ends_and_keeps_other_cells_clean(tmp_p
         "    reached.wait()\n"
         "    print('a warning', file=sys.stderr, flush=True)\n"
         "    said.set()\n"
-        "balance.plots.chain = noisy\n"
-        "balance.explore(village(), view='chain', runs=10**8)",
+        "balance.plots.pool_levels = noisy\n"
+        "balance.explore(village(), view='pool_levels', runs=10**8)",
         "reached.set(); said.wait(); print('mine')",
     )
     notebook = nbformat.read(tmp_path / "headless.ipynb", 4)

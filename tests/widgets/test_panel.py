@@ -109,10 +109,10 @@ def test_a_refused_value_is_explained_and_changes_nothing(explore, typed, said):
     panel = explore(village(), "WELL.count")
     field = panel.sidebar.sliders["WELL.count"].field
     field.value = typed
-    assert said in panel.notice.value
+    assert said in panel.notice.body.value
     assert field.value == "2" and not panel.changes
     field.value = "3"
-    assert not panel.notice.value and panel.changes == {"WELL.count": 3}
+    assert not panel.notice.body.value and panel.changes == {"WELL.count": 3}
 
 
 def test_an_unset_parameter_can_be_set_and_unset(explore):
@@ -148,6 +148,7 @@ def test_searching_pins_and_unpinning_keeps_the_change(explore):
         (lambda explore: explore(village()).show("chian"), "chain"),
         (lambda explore: explore(village(), "WEL.count"), "WELL.count"),
         (lambda explore: explore(village(), metrics="fil.water"), "fill.water"),
+        (lambda explore: explore(village(targets={"penurie_rate.BAT": {"max": 0.1}})), "BAR"),
         (lambda explore: explore(village(), runs=0), "runs"),
         (lambda explore: explore(village(), bots="greedy"), "no option"),
         (lambda explore: explore("colony"), "must be a model"),
@@ -205,12 +206,6 @@ def test_running_a_cell_again_closes_the_panels_of_its_earlier_run(explore, monk
     assert [bool(panel.comm) for panel in first + elsewhere + second] == [False, False, True, True]
 
 
-def test_a_misspelt_target_spoils_its_own_tile_alone(explore):
-    panel = explore(village(targets={"penurie_rate.BAT": {"max": 0.1}})).wait()
-    assert "No such metric" in panel.live.numbers.value
-    assert "Taverne fraîche" in words_in_picture(panel)
-
-
 def test_names_stay_text(explore):
     panel = explore(village(NASTY), "BAR.count", view="problems").wait()
     pages = [widget.value for widget in widgets_in(panel) if isinstance(widget, ipywidgets.HTML)]
@@ -252,10 +247,10 @@ def test_reports_never_replace_a_file(explore, tmp_path, monkeypatch):
     first = panel.report()
     written = first.read_bytes()
     panel.set("WELL.count", 4)
-    panel.sidebar.report.click()
+    panel.jobs.report.click()
     panel.wait()
     (second,) = set((tmp_path / "reports").iterdir()) - {first.resolve()}
-    assert second.name in panel.notice.value
+    assert second.name in panel.notice.body.value
     assert "WELL.count" in second.read_text(encoding="utf-8")
     with pytest.raises(DataError, match="already exists"):
         panel.report(first)
@@ -267,6 +262,5 @@ def test_a_report_that_cannot_be_written_is_explained(explore, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     (tmp_path / "reports").write_text("a file where the folder should be")
     panel = explore(village())
-    panel.sidebar.report.click()
-    assert "No report was written" in panel.wait().notice.value
-    assert not panel.sidebar.report.disabled
+    panel.jobs.report.click()
+    assert "“Write a report” failed" in panel.wait().notice.body.value

@@ -6,7 +6,7 @@ import pytest
 
 import balance
 from balance import DataError
-from tests.widgets.games import bundled, click, labels, village, words_in_picture
+from tests.widgets.games import bundled, click, labels, submit, village, words_in_picture
 
 TITLES = {
     "outpost": {
@@ -14,7 +14,6 @@ TITLES = {
         "shortage_causes": "Shortages",
         "pool_saturation": "Pool saturation",
         "pool_levels": "90 % of runs",
-        "chain": "production chain",
         "state_timeline": "tick by tick",
         "run_levels": "one run",
         "state_shares": "time goes",
@@ -63,6 +62,8 @@ def test_a_run_beyond_the_quick_estimate_is_drawn_once_it_is_played(explore):
 def test_the_chain_can_be_focused(explore):
     panel = explore(village(), view="chain")
     panel.stage.view.controls["Focus"].label = "Puits"
+    assert "<balance-graph>" in panel.wait().stage.page.value
+    click(panel.stage.form_bar, "Picture")
     assert "around Puits" in words_in_picture(panel.wait())
 
 
@@ -82,12 +83,19 @@ def test_cards_and_conditions_switch_off_in_the_picture_alone(explore):
     click(controls["Cards"], "Cl")
     controls["Focus"].search.field.value = "nh3"
     controls["Focus"].search.matches.children[0].click()
+    assert "<balance-graph>" in panel.wait().stage.page.value
+    click(panel.stage.form_bar, "Picture")
     assert "leads to NH3" in words_in_picture(panel.wait())
 
 
 def test_the_bench_reacts_to_what_is_dropped_in_and_taken_out(explore):
     panel = explore(bundled("chemistry"), view="bench").wait()
     matters, conditions, defence = panel.stage.view.controls.values()
+    matters.clear.click()
+    submit(matters, "H2, O2")
+    conditions.value = ()
+    submit(conditions, "点燃")
+    panel.wait()
     assert "<b>H2 + O2 → H2O [IGNITE]</b>" in panel.stage.page.value
     matters.search.field.value = "Na"
     matters.search.matches.children[0].click()
@@ -96,7 +104,7 @@ def test_the_bench_reacts_to_what_is_dropped_in_and_taken_out(explore):
     assert "<b>NaOH</b> corrosion" not in panel.wait().stage.page.value
     click(conditions.chosen, "IGNITE")
     click(matters.chosen, "Na")
-    assert "add <b>IGNITE</b>" in panel.wait().stage.page.value
+    assert "<td>IGNITE</td>" in panel.wait().stage.page.value
 
 
 def test_one_match_is_told(explore):
@@ -113,7 +121,11 @@ def test_a_game_without_cards_keeps_its_static_views_and_says_why(explore):
     start = [id for id, matter in game.card_set.matters.items() if matter.name in ("H2", "O2")]
     panel.stage.view.controls["Start from"].value = tuple(start)
     assert "3 of 133 matters" in words_in_picture(panel.wait())
-    for view, said in [("bench", "H2O"), ("seats", "can be played"), ("problems", "In the data")]:
+    for view, said in [
+        ("bench", "What reacts"),
+        ("seats", "can be played"),
+        ("problems", "In the data"),
+    ]:
         panel.show(view)
         assert said in panel.wait().stage.page.value
     with pytest.raises(DataError):

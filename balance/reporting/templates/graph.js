@@ -142,6 +142,20 @@ class BalanceGraph extends HTMLElement {
     new ResizeObserver(() => this.moved || this.fit(LEGIBLE)).observe(this.canvas);
   }
 
+  // Takes over the reader's focus, pan and zoom from the graph that this one replaces.
+  succeed(earlier) {
+    if (!earlier.graph) return;
+    const was = earlier.graph.nodes[earlier.focused];
+    const isSame = ({ text, classes }) => text === was.text && classes.split(" ")[0] === was.classes.split(" ")[0];
+    const focus = was ? this.graph.nodes.findIndex(isSame) : null;
+    if (focus === -1) return;
+    if (focus !== this.focused) this.show(focus);
+    if (earlier.moved) {
+      this.view = earlier.view;
+      this.pan(0, 0);
+    }
+  }
+
   toolbar() {
     const { nodes } = this.graph;
     const button = (text, label, onclick) => Object.assign(html("button", { type: "button", title: label }, text), { onclick });
@@ -219,8 +233,9 @@ class BalanceGraph extends HTMLElement {
     const width = this.canvas.clientWidth;
     if (!width || !box.width) return;
     const [wide, tall] = [box.width + 16, box.height + 16];
-    const height = Math.max(170, Math.min(0.68 * innerHeight, tall * Math.max(LEGIBLE, Math.min(1.5, width / wide))));
-    this.canvas.style.height = `${height}px`;
+    const needed = tall * Math.max(LEGIBLE, Math.min(1.5, width / wide));
+    this.canvas.style.height = `${Math.max(170, Math.min(0.68 * innerHeight, needed))}px`;
+    const height = this.canvas.clientHeight; // A style sheet may allow less.
     const whole = Math.min(1.5, width / wide, height / tall);
     const scale = whole > 0.8 * least ? whole : least;
     const offset = (room, start, size, wanted) =>

@@ -15,8 +15,16 @@ class BalanceTable extends HTMLElement {
 
   disconnectedCallback() {
     this.watcher.disconnect();
+    if (this.table) this.choices = { order: this.table.order(), search: { search: this.table.search() } };
     this.table?.destroy();
     this.table = null;
+  }
+
+  // Takes over the reader's search and order from the table that this one replaces.
+  succeed(earlier) {
+    const columns = this.querySelectorAll("th").length;
+    if (columns === earlier.querySelectorAll("th").length) this.choices = earlier.choices;
+    else this.choices = { search: earlier.choices?.search ?? {} };
   }
 
   start() {
@@ -32,12 +40,13 @@ class BalanceTable extends HTMLElement {
       pageLength: PAGE_ROWS,
       lengthMenu: [PAGE_ROWS, 100, { label: "all", value: -1 }],
       layout: {
-        topStart: rows > SEARCHED_ROWS ? "search" : null,
+        topStart: rows > SEARCHED_ROWS || this.choices?.search.search ? "search" : null,
         topEnd: paged ? "pageLength" : null,
         bottomStart: paged ? "info" : null,
         bottomEnd: paged ? "paging" : null,
       },
       language: { search: "", searchPlaceholder: "Search", lengthMenu: "_MENU_ rows" },
+      ...this.choices,
     });
   }
 }

@@ -55,6 +55,7 @@ class Item(NamedTuple):
     label: str
     tooltip: str = ""
     marked: bool = False
+    names: tuple[str, ...] = ()  # all that its thing is called, for a search
 
 
 class Buttons(ipywidgets.Box):
@@ -67,6 +68,8 @@ class Buttons(ipywidgets.Box):
         self._on_pick = on_pick
 
     def show(self, items: Sequence[Item]) -> None:
+        if items == self.items:
+            return
         self.items = items
         added = [self._button(place) for place in range(len(self.children), len(items))]
         for place, widget in enumerate((*self.children, *added)):
@@ -80,7 +83,7 @@ class Buttons(ipywidgets.Box):
 
     def _button(self, place: int) -> ipywidgets.Button:
         def pick() -> None:
-            # A double click may arrive after the list has shrunk.
+            # A click may arrive after the list has shrunk.
             if place < len(self.items):
                 self._on_pick(self.items[place].key)
 

@@ -1,5 +1,6 @@
 """Choosing among many things by typing."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -8,9 +9,13 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from balance.widgets.controls.parts import Buttons, Item, styled
+from balance.formatting import listing
+from balance.widgets.controls.parts import Buttons, Item, button, mark, styled, text
+from balance.widgets.markup import html
 
-_MATCHES_SHOWN = 8
+_SUGGESTIONS = 8
+_MOST_MATCHES = 30
+_BETWEEN_NAMES = re.compile(r"[,;，、；\t]")
 
 
 @lru_cache(maxsize=100_000)
@@ -20,22 +25,38 @@ def _folded(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+@lru_cache(maxsize=100_000)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", text))
+
+
 def matching(typed: str, items: Iterable[Item]) -> list[Item]:
-    """The items whose label or key holds every typed word, the closest first."""
-    typed = typed.strip()
-    whole = _folded(typed)
-    found = [
-        item
-        for item in items
-        if all(word in _folded(f"{item.label} {item.key}") for word in whole.split())
-    ]
+    """The items that have every typed word in their label, key or names, the closest first.
 
-    def distance(item: Item) -> tuple[bool, ...]:
-        label = _folded(item.label)
-        same = whole in (label, _folded(item.key))
-        return typed not in (item.label, item.key), not same, not label.startswith(whole)
+    A whole name goes before a whole word, and that before a part of one: 'C' is carbon, then
+    'C + O2', then 'Cl'. At each step the case as typed goes first, which tells CO from Co.
+    """
+    typed = " ".join(typed.split())
+    whole, found = _folded(typed), []
+    for item in items:
+        names = item.label, item.key, *item.names
+        if all(word in _folded(" ".join(names)) for word in whole.split()):
+            found.append((item, names))
 
-    return sorted(found, key=distance)
+    def closeness(names: tuple[str, ...]) -> tuple[int, ...]:
+        text, folded = " ".join(names), tuple(map(_folded, names))
+        return (
+            typed in names,
+            whole in folded,
+            max((len(name) for name in folded if f" {name} " in f" {whole} "), default=0),
+            len(_words(whole) & _words(_folded(text))),
+            len(_words(typed) & _words(text)),
+            folded[0].startswith(whole),
+        )
+
+    if typed:
+        found.sort(key=lambda each: closeness(each[1]), reverse=True)
+    return [item for item, _ in found]
 
 
 class Search(ipywidgets.Box):
@@ -46,8 +67,10 @@ class Search(ipywidgets.Box):
         placeholder: str,
         choices: Callable[[], Iterable[Item]],
         on_pick: Callable[[str], object],
+        on_list: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        self._choices, self._on_pick = choices, on_pick
+        """`on_list` is offered the text first, and says whether it took it."""
+        self._choices, self._on_pick, self._on_list = choices, on_pick, on_list
         self.field = ipywidgets.Text(placeholder=placeholder)
         self.matches = Buttons("matches", self._pick)
         super().__init__([self.field, self.matches])
@@ -58,10 +81,15 @@ class Search(ipywidgets.Box):
 
     def refresh(self) -> None:
         found = matching(self.field.value, self._choices())
-        self.matches.show(found[:_MATCHES_SHOWN])
+        self.matches.show(found[: _MOST_MATCHES if self.field.value else _SUGGESTIONS])
 
     def _submitted(self, _: object, message: dict[str, Any], __: object) -> None:
-        if message.get("event") == "submit" and self.field.value and self.matches.items:
+        if message.get("event") != "submit" or not self.field.value:
+            return
+        if self._on_list(self.field.value):
+            self.field.value = ""
+            self.field.blur()
+        elif self.matches.items:
             self._pick(self.matches.items[0].key)
 
     def _pick(self, key: str) -> None:
@@ -72,7 +100,10 @@ class Search(ipywidgets.Box):
 
 
 class Basket(ipywidgets.Box):
-    """Things chosen by searching; a click on one takes it out. `value` holds their keys."""
+    """Things chosen by searching, or typed as a list. A click on one takes it out.
+
+    `value` holds their keys: at most one if `single`, and none twice if `distinct`.
+    """
 
     value = traitlets.Tuple()
 
@@ -83,18 +114,45 @@ class Basket(ipywidgets.Box):
         value: Sequence[str] = (),
         *,
         single: bool = False,
+        distinct: bool = False,
     ) -> None:
-        self._labels = {item.key: item.label for item in choices}
-        self._single = single
-        self.search = Search(placeholder, lambda: choices, self._add)
+        self._choices, self._labels = choices, {item.key: item.label for item in choices}
+        self._single, self._distinct = single, distinct
+        self.search = Search(placeholder, lambda: choices, self._add, self._add_list)
         self.chosen = Buttons("chips chosen", self._remove)
-        super().__init__([self.search, self.chosen])
+        self.clear = button("Clear", "Take all out", lambda: setattr(self, "value", ()), "plain")
+        self.complaint = text("complaint hidden")
+        super().__init__([self.search, self.chosen, self.clear, self.complaint])
         styled(self, "basket" if single else "basket wide")
         self.observe(self._list, "value")
         self.value = tuple(value)
+        self._list(None)
 
-    def _add(self, key: str) -> None:
-        self.value = (key,) if self._single else (*self.value, key)
+    def _add(self, *keys: str) -> None:
+        chosen = keys[-1:] if self._single else (*self.value, *keys)
+        self.value = tuple(dict.fromkeys(chosen) if self._distinct else chosen)
+
+    def _add_list(self, typed: str) -> bool:
+        """Names between commas or else spaces. Each must be whole: a guess would go unseen."""
+        if self._single or self._named(typed):
+            return False
+        parts = _BETWEEN_NAMES.split(typed)
+        names = [name.strip(" []\"'") for name in (parts if len(parts) > 1 else typed.split())]
+        found = [(name, self._named(name)) for name in names if name]
+        if len(parts) == 1 and (len(found) < 2 or matching(typed, self._choices)):
+            return False
+        self._add(*(key for _, key in found if key))
+        self._complain([name for name, key in found if not key])
+        return True
+
+    def _named(self, name: str) -> str | None:
+        best = next(iter(matching(name, self._choices)), None)
+        names = map(_folded, (best.label, best.key, *best.names)) if best else ()
+        return best.key if best and _folded(name.strip()) in names else None
+
+    def _complain(self, unknown: Sequence[str]) -> None:
+        self.complaint.value = html("alarm", f"Nothing is called {listing(unknown, 20)}.")
+        mark(self.complaint, "hidden", not unknown)
 
     def _remove(self, place: str) -> None:
         self.value = self.value[: int(place)] + self.value[int(place) + 1 :]
@@ -102,17 +160,20 @@ class Basket(ipywidgets.Box):
     def _list(self, _: object) -> None:
         labels = (self._labels[key] for key in self.value)
         self.chosen.show([Item(str(at), label, "Take out") for at, label in enumerate(labels)])
+        mark(self.clear, "hidden", len(self.value) < 2)
+        self._complain(())
 
 
 class Switches(Buttons):
-    """Things that are on until they are clicked. `value` holds the keys of those that are off."""
+    """Things that a click switches off or on. `value` holds the keys of those that are off."""
 
     value = traitlets.Tuple()
 
-    def __init__(self, choices: Sequence[Item]) -> None:
+    def __init__(self, choices: Sequence[Item], off: Sequence[str] = ()) -> None:
         super().__init__("chips switches wide", self._flip)
         self.show(choices)
         self.observe(self._list, "value")
+        self.value = tuple(off)
 
     def _flip(self, key: str) -> None:
         self.value = tuple(sorted({*self.value} ^ {key}))

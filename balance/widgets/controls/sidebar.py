@@ -1,15 +1,20 @@
 """The column of sliders, with the search box above it and the changes below."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Protocol
 
 import ipywidgets
 
-from balance.model import Model
+from balance.formatting import counted
 from balance.widgets.controls.parts import Buttons, Item, box, button, close_tree, styled, text
 from balance.widgets.controls.search import Search
-from balance.widgets.controls.slider import Slider, read_number, written
+from balance.widgets.controls.slider import Slider, change_text, read_number
+from balance.widgets.edits import Edits
+from balance.widgets.keeping import Kept
 from balance.widgets.markup import html
+
+_OFFERS = 3
 
 
 class Editor(Protocol):
@@ -17,45 +22,69 @@ class Editor(Protocol):
 
     def set(self, name: str, value: float) -> None: ...
 
+    def drag(self, name: str, value: float) -> None: ...
+
     def reset(self, name: str | None = None) -> None: ...
+
+    def undo(self) -> None: ...
+
+    def redo(self) -> None: ...
+
+    def restore(self, back: int = 1) -> None: ...
 
     def attempt(self, action: Callable[[], object]) -> None: ...
 
 
 class Sidebar(ipywidgets.Box):
-    """`sliders` are by parameter, in the order shown. `likeliest` are offered first."""
+    """`sliders` are by parameter, in the order shown. `likeliest` are offered first.
+
+    `aliases` has the other names of each thing, by id. `earlier` is what other panels left.
+    """
 
     def __init__(
         self,
-        original: Model[Any],
+        edits: Edits,
         likeliest: Iterable[str],
+        aliases: Mapping[str, Sequence[str]],
+        earlier: Sequence[Kept],
         editor: Editor,
-        on_report: Callable[[], object],
     ) -> None:
-        self._specs, self._editor = original.parameter_specs, editor
+        self._edits, self._editor, self._specs = edits, editor, edits.original.parameter_specs
         self.sliders: dict[str, Slider] = {}
-        names = dict.fromkeys([*likeliest, *self._specs])
-        self._offers = [Item(name, self._label(name), name) for name in names]
-        prompt = f"Search {len(self._specs):,} parameters to pin"
+        self._choices = [
+            Item(name, self._specs[name].label or name, name, names=_names_of(name, aliases))
+            for name in dict.fromkeys([*likeliest, *self._specs])
+        ]
+        prompt = f"Search {len(self._specs):,} parameters"
         self.search = Search(prompt, self._unpinned, lambda name: self.pin([name]))
-        self.changes = Buttons("changes", self._reset)
-        self.reset_all = button("Reset all", "Back to the untouched game", self._reset, "action")
-        self.report = button("Write a report", "Into the folder reports", on_report, "action main")
+        self._offered = [self._offer(back, kept) for back, kept in enumerate(earlier[:_OFFERS], 1)]
+        self.offers = Buttons("offers", lambda back: self._attempt(editor.restore, int(back)))
+        self.changes = Buttons("changes", partial(self._attempt, editor.reset))
+        self.undo, self.redo, self.reset_all = (
+            button(label, tooltip, partial(self._attempt, action), "plain")
+            for label, tooltip, action in (
+                ("Undo", "Go back one step", editor.undo),
+                ("Redo", "Make the step again", editor.redo),
+                ("Reset all", "Back to the untouched game", editor.reset),
+            )
+        )
         self._pinned, self._caption = box("sliders"), text("changes-caption")
-        actions = box("actions", self.reset_all, self.report)
-        super().__init__([self.search, self._pinned, self._caption, self.changes, actions])
+        history = box("history", self._caption, self.undo, self.redo, self.reset_all)
+        listed = box("listed", self.changes, self.offers)
+        super().__init__([self.search, self._pinned, history, listed])
         styled(self, "sidebar")
-        self.show(original, {})
+        self.show()
 
     def pin(self, names: Iterable[str]) -> None:
         """Put sliders for these parameters at the top."""
+        moved = partial(self._attempt, self._editor.drag)
         added = {
-            name: Slider(name, self._specs[name], self._moved, self._typed, self.unpin)
+            name: Slider(name, self._edits.original, moved, self._typed, self.unpin)
             for name in dict.fromkeys(names)
             if name not in self.sliders
         }
         self.sliders = added | self.sliders
-        self.show(self._model, self._changes)
+        self.show()
         self._list_sliders()
 
     def unpin(self, name: str) -> None:
@@ -64,15 +93,21 @@ class Sidebar(ipywidgets.Box):
             self._list_sliders()
             close_tree(slider)
 
-    def show(self, model: Model[Any], changes: Mapping[str, float]) -> None:
-        """Bring the sliders and the list into line with the `model` that `changes` made."""
-        self._model, self._changes = model, changes
+    def withdraw_offers(self) -> None:
+        self._offered = []
+        self.show()
+
+    def show(self) -> None:
+        """Bring the sliders, the list and the buttons into line with the edits."""
+        model, changes = self._edits.now
         for name, slider in self.sliders.items():
             value = model.parameter_specs.get(name, self._specs[name]).value
             slider.show(changes.get(name, value), changed=name in changes)
         self.changes.show([self._change(name, value) for name, value in changes.items()])
-        caption = f"Changes ({len(changes)})" if changes else "No changes yet"
+        self.offers.show(self._offered)
+        caption = f"Changes ({len(changes)})" if changes else "No changes"
         self._caption.value = html("caption", caption)
+        self.undo.disabled, self.redo.disabled = not self._edits.past, not self._edits.future
         self.reset_all.disabled = not changes
 
     def _list_sliders(self) -> None:
@@ -80,23 +115,31 @@ class Sidebar(ipywidgets.Box):
         self.search.refresh()
 
     def _unpinned(self) -> list[Item]:
-        return [offer for offer in self._offers if offer.key not in self.sliders]
-
-    def _label(self, name: str) -> str:
-        return self._specs[name].label or name
+        return [choice for choice in self._choices if choice.key not in self.sliders]
 
     def _change(self, name: str, value: float) -> Item:
-        step = f"{written(self._specs[name].value)} → {written(value)}"
-        return Item(name, f"{step}  {self._label(name)}", f"Reset {name}")
+        words = change_text(name, self._specs[name], value)
+        return Item(name, words, f"{words}\nClick to reset {name}")
 
-    def _moved(self, name: str, value: float) -> None:
-        self._editor.attempt(lambda: self._editor.set(name, value))
+    def _offer(self, back: int, kept: Kept) -> Item:
+        known = {name: to for name, to in kept.changes.items() if name in self._specs}
+        lines = (change_text(name, self._specs[name], to) for name, to in known.items())
+        label = f"Restore {counted(len(known), 'change')}, {kept.when:%d %b %H:%M}"
+        return Item(str(back), label, "\n".join(lines))
+
+    def _attempt(self, action: Callable[..., object], *arguments: object) -> None:
+        self._editor.attempt(partial(action, *arguments))
 
     def _typed(self, name: str, typed: str) -> None:
         if typed.strip():
-            self._editor.attempt(lambda: self._editor.set(name, read_number(typed, name)))
+            self._attempt(lambda: self._editor.set(name, read_number(typed, name)))
         else:
-            self._reset(name)
+            self._attempt(self._editor.reset, name)
 
-    def _reset(self, name: str | None = None) -> None:
-        self._editor.attempt(lambda: self._editor.reset(name))
+
+def _names_of(parameter: str, aliases: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """The names of the thing whose id, dots and all, starts a parameter's name."""
+    id = parameter
+    while id and id not in aliases:
+        id = id.rpartition(".")[0]
+    return tuple(aliases.get(id, ()))

@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Callable
+from typing import Any
 
 import ipywidgets
 
 from balance.errors import DataError
-from balance.model import Parameter
+from balance.model import Model, Parameter
 from balance.widgets.controls.parts import box, button, mark, styled, text
 from balance.widgets.markup import html
 
@@ -19,6 +20,11 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 def written(value: float) -> str:
     """A parameter's value as one would type it."""
     return "unset" if math.isnan(value) else f"{value:.15g}"
+
+
+def change_text(name: str, parameter: Parameter, value: float) -> str:
+    """'3 → 4  Pompe: count'."""
+    return f"{written(parameter.value)} → {written(value)}  {parameter.label or name}"
 
 
 def read_number(typed: str, name: str) -> float:
@@ -43,14 +49,15 @@ class Slider(ipywidgets.Box):
     def __init__(
         self,
         name: str,
-        parameter: Parameter,
+        game: Model[Any],
         on_move: Callable[[str, float], object],
         on_type: Callable[[str, str], object],
         on_unpin: Callable[[str], object],
     ) -> None:
+        parameter = game.parameter_specs[name]
         self.name, self._parameter, self._value = name, parameter, parameter.value
         self._on_move, self._on_type = on_move, on_type
-        self._step, self._showing = _step(parameter), False
+        self._step, self._showing = _step(game, name), False
         low, high = self._ends(parameter.value)
         self.handle = ipywidgets.IntSlider(self._position(self._value), low, high, readout=False)
         self.field = styled(ipywidgets.Text(placeholder="unset", continuous_update=False), "number")
@@ -62,6 +69,9 @@ class Slider(ipywidgets.Box):
             [box("row", label, self.undo, self.unpin), box("row", self.handle, self.field)]
         )
         styled(self, "slider")
+        if reason := game.fixed_in_files([name]).get(name):
+            self.handle.disabled = self.field.disabled = True
+            self.children += (text("label", html("caption", f"A change {reason}")),)
         self.show(parameter.value)
         self.handle.observe(self._moved, "value")
         self.field.observe(self._typed, "value")
@@ -113,8 +123,15 @@ class Slider(ipywidgets.Box):
             self._on_type(self.name, self.field.value)
 
 
-def _step(parameter: Parameter) -> float:
-    """The largest power of ten that leaves enough steps."""
+def _step(game: Model[Any], name: str) -> float:
+    """The largest power of ten that leaves enough steps, or the finest that the files can hold."""
+    parameter = game.parameter_specs[name]
     low, high = parameter.span
-    step = 10.0 ** math.floor(math.log10((high - low or 1) / _LEAST_STEPS))
-    return max(step, 1.0) if parameter.whole else step
+    power = math.floor(math.log10((high - low or 1) / _LEAST_STEPS))
+    if parameter.whole:
+        return 10.0 ** max(power, 0)
+    for step in (10.0**each for each in range(power, 1)):
+        value = float(written((math.ceil(low / step) + 1) * step))
+        if value <= parameter.high and not game.unwritable({name: value}):
+            return step
+    return 10.0**power

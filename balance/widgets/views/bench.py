@@ -1,37 +1,47 @@
 """The bench: matters and conditions dropped into one zone, and what becomes of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import ipywidgets
+import pandas as pd
 
 from balance.cards.damage import damage_type
+from balance.cards.firing import sound_reactions
 from balance.cards.model import CardGame
 from balance.cards.names import condition_names, equation
 from balance.cards.spec import CardSet
 from balance.formatting import listing
 from balance.plots.drawing.words import told_apart
+from balance.reporting.components import table_html
 from balance.widgets.controls.parts import Item
 from balance.widgets.controls.search import Basket
 from balance.widgets.markup import html
 from balance.widgets.views.pages import Page
 from balance.widgets.views.view import Needs, Scene, View
 
-_HINTS = 8
-
 
 def matter_items(cards: CardSet) -> list[Item]:
     names = told_apart({id: matter.name for id, matter in cards.matters.items()})
-    return [Item(id, name, id) for id, name in names.items()]
+    return [Item(id, name, id, names=cards.matters[id].names) for id, name in names.items()]
+
+
+def condition_items(cards: CardSet) -> list[Item]:
+    """A condition is also found by the names of the cards that supply it."""
+    names: dict[str, tuple[str, ...]] = dict.fromkeys(condition_names(cards), ())
+    for card in cards.cards.values():
+        for effect in card.effects:
+            names[effect] += card.names
+    return [Item(condition, condition, names=own) for condition, own in names.items()]
 
 
 def bench_view(game: CardGame) -> View:
     """It opens on the first reaction of the game that needs a condition."""
     data = game.card_set
-    sound = [reaction for reaction in data.reactions.values() if data.is_sound(reaction)]
-    first = max(sound, key=lambda reaction: bool(reaction.conditions), default=None)
+    first = max(sound_reactions(data), key=lambda reaction: bool(reaction.conditions), default=None)
     matters = Basket("Drop in a matter", matter_items(data), first.reactants if first else ())
-    offered = [Item(name, name) for name in condition_names(data)]
+    offered = condition_items(data)
     conditions = Basket("Add a condition", offered, first.conditions if first else ())
     defence = ipywidgets.Checkbox(description="As a defence: products are discarded", indent=False)
 
@@ -39,12 +49,13 @@ def bench_view(game: CardGame) -> View:
         model, zone = scene.model, (matters.value, conditions.value, defence.value)
         assert isinstance(model, CardGame)
         reacted = model.react(*zone)
-        steps = [(equation(data, data.reactions[id]), id) for id in reacted.fired]
+        steps = [(equation(data, data.every_reaction[id]), id) for id in reacted.fired]
         left = [_harm(model, matter) for matter in reacted.zone]
         untouched = game.react(*zone).zone
-        before = listing((data.matters[id].name for id in untouched), 20) or "nothing"
+        before = listing((data.matters[id].name for id in untouched), len(untouched)) or "nothing"
         before = before if untouched != reacted.zone else ""
-        hints = _one_short(data, reacted.zone, [] if reacted.fired else zone[1])
+        additions = _additions(model, *zone)
+        hints = table_html(additions) if len(additions) else ""
         return Page(html=html("bench", steps, reacted.capped, left, before, hints))
 
     controls = {"Matters": matters, "Conditions": conditions, "": defence}
@@ -57,16 +68,27 @@ def _harm(game: CardGame, id: str) -> tuple[str, str]:
     return matter.name, f"{harm.lower()} damage" if harm else ""
 
 
-def _one_short(
-    cards: CardSet, zone: Sequence[str], conditions: Sequence[str]
-) -> list[tuple[str, str]]:
-    """The reactions of what lies in the zone that lack one thing, and that thing."""
-    present, hints = Counter(zone), []
-    for reaction in cards.reactions.values():
-        if cards.is_sound(reaction) and present.keys() & reaction.reactants:
-            absent = (Counter(reaction.reactants) - present).elements()
-            lacking = [cards.matters[matter].name for matter in absent]
-            lacking += [name for name in reaction.conditions if name not in conditions]
-            if len(lacking) == 1:
-                hints.append((lacking[0], equation(cards, reaction)))
-    return hints[:_HINTS]
+def _additions(
+    game: CardGame, matters: Sequence[str], conditions: Sequence[str], defence: bool
+) -> pd.DataFrame:
+    """Each matter or condition that would make something more react, and what would.
+
+    They are tried on the engine, so a reaction that another would beat to it is not suggested.
+    """
+    cards, now = game.card_set, game.react(matters, conditions, defence)
+    present = {*matters, *now.zone}
+    near = [each for each in sound_reactions(cards) if present.intersection(each.reactants)]
+    zones = [(name, matters, [*conditions, name]) for name in _distinct(r.conditions for r in near)]
+    zones += [
+        (cards.matters[id].name, [*matters, id], [*conditions])
+        for id in _distinct(reaction.reactants for reaction in near)
+    ]
+    rows = []
+    for name, dropped, supplied in zones:
+        if more := Counter(game.react(dropped, supplied, defence).fired) - Counter(now.fired):
+            rows.append((name, "; ".join(equation(cards, cards.reactions[id]) for id in more)))
+    return pd.DataFrame(rows, columns=["add", "and this reacts"])
+
+
+def _distinct(lists: Iterable[Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(lists)))

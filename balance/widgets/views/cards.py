@@ -4,12 +4,12 @@ import ipywidgets
 
 from balance import plots
 from balance.cards.model import CardGame
-from balance.display import cell_text
+from balance.reporting.components import table_html
 from balance.widgets.markup import html
 from balance.widgets.views.bench import bench_view
 from balance.widgets.views.pages import Page, drawn, stacked
 from balance.widgets.views.problems import problems_tab
-from balance.widgets.views.reachability import reachability_view
+from balance.widgets.views.reachability import Network
 from balance.widgets.views.view import (
     Kit,
     Scene,
@@ -22,11 +22,9 @@ from balance.widgets.views.view import (
     run_number,
 )
 
-_MOVES_SHOWN = 1000
-
 
 def cards_kit(game: CardGame, runs: int) -> Kit:
-    data, more = game.card_set, more_rows_box()
+    data, more, network = game.card_set, more_rows_box(), Network(game)
     cards = [
         _frequency(more),
         ranking("win_lift", "Win lift", plots.win_lift, more),
@@ -34,18 +32,20 @@ def cards_kit(game: CardGame, runs: int) -> Kit:
     ]
     tabs = [
         Tab("frequency", "Cards", cards),
-        Tab("reachability", "Reachability", [reachability_view(game)]),
+        Tab("reachability", "Reachability", [network.view]),
         Tab("seats", "Seats and length", [View("seats", "Seats and length", _seats)]),
         Tab("bench", "Bench", [bench_view(game)]),
         Tab("match", "One match", [_one_match(runs)]),
-        problems_tab(),
+        problems_tab(network.as_chosen),
     ]
     if game.unplayable:
         tabs.sort(key=lambda tab: tab.name != "reachability")
     names = {id: matter.name for id, matter in data.matters.items()}
     names |= {id: card.name for id, card in data.cards.items()}
     seat_names = {f"seat{seat}": f"Seat {seat}" for seat in range(1, 5)}
-    return Kit(tabs, names | seat_names, ["win_rate.seat1", "timeout_rate", "rounds"])
+    headline = ["win_rate.seat1", "timeout_rate", "rounds"]
+    aliases = {id: (each.name, *each.names) for id, each in {**data.matters, **data.cards}.items()}
+    return Kit(tabs, names | seat_names, headline, aliases, network.as_chosen)
 
 
 def _frequency(more: ipywidgets.Checkbox) -> View:
@@ -69,10 +69,8 @@ def _one_match(runs: int) -> View:
         number = run.value
         if not has_played(scene.played, number):
             return None
-        moves = scene.played.replay(number)[["round", "text"]]
-        told = [map(cell_text, move) for move in moves.head(_MOVES_SHOWN).itertuples(index=False)]
-        note = f"panel.result.replay({number}) has the rest." if len(moves) > len(told) else ""
+        moves = scene.played.replay(number)[["round", "text"]].rename(columns={"text": "move"})
         title = f"Match {number} of seed {scene.played.seed}, move by move"
-        return Page(html=html("table", title, ["round", "move"], told, note))
+        return Page(html=html("table", title, table_html(moves.reset_index(drop=True))))
 
     return View("match", "One match", render, controls={"Match": run})

@@ -1,11 +1,17 @@
 """The views of an economy."""
 
+import re
+from functools import partial
+from typing import Any
+
 import ipywidgets
 
 from balance import plots
 from balance.economy.model import Economy
+from balance.economy.spec import Building
 from balance.plots.drawing.words import told_apart
-from balance.widgets.views.pages import Page, drawn, stacked
+from balance.plots.economy.chain_graph import chain_graph
+from balance.widgets.views.pages import Form, Page, drawn, stacked
 from balance.widgets.views.problems import problems_tab
 from balance.widgets.views.view import (
     Kit,
@@ -25,6 +31,7 @@ Options = list[tuple[str, str]]
 _WATCHED = 2
 _GLANCE_RUNS = 20
 _LANES = 5
+_NAME_FIELD = re.compile("name|nom|title|titre|label|名", re.IGNORECASE)
 
 
 def economy_kit(economy: Economy, runs: int) -> Kit:
@@ -35,17 +42,28 @@ def economy_kit(economy: Economy, runs: int) -> Kit:
         ranking("shortage_causes", "By cause", plots.shortage_causes, more),
     ]
     pools = [_saturation(more), _levels(keys)]
+    readiness = ranking("readiness", "Readiness", plots.readiness, more, 14)
     tabs = [
         Tab("penurie", "Penurie", penurie),
         Tab("pools", "Pools", pools),
         Tab("chain", "Chain", [_chain([*keys, *((name, id) for id, name in names.items())])]),
         Tab("run", "One run", _one_run(keys, runs, more)),
         Tab("states", "States", [ranking("state_shares", "States", plots.state_shares, more, 13)]),
+        Tab("readiness", "Readiness", [readiness], _has_orders),
     ]
-    if any(entry.paid_levels for entry in economy.setup.entries):
-        readiness = ranking("readiness", "Readiness", plots.readiness, more, 14)
-        tabs.append(Tab("readiness", "Readiness", [readiness]))
-    return Kit([*tabs, problems_tab()], names, [] if economy.targets else _worst_rates(economy))
+    aliases = {id: _names_of(each) for id, each in economy.catalogue.buildings.items()}
+    headline = [] if economy.targets else _worst_rates(economy)
+    return Kit([*tabs, problems_tab()], names, headline, aliases)
+
+
+def _has_orders(economy: Any) -> bool:
+    return any(entry.paid_levels for entry in economy.setup.entries)
+
+
+def _names_of(building: Building) -> list[str]:
+    """Its names in other languages are among the fields that play does not read."""
+    others = (value for field, value in building.extra.items() if _NAME_FIELD.search(str(field)))
+    return [building.name, *(name for name in others if isinstance(name, str))]
 
 
 def _worst_rates(economy: Economy) -> list[str]:
@@ -98,7 +116,10 @@ def _chain(nodes: Options) -> View:
     focus = choice("the whole chain", nodes)
 
     def render(scene: Scene) -> Page:
-        return drawn(plots.chain, scene.played, focus=focus.value or None, baseline=scene.baseline)
+        options: dict[str, Any] = {"focus": focus.value or None, "baseline": scene.baseline}
+        graph = partial(chain_graph, scene.played, **options)
+        page = drawn(plots.chain, scene.played, **options)
+        return page._replace(graph=graph, opens_as=Form.GRAPH)
 
     return View("chain", "Chain", render, controls={"Focus": focus})
 

@@ -1,43 +1,89 @@
-"""What a view shows: HTML, or plots as one SVG that follows the notebook's theme."""
+"""What a view shows: HTML, or plots. Plots can also be read as tables, and some as a graph."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
 from balance import plots
 from balance.plots.drawing.svg import dark_rules
+from balance.plots.graphs import Graph
+from balance.plots.tidy import whole
+from balance.reporting.components import graph_html, table_html
+from balance.widgets.markup import html
 
-_INCHES = 7.8
 _PIXELS_A_POINT = 4 / 3
 _SIZE = re.compile(r'viewBox="0 0 ([\d.]+) ([\d.]+)"')
 
 
-class Page(NamedTuple):
-    """One SVG picture or several, to stand one below the other; or else HTML."""
+class Form(StrEnum):
+    """The ways to look at a page."""
 
-    pictures: tuple[bytes, ...] = ()
+    GRAPH = "Graph"
+    PICTURE = "Picture"
+    TABLE = "Table"
+
+
+class Drawing(NamedTuple):
+    plot: Callable[..., Axes]
+    data: object
+    options: Mapping[str, Any]
+
+
+class Shown(NamedTuple):
+    """A page in one of its `forms`, ready for the browser."""
+
+    svg: bytes = b""
     html: str = ""
+    form: Form | None = None
+    forms: tuple[Form, ...] = ()
 
-    @property
-    def svg(self) -> bytes:
-        """The pictures as one."""
-        parts, width, top = [], 0.0, 0.0
-        for picture in map(bytes.decode, self.pictures):
-            parts.append(f'<g transform="translate(0 {top:.2f})">{picture}</g>')
-            width, height = (float(side) * _PIXELS_A_POINT for side in _SIZE.findall(picture)[0])
-            top += height
-        body = "".join(parts)
-        start = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.2f} {top:.2f}">'
-        return f"{start}<style>{dark_rules(body)}</style>{body}</svg>".encode()
+
+class Page(NamedTuple):
+    """Plots, to stand one below the other, and HTML after them. Only the form in view is made."""
+
+    drawings: tuple[Drawing, ...] = ()
+    html: str = ""
+    graph: Callable[[], Graph] | None = None
+    opens_as: Form = Form.PICTURE
+
+    def shown(self, form: Form | None, inches: float) -> Shown:
+        if not self.drawings:
+            return Shown(html=self.html)
+        forms = tuple(each for each in Form if self.graph or each is not Form.GRAPH)
+        form = form if form in forms else self.opens_as
+        if form is Form.GRAPH and self.graph and (graph := self.graph()).nodes:
+            return Shown(b"", f"{graph_html(graph)}{self.html}", form, forms)
+        if form is Form.TABLE:
+            tables = (whole(plot, data, **options) for plot, data, options in self.drawings)
+            parts = (html("table", table.caption, table_html(table)) for table in tables)
+            return Shown(b"", "".join(parts) + self.html, form, forms)
+        pictures = (
+            plots.picture(plot, data, format="svg", width=inches, **options)
+            for plot, data, options in self.drawings
+        )
+        return Shown(_as_one(pictures), self.html, form, forms)
 
 
 def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> Page:
-    """A plot as a page. An SVG is sharp at any size and on any screen."""
-    return Page((plots.picture(plot, data, format="svg", width=_INCHES, **options),))
+    """A plot as a page."""
+    return Page((Drawing(plot, data, options),))
 
 
 def stacked(*pages: Page) -> Page:
-    """The pictures of several pages on one."""
-    return Page(tuple(picture for page in pages for picture in page.pictures))
+    """The plots of several pages on one."""
+    return Page(tuple(drawing for page in pages for drawing in page.drawings))
+
+
+def _as_one(pictures: Iterable[bytes]) -> bytes:
+    """One SVG, which is sharp on any screen and follows the notebook's theme."""
+    parts, width, top = [], 0.0, 0.0
+    for picture in map(bytes.decode, pictures):
+        parts.append(f'<g transform="translate(0 {top:.2f})">{picture}</g>')
+        width, height = (float(side) * _PIXELS_A_POINT for side in _SIZE.findall(picture)[0])
+        top += height
+    body = "".join(parts)
+    start = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.2f} {top:.2f}">'
+    return f"{start}<style>{dark_rules(body)}</style>{body}</svg>".encode()

@@ -68,6 +68,7 @@ class Tab(NamedTuple):
     name: str
     title: str
     views: Sequence[View]
+    applies: Callable[[Model[Any]], bool] = lambda _: True  # or else it is not listed
 
 
 class Kit(NamedTuple):
@@ -76,6 +77,9 @@ class Kit(NamedTuple):
     tabs: Sequence[Tab]
     names: Mapping[str, str]  # the subjects of metrics in the game's own words, by id
     headline: Sequence[str]  # the metrics to watch beside the targets
+    aliases: Mapping[str, Sequence[str]]  # every name of each thing, by id
+    # A game with what was chosen in the views, as a report tells of it.
+    as_chosen: Callable[[Model[Any]], Model[Any]] = lambda model: model
 
     def keeping(self, names: Sequence[str]) -> "Kit":
         """The kit with these tabs alone. The controls of the others are closed."""
