@@ -22,16 +22,18 @@ from balance.economy.parameters import (
     find_parameters,
 )
 from balance.economy.rules import Rules
-from balance.economy.scenario import Scenario, read_scenario
+from balance.economy.scenario import Bot, Scenario, read_scenario
 from balance.economy.setup import Setup, resolve
 from balance.economy.spec import Building, Catalogue
 from balance.errors import DataError
 from balance.files.reading import Settings, merged
 from balance.files.settings import find_settings, origin_of
-from balance.findings import Finding
+from balance.findings import Finding, findings_table
 from balance.formatting import counted
 from balance.model import Model, Parameter
 from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.progress import Progress
+from balance.montecarlo.runner import require_whole
 from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds
 from balance.tiers import Tier
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
     from balance.economy.planning.book import RecipeBook
     from balance.economy.planning.requests import Request
     from balance.economy.result import EconomyResult
+    from balance.economy.strategy.answers import Strategy
+    from balance.economy.strategy.plans import BestPlan
 
 
 def load_economy(
@@ -129,6 +133,10 @@ class Economy(Model["EconomyResult"]):
         if changes:
             settings, _ = read_scenario(merged(settings.as_written(), changes))
         return replace(self, scenario=settings, settings_origin=origin)
+
+    def played_by(self, plan: Iterable[str] | None = None, *, bot: Bot | None = None) -> Self:
+        """The same game with a player who follows this plan, or who is this bot."""
+        return replace(self, scenario=self.scenario.played_by(plan, bot=bot))
 
     def extend(self, source: BuildingSource, *, mapping: Settings | None = None) -> Self:
         """A new model with more buildings. Where `[[build]]` is given, their count is 0."""
@@ -227,6 +235,58 @@ class Economy(Model["EconomyResult"]):
         request = self._request(using, supplied, minimize, limits, without)
         return self.with_scenario(sized_for(self.rules, wanted, request))
 
+    def best_plan(
+        self,
+        goal: str | None = None,
+        seed: int = 0,
+        *,
+        budget: int | None = None,
+        without: Iterable[str] = (),
+        progress: Progress = True,
+    ) -> "BestPlan":
+        """The purchases that reach a goal soonest; by default, the last goal.
+
+        `budget` is in simulations. `without` names buildings that it may not buy.
+        """
+        return self._strategy(seed).best_plan(goal, budget, without, progress)
+
+    def building_values(
+        self, goal: str | None = None, seed: int = 0, *, progress: Progress = True
+    ) -> pd.DataFrame:
+        """By building: how many the best plan `bought`, and the `delay` of the best without it."""
+        return self._strategy(seed).building_values(goal, progress)
+
+    def pacing(self, seed: int = 0, *, progress: Progress = True) -> pd.DataFrame:
+        """As `result.goals`, by goal and by player: `best`, `greedy` and `random`."""
+        return self._strategy(seed).pacing(progress)
+
+    def walls(
+        self, player: str | None = None, seed: int = 0, *, progress: Progress = True
+    ) -> pd.DataFrame:
+        """As `result.walls`, for one of those players; by default its own, or else `greedy`."""
+        return self._strategy(seed).result(player, progress).walls
+
+    def strategy_findings(self, seed: int = 0, *, progress: Progress = True) -> pd.DataFrame:
+        """What searches show: late goals, walls, and buildings that are too good or too poor."""
+        from balance.economy.strategy.faults import strategy_findings
+
+        strategy = self._strategy(seed)
+        if strategy.findings is None:
+            strategy.findings = list(strategy_findings(strategy, progress))
+        return findings_table(strategy.findings)
+
+    def _strategy(self, seed: int) -> "Strategy":
+        from balance.economy.strategy.answers import Strategy
+
+        require_whole("seed", seed, 0, 2**63 - 1)
+        if seed not in self._strategies:
+            self._strategies[seed] = Strategy(self, seed)
+        return self._strategies[seed]
+
+    @cached_property
+    def _strategies(self) -> dict[int, "Strategy"]:
+        return {}
+
     def _request(self, *choices: Any) -> "Request":
         from balance.economy.planning.requests import read_request
 
@@ -280,13 +340,16 @@ class Economy(Model["EconomyResult"]):
 
     def _audit(self) -> Iterable[Finding]:
         from balance.economy.audit import audit
+        from balance.economy.strategy.obstacles import endless_reflexes, goals_out_of_reach
 
-        return audit(self.rules, self.book)
+        return (*audit(self.rules, self.book), *goals_out_of_reach(self), *endless_reflexes(self))
 
     def recheck(self, codes: Collection[str] = ()) -> list[Finding]:
         from balance.economy.audit import recheck
+        from balance.economy.strategy.obstacles import ENDLESS, endless_reflexes, goals_out_of_reach
 
-        return recheck(self.rules, codes)
+        reflexes = endless_reflexes(self) if ENDLESS in codes else ()
+        return [*recheck(self.rules, codes), *goals_out_of_reach(self), *reflexes]
 
     def _reachable(self) -> Iterable[tuple[Hashable, str]]:
         from balance.economy.audit import reachable

@@ -18,6 +18,7 @@ from balance.economy.readouts.orders import Readiness
 from balance.economy.readouts.timeline import timeline
 from balance.economy.rules import Rules
 from balance.economy.setup import Setup
+from balance.economy.strategy.pace import walls
 from balance.economy.tables import resources_table
 from balance.errors import DataError
 from balance.fixes.proposals import Adviser, Problem
@@ -128,6 +129,11 @@ class EconomyResult(Result):
         """
         runs = range(self.runs) if run is None else [self._played_run(run)]
         return player.purchases(self._simulation, self.seed, runs)
+
+    @cached_property
+    def walls(self) -> pd.DataFrame:
+        """The player's waits, the longest first: `building, since, waited, waited_for`."""
+        return walls(self)
 
     def replay(self, run: int = 0) -> pd.DataFrame:
         """That very run: `tick, entry, building, copy, state, status, missing`.

@@ -1,0 +1,257 @@
+"""The findings that rest on searches. Each change that they offer has been played."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from balance import limits
+from balance.economy.changes import Changes, as_changes, rounded, scaled_output
+from balance.economy.names import Names
+from balance.economy.rules import Blueprint
+from balance.economy.strategy.answers import Strategy
+from balance.economy.strategy.obstacles import blocked_goals
+from balance.economy.strategy.shop import Plan, Shop
+from balance.errors import DataError
+from balance.findings import Finding
+from balance.formatting import counted, estimate, number, percent
+from balance.montecarlo.progress import Progress
+
+# A building crowds out its rivals if it is this share of them, and worth this share of the time.
+_CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
+# A wait is a wall if it takes this share of the game, and this many usual waits.
+_WALL_SHARE, _WALL_WAITS = 0.2, 5
+_USUAL_WAITS = "bought_rate >= 0.5 and rate >= 0.5"
+_DEARER = (1.5, 2, 3, 4, 6, 10)
+_BETTER = (2, 4, 10)
+_LONGER = 4  # times the run, in which a late goal is looked for
+_MOST_FIXES = 5  # of useless buildings, as each costs a search
+_PLACES = 24  # in a plan, at which one more purchase is tried
+
+
+def strategy_findings(strategy: Strategy, progress: Progress = False) -> Iterator[Finding]:
+    """Goals that come too late, buildings that are too good or too poor, and walls."""
+    faults = _Faults(strategy, progress)
+    checks = (faults.late_goals, faults.crowding, faults.walls, faults.never_worth_buying)
+    return (faults.names.tidied(finding) for check in checks for finding in check())
+
+
+class _Faults:
+    def __init__(self, strategy: Strategy, progress: Progress) -> None:
+        self.strategy, self.progress = strategy, progress
+        self.rules, self.names = strategy.rules, Names(strategy.rules)
+        self.best = {goal: strategy.best_plan(goal, progress=progress) for goal in strategy.goals}
+        self.reached = [goal for goal, best in self.best.items() if math.isfinite(best.tick)]
+
+    def late_goals(self) -> Iterator[Finding]:
+        setup = self.rules.setup
+        blocked = {finding.subject: finding for finding in blocked_goals(self.rules)}
+        for goal in (goal for goal in self.best if goal not in self.reached):
+            if goal in blocked:
+                yield blocked[goal]
+                continue
+            longer = self.strategy.economy.with_scenario(
+                ticks=min(setup.ticks * _LONGER, limits.TICKS)
+            )
+            late = Strategy(longer, self.strategy.seed).best_plan(goal, progress=self.progress)
+            if math.isfinite(late.tick):
+                ticks = math.ceil(late.high)
+                reason = f"In a longer run, the best plan found needs {counted(ticks, 'tick')}."
+                reason += self._longest_wait(late.result)
+                fix = f"Raise `ticks` to {ticks:,} or more, or lower what the goal costs."
+            else:
+                reason = f"Nor was one found in {counted(longer.setup.ticks, 'tick')}."
+                reason += self._longest_wait(self.strategy.result("greedy"))
+                fix = "Lower what the goal costs, or make more of what it needs."
+            problem = self.best[goal].verdict
+            yield Finding(
+                "warning", "goal-too-late", goal, problem, setup.file, reason=reason, fix=fix
+            )
+
+    def crowding(self) -> Iterator[Finding]:
+        """Each building once, for the goal at which it matters most."""
+        found: dict[str, list[tuple[float, str, list[str]]]] = {}
+        for goal in self.reached:
+            best = self.best[goal]
+            values = self.strategy.building_values(goal, self.progress)
+            for name, row in values[
+                values["delay"].between(_DECISIVE * best.tick, math.inf, "left")
+            ].iterrows():
+                rivals = self._crowded_out(str(name), goal, tuple(best.plan))
+                if not set(rivals).isdisjoint(row["instead"]):
+                    found.setdefault(str(name), []).append((row["delay"] / best.tick, goal, rivals))
+        for name, cases in found.items():
+            yield self._crowds_out(name, *max(cases)[1:])
+
+    def walls(self) -> Iterator[Finding]:
+        waits = self.strategy.result("greedy", self.progress).walls.query(_USUAL_WAITS)
+        if len(waits) < _SEVERAL:
+            return
+        played, usual = (waits["since"] + waits["waited"]).max(), waits["waited"].median()
+        least = max(_WALL_SHARE * played, _WALL_WAITS * usual)
+        for wall in waits[waits["waited"] >= least].itertuples():
+            yield self._wall(wall, played, usual)
+
+    def never_worth_buying(self) -> Iterator[Finding]:
+        """Good plans are the best for each goal, and the best that do without one building."""
+        if len(self.reached) < len(self.best):
+            return  # A building may serve the goal that no plan reaches.
+        good = {goal: self._good_plans(goal) for goal in self.reached}
+        bought = {name for plans in good.values() for plan in plans for name in plan}
+        unbought = [name for name in self.rules.setup.may_buy if name not in bought]
+        useless = [name for name in unbought if not _helps(self.strategy, name, good)]
+        bests = {goal: plans[:1] for goal, plans in good.items()}
+        for place, name in enumerate(useless):
+            changes = self._worthwhile(name, bests) if place < _MOST_FIXES else None
+            blueprint = self.rules.blueprints[name]
+            does = self.rules.unit(name).makes or blueprint.boosts or blueprint.stores
+            yield Finding(
+                "warning",
+                "never-worth-buying",
+                name,
+                f"No good plan buys {self.names.title(name)}.",
+                blueprint.data.file,
+                reason="No best plan for any goal has it, even with another building barred, and "
+                "adding it makes none of them sooner."
+                + " It makes, stores and boosts nothing."
+                * (not does),
+                fix="Make it cheaper or better."
+                if changes
+                else "Let a goal need it or what it makes, or leave it out of `may_buy`.",
+                changes=changes,
+            )
+
+    def _good_plans(self, goal: str) -> list[Plan]:
+        rivals = self.strategy.rivals(goal, self.progress).values()
+        return [tuple(self.best[goal].plan), *(each.plan for each in rivals if each.reaches)]
+
+    def _crowded_out(self, name: str, goal: str, plan: Plan) -> list[str]:
+        """The other makers of its products, if the plan has next to none of them."""
+        shop = Shop(self.rules, goal)
+        chosen = Counter(plan) - Counter(shop.essentials)
+        makers = (each for key in self.rules.unit(name).makes for each in shop.doing("makes", key))
+        rivals = [
+            each for each in dict.fromkeys(makers) if each != name and each not in shop.essentials
+        ]
+        others = sum(chosen[each] for each in rivals)
+        is_crowding = chosen[name] >= max(_SEVERAL, _CROWDING * (chosen[name] + others))
+        return rivals if is_crowding else []
+
+    def _crowds_out(self, name: str, goal: str, rivals: list[str]) -> Finding:
+        best, blueprint = self.best[goal], self.rules.blueprints[name]
+        value = self.strategy.building_values(goal).loc[name]
+        starts = [tuple(best.plan), self.strategy.rivals(goal)[name].plan]
+        changes = None
+        for dearer, strategy in self._variants(_price(blueprint, factor) for factor in _DEARER):
+            plan = strategy.search(goal, self.strategy.nearby_budget(goal), starts=starts).plan
+            if plan.count(name) <= sum(map(plan.count, rivals)):
+                changes = dearer
+                break
+        others = sum(map(best.plan.count, rivals))
+        return Finding(
+            "warning",
+            "crowds-out",
+            name,
+            f"{self.names.title(name)} crowds out {self.names.titles(rivals)}.",
+            blueprint.data.file,
+            reason=f"The best plan for the goal {goal} buys {value['bought']:,} of it and "
+            f"{others or 'none'} of them. Without it the goal comes "
+            f"{estimate(value['delay'], value['low'], value['high'])} ticks after tick "
+            f"{number(round(best.tick))}, so players have no real choice.",
+            fix="Raise its price or its `cost_growth`, or lower its output.",
+            changes=changes,
+        )
+
+    def _wall(self, wall: Any, played: float, usual: float) -> Finding:
+        wait, cause = estimate(wall.waited, wall.low, wall.high), self._subject(wall.waited_for)
+        fix = "Shorten the build time, or give the player something to buy meanwhile."
+        if wall.waited_for in self.rules.setup.catalogue.keys:
+            fix = f"Ask for less {cause}, or let the player make it faster."
+        return Finding(
+            "warning",
+            "wall",
+            wall.building,
+            f"The game stalls for {wait} ticks before {self.names.title(wall.building)}.",
+            self.rules.blueprints[wall.building].data.file,
+            reason=f"From tick {number(wall.since)} the sensible player buys nothing, and waits "
+            f"for {cause}. That is {percent(round(wall.waited / played, 2))} of its game, in "
+            f"which a usual wait is {counted(round(usual), 'tick')}.",
+            fix=fix,
+            changes=self._lower_wall(wall, wall.waited / 2),
+        )
+
+    def _lower_wall(self, wall: Any, longest: float) -> Changes | None:
+        """The smallest cut in the price that leaves no wait longer than this."""
+        blueprint, key = self.rules.blueprints[wall.building], wall.waited_for
+        if key not in blueprint.price:
+            return None
+        name, price = blueprint.parameter("price", key), blueprint.price[key]
+        cuts = (as_changes({name: rounded(price / factor)}) for factor in _DEARER)
+        for changes, strategy in self._variants(cuts):
+            if not (strategy.result("greedy").walls.query("rate >= 0.5")["waited"] > longest).any():
+                return changes
+        return None
+
+    def _worthwhile(self, name: str, plans: dict[str, list[Plan]]) -> Changes | None:
+        """The first change after which it helps a best plan."""
+        blueprint = self.rules.blueprints[name]
+        options: list[Changes | None] = []
+        for factor in _BETTER:
+            cheaper, better = _price(blueprint, 1 / factor), _yield(blueprint, factor)
+            options += [cheaper, better, cheaper and better and cheaper | better]
+        helpful = (
+            changes for changes, each in self._variants(options) if _helps(each, name, plans)
+        )
+        return next(helpful, None)
+
+    def _variants(self, options: Iterable[Changes | None]) -> Iterator[tuple[Changes, Strategy]]:
+        for changes in filter(None, options):
+            try:
+                yield changes, Strategy(self.strategy.economy.replace(changes), self.strategy.seed)
+            except DataError:
+                continue  # past a limit
+
+    def _longest_wait(self, result: Any) -> str:
+        for wall in result.walls.head(1).itertuples():
+            cause = self._subject(wall.waited_for)
+            return f" The longest wait is for {cause}, before {self.names.title(wall.building)}."
+        return ""
+
+    def _subject(self, cause: str) -> str:
+        """What a purchase waited for: a resource or a building."""
+        is_building = (
+            cause in self.rules.blueprints and cause not in self.rules.setup.catalogue.keys
+        )
+        return self.names.title(cause) if is_building else cause or "its turn"
+
+
+def _helps(strategy: Strategy, name: str, plans: dict[str, list[Plan]]) -> bool:
+    """Whether one more copy, bought at a good moment, makes any of these plans sooner."""
+    for goal, hosts in plans.items():
+        shop = Shop(strategy.rules, goal)
+        for host in hosts:
+            places = range(0, len(host) + 1, len(host) // _PLACES + 1)
+            longer = [shop.completed((*host[:place], name, *host[place:])) for place in places]
+            # What it requires may be what helps.
+            without = [tuple(each for each in plan if each != name) for plan in longer]
+            ticks = strategy.mean_ticks(goal, [*longer, host, *dict.fromkeys(without)])
+            if ticks[: len(longer)].min() <= ticks[len(longer) :].min() - 1:
+                return True
+    return False
+
+
+def _price(blueprint: Blueprint, factor: float) -> Changes | None:
+    price = blueprint.price.items()
+    return as_changes(
+        {blueprint.parameter("price", key): rounded(cost * factor) for key, cost in price}
+    )
+
+
+def _yield(blueprint: Blueprint, factor: float) -> Changes | None:
+    """All that it makes and boosts, times a factor."""
+    amounts = dict(
+        scaled_output(each, key, factor) for each in blueprint.recipes for key in each.outputs
+    )
+    for key, share in blueprint.boosts.items():
+        amounts[blueprint.parameter("boosts", key)] = share * factor
+    return as_changes(amounts)

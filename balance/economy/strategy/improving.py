@@ -1,0 +1,148 @@
+"""Finds better plans by small edits. It walks on through equal and slightly worse ones."""
+
+import math
+import random
+from collections.abc import Callable
+
+from balance.economy.strategy.judge import Judge, Tried
+from balance.economy.strategy.shop import Plan, Shop
+
+_BROOD = 32  # edits of one plan that are played together
+_DETOUR = 0.01  # a step of the walk may be this much later than the best plan
+_PATIENCE = 25  # steps without a better plan, before the walk starts again elsewhere
+_RESTARTS = 6  # plans that the bot finishes, for each new start
+_LONGEST_CHAIN = 4
+
+
+def improve(judge: Judge, luck: random.Random, simulations: int, walks: float = math.inf) -> None:
+    """Spend about so many simulations, or so many walks, on bettering the judge's best plan."""
+    editor, end = _Editor(judge.shop, luck), judge.simulations + simulations
+    done = 0
+    while judge.shop.choices and judge.simulations < end and done < walks:
+        _walk(judge, editor, _new_start(judge, editor, luck) if done else judge.best, end)
+        done += 1
+
+
+def trim(judge: Judge) -> None:
+    """Take purchases out of the best plan for as long as that costs no time."""
+    before = None
+    while judge.best != before:
+        before = judge.best
+        plan = before.plan
+        judge.tried(
+            (plan[:place] + plan[place + 1 :] for place in range(len(plan))), _cut(judge, before)
+        )
+
+
+def _walk(judge: Judge, editor: "_Editor", start: Tried, end: int) -> None:
+    here = record = start
+    seen = {start.plan}
+    idle = 0
+    while idle < _PATIENCE and judge.simulations < end:
+        edits = [plan for _ in range(_BROOD) if (plan := editor.edited(here.plan)) not in seen]
+        seen.update(edits)
+        idle += 1
+        # Among equals the first is taken, not the shortest: gains under a tick must add up.
+        others = (each for each in judge.tried(edits, _cut(judge, record)) if each != here)
+        step = min(others, key=lambda each: each.tick, default=here)
+        if step.tick <= record.tick * (1 + _DETOUR) + (idle % 5 == 0):
+            here = step
+        if step.tick < record.tick:
+            record, idle = step, 0
+
+
+def _new_start(judge: Judge, editor: "_Editor", luck: random.Random) -> Tried:
+    """The best plan, shaken: with several edits at once, or with a new ending by the bot."""
+    plan = judge.best.plan
+    if luck.random() < 0.25:
+        openings = [editor.edited(plan[: luck.randint(0, len(plan))]) for _ in range(_RESTARTS)]
+        return min(judge.tried(judge.finished_by("greedy", openings)))
+    shaken = (editor.edited(editor.edited(editor.edited(plan))) for _ in range(_RESTARTS))
+    return min(judge.tried(shaken))
+
+
+def _cut(judge: Judge, record: Tried) -> float:
+    """The tick after which a plan is of no more interest. With chance, some runs are slow."""
+    return record.tick * (1 + _DETOUR if judge.runs == 1 else 2) + 1
+
+
+class _Editor:
+    """Makes one random edit to a plan."""
+
+    def __init__(self, shop: Shop, luck: random.Random) -> None:
+        self.shop, self.luck = shop, luck
+        self._suppliers = {name: shop.suppliers(name) for name in shop.choices}
+        weights: dict[Callable[[list[str]], None], int] = {
+            self._move: 6,
+            self._move_several: 2,
+            self._swap: 2,
+            self._remove: 3,
+            self._replace: 2,
+            self._repeat: 3,
+            self._add: 2,
+            self._add_with_suppliers: 2,
+            self._change_kind: 1,
+        }
+        self._edits = [edit for edit, weight in weights.items() for _ in range(weight)]
+
+    def edited(self, plan: Plan) -> Plan:
+        items = list(plan)
+        for _ in range(1 if self.luck.random() < 0.7 else 2):
+            self.luck.choice(self._edits if items else [self._add_with_suppliers])(items)
+        edited = self.shop.completed(items)
+        return edited + self.shop.missing(edited)
+
+    def _place(self, items: list[str]) -> int:
+        return self.luck.randrange(len(items))
+
+    def _near(self, place: int, items: list[str]) -> int:
+        reach = self.luck.choice((2, 6, len(items)))
+        return self.luck.randint(max(place - reach, 0), min(place + reach, len(items)))
+
+    def _insert(self, items: list[str], names: list[str]) -> None:
+        place = self.luck.randint(0, len(items))
+        items[place:place] = names
+
+    def _move(self, items: list[str], count: int = 1) -> None:
+        place = self._place(items)
+        moved = items[place : place + count]
+        del items[place : place + count]
+        target = self._near(min(place, len(items)), items)
+        items[target:target] = moved
+
+    def _move_several(self, items: list[str]) -> None:
+        self._move(items, self.luck.randint(2, 4))
+
+    def _swap(self, items: list[str]) -> None:
+        one = self._place(items)
+        other = min(self._near(one, items), len(items) - 1)
+        items[one], items[other] = items[other], items[one]
+
+    def _remove(self, items: list[str]) -> None:
+        del items[self._place(items)]
+
+    def _replace(self, items: list[str]) -> None:
+        items[self._place(items)] = self.luck.choice(self.shop.choices)
+
+    def _repeat(self, items: list[str]) -> None:
+        place = self._place(items)
+        items.insert(self._near(place, items), items[place])
+
+    def _add(self, items: list[str]) -> None:
+        self._insert(items, [self.luck.choice(self.shop.choices)])
+
+    def _add_with_suppliers(self, items: list[str]) -> None:
+        """A chain pays only as a whole."""
+        chain = [self.luck.choice(self.shop.choices)]
+        for name in chain:
+            for names in self._suppliers[name]:
+                is_new = not any(each in items or each in chain for each in names)
+                if len(chain) < _LONGEST_CHAIN and (is_new or self.luck.random() < 0.3):
+                    chain.append(self.luck.choice(names))
+        self._insert(items, chain[::-1])
+
+    def _change_kind(self, items: list[str]) -> None:
+        """Every copy of one building goes, or becomes another."""
+        old = self.luck.choice(items)
+        new = self.luck.choice([[], [self.luck.choice(self.shop.choices)]])
+        items[:] = [name for item in items for name in (new if item == old else [item])]

@@ -1,0 +1,210 @@
+"""Goals that no run can reach, and reflexes that never stop. These checks need no search."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from balance.economy.audit.reach import Reach, Step
+from balance.economy.changes import Changes, as_changes, more_room, starting_with
+from balance.economy.names import Names
+from balance.economy.rules import Rules, bounds
+from balance.economy.scenario import Event, event_names
+from balance.errors import DataError
+from balance.findings import Finding
+from balance.formatting import counted, listing, number
+
+ENDLESS = "endless-reflex"
+
+_WATCHED_TICKS, _WATCHED_RUNS = 2_000, 4
+_MANY_PURCHASES = 8
+# A reflex has not stopped if the last quarter of the run has this share of its purchases.
+_STILL_BUYING = 0.1
+
+
+def goals_out_of_reach(economy: Any) -> list[Finding]:
+    """With no player, a goal may be there for the searches, so it must be beyond those too."""
+    blocked = list(blocked_goals(economy.rules)) if economy.scenario.goal else []
+    if not blocked or economy.scenario.player:
+        return blocked
+    goals = {finding.subject for finding in blocked}
+    for_any_plan = blocked_goals(economy.played_by(bot="greedy").rules)
+    return [finding for finding in for_any_plan if finding.subject in goals]
+
+
+class _Obstacle(NamedTuple):
+    causes: list[str]  # from the goal down to the root
+    fix: str
+    changes: Changes | None = None
+
+    def after(self, cause: str) -> "_Obstacle":
+        return self._replace(causes=[cause, *self.causes])
+
+
+def blocked_goals(rules: Rules) -> Iterator[Finding]:
+    """Each is certain, whatever is bought and whatever the luck."""
+    tracer = _Tracer(rules)
+    for name, goal in rules.setup.goals.items():
+        found = (
+            *(tracer.building(each, count, "It needs") for each, count in goal.built.items()),
+            *(tracer.level(key, level, "It needs") for key, level in goal.at_least.items()),
+        )
+        if obstacle := next(filter(None, found), None):
+            problem, reason = f"The goal {name} cannot be reached.", " ".join(obstacle.causes)
+            told = {"reason": reason, "fix": obstacle.fix, "changes": obstacle.changes}
+            finding = Finding("error", "goal-out-of-reach", name, problem, rules.setup.file, **told)
+            yield tracer.names.tidied(finding)
+
+
+class _Tracer:
+    """Follows what cannot be had down to its first cause. None means that it may be had."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self.names, self.reach = rules, Names(rules), Reach(rules)
+        self._standing = {step.unit.id for step in self.reach.taken}
+
+    def building(
+        self, name: str, count: int, asker: str, path: tuple[str, ...] = ()
+    ) -> _Obstacle | None:
+        title, most = self.names.title(name), bounds.most_owned(self.rules, name)
+        if count <= most and (name in self._standing or not count):
+            return None
+        asked = f"{asker} {f'{count:,} of ' * (count > 1)}{title}."
+        if name in path:
+            return _Obstacle(
+                [asked, "So these wait for one another."], "Let one of them need less."
+            )
+        if count > most:
+            return self._too_few(name, count, most).after(asked)
+        return self._never_stands(name, (*path, name)).after(asked)
+
+    def level(
+        self, key: str, level: float, asker: str, path: tuple[str, ...] = ()
+    ) -> _Obstacle | None:
+        room, most = self.reach.room(key), self.reach.gathered(key)
+        asked = f"{asker} {number(level)} {key}."
+        if level > room:
+            cause = f"The storage that can be had holds {number(room)}."
+            fix = f"Ask for less, or add room for {number(level - room)} more {key}."
+            return _Obstacle([asked, cause], fix, more_room(self.rules, key, level - room))
+        if level <= most:
+            return None
+        idle = () if key in self.reach.made else self.rules.in_data("makes", key)
+        for maker in (each.id for each in idle if each.id not in path):
+            found = self.building(maker, 1, "That is made by", path) or self._never_works(
+                maker, path
+            )
+            if found:
+                return found.after(asked)
+        cause = (
+            f"A run yields {number(most)} at best."
+            if most
+            else f"Nothing can make {key} before that."
+        )
+        fix = f"Ask for less, or let a building make {'more ' * bool(most)}{key}, or start with it."
+        return _Obstacle([asked, cause], fix, starting_with(self.rules, {key: level}))
+
+    def _too_few(self, name: str, count: int, most: int) -> _Obstacle:
+        setup, limit = self.rules.setup, self.rules.blueprints[name].data.limit
+        if limit is not None and limit < count:
+            changes = as_changes({f"{name}.limit": count})
+            return _Obstacle([f"Its `limit` is {limit:,}."], "Raise the limit.", changes)
+        if name in setup.for_sale and name in setup.catalogue.upgraded_from:
+            sources = self.names.titles(setup.catalogue.upgraded_from[name])
+            return _Obstacle(
+                [f"It is an upgrade of {sources}, of which too few can be had."],
+                "Let more of those stand or be bought.",
+            )
+        had = f"Only {most:,} can be had" if most else "It does not stand, and nobody buys it"
+        if setup.player and setup.player.plan is not None:
+            return _Obstacle([f"{had} with this plan."], "Add it to the player's `plan`.")
+        return _Obstacle([f"{had}."], "Give it a cost, or list it in the player's `may_buy`.")
+
+    def _never_stands(self, name: str, path: tuple[str, ...]) -> _Obstacle:
+        found = [
+            self.building(each, 1, "That requires", path)
+            for each in self.rules.blueprints[name].data.requires
+        ]
+        for unit in self.rules.units_of(name):
+            if unit.level:
+                source = unit.entry.levels[unit.level - 1]
+                found.append(self.building(source, 1, "That is an upgrade of", path))
+            price = self.reach.stuck.get(Step(unit), {})
+            found += [self.level(key, cost, "That costs", path) for key, cost in price.items()]
+        return next(
+            filter(None, found), _Obstacle(["It can never be paid for."], "Lower its cost.")
+        )
+
+    def _never_works(self, name: str, path: tuple[str, ...]) -> _Obstacle | None:
+        asker = f"That is made by {self.names.title(name)}, which needs"
+        found = (
+            self.level(key, level, asker, (*path, name))
+            for (unit, recipe), levels in self.reach.stuck.items()
+            for key, level in levels.items()
+            if recipe and unit.id == name
+        )
+        return next(filter(None, found), None)
+
+
+def _is_reflex(event: Event) -> bool:
+    return bool(event.buy and event.has_conditions and not event.once)
+
+
+def endless_reflexes(economy: Any) -> Iterator[Finding]:
+    """Plays a few runs, if any event buys on a condition."""
+    rules, events = economy.rules, economy.scenario.event
+    if not any(map(_is_reflex, events)):
+        return
+    names, ticks = Names(rules), min(rules.setup.ticks, _WATCHED_TICKS)
+    try:
+        watched = economy.with_scenario(ticks=ticks)
+        result = watched.simulate(_WATCHED_RUNS, progress=False)
+    except DataError:
+        return  # Playing it says why.
+    log = result.purchases().query("bought")
+    for label, event in zip(event_names(events), events, strict=True):
+        if not _is_reflex(event) or rules.blueprints[event.buy].data.limit is not None:
+            continue
+        paid = log.loc[log["buyer"] == label, "tick"]
+        count, late = round(len(paid) / result.runs), (paid > 0.75 * ticks).mean()
+        net = rules.unit(event.buy).rates().net
+        unhelped = [key for key in (*event.short, *event.below) if net.get(key, 0) <= 0]
+        if count < _MANY_PURCHASES or not (late >= _STILL_BUYING or (unhelped and late)):
+            continue
+        title = names.title(event.buy)
+        cause, fix = _why_endless(rules, event, title, unhelped)
+        finding = Finding(
+            "warning",
+            ENDLESS,
+            label,
+            f"The event {label} buys {title} without end.",
+            rules.setup.file,
+            reason=f"It buys {'about ' * (not result.deterministic)}{count:,} in "
+            f"{counted(ticks, 'tick')}, and is still buying at the end. {cause}",
+            fix=f"{fix} give the building a `limit`, or the event `once = true`.",
+            changes=as_changes({f"{event.buy}.limit": _a_few(rules, event.buy)})
+            if f"{event.buy}.limit" in economy.parameter_specs
+            else None,
+        )
+        yield names.tidied(finding)
+
+
+def _why_endless(rules: Rules, event: Event, title: str, unhelped: list[str]) -> tuple[str, str]:
+    """The cause, and how its fix begins."""
+    lacking = listing((*event.short, *event.below))
+    if unhelped:
+        return f"{title} adds no {listing(unhelped)}, so the lack goes on.", "Buy what makes it, or"
+    if not lacking:
+        return "Its condition comes true again after each purchase.", "If that is not meant,"
+    if needs := listing(rules.unit(event.buy or "").needs):
+        return (
+            f"More copies do not end the lack of {lacking}: each needs {needs}.",
+            f"Supply more {needs}, or",
+        )
+    return (
+        f"More copies do not end the lack of {lacking}.",
+        "Check its storage, its operators and the run `order`, or",
+    )
+
+
+def _a_few(rules: Rules, building: str) -> int:
+    standing = sum(unit.entry.count.max for unit in rules.units_of(building) if unit.stands)
+    return standing + _MANY_PURCHASES // 2
