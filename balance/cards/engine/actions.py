@@ -1,7 +1,7 @@
 """What each action does. The move is one that `list_moves` gave."""
 
 from balance.cards.engine.arrays import NONE, Record, row
-from balance.cards.engine.compiling import inlined, step
+from balance.cards.engine.compiling import step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import (
     ATTACKING,
@@ -34,7 +34,7 @@ from balance.cards.engine.zones import (
 )
 
 
-@inlined
+@step
 def act(game: Game, match: Match, move: Record) -> None:
     """Take an action. Each spends a card, and only two a turn draw any, so every turn ends."""
     action, seat = move.action, match.now.seat
@@ -82,7 +82,7 @@ def _build(game: Game, match: Match, move: Record, holder: int) -> None:
             add_held_card(match.zones, move.target, card, holder)
 
 
-@inlined
+@step
 def _play(game: Game, match: Match, move: Record) -> None:
     zones, zone = match.zones, move.target
     copy_zone(zones, zone, zones, TRIAL)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from balance.cards.engine.arrays import NONE, Record, length, row
-from balance.cards.engine.compiling import inlined, step
+from balance.cards.engine.compiling import step
 from balance.cards.engine.game import (
     ASSIST,
     ATTACK,
@@ -97,7 +97,7 @@ def greedy_move(game: Game, match: Match) -> int:
     return best_scored(game, match)
 
 
-@inlined
+@step
 def _score(game: Game, match: Match, move: Record) -> int:
     if move.action == END_TURN:
         return 0
@@ -112,7 +112,7 @@ def _score(game: Game, match: Match, move: Record) -> int:
     return GAINFUL + gain if gain > 0 else _tidying_score(game, match, move)
 
 
-@inlined
+@step
 def _sequel_gain(game: Game, match: Match, move: Record) -> int:
     listed, best = match.now.moves, 0
     list_sequels(game, match, move)

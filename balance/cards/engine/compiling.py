@@ -1,11 +1,15 @@
 """What lets many small steps share a large state without slowing the compiler or the match."""
 
+from functools import cache
 from typing import Any, cast
 
 import numba
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AttributeTemplate
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Flags, compile_extra
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import (
     infer_getattr,
@@ -19,26 +23,51 @@ from numba.extending import (
 
 from balance.montecarlo.jit import Function
 
-_STEP_OPTIONS = {
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
+
+class _Unfinished(JITCodeLibrary):
+    """The code of a step, which is optimised and assembled only as part of a kernel.
+
+    Numba would do both for each step, with all the steps below it again.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 def step(function: Function) -> Function:
     """Like a `helper`, but compiled once, and not again for each constant that it is given."""
-    overload(function, jit_options=_STEP_OPTIONS, strict=False)(lambda *arguments: function)
+
+    @cache
+    def compiled(*arguments: Any) -> Any:
+        flags, target = Flags(), cpu_target.target_context
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        flags.no_rewrites, flags.nrt, flags.error_model = True, False, "numpy"
+        code = _Unfinished(target.codegen(), function.__name__)
+        return compile_extra(
+            target.typing_context, target, function, arguments, None, flags, {}, code
+        )
+
+    class Typing(AbstractTemplate):
+        key = function
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            return compiled(*map(types.unliteral, arguments)).signature
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        callee = compiled(*signature.args)
+        context.add_linking_libs([callee.library])
+        return context.call_internal(builder, callee.fndesc, signature, arguments)
+
+    infer_global(function, types.Function(Typing))
     return function
 
 
 def inlined(function: Function) -> Function:
-    """A step that is compiled as part of its caller.
-
-    Only such a step may return part of an array. It also suits a step with one caller and many
-    steps below it, because Numba optimises all of those again for each function above them.
-    """
+    """A step that is compiled as part of its caller, and so may return part of an array."""
     return cast(Function, numba.njit(inline="always")(function))
 
 

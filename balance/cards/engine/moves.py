@@ -1,7 +1,7 @@
 """The legal moves of the seat whose turn it is. They follow from its hand and what is public."""
 
 from balance.cards.engine.arrays import NONE, Ints, includes
-from balance.cards.engine.compiling import inlined, lowest_bit, step
+from balance.cards.engine.compiling import lowest_bit, step
 from balance.cards.engine.game import (
     COMPLETE,
     CRYSTALLISE,
@@ -91,7 +91,7 @@ def _offer_exchanges(game: Game, match: Match, buildable: int) -> None:
                 offer(match, OXYGEN, now.seat, match.buildable[at])
 
 
-@inlined
+@step
 def _offer_tricks(game: Game, match: Match) -> None:
     seat = match.now.seat
     for card in range(len(game.cards) if match.zones.fill[seat].matters else 0):
@@ -124,7 +124,7 @@ def _offer_openings(game: Game, match: Match, target: int) -> None:
             add_card(offer(match, OPEN, target, NONE), card)
 
 
-@inlined
+@step
 def _offer_completions(game: Game, match: Match, target: int) -> None:
     """Complete an enemy's opened card, or dispel one's own, with at least one card of the hand."""
     seat, opened = match.now.seat, match.players[target].opened

@@ -2,7 +2,7 @@
 
 from balance.cards.engine.arrays import NONE, Ints, includes, length, row
 from balance.cards.engine.chemistry import Chemistry
-from balance.cards.engine.compiling import inlined, step
+from balance.cards.engine.compiling import step
 from balance.cards.engine.zones import (
     Zones,
     add_matter,
@@ -95,7 +95,7 @@ def _best_supplier(chemistry: Chemistry, reaction: int, condition: int, copies: 
     return best
 
 
-@inlined
+@step
 def _fire(chemistry: Chemistry, zones: Zones, zone: int, reaction: int, defence: bool) -> None:
     for at in range(choose_conditions(chemistry, zones, reaction, zones.conditions[zone])):
         discard_condition(zones, zone, zones.chosen[at], 1)

@@ -17,7 +17,7 @@ from balance.cards.engine.bots import (
     greedy_move,
     move_lot,
 )
-from balance.cards.engine.compiling import by_reference, inlined, step
+from balance.cards.engine.compiling import by_reference, step
 from balance.cards.engine.game import CRYSTALLISE, EXTRACT, MULLIGAN, OXYGEN, Game
 from balance.cards.engine.lookahead import Tree, best_sequence, new_tree, nth_play, sequence_length
 from balance.cards.engine.moves import list_moves
@@ -161,7 +161,7 @@ def _imagine(game: Game, match: Match, imagined: Match, luck: np.uint64) -> None
             draw(game, imagined, seat, match.players[seat].hand)
 
 
-@inlined
+@step
 def _roll_out(game: Game, thoughts: Thoughts, move: Record) -> int:
     """Make a move, or the sequence that it begins, and let greedy play on for a round.
 
