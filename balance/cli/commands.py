@@ -165,6 +165,9 @@ def compare(
     for metric, target, was, now, status in comparison.describe_targets().itertuples():
         if status.startswith("now"):
             print(f"  {status}: {metric} went from {was} to {now}; wanted {target}")
+    for clause in comparison.highlights:
+        if clause.casefold() not in comparison.verdict.casefold():
+            print(f"  {clause}")
     print(f"  Wrote {output}")
 
 

@@ -15,6 +15,7 @@ from balance.plots.economy.penurie import penurie_rates, shortage_causes
 from balance.plots.economy.states import state_shares, state_timeline
 from balance.plots.pictures import picture
 from balance.plots.studies.changes import comparison, tuning
+from balance.plots.studies.newcomers import newcomers
 from balance.plots.studies.sweeps import sweep
 from balance.plots.studies.tornadoes import tornado
 from balance.plots.tidy import table
@@ -31,6 +32,7 @@ __all__ = [
     "idle_cards",
     "match_length",
     "matter_damage",
+    "newcomers",
     "penurie_rates",
     "picture",
     "pool_levels",

@@ -16,11 +16,12 @@ from balance.reporting.common import assumptions_section, audit_blocks, named
 from balance.reporting.page import Block, Bullets, Page, Picture, Section, Table, Text, Tone
 from balance.reporting.repeating import repeating
 from balance.studies import Comparison, Sweep, Tuning
+from balance.studies.comparison import OUTCOMES, UNIT_COSTS
 from balance.studies.study import Study
 
 
 def study_page(study: Study) -> Page:
-    """What was changed and the targets come first; the long tables are folded."""
+    """The targets and what the game is for come first; the long tables are folded."""
     naming = Naming(study.model, _first_version(study))
     details: list[Block] = [Text(naming.told(line, study.metrics.names)) for line in study.details]
     return Page(
@@ -45,32 +46,46 @@ def _first_version(study: Study) -> Model[Any]:
 
 def _sections(study: Study, naming: Naming, details: list[Block]) -> list[Section]:
     if isinstance(study, Sweep):
-        metrics = study.shown if len(study.parameters) > 1 else [None]
+        metrics = study.shown if len(study.axes) > 1 else [None]
         pictures = [Picture(plots.sweep, study, metric=metric) for metric in metrics]
         return [Section("What was found", [*details, *pictures])]
-    if not isinstance(study, Comparison | Tuning):
-        return [Section("What was found", [*details, Picture(plots.tornado, study)])]
-    edits = study.describe_changes().drop(columns="label", errors="ignore")
-    targets: list[Block] = [Table("", named(study.describe_targets(), naming))]
     if isinstance(study, Comparison):
-        title, last = (
-            "Changed data",
-            Section("What moved", [*details, Picture(plots.comparison, study)]),
-        )
-    else:
-        levers = list(map(naming.setting, study.levers))
-        title = "Changes" if study.met else "Nearest miss"
-        last = Section(
-            "The search", [*details, *[Bullets(levers, "Every lever tried")] * bool(levers)]
-        )
-        targets.append(Picture(plots.tuning, study))
-    before, after = _first_version(study), study.model
+        return _of_comparison(study, naming, details)
+    if isinstance(study, Tuning):
+        return _of_tuning(study, naming, details)
+    return [Section("What was found", [*details, Picture(plots.tornado, study)])]
+
+
+def _of_comparison(study: Comparison, naming: Naming, details: list[Block]) -> list[Section]:
+    edits, costs = named(study.describe_changes(), naming, "what"), study.describe_unit_costs()
+    kinds = study.rankings["kind"].unique()
     return [
-        Section(title, [Table("", named(edits, naming, "what"))]),
-        Section("Targets", targets),
+        Section("Targets", [Table("", named(study.describe_targets(), naming))]),
+        Section("New among the old", [Picture(plots.newcomers, study, kind=k) for k in kinds]),
+        Section(OUTCOMES, [Table("", named(study.describe_outcomes(), naming))]),
+        Section(UNIT_COSTS, [Table("", costs.reset_index("material"))]),
+        Section("Changed data", [Table("", edits)]),
+        *_side_effects(study.before, study.after),
+        Section("What moved", [*details, Picture(plots.comparison, study)]),
+    ]
+
+
+def _of_tuning(study: Tuning, naming: Naming, details: list[Block]) -> list[Section]:
+    edits = named(study.describe_changes().drop(columns="label"), naming, "what")
+    targets = Table("", named(study.describe_targets(), naming))
+    levers = list(map(naming.setting, study.levers))
+    return [
+        Section("Changes" if study.met else "Nearest miss", [Table("", edits)]),
+        Section("Targets", [targets, Picture(plots.tuning, study)]),
+        *_side_effects(study.original, study.model),
+        Section("The search", [*details, *[Bullets(levers, "Every lever tried")] * bool(levers)]),
+    ]
+
+
+def _side_effects(before: Model[Any], after: Model[Any]) -> list[Section]:
+    return [
         Section("New problems in the data", audit_blocks(after, _new_problems(after, before))),
         Section("Exact odds and reach", _exact_changes(before, after)),
-        last,
     ]
 
 

@@ -1,11 +1,11 @@
-"""How do the metrics follow one or two parameters?"""
+"""How do the metrics follow one or two axes, each of one parameter or of several?"""
 
 import math
 from collections.abc import Iterable, Mapping, Sized
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,11 @@ from balance.studies.study import (
 from balance.targets import Bounds, judge, require_metrics
 
 _SHOWN = 4
+_EXAMPLE = "Give values by name, as {'B_MINE.count': range(1, 6)}."
+_EXAMPLE_TOGETHER = "Give a value for each name at each step, as {('a', 'b'): [(1, 2), (2, 4)]}."
+
+# An axis is a parameter and its values, or several parameters and their values at each step.
+Values = Mapping[Any, Iterable[Any]]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -44,7 +49,7 @@ class Sweep(Study):
     function = "sweep"
     table_names = ("table", "points")
 
-    values: Mapping[str, list[float]]
+    values: Mapping[Any, list[Any]]  # by axis: numbers, or tuples if it has several names
     points: pd.DataFrame
     targets: Mapping[str, Bounds]
     never_met: list[str]  # the targets missed at every point
@@ -52,8 +57,17 @@ class Sweep(Study):
 
     @property
     def parameters(self) -> list[str]:
-        """The one or two parameters that were swept."""
-        return list(self.values)
+        """The parameters that were swept."""
+        return [name for axis in self.axes for name in axis]
+
+    @property
+    def axes(self) -> list[tuple[str, ...]]:
+        """The parameters of the one or two axes."""
+        return list(map(_parts, self.values))
+
+    def steps(self, axis: int = 0) -> list[str]:
+        """The values along an axis in words, as '3' or '(3, 6)'."""
+        return [_step_text(step) for step in list(self.values.values())[axis]]
 
     @property
     def region(self) -> pd.DataFrame:
@@ -76,10 +90,15 @@ class Sweep(Study):
         return (targeted or moving or list(self.targets) or ranked)[:_SHOWN]
 
     def grid(self, metric: str, column: str = "mean") -> pd.DataFrame:
-        """One metric by the first parameter: `mean, low, high`, or `column` by the second."""
+        """One metric along the first axis: `mean, low, high`, or `column` by the second."""
         require_metrics([metric], self.metrics.names)
         rows = self.table[self.table["metric"] == metric].set_index(self.parameters)
-        return rows[["mean", "low", "high"]] if len(self.values) == 1 else rows[column].unstack()
+        if len(self.axes) == 1:
+            return rows[["mean", "low", "high"]]
+        down, across = (
+            pd.Index(steps).set_names(list(_parts(axis))) for axis, steps in self.values.items()
+        )
+        return pd.DataFrame(rows[column].to_numpy().reshape(len(down), len(across)), down, across)
 
     @property
     def verdict(self) -> str:
@@ -100,14 +119,16 @@ class Sweep(Study):
             return f"None of {points} meets every target{cause if always else ''}"
         if len(self.values) == 2:
             return f"Every target is met at {len(self.region):,} of {points}"
-        return f"Every target is met where {self.parameters[0]} is {listing(self._stretches())}"
+        names = ", ".join(self.parameters)
+        axis = f"({names})" if len(self.parameters) > 1 else names
+        return f"Every target is met where {axis} is {listing(self._stretches())}"
 
     def _stretches(self) -> list[str]:
         met = self.points["targets_met"]
-        values = self.points.loc[met, self.parameters[0]]
+        steps = pd.Series(self.steps())[met]
         return [
-            " to ".join(dict.fromkeys(map(_value_text, (stretch.min(), stretch.max()))))
-            for _, stretch in values.groupby((~met).cumsum())
+            " to ".join(dict.fromkeys(stretch.iloc[[0, -1]]))
+            for _, stretch in steps.groupby((~met).cumsum())
         ]
 
     def describe(self) -> dict[str, pd.DataFrame]:
@@ -124,7 +145,7 @@ class Sweep(Study):
 
 def sweep(
     model: Model[Any],
-    values: Mapping[str, Iterable[float]],
+    values: Values,
     runs: int = 1000,
     seed: int = 0,
     *,
@@ -135,15 +156,18 @@ def sweep(
     progress: Progress = True,
     **options: Any,
 ) -> Sweep:
-    """Play every combination of the values of one or two parameters, on the same luck.
+    """Play every combination of the values of one or two axes, on the same luck.
 
+    An axis is a parameter or, to move several together, a tuple of them: each of its steps is then
+    a tuple of values, or one number for them all.
     All metrics are kept unless `metrics` names some. `targets` replaces the model's own.
     """
     require_model(model)
     player = Player(runs, seed, workers, executor, options)
     axes, bounds = _axes(model, values), chosen_targets(model, targets)
     asked = [] if metrics is None else name_list(metrics, "metrics")
-    points = pd.DataFrame(product(*axes.values()), columns=list(axes))
+    rows = (list(chain(*map(_parts, steps))) for steps in product(*axes.values()))
+    points = pd.DataFrame(rows, columns=[name for axis in axes for name in _parts(axis)])
     known_metrics = _metrics_at_the_ends(model, player, points)
     model.require_target_metrics(known_metrics, bounds)
     require_metrics(asked, known_metrics.names)
@@ -189,27 +213,58 @@ def _value_text(value: float) -> str:
     return exact(float(f"{value:.7g}"))
 
 
-def _axes(model: Model[Any], values: Mapping[str, Iterable[float]]) -> dict[str, list[float]]:
-    """Each parameter's values, in rising order. Any that the model refuses is refused now."""
-    example = "Give values by name, as {'B_MINE.count': range(1, 6)}."
-    if not isinstance(values, Mapping) or len(values) not in (1, 2):
-        raise DataError("a sweep takes one or two parameters", fix=example)
-    model.require_parameters(values)
-    axes = {}
-    for name, given in values.items():
-        if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
-            raise DataError(f"{given!r} is not a list of values", place=name, fix=example)
-        axes[name] = list(islice(given, limits.SWEEP_POINTS + 1))
-        count = len(given) if isinstance(given, Sized) else len(axes[name])
-        limits.refuse_above(limits.SWEEP_POINTS, count, "points in a sweep")
-        if not count:
-            raise DataError("there are no values to try", place=name, fix=example)
+def _step_text(step: Any) -> str:
+    words = ", ".join(map(_value_text, _parts(step)))
+    return f"({words})" if len(_parts(step)) > 1 else words
+
+
+def _parts(one_or_more: Any) -> tuple[Any, ...]:
+    """The names of an axis, or the values of a step."""
+    return one_or_more if isinstance(one_or_more, tuple) else (one_or_more,)
+
+
+def _axes(model: Model[Any], values: Values) -> dict[Any, list[Any]]:
+    """Each axis's steps, in rising order. Any that the model refuses is refused now."""
+    if not isinstance(values, Mapping) or len(values) not in (1, 2) or () in values:
+        fix = f"{_EXAMPLE} Parameters in a tuple move together, as one axis."
+        raise DataError("a sweep takes one or two axes", fix=fix)
+    names = [name for axis in values for name in _parts(axis)]
+    model.require_parameters(names)
+    for name in (name for name in names if names.count(name) > 1):
+        raise DataError("is named twice in the sweep", place=name)
+    axes = {axis: _steps(_parts(axis), given) for axis, given in values.items()}
     total = math.prod(map(len, axes.values()))
     limits.refuse_above(limits.SWEEP_POINTS, total, "points in a sweep")
-    for name, axis in axes.items():
-        for value in axis:
-            model.replace({name: value})
-    return {name: np.unique(axis).tolist() for name, axis in axes.items()}
+    plain = {}
+    for axis, steps in axes.items():
+        for step in steps:
+            model.replace(dict(zip(_parts(axis), step, strict=True)))
+        rising = sorted({tuple(np.asarray(value).item() for value in step) for step in steps})
+        is_single = len(_parts(axis)) == 1
+        plain[_parts(axis)[0] if is_single else axis] = (
+            [s[0] for s in rising] if is_single else rising
+        )
+    return plain
+
+
+def _steps(names: tuple[str, ...], given: Iterable[Any]) -> list[tuple[Any, ...]]:
+    """A value for each of these parameters at each step."""
+    place = ", ".join(names)
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        raise DataError(f"{given!r} is not a list of values", place=place, fix=_EXAMPLE)
+    listed = list(islice(given, limits.SWEEP_POINTS + 1))
+    count = len(given) if isinstance(given, Sized) else len(listed)
+    limits.refuse_above(limits.SWEEP_POINTS, count, "points in a sweep")
+    if not count:
+        raise DataError("there are no values to try", place=place, fix=_EXAMPLE)
+    steps = [
+        tuple(step) if isinstance(step, tuple | list | np.ndarray) else (step,) * len(names)
+        for step in listed
+    ]
+    for step in (step for step in steps if len(step) != len(names)):
+        cause = f"a step has {counted(len(step), 'value')} for {counted(len(names), 'parameter')}"
+        raise DataError(cause, place=place, fix=_EXAMPLE_TOGETHER)
+    return steps
 
 
 def _metrics_at_the_ends(model: Model[Any], player: Player, points: pd.DataFrame) -> Metrics:

@@ -68,3 +68,11 @@ def test_a_tuning_shows_before_after_and_the_target(village):
     assert extents(ax, "targets")[0, 0] / ends(ax, "baseline")[0] == approx(0.1 / 0.5)
     assert "“Puits: count” 1 → 2" in words(ax)
     assert text_faults(ax.figure) == []
+
+
+def test_parameters_that_move_together_are_named_at_each_step(village):
+    steps = {("WELL.add.eau", "TAVERN.sup.eau"): [(1, 2), (1, 4), (8, 4)]}
+    ax = draw(plots.sweep, balance.sweep(village, steps, progress=False), RATE)
+    assert lines(ax, "mean")[0].tolist() == [[0, 0.5], [1, 0.75], [2, 0]]
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["(1, 2)", "(1, 4)", "(8, 4)"]
+    assert lines(ax, "now")[0][0, 0] == 0

@@ -42,6 +42,20 @@ def test_two_parameters_make_a_grid():
     assert "targets met" in grid._repr_html_()
 
 
+def test_parameters_in_a_tuple_move_together():
+    model = shop_model({"output": {"min": 7}})
+    line = sweep(model, {("mines", "ore"): [(3, 3.5), (1, 2), (2, 4.5)]}, runs=300)
+    assert line.grid("per_mine")["mean"].to_dict() == {(1, 2): 2, (2, 4.5): 4.5, (3, 3.5): 3.5}
+    assert line.verdict == "Every target is met where (mines, ore) is (2, 4.5) to (3, 3.5)."
+    assert sweep(model, **line.arguments).table.equals(line.table)
+
+
+def test_one_number_stands_for_every_parameter_of_an_axis():
+    grid = sweep(shop_model(), {"risk": [0, 1], ("mines", "ore"): range(1, 4)}, runs=300)
+    np.testing.assert_allclose(grid.grid("output"), [[1, 4, 9]] * 2, rtol=0.06)
+    assert list(grid.grid("output").columns) == [(1, 1), (2, 2), (3, 3)]
+
+
 def test_without_targets_the_metrics_that_move_are_shown():
     line = sweep(shop_model(), {"risk": [0.1, 0.9]}, runs=100)
     assert line.shown == ["failure_rate"]
@@ -57,10 +71,13 @@ def test_one_bar_counts_all_the_runs():
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        ({}, "one or two"),
-        ({"mines": [1], "ore": [1], "risk": [1]}, "one or two"),
+        ({}, "one or two axes"),
+        ({"mines": [1], "ore": [1], "risk": [1]}, "one or two axes"),
         ({"mine": [1]}, "Did you mean 'mines'"),
         ({"mines": 3}, "not a list"),
+        ({("mines", "ore"): [(1, 2, 3)]}, "3 values for 2 parameters"),
+        ({("mines", "ore"): [1], "ore": [2]}, "named twice"),
+        ({("mines", "or"): [1]}, "Did you mean 'ore'"),
         ({"mines": []}, "no values"),
         ({"mines": [1, 2.5]}, "whole number"),
         ({"mines": itertools.count()}, "limit"),

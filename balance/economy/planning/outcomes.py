@@ -1,8 +1,9 @@
 """What a colony is for: its goals, its end products, and what a unit of each costs."""
 
 import math
-from collections import deque
+from itertools import chain, product
 
+import networkx as nx
 import pandas as pd
 
 from balance.economy.planning.costs import unit_costs
@@ -38,7 +39,7 @@ def _consumer_goods(rules: Rules) -> list[str]:
 def unit_cost_changes(
     old: Rules, old_request: Request, new: Rules, new_request: Request
 ) -> list[tuple[str, str, float, float]]:
-    """Product, material, before and after. End products come first, then the nearest to the edit.
+    """Product, material, before and after, starting with the products that were edited.
 
     A value is NaN where the product cannot be made.
     """
@@ -72,27 +73,20 @@ def _with_columns(costs: pd.DataFrame, materials: list[str]) -> pd.DataFrame:
 
 
 def _touched(old: Rules, new: Rules) -> list[str]:
-    """The products of the buildings whose data differs, and all that is made from those."""
-    found: dict[str, bool] = {}  # whether it is an end product
+    """What the edited buildings make; then the end products, and all else, made from that."""
+    edited: list[str] = []
+    onward = nx.DiGraph()
     for rules, other in ((new, old), (old, new)):
         known = other.setup.catalogue.buildings
-        edited = (
-            name
-            for name, each in rules.blueprints.items()
-            if not _runs_as(each.data, known.get(name))
-        )
-        waiting = deque(key for name in edited for key in rules.unit(name).makes)
-        seen = set()
-        while waiting:
-            if (key := waiting.popleft()) not in seen:
-                seen.add(key)
-                products = [each for unit in rules.in_data("takes", key) for each in unit.makes]
-                found.setdefault(key, not products)
-                waiting += products
-    nearest = list(found)[: MOST_COSTED // 2]
-    by_interest = sorted(found, key=lambda key: not found[key])
-    chosen = set(list(dict.fromkeys(nearest + by_interest))[:MOST_COSTED])
-    return [key for key in by_interest if key in chosen]
+        for name, blueprint in rules.blueprints.items():
+            for recipe in blueprint.recipes:
+                onward.add_nodes_from(recipe.outputs)
+                onward.add_edges_from(product([*recipe.inputs, *blueprint.upkeep], recipe.outputs))
+            if not _runs_as(blueprint.data, known.get(name)):
+                edited += rules.unit(name).makes
+    layers = list(nx.bfs_layers(onward, list(dict.fromkeys(edited))))
+    further = sorted(chain(*layers[1:]), key=lambda key: bool(onward.out_degree(key)))
+    return list(dict.fromkeys([*edited, *further]))[:MOST_COSTED]
 
 
 def _runs_as(building: Building, other: Building | None) -> bool:

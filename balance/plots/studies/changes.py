@@ -3,54 +3,93 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
+from balance.formatting import number
 from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.ranking import Ranking, draw_ranking
-from balance.plots.drawing.rows import ROWS, Rows, Scale, row_limit, target_key, worst_first
+from balance.plots.drawing.rows import Rows, Scale, row_limit, target_key, worst_first
 from balance.plots.drawing.theme import VERMILION
-from balance.plots.tidy import Cell, Tidy, brief, drawn_from, measures, target_text
+from balance.plots.tidy import Cell, Tidy, brief, drawn_from, measures, signed_text, target_text
 from balance.studies.comparison import Comparison
 from balance.studies.tuning.result import Tuning
 from balance.targets import Bounds
 
 _SIZE = "size"
+_OF_EACH_KIND = 3  # rows that are drawn however many targets there are
 
 
 def _moves(study: object) -> Tidy:
-    """The metrics that have a target or that moved, in the order of the study's own table."""
+    """What the study's own table leads with, then the unit costs, then all else that moved."""
     study = inputs.made_by(study, Comparison, "balance.compare()")
     targets = {**study.before.targets, **study.after.targets}
-    table = study.table[study.table["significant"] | study.table.index.isin(list(targets))]
+    table = study.table[study.table["significant"] | (study.table["about"] != "")]
     rows, naming = table.to_dict("index"), Naming(study.after, study.before)
-
-    def side(column: str) -> Cell:
-        def words(metric: str) -> str:
-            row = rows[metric]
-            return study.value_text(metric, row[column], (row["high"] - row["low"]) / 2)
-
-        return words
-
-    def change(metric: str) -> str:
-        row = rows[metric]
-        return row["note"] or study.difference_text(
-            metric, row["difference"], row["low"], row["high"]
-        )
+    ranked = {row.Index: row for row in study.rankings.itertuples() if row.new}
 
     judged = [
         target_text(targets.get(id), row["after"], study.is_share(id)) for id, row in rows.items()
     ]
     columns = {"before": "before", "after": "after", "change": "difference"}
-    data = measures(table, columns, name=list(map(naming.metric, rows)), target=judged)
+    names = list(map(naming.metric, rows))
+    data = measures(table, columns, name=names, target=judged, about=table["about"])
+    data = data.assign(metric=table.index)
+    costs, leads = _cost_rows(study), data["about"] != ""
+    if len(costs):
+        data = pd.concat([data[leads], costs, data[~leads]]).fillna({"target": "", "metric": ""})
+
+    def side(column: str) -> Cell:
+        def words(id: str) -> str:
+            if id not in rows:
+                return number(data.at[id, column])
+            if id in ranked:
+                return study.ranked_text(ranked[id]) if column == "after" else "new"
+            row = rows[id]
+            return study.value_text(id, row[column], (row["high"] - row["low"]) / 2)
+
+        return words
+
+    def change(id: str) -> str:
+        if id not in rows:
+            return signed_text(*[data.at[id, "change"]] * 3, share=False)
+        if id in ranked:
+            new = ranked[id]
+            value = study.ranked_text(new).partition(" (")[0]
+            return f"{value}, rank {new.rank} of {new.among}"
+        row = rows[id]
+        return row["note"] or study.difference_text(id, row["difference"], row["low"], row["high"])
+
     words = {"before": side("before"), "after": side("after"), "change": change}
-    return Tidy("Every metric that moved", data.assign(metric=table.index), words=words)
+    return Tidy("Every metric that moved", data, words=words)
+
+
+def _cost_rows(study: Comparison) -> pd.DataFrame:
+    costs, words = study.unit_costs, study.describe_unit_costs()
+    names = [f"{product}: {material} in one unit" for product, material in words.index]
+    change = dict.fromkeys(
+        ["change", "change_low", "change_high"], costs["after"] - costs["before"]
+    )
+    return costs.assign(name=names, about="unit cost", **change).set_axis(names)
+
+
+def _bars(study: Comparison, data: pd.DataFrame) -> dict[str, pd.Series]:
+    """So that they fit on one scale with the rates, amounts are set against their larger value."""
+    is_share = np.array([id in study.table.index and study.is_share(id) for id in data.index])
+    unit = data[["before", "after"]].abs().max(axis=1).replace(0, 1).mask(is_share, 1)
+    # A new card's lift is a difference already.
+    lifts = study.rankings.reindex(data.index[is_share & data["before"].isna()])
+    return {
+        f"{_SIZE}{end}": (data[f"change{end}"] / unit).fillna(lifts[column].astype(float))
+        for end, column in (("", "mean"), ("_low", "low"), ("_high", "high"))
+    }
 
 
 @drawn_from(_moves)
 def comparison(study: Comparison, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
-    """The metrics with a target, and those that moved beyond noise."""
+    """Targets, goals, end products, new things and unit costs; then all else that moved."""
     table, frame = _moves(study), Frame(ax)
     heading = Heading(
         "What the change moved", inputs.study_verdict(study), inputs.study_footnote(study)
@@ -58,19 +97,13 @@ def comparison(study: Comparison, *, ax: Axes | None = None, rows: int | None = 
     data = table.data
     if data.empty:
         return frame.say(heading, " ".join([inputs.study_verdict(study), *study.details]))
-    # So that they fit on one scale with the rates, amounts are set against their larger value.
-    larger = data[["before", "after"]].abs().max(axis=1).replace(0, 1)
-    unit = larger.mask(np.array([study.is_share(metric) for metric in data.index]), 1)
-    bars = {f"{_SIZE}{end}": data[f"change{end}"] / unit for end in ("", "_low", "_high")}
-    targeted = data["target"] != ""
+    firsts = data[data["about"] != ""].groupby("about").head(_OF_EACH_KIND)
     ranking = Ranking(
-        replace(
-            table, data=data.assign(**bars), main=_SIZE, score=table.scores + len(data) * targeted
-        ),
+        replace(table, data=data.assign(**_bars(study, data)), main=_SIZE),
         ["change", "before", "after", "target"],
         "rates: in points; amounts: of the larger value",
         alarms=list(study.targets.index[~study.targets["after_met"]]),
-        keep=list(data.index[targeted | data[["before", "after"]].isna().any(axis=1)][: ROWS // 2]),
+        keep=list(firsts.index),
     )
     return draw_ranking(frame, heading, ranking, rows)
 

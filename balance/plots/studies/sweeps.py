@@ -1,12 +1,13 @@
-"""Metrics along one parameter, or over two."""
+"""Metrics along one axis, or over two."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from balance.formatting import NO_VALUE, number
+from balance.formatting import NO_VALUE, listing
 from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing import shapes
@@ -39,23 +40,22 @@ def _points(study: object, metric: str | None = None) -> Tidy:
 
 @drawn_from(_points)
 def sweep(study: object, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Curves with bands for one parameter, a heat map for two. Where all targets hold is marked.
+    """Curves with bands for one axis, a heat map for two. Where all targets hold is marked.
 
     Without `metric`, the curves are of `study.shown`, and the heat map is of its first.
     """
     study = inputs.made_by(study, Sweep, "balance.sweep()")
     metrics = study.shown if metric is None else [metric]
     require_metrics(metrics, study.metrics.names)
-    if len(study.parameters) == 1:
+    if len(study.axes) == 1:
         return _curves(Frame(ax), study, metrics)
     return _heat_map(Frame(ax), study, metrics[0])
 
 
 def _curves(frame: Frame, study: Sweep, metrics: list[str]) -> Axes:
-    (parameter,), theme = study.parameters, frame.theme
-    x = np.array(study.values[parameter], dtype=float)
+    theme, (x, now) = frame.theme, _positions(study)
     grids = {metric: study.grid(metric) for metric in metrics}
-    met, now = study.points["targets_met"].to_numpy(), study.model.parameter_specs[parameter].value
+    met = study.points["targets_met"].to_numpy()
     # Each point stands for the stretch halfway to its neighbours.
     gaps = np.diff(x) if len(x) > 1 else np.ones(1)
     edges = np.concatenate([[x[0] - gaps[0] / 2], x[:-1] + np.diff(x) / 2, [x[-1] + gaps[-1] / 2]])
@@ -65,13 +65,18 @@ def _curves(frame: Frame, study: Sweep, metrics: list[str]) -> Axes:
     )
     legend += [Key("target", GREEN, line="--")] * any(name in study.targets for name in metrics)
     naming = Naming(study.model)
-    label = naming.setting(parameter)
+    label = _axis_title(naming, study.parameters)
     heading = Heading(
         f"Sweep of {label}", inputs.study_verdict(study), inputs.study_footnote(study), legend
     )
     lanes = [_lane(study, metric, naming.metric(metric), grid) for metric, grid in grids.items()]
     across = Scale(edges[0], edges[-1], label)
     chart = Lanes(frame, heading, lanes, across, whole=bool((x == x.round()).all()))
+    if len(study.parameters) > 1:
+        steps = study.steps()
+        room = max(width_of(step, SMALL) for step in steps) + 0.15
+        every = math.ceil(room * len(steps) / frame.plot_width)
+        frame.ax.set_xticks(x[::every], steps[::every])
 
     for lane, (metric, grid) in enumerate(grids.items()):
         on, tall = chart[lane], (lanes[lane].scale.low, lanes[lane].scale.high)
@@ -87,6 +92,19 @@ def _curves(frame: Frame, study: Sweep, metrics: list[str]) -> Axes:
     return frame.ax
 
 
+def _positions(study: Sweep) -> tuple[np.ndarray, float]:
+    """Of the points, and of the game as it is. Steps of several parameters are evenly spaced."""
+    (steps,) = study.values.values()
+    now = tuple(study.model.parameter_specs[name].value for name in study.parameters)
+    if len(now) == 1:
+        return np.array(steps, dtype=float), now[0]
+    return np.arange(len(steps), dtype=float), steps.index(now) if now in steps else math.nan
+
+
+def _axis_title(naming: Naming, parameters: Sequence[str]) -> str:
+    return listing(map(naming.setting, parameters))
+
+
 def _bounds(study: Sweep, metric: str) -> list[float]:
     target = study.targets.get(metric)
     return [bound for bound in (target.min, target.max) if bound is not None] if target else []
@@ -99,7 +117,7 @@ def _lane(study: Sweep, metric: str, title: str, grid: pd.DataFrame) -> Lane:
 
 
 def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
-    (upright, across), theme, ax = study.parameters, frame.theme, frame.ax
+    theme, ax = frame.theme, frame.ax
     mean, low, high = (study.grid(metric, part).to_numpy(float) for part in ("mean", "low", "high"))
     met = study.points["targets_met"].to_numpy().reshape(mean.shape)
     known = mean[np.isfinite(mean)]
@@ -117,20 +135,20 @@ def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
         for word, value in ends.items()
     ]
     legend += [Key(f"{MET} every target met", theme.text, line="-")] * bool(met.any())
-    names = [[number(value) for value in study.values[name]] for name in (upright, across)]
-    naming = Naming(study.model)
+    names, naming = [study.steps(0), study.steps(1)], Naming(study.model)
+    titles = [_axis_title(naming, axis) for axis in study.axes]
     heading = Heading(
-        f"{naming.metric(metric)} over two parameters",
+        f"{naming.metric(metric)} over {len(study.parameters)} parameters",
         inputs.study_verdict(study),
         inputs.study_footnote(study),
         legend,
     )
     height = min(max(0.48 * len(mean), 1.0), 5.0)
     left = max(width_of(name, SMALL) for name in names[0]) + 0.1
-    frame.arrange(heading, height, left=left, right=0.1, top=0.2, bottom=axis_room(across))
+    frame.arrange(heading, height, left=left, right=0.1, top=0.2, bottom=axis_room(titles[1]))
     ax.set(xlim=(0, mean.shape[1]), ylim=(0, mean.shape[0]))
     cell = frame.plot_width / mean.shape[1], frame.plot_height / mean.shape[0]
-    _scales(frame, names, cell, list(map(naming.setting, study.parameters)), left)
+    _scales(frame, names, cell, titles, left)
 
     y, x = (places.ravel() for places in np.indices(mean.shape))
     colours = [colour(value) for value in mean.ravel()]
