@@ -1,183 +1,177 @@
-"""How often `tune` mends a detuned game, beside random search and Optuna's TPE.
+"""How often `tune` fixes a spoilt game without harm, beside random search.
 
-A case takes a bundled game that meets its targets and changes one to three of its parameters,
-drawn from all of them. Each change alone misses a target, as do all together, and undoing them is
-a known cure. No method is told what changed. The other two get as many simulations as `tune`
-spent, its likeliest levers, its margin and its early stopping. Each answer is then judged on a
-seed that no method saw.
+A case takes a game that meets its targets and changes one to three of the parameters in play. Each
+change alone misses a target, as do all together, and undoing them is a known cure. No method is
+told what changed. Random search gets as many simulations as `tune` spent, its likeliest levers, its
+margin and its test of harm. A case counts if, on a seed that no method saw, every target is met and
+no harm is done.
 
-    python -m benchmarks.tuning --cases 6
+    python -m benchmarks.tuning --games FOLDER
+
+FOLDER holds other people's economies, one in each file or folder.
 """
 
 import argparse
 import math
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from functools import cache, partial
-from multiprocessing import get_context
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
 from random import Random
 
-import optuna
 import pandas as pd
 
 import balance
+from balance import tiers
+from balance.fixes.harm import harm
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.runner import play
 from balance.studies.study import Player
+from balance.studies.tuning.front import kept_targets
 from balance.studies.tuning.lines import standing
 from balance.studies.tuning.space import Space
 from balance.studies.tuning.trials import OutOfBudget, Trials
-from balance.targets import judge
+from balance.targets import judge, with_implied
+from benchmarks import tuning_games
+from benchmarks.tuning_games import RUNS
 
-CURES = {
-    "colony": {"B_POMPE.count": 4, "B_ACCUMULATEUR.count": 3},
-    "outpost": {"residents": 9, "capacity.Power": 250, "lab_3.cost.Metal": 1000},
-    "chemistry": {"rules.first_seat_deal": 6, "rules.health": 6},
+# Develop on the first seed's cases. Never change the search for what the second's show.
+FOR_DEVELOPING, FOR_JUDGING = 0, 500_000
+GENERATED = {
+    "colonies": (tuning_games.colony, 24),
+    "towns": (tuning_games.town, 9),
+    "decks": (tuning_games.deck, 6),
 }
-SAMPLERS = {"random": optuna.samplers.RandomSampler, "TPE": optuna.samplers.TPESampler}
-MOST_CHANGED = 3
-RIVAL_LEVERS = 24
-CASE_SEED, JUDGING_SEED = 10**6, 2 * 10**6
-GLANCE_RUNS, JUDGING_RUNS = 32, 2000
+CASES_OF_A_GAME = 6
+MOST_CHANGED, MOST_DRAWS, RIVAL_LEVERS, BUDGET = 3, 60, 24, 600
+CASE_SEED, JUDGING_SEED, JUDGING_RUNS = 10**7, 2 * 10**7, 2000
 
 
-def judged(model, runs, seed):
-    simulation = model.prepare(detail=False)
-    present = [name for name in model.targets if name in simulation.metrics.positions]
+def judged(model, bounds, runs, seed):
+    simulation, names = model.prepare(detail=False), list(with_implied(bounds))
+    present = [name for name in names if name in simulation.metrics.positions]
     narrowed = Narrowed(simulation, chosen_metrics(present, simulation.metrics))
-    summary = play(narrowed, runs, seed, workers=1).summary
-    return judge(model.targets, summary.reindex(list(model.targets)))
+    return judge(bounds, play(narrowed, runs, seed, workers=1).summary.reindex(names))
 
 
-@cache
-def tuned_base(game):
-    model = balance.load(balance.example(game)).replace(CURES[game])
-    assert judged(model, 2 * JUDGING_RUNS, JUDGING_SEED)["met"].all(), f"{game} is not cured"
-    return model
-
-
-@cache
-def glance_at(game):
-    return judged(tuned_base(game), GLANCE_RUNS, CASE_SEED)
-
-
-def surely_misses(game, changes):
-    """A glance first, since most parameters bear on no target. No metric may lose its value."""
+def is_spoilt(base, changes):
+    """Whether a target is surely missed, no metric has lost its value, and undoing does no harm."""
     with suppress(balance.DataError):
-        model = tuned_base(game).replace(changes)
-        glance = judged(model, GLANCE_RUNS, CASE_SEED)
-        if glance["met"].all() or glance["mean"].isna().any() or glance.equals(glance_at(game)):
-            return False
-        table = judged(model, 500, CASE_SEED)
-        return bool((table["sure"] & ~table["met"]).any())
+        model = base.replace(changes)
+        table = judged(model, base.targets, RUNS, CASE_SEED)
+        is_missed = (table["sure"] & ~table["met"]).any() and table["mean"].notna().all()
+        return is_missed and not harm(model, base)
     return False
 
 
-def detuning(game, count, random):
-    specs = tuned_base(game).parameter_specs
-    names = [name for name, spec in specs.items() if 0 < spec.value < math.inf]
-    changes = {}
-    while len(changes) < count:
-        name = random.choice(names)
-        value = specs[name].value * random.uniform(1.3, 2.5) ** random.choice((-1, 1))
+def spoiling(base, wanted, dice):
+    """Up to so many changes. The numbers of goals, and of buildings not in play, are not drawn."""
+    left_out = set()
+    if base.kind == "economy":
+        left_out = {*base.setup.goals, *base.buildings.index} - set(base.setup.buildings)
+    specs, changes = base.parameter_specs, {}
+    names = [
+        name
+        for name, spec in specs.items()
+        if 0 < spec.value < math.inf
+        and name.partition(".")[0] not in left_out
+        and not name.endswith((".exists", ".priority"))
+    ]
+    for name in dice.sample(names, min(len(names), MOST_DRAWS)):
+        value = specs[name].value * dice.uniform(1.3, 2.5) ** dice.choice((-1, 1))
         change = {name: round(value) if specs[name].whole else float(f"{value:.3g}")}
-        fresh = name not in changes and change[name] != specs[name].value
-        if fresh and surely_misses(game, change) and surely_misses(game, changes | change):
+        if is_spoilt(base, change) and (not changes or is_spoilt(base, changes | change)):
             changes |= change
+        if len(changes) == wanted:
+            break
     return changes
 
 
-def sampled_search(model, sampler, budget, seed):
-    """The best change of up to three levers that an Optuna sampler finds."""
-    space = Space(model, None)
-    trials = Trials(space, model.targets, Player(1000, seed, 1, None, {}), budget)
+def cases(make, first_seed, wanted):
+    """Each spoilt game with its seed. A game of which no case can be made is given up."""
+    made = 0
+    for seed in islice(count(first_seed, 100), 4 * wanted):
+        base = make(seed)
+        if base and judged(base, base.targets, JUDGING_RUNS, CASE_SEED)["met"].all():
+            if changes := spoiling(base, 1 + made % MOST_CHANGED, Random(seed)):
+                yield seed, base.replace(changes), changes
+                made += 1
+            if made == wanted:
+                return
+
+
+def random_search(model, budget, seed):
+    """The best of random changes to up to three levers."""
+    space, player, dice = Space(model, None), Player(RUNS, seed, 1, None, {}), Random(seed)
+    kept, barely_met = kept_targets(model, model.targets, player)
+    aimed = with_implied(model.targets | kept)
+    trials = Trials(space, aimed, player, budget, barely_met=barely_met)
     missed = [trials.aim.names[target] for target in trials.original.missed]
-    axes = {axis.name: axis for axis in space.levers(missed)[:RIVAL_LEVERS]}
-
-    def objective(proposal):
-        change = ()
-        for slot in range(proposal.suggest_int("count", 1, MOST_CHANGED)):
-            axis = axes[proposal.suggest_categorical(f"lever {slot}", list(axes))]
-            suggest = proposal.suggest_int if axis.whole else proposal.suggest_float
-            change = space.moved(change, axis, suggest(axis.name, axis.low, axis.high))
-        trial = trials(change)
-        count, distance = space.cost(change)
-        return count + distance / (1 + distance) if trial.passes else 10 + trial.shortfall
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(sampler=sampler(seed=seed))
+    axes = list(islice(space.levers(missed), RIVAL_LEVERS))
     with suppress(OutOfBudget):
         # A proposal that was made before costs no simulation.
-        for _ in range(2 * budget):
-            proposal = study.ask()
-            study.tell(proposal, objective(proposal))
+        for _ in range(4 * budget):
+            change = ()
+            for axis in dice.sample(axes, min(dice.randint(1, MOST_CHANGED), len(axes))):
+                value = dice.uniform(axis.low, axis.high)
+                change = space.moved(change, axis, round(value, 0 if axis.whole else 6))
+            trials(change)
     while True:
         best = min(trials.seen.values(), key=lambda trial: standing(space, trial))
         if not best.passes or trials.verified(best.change).passes:
-            return dict(best.change), len(trials.seen)
+            return dict(best.change)
 
 
-def solve_case(case, rivals):
-    game = list(CURES)[case % len(CURES)]
-    broken = detuning(game, 1 + case // len(CURES) % MOST_CHANGED, Random(case))
-    model = tuned_base(game).replace(broken)
-    rows = []
-    for method in ("tune", *rivals):
-        started = time.process_time()
-        if method == "tune":
-            tuning = balance.tune(model, seed=case, workers=1, progress=False)
-            changes, spent = tuning.changes, tuning.simulations
-        else:
-            changes, spent = sampled_search(model, SAMPLERS[method], tuning.simulations, case)
-        seconds = time.process_time() - started
-        mended = judged(model.replace(changes), JUDGING_RUNS, JUDGING_SEED + case)["met"].all()
-        old = model.parameter_specs
-        distance = sum(abs(v - old[k].value) / (abs(old[k].value) or 1) for k, v in changes.items())
-        row = {"case": case, "game": game, "method": method, "detuned": broken, "changes": changes}
-        row |= {"mended": mended, "parameters": len(changes), "distance": distance}
-        rows.append(row | {"simulations": spent, "seconds": seconds})
-    return rows
+def outcome(model, changes, seed):
+    tuned, old = model.replace(changes), model.parameter_specs
+    table = partial(judged, bounds={**model.guards, **model.targets}, runs=JUDGING_RUNS, seed=seed)
+    needed = table(model)["met"] | table(model).index.isin(list(model.targets))
+    ranks = [model.tier(name, new > old[name].value).rank for name, new in changes.items()]
+    fixed = bool(table(tuned)["met"][needed].all()) and not harm(model, tuned)
+    return {
+        "fixed": fixed,
+        "mildly": fixed and max(ranks, default=0) < tiers.CONSUMPTION.rank,
+        "parameters": len(changes) if fixed else math.nan,
+    }
 
 
-def summarize(results):
-    """By method. The size of a change is that of the cases which the method mended."""
-    every, mended = (
-        rows.groupby("method", sort=False) for rows in (results, results[results["mended"]])
-    )
-    return pd.DataFrame(
-        {
-            "mended": every["mended"].sum(),
-            "share": every["mended"].mean(),
-            "mean parameters": mended["parameters"].mean(),
-            "median distance": mended["distance"].median(),
-            "mean simulations": every["simulations"].mean(),
-            "mean CPU seconds": every["seconds"].mean(),
-        }
-    ).round(2)
+def solved(games, seed, model):
+    started = time.process_time()
+    tuning = balance.tune(model, seed=seed, runs=RUNS, budget=BUDGET, workers=1, progress=False)
+    spent = {"simulations": tuning.simulations, "seconds": time.process_time() - started}
+    answers = {"tune": tuning.changes, "random": random_search(model, tuning.simulations, seed)}
+    for method, changes in answers.items():
+        row = {"games": games, "method": method, "cases": 1, "changes": changes}
+        yield row | outcome(model, changes, JUDGING_SEED + seed) | spent
+
+
+def summarize(rows):
+    """`mildly`: fixed with no change to consumption or rules. `seconds` of CPU are `tune`'s."""
+    table = pd.DataFrame(rows)
+    both = pd.concat([table, table.assign(games="all")]).groupby(["games", "method"], sort=False)
+    sums = both[["cases", "fixed", "mildly"]].sum()
+    return sums.join(both[["parameters", "simulations", "seconds"]].mean().round(1))
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--cases", type=int, default=50)
-    parser.add_argument("--first", type=int, default=0, help="number of the first case")
-    parser.add_argument("--rivals", nargs="*", choices=list(SAMPLERS), default=list(SAMPLERS))
-    parser.add_argument("--processes", type=int, default=2)
+    parser.add_argument("--games", type=Path, help="a folder of other economies")
+    parser.add_argument("--develop", type=int, metavar="CASES", help="on the seeds for developing")
     parser.add_argument("--verbose", action="store_true", help="print each answer")
     options = parser.parse_args(arguments)
 
-    rows = []
-    cases = range(options.first, options.first + options.cases)
-    with ProcessPoolExecutor(options.processes, get_context("spawn")) as pool:
-        for solved in pool.map(partial(solve_case, rivals=options.rivals), cases):
-            rows += solved
+    families = dict(GENERATED)
+    for source in sorted(options.games.iterdir()) if options.games else ():
+        book = balance.load_economy(source)
+        families[source.stem] = partial(tuning_games.factory, book), CASES_OF_A_GAME
+    rows, first_seed = [], FOR_DEVELOPING if options.develop else FOR_JUDGING
+    for games, (make, wanted) in families.items():
+        for seed, model, spoilt in cases(make, first_seed, options.develop or wanted):
+            rows += solved(games, seed, model)
             if options.verbose:
-                print(*solved, sep="\n", flush=True)
-    results = pd.DataFrame(rows)
-    detuned = results.loc[results["method"] == "tune", "detuned"].map(len).mean()
-    print(f"{len(cases)} cases, with {detuned:.2f} parameters detuned on average")
-    print(summarize(results).to_string())
-    print(results.pivot_table("mended", "method", "game", "mean", sort=False).round(2).to_string())
+                print(seed, spoilt, *rows[-2:], sep="\n  ", flush=True)
+    print(summarize(rows).to_string())
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from balance.studies.study import (
     require_model,
     target_arguments,
 )
-from balance.targets import Bounds, judge, require_metrics
+from balance.targets import Bounds, judge, require_metrics, with_implied
 
 _SHOWN = 4
 _EXAMPLE = "Give values by name, as {'B_MINE.count': range(1, 6)}."
@@ -179,7 +179,7 @@ def sweep(
         for estimate in player.play(variants, advance):
             advance(runs - estimate.runs)
             summary, simulation = estimate.summary, estimate.simulation
-            judged = judge(bounds, summary.reindex(list(bounds)))
+            judged = judge(bounds, summary.reindex(list(with_implied(bounds))))
             misses = judged[~judged["met"]]
             missed.append(list(misses.index))
             sure.append(bool(misses["sure"].any() if len(misses) else judged["sure"].all()))

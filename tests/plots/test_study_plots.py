@@ -14,7 +14,7 @@ def test_a_comparison_leads_with_its_targets(village):
     assert (texts(ax, "row")[0], ends(ax)[0]) == (NAMED, -0.5)
     assert [by_row(ax, side)[NAMED] for side in ("before", "after")] == ["50 %", "0 %"]
     assert by_row(ax, "target") == {NAMED: "✓ at most 10 %"}
-    assert set(plots.table(plots.comparison, study).index) == set(study.moved.index)
+    assert set(plots.table(plots.comparison, study).index) > set(study.moved.index)
     assert text_faults(ax.figure) == []
 
 

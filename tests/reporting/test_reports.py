@@ -145,11 +145,12 @@ def test_each_study_has_a_report(read, colony):
         assert pumps in page.text
 
 
-def test_a_comparison_leads_with_the_edit_and_folds_the_rest(colony, tmp_path):
+def test_a_comparison_leads_with_the_targets_and_folds_the_rest(colony, tmp_path):
     edit = {"B_POMPE.add.eau": 20.0005, "B_TAVERNE.sup.biere": 10**6}
     file = balance.report(balance.compare(colony, colony.replace(edit), 30), tmp_path / "edit.html")
     page = file.read_text(encoding="utf-8").partition("<main")[2]
-    marks = ["Changed data", ">20.0005<", "Targets", "need-above-capacity", "<figure"]
+    marks = ["Targets", "Cost of one unit", "Changed data", ">20.0005<"]
+    marks += ["need-above-capacity", "<figure"]
     places = [page.index(mark) for mark in [*marks, "<summary>Every metric that moved"]]
     assert places == sorted(places)
     assert 'class="verdict bad"' in page

@@ -6,6 +6,7 @@ import pytest
 
 import balance
 from tests.economy.sketch import building, economy
+from tests.economy.strategy.games import GOAL, small_game
 
 FAULTS = Path(__file__).parents[1] / "cases" / "faults"
 FED = {"penurie_rate.HOUSE": {"max": 0.02}}
@@ -71,3 +72,13 @@ def test_a_target_that_rare_luck_leaves_open_is_never_plainly_met():
     for tuning in met:
         assert not tuning.sure and "within noise" in tuning.verdict
         assert any("rare luck" in line for line in tuning.details)
+
+
+@pytest.mark.parametrize("factor", [0.7, 1.4])
+def test_the_pace_is_tuned_by_prices_and_outputs_while_the_bot_plans_again(factor):
+    town = small_game(3).economy(player={"bot": "greedy"})
+    metric = f"reached_tick.{GOAL}"
+    wanted = factor * town.simulate(1).summary.at[metric, "mean"]
+    tuning = balance.tune(town, {metric: {"min": 0.92 * wanted, "max": 1.08 * wanted}})
+    assert tuning.met and tuning.table.at[f"reached_rate.{GOAL}", "mean"] == 1
+    assert set(tuning.change_table["kind"]) == {"supply and prices"}

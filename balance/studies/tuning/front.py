@@ -26,7 +26,7 @@ from balance.studies.tuning.result import Tuning
 from balance.studies.tuning.search import Search
 from balance.studies.tuning.space import Space, Vary
 from balance.studies.tuning.trials import GROWTH, Trials
-from balance.targets import Bounds, judge
+from balance.targets import Bounds, judge, with_implied
 
 BUDGET = 1200
 
@@ -65,7 +65,7 @@ def tune(
 
     with progress_bar(progress, None, "Tuning", "simulations") as advance:
         kept, barely_met = kept_targets(model, bounds, player)
-        aimed = bounds | kept
+        aimed = with_implied(bounds | kept)
         trials = Trials(space, aimed, player, budget, advance, barely_met=barely_met, stop=stop)
         search = Search(space, trials, seed)
         answer = trials.original if trials.already_met else search.run()
@@ -76,7 +76,7 @@ def tune(
 
     before, after = judge(aimed, checks[0].summary), judge(aimed, checks[-1].summary)
     # One that was only to be kept is not the change's fault if the game as it was misses it too.
-    told = [name for name in aimed if name in bounds or before.at[name, "met"]]
+    told = [name for name in aimed if name in with_implied(bounds) or before.at[name, "met"]]
     before, after = before.loc[told], after.loc[told]
     found = bool(trials.aim.holds(answer.means).all())
     conflicts, nearest = _obstacles(trials, [] if found else list(after.index[~after["met"]]))
@@ -122,7 +122,7 @@ def kept_targets(
         return {}, []
     simulation = player.prepare(model)
     model.require_target_metrics(simulation.metrics)
-    narrowed = Narrowed(simulation, chosen_metrics(own, simulation.metrics))
+    narrowed = Narrowed(simulation, chosen_metrics(with_implied(own), simulation.metrics))
     (estimate,) = replace(player, runs=GROWTH * player.runs).play([narrowed])
     met = judge(own, estimate.summary).query("met")
     return {name: own[name] for name in met.index}, list(met.index[~met["sure"]])
