@@ -20,6 +20,7 @@ from balance.files.paths import user_path
 from balance.files.settings import Origin, export_settings
 from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, serious, tally
+from balance.fixes.audited import with_checked_changes
 from balance.formatting import number, whole_if_possible
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.metrics import Metrics
@@ -207,7 +208,11 @@ class Model(ABC, Generic[ResultT]):
     @property
     def findings(self) -> pd.DataFrame:
         """The static audit: `severity, code, subject, message, file`, gravest first."""
-        return findings_table(self._findings)
+        return findings_table(self._checked_findings)
+
+    @cached_property
+    def _checked_findings(self) -> tuple[Finding, ...]:
+        return tuple(with_checked_changes(self, self._findings))
 
     @cached_property
     def _findings(self) -> tuple[Finding, ...]:

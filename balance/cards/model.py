@@ -1,6 +1,6 @@
 """`CardGame`: the front of everything in this package."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,7 +26,7 @@ from balance.cards.analysis.reachability.knockouts import knockouts
 from balance.cards.analysis.reachability.routes import cheapest_route
 from balance.cards.analysis.structure import competitions, dead_ends, hubs, loops
 from balance.cards.assumptions import assumptions
-from balance.cards.audit import audit
+from balance.cards.audit import audit, recheck
 from balance.cards.bots import Bot, Bots
 from balance.cards.engine.measures import metric_names
 from balance.cards.engine.reactor import Reacted, Reactor
@@ -298,6 +298,9 @@ class CardGame(Model[MatchResult]):
 
     def _audit(self) -> Iterable[Finding]:
         return audit(self.card_set, self.rules)
+
+    def recheck(self, codes: Collection[str] = ()) -> list[Finding]:
+        return recheck(self.card_set, self.rules, codes)
 
     def save(self, path: Source, *, overwrite: bool = False) -> Path:
         """Write the cards, matters and reactions as JSON or `.xlsx`, which loads back equal."""

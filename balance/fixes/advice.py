@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from balance.findings import Finding
-from balance.fixes.proposals import Adviser, Aim, Changes, Problem
+from balance.fixes.proposals import Adviser, Aim, Changes, Problem, aims_of
 from balance.fixes.search import Search
 from balance.fixes.trials import OutOfTrialsError, Trials
 from balance.formatting import counted, listing
@@ -79,8 +79,8 @@ class Advice:
         """A target overrules the game's own line for its metric."""
         targets = self._adviser.model.targets
         guards = (aim for aim in self._adviser.guards() if aim.metric not in targets)
-        missed = (Aim(*target) for target in targets.items())
-        return [*guards, *(aim for aim in missed if not aim.holds(self._adviser.estimate))]
+        missed = (aim for aim in aims_of(targets) if not aim.holds(self._adviser.estimate))
+        return [*guards, *missed]
 
     @property
     def _runs(self) -> int:
@@ -144,7 +144,7 @@ class Advice:
     def _failure(self, search: Search, is_complete: bool) -> str:
         if search.refused:
             changes, harm = search.refused
-            return f"No safe fix was found: to {self._moves(changes)} {harm}."
+            return f"No safe fix was found. It would do to {self._moves(changes)}, but that {harm}."
         specs = self._adviser.model.parameter_specs
         tried = listing((f"“{specs[name].label or name}”" for name in search.tried), 3)
         if is_complete:

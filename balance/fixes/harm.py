@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from balance.formatting import listing
 from balance.montecarlo.estimate import Estimate
+from balance.targets import with_implied
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -28,7 +29,7 @@ def _harms(
     game: "Model[Any]", changed: "Model[Any]", before: Estimate | None, after: Estimate | None
 ) -> Iterator[str]:
     if before and after:
-        for metric, bounds in game.targets.items():
+        for metric, bounds in with_implied(game.targets).items():
             if bounds.holds(before.mean(metric)) and not bounds.holds(after.mean(metric)):
                 yield f"breaks the target for {metric}"
     if changed.unplayable and not game.unplayable:

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from balance.findings import Finding
 from balance.formatting import exact
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.simulation import Simulation
-from balance.targets import Bounds
+from balance.targets import Bounds, with_implied
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -35,7 +34,7 @@ class Aim:
             return self.bounds
         counted = 1 - played.mean(self.apart_from)
         ends = self.bounds.model_dump(exclude_none=True)
-        return Bounds(**{side: end * counted for side, end in ends.items()})
+        return Bounds.model_construct(**{side: end * counted for side, end in ends.items()})
 
     def gap(self, played: Estimate) -> float:
         """How far the mean lies above the bounds, or below them if negative. NaN has no side."""
@@ -55,6 +54,12 @@ class Aim:
         """Whether the whole interval agrees with the mean."""
         bounds = self.bounds_in(played)
         return self.has_vanished(played) or bounds.is_sure(*played.interval(self.metric))
+
+
+def aims_of(targets: Mapping[str, Bounds]) -> list[Aim]:
+    """What it takes to meet these targets: first all that they imply, then themselves."""
+    aims = (Aim(*target) for target in with_implied(targets).items())
+    return sorted(aims, key=lambda aim: aim.metric in targets)
 
 
 class Rewrite(NamedTuple):
@@ -77,14 +82,6 @@ class Problem(NamedTuple):
         return {metric: each.model_dump(exclude_none=True) for metric, each in bounds.items()}
 
 
-class Scope(IntEnum):
-    """How deep a change cuts. The least deep that cures is offered."""
-
-    SCENARIO = 0  # what stands, and what is there at the start
-    SUPPLY = 1  # what is made, and what it costs
-    RULES = 2  # what people consume, and the rules of the game
-
-
 @dataclass(frozen=True)
 class Direction:
     """One parameter, moved towards `end`. `also` are ample changes that it may need beside it.
@@ -95,7 +92,6 @@ class Direction:
 
     parameter: str
     end: float
-    scope: Scope
     guess: float | None = None
     also: Changes = field(default_factory=dict)
 
@@ -127,14 +123,14 @@ class Adviser:
 
     def guards(self) -> Iterable[Aim]:
         """What a fix must not spoil, though the game has no target on it."""
-        return ()
+        return [Aim(*guard) for guard in self.model.guards.items()]
 
     def directions(self, game: "Model[Any]", played: Estimate, aim: Aim) -> Iterator[Direction]:
         """For an aim that `game` missed when it was played, likeliest first."""
-        for name in game.levers([aim.metric])[:_LEVERS_TRIED]:
+        for name in game.levers([aim.metric], near=True)[:_LEVERS_TRIED]:
             parameter = game.parameter_specs[name]
             for end in (parameter.span[1], max(parameter.value / 2, parameter.span[0])):
-                yield Direction(name, end, Scope.RULES)
+                yield Direction(name, end)
 
     def change_text(self, name: str, value: float) -> str:
         """'raise “Health” from 4 to 6'."""

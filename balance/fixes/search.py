@@ -12,14 +12,16 @@ from typing import NamedTuple
 
 from balance.fixes.harm import harm
 from balance.fixes.ladders import first_enough, ladder
-from balance.fixes.proposals import Aim, Changes, Direction, Scope
+from balance.fixes.proposals import Aim, Changes, Direction, aims_of
 from balance.fixes.trials import Trials
 from balance.montecarlo.estimate import Estimate
 from balance.targets import Bounds
+from balance.tiers import LUCK
 
 # A fix may be this many times the least that cures.
 _ROOM = 1.25
-_MOST_STEPS = 5
+_RANKS = range(LUCK.rank + 1)
+_MOST_STEPS = 8
 # Shares of a trouble that differ by less are a tie.
 _TIE = 0.05
 # A trouble that the game already has may grow by this share before that counts as worse.
@@ -52,11 +54,11 @@ class Search:
         self.refused: tuple[Changes, str] | None = None  # the first cure that did harm, and which
 
     def least(self) -> Changes | None:
-        """Of the least deep scope that has a cure. Raises `OutOfTrialsError`."""
+        """Of the lowest tier of changes that has a cure. Raises `OutOfTrialsError`."""
         if self._meets(self._aims, {}, self._confirming):
             return None
-        for scope in Scope:
-            for changes in self._screened({}, scope, _MOST_STEPS):
+        for rank in _RANKS:
+            for changes in self._screened({}, rank, _MOST_STEPS):
                 if len(changes) > 1:
                     changes = self._trimmed(changes, self._screening)
                 changes = self._trimmed(self._topped_up(changes), self._confirming)
@@ -69,7 +71,7 @@ class Search:
         """These changes, and what more it takes. Raises `OutOfTrialsError`."""
         if self._is_cure(changes):
             return changes
-        screened = (each for s in Scope for each in self._screened(changes, s, _MOST_STEPS))
+        screened = (each for rank in _RANKS for each in self._screened(changes, rank, _MOST_STEPS))
         return next(filter(self._is_cure, map(self._topped_up, screened)), None)
 
     def is_met_by(self, played: Estimate | None) -> bool:
@@ -82,7 +84,7 @@ class Search:
         runs = self._trials.effort.screening_runs
         return self._confirming if self._meets(self._aims, {}, runs) else runs
 
-    def _screened(self, changes: Changes, scope: Scope, steps: int) -> Iterator[Changes]:
+    def _screened(self, changes: Changes, rank: int, steps: int) -> Iterator[Changes]:
         """Cures that go on from these changes, as far as few runs can tell."""
         if (played := self._trials.play(changes, self._screening)) is None:
             return
@@ -93,7 +95,9 @@ class Search:
         directions = self._trials.directions(changes, played, missed[0]) if steps else []
         # To go further with a parameter is a smaller change than to bring in another.
         for direction in sorted(directions, key=lambda each: each.parameter not in changes):
-            if direction.scope > scope or not (step := self._along(direction, changes, missed[0])):
+            if not self._is_open(direction, changes, rank):
+                continue
+            if not (step := self._along(direction, changes, missed[0])):
                 continue
             if not (still := self._missed(step.changes, self._screening)):
                 yield step.changes
@@ -105,14 +109,12 @@ class Search:
         if first_steps:
             least = min(step.left for step in first_steps)
             best = next(step for step in first_steps if step.left <= least + _TIE)
-            yield from self._screened(best.changes, scope, steps - 1)
+            yield from self._screened(best.changes, rank, steps - 1)
 
     def _along(self, direction: Direction, changes: Changes, aim: Aim) -> _Step | None:
         """The least move that gets to the aim or, failing that, the least that does most for it."""
-        name, moves = direction.parameter, {direction.parameter: direction.end, **direction.also}
-        if not all(self._may_move(each, end, changes) for each, end in moves.items()):
-            return None
-        self._ends |= moves
+        name = direction.parameter
+        self._ends |= {name: direction.end, **direction.also}
         self.tried[name] = None
         now = changes.get(name, self._value(name))
         guess = now + (direction.end - now) / 4 if direction.guess is None else direction.guess
@@ -214,15 +216,20 @@ class Search:
         """The met targets and what is spared, as far as the unchanged game has them in so many."""
         if runs not in self._kept_by_runs:
             baseline, result = self._trials.baseline(runs), self._trials.adviser.estimate
-            targets = (Aim(*target) for target in self._model.targets.items())
-            kept = [(aim, 0.0) for aim in targets if aim.holds(result)]
-            kept += [(replace(aim, may_vanish=True), _LEEWAY) for aim in self._spared]
+            met = (aim for aim in aims_of(self._model.targets) if aim.holds(result))
+            spared = (aim for aim in self._spared if not aim.has_vanished(baseline))
             self._kept_by_runs[runs] = [
-                _eased(aim, baseline, leeway)
-                for aim, leeway in kept
-                if not aim.has_vanished(baseline)
+                *(_eased(aim, baseline) for aim in met if not aim.has_vanished(baseline)),
+                *(_no_worse(aim, baseline) for aim in spared),
             ]
         return self._kept_by_runs[runs]
+
+    def _is_open(self, direction: Direction, changes: Changes, rank: int) -> bool:
+        name, end = direction.parameter, direction.end
+        moves = {name: end, **direction.also}
+        if not all(self._may_move(*move, changes) for move in moves.items()):
+            return False
+        return self._model.tier(name, end > self._value(name)).rank <= rank
 
     def _may_move(self, name: str, end: float, changes: Changes) -> bool:
         """Never against an earlier fix or step. A parameter without a value cannot move."""
@@ -250,14 +257,21 @@ class Search:
         return min(range(len(values)), key=lambda rung: abs(values[rung] - value))
 
 
-def _eased(aim: Aim, baseline: Estimate, leeway: float) -> Aim:
-    """Where the unchanged game misses the aim, the bound moves out to its value, and some more."""
-    gap = aim.gap(baseline) * (1 + leeway + 1e-9)
+def _no_worse(aim: Aim, baseline: Estimate) -> Aim:
+    """It fails only where a change makes things clearly worse than they were."""
+    _, low, high = baseline.interval(aim.metric)
+    eased = _eased(aim, baseline, _LEEWAY, noise=(high - low) / 2)
+    return replace(eased, may_vanish=True)
+
+
+def _eased(aim: Aim, baseline: Estimate, leeway: float = 1e-9, noise: float = 0.0) -> Aim:
+    """Where the unchanged game misses the aim, the bound moves out to its value."""
+    gap = aim.gap(baseline) * (1 + leeway)
     if gap and aim.apart_from:
         gap /= 1 - baseline.mean(aim.apart_from)
     low, high = aim.bounds.min, aim.bounds.max
     bounds = Bounds.model_construct(
-        min=None if low is None else low + min(gap, 0),
-        max=None if high is None else high + max(gap, 0),
+        min=None if low is None else low + min(gap, 0) - noise,
+        max=None if high is None else high + max(gap, 0) + noise,
     )
     return replace(aim, bounds=bounds)

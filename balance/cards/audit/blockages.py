@@ -110,8 +110,8 @@ def _too_few_copies(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
                 reason=f"It has {card.copies or 'none'}, and {_named(cards, items)} "
                 f"{'takes' if len(items) == 1 else 'take up to'} {most}."
                 f"{_knock_on(cards, roots, items)}",
-                fix=f"Raise the count of {card.name} to {most}.",
-                changes={f"{id}.count": most},
+                fix=f"Raise the count of {card.name} to {most} at the very least. That makes it "
+                "possible, not likely: `game.odds()` tells how often a hand would hold enough.",
             )
 
 
@@ -137,20 +137,17 @@ def _sourceless_matters(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
             [matter for matter in unmade if not matter.composition],
             "there is no composition",
             "Add a composition or a reaction.",
-            None,
         ),
         "too-big-for-hand": (
             too_big,
             f"a hand of {counted(rules.hand_size, 'card')} is too small",
-            f"Add a reaction, or raise hand_size to {hand}.",
-            {"rules.hand_size": hand},
+            f"Add a reaction that yields {'it' if len(too_big) == 1 else 'them'}."
+            + f" A hand_size of {hand} would make it possible, not likely." * (hand <= limits.HAND),
         ),
     }
-    for code, (matters, cause, fix, changes) in causes.items():
+    for code, (matters, cause, fix) in causes.items():
         if items := [("matter", matter.id) for matter in matters]:
             them = "it" if len(items) == 1 else "them"
-            if changes and hand > limits.HAND:
-                fix, changes = f"Add a reaction that yields {them}.", None
             yield Finding(
                 "warning",
                 code,
@@ -160,7 +157,6 @@ def _sourceless_matters(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
                 reason=f"No reaction yields {them}, and {cause} to build {them} from."
                 f"{_knock_on(cards, roots, items)}",
                 fix=fix,
-                changes=changes,
             )
 
 

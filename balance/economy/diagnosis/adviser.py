@@ -111,7 +111,7 @@ def rewrite_for(evidence: Evidence, root: Link) -> Rewrite | None:
         case Cause.UNSTAFFED if _people_leave(rules):
             words = f"keep residents at {rules.posts:,} or more, in the events too"
             setup = experiments.full_staff(rules, key)
-        case Cause.BREAKDOWN if len({(e.breakdown, e.repair_ticks) for e in rules.entries}) > 1:
+        case Cause.BREAKDOWN if not evidence.breaks_alike:
             words = f"set repair_ticks to 1 for {title}"
             quick = (replace(unit.entry, repair_ticks=exactly(1)) for unit in units)
             setup = with_entries(rules.setup, quick)

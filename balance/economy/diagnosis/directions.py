@@ -12,12 +12,13 @@ from balance.economy.diagnosis.why import Link
 from balance.economy.names import ids
 from balance.economy.rules import Rules, Unit
 from balance.economy.trials import TRIAL_WORK, work_per_run
-from balance.fixes.proposals import Direction, Scope
+from balance.fixes.proposals import Direction
 
 # How far past the guess on paper a search may go.
 _AMPLE = 8
 # No amount is cut to less than this share of itself: that would be to remove it.
-_LEAST_SHARE = 0.02
+_LEAST_SHARE = 0.05
+_LEAST_CONSUMED = 0.25
 _MAKERS_TRIED = 2
 
 
@@ -50,19 +51,19 @@ def for_root(evidence: Evidence, root: Link) -> Iterator[Direction]:
             crew = rules.blueprints[building].operators
             fewest, residents = rules.fewest_residents or 0, rules.setup.residents
             spread = residents.middle - residents.min if residents else 0
-            yield Direction("residents", rules.posts + spread, Scope.SCENARIO, fewest + crew)
-            yield Direction(f"{building}.operators", 1, Scope.RULES)
+            yield Direction("residents", rules.posts + spread, fewest + crew)
+            yield Direction(f"{building}.operators", 1)
         case Cause.BREAKDOWN:
-            yield Direction("chance.repair_ticks", 1, Scope.SCENARIO, guess=1)
+            yield Direction("chance.repair_ticks", 1, guess=1)
             risk = max(unit.entry.breakdown.middle for unit in rules.units_of(building))
-            yield Direction("chance.breakdown", risk * _LEAST_SHARE, Scope.SUPPLY)
+            yield Direction("chance.breakdown", risk * _LEAST_SHARE)
             yield from more_supply(evidence, key)
         case Cause.NOT_BUILT:
             for unit in evidence.ordered(building):
-                yield Direction(unit.order_parameter, 1, Scope.SCENARIO, guess=1)
-            yield Direction(f"{building}.build_time", 0, Scope.SUPPLY)
+                yield Direction(unit.order_parameter, 1, guess=1)
+            yield Direction(f"{building}.build_time", 0)
         case Cause.ABSENT if building not in _upgrades(rules):
-            yield Direction(f"{building}.count", 1, Scope.SCENARIO, guess=1)
+            yield Direction(f"{building}.count", 1, guess=1)
 
 
 def for_waste(evidence: Evidence, key: str) -> Iterator[Direction]:
@@ -78,13 +79,15 @@ def for_waste(evidence: Evidence, key: str) -> Iterator[Direction]:
         case Waste.USERS_HELD_BACK:
             return  # To make less would starve them, once they are served.
     share = max(evidence.value("consumed", key) / rules.setup.ticks, evidence.demand(key)) / supply
+    if not share:
+        yield from _more_users(evidence, key)
     if not 0 < share < 1:
         return
     for unit in _best_makers(evidence, key):
         count = unit.entry.count.middle
-        yield Direction(f"{unit.entry.label}.count", 1, Scope.SCENARIO, math.ceil(count * share))
+        yield Direction(f"{unit.entry.label}.count", 1, math.ceil(count * share))
         name, amount = scaled_output(experiments.making(unit, key)[0], key, 1)
-        yield Direction(name, amount * _LEAST_SHARE, Scope.SUPPLY, rounded(amount * share))
+        yield Direction(name, amount * _LEAST_SHARE, rounded(amount * share))
 
 
 def more_supply(evidence: Evidence, key: str, lacking: float | None = None) -> Iterator[Direction]:
@@ -99,7 +102,7 @@ def more_supply(evidence: Evidence, key: str, lacking: float | None = None) -> I
             growth = max(lacking / made, 0.1)
             name, amount = scaled_output(experiments.making(unit, key)[0], key, 1)
             end = amount * (1 + _AMPLE * max(growth, 0.5))
-            yield Direction(name, end, Scope.SUPPLY, rounded(amount * (1 + growth)))
+            yield Direction(name, end, rounded(amount * (1 + growth)))
 
 
 def _for_too_little(evidence: Evidence, root: Link) -> Iterator[Direction]:
@@ -135,7 +138,7 @@ def _more_copies(rules: Rules, unit: Unit, extra: float) -> Direction:
     guess = max(1, math.ceil(extra - 1e-6))
     playable = max(TRIAL_WORK, work_per_run(setup)) // setup.ticks
     most = min(_AMPLE * guess, max(playable, 1), limits.INSTANCES)
-    return Direction(f"{unit.entry.label}.count", count + most, Scope.SCENARIO, count + guess)
+    return Direction(f"{unit.entry.label}.count", count + most, count + guess)
 
 
 def _more_users(evidence: Evidence, key: str) -> Iterator[Direction]:
@@ -143,7 +146,7 @@ def _more_users(evidence: Evidence, key: str) -> Iterator[Direction]:
     for unit in rules.standing("takes", key)[:_MAKERS_TRIED]:
         yield _more_copies(rules, unit, unit.entry.count.middle)
     for name in _absent(rules, ids(rules.in_data("takes", key))):
-        yield Direction(f"{name}.count", _AMPLE, Scope.SCENARIO, guess=1)
+        yield Direction(f"{name}.count", _AMPLE, guess=1)
 
 
 def _wanted_at_once(evidence: Evidence, root: Link) -> float:
@@ -164,11 +167,11 @@ def _more_storage(evidence: Evidence, key: str, size: float) -> Iterator[Directi
     if store := next(containers, None):
         yield _more_copies(rules, store, extra / store.blueprint.stores[key])
     base, most = rules.base_capacity(key), max(_AMPLE * extra, demand * rules.setup.ticks)
-    yield Direction(f"capacity.{key}", base + most, Scope.SCENARIO, rounded(base + extra, 6))
+    yield Direction(f"capacity.{key}", base + most, rounded(base + extra, 6))
 
 
 def _less_decay(rules: Rules, key: str) -> Iterator[Direction]:
-    yield Direction(f"decay.{key}", rules.setup.decay[key] * _LEAST_SHARE, Scope.SCENARIO)
+    yield Direction(f"decay.{key}", rules.setup.decay[key] * _LEAST_SHARE)
 
 
 def _less_wanted(evidence: Evidence, root: Link) -> Iterator[Direction]:
@@ -177,22 +180,22 @@ def _less_wanted(evidence: Evidence, root: Link) -> Iterator[Direction]:
     blueprint = evidence.rules.blueprints[building]
     if root.is_price:
         least = blueprint.price[key] * _LEAST_SHARE
-        yield Direction(blueprint.parameter("price", key), least, Scope.SUPPLY)
+        yield Direction(blueprint.parameter("price", key), least)
         return
     if evidence.is_threshold(building, key) and (recipe := evidence.easiest(building, key)):
         least = recipe.thresholds[key] * _LEAST_SHARE
-        yield Direction(recipe.parameter("thresholds", key), least, Scope.SUPPLY)
+        yield Direction(recipe.parameter("thresholds", key), least)
     yield from _less_taken(evidence, building, key)
 
 
 def _less_taken(evidence: Evidence, building: str, key: str) -> Iterator[Direction]:
     blueprint, recipe = evidence.rules.blueprints[building], evidence.easiest(building, key)
     if recipe and key in recipe.inputs:
-        least = recipe.inputs[key] * _LEAST_SHARE
-        yield Direction(recipe.parameter("inputs", key), least, Scope.RULES)
+        least = recipe.inputs[key] * _LEAST_CONSUMED
+        yield Direction(recipe.parameter("inputs", key), least)
     if key in blueprint.upkeep:
-        least = blueprint.upkeep[key] * _LEAST_SHARE
-        yield Direction(blueprint.parameter("upkeep", key), least, Scope.RULES)
+        least = blueprint.upkeep[key] * _LEAST_CONSUMED
+        yield Direction(blueprint.parameter("upkeep", key), least)
 
 
 def _a_source(evidence: Evidence, root: Link) -> Iterator[Direction]:
@@ -200,7 +203,7 @@ def _a_source(evidence: Evidence, root: Link) -> Iterator[Direction]:
     for name in _absent(rules, ids(rules.in_data("makes", key))):
         each = evidence.output(rules.unit(name), key)
         guess = max(1, math.ceil(evidence.demand(key) / each - 1e-6)) if each else 1
-        yield Direction(f"{name}.count", _AMPLE * guess, Scope.SCENARIO, guess)
+        yield Direction(f"{name}.count", _AMPLE * guess, guess)
     prices = (u.entry.count.max * u.blueprint.price[key] for u in rules.standing("costs", key))
     level = evidence.demand(key) * rules.setup.ticks + sum(prices)
     yield from _more_at_start(rules, {key: max(level, _wanted_at_once(evidence, root))})
@@ -221,7 +224,7 @@ def _more_at_start(rules: Rules, levels: Mapping[str, float]) -> Iterator[Direct
     ample = {k: math.ceil(_AMPLE * max(level, rules.start(k))) for k, level in levels.items()}
     also = dict(starting_with(rules, ample) or {})
     if end := also.pop(f"start.{key}", 0):
-        yield Direction(f"start.{key}", end, Scope.SCENARIO, rounded(levels[key], 6), also)
+        yield Direction(f"start.{key}", end, rounded(levels[key], 6), also)
 
 
 def _absent(rules: Rules, buildings: list[str]) -> list[str]:

@@ -176,6 +176,12 @@ class Evidence(Trials):
         return self.relief(full_staff, "", f"paused_rate.{building}") >= 0.5
 
     @cached_property
+    def breaks_alike(self) -> bool:
+        """Whether all entries share one risk and one time to repair, as `[chance]` gives them."""
+        risks = {(entry.breakdown, entry.repair_ticks) for entry in self.rules.entries}
+        return len(risks) == 1
+
+    @cached_property
     def places(self) -> dict[str, int]:
         """By label, where each entry is listed."""
         return {entry.label: at for at, entry in enumerate(self.rules.entries)}

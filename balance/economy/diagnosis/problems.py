@@ -28,7 +28,7 @@ from balance.economy.diagnosis.wording import (
     why_full,
 )
 from balance.findings import Finding
-from balance.fixes.proposals import Aim, Problem
+from balance.fixes.proposals import Aim, Problem, aims_of, untried
 from balance.formatting import counted, listing
 from balance.montecarlo.estimate import Estimate
 from balance.targets import Bounds
@@ -79,7 +79,11 @@ def diagnose(estimate: Estimate, targets: Mapping[str, Bounds]) -> list[Problem]
     A target that is met overrules our own line for that metric.
     """
     evidence = Evidence(estimate)
-    missed = {m: bounds for m, bounds in targets.items() if not bounds.holds(estimate.mean(m))}
+    missed = {
+        metric: bounds
+        for metric, bounds in targets.items()
+        if not all(aim.holds(estimate) for aim in aims_of({metric: bounds}))
+    }
     behind = {metric: symptom_behind(evidence, metric, missed[metric]) for metric in missed}
     notable = [each for each in notable_symptoms(evidence) if each.metric not in targets]
     symptoms = [*filter(None, behind.values()), *notable]
@@ -151,6 +155,8 @@ def _by_root(
 def _root(evidence: Evidence, root: Link) -> tuple[str, str]:
     """Equal for roots that one change would fix."""
     if root.cause is Cause.UNSTAFFED:
+        return root.cause, ""
+    if root.cause is Cause.BREAKDOWN and evidence.breaks_alike:
         return root.cause, ""
     if root.cause is Cause.LOOP:
         # A loop is the same wherever it was entered.
@@ -264,12 +270,16 @@ def _waste(evidence: Evidence, key: str, missed: Sequence[Aim]) -> Problem:
     if not missed and cause_of_waste(evidence, key) is Waste.USERS_HELD_BACK:
         fix = "No fix was tried for this: see first to what holds back its users."
         return Problem(replace(finding, fix=fix))
+    if not evidence.rules.is_drained(key):
+        finding = replace(finding, fix=untried("Give it a use."))
     return Problem(finding, tuple(missed) or (waste_cure(key),))
 
 
 def _missed_target(evidence: Evidence, aim: Aim) -> Problem:
-    sentence, file = _miss(evidence, aim), evidence.setup.file
-    return Problem(Finding("warning", "missed-target", aim.metric, sentence, file), (aim,))
+    aims = tuple(aims_of({aim.metric: aim.bounds}))
+    sentence = _miss(evidence, next(each for each in aims if not each.holds(evidence.estimate)))
+    finding = Finding("warning", "missed-target", aim.metric, sentence, evidence.setup.file)
+    return Problem(finding, aims)
 
 
 def _spare_capacity(evidence: Evidence, spare: Sequence[Symptom]) -> Problem:

@@ -30,6 +30,8 @@ _OF_A_KEY = {
     "saturation_rate": "the storage for {key} is full in {value} of ticks",
     "produced": "a run makes {value} {key}",
     "made_per_tick": "the colony makes {value} {key} a tick",
+    "reached_rate": "the goal {key} is reached in {value} of runs",
+    "reached_tick": "the goal {key} is reached in tick {value}",
     "final": "a run ends with {value} {key}",
 }
 
@@ -138,13 +140,15 @@ def explain_price(evidence: Evidence, building: str, key: str) -> str:
 def explain_waste(evidence: Evidence, key: str) -> str:
     supply, demand = rough(evidence.supply(key)), rough(evidence.demand(key))
     makers = evidence.names.titles(evidence.makers(key)) or "events"
-    flows = f"About {supply} a tick comes from {makers}, for a demand of {demand}"
+    users = evidence.rules.standing("takes", key)
+    use = f"its users could take {demand}" if users else "no building uses any"
+    flows = f"About {supply} a tick comes from {makers}, and {use}"
     match cause_of_waste(evidence, key):
         case Waste.NO_CONTAINER:
             return "Nothing stores it."
         case Waste.SPOILS:
             decay = percent(evidence.setup.decay[key])
-            return f"{flows}, and {decay} of what is in store spoils in each tick."
+            return f"{flows}. {decay} of what is in store spoils in each tick."
         case Waste.UNEVEN:
             return "It comes faster than it can be stored, and is missed at other times."
         case Waste.USERS_HELD_BACK:
@@ -152,7 +156,7 @@ def explain_waste(evidence: Evidence, key: str) -> str:
             return (
                 f"Its users are held back, and take {taken} of the {demand} a tick that they could."
             )
-    return f"{flows}, so more storage would only fill up."
+    return f"{flows}. More storage would only fill up."
 
 
 def why_broken(evidence: Evidence, building: str) -> str:

@@ -132,7 +132,7 @@ def test_a_finding_has_its_parts_and_its_changes_end_it(code):
     assert finding.problem.endswith(".") and finding.reason.endswith(".")
     verbs = "Add Correct Give List Lower Name Put Raise Remove Write"
     assert finding.fix.split("? ")[-1].split()[0] in verbs.split()
-    changeable = "too-few-copies too-big-for-hand useless-card shadowed-reaction idle-setting"
+    changeable = "useless-card shadowed-reaction idle-setting"
     assert bool(finding.changes) == (code in changeable.split())
     if finding.changes:
         assert model.replace(finding.changes).findings.empty

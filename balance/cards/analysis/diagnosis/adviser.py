@@ -7,11 +7,10 @@ from balance.cards.analysis.diagnosis import symptoms
 from balance.cards.damage import damage_type
 from balance.cards.engine.simulation import MatchSimulation
 from balance.cards.matches import Matches
-from balance.fixes.proposals import Adviser, Aim, Direction, Effort, Scope
+from balance.fixes.proposals import Adviser, Aim, Direction, Effort
 from balance.model import Model
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.simulation import Simulation
-from balance.targets import Bounds
 
 _MILLISECONDS_OF_WORK = 3e-5
 _MILLISECONDS_TO_PREPARE = 4.0
@@ -34,7 +33,7 @@ _OUTCOMES = {
 
 
 class MatchAdviser(Adviser):
-    """Counts of cards come first, then what matters do, and last the rules that all play by."""
+    """It knows a few changes for each kind of symptom, and leaves the rest to the levers."""
 
     def __init__(self, result: Matches) -> None:
         super().__init__(result.model, result.estimate)
@@ -57,7 +56,7 @@ class MatchAdviser(Adviser):
         return game.prepare(detail=False, bots=self._result.setup.bots)
 
     def guards(self) -> Iterator[Aim]:
-        yield Aim("timeout_rate", Bounds(max=symptoms.TIMEOUTS))
+        yield from super().guards()
         if len(set(self._result.bots)) == 1:
             yield from symptoms.fair_seats(self._result)
 
@@ -68,30 +67,30 @@ class MatchAdviser(Adviser):
             case "win_rate", _:
                 yield from _fairer(trial, int(subject.removeprefix("seat")), too_high)
             case (("rounds" | "timeout_rate"), True):
-                yield Direction("rules.health", 1, Scope.SCENARIO)
-                yield from _more_copies(game, aim.metric, Scope.SUPPLY)
+                yield Direction("rules.health", 1)
+                yield from _more_copies(game, aim.metric)
                 if column == "timeout_rate":
-                    yield Direction("rules.max_rounds", 4 * trial.rules.max_rounds, Scope.RULES)
+                    yield Direction("rules.max_rounds", 4 * trial.rules.max_rounds)
             case "rounds", False:
                 health, rounds = trial.rules.health, played.mean("rounds")
                 # The length of a match goes roughly with the health that there is to take.
                 guess = health * aim.bounds.low / rounds
-                yield Direction("rules.health", 8 * guess, Scope.SCENARIO, guess)
+                yield Direction("rules.health", 8 * guess, guess)
             case "win_lift", True:
                 yield from _weaker(trial, subject)
             case "win_lift", False:
-                yield Direction(f"{subject}.count", 1, Scope.SCENARIO)
-                yield from _more_copies(game, f"play_rate.{subject}", Scope.SCENARIO)
+                yield Direction(f"{subject}.count", 1)
+                yield from _more_copies(game, f"play_rate.{subject}")
             case "play_rate", False:
                 dead = symptoms.dead_cards(trial) if aim.may_vanish else []
                 if len(dead) <= 1:
-                    yield from _more_copies(game, aim.metric, Scope.SCENARIO)
+                    yield from _more_copies(game, aim.metric)
                 if aim.may_vanish:
                     # One problem names all the dead cards.
                     others = {f"{id}.count": 0 for id in dead if id != subject}
-                    yield Direction(f"{subject}.count", 0, Scope.SUPPLY, 0, others)
+                    yield Direction(f"{subject}.count", 0, 0, others)
             case (("answered_rate" | "defended_rate" | "built" | "fire_rate"), False):
-                yield from _more_copies(game, aim.metric, Scope.SCENARIO)
+                yield from _more_copies(game, aim.metric)
             case _:
                 yield from super().directions(game, played, aim)
 
@@ -129,13 +128,13 @@ def _fairer(result: Matches, seat: int, is_ahead: bool) -> Iterator[Direction]:
     first_is_ahead = is_ahead == (rules.team_of[seat - 1] == rules.team_of[0])
     deal, step = rules.deals[0], -1 if first_is_ahead else 1
     end = 0 if first_is_ahead else rules.hand_size
-    yield Direction("rules.first_seat_deal", end, Scope.SCENARIO, deal + step)
+    yield Direction("rules.first_seat_deal", end, deal + step)
     for setting in ("extra_health", "extra_draw"):
         name = f"rules.seat{seat}.{setting}"
         if parameter := result.model.parameter_specs.get(name):
-            yield Direction(name, parameter.span[not is_ahead], Scope.SUPPLY)
-    yield Direction("rules.first_round_draw", 0, Scope.RULES)
-    yield Direction("rules.health", 4 * rules.health, Scope.RULES)
+            yield Direction(name, parameter.span[not is_ahead])
+    yield Direction("rules.first_round_draw", 0)
+    yield Direction("rules.health", 4 * rules.health)
 
 
 def _weaker(result: Matches, card: str) -> Iterator[Direction]:
@@ -145,14 +144,14 @@ def _weaker(result: Matches, card: str) -> Iterator[Direction]:
     harmful.sort(key=lambda matter: -result.estimate.mean(f"damage.{matter.id}"))
     for matter in harmful[:_NEAREST]:
         if matter.is_strong:
-            yield Direction(f"{matter.id}.corrosion_strength", 0, Scope.SCENARIO, guess=0)
-        yield Direction(f"{matter.id}.is_illegal_attack", 1, Scope.SUPPLY)
+            yield Direction(f"{matter.id}.corrosion_strength", 0, guess=0)
+        yield Direction(f"{matter.id}.is_illegal_attack", 1)
     copies = result.card_set.cards[card].copies
-    yield Direction(f"{card}.count", 4 * copies, Scope.SUPPLY)
-    yield Direction("rules.health", 3 * result.rules.health, Scope.RULES)
+    yield Direction(f"{card}.count", 4 * copies)
+    yield Direction("rules.health", 3 * result.rules.health)
 
 
-def _more_copies(game: Model[Any], metric: str, scope: Scope) -> Iterator[Direction]:
+def _more_copies(game: Model[Any], metric: str) -> Iterator[Direction]:
     counts = [name for name in game.levers([metric]) if name.endswith(".count")]
     for name in counts[:_NEAREST]:
-        yield Direction(name, 3 * max(game.parameter_specs[name].value, 2), scope)
+        yield Direction(name, 3 * max(game.parameter_specs[name].value, 2))
