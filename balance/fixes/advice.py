@@ -42,6 +42,7 @@ class Advice:
 
     def __init__(self, adviser: Adviser, problems: Sequence[Problem], nouns: tuple[str, str]):
         self._adviser, self._problems, self._run_nouns = adviser, problems, nouns
+        self._trials = Trials(adviser)
         self._taken: dict[str, float] = {}  # the furthest that any fix moves each parameter
         self._cured: list[tuple[Problem, Changes]] = []
 
@@ -71,10 +72,6 @@ class Advice:
         return Fix(dict(changes), text, _subjects(fixed), _subjects(left))
 
     @cached_property
-    def _trials(self) -> Trials:
-        return Trials(self._adviser)
-
-    @cached_property
     def _guards(self) -> list[Aim]:
         """A target overrules the game's own line for its metric."""
         targets = self._adviser.model.targets
@@ -87,6 +84,8 @@ class Advice:
         return self._trials.effort.confirming_runs
 
     def _with_fixes(self) -> Iterator[Finding]:
+        # From the beginning, since an earlier search may have been cancelled halfway.
+        self._trials, self._taken, self._cured = Trials(self._adviser), {}, []
         left = float(_ALLOWANCE)
         waiting = min(sum(bool(problem.aims) for problem in self._problems), _PROBLEMS_TRIED)
         for problem in self._problems:
