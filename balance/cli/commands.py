@@ -245,12 +245,9 @@ def lab(
 ) -> None:
     """Copy the notebooks here, overwriting none, and open JupyterLab. Its options pass through."""
     from balance.cli.home import jupyter_state
-    from balance.cli.lab import open_lab
+    from balance.cli.lab import open_lab, split_arguments
 
-    options = context.args
-    if source is not None and source.startswith("-"):
-        options = [source, *options]
-        source = None
+    source, options = split_arguments([] if source is None else [source, *context.args])
     with jupyter_state():
         status = open_lab(source, options, mapping)
     raise typer.Exit(status)

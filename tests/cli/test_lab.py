@@ -89,6 +89,24 @@ def test_options_pass_through_and_authentication_is_left_alone(here):
     assert command[4:] == ["--LabApp.default_url=/lab/tree/01-start.ipynb", "--port", "9999"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "source", "options"),
+    [
+        ("--port=9999 game.json", "game.json", "--port=9999"),
+        ("--port 9999 game.json", "game.json", "--port 9999"),
+        ("--no-browser game.json --ip ::1", "game.json", "--no-browser --ip ::1"),
+        ("game.json --port 9999", "game.json", "--port 9999"),
+        ("--allow-root --ServerApp.root_dir here", None, "--allow-root --ServerApp.root_dir here"),
+        ("", None, ""),
+    ],
+)
+def test_the_source_may_stand_anywhere(run, monkeypatch, typed, source, options):
+    opened = []
+    monkeypatch.setattr(lab, "open_lab", lambda *given: opened.append(given) or 0)
+    assert run("lab", *typed.split())[0] == 0
+    assert opened == [(source, options.split(), None)]
+
+
 def test_the_exit_status_is_that_of_jupyterlab(monkeypatch):
     monkeypatch.setattr(lab, "lab_command", lambda *_: [sys.executable, "-c", "exit(7)"])
     assert lab.open_lab(None, []) == 7

@@ -72,7 +72,7 @@ def assert_no_secret(*texts):
         ("demo -o URL", 2),
         ("check URL URL", 2),
         ("check URL --runs URL", 2),
-        ("lab --port 9999 URL", 2),
+        ("lab URL --port 9999 URL", 2),
         ("URL", 2),
     ],
 )
