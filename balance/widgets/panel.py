@@ -50,7 +50,8 @@ class Panel(ipywidgets.Box):
         self.stage = Stage(kit.tabs, model, self._redraw)
         self.stage.select(view or kit.tabs[0].name)
         self.live = Live(model, playing, kit, metrics, self.stage)
-        self.sidebar = Sidebar(self.edits, likeliest, kit.aliases, self._keeper.earlier, self)
+        earlier, aside = self._keeper.earlier, self.stage.aside
+        self.sidebar = Sidebar(self.edits, likeliest, kit.aliases, earlier, aside, self)
         self.notice = Notice()
         self.browser = Browser({"try": self._try, "show": self._show_clicked})
         self.browser.observe(lambda change: self.stage.resize(change.new), "width")

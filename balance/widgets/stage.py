@@ -18,7 +18,10 @@ _LEAST_INCHES, _USUAL_INCHES, _MOST_INCHES = 4.4, 7.8, 9.0
 
 
 class Stage(ipywidgets.Box):
-    """Its height is fixed and its one `image` lasts, so drawing moves nothing on the page."""
+    """Its height is fixed and its one `image` lasts, so drawing moves nothing on the page.
+
+    `aside` holds the controls that are too large for its toolbar, for the sidebar to show.
+    """
 
     def __init__(
         self, tabs: Sequence[Tab], model: Model[Any], on_change: Callable[[], object]
@@ -42,7 +45,10 @@ class Stage(ipywidgets.Box):
         self._hint = text("hint")
         self.fit = button("Fit", "See a tall picture whole, or at full size", self._fit, "plain")
         forms = box("forms", self.fit, self.form_bar)
-        toolbar = box("toolbar", self.view_bar, *self._controls.values(), self._hint, forms)
+        aside = [control for tab in tabs for view in tab.views for control in view.aside]
+        above = [holder for control, holder in self._controls.items() if control not in aside]
+        self.aside = box("aside", *(self._controls[control] for control in aside))
+        toolbar = box("toolbar", self.view_bar, *above, forms, self._hint)
         super().__init__([self.tab_bar, toolbar, self._canvas])
         styled(self, "stage")
 

@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 from balance import plots
 from balance.economy.model import Economy
 from balance.economy.result import EconomyResult
+from balance.montecarlo.stopping import stop_if_abandoned
 from tests.widgets.browser import PATIENCE, private_environment, write_notebook
 from tests.widgets.games import bundled, village, words_in_picture
 
@@ -78,6 +79,23 @@ def test_a_slow_view_never_covers_a_newer_picture_or_holds_it_up(explore, monkey
     assert panel.wait().stage.page.value == ""
 
 
+def test_a_slow_view_is_dropped_when_a_slider_moves(explore, monkeypatch):
+    panel, gate, finished = explore(village()).wait(), Gate(), []
+
+    def slow(result):
+        gate.hold()
+        stop_if_abandoned()
+        finished.append(wells(result.model))
+        return []
+
+    monkeypatch.setattr(EconomyResult, "_diagnose", slow)
+    panel.show("problems")
+    assert gate.reached.wait(PATIENCE)
+    panel.set("WELL.count", 4)
+    gate.opened.set()
+    assert "No problem found" in panel.wait().stage.page.value and finished == [4]
+
+
 def test_a_quick_estimate_comes_first_and_refining_gives_way(explore):
     panel, refining = explore(bundled("colony"), runs=10**8), Event()
     panel.live.status.observe(lambda change: "Refining" in change.new and refining.set(), "value")
@@ -134,10 +152,15 @@ def test_a_notebook_run_without_a_browser_ends_and_keeps_other_cells_clean(tmp_p
         "balance.plots.pool_levels = noisy\n"
         "balance.explore(village(), view='pool_levels', runs=10**8)",
         "reached.set(); said.wait(); print('mine')",
+        "from balance.montecarlo import progress\n"
+        "progress._DELAY_SECONDS = 0\n"
+        "with progress.progress_bar(True, 2, 'Playing', 'runs') as advance:\n"
+        "    advance(2)",
     )
     notebook = nbformat.read(tmp_path / "headless.ipynb", 4)
     limits = dict.fromkeys(("timeout", "startup_timeout", "iopub_timeout"), PATIENCE)
     NotebookClient(notebook, **limits).execute(env=private_environment(tmp_path))
-    (shown,), (printed,) = (cell.outputs for cell in notebook.cells[1:])
+    (shown,), (printed,), (bar,) = (cell.outputs for cell in notebook.cells[1:])
     assert "application/vnd.jupyter.widget-view+json" in shown.data
     assert printed.text == "mine\n"
+    assert bar.data == {"text/plain": ""}  # A widget would be an error after a reload.

@@ -13,6 +13,7 @@ import balance
 from balance import DataError
 from balance.plots.drawing.frame import FittingFigure
 from balance.widgets import cells
+from balance.widgets.scoreboard import scoreboard
 from tests.plots.conftest import building, effect
 from tests.widgets.games import NASTY, bundled, click, labels, village, widgets_in, words_in_picture
 
@@ -192,6 +193,7 @@ def test_a_card_game_opens_with_rules_and_counts(explore):
 def test_a_tile_gives_the_id_beside_the_name(explore):
     assert ">BAR<" in explore(village("酒馆")).live.numbers.value
     assert ">BAR<" not in explore(village("Bar")).live.numbers.value
+    assert scoreboard(["dry_rate.iron ore"], {}).count(">iron ore<") == 1
 
 
 def test_running_a_cell_again_closes_the_panels_of_its_earlier_run(explore, monkeypatch):

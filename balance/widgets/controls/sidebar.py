@@ -47,6 +47,7 @@ class Sidebar(ipywidgets.Box):
         likeliest: Iterable[str],
         aliases: Mapping[str, Sequence[str]],
         earlier: Sequence[Kept],
+        aside: ipywidgets.Widget,
         editor: Editor,
     ) -> None:
         self._edits, self._editor, self._specs = edits, editor, edits.original.parameter_specs
@@ -71,7 +72,7 @@ class Sidebar(ipywidgets.Box):
         self._pinned, self._caption = box("sliders"), text("changes-caption")
         history = box("history", self._caption, self.undo, self.redo, self.reset_all)
         listed = box("listed", self.changes, self.offers)
-        super().__init__([self.search, self._pinned, history, listed])
+        super().__init__([self.search, box("scrolled", aside, self._pinned), history, listed])
         styled(self, "sidebar")
         self.show()
 

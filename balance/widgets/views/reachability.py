@@ -45,7 +45,16 @@ class Network:
             self._sources = Basket(prompt, matter_items(data), self._first.matters, distinct=True)
         controls = {"Cards" if self._has_deck else "Start from": self._sources}
         controls |= {"Conditions": self._conditions, "Focus": self._focus}
-        self.view = View("reaction_reachability", "Reachability", self._page, Needs.DATA, controls)
+        self.view = View(
+            "reaction_reachability",
+            "Reachability",
+            self._page,
+            Needs.DATA,
+            controls,
+            "Click a name on the left to switch it off or on. Matches do not change."
+            * self._has_deck,
+            aside=(self._sources, self._conditions),
+        )
 
     def as_chosen(self, model: Model[Any]) -> CardGame:
         """The game with the start and the conditions that were chosen, where any were."""

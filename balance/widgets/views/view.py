@@ -60,6 +60,7 @@ class View:
     needs: Needs = Needs.ESTIMATE
     controls: Mapping[str, ipywidgets.Widget] = field(default_factory=dict)
     hint: str = ""
+    aside: Sequence[ipywidgets.Widget] = ()  # large controls, which stand above the sliders
 
 
 class Tab(NamedTuple):
