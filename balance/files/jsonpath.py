@@ -1,11 +1,13 @@
 """JSONPath (RFC 9535) over trees: each match knows its place, also beyond a reference."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 
 import jsonpath_rfc9535 as rfc9535
+import regex
+from jsonpath_rfc9535.function_extensions import ExpressionType, FilterFunction
 from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
 from jsonpath_rfc9535.selectors import JSONPathSelector, NameSelector
 
@@ -15,7 +17,31 @@ from balance.files.tree import Node, Reference, Unreadable
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _DOTTED = re.compile(rf"{_QUOTED.pattern}|(?:(\.\.)|\.)([^\W\d]\w*)")
+_PATTERN_SECONDS = 0.5
 _QUOTE_NAMES = "Write a name with spaces or signs as $['Cycle time']."
+
+
+class _TimedPattern(FilterFunction):
+    """`match()` and `search()`, which the library would let run for ever."""
+
+    arg_types = [ExpressionType.VALUE, ExpressionType.VALUE]  # noqa: RUF012
+    return_type = ExpressionType.LOGICAL
+
+    def __init__(self, find: Callable[..., object]) -> None:
+        self._find = find
+
+    def __call__(self, text: object, pattern: object) -> bool:
+        if not (isinstance(text, str) and isinstance(pattern, str)):
+            return False
+        if re.search(r"\d{3,}\s*}|}[^{]*{[^{]*{", pattern):  # these are written out when compiled
+            raise regex.error("it repeats too often")
+        return bool(self._find(pattern, text, timeout=_PATTERN_SECONDS))
+
+
+_ENVIRONMENT = rfc9535.JSONPathEnvironment()
+_ENVIRONMENT.function_extensions.update(
+    match=_TimedPattern(regex.fullmatch), search=_TimedPattern(regex.search)
+)
 
 
 class JsonPath:
@@ -25,7 +51,7 @@ class JsonPath:
         self.text = text
         _refuse_costly(text)
         try:
-            query = rfc9535.compile(_DOTTED.sub(_bracketed, text))
+            query = _ENVIRONMENT.compile(_DOTTED.sub(_bracketed, text))
         except (rfc9535.JSONPathError, ValueError, OverflowError, RecursionError) as error:
             cause = f"{text!r} is not a valid path ({str(error).splitlines()[0]})"
             raise DataError(cause, fix=_QUOTE_NAMES) from None
@@ -79,7 +105,13 @@ class JsonPath:
         theirs = rfc9535.JSONPathNode(value=node.value, location=(), parent=None, root=root.value)
         try:
             return [node.child(match.location[-1]) for match in selector.resolve(theirs)]
-        except (rfc9535.JSONPathError, RecursionError, TypeError) as error:
+        except (
+            rfc9535.JSONPathError,
+            regex.error,
+            RecursionError,
+            TimeoutError,
+            TypeError,
+        ) as error:
             raise node.error(f"the path {self.text} cannot be followed ({error!s:.80})") from None
 
     def _limited(self, nodes: Iterable[Node], start: Node) -> list[Node]:

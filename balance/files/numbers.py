@@ -8,6 +8,8 @@ from typing import Any
 
 from balance.files.text_edit import digits
 
+MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "万": 1e4, "亿": 1e8}
+
 _MARKS = ".,"
 _LONGEST = 100
 _SPACED_GROUP = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")

@@ -23,7 +23,7 @@ class Opener:
 
     def __init__(self, encoding: str | None = None, source: Path | None = None) -> None:
         self.encoding, self._source = encoding, source
-        self._assets: Assets | None = None
+        self.assets: Assets | None = None
         self._sheets: dict[Path, list[Sheet]] = {}
         self._trees: dict[Path | Sheet, Tree] = {}
 
@@ -48,8 +48,8 @@ class Opener:
     def _document(self, path: Path) -> Tree:
         suffix = path.suffix.lower()
         if suffix in UNITY_SUFFIXES:
-            self._assets = self._assets or Assets(self._source or path)
-            return self._assets.tree(path)
+            self.assets = self.assets or Assets(self._source or path)
+            return self.assets.tree(path)
         if suffix in YAML_SUFFIXES:
             from balance.files.yaml_tree import YamlTree
 

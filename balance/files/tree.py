@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from balance.errors import DataError
-from balance.files.numbers import NumberStyle
+from balance.files.numbers import MULTIPLES, NumberStyle, readings
 from balance.files.text_edit import Span
 
 Steps = tuple[str | int, ...]
@@ -154,6 +154,12 @@ class Node:
             inner = None
         return Node(home.tree, (*home.steps, step), inner)
 
+    def part(self, span: Span) -> "Node":
+        """A stretch of its text, such as the 5 of `5 min`, which can be rewritten on its own."""
+        whole, (offset, _) = self.within or (self.value, (0, 0))
+        within = whole, (offset + span[0], offset + span[1])
+        return Node(self.tree, self.steps, self.value[slice(*span)], within)
+
     def children(self) -> Iterator["Node"]:
         if isinstance(self.value, dict):
             return (self.child(name) for name, _ in self.value.items())
@@ -188,14 +194,16 @@ class Node:
         return composed(as_text(value))
 
     def number(self, *, percent: bool = False) -> float:
-        """The value as a finite number. With `percent`, `10%` is 0.1."""
-        value, divisor = self._read(), 1
+        """The value as a finite number. `2k` is 2,000 and, with `percent`, `10%` is 0.1."""
+        value, factor = self._read(), 1.0
         if not self.present:
             raise self.error("is missing")
         if isinstance(value, date | time):
             raise self.error("is a date or a time", "Make it a number, and type it again.")
         if percent and isinstance(value, str) and value.rstrip().endswith(("%", "％")):
-            value, divisor = value.rstrip()[:-1], 100
+            value, factor = value.rstrip()[:-1], 0.01
+        elif isinstance(value, str) and value[-1] in MULTIPLES and readings(value[:-1]):
+            value, factor = value[:-1], MULTIPLES[value[-1]]
         try:
             value = self.tree.number(self.steps, value)
         except ValueError as error:
@@ -204,7 +212,7 @@ class Node:
             raise self.error(f"should be a finite number, not {self._kind()}")
         if not abs(value) < 1e300:
             raise self.error("should be a finite number")
-        return float(value) if divisor == 1 else float(f"{value / divisor:.15g}")
+        return float(value) if factor == 1 else float(f"{value * factor:.15g}")
 
     def flag(self) -> bool:
         """The value as yes or no."""

@@ -1,19 +1,22 @@
 """From the records of any format to buildings, each number with the place where it is written."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from balance import limits
 from balance.economy.formats import quantities
-from balance.economy.formats.found import Found, Number, Reading
+from balance.economy.formats.found import Found, Number, Reading, passed_over
 from balance.economy.formats.quantities import Quantity
 from balance.economy.spec import OPERATIONS, RECIPE_OPERATIONS, Building, Effect, Operation
 from balance.errors import Faults, suggest
 from balance.files.cell_lists import cell_names
+from balance.files.tables import Table
 from balance.files.tree import Node, Tree, folded
 from balance.files.unused import unused_numbers
 from balance.files.write_back import Slot
+from balance.findings import Finding
 from balance.formatting import exact, listing
 
 _NUMBERS: Mapping[str, Callable[[Node], Quantity]] = {
@@ -43,6 +46,7 @@ class Line:
     probability: Quantity | None = None
     stock: bool = True
     label: str = ""
+    period: Node | None = None  # if the amount is a rate
 
 
 @dataclass
@@ -96,7 +100,15 @@ def assemble(drafts: Iterable[Draft], format: str) -> Reading:
             with faults.caught():
                 reading.found.append(Assembly(group, unit).found(format))
     reading.unused = unused_numbers(record for records in by_tree.values() for record in records)
+    reading.findings += _headings(by_tree)
     return reading
+
+
+def _headings(trees: Iterable[Tree]) -> Iterator[Finding]:
+    for table in (tree for tree in trees if isinstance(tree, Table) and tree.headings):
+        reason = "a row with nothing but a name is taken for a heading"
+        names = listing(map(repr, table.headings), 12)
+        yield passed_over(Path(table.file), reason, "fill in another cell of its row", names)
 
 
 def _finest_unit(drafts: Iterable[Draft]) -> float:

@@ -1,11 +1,9 @@
 """From any source to a checked `Catalogue`."""
 
-import gc
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -37,19 +35,6 @@ _MISSPELT = 0.8
 _GENERIC_NAMES = {"buildings", "batiments", "facilities", "assets", "data"}
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Reading makes millions of objects that all live on, and searching them doubles its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collecting()
 def read_catalogue(
     source: BuildingSource, base: Catalogue | None = None, mapping: Settings | None = None
 ) -> Catalogue:

@@ -1,13 +1,15 @@
 """What every reader hands back: buildings, and where each of their numbers is written."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from balance.economy.spec import Building
+from balance.files.unity import Assets
 from balance.files.write_back import Slot
 from balance.findings import Finding
+from balance.formatting import listing
 
 
 class Number(NamedTuple):
@@ -70,3 +72,16 @@ def passed_over(
         reason=f"{reason[0].upper()}{reason[1:]}.",
         fix=f"If you meant it, {fix}.",
     )
+
+
+def dropped_fields(assets: Assets | None) -> Iterator[Finding]:
+    if dropped := assets and assets.dropped:
+        yield Finding(
+            "warning",
+            "dropped-field",
+            listing(dropped, 3),
+            f"The numbers under {listing(map(repr, dropped), 12)} are ignored, as in Unity.",
+            next(iter(dropped.values())),
+            reason="They are in the assets, but the script no longer has these fields.",
+            fix="If a field was renamed, give it [FormerlySerializedAs] in the C#.",
+        )

@@ -9,9 +9,11 @@ from balance import limits
 from balance.economy.formats import records
 from balance.economy.formats.found import Found, Reading, passed_over
 from balance.economy.formats.records import misspelt, spellings
+from balance.economy.formats.sheets.titles import read_title
 from balance.errors import DataError, Faults
 from balance.files.documents import JsonTree
 from balance.files.folders import head, mentions
+from balance.files.globs import OUR_FILES
 from balance.files.opening import YAML_SUFFIXES
 from balance.files.text_edit import decode
 from balance.files.tree import Node, Tree
@@ -22,7 +24,7 @@ _FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *records.RULE_FIE
 _TELLING_FIELDS = {"effets", "cible", "facilityid", "dailyoutput", "dailyconsumption"}
 _NAMING_FIELDS = {"id", "nom", "facilityid", "displayname"}
 _MARKS = ("effets", "cible", "valeur", '"nom"', "facilityId", "dailyOutput", "dailyConsumption")
-_KEY = re.compile(r"""(\w{1,40})["']?\s*:""")
+_KEY = re.compile(r"""(\w{1,40})["']?\s*[:=]""")
 
 
 def read_json_files(paths: Sequence[Path]) -> Reading:
@@ -41,10 +43,22 @@ def holds_json_buildings(path: Path) -> bool:
     """Whether a JSON or YAML file has fields that only our two formats have."""
     if path.suffix.lower() not in (".json", *YAML_SUFFIXES):
         return False
-    keys = {key.casefold() for key in _KEY.findall(decode(head(path), "replace"))}
+    keys = set(map(str.casefold, _keys(path)))
     return keys >= {"effets", "cible"} or (
         "facilityid" in keys and len(keys & _FACILITY_FIELDS) > 1
     )
+
+
+def names_flows(path: Path) -> bool:
+    """Whether a JSON, YAML or TOML file speaks of what is made, and of what that takes."""
+    if path.suffix.lower() not in (".json", ".toml", *YAML_SUFFIXES) or path.name in OUR_FILES:
+        return False
+    return {"add"} < {read_title(key).role for key in _keys(path)} - {"", "keep", "boost"}
+
+
+def _keys(path: Path) -> set[str]:
+    """The names of the fields at the start of a file, however broken it is."""
+    return set(_KEY.findall(decode(head(path), "replace")))
 
 
 def _read_file(path: Path, *, likely: bool) -> Reading:
@@ -52,7 +66,7 @@ def _read_file(path: Path, *, likely: bool) -> Reading:
     try:
         tree = JsonTree(path)
     except DataError:
-        keys = {key.casefold() for key in _KEY.findall(decode(head(path), "replace"))}
+        keys = set(map(str.casefold, _keys(path)))
         if keys & _TELLING_FIELDS or keys <= _NAMING_FIELDS:
             raise
         reason = "it is not valid JSON, and names no field of a building"

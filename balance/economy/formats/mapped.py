@@ -14,11 +14,13 @@ from balance.economy.formats.assembly import (
     assemble,
     read_operation,
 )
-from balance.economy.formats.found import Reading
+from balance.economy.formats.found import Reading, dropped_fields
 from balance.economy.formats.levels import as_levels
+from balance.economy.spec import RECIPE_OPERATIONS
 from balance.errors import Faults
-from balance.files.cell_lists import NOTHING, cell_items
+from balance.files.cell_lists import NOTHING, Item, cell_items, cell_rate
 from balance.files.mapping import WHERE, FileMapping, Rule
+from balance.files.tables import Table
 from balance.files.tree import Node, Tree
 from balance.files.values import Scope, Value, numbered_scopes
 from balance.findings import Finding
@@ -56,7 +58,8 @@ def read_mapped(
     for path in (path for value in mapping.values for path in value.paths):
         for name in path.example.compared:
             reading.unused.pop(name, None)
-    reading.needed, reading.findings = mapping.needed, list(_not_looked_up(mapping))
+    reading.needed = mapping.needed
+    reading.findings += [*_not_looked_up(mapping), *dropped_fields(mapping.opener.assets)]
     return reading
 
 
@@ -111,8 +114,9 @@ class BuildingRule:
         record = scope.record
         draft = self.draft(scope, self.rule["id"].text(scope) if self.rule["id"] else default)
         has_effects = any(part.lines for part in draft.parts)
-        if record.tree.format == "table" and len(record.value) == 1 and not has_effects:
-            return  # a heading or a note
+        if isinstance(record.tree, Table) and len(record.value) == 1 and not has_effects:
+            record.tree.headings += [draft.id] if draft.id and self.rule["id"] else []
+            return
         if not draft.id:
             fix = "Give it one, or leave the record out with a filter in `each`."
             raise record.error(f"has no id: {self.rule.written['id']} finds nothing here", fix)
@@ -142,6 +146,8 @@ class _RecipeRule:
             part.cycle_time = time if time and time.present else part.cycle_time
         for effect in self._effects:
             part.lines += effect.lines(scope)
+        if any(line.period for line in part.lines):
+            part.cycle_time = _period(part, scope.record)
         if (
             self.rule["speed"]
             and not self.rule["cycle_time"]
@@ -149,6 +155,19 @@ class _RecipeRule:
         ):
             raise self.rule.error("divides the cycle_time, and there is none", "speed")
         return part
+
+
+def _period(part: Part, record: Node) -> Node | None:
+    """Amounts such as `2 per 5 s` give their recipe its cycle time."""
+    flows = [line for line in part.lines if line.period or line.operation in RECIPE_OPERATIONS]
+    periods = {line.period and "".join(line.period.text().split()) for line in flows}
+    is_timed = part.cycle_time and part.cycle_time.present
+    if is_timed or len(periods) > 1 or any(e.operation not in RECIPE_OPERATIONS for e in flows):
+        cause = "has a rate, but not all of its amounts are inputs or outputs over that time"
+        raise record.error(cause, "Give the amounts of one cycle, and its time on its own.")
+    first = flows[0].period
+    # A time that each amount repeats cannot be changed in one place.
+    return Tree(first.text(), record.tree.file).top if first and len(flows) > 1 else first
 
 
 class _EffectRule:
@@ -165,17 +184,15 @@ class _EffectRule:
         for numbered in numbered_scopes(self._values, scope):
             for each in self._rule.each(numbered):
                 found = self._items(each) if self._rule["items"] else self._pairs(each)
-                for key, amount, probability in found:
-                    if line := self._line(each, key, amount, probability):
-                        yield line
+                yield from filter(None, (self._line(each, item) for item in found))
 
-    def _items(self, scope: Scope) -> Iterator[tuple[str, Node, Node | None]]:
+    def _items(self, scope: Scope) -> Iterator[Item]:
         items = [item for cell in self._rule["items"].nodes(scope) for item in cell_items(cell)]
         chances = self._beside("probability", len(items), scope)
         for item, chance in zip(items, chances, strict=True):
-            yield item.name, item.amount, item.probability or chance
+            yield item._replace(probability=item.probability or chance)
 
-    def _pairs(self, scope: Scope) -> Iterator[tuple[str, Node, Node | None]]:
+    def _pairs(self, scope: Scope) -> Iterator[Item]:
         rule = self._rule
         keys, amounts = rule["key"].nodes(scope), rule["amount"].nodes(scope)
         if rule["key"].is_singular and len(amounts) > 1:
@@ -189,7 +206,8 @@ class _EffectRule:
         for key, amount, chance in zip_longest(keys, amounts, chances):
             name = key.text()
             if amount and amount.present:
-                yield name, amount, chance
+                number, period = cell_rate(amount)
+                yield Item(name, number, chance, period)
             elif not rule["key"].is_constant and name.casefold() not in NOTHING:
                 raise (amount or key).error(f"{name!r} has no amount", "Give it one, if only 1.")
 
@@ -203,8 +221,8 @@ class _EffectRule:
             raise scope.record.error(f"has {count} amounts, but {len(nodes)} of {value.place}")
         return nodes
 
-    def _line(self, scope: Scope, key: str, amount: Node, chance: Node | None) -> Line | None:
-        rule = self._rule
+    def _line(self, scope: Scope, item: Item) -> Line | None:
+        rule, (key, amount, chance, period) = self._rule, item
         if not key:
             if amount.tree.format == "table" and quantities.signed(amount):
                 raise amount.error("is an amount of nothing", "Name its resource, or delete it.")
@@ -218,7 +236,11 @@ class _EffectRule:
         odds = (
             quantities.chance(chance, _factor(rule["probability_scale"], scope)) if chance else None
         )
-        return Line(operation, key, quantity, odds) if quantity.value and factor else None
+        return (
+            Line(operation, key, quantity, odds, period=period)
+            if quantity.value and factor
+            else None
+        )
 
 
 def _factor(value: Value, scope: Scope, *, signed: bool = False) -> float:

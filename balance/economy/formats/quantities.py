@@ -21,8 +21,10 @@ SECONDS = {
     for word in words.split()
 }
 
-_MARKED = re.compile(r"(?:[$€£¥￥x×]\s*)?(?P<number>[-+]?\d[\d.,\s]*?)\s*[$€£¥￥x×]?")
+_MARKED = re.compile(r"(?:[$€£¥￥x×]\s*)?(?P<number>[-+]?\d[\d.,\s]*?[kKMB万亿]?)\s*[$€£¥￥x×]?")
 _WITH_UNIT = re.compile(r"(?P<number>\d[\d.,\s]*?)\s*(?P<unit>[^\W\d]+)\.?")
+_IN_SEVERAL_UNITS = re.compile(r"(\d+\s*[^\W\d]+\s*)+\d+\s*[^\W\d]*")
+_NEXT_UNIT = {86400.0: 3600, 3600.0: 60, 60.0: 1}
 _NO_LIMIT = {"∞", "inf", "none", "unlimited", "illimité", "aucune", "无", "无限", "-1"}
 
 
@@ -85,14 +87,37 @@ def growth(node: Node) -> Quantity:
 
 def duration(node: Node, unit: float, speed: float = 1.0) -> Quantity:
     """A time, counted in `unit` seconds if it names a unit of its own."""
-    own = unit_of(node, titled=speed == 1)
+    if not node.present and node.tree.format != "table":
+        return Quantity(None, Slot(node, 1 / speed))
+    own, node = unit_of(node, titled=speed == 1), _in_one_unit(node)
     bare = _bare(node, _WITH_UNIT) if _cell_unit(node) in SECONDS else node
     return amount(bare, (own / unit if own and unit else 1) / speed)
 
 
+def _in_one_unit(node: Node) -> Node:
+    """`1 min 30`, `1分30秒` and `0:01:30` as `90 s`, which is how a change is written back."""
+    if not isinstance(node.value, str) or len(text := node.value.strip()) > 40:
+        return node
+    if re.fullmatch(r"\d+:\d\d", text):
+        raise node.error(f"{text} could be in minutes or in hours", "Write it as 1 min 30.")
+    text = re.sub(r"^(\d+):(\d\d):(\d\d)$", r"\1 h \2 min \3", text)
+    if not _IN_SEVERAL_UNITS.fullmatch(text):
+        return node
+    seconds = size = 0.0
+    for number, word in re.findall(r"(\d+)\s*([^\W\d]*)", text):
+        size = SECONDS.get(folded(word), 0) if word else _NEXT_UNIT.get(size, 0)
+        if not size:
+            return node
+        seconds += int(number) * size
+    is_in_minutes = size >= 60
+    return Node(
+        node.tree, node.steps, f"{seconds / 60:.15g} min" if is_in_minutes else f"{seconds:.15g} s"
+    )
+
+
 def unit_of(node: Node, *, titled: bool = True) -> float:
     """The seconds in the unit that a time or the title of its column names; else 0."""
-    if (word := _cell_unit(node)) or not titled or node.tree.format != "table":
+    if (word := _cell_unit(_in_one_unit(node))) or not titled or node.tree.format != "table":
         return SECONDS.get(word, 0)
     words = re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+", str(node.steps[-1]))
     return SECONDS.get(words[-1].casefold(), 0) if words else 0
@@ -110,7 +135,5 @@ def _is_percentage(node: Node) -> bool:
 def _bare(node: Node, form: re.Pattern[str]) -> Node:
     """The number alone, if there is more in its text."""
     text = node.value
-    match = isinstance(text, str) and not node.within and len(text) < 100 and form.fullmatch(text)
-    if not match or match["number"] == text.strip():
-        return node
-    return Node(node.tree, node.steps, match["number"], (text, match.span("number")))
+    match = isinstance(text, str) and len(text) < 100 and form.fullmatch(text)
+    return node.part(match.span("number")) if match and match["number"] != text.strip() else node

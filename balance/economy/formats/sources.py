@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
 from balance.economy.formats.found import Reading, passed_over
-from balance.economy.formats.json_files import holds_json_buildings, json_buildings, read_json_files
+from balance.economy.formats.json_files import (
+    holds_json_buildings,
+    json_buildings,
+    names_flows,
+    read_json_files,
+)
 from balance.economy.formats.mapped import KINDS, building_rules, read_mapped
 from balance.economy.formats.sheets import holds_buildings, read_table_file
 from balance.economy.formats.unity import explain_no_facilities, read_assets
@@ -70,10 +76,22 @@ def read_source(
         first, other, *_ = reading.time_units.values()
         cause = f"counts time in another unit than {first}"
         raise DataError(cause, file=other, fix="Use one unit, or put both tables in one workbook.")
+    reading.findings += _in_another_layout(files, reading)
     root = root_of(source)
     order = {file: natural_order(relative_name(Path(file), root)) for file in reading.files}
     reading.found.sort(key=lambda found: order[found.building.file])
     return reading, mapping
+
+
+def _in_another_layout(files: Sequence[Path], reading: Reading) -> Iterator[Finding]:
+    """Beside the files that were read, those that seem to hold buildings too."""
+    read = set(map(Path, reading.files))
+    homes, told = {path.parent for path in read}, {each.file for each in reading.findings}
+    for path in sorted(path for path in files if path.parent in homes and path not in read):
+        if str(path) not in told and names_flows(path):
+            reason = "it seems to hold buildings or recipes, but in a layout of its own"
+            note = passed_over(path, reason, "draft a mapping with `balance init --draft`")
+            yield replace(note, severity="warning")
 
 
 def _mapping(source: Path, settings: Settings | None) -> FileMapping | None:
@@ -107,7 +125,7 @@ def _not_mapped(folder: Path, read: set[Path]) -> Iterator[Finding]:
     homes = {path.parent for path in read}
     for path in sorted(files_under(folder)):
         is_beside = path.parent in homes and path not in read
-        if is_beside and (holds_buildings(path) or holds_json_buildings(path)):
+        if is_beside and (holds_buildings(path) or holds_json_buildings(path) or names_flows(path)):
             fix = f'add [[buildings]] with files = "{path.relative_to(folder).as_posix()}"'
             yield passed_over(path, "the mapping does not name it", fix)
 

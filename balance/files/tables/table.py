@@ -7,14 +7,17 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from balance.errors import DataError
-from balance.files.numbers import NumberStyle, readings
+from balance.files.numbers import MULTIPLES, NumberStyle, readings
 from balance.files.tables.sheet import HEADER_ROWS, Cell, Sheet, text
 from balance.files.tree import REMOVED, Steps, Tree, Typed, Unreadable, folded
 
 Columns = Mapping[str, int]
 """The position of each column, by its title."""
 
-TOTAL = re.compile(r"\b(grand |sub|sous-)?tota(ls?|ux)\b|\b(sum|somme)\b|合计|总计|小计|汇总")
+TOTAL = re.compile(
+    r"\b(grand |sub|sous-)?tota(ls?|ux)\b|\b(sum|somme|average|moyenne)\b"
+    r"|合计|总计|小计|汇总|平均值?"
+)
 TYPE = re.compile(r"(u?int\d*|long|float|double|number|str(ing)?|text|bool(ean)?)(\[\])?", re.I)
 
 _NOTES = re.compile(r"note|comment|descr|remar|备注|描述|说明", re.IGNORECASE)
@@ -32,6 +35,7 @@ class Table(Tree):
     def __init__(self, sheet: Sheet, rows: Sequence[tuple[int, Columns]], header: int) -> None:
         self.sheet, self.header, self._rows = sheet, header, rows
         cells = (cell for row, _ in rows for cell in sheet.rows[row])
+        self.headings: list[str] = []  # the lone ids that its reader took for headings
         self.style = NumberStyle(cells, sheet.delimiter)
         super().__init__([_record(sheet.shown(row), columns) for row, columns in rows], sheet.file)
 
@@ -43,6 +47,10 @@ class Table(Tree):
     def _headers(self) -> list[Columns]:
         found = [columns for _, columns in self._rows]
         return found or [_columns(self.sheet, self.header, {}) if self.sheet.rows else {}]
+
+    @cached_property
+    def _has_one_header(self) -> bool:
+        return len({*map(id, self._headers)}) == 1
 
     def row(self, steps: Steps) -> int:
         """The row of the sheet that holds a record or one of its values."""
@@ -87,7 +95,7 @@ class Table(Tree):
         if cell := self._cell(steps):
             return self.sheet.refusal(cell)
         is_row = len(steps) == 1 and (value is REMOVED or isinstance(value, dict))
-        if is_row or (len(steps) == 2 and self.takes_new_columns):
+        if is_row or (len(steps) == 2 and self.takes_new_columns and self._has_one_header):
             return self.sheet.refusal((len(self.sheet.rows), 0))
         return f"the table has no column {steps[-1]!r}"
 
@@ -209,7 +217,7 @@ def table_of(
 
 def is_number(cell: Any) -> bool:
     if isinstance(cell, str):
-        return bool(readings(cell.removesuffix("%")))
+        return bool(readings(cell[:-1] if cell.endswith(("%", *MULTIPLES)) else cell))
     return isinstance(cell, int | float) and not isinstance(cell, bool)
 
 

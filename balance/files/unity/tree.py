@@ -28,6 +28,12 @@ class Assets:
             self._trees[path] = UnityTree(path, self)
         return self._trees[path]
 
+    @property
+    def dropped(self) -> dict[str, str]:
+        """In the assets that were used, the fields with numbers that the C# no longer has."""
+        used = (self._trees[path] for path in sorted(self._trees) if self._trees[path].used)
+        return {str(steps[-1]): tree.file for tree in used for steps in tree.notes.stale}
+
     def require_own_name(self, name: str, script: str, path: Path) -> None:
         """A recipe may be called as its product is, but not two assets of one kind."""
         if (first := self._by_name.setdefault((name, script), path)) != path:

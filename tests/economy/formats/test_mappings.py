@@ -234,6 +234,13 @@ def test_bad_input_gets_its_place_and_cause(tmp_path, settings, record, words):
     assert words in refusal(write(tmp_path, {"a.json": {**FARM, **record}}), settings)
 
 
+def test_a_pattern_in_a_filter_has_a_bound_on_its_time():
+    records = [FARM, {**FARM, "id": "a" * 60 + "!"}]
+    game = balance.load_economy(records, mapping=mapping(each="$[?match(@.id, 'f.*')]"))
+    assert list(game.catalogue.buildings) == ["farm"]
+    assert "timed out" in refusal(records, mapping(each="$[?match(@.id, '(a|aa)+')]"))
+
+
 def test_a_link_out_of_the_project_is_not_followed(tmp_path):
     write(tmp_path, {"other/b.json": FARM, "game/a.json": FARM})
     (tmp_path / "game" / "more").symlink_to(tmp_path / "other")

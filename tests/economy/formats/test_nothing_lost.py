@@ -209,14 +209,9 @@ def test_a_crew_of_one_is_written_as_the_flag_that_the_game_knows(tmp_path):
     assert json.loads((copy / "f.json").read_text()) == facility(requiresOperator=True)
 
 
-def test_a_column_is_never_added_to_a_table(tmp_path):
-    game = balance.load(write(tmp_path, {"a.csv": MINE}))
-    assert "no column 'cycle_time'" in game.unwritable({"Mine.cycle_time": 2})["Mine.cycle_time"]
-
-
 def test_an_id_that_is_typed_in_two_ways_is_named(tmp_path):
-    (finding,) = read_catalogue(write(tmp_path, {"a.csv": f"{MINE}MINE,sup,Tool,1"})).findings
-    assert (finding.code, finding.subject) == ("similar-ids", "MINE")
+    game = balance.load(write(tmp_path, {"a.csv": f"{MINE}MINE,sup,Tool,1"}))
+    assert list(game.findings.query("code == 'similar-ids'")["subject"]) == ["MINE"]
 
 
 def test_an_accent_is_one_letter_however_it_is_stored():

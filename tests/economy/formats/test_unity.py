@@ -267,6 +267,20 @@ def test_an_asset_with_only_former_names_or_no_fields_is_found(tmp_path):
     assert [(each.code, each.subject) for each in catalogue.findings] == [("dropped-field", "gone")]
 
 
+def test_a_field_that_the_script_dropped_is_named_with_a_mapping_too(tmp_path):
+    game = shutil.copytree(CASES / "shapes" / "unity-parallel-lists", tmp_path / "game")
+    mill = game / "Assets" / "Data" / "sawmill.asset"
+    mill.write_text(mill.read_text() + "  gone: 3\n")
+    findings = read_catalogue(game).findings
+    assert ("dropped-field", "gone") in [(each.code, each.subject) for each in findings]
+
+
+def test_an_older_asset_needs_no_last_line_break(tmp_path):
+    flows = "dailyOutput:\n- type: 2\n  amount: 5"
+    files = {"A.asset": asset("A", f"buildTime: 2\n{flows}"), "B.asset": asset("B", flows).rstrip()}
+    assert list(read_catalogue(write(tmp_path, files)).buildings) == ["A", "B"]
+
+
 def test_an_output_that_another_serialiser_keeps_stops_the_load():
     message = refusal(CASES / "faults" / "unity-other-serialiser")
     assert "Farm.asset: Farm.dailyOutput" in message

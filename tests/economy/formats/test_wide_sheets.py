@@ -53,7 +53,7 @@ def test_usual_titles(sheet, text):
     assert {(*line[:2], line[2].lower(), line[3]) for line in lines(catalogue)} == MILL
     assert list(catalogue.buildings) == ["mill"]
     assert catalogue.buildings["mill"].cycle_times == {"": 5}
-    assert notes(catalogue) == []
+    assert notes(catalogue) == [("passed-over", "t.csv, 'Tier one'")] * ("Tier one" in text)
 
 
 ALL = {
@@ -197,12 +197,15 @@ def test_a_requirement_that_is_no_building(sheet):
     ("text", "words"),
     [
         ("Building,Inptu,Output\na,log,plank", "Did you mean 'input'"),
-        ("Building,Output\na,5", "'Output' holds amounts, but of what"),
+        ("Building,Output\na,5", "'Output' holds amounts, but names no resource"),
         ("Building,Output,Output qty\na,log,\nb,log,1", "row 2, Output qty: 'log' has no amount"),
         ("Building,Output,Output qty\na,,2\nb,log,1", "is an amount of nothing"),
         ("Building,Output,Output qty\na,2 log,3", "an amount too"),
-        ("Building,Output\na,50 energy/hour", "is a rate"),
-        ("Building,Output,Output per min,Time\na,log,20,3", "is a rate"),
+        ("Building,Input,Output\na,2 log,50 energy/hour", "has a rate"),
+        ("Building,Output,Time\na,5 log/s,3", "has a rate"),
+        ("Building,Input,Output,Output per min,Time\na,ore,log,20,3", "is a rate"),
+        ("Building,Input,Qty\na,log + nail,2", "but 'Qty' has one amount"),
+        ("Building,Output,Time\na,log,1:30", "in minutes or in hours"),
         ("Building,Output,Cost (wood)\na,x,1\na,y,2", "is 2, but 1 in an earlier row of a"),
         ("Building,Output,Cost growth\na,x,0.15", "write 1.15 or 15%"),
         ("Building,Output,Workers,Staff\na,x,1,2", "means the same as"),
@@ -234,3 +237,61 @@ def test_a_data_frame_with_empty_cells():
 def test_a_lone_unit_and_a_chance_before_its_output(sheet):
     catalogue = read_catalogue(sheet("Chance,Building,Output,Cost (gold)\n-,,,$\n0.5,a,x,1"))
     assert [effect.probability for effect in catalogue.buildings["a"].effects] == [0.5, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "changes", "written"),
+    [
+        ("Output,Time\na,2 log,1 min 30", {"cycle_time": (90, 75)}, "a,2 log,75 s"),
+        ("Output,Time\na,2 log,1分30秒", {"cycle_time": (90, 75)}, "a,2 log,75 s"),
+        ("Output,Time\na,2 log,1h30", {"cycle_time": (90, 75)}, "a,2 log,75 min"),
+        ("Output,Time\na,2 log,0:01:30", {"cycle_time": (90, 75)}, "a,2 log,75 s"),
+        (
+            "Output\na,2 log per 5 sec",
+            {"cycle_time": (5, 4), "add.log": (2, 3)},
+            "a,3 log per 4 sec",
+        ),
+        ("Output,Rate\na,log,2 / 5s", {"cycle_time": (5, 4), "add.log": (2, 3)}, "a,log,3 / 4s"),
+        ("Output\na,2 log/min", {"add.log": (2, 3)}, "a,3 log/min"),
+        ("Output,Output per min,Time\na,log,20,3", {"add.log": (20, 30)}, "a,log,30,3"),
+        ("Output,Cost\na,log,1.5k gold", {"cost.gold": (1500, 1600)}, "a,log,1600 gold"),
+        ("Output,金币造价\na,log,2万", {"cost.金币": (20_000, 1600)}, "a,log,1600"),
+        ("OUTPUT,COST (WOOD)\na,log,2", {"cost.wood": (2, 3)}, "a,log,3"),
+        ("Output,Output (lvl 2)\na,2 log,5 log", {"add.log": (2, 3)}, "a,3 log,5 log"),
+        ("Solid output,Fluid output\na,2 log,5 sap", {"add.sap": (5, 3)}, "a,2 log,3 sap"),
+    ],
+)
+def test_numbers_as_designers_type_them(sheet, tmp_path, text, changes, written):
+    folder = sheet(("BUILDING," if text.startswith("OUTPUT") else "Building,") + text)
+    game = balance.load(folder)
+    assert all(game.parameters[f"a.{name}"] == old for name, (old, _) in changes.items())
+    changed = game.replace({f"a.{name}": new for name, (_, new) in changes.items()})
+    assert [new for _, new in changed_lines(folder, changed.export(tmp_path / "out"))] == [written]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Building,Output\na,log\nb,ore\n",
+        "building,operation,key,amount\na,add,log,1\nb,add,ore,1\n",
+    ],
+)
+def test_a_number_with_no_column_gets_one(sheet, tmp_path, text):
+    copy = balance.load(sheet(text)).replace({"b.build_time": 3}).export(tmp_path / "out")
+    assert [each.build_time for each in read_catalogue(copy).buildings.values()] == [0, 3]
+    kept = [line.rpartition(",")[0] for line in (copy / "t.csv").read_text().splitlines()]
+    assert kept == text.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("more.json", [{"name": "b", "inputs": {"x": 1}, "outputs": {"y": 2}}]),
+        ("more.yaml", "b:\n  coût: {x: 1}\n  produit: {y: 2}"),
+        ("more.toml", "[b]\ningredients = {x = 1}\nresult = 'y'"),
+        ("more.csv", "Building,Wood,Food\nb,-1,2"),
+    ],
+)
+def test_buildings_in_another_layout_are_not_passed_over_in_silence(sheet, name, content):
+    folder = write(sheet("Building,Output\na,x"), {name: content, "package.json": {"name": "x"}})
+    assert notes(read_catalogue(folder)) == [("passed-over", name)]

@@ -1,6 +1,5 @@
 """Tables that need no mapping: with a row for each effect, or for each building or recipe."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from balance.economy.formats.assembly import Draft, assemble
-from balance.economy.formats.found import Found, Reading, passed_over
+from balance.economy.formats.found import Reading, passed_over
 from balance.economy.formats.sheets import long, wide
 from balance.errors import DataError, Faults
 from balance.files.folders import head
@@ -24,7 +23,7 @@ def read_table_file(path: Path, encoding: str | None = None, *, expected: bool =
         and path.suffix.lower() not in WORKBOOKS
         and not holds_buildings(path, encoding)
     ):
-        return Reading(findings=_left_out([glimpse(path, encoding)]))
+        return Reading(findings=list(_left_out([glimpse(path, encoding)])))
     return _read(read_sheets(path, encoding), expected=expected)
 
 
@@ -47,7 +46,7 @@ def _read(sheets: Sequence[Sheet], *, expected: bool) -> Reading:
         ours = [sheet for sheet in sheets if _is_ours(sheet, expected=True)]
         if not ours:
             raise _no_header(min(sheets, key=lambda sheet: len(long.find_header(sheet).missing)))
-    findings = _left_out([sheet for sheet in sheets if sheet not in ours])
+    findings = list(_left_out([sheet for sheet in sheets if sheet not in ours]))
     drafts: dict[Sheet, list[Draft]] = {}
     with Faults() as faults:
         for sheet in ours:
@@ -61,41 +60,26 @@ def _read(sheets: Sequence[Sheet], *, expected: bool) -> Reading:
     if not all(sheet.hidden for sheet in drafts):
         findings += _without_hidden(drafts)
     reading = assemble([draft for each in drafts.values() for draft in each], "table")
-    reading.findings += [*findings, *_twins(reading)]
+    reading.findings += findings
     return reading
-
-
-def _twins(reading: Reading) -> Iterator[Finding]:
-    """An id is typed again in each of its rows, so a slip there makes a second building."""
-    firsts: dict[str, Found] = {}
-    for found in reading.found:
-        name = found.building.id
-        spelling = unicodedata.normalize("NFKC", name).casefold().strip(". ")
-        if (first := firsts.setdefault(spelling, found)) is not found:
-            yield Finding(
-                "warning",
-                "similar-ids",
-                name,
-                f"{first.building.id!r} and {name!r} are read as two buildings.",
-                found.building.file,
-                reason=f"Their ids are written differently, in {first.place} and {found.place}.",
-                fix="If they are one building, spell it one way.",
-            )
 
 
 def _is_ours(sheet: Sheet, *, expected: bool) -> bool:
     return long.is_long(sheet) or wide.is_wide(sheet, surely=not expected)
 
 
-def _left_out(sheets: Sequence[Sheet]) -> list[Finding]:
-    """A note for each table that has costs or stores, but nothing to show that it is buildings."""
-    reason = "it has no column for a building, an input or an output"
-    fix = "title its first column 'Building'"
-    return [
-        passed_over(Path(sheet.file), reason, fix, sheet.name and f"sheet {sheet.name!r}")
-        for sheet in sheets
-        if wide.is_wide(sheet, surely=False)
-    ]
+def _left_out(sheets: Sequence[Sheet]) -> Iterator[Finding]:
+    """A note for each table that has prices or buildings, but not both."""
+    for sheet in sheets:
+        if wide.is_wide(sheet, surely=False):
+            reason = "it has no column for a building, an input or an output"
+            fix = "title its first column 'Building'"
+        elif wide.names_buildings(sheet):
+            reason = "none of its titles names an input, an output or a cost"
+            fix = "use titles such as 'Cost (wood)', or draft a mapping with `balance init --draft`"
+        else:
+            continue
+        yield passed_over(Path(sheet.file), reason, fix, sheet.name and f"sheet {sheet.name!r}")
 
 
 def _no_header(sheet: Sheet) -> DataError:

@@ -6,11 +6,11 @@ from typing import Any
 
 from balance.economy.formats.sheets.titles import nearly, read_title
 from balance.errors import DataError
-from balance.files.cell_lists import NOTHING
+from balance.files.cell_lists import NOTHING, cell_items, cell_rate
 from balance.files.jsonpath import path_to
 from balance.files.tables import Table
 from balance.files.tables.table import is_number
-from balance.files.tree import Unreadable, folded
+from balance.files.tree import Node, Unreadable, folded
 from balance.findings import Finding, Severity
 
 _LISTED_AMOUNT = re.compile(r"(^\+?|[,;+]\s*)\d+x?\s+\w|( x|[×*:：])\s*\d")
@@ -36,19 +36,33 @@ class Column:
         return [cell for cell in filled if type(cell) is not str or cell.casefold() not in NOTHING]
 
     @cached_property
+    def texts(self) -> list[str]:
+        return [cell for cell in self.cells if type(cell) is str]
+
+    @cached_property
     def numbers(self) -> list[float]:
         return [cell for cell in self.cells if isinstance(cell, int | float)]
 
     @cached_property
     def is_numeric(self) -> bool:
         """Half is enough, so that a slip in one cell is reported as such."""
-        bare = (cell.strip(_SIGNS) if type(cell) is str else cell for cell in self.cells)
+        amounts = (cell_rate(Node(self._table, (), cell))[0].value for cell in self.cells)
+        bare = (cell.strip(_SIGNS) if type(cell) is str else cell for cell in amounts)
         count = sum(is_number(cell) or isinstance(cell, Unreadable) for cell in bare)
         return count > 0 and 2 * count >= len(self.cells)
 
     @cached_property
     def lists_amounts(self) -> bool:
-        return any(type(cell) is str and _LISTED_AMOUNT.search(cell) for cell in self.cells)
+        return any(map(_LISTED_AMOUNT.search, self.texts))
+
+    def repeats(self, other: "Column") -> bool:
+        """Whether a row lists one resource in both, as under `Output` and `Output (level 2)`."""
+
+        def names(record: Node, column: Column) -> set[str]:
+            return {item.name for item in cell_items(record.child(column.title.text))}
+
+        records = (each for each in self._table.records() if len(each.value) > 1)
+        return other.lists_amounts and any(names(e, self) & names(e, other) for e in records)
 
     @property
     def meant(self) -> str:

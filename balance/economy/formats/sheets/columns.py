@@ -7,11 +7,19 @@ from balance.economy.formats.assembly import BUILDING_FIELDS
 from balance.economy.formats.sheets.column import Column
 from balance.economy.formats.sheets.effects import Group, effect_groups, effect_rules
 from balance.economy.spec import RECIPE_OPERATIONS
+from balance.files.jsonpath import path_to
 from balance.files.tables import Table
 from balance.files.tree import as_text
 from balance.findings import Finding
 
 _OF_A_RULE = ("id", "recipe", "cycle_time", "speed", *BUILDING_FIELDS)
+# The titles under which an export adds a number that the table lacks.
+_NEW_COLUMNS = {
+    "build_time": "Build time",
+    "operators": "Workers",
+    "cost_growth": "Cost growth",
+    "limit": "Limit",
+}
 _MAY_REPEAT = ("name", "description", "type", "id", "machine")
 
 
@@ -37,6 +45,9 @@ class Columns:
     def rule(self) -> dict[str, Any]:
         """A `[[buildings]]` of a mapping."""
         paths = {name: self.fields[name].path for name in _OF_A_RULE if name in self.fields}
+        titled = {column.title.field for column in self._columns}
+        absent = _NEW_COLUMNS.keys() - titled - paths.keys()
+        paths |= {name: path_to(_NEW_COLUMNS[name]) for name in sorted(absent)}
         return {**paths, "effects": self._effects}
 
     def _read_fields(self) -> None:
@@ -130,5 +141,8 @@ class Columns:
                     time.note("the time of a cycle", "the time to build", "Cycle time", "info")
             elif fields.setdefault("build_time", time) is time:
                 time.note("the time to build", "the time of a cycle", "Build time", "info")
+        flows = [group for group in self._groups if group.role in RECIPE_OPERATIONS]
+        if flows and "cycle_time" in fields and all(group.rate for group in flows):
+            del fields["cycle_time"]  # the finding on unused numbers names it
         if "cycle_time" not in fields:
             fields.pop("speed", None)

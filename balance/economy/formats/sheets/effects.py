@@ -14,10 +14,11 @@ MONEY = "money"
 """The resource of a cost, an upkeep or an income that names none."""
 
 _INCOME = re.compile(r"income|revenu|收入", re.IGNORECASE)
+_SEVERAL = re.compile(r"\s\+\s|[;；、|\n]")
 _POWER = ("power", "energy", "electricity", "energie", "electricite", "电力", "能量", "电")
 _RANK = re.compile(
     r"[a-h]|main|primary|secondary|first|second|third|raw|required|extra|principale?s?"
-    r"|secondaires?|premieres?|requise?s?|主|副|所需"
+    r"|secondaires?|premieres?|finis?|final|finished|requise?s?|主|副|所需"
 )
 
 
@@ -31,6 +32,11 @@ class Group:
     quantity: Column | None = None
     chance: Column | None = None
     is_one: bool = False  # each of its names is one item, whatever it looks like
+
+    @property
+    def rate(self) -> Column | None:
+        """Its column whose title names a period."""
+        return next((c for c in (self.names, self.quantity) if c and c.title.period), None)
 
 
 def effect_groups(columns: Sequence[Column]) -> list[Group]:
@@ -104,6 +110,14 @@ def _add_names(
         if not any(each.kind == "quantity" and each.role == role for each in partners):
             column.note("a remark", "a list of resources", "Input 2")
             return
+    others = (group.names for group in groups if group.role == role and group.names)
+    if (
+        title.resource
+        and column.lists_amounts
+        and (first := next(filter(column.repeats, others), None))
+    ):
+        column.note(f"another version of {first.title.text!r}, and left out", "more of it", "Notes")
+        return
     for group in groups:
         is_waiting = not group.names and group.quantity and group.quantity.title.kind == "quantity"
         if is_waiting and (group.role, group.label) == (role, column.label):
@@ -135,8 +149,7 @@ def _add_item_column(columns: Sequence[Column], groups: list[Group], early: Colu
 def effect_rules(groups: Sequence[Group], *, has_cycles: bool) -> list[dict[str, Any]]:
     """The `[[buildings.effects]]` of a mapping."""
     rules = [rule for group in groups for rule in _rule(group, groups, has_cycles)]
-    flows = (group for group in groups if group.role in RECIPE_OPERATIONS)
-    rates = [c for group in flows for c in (group.names, group.quantity) if c and c.title.period]
+    rates = [group.rate for group in groups if group.role in RECIPE_OPERATIONS and group.rate]
     if rates and has_cycles:
         fix = "Give the amounts of one cycle, or rename the column of times."
         raise rates[0].error("is a rate, but with a cycle time, amounts are for one cycle", fix)
@@ -161,6 +174,9 @@ def _rule(group: Group, groups: Sequence[Group], has_cycles: bool) -> Iterator[d
     if names and quantity.cells and names.lists_amounts:
         cause = f"holds an amount too, beside those under {quantity.title.text!r}"
         raise names.error(cause, "Keep the amounts in one of the two.")
+    if names and quantity.cells and (several := next(filter(_SEVERAL.search, names.texts), "")):
+        cause = f"lists {several!r:.60}, but {quantity.title.text!r} has one amount"
+        raise names.error(cause, "Give each resource its own columns, or write '2 Wood + 3 Stone'.")
     title = quantity.title
     if group.role == "boost" and "%" in title.text:
         rule["scale"] = 0.01
@@ -189,7 +205,7 @@ def _resource(role: str, column: Column, groups: Sequence[Group]) -> str:
         column.note(f"an amount of {MONEY!r}", "another resource", f"{title.text} (gold)", "info")
         return MONEY
     fix = f"Add a column for the resource, or name it in the title, as '{title.text} (wood)'."
-    raise column.error("holds amounts, but of what?", fix)
+    raise column.error("holds amounts, but names no resource", fix)
 
 
 def _spelling(resource: str, groups: Sequence[Group]) -> str:
@@ -199,4 +215,8 @@ def _spelling(resource: str, groups: Sequence[Group]) -> str:
     in_cells = pattern.findall("\n".join(dict.fromkeys(cells)))
     titled = (group.quantity.title.resource for group in groups if group.quantity)
     in_titles = [each for each in titled if folded(each) == folded(resource)]
-    return resource if resource in in_cells else next(iter(in_cells + in_titles))
+    if in_cells:
+        return resource if resource in in_cells else in_cells[0]
+    # A header in capitals says nothing of how its resources are spelt.
+    is_shouted = all(each.title.text.isupper() for g in groups if (each := g.quantity or g.names))
+    return in_titles[0].lower() if is_shouted and in_titles[0].isalpha() else in_titles[0]

@@ -92,6 +92,7 @@ def long_drafts(sheet: Sheet) -> list[Draft]:
     table = Table(sheet, list(_data_rows(sheet, header)), header.row)
     numbers = (text(row.get(name)) for row in table.root for name in _NUMBERS & {*table.titles})
     table.style = NumberStyle(numbers, sheet.delimiter)
+    table.takes_new_columns = True
     records = table.records()
     # Typed like an outline, or saved from merged cells, an id is only in the first of its rows.
     ids = [
@@ -101,18 +102,23 @@ def long_drafts(sheet: Sheet) -> list[Draft]:
     is_outline = not any(above and above == below for above, below in pairwise(ids))
     fields = [name for name in BUILDING_FIELDS if name in table.titles]
     drafts, building, recipe = [], "", ""
+    lone, seen = list[str](), set[str]()
     with Faults() as faults:
         for record in records:
             with faults.caught():
                 own = record.child("building").text()
                 building = own or (building if is_outline else "")
                 if not record.value.keys() & {*REQUIRED[1:], *OPTIONAL}:
-                    continue  # a heading or a note
+                    lone += [own] if own else []
+                    continue
                 if not building:
                     raise record.child("building").error("is missing")
                 recipe = _recipe(record, above="" if own else recipe)
-                given = {name: record.child(name) for name in fields}
+                names = fields if building in seen else BUILDING_FIELDS
+                seen.add(building)
+                given = {name: record.child(name) for name in names}
                 drafts.append(Draft(building, record, given, [_part(record, recipe)], {}, True))
+    table.headings = [name for name in lone if name not in seen]
     return drafts
 
 

@@ -63,11 +63,13 @@ _WORDS = _meanings(
     {
         "sup": """input inputs in ingredient ingredients material materials consumes consume
             consumed consumption uses use usage used needs takes entree entrees intrant
-            intrants consomme consommation matieres 输入 原料 原材料 材料 消耗 投入 需求""",
+            intrants consomme consommation
+            consommee consommees matiere matieres 输入 原料 原材料 材料 消耗 投入 需求""",
         "add": """output outputs out produces produce produced production prod product products
             makes result results yield yields byproduct income revenue
             gives generates sortie sorties produit
-            produits resultat revenu revenus 输出 产出 产物 产品 生产 副产物 副产品 收入""",
+            produits produite produites resultat revenu revenus
+            输出 产出 产物 产品 生产 副产物 副产品 收入""",
         "cost": "cost costs price cout couts prix 造价 成本 花费 费用 价格 建造消耗 建造材料",
         "upkeep": """upkeep maintenance wages wage running operating entretien salaire salaires
             维护 维护费 维护费用 维护成本 维护消耗 维持费 运营成本 工资""",

@@ -37,6 +37,11 @@ def is_wide(sheet: Sheet, *, surely: bool) -> bool:
     return not is_result and (is_chain or has_flows or bool(roles and fields & _BUILDINGS))
 
 
+def names_buildings(sheet: Sheet) -> bool:
+    """Whether it has a column of buildings, and is none of our own result tables."""
+    return any(each.field in _BUILDINGS and not each.text.islower() for each in _header(sheet)[1])
+
+
 def no_header(sheet: Sheet) -> DataError:
     row, titles = _header(sheet)
     if not (titles := [title for title in titles if title.text]):
@@ -57,6 +62,7 @@ def wide_drafts(sheet: Sheet) -> tuple[list[Draft], list[Finding]]:
     if not table.root:
         return [], []
     limits.refuse_above(limits.RECORDS, len(table.root), "rows", file=sheet.file)
+    table.takes_new_columns = True
     columns = Columns(table)
     (rule,) = building_rules(FileMapping({"buildings": columns.rule()}, table, KINDS))
     drafts = list(_drafts(rule, table, columns))
@@ -119,7 +125,8 @@ def _drafts(rule: BuildingRule, table: Table, columns: Columns) -> Iterator[Draf
                 draft = rule.draft(scope, cell.text())
                 (part,) = draft.parts
                 if not part.lines and (len(scope.record.value) == 1 or not draft.id):
-                    continue  # a heading or a note
+                    table.headings += [draft.id] if draft.id else []
+                    continue
                 if title.field == "recipe":
                     part.recipe = ""  # its rows are one recipe
                 if not draft.id or table.is_merged(cell.steps[:1], title.text):

@@ -7,7 +7,7 @@ from typing import Any
 
 from balance import limits
 from balance.economy.formats import records
-from balance.economy.formats.found import Reading
+from balance.economy.formats.found import Reading, dropped_fields
 from balance.economy.formats.unity.search import (
     Facility,
     asset_paths,
@@ -36,6 +36,7 @@ def read_assets(source: Path, files: Sequence[Path]) -> Reading:
     settings = find_settings(assets.project, files)
     reader = _Reader(assets, settings, find_facilities(assets, settings, paths))
     reading = reader.read()
+    reading.findings += dropped_fields(assets)
     if others := reading.found and sorted(set(paths) - reading.needed):
         reading.findings.append(_other_assets(others))
     return reading if reading.found else Reading()
@@ -72,7 +73,7 @@ class _Reader:
                     record = replace(self._renamed(facility, facility.record), value={})
                     reading.found.append(records.facility(record))
         reading.unused = unused_numbers(each.record for each in self._facilities)
-        reading.findings += [*self._unnamed_resources(), *self._missing_lists(), *self._dropped()]
+        reading.findings += [*self._unnamed_resources(), *self._missing_lists()]
         return reading
 
     def field(self, facility: Facility, holder: Node, names: Sequence[str]) -> Node:
@@ -196,20 +197,6 @@ class _Reader:
                     reason="Other assets of the same script have it, and the script is not here.",
                     fix="Add the script, or change the assets in Unity and save them.",
                 )
-
-    def _dropped(self) -> Iterator[Finding]:
-        trees = sorted(self._trees, key=lambda tree: tree.file)
-        stale = {str(steps[-1]): tree.file for tree in trees for steps in tree.notes.stale}
-        if stale:
-            yield Finding(
-                "warning",
-                "dropped-field",
-                listing(stale, 3),
-                f"The numbers under {listing(map(repr, stale), 12)} are ignored, as in Unity.",
-                next(iter(stale.values())),
-                reason="They are in the assets, but the script no longer has these fields.",
-                fix="If a field was renamed, give it [FormerlySerializedAs] in the C#.",
-            )
 
 
 def _number_of(node: Node) -> int | None:

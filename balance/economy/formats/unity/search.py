@@ -141,15 +141,15 @@ def _is_facility(node: Node, settings: UnitySettings) -> bool:
 
 def _cut_short(found: Sequence[Facility], paths: Sequence[Path]) -> Iterator[Path]:
     """YAML that stops early often still parses. But Unity ends every file with a line break."""
-    most_fields: dict[str, int] = {}
-    for asset in (each.scripted for each in found if each.is_whole_asset):
-        most_fields[asset.script] = max(len(asset.fields), most_fields.get(asset.script, 0))
+    assets = (each.scripted for each in found if each.is_whole_asset)
+    by_size = sorted(assets, key=lambda asset: len(asset.fields))
+    last_field = {asset.script: next(reversed(asset.fields)) for asset in by_size}
     last_in_file = {each.tree.path: each.scripted for each in found}
     folders = {folder for path in last_in_file for folder in path.parents}
-    scripts = [script.encode() for script in most_fields if script]
+    scripts = [script.encode() for script in last_field if script]
     for path in paths:
         if last := last_in_file.get(path):
-            lacking = len(last.fields) < most_fields.get(last.script, 0)
+            lacking = last.script in last_field and last_field[last.script] not in last.fields
             if lacking and not read_bytes(path).rstrip(b"\0").endswith((b"\n", b"\r")):
                 yield path
         elif path.parent in folders and _is_a_stump(head(path), scripts):
