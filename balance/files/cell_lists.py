@@ -107,7 +107,9 @@ def _pieces(cell: Node) -> Iterator[Span]:
     for start, end in _between(cuts, text, 0, len(text)):
         if end - start > _LONGEST_ITEM:
             raise cell.error(f"{text[start:end]!r:.60}… is too long for an item of a list")
-        inner = [cut.span(cut.lastgroup) for cut in _BETWEEN_AMOUNTS.finditer(text, start, end)]
+        inner = [
+            cut.span(cut.lastindex or 0) for cut in _BETWEEN_AMOUNTS.finditer(text, start, end)
+        ]
         yield from _between(inner, text, start, end)
 
 

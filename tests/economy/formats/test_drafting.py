@@ -181,7 +181,7 @@ def test_flags_and_conditions_are_no_amounts(tmp_path):
         name: asset(name, f"{others}oreCost: 4\noreConsumption: {taken}\noreProduction: {made}")
         for name, taken, made in [("A.asset", 1, 0), ("B.asset", 0, 2)]
     }
-    assert [line[1:] for line in lines(drafted(write(tmp_path, files)))] == [
+    assert [line[1:] for line in lines(drafted(write(tmp_path, files), sure=False))] == [
         ("cost", "ore", 4), ("sup", "ore", 1), ("cost", "ore", 4), ("add", "ore", 2),
     ]  # fmt: skip
 
@@ -189,10 +189,10 @@ def test_flags_and_conditions_are_no_amounts(tmp_path):
 def test_a_cycle_beside_a_time_and_rates_beside_a_bare_price(tmp_path):
     record = {"price": 9, "time": 8, "cycle": 14, "bonuses": {"gold_rate": 2}, "fireRate": 3}
     game = write(tmp_path, {"buildings.json": {"a": record, "b": record}})
-    building = drafted(game).buildings["a"]
+    building = drafted(game, sure=False).buildings["a"]
     assert (building.amounts("cost"), building.amounts("add")) == ({"gold": 9}, {"gold": 2})
     assert (building.cycle_times, building.build_time) == ({"": 14}, 8)
-    assert "# Check: cycle is taken as the cycle time, and not time." in draft_mapping(game).text
+    assert "# UNSURE: cycle is taken as the cycle time, and not time." in draft_mapping(game).text
 
 
 def test_recipes_with_no_id_go_by_their_product(tmp_path):
@@ -200,6 +200,45 @@ def test_recipes_with_no_id_go_by_their_product(tmp_path):
     listed = [{"output": made, "requiredItem": taken} for made, taken in ways]
     buildings = drafted(write(tmp_path, {"recipes.json": listed})).buildings
     assert {name: len(each.recipes) for name, each in buildings.items()} == {"bar": 2, "nail": 1}
+
+
+@pytest.mark.parametrize("cited_by", ["recipes", "buildings"])
+def test_recipes_and_their_buildings_in_lists_apart(tmp_path, cited_by):
+    homes = {"smelt": "works", "forge": "works", "dig": "mine"}
+    recipes = [{"id": name, **record} for name, record in records(LAYOUTS["tables"]).items()]
+    buildings = [
+        {"id": "works", "cost": {"gold": 9}, "craftingSpeed": 2},
+        {"id": "mine", "cost": {"gold": 1}, "craftingSpeed": 1},
+    ]
+    for each in recipes if cited_by == "recipes" else ():
+        each["where"] = homes[each["id"]]
+    for each in buildings if cited_by == "buildings" else ():
+        each["runs"] = [name for name in homes if homes[name] == each["id"]]
+    game = write(tmp_path, {"recipes.json": recipes, "buildings.json": buildings})
+    found = drafted(game).buildings
+    assert {name: (each.amounts("cost"), each.cycle_times) for name, each in found.items()} == {
+        "works": ({"gold": 9}, {"smelt": 2, "forge": 3}),
+        "mine": ({"gold": 1}, {"dig": 8}),
+    }
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"makes_tools": 2}, {"catalyst": {"coal": 1}}, {"extra": [["iron", 2]]}, {"coalBurn": 1}],
+)
+def test_an_amount_that_is_left_out_makes_the_draft_unsure(tmp_path, more):
+    by_name = records(LAYOUTS["tables"])
+    by_name["forge"] |= more
+    (objection,) = draft_mapping(write(tmp_path, {"recipes.json": by_name})).objections
+    assert next(iter(more)) in objection
+
+
+def test_tables_with_a_row_for_each_ingredient_are_unsure(tmp_path):
+    files = {
+        "uses.json": [{"recipe": n, "inputs": {k: 1}} for n, r in RECIPES.items() for k in r[0]],
+        "yields.json": [{"recipe": n, "outputs": r[1]} for n, r in RECIPES.items()],
+    }
+    assert draft_mapping(write(tmp_path, files)).objections
 
 
 def test_a_chance_in_percent(tmp_path):

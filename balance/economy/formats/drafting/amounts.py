@@ -1,7 +1,7 @@
 """Finds the amounts of resources in a kind of record, in each layout that games use."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from balance.economy.formats.drafting import words
@@ -24,7 +24,8 @@ class Amounts:
     numbers: Shape | None  # None if the data gives only names
     operation: str | None = None
     also_used: Sequence[Shape] = ()
-    doubts: Sequence[str] = field(default=())
+    doubts: Sequence[str] = ()
+    guesses: Sequence[str] = ()
 
     @property
     def has_own_names(self) -> bool:
@@ -373,7 +374,7 @@ def _named_by_field(
         yield _one_resource(shape, name, record, operation or around)
     elif words.is_a_bare_rate(shape.name) and not words.ASIDE(shape.name):
         doubt = f"{shape.name} is taken as an output."
-        yield replace(_one_resource(shape, name, record, "add"), doubts=[doubt])
+        yield replace(_one_resource(shape, name, record, "add"), guesses=[doubt])
     elif words.MONEY.is_all_of(shape.name):
         doubt = f"{shape.name} is taken as the price of building."
         yield replace(_one_resource(shape, shape.name, record, "cost"), doubts=[doubt])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.groups import Group
@@ -9,7 +10,18 @@ from balance.economy.formats.drafting.processes import FLOWS, Process, own_field
 from balance.economy.formats.drafting.series import levels_in_series
 from balance.economy.formats.drafting.shapes import Shape
 
+UNTOLD = "nothing tells their inputs from their outputs"
+
 _DEEPEST = 7
+
+
+class Lookup(NamedTuple):
+    """One `[lookups.name]`, which finds a record of `target`."""
+
+    name: str
+    target: "Candidate"
+    key: str
+    by: str
 
 
 @dataclass(eq=False)
@@ -21,6 +33,7 @@ class Candidate:
     own: Process
     recipes: list[Process] = field(default_factory=list)
     levels: list[Process] = field(default_factory=list)
+    lookup: Lookup | None = None
 
     @property
     def processes(self) -> list[Process]:
@@ -33,6 +46,10 @@ class Candidate:
 
     def names(self, *operations: str) -> set[str]:
         return {name for each in self.processes for name in each.names(*operations)}
+
+    @property
+    def operations(self) -> set[str | None]:
+        return {each.operation for process in self.processes for each in process.amounts}
 
     def path_to(self, part: Process) -> str:
         """From the building's record. A level that is kept in series has no record of its own."""
@@ -89,7 +106,7 @@ def choose(groups: Sequence[Group]) -> tuple[list[Candidate], dict[Candidate, st
             left_out[each] = reason
         else:
             chosen.append(each)
-            _describe(each)
+            describe(each)
     return chosen, left_out
 
 
@@ -162,7 +179,7 @@ def _is_plausible(candidate: Candidate) -> bool:
     """A setting may be called `output` or `cost` too, but it shares no names with others."""
     amounts = [each for process in candidate.processes for each in process.amounts]
     listed = [each for each in amounts if each.has_own_names and each.rule.get("amount") != 1]
-    operations = {each.operation for each in amounts}
+    operations = candidate.operations
     several = max(len(each.shape) for each in candidate.processes) > 1
     is_called_so = words.BUILDINGS(candidate.context) or words.RECIPE(candidate.context)
     if candidate.own.shape.kind == "reference":
@@ -201,7 +218,7 @@ def _objection(candidate: Candidate, chosen: Sequence[Candidate]) -> str:
     if candidate.names() == candidate.names("add") == ids:
         return "each only yields itself, as a deposit does"
     if any(each.is_guessed for each in candidate.processes):
-        return "nothing tells their inputs from their outputs"
+        return UNTOLD
     is_like = any(_holders(candidate) <= _holders(each) for each in chosen)
     if not candidate.names(*FLOWS) and not (is_like or words.BUILDINGS(candidate.context)):
         return "they take and make nothing"
@@ -212,7 +229,7 @@ def _holders(candidate: Candidate) -> set[str]:
     return {each.holder.name for each in candidate.own.amounts if each.has_own_names}
 
 
-def _describe(candidate: Candidate) -> None:
+def describe(candidate: Candidate) -> None:
     """Take the fields that only a building has."""
     own = candidate.own
     products = [

@@ -11,12 +11,12 @@ from balance.economy.formats.catalogue import read_catalogue
 from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.candidates import Candidate, choose
 from balance.economy.formats.drafting.groups import Survey
-from balance.economy.formats.drafting.processes import Process, own_fields
-from balance.economy.formats.drafting.shapes import Shape
+from balance.economy.formats.drafting.joins import join
+from balance.economy.formats.drafting.objections import objections, unread
+from balance.economy.formats.drafting.processes import Process
 from balance.economy.formats.template import one_line, toml_value
 from balance.economy.spec import Building, Catalogue, Operation
 from balance.errors import DataError
-from balance.files.tree import Unreadable
 from balance.formatting import counted, exact, listing
 
 _ROLES = {
@@ -55,12 +55,16 @@ def draft_mapping(source: Path) -> Draft:
     chosen, left_out = choose(survey.groups)
     if not chosen:
         raise _nothing_found(source, survey)
+    join(chosen, left_out)
     lines, account = _comment(_HEADER), list[str]()
     for candidate in chosen:
         where = _where(candidate, survey)
         notes = list(_notes(candidate))
         lines += ["", *(line for note in notes for line in _comment(note))]
         lines += _rule(candidate, where)
+        if lookup := candidate.lookup:
+            values = {**_where(lookup.target, survey), "key": lookup.key, "by": lookup.by}
+            lines += ["", f"[lookups.{lookup.name}]", *_fields(values)]
         account += [f"{_records(candidate, where)}:", *_taken(candidate)]
         account += [f"  {note}" for note in notes]
     remarks = [
@@ -70,14 +74,20 @@ def draft_mapping(source: Path) -> Draft:
     remarks += [f"Not read: {error.faults[0]}" for error in list(survey.faults.values())[:5]]
     lines += [line for remark in remarks for line in ["", *_comment(remark)]]
     account = [one_line(line) for line in (*account, *remarks)]
-    text, objections = "\n".join(lines) + "\n", list(_objections(chosen))
+    text, unsure = "\n".join(lines) + "\n", objections(chosen, left_out)
+    unsure += [f"{path.name} cannot be read." for path in survey.faults if _is_named_as_ours(path)]
     try:
         preview = list(_preview(read_catalogue(source, mapping=tomllib.loads(text))))
     except DataError as error:
         preview = []
-        objections += [f"It does not load: {fault}" for fault in error.faults[:_SHOWN]]
-    unsure = [line for each in objections for line in _comment(f"UNSURE: {each}")]
-    return Draft("\n".join([*unsure, text]), account, preview, objections)
+        unsure += [f"It does not load: {fault}" for fault in error.faults[:_SHOWN]]
+    warnings = [line for each in unsure for line in _comment(f"UNSURE: {each}")]
+    return Draft("\n".join([*warnings, text]), account, preview, unsure)
+
+
+def _is_named_as_ours(path: Path) -> bool:
+    name = f"{path.parent.name} {path.stem}"
+    return words.BUILDINGS(name) or words.RECIPE(name)
 
 
 def _nothing_found(source: Path, survey: Survey) -> DataError:
@@ -137,13 +147,17 @@ def _parts(candidate: Candidate) -> list[tuple[str, Process]]:
 
 
 def _tables(title: str, process: Process, where: Mapping[str, Any]) -> Iterator[str]:
-    yield from _table(title, {**where, **process.settings})
+    yield from [f"[[{title}]]", *_fields({**where, **process.settings})]
     for each in process.amounts:
-        yield from ["", *_table(f"{title}.effects", {"operation": each.operation, **each.rule})]
+        yield from [
+            "",
+            f"[[{title}.effects]]",
+            *_fields({"operation": each.operation, **each.rule}),
+        ]
 
 
-def _table(title: str, values: Mapping[str, Any]) -> list[str]:
-    return [f"[[{title}]]", *(f"{name} = {toml_value(value)}" for name, value in values.items())]
+def _fields(values: Mapping[str, Any]) -> list[str]:
+    return [f"{name} = {toml_value(value)}" for name, value in values.items()]
 
 
 def _comment(text: str) -> list[str]:
@@ -161,7 +175,9 @@ def _taken(candidate: Candidate) -> Iterator[str]:
             yield f"  {_field(candidate.path_to(process))}: its {kind}"
         for setting, value in process.settings.items():
             path = value if isinstance(value, str) else value[0]
-            yield f"{indent}{_field(path)}: {_SETTINGS.get(setting, f'the {setting}')}"
+            is_machine = setting == "id" and "recipe" in process.settings
+            meaning = "its building" if is_machine else _SETTINGS.get(setting, f"the {setting}")
+            yield f"{indent}{_field(path)}: {meaning}"
         for each in process.amounts:
             role = _ROLES[each.operation or ""]
             field = _field(each.holder.path_from(process.shape))
@@ -180,48 +196,5 @@ def _notes(candidate: Candidate) -> Iterator[str]:
     if all(name.lstrip("-").isdecimal() for name in candidate.names()):
         why = "the C# of their enum is not here" if candidate.group.is_unity else "the data does"
         yield f"Check: the resources go by their numbers, as {why}."
-    used = {shape for process in candidate.processes for shape in process.used}
-    if unused := dict.fromkeys(_unused(candidate.own.shape, used)):
+    if unused := dict.fromkeys(each.name for each in unread(candidate) if each.has_numbers):
         yield f"Numbers left out: {listing(unused, 30)}."
-
-
-def _unused(shape: Shape, used: set[Shape]) -> Iterator[str]:
-    """The fields with numbers that no rule reads. Of one that is wholly unread, only its name."""
-    read_inside = {around for each in used for around in each.up_to(None)[1:]}
-    waiting, read = [shape], {each.name for each in read_inside | used}
-    for each in waiting:
-        if each in read_inside or each is shape:
-            inner = [one for one in (each.items, each.entries) if one in read_inside | used]
-            waiting += inner or each.fields.values()
-        elif each.name not in read and each.has_numbers:
-            yield each.name
-
-
-def _objections(chosen: Sequence[Candidate]) -> Iterator[str]:
-    if any(process.is_guessed for each in chosen for process in each.processes):
-        yield "No field's name tells the inputs from the outputs."
-    for each in chosen:
-        if (
-            each.own.makes_itself
-            and each.only
-            and not (each.own.shape.parent or each.group.is_unity)
-        ):
-            yield "Files with no ingredients would be made from nothing: leave them out of `files`."
-    processes = (process for each in chosen for process in each.processes)
-    for field in (field for process in processes for field in own_fields(process)):
-        unreadable = (each.value for each in field.samples if isinstance(each.value, Unreadable))
-        if (value := next(unreadable, None)) and words.operation(field.name):
-            yield f"{field.name} is left out: it {value.cause}."
-    if chosen[0].is_of_another_kind:
-        yield "By their name, these records are neither buildings nor recipes."
-    if not any(each.names("add", "flow") for each in chosen):
-        yield "No output was found."
-    elif not any(each.names("sup", "flow", "cost", "upkeep") for each in chosen):
-        yield "No input and no price was found."
-    elif not _linked(chosen) and not chosen[0].lists_both_ways:
-        yield "Nothing that one record makes is needed by another."
-
-
-def _linked(chosen: Sequence[Candidate]) -> bool:
-    made = {name for each in chosen for name in each.names("add", "flow")}
-    return any(made & each.names("sup", "flow", "cost", "upkeep") for each in chosen)

@@ -27,7 +27,8 @@ class Process:
     amounts: list[Amounts] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     used: set[Shape] = field(default_factory=set)
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # worth a look
+    guesses: list[str] = field(default_factory=list)  # which make the draft unsure
     identity: Shape | None = None
     only: str = ""  # a filter that leaves out the records of other kinds
     kept: int = 0  # how many pass that filter
@@ -66,6 +67,7 @@ def read_process(shape: Shape, context: str) -> Process:
     for each in process.amounts:
         process.used.update(each.used)
         process.doubts += each.doubts
+        process.guesses += each.guesses
     if process.names(*FLOWS):
         _time(process)
     return process
@@ -102,7 +104,7 @@ def _without_rivals(found: list[Amounts], process: Process) -> list[Amounts]:
         rival = kept.setdefault(place, each)
         if rival is not each:
             paths = [one.holder.path_from(process.shape) for one in (rival, each)]
-            process.doubts.append(f"{paths[0]} is taken, and {paths[1]} is left out.")
+            process.guesses.append(f"{paths[0]} is taken, and {paths[1]} is left out.")
     return list(kept.values())
 
 
@@ -153,6 +155,10 @@ def _identify(process: Process) -> None:
     if best and (merit(best)[0] or words.BUILDINGS(best.name)):
         process.identity = best
         process.take("id", best)
+    elif best and merit(best)[1] and len(set(best.names)) > 1 and "id" not in process.settings:
+        process.guesses.append(
+            f"Records with the same {best.name} are taken as separate buildings."
+        )
 
 
 def _guess_directions(process: Process, unnamed: list[Amounts]) -> None:
@@ -180,7 +186,7 @@ def _guess_directions(process: Process, unnamed: list[Amounts]) -> None:
     process.is_guessed = True
     for each in guesses:
         role = "inputs" if each.operation == "sup" else "outputs"
-        process.doubts.append(f"{each.holder.name} is taken as the {role}, which is a guess.")
+        process.guesses.append(f"{each.holder.name} is taken as the {role}: no name tells.")
 
 
 def _tell_costs_from_inputs(process: Process, context: str) -> None:
@@ -196,7 +202,7 @@ def _tell_costs_from_inputs(process: Process, context: str) -> None:
         if each.operation == "sup" and is_need and not process.names("cost"):
             if has_inputs or is_building:
                 process.amounts[position] = replace(each, operation="cost")
-                process.doubts.append(f"{name} is taken as the price of building, paid once.")
+                process.guesses.append(f"{name} is taken as the price of building, paid once.")
         elif (
             each.operation == "cost" and is_recipe and each.has_own_names and not words.BUILD(name)
         ):
@@ -264,13 +270,16 @@ def _time(process: Process) -> None:
         chosen, *rivals = sorted(timed, key=_as_a_cycle, reverse=True)
         if rivals:
             doubt = f"{chosen.name} is taken as the cycle time, and not {rivals[0].name}."
-            process.doubts.append(doubt)
+            process.guesses.append(doubt)
         if rivals and process.names("cost") and words.words(rivals[0].name) == ("time",):
             process.take("build_time", rivals[0])
-            process.doubts.append(f"{rivals[0].name} is taken as the build time.")
+            process.guesses.append(f"{rivals[0].name} is taken as the build time.")
     elif len(others) == 1 and is_recipe and not words.COST(others[0].name):
         chosen = others[0]
-        process.doubts.append(f"{chosen.name} is taken as the cycle time: no other number fits.")
+        # Whole numbers may as well be points or levels.
+        is_whole = all(number.is_integer() for number in chosen.numbers)
+        remarks = process.guesses if is_whole else process.doubts
+        remarks.append(f"{chosen.name} is taken as the cycle time: no other number fits.")
     else:
         return
     flows = (each.holder for each in process.amounts if each.operation in FLOWS)

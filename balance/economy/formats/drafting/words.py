@@ -80,6 +80,7 @@ TIME = Meaning(
     "*time duration* seconds secs ticks turns days cycle* period* interval* cooldown duree temps",
     "时间 周期 耗时 时长",
 )
+SPEED = Meaning("*speed vitesse", "速度")
 WORKERS = Meaning("workers worker staff crew employees operator* jobs ouvriers", "工人 人数")
 IDENTITY = Meaning("id key slug identifier code uid classname", "编号")
 NAME = Meaning("*name title label nom titre", "名称 名字")

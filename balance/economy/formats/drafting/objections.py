@@ -1,0 +1,95 @@
+"""Why a draft may be wrong. It is sure only if it guessed no number, and left out no amount."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting.candidates import UNTOLD, Candidate
+from balance.economy.formats.drafting.processes import FLOWS, own_fields
+from balance.economy.formats.drafting.shapes import Shape
+from balance.files.tree import Unreadable, folded
+from balance.formatting import listing
+
+_NEEDS = ("sup", "flow", "cost", "upkeep")
+_DEEPEST = 3
+
+
+def objections(chosen: Sequence[Candidate], left_out: Mapping[Candidate, str]) -> list[str]:
+    resources = {folded(name) for each in chosen for name in each.names()}
+    found = [objection for each in chosen for objection in _to_one(each, resources)]
+    found += _to_the_whole(chosen)
+    for each, reason in left_out.items():
+        is_called_so = words.BUILDINGS(each.context) or words.RECIPE(each.context)
+        if reason == UNTOLD or (is_called_so and {"sup", "add"} <= each.operations):
+            found.append(f"The records in {each.context.strip()} are left out, as {reason}.")
+    return list(dict.fromkeys(found))
+
+
+def unread(candidate: Candidate) -> Iterator[Shape]:
+    """The fields that no rule reads. Of one that is wholly unread, only the outermost."""
+    used = {shape for process in candidate.processes for shape in process.used}
+    read_inside = {around for each in used for around in each.up_to(None)[1:]}
+    waiting, read = [candidate.own.shape], {each.name for each in read_inside | used}
+    for each in waiting:
+        if each in read_inside or each is candidate.own.shape:
+            inner = [one for one in (each.items, each.entries) if one in read_inside | used]
+            waiting += inner or each.fields.values()
+        elif each.name not in read:
+            yield each
+
+
+def _to_one(candidate: Candidate, resources: set[str]) -> Iterator[str]:
+    own = candidate.own
+    for process in candidate.processes:
+        yield from process.guesses
+        for field in own_fields(process):
+            unreadable = (e.value for e in field.samples if isinstance(e.value, Unreadable))
+            if (value := next(unreadable, None)) and words.operation(field.name):
+                yield f"{field.name} is left out: it {value.cause}."
+    if own.makes_itself and candidate.only and not (own.shape.parent or candidate.group.is_unity):
+        yield "Files with no ingredients would be made from nothing: leave them out of `files`."
+    holders = {each.holder for process in candidate.processes for each in process.amounts}
+    rest = (each for each in unread(candidate) if each not in holders)
+    is_timed = any("cycle_time" in process.settings for process in candidate.processes)
+    names = [each.name for each in rest if _may_matter(each, resources, is_timed, _DEEPEST)]
+    if names:
+        yield f"Left out, though it may be an amount or a time: {listing(dict.fromkeys(names), 8)}."
+
+
+def _may_matter(field: Shape, resources: set[str], is_timed: bool, depth: int) -> bool:
+    """By what it holds, as numbers beside the names of resources do; or else by its name."""
+    name = field.name
+    if words.TECHNICAL(name) or words.ASIDE(name) or words.is_a_flag(name):
+        return False
+    row = field.items if field.kind == "list" else field
+    named = [*row.fields, *(text for each in (row, row.items, row.entries) for text in each.names)]
+    cites = any(folded(each) in resources for each in named if not each.isdecimal())
+    operation = words.operation(name)
+    if not field.has_numbers:
+        return cites and operation in ("sup", "add", "cost")
+    is_a_time = words.TIME(name) and not is_timed
+    is_an_amount = words.AMOUNT.is_all_of(name) and "stack" not in words.words(name)
+    is_an_amount |= words.is_a_bare_rate(name) or words.CHANCE(name)
+    is_named_so = any(word in resources for word in words.words(name) if not word.isdecimal())
+    if operation or cites or is_a_time or is_an_amount or is_named_so:
+        return True
+    inner = row.fields.values() if depth and row.kind == "object" else ()
+    return any(
+        words.operation(e.name) and _may_matter(e, resources, True, depth - 1) for e in inner
+    )
+
+
+def _to_the_whole(chosen: Sequence[Candidate]) -> Iterator[str]:
+    if chosen[0].is_of_another_kind:
+        yield "By their name, these records are neither buildings nor recipes."
+    made = {name for each in chosen for name in each.names("add", "flow")}
+    needed = {name for each in chosen for name in each.names(*_NEEDS)}
+    if not made:
+        yield "No output was found."
+    elif not needed:
+        yield "No input and no price was found."
+    elif not made & needed and not chosen[0].lists_both_ways:
+        yield "Nothing that one record makes is needed by another."
+    elif not any(each.names("add", "flow") and each.names(*_NEEDS) for each in chosen):
+        yield "Inputs and outputs are in different records, which may belong together."
+    if any(each.operations == {"sup"} for each in chosen if each.names(*FLOWS)) and made:
+        yield "Some records have inputs and nothing else: their outputs may be elsewhere."
