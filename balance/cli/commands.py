@@ -219,6 +219,31 @@ def tune(
 
 
 @app.command()
+def plan(
+    source: GameSource,
+    goal: Annotated[
+        str | None, typer.Argument(metavar="[GOAL]", help="A goal's id. By default, each in turn.")
+    ] = None,
+    budget: Annotated[int | None, typer.Option(min=1, help="Simulations for each search.")] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A building to bar. May be repeated.")
+    ] = None,
+    findings: Annotated[
+        bool, typer.Option("--findings", help="Also name walls, and buildings too good or poor.")
+    ] = False,
+    seed: Seed = 0,
+    settings: SettingsFile = None,
+    mapping: MappingFile = None,
+) -> None:
+    """Find the purchases that reach a goal soonest. Exits with 1 if none reach it."""
+    from balance.cli.planning import print_plans
+
+    model = load(source, settings, mapping)
+    reached = print_plans(model, goal, seed, budget, without or (), findings=findings)
+    raise typer.Exit(0 if reached else 1)
+
+
+@app.command()
 def init(
     source: GameSource,
     output: Annotated[

@@ -13,6 +13,7 @@ from balance.plots.economy.levels import pool_levels, pool_saturation, run_level
 from balance.plots.economy.orders import readiness
 from balance.plots.economy.penurie import penurie_rates, shortage_causes
 from balance.plots.economy.states import state_shares, state_timeline
+from balance.plots.economy.strategy import best_plan, building_values, pacing, walls
 from balance.plots.pictures import picture
 from balance.plots.studies.changes import comparison, tuning
 from balance.plots.studies.newcomers import newcomers
@@ -22,6 +23,8 @@ from balance.plots.tidy import table
 
 __all__ = [
     "action_values",
+    "best_plan",
+    "building_values",
     "card_frequency",
     "card_zones",
     "chain",
@@ -33,6 +36,7 @@ __all__ = [
     "match_length",
     "matter_damage",
     "newcomers",
+    "pacing",
     "penurie_rates",
     "picture",
     "pool_levels",
@@ -54,5 +58,6 @@ __all__ = [
     "tornado",
     "tournament",
     "tuning",
+    "walls",
     "win_lift",
 ]

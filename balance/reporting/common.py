@@ -38,18 +38,25 @@ def game_page(
     sections: Iterable[Section],
     options: Mapping[str, Sequence[str]] | None = None,
     output: Iterable[Block] = (),
+    searched: pd.DataFrame | None = None,
 ) -> Page:
     """The verdict and the main problems, then `sections`, then all that is needed to repeat it.
 
     `options` are those of its simulation. `output` is what the game makes, which comes early.
+    `searched` are findings from searches, which count as those of play.
     """
     played = result.problems if result else model.findings.iloc[:0]
+    more = ""
+    if searched is not None:
+        searched = searched[~searched["code"].isin(model.findings["code"])]
+        played = pd.concat([played, searched], ignore_index=True)
+        more = f" The search for the best plans has {tally(searched)}."
     problems = _by_gravity(played, model.findings)
     verdict = result.verdict if result else "No match could be played."
     return Page(
         title=model.name,
         subtitle=model.contents,
-        verdict=verdict + audit_sentence(model.findings),
+        verdict=verdict + more + audit_sentence(model.findings),
         tone=_tone(problems, result),
         method=result.method if result else model.unplayable or "",
         sections=[

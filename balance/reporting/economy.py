@@ -12,12 +12,14 @@ from balance.economy.planning.upgrades import BUILDING_TIME
 from balance.economy.result import EconomyResult
 from balance.economy.trials import work_per_run
 from balance.formatting import counted, listing
+from balance.montecarlo.progress import Progress
 from balance.plots.economy.chain_graph import chain_graph
 from balance.plots.economy.flows import flow_graph
 from balance.plots.tidy import Tidy, measures, whole
 from balance.reporting.book import book_page
 from balance.reporting.common import game_page
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
+from balance.reporting.strategy import searched_findings, strategy_sections
 
 _CHAINS_TRACED = 6
 _UNFOLDED_PRODUCTS = 12
@@ -30,16 +32,19 @@ _BASES = {
 }
 
 
-def economy_page(result: EconomyResult, *, quick: bool) -> Page:
+def economy_page(result: EconomyResult, *, quick: bool, progress: Progress = False) -> Page:
     if result.model.is_recipe_book:
         return book_page(result.model)
+    searched = None if quick else searched_findings(result, progress)
     sections = [
+        *strategy_sections(result, quick=quick),
         Section("Penurie", _penurie(result)),
         Section("Pools" if result.setup.pools else "Stocks", _pools(result, quick)),
         Section("Production chain", _chain(result)),
         Section("Building and staffing", _lifecycle(result)),
     ]
-    return game_page(result.model, result, _caveat(result), sections, output=_throughput(result))
+    caveat, output = _caveat(result), _throughput(result)
+    return game_page(result.model, result, caveat, sections, output=output, searched=searched)
 
 
 def _throughput(result: EconomyResult) -> Iterator[Block]:

@@ -90,7 +90,9 @@ def _is_ours_or_empty(path: Path) -> bool:
 
 def _page(subject: object, playing: dict[str, Any] | None) -> Page:
     if isinstance(subject, EconomyResult):
-        return economy_page(subject, quick=playing is None)
+        return economy_page(
+            subject, quick=playing is None, progress=(playing or {}).get("progress", False)
+        )
     if isinstance(subject, Economy):
         return book_page(subject)
     if isinstance(subject, MatchResult):

@@ -21,7 +21,7 @@ from balance.montecarlo.progress import Progress
 _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
 # A wait is a wall if it takes this share of the game, and this many usual waits.
 _WALL_SHARE, _WALL_WAITS = 0.2, 5
-_USUAL_WAITS = "bought_rate >= 0.5 and rate >= 0.5"
+_USUAL_WAITS = "bought_rate >= 0.5 and rate >= 0.5 and waited_for != ''"
 _DEARER = (1.5, 2, 3, 4, 6, 10)
 _BETTER = (2, 4, 10)
 _LONGER = 4  # times the run, in which a late goal is looked for
@@ -100,9 +100,8 @@ class _Faults:
         bought = {name for plans in good.values() for plan in plans for name in plan}
         unbought = [name for name in self.rules.setup.may_buy if name not in bought]
         useless = [name for name in unbought if not _helps(self.strategy, name, good)]
-        bests = {goal: plans[:1] for goal, plans in good.items()}
         for place, name in enumerate(useless):
-            changes = self._worthwhile(name, bests) if place < _MOST_FIXES else None
+            changes = self._worthwhile(name, good) if place < _MOST_FIXES else None
             blueprint = self.rules.blueprints[name]
             does = self.rules.unit(name).makes or blueprint.boosts or blueprint.stores
             yield Finding(
@@ -155,9 +154,9 @@ class _Faults:
             f"{self.names.title(name)} crowds out {self.names.titles(rivals)}.",
             blueprint.data.file,
             reason=f"The best plan for the goal {goal} buys {value['bought']:,} of it and "
-            f"{others or 'none'} of them. Without it the goal comes "
-            f"{estimate(value['delay'], value['low'], value['high'])} ticks after tick "
-            f"{number(round(best.tick))}, so players have no real choice.",
+            f"{others or 'none'} of them, and takes {counted(round(best.tick), 'tick')}. Without "
+            f"it, that takes {estimate(value['delay'], value['low'], value['high'])} more. "
+            "So a player has no real choice.",
             fix="Raise its price or its `cost_growth`, or lower its output.",
             changes=changes,
         )
@@ -188,12 +187,15 @@ class _Faults:
         name, price = blueprint.parameter("price", key), blueprint.price[key]
         cuts = (as_changes({name: rounded(price / factor)}) for factor in _DEARER)
         for changes, strategy in self._variants(cuts):
-            if not (strategy.result("greedy").walls.query("rate >= 0.5")["waited"] > longest).any():
+            if not (
+                strategy.result("greedy").walls.query("rate >= 0.5 and waited_for != ''")["waited"]
+                > longest
+            ).any():
                 return changes
         return None
 
     def _worthwhile(self, name: str, plans: dict[str, list[Plan]]) -> Changes | None:
-        """The first change after which it helps a best plan."""
+        """The first change after which it helps a good plan."""
         blueprint = self.rules.blueprints[name]
         options: list[Changes | None] = []
         for factor in _BETTER:

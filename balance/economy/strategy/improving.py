@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable
+from itertools import combinations
 
 from balance.economy.strategy.judge import Judge, Tried
 from balance.economy.strategy.shop import Plan, Shop
@@ -10,28 +11,36 @@ from balance.economy.strategy.shop import Plan, Shop
 _BROOD = 32  # edits of one plan that are played together
 _DETOUR = 0.01  # a step of the walk may be this much later than the best plan
 _PATIENCE = 25  # steps without a better plan, before the walk starts again elsewhere
+_FRUITLESS = 0.25  # of the simulations, after which a search that gains nothing ends
+_PAIRS = 0.05  # of the simulations so far, which trimming pairs may add
 _RESTARTS = 6  # plans that the bot finishes, for each new start
 _LONGEST_CHAIN = 4
 
 
 def improve(judge: Judge, luck: random.Random, simulations: int, walks: float = math.inf) -> None:
-    """Spend about so many simulations, or so many walks, on bettering the judge's best plan."""
+    """Spend at most about so many simulations and walks on bettering the judge's best plan."""
     editor, end = _Editor(judge.shop, luck), judge.simulations + simulations
-    done = 0
-    while judge.shop.choices and judge.simulations < end and done < walks:
+    done, gained = 0, judge.simulations
+    while judge.shop.choices and done < walks:
+        if judge.simulations >= min(end, gained + _FRUITLESS * simulations):
+            break
+        before = judge.best.tick
         _walk(judge, editor, _new_start(judge, editor, luck) if done else judge.best, end)
-        done += 1
+        done, gained = done + 1, judge.simulations if judge.best.tick < before else gained
 
 
 def trim(judge: Judge) -> None:
-    """Take purchases out of the best plan for as long as that costs no time."""
+    """Take purchases out of the best plan, singly or in pairs, as long as that costs no time."""
     before = None
     while judge.best != before:
-        before = judge.best
-        plan = before.plan
-        judge.tried(
-            (plan[:place] + plan[place + 1 :] for place in range(len(plan))), _cut(judge, before)
+        before, places = judge.best, range(judge.best.purchases)
+        cuts: list[tuple[int, ...]] = [(place,) for place in places]
+        if math.comb(len(places), 2) * judge.runs < _PAIRS * judge.simulations:
+            cuts += combinations(places, 2)
+        shorter = (
+            tuple(before.plan[place] for place in places if place not in cut) for cut in cuts
         )
+        judge.tried(shorter, _cut(judge, before))
 
 
 def _walk(judge: Judge, editor: "_Editor", start: Tried, end: int) -> None:

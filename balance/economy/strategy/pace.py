@@ -46,8 +46,10 @@ def purchases_by_copy(result: Any) -> pd.DataFrame:
 
 
 def walls(result: Any) -> pd.DataFrame:
-    """The player's waits, the longest first."""
+    """The player's waits until it has reached every goal, the longest first."""
     waits = purchases_by_copy(result).reset_index()
+    if result.setup.goals:
+        waits = waits[waits["since"] < result.goals["median"].max()]
     waits = waits[(waits["waited"] > 0) & (waits["rate"] >= _LEAST_RATE)]
     buildings = result.model.catalogue.buildings
     waits = waits.assign(name=[buildings[each].name or each for each in waits["building"]])

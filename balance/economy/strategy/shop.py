@@ -30,6 +30,11 @@ class Shop:
         for name in self.choices:
             if (limit := rules.blueprints[name].data.limit) is not None:
                 self.room[name] = limit - self.owned[name]
+        self._plain = {
+            name
+            for name, room in self.room.items()
+            if room == math.inf and not self._requires[name] and name not in self._sources
+        }
 
     @cached_property
     def essentials(self) -> Plan:
@@ -55,6 +60,9 @@ class Shop:
         for name in plan:
             if early.get(name):
                 early[name] -= 1
+            elif name in self._plain:  # most are, and a search completes every plan that it tries
+                bought[name] += 1
+                done.append(name)
             elif name in bought:
                 buy(name, ())
         return tuple(done)

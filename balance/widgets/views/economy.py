@@ -13,6 +13,7 @@ from balance.plots.drawing.words import told_apart
 from balance.plots.economy.chain_graph import chain_graph
 from balance.widgets.views.pages import Form, Page, drawn, stacked
 from balance.widgets.views.problems import problems_tab
+from balance.widgets.views.strategy import strategy_tabs
 from balance.widgets.views.view import (
     Kit,
     Scene,
@@ -53,7 +54,7 @@ def economy_kit(economy: Economy, runs: int) -> Kit:
     ]
     aliases = {id: _names_of(each) for id, each in economy.catalogue.buildings.items()}
     headline = [] if economy.targets else _worst_rates(economy)
-    return Kit([*tabs, problems_tab()], names, headline, aliases)
+    return Kit([*strategy_tabs(economy), *tabs, problems_tab()], names, headline, aliases)
 
 
 def _has_orders(economy: Any) -> bool:
