@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from balance import limits
 from balance.economy.engine.race import Race
+from balance.economy.strategy.obstacles import blocked_goals
 from balance.economy.strategy.plans import BestPlan
 from balance.economy.strategy.search import Found, search, usual_budget
 from balance.economy.strategy.shop import Plan, Shop
@@ -106,9 +107,8 @@ class Strategy:
         """For each building of the best plan, the best plan that may not buy it."""
         if goal not in self._rivals:
             best = tuple(self.best_plan(goal, progress=progress).plan)
-            unavoidable = Shop(self.rules, goal).missing((), certain=True)
             rivals = dict.fromkeys(best, Found((), False, True, 0))
-            others = [name for name in rivals if name not in unavoidable]
+            others = [name for name in rivals if not self._is_needed(name, goal)]
             budget = self.nearby_budget(goal)
             with progress_bar(
                 progress, budget * len(others), f"Valuing {goal}", "simulations"
@@ -179,6 +179,12 @@ class Strategy:
     def _ticks(self, goal: str, plans: Sequence[Plan], runs: int) -> NDArray[np.float64]:
         race = self.race(goal)
         return race.play(race.encode(plans), self.seed, 1 if race.deterministic else runs).ticks
+
+    def _is_needed(self, name: str, goal: str) -> bool:
+        """Whether the goal is surely out of reach for a player who may not buy it."""
+        others = [each for each in self.rules.setup.may_buy if each != name]
+        barred = self.economy.played_by(bot="greedy").with_scenario(player={"may_buy": others})
+        return any(finding.subject == goal for finding in blocked_goals(barred.rules))
 
     def _delay(self, best: BestPlan, rival: Found) -> tuple[float, float, float]:
         """With its interval, over the runs in which both reach the goal. It is never below 0."""

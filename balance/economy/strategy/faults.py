@@ -9,8 +9,9 @@ from balance import limits
 from balance.economy.changes import Changes, as_changes, rounded, scaled_output
 from balance.economy.names import Names
 from balance.economy.rules import Blueprint
-from balance.economy.strategy.answers import Strategy
+from balance.economy.strategy.answers import RUNS, Strategy
 from balance.economy.strategy.obstacles import blocked_goals
+from balance.economy.strategy.plans import BestPlan
 from balance.economy.strategy.shop import Plan, Shop
 from balance.errors import DataError
 from balance.findings import Finding
@@ -20,10 +21,9 @@ from balance.montecarlo.progress import Progress
 # A building crowds out its rivals if it is this share of them, and worth this share of the time.
 _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
 # A wait is a wall if it takes this share of the game, and this many usual waits.
-_WALL_SHARE, _WALL_WAITS = 0.2, 5
-_USUAL_WAITS = "bought_rate >= 0.5 and rate >= 0.5 and waited_for != ''"
+_WALL_SHARE, _WALL_WAITS = 1 / 3, 5
 _DEARER = (1.5, 2, 3, 4, 6, 10)
-_BETTER = (2, 4, 10)
+_BETTER = (2, 3, 5, 10)
 _LONGER = 4  # times the run, in which a late goal is looked for
 _MOST_FIXES = 5  # of useless buildings, as each costs a search
 _PLACES = 24  # in a plan, at which one more purchase is tried
@@ -84,13 +84,16 @@ class _Faults:
             yield self._crowds_out(name, *max(cases)[1:])
 
     def walls(self) -> Iterator[Finding]:
-        waits = self.strategy.result("greedy", self.progress).walls.query(_USUAL_WAITS)
-        if len(waits) < _SEVERAL:
+        """In the plan that takes longest, since a bot may break a wait with idle purchases."""
+        if not self.reached:
             return
-        played, usual = (waits["since"] + waits["waited"]).max(), waits["waited"].median()
-        least = max(_WALL_SHARE * played, _WALL_WAITS * usual)
-        for wall in waits[waits["waited"] >= least].itertuples():
-            yield self._wall(wall, played, usual)
+        best = max((self.best[goal] for goal in self.reached), key=lambda each: each.tick)
+        waits = best.result.walls.query("rate >= 0.5")
+        if len(waits) >= _WALL_WAITS:
+            least = max(_WALL_SHARE * best.tick, _WALL_WAITS * waits["waited"].median())
+            yield from (
+                self._wall(best, wall) for wall in waits[waits["waited"] >= least].itertuples()
+            )
 
     def never_worth_buying(self) -> Iterator[Finding]:
         """Good plans are the best for each goal, and the best that do without one building."""
@@ -111,7 +114,7 @@ class _Faults:
                 f"No good plan buys {self.names.title(name)}.",
                 blueprint.data.file,
                 reason="No best plan for any goal has it, even with another building barred, and "
-                "adding it makes none of them sooner."
+                "a copy of it helps none of them."
                 + " It makes, stores and boosts nothing."
                 * (not does),
                 fix="Make it cheaper or better."
@@ -161,7 +164,7 @@ class _Faults:
             changes=changes,
         )
 
-    def _wall(self, wall: Any, played: float, usual: float) -> Finding:
+    def _wall(self, best: BestPlan, wall: Any) -> Finding:
         wait, cause = estimate(wall.waited, wall.low, wall.high), self._subject(wall.waited_for)
         fix = "Shorten the build time, or give the player something to buy meanwhile."
         if wall.waited_for in self.rules.setup.catalogue.keys:
@@ -172,26 +175,21 @@ class _Faults:
             wall.building,
             f"The game stalls for {wait} ticks before {self.names.title(wall.building)}.",
             self.rules.blueprints[wall.building].data.file,
-            reason=f"From tick {number(wall.since)} the sensible player buys nothing, and waits "
-            f"for {cause}. That is {percent(round(wall.waited / played, 2))} of its game, in "
-            f"which a usual wait is {counted(round(usual), 'tick')}.",
+            reason=f"From tick {number(wall.since)} even the best plan for the goal {best.goal} "
+            f"buys nothing, and waits for {cause}. That is "
+            f"{percent(round(wall.waited / best.tick, 2))} of its time.",
             fix=fix,
-            changes=self._lower_wall(wall, wall.waited / 2),
+            changes=self._lower_wall(best, wall),
         )
 
-    def _lower_wall(self, wall: Any, longest: float) -> Changes | None:
-        """The smallest cut in the price that leaves no wait longer than this."""
+    def _lower_wall(self, best: BestPlan, wall: Any) -> Changes | None:
+        """The smallest cut in the price that halves the plan's longest wait."""
         blueprint, key = self.rules.blueprints[wall.building], wall.waited_for
-        if key not in blueprint.price:
-            return None
-        name, price = blueprint.parameter("price", key), blueprint.price[key]
-        cuts = (as_changes({name: rounded(price / factor)}) for factor in _DEARER)
-        for changes, strategy in self._variants(cuts):
-            if not (
-                strategy.result("greedy").walls.query("rate >= 0.5 and waited_for != ''")["waited"]
-                > longest
-            ).any():
-                return changes
+        for factor in _DEARER if key in blueprint.price else ():
+            cut = {blueprint.parameter("price", key): rounded(blueprint.price[key] / factor)}
+            result = best.model.replace(cut).simulate(RUNS, self.strategy.seed, progress=False)
+            if not (result.walls["waited"] > wall.waited / 2).any():
+                return as_changes(cut)
         return None
 
     def _worthwhile(self, name: str, plans: dict[str, list[Plan]]) -> Changes | None:
@@ -228,16 +226,17 @@ class _Faults:
 
 
 def _helps(strategy: Strategy, name: str, plans: dict[str, list[Plan]]) -> bool:
-    """Whether one more copy, bought at a good moment, makes any of these plans sooner."""
+    """Whether a copy, added or put for another item, leaves a plan as good and is of use in it."""
     for goal, hosts in plans.items():
         shop = Shop(strategy.rules, goal)
         for host in hosts:
             places = range(0, len(host) + 1, len(host) // _PLACES + 1)
-            longer = [shop.completed((*host[:place], name, *host[place:])) for place in places]
-            # What it requires may be what helps.
-            without = [tuple(each for each in plan if each != name) for plan in longer]
-            ticks = strategy.mean_ticks(goal, [*longer, host, *dict.fromkeys(without)])
-            if ticks[: len(longer)].min() <= ticks[len(longer) :].min() - 1:
+            edits = ((*host[:at], name, *host[at + gone :]) for at in places for gone in (0, 1))
+            having = list(map(shop.completed, edits))
+            lacking = [tuple(each for each in plan if each != name) for plan in having]
+            ticks = strategy.mean_ticks(goal, [host, *having, *lacking])
+            with_it, without = ticks[1:].reshape(2, -1)
+            if ((with_it <= ticks[0]) & (with_it <= without - 1)).any():
                 return True
     return False
 

@@ -8,6 +8,8 @@ from itertools import combinations
 from balance.economy.strategy.judge import Judge, Tried
 from balance.economy.strategy.shop import Plan, Shop
 
+_Rank = Callable[[Tried], tuple[float, ...]]
+
 _BROOD = 32  # edits of one plan that are played together
 _DETOUR = 0.01  # a step of the walk may be this much later than the best plan
 _PATIENCE = 25  # steps without a better plan, before the walk starts again elsewhere
@@ -25,8 +27,17 @@ def improve(judge: Judge, luck: random.Random, simulations: int, walks: float = 
         if judge.simulations >= min(end, gained + _FRUITLESS * simulations):
             break
         before = judge.best.tick
-        _walk(judge, editor, _new_start(judge, editor, luck) if done else judge.best, end)
+        _walk(judge, editor, _new_start(judge, editor, luck) if done else judge.best, end, _by_tick)
         done, gained = done + 1, judge.simulations if judge.best.tick < before else gained
+
+
+def shorten(judge: Judge, luck: random.Random, simulations: int) -> None:
+    """Look for a plan as quick as the best, with fewer purchases."""
+    trim(judge)
+    if judge.shop.choices and judge.has_reached:
+        end = judge.simulations + simulations
+        _walk(judge, _Editor(judge.shop, luck), judge.best, end, _by_tick_and_length)
+        trim(judge)
 
 
 def trim(judge: Judge) -> None:
@@ -43,7 +54,7 @@ def trim(judge: Judge) -> None:
         judge.tried(shorter, _cut(judge, before))
 
 
-def _walk(judge: Judge, editor: "_Editor", start: Tried, end: int) -> None:
+def _walk(judge: Judge, editor: "_Editor", start: Tried, end: int, rank: _Rank) -> None:
     here = record = start
     seen = {start.plan}
     idle = 0
@@ -51,13 +62,22 @@ def _walk(judge: Judge, editor: "_Editor", start: Tried, end: int) -> None:
         edits = [plan for _ in range(_BROOD) if (plan := editor.edited(here.plan)) not in seen]
         seen.update(edits)
         idle += 1
-        # Among equals the first is taken, not the shortest: gains under a tick must add up.
         others = (each for each in judge.tried(edits, _cut(judge, record)) if each != here)
-        step = min(others, key=lambda each: each.tick, default=here)
-        if step.tick <= record.tick * (1 + _DETOUR) + (idle % 5 == 0):
+        step = min(others, key=rank, default=here)
+        may_stray = rank is _by_tick
+        if step.tick <= record.tick + may_stray * (record.tick * _DETOUR + (idle % 5 == 0)):
             here = step
-        if step.tick < record.tick:
+        if rank(step) < rank(record):
             record, idle = step, 0
+
+
+def _by_tick(tried: Tried) -> tuple[float, ...]:
+    """Blind to length, so that purchases which each gain under a tick can add up."""
+    return (tried.tick,)
+
+
+def _by_tick_and_length(tried: Tried) -> tuple[float, ...]:
+    return tried.tick, tried.purchases
 
 
 def _new_start(judge: Judge, editor: "_Editor", luck: random.Random) -> Tried:

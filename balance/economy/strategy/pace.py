@@ -46,11 +46,14 @@ def purchases_by_copy(result: Any) -> pd.DataFrame:
 
 
 def walls(result: Any) -> pd.DataFrame:
-    """The player's waits until it has reached every goal, the longest first."""
+    """The player's waits until it has reached every goal, the longest first.
+
+    Time in which it wants nothing is no wait.
+    """
     waits = purchases_by_copy(result).reset_index()
     if result.setup.goals:
         waits = waits[waits["since"] < result.goals["median"].max()]
-    waits = waits[(waits["waited"] > 0) & (waits["rate"] >= _LEAST_RATE)]
+    waits = waits.query("waited > 0 and waited_for != '' and rate >= @_LEAST_RATE")
     buildings = result.model.catalogue.buildings
     waits = waits.assign(name=[buildings[each].name or each for each in waits["building"]])
     order = np.argsort(-(waits["waited"] * waits["rate"]).to_numpy(), kind="stable")

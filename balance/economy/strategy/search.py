@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from balance.economy.engine.race import Race
-from balance.economy.strategy.improving import improve, trim
+from balance.economy.strategy.improving import improve, shorten, trim
 from balance.economy.strategy.judge import Judge
 from balance.economy.strategy.proof import prove
 from balance.economy.strategy.shop import Plan, Shop
@@ -18,8 +18,9 @@ _FINALISTS = 12
 # Shares of the budget.
 _BEFORE_PROOF = 0.3
 _PROOF = 0.5
+_SHORTENING = 0.15
 # In turns of one copy: some seconds.
-_USUAL_WORK = 300_000_000
+_USUAL_WORK = 500_000_000
 _LEAST_BUDGET, _MOST_BUDGET = 1_000, 40_000
 
 
@@ -42,8 +43,8 @@ def search(
     trim(judge)
     exhaustive = prove(judge, int(budget * _PROOF))
     if not exhaustive:
-        improve(judge, luck, budget - judge.simulations)
-        trim(judge)
+        improve(judge, luck, int(budget * (1 - _SHORTENING)) - judge.simulations)
+        shorten(judge, luck, int(budget * _SHORTENING))
     if race.deterministic:
         return Found(judge.best.plan, judge.has_reached, exhaustive, judge.simulations)
     final = Judge(race, shop, seed, _FINAL_RUNS, advance)

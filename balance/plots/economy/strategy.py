@@ -239,9 +239,7 @@ def building_values(values: object, *, ax: Axes | None = None, rows: int | None 
     )
     title = f"What each building is worth for {facts.get('goal', 'the goal')}"
     heading = Heading(title, facts.get("verdict", ""), f"{facts.get('game', 'Searched')}. {sure}")
-    if not table.data["bought"].any():
+    if not (bought := min(int((table.data["bought"] > 0).sum()), _MOST_ROWS)):
         return frame.say(heading, facts.get("verdict", "The best plan buys nothing."))
-    ranking = Ranking(
-        table, ["delay", "bought", "bought instead"], "ticks lost without it", usual_rows=_MOST_ROWS
-    )
-    return draw_ranking(frame, heading, ranking, rows or row_limit(frame, None, _MOST_ROWS))
+    ranking = Ranking(table, ["delay", "bought", "bought instead"], "ticks lost without it")
+    return draw_ranking(frame, heading, ranking, rows or row_limit(frame, None, bought))
