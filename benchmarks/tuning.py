@@ -38,13 +38,14 @@ from benchmarks.tuning_games import RUNS
 
 # Develop on the first seed's cases. Never change the search for what the second's show.
 FOR_DEVELOPING, FOR_JUDGING = 0, 500_000
+# What makes a game, how many cases, and the budget. Matches are dear, so decks get less of both.
 GENERATED = {
-    "colonies": (tuning_games.colony, 24),
-    "towns": (tuning_games.town, 9),
-    "decks": (tuning_games.deck, 6),
+    "colonies": (tuning_games.colony, 21, 400),
+    "towns": (tuning_games.town, 9, 400),
+    "decks": (tuning_games.deck, 3, 200),
 }
-CASES_OF_A_GAME = 6
-MOST_CHANGED, MOST_DRAWS, RIVAL_LEVERS, BUDGET = 3, 60, 24, 600
+CASES_OF_A_GAME, BUDGET_OF_A_GAME = 6, 200
+MOST_CHANGED, MOST_DRAWS, RIVAL_LEVERS = 3, 60, 24
 CASE_SEED, JUDGING_SEED, JUDGING_RUNS = 10**7, 2 * 10**7, 2000
 
 
@@ -136,9 +137,9 @@ def outcome(model, changes, seed):
     }
 
 
-def solved(games, seed, model):
+def solved(games, seed, model, budget):
     started = time.process_time()
-    tuning = balance.tune(model, seed=seed, runs=RUNS, budget=BUDGET, workers=1, progress=False)
+    tuning = balance.tune(model, seed=seed, runs=RUNS, budget=budget, workers=1, progress=False)
     spent = {"simulations": tuning.simulations, "seconds": time.process_time() - started}
     answers = {"tune": tuning.changes, "random": random_search(model, tuning.simulations, seed)}
     for method, changes in answers.items():
@@ -161,14 +162,15 @@ def main(arguments=None):
     parser.add_argument("--verbose", action="store_true", help="print each answer")
     options = parser.parse_args(arguments)
 
-    families = dict(GENERATED)
+    families = {}
     for source in sorted(options.games.iterdir()) if options.games else ():
         book = balance.load_economy(source)
-        families[source.stem] = partial(tuning_games.factory, book), CASES_OF_A_GAME
+        make = partial(tuning_games.factory, book)
+        families[source.stem] = make, CASES_OF_A_GAME, BUDGET_OF_A_GAME
     rows, first_seed = [], FOR_DEVELOPING if options.develop else FOR_JUDGING
-    for games, (make, wanted) in families.items():
+    for games, (make, wanted, budget) in (families | GENERATED).items():
         for seed, model, spoilt in cases(make, first_seed, options.develop or wanted):
-            rows += solved(games, seed, model)
+            rows += solved(games, seed, model, budget)
             if options.verbose:
                 print(seed, spoilt, *rows[-2:], sep="\n  ", flush=True)
     print(summarize(rows).to_string())

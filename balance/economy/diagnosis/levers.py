@@ -299,6 +299,9 @@ class _Walk:
         return self.rules.units_of(building) or [self.rules.unit(building)]
 
     def _counts(self, building: str) -> list[str]:
+        """How many there are of what is only bought is for the player to decide."""
+        if building in self.setup.for_sale and not any(u.stands for u in self._units(building)):
+            return []
         return [f"{label}.count" for label in self._labels.get(building, [building])]
 
     def _order_ticks(self, building: str) -> list[str]:

@@ -12,7 +12,7 @@ from balance.economy.rules import Rules
 from balance.economy.spec import Building
 
 # Each takes a plan of its own in both versions.
-MOST_COSTED = 100
+MOST_COSTED = 40
 _ROUNDING = 1e-6
 
 
