@@ -15,7 +15,6 @@ from balance.cards.spec import DAMAGE_TYPES, Card, CardSet, Matter, Reaction
 from balance.cards.supply import cards_of, deck_copies
 
 _SEAT = ("first_seat_deal", "first_round_draw", "health", "draw", "hand_size", "mulligan")
-_ATTACKS = ("first_attack_round", "max_attacks")
 _HAND = ("hand_size", "draw", "mulligan")
 _OF_ACTION = {"mulligan": ("mulligan",), "oxygen": ("oxygen_draw",), "heal": ("health",)}
 _NEAREST_CARDS = 6
@@ -75,9 +74,8 @@ class _Ranker:
             "timeout_rate": lambda: _in_turn(self._pace(), _rules(["max_rounds"])),
         }
         for seat in range(1, self._rules.players + 1):
-            own = (f"seat{seat}.extra_health", f"seat{seat}.extra_draw")
             for column in ("win_rate", "seat_damage", "kills"):
-                rankings[f"{column}.seat{seat}"] = partial(_rules, (*_SEAT, *own, *_ATTACKS))
+                rankings[f"{column}.seat{seat}"] = partial(_rules, _SEAT)
         for action in ACTIONS:
             switch = () if getattr(self._rules.actions, action) else (f"actions.{action}",)
             settings = switch + _OF_ACTION.get(action, ()) + _HAND
@@ -108,12 +106,19 @@ class _Ranker:
             *_in_turn(counts[4:], self._damage() + _rules(minor)),
             *_rules(("lasts.harmless", "lasts.harmless_gas", "lasts.generated_water")),
             *_rules(["kill_draw"] if self._rules.players > 2 else []),
+            *_rules(self._house_rules()),
             *[f"{each.loser.id}.priority" for each in close],
         ]
 
+    def _house_rules(self) -> list[str]:
+        """They add a rule where other levers move a number, so no metric has them as its own."""
+        seats = range(1, self._rules.players + 1)
+        extras = [f"seat{seat}.extra_{what}" for seat in seats for what in ("health", "draw")]
+        return ["first_attack_round", "max_attacks", *extras]
+
     def _pace(self) -> list[str]:
         """The length of a match is a matter of rules, and of no card in particular."""
-        return [*_rules(("health", "draw", "hand_size")), *self._damage(), *_rules(_ATTACKS)]
+        return [*_rules(("health", "draw", "hand_size")), *self._damage()]
 
     def _of_card(self, card: Card) -> list[str]:
         matters = [each for each in self._cards.matters.values() if card.id in each.needs]
