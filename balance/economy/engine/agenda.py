@@ -1,13 +1,14 @@
 """How the greedy bot finds its way to a goal, by forecasts alone.
 
-It first strings together the purchases that pay back soonest. Then, as far as its effort goes,
-it adds, drops, swaps or moves single steps while that brings the goal nearer.
+It strings together the purchases that pay back soonest, unless its earlier agenda is still
+better. Then, as far as its effort goes, it adds, drops, swaps or moves single steps while that
+brings the goal nearer.
 """
 
 import numpy as np
 
 from balance.economy.engine.forecast import copy, is_open, price_factor, pursue, remedy
-from balance.economy.engine.lanes import rows
+from balance.economy.engine.lanes import rows, signed
 from balance.economy.engine.layout import Table
 from balance.economy.engine.market import (
     AGENDA_STEPS,
@@ -24,6 +25,7 @@ from balance.economy.engine.market import (
 )
 from balance.economy.engine.rates import finish, reckon
 from balance.montecarlo.jit import helper
+from balance.montecarlo.streams import below, derive
 
 # While two resources are both late, a maker of one brings the goal no nearer. So at first a wait
 # counts in part even if another is longer.
@@ -32,10 +34,11 @@ _STEP_COST = 1e-4  # ticks: of two ways that are as quick, the shorter wins
 _GAIN = 1e-7
 _MOST_WORK = 5_000_000  # on stringing purchases together
 _LONGEST_FIX = 6
+_LONGEST_GUESS, _MOST_GUESSES = 12, 200
 
 
 @helper
-def plan_goal(mind: Mind, goal: int) -> None:
+def plan_goal(mind: Mind, goal: int, earlier: Table) -> None:
     """Take the outlook START to the goal, if a way is found, and add that way to the route."""
     thought, start, base = mind.thought[0], mind.outlooks[START], mind.outlooks[BASE]
     aim = thought.buildings + goal
@@ -45,9 +48,14 @@ def plan_goal(mind: Mind, goal: int) -> None:
         return
     thought.goal, thought.work, thought.softness = goal, 0, _SOFTNESS
     start[SPARE] = start[SLACK] = 0.0
-    if not _string_together(mind, aim):
-        return
+    is_found = _string_together(mind, aim)
     thought.work, thought.softness = 0, _STEP_COST
+    fresh = _score(mind, base) if is_found else np.inf
+    if len(earlier):
+        is_found |= _recall(mind, aim, earlier, fresh)
+    if not (is_found or _guess(mind, aim)):
+        return
+    thought.work = 0
     if base[STEPS] <= AGENDA_STEPS:
         _improve(mind, aim)
     copy(base, start)
@@ -73,7 +81,7 @@ def _string_together(mind: Mind, goal: int) -> bool:
     while base[STEPS] < AGENDA_STEPS and base[NOW] <= thought.ticks and thought.work < _MOST_WORK:
         copy(base, trial)
         plain = _score(mind, trial) if pursue(mind, trial, goal) else np.inf
-        chosen = np.int64(mind.route[int(base[STEPS])].aim) if plain < np.inf else goal
+        chosen = signed(mind.route[int(base[STEPS])].aim) if plain < np.inf else goal
         begun, least = base[NOW] + thought.softness * base[SLACK], np.inf
         _appraise(mind, base)
         for building in range(thought.buildings):
@@ -96,6 +104,50 @@ def _string_together(mind: Mind, goal: int) -> bool:
         if chosen == goal or not pursue(mind, base, chosen):
             break
     return pursue(mind, base, goal)
+
+
+@helper
+def _recall(mind: Mind, goal: int, earlier: Table, fresh: float) -> bool:
+    """If the rest of an earlier agenda beats the route, take it, and leave BASE at its end."""
+    base, trial = mind.outlooks[BASE], mind.outlooks[TRIAL]
+    for place in range(AGENDA_STEPS):
+        mind.draft[place] = mind.route[place]
+    copy(mind.outlooks[START], trial)
+    is_possible = True
+    for step in earlier:
+        building = signed(step.aim)
+        if step.goal == mind.thought[0].goal and building != goal and is_possible:
+            is_possible = not is_open(mind.aims[building], trial) or pursue(mind, trial, building)
+    if is_possible and pursue(mind, trial, goal) and _score(mind, trial) < fresh:
+        copy(trial, base)
+        return True
+    for place in range(AGENDA_STEPS):
+        mind.route[place] = mind.draft[place]
+    return False
+
+
+@helper
+def _guess(mind: Mind, goal: int) -> bool:
+    """Look for any way to the goal by trying odd openings, and leave BASE at its end.
+
+    The plain way may be a trap, as when a mill eats all the wood that a camp would cost.
+    """
+    thought, start, base = mind.thought[0], mind.outlooks[START], mind.outlooks[BASE]
+    trial, stream = mind.outlooks[TRIAL], np.uint64(start[NOW])
+    for guess in range(_MOST_GUESSES):
+        copy(start, base)
+        for step in range(_LONGEST_GUESS):
+            if thought.work > start[EFFORT]:
+                return False
+            building = below(derive(derive(stream, guess), step), thought.buildings)
+            copy(base, trial)
+            if not (mind.aims[building].helps and pursue(mind, trial, building)):
+                continue
+            copy(trial, base)
+            if pursue(mind, trial, goal):
+                copy(trial, base)
+                return True
+    return False
 
 
 @helper
@@ -126,7 +178,7 @@ def _improve(mind: Mind, goal: int) -> None:
                 _try(mind, goal, place, steps, added, dropped, np.inf)
                 best, steps, has_gained = least, _keep_route(mind, trial), True
                 continue
-            if place < steps and not pursue(mind, base, np.int64(mind.draft[place].aim)):
+            if place < steps and not pursue(mind, base, signed(mind.draft[place].aim)):
                 break
             place += 1
     copy(start, base)
@@ -179,7 +231,7 @@ def _try(
     if added != NOTHING and not pursue(mind, trial, added):
         return np.inf
     for position in range(place, steps):
-        building = np.int64(mind.draft[position].aim)
+        building = signed(mind.draft[position].aim)
         if position == dropped or not is_open(mind.aims[building], trial):
             continue
         if not pursue(mind, trial, building) or trial[NOW] - 1 > bound:

@@ -12,6 +12,8 @@ Precise = tuple[float, float]
 _SPLITTER = 2.0**27 + 1
 # The multipliers of MurmurHash3's last step.
 _FIRST, _SECOND = np.uint32(0x85EBCA6B), np.uint32(0xC2B2AE35)
+# An odd multiplier scatters the draws that broke nothing evenly over all 32 bits again.
+_SCATTER = np.uint32(0x9E3779B9)
 
 
 @helper
@@ -34,6 +36,12 @@ def own_draw(dice: np.uint32, label: np.uint64) -> np.uint32:
     bits = np.uint32((dice ^ np.uint32(label)) * _FIRST)
     bits = np.uint32((bits ^ bits >> np.uint32(15) ^ np.uint32(label >> np.uint64(32))) * _SECOND)
     return np.uint32(bits ^ bits >> np.uint32(16))
+
+
+@helper
+def spread_luck(draw: np.uint32) -> np.int32:
+    """From an instance's own draw, that of its output spread."""
+    return np.int32(draw * _SCATTER)
 
 
 @helper

@@ -88,7 +88,7 @@ class Stage:
             if batch.market:
                 self._refuse_faults(batch.market)
             if batch.market and batch.market.shop["crowded"][0]:
-                self._make_room(batch.market)
+                self._make_room(batch.plan, batch.market)
                 continue
             samples.capacities[:] += capacities
             return batch
@@ -105,15 +105,17 @@ class Stage:
         if mind and mind.outlooks.size:
             self._opening = mind.outlooks[OPENING], mind.opening, mind.thought["opening_steps"][0]
 
-    def _make_room(self, market: Market) -> None:
+    def _make_room(self, plan: Plan, market: Market) -> None:
         """With room to spare, also where it was only nearly needed."""
-        bought = dict(zip(self.plan.subjects.buildings, market.wares["bought"].max(1), strict=True))
+        bought = dict(zip(plan.subjects.buildings, market.wares["bought"].max(1), strict=True))
         places = {
             entry.label: max(entry.most_bought, 2 * int(bought[entry.label]))
-            for entry in self.plan.rules.entries
+            for entry in plan.rules.entries
             if entry.most_bought
         }
-        self.plan = Plan(Rules(self._setup.with_places(places)))
+        grown = self._setup.with_places(places)
+        assert grown.entries != plan.rules.setup.entries, "more was bought than the table allows"
+        self.plan = Plan(Rules(grown))
 
     def _refuse_faults(self, market: Market) -> None:
         fault, file = market.shop["fault"][0], self._setup.file

@@ -5,7 +5,7 @@ import numpy as np
 from balance.economy.engine.agenda import plan_fix, plan_goal
 from balance.economy.engine.arithmetic import draw_factor, draw_whole
 from balance.economy.engine.forecast import READY, copy, wait_for
-from balance.economy.engine.lanes import rows
+from balance.economy.engine.lanes import rows, signed
 from balance.economy.engine.layout import CONSTRUCTION, DAMAGED, OPERATIONAL, UPGRADING, Colony, Row
 from balance.economy.engine.market import (
     AGENDA_STEPS,
@@ -113,7 +113,7 @@ def _next_step(market: Market, mind: Mind, lane: int, tick: int) -> int:
             else len(rows(mind.aims[step.aim].levels)) > 0
         ):
             run.deadline = run.deadline or _deadline(tick, step.tick)
-            return np.int64(step.aim) if is_purchase else NOTHING
+            return signed(step.aim) if is_purchase else NOTHING
         run.step, run.deadline = run.step + 1, 0
     return NOTHING
 
@@ -142,7 +142,7 @@ def _think(market: Market, mind: Mind, lane: int, tick: int) -> None:
         if tick == 1:
             copy(start, opening)
         for goal in range(len(market.goals)):
-            plan_goal(mind, goal)
+            plan_goal(mind, goal, mind.agendas[lane][run.step : run.steps])
         if start[STEPS] == 0:
             plan_fix(mind)
         steps = min(int(start[STEPS]), AGENDA_STEPS)

@@ -6,7 +6,7 @@ length costs the same.
 
 import numpy as np
 
-from balance.economy.engine.lanes import rows
+from balance.economy.engine.lanes import rows, signed
 from balance.economy.engine.layout import Row, Table
 from balance.economy.engine.market import (
     AGENDA_STEPS,
@@ -24,7 +24,7 @@ from balance.economy.engine.rates import advance, next_change, reckon, ticks_to
 from balance.montecarlo.jit import helper
 
 # The answers to a wait, beside the building that must be bought first.
-READY, STUCK, _LATER = map(np.int64, (-1, -2, -3))
+READY, STUCK, _LATER = map(signed, (-1, -2, -3))
 
 _MOST_CHANGES = 32  # in one wait
 _MOST_MAKERS = 32  # that are bought in a row to get some key flowing
@@ -42,7 +42,7 @@ def copy(source: Table, target: Table) -> None:
 @helper
 def pursue(mind: Mind, outlook: Table, aim: int) -> bool:
     """Go on to buy a building or to reach a goal, buying first whatever that needs."""
-    depth, makers = np.int64(0), 0
+    depth, makers = signed(0), 0
     mind.stack[0] = aim
     for _ in range(_MOST_STEPS):
         answer = wait_for(mind, outlook, mind.stack[depth], depth)
@@ -89,9 +89,10 @@ def wait_for(mind: Mind, outlook: Table, position: int, depth: int) -> int:
         return STUCK
     for row in rows(aim.buildings):
         if outlook[mind.aims[mind.flows[row].key].owned_at] < mind.flows[row].level:
-            return np.int64(mind.flows[row].key)
-    if aim.is_upgrade and _kind_made(mind, outlook, aim, np.True_) == NOTHING:
-        return _easiest(mind, outlook, aim.kinds, 0.0, aim.is_upgrade, depth)
+            return signed(mind.flows[row].key)
+    if aim.is_upgrade and _kind_made(mind, outlook, aim, 1.0) == NOTHING:
+        reckon(mind, outlook)
+        return _easiest(mind, outlook, aim.lower, 0.0, depth)
     factor = price_factor(aim, outlook)
     for changes in range(_MOST_CHANGES + 1):
         reckon(mind, outlook)
@@ -105,11 +106,11 @@ def wait_for(mind: Mind, outlook: Table, position: int, depth: int) -> int:
                 return STUCK
             summed += ticks
             if ticks > longest:
-                longest, lacking = ticks, np.int64(row)
+                longest, lacking = ticks, signed(row)
         change = next_change(mind, outlook) if changes < _MOST_CHANGES else np.inf
         if longest == np.inf:
             want = mind.flows[lacking]
-            answer = remedy(mind, outlook, np.int64(want.key), want.level * factor, depth)
+            answer = remedy(mind, outlook, signed(want.key), want.level * factor, depth)
             if answer != _LATER:
                 return answer
         elif _has_buildings(mind, outlook, aim):
@@ -120,7 +121,9 @@ def wait_for(mind: Mind, outlook: Table, position: int, depth: int) -> int:
                 if longest:
                     outlook[SPARE] = ticks - longest
                     outlook[SLACK] += summed - longest
-                return READY
+                if _has_levels(mind, outlook, aim, factor):
+                    return READY
+                continue  # one level fell while another rose
         if change == np.inf:
             break
         advance(mind, outlook, change)
@@ -128,18 +131,28 @@ def wait_for(mind: Mind, outlook: Table, position: int, depth: int) -> int:
 
 
 @helper
+def _has_levels(mind: Mind, outlook: Table, aim: Row, factor: float) -> bool:
+    for row in rows(aim.levels):
+        trend, level = mind.trends[mind.flows[row].key], mind.flows[row].level * factor
+        is_free = aim.is_building and trend.supplied
+        if outlook[trend.level_at] < level * (1 - 1e-8) - 1e-8 and not is_free:
+            return False
+    return True
+
+
+@helper
 def _has_buildings(mind: Mind, outlook: Table, aim: Row) -> bool:
     for row in rows(aim.buildings):
         if outlook[mind.aims[mind.flows[row].key].built_at] < mind.flows[row].level:
             return False
-    return not aim.is_upgrade or _kind_made(mind, outlook, aim, np.False_) != NOTHING
+    return not aim.is_upgrade or _kind_made(mind, outlook, aim, 0.0) != NOTHING
 
 
 @helper
-def _kind_made(mind: Mind, outlook: Table, aim: Row, soon: bool) -> int:
-    """The kind that a purchase would make now or, with `soon`, once all work has ended."""
+def _kind_made(mind: Mind, outlook: Table, aim: Row, soon: float) -> int:
+    """The kind that a purchase would make now or, if `soon` is 1, once all work has ended."""
     for row in rows(aim.kinds):
-        position = np.int64(mind.sources[row].kind)
+        position = signed(mind.sources[row].kind)
         if not aim.is_upgrade:
             return position
         below = mind.kinds[position - 1]
@@ -162,7 +175,7 @@ def _take(mind: Mind, outlook: Table, position: int) -> None:
     for row in rows(aim.levels):
         at = mind.trends[mind.flows[row].key].level_at
         outlook[at] = max(outlook[at] - mind.flows[row].level * factor, 0.0)
-    made = _kind_made(mind, outlook, aim, np.False_)
+    made = _kind_made(mind, outlook, aim, 0.0)
     if aim.is_upgrade:
         outlook[mind.kinds[made - 1].standing_at] -= 1
     outlook[aim.owned_at] += 1
@@ -187,9 +200,9 @@ def remedy(mind: Mind, outlook: Table, key: int, level: float, depth: int) -> in
             if outlook[kind.pending_at]:
                 return _LATER
             if has_room and kind.active and kind.lacks not in (NOTHING, key):
-                starved = np.int64(mind.sources[row].kind)
+                starved = signed(mind.sources[row].kind)
         lacking = level - (outlook[trend.level_at] if has_room else trend.capacity)
-        easiest = _easiest(mind, outlook, sources, lacking, np.False_, depth)
+        easiest = _easiest(mind, outlook, sources, lacking, depth)
         if easiest != STUCK:
             found, mind.thought[0].wants_flow = easiest, has_room
         if starved == NOTHING:
@@ -202,31 +215,30 @@ def remedy(mind: Mind, outlook: Table, key: int, level: float, depth: int) -> in
 
 
 @helper
-def _easiest(mind: Mind, outlook: Table, span: Row, lacking: float, down: bool, depth: int) -> int:
-    """Of these sources, or of the kinds one level `down`, the building that seems nearest."""
+def _easiest(mind: Mind, outlook: Table, span: Row, lacking: float, depth: int) -> int:
+    """Of these sources, the building that seems nearest."""
     found, least = STUCK, np.inf
     for row in rows(span):
         source = mind.sources[row]
         kind = mind.kinds[int(source.kind) - down]
         aim = mind.aims[kind.ware]
-        if not is_open(aim, outlook) or _is_in_hand(mind, np.int64(kind.ware), depth):
+        if not is_open(aim, outlook) or _is_in_hand(mind, signed(kind.ware), depth):
             continue
-        if kind.operators > outlook[RESIDENTS]:
+        if lacking and kind.operators > outlook[RESIDENTS]:
             continue
         ticks = kind.build_ticks + max(lacking, 0.0) / source.amount
         for position in rows(aim.buildings):
             ticks += _FAR * (outlook[mind.aims[mind.flows[position].key].owned_at] == 0)
-        if not down:  # else the trends have not been reckoned
-            factor = price_factor(aim, outlook)
-            for position in rows(aim.levels):
-                want = mind.flows[position]
-                trend, price = mind.trends[want.key], want.level * factor
-                if not trend.supplied:
-                    ticks += min(ticks_to(trend, outlook[trend.level_at], price), _FAR)
-            for position in rows(kind.inputs):
-                trend = mind.trends[mind.flows[position].key]
-                ticks += _FAR * (not trend.supplied and trend.made == 0)
-            ticks += _FAR * (kind.operators > mind.thought[0].unemployed)
+        factor = price_factor(aim, outlook)
+        for position in rows(aim.levels):
+            want = mind.flows[position]
+            trend, price = mind.trends[want.key], want.level * factor
+            if not trend.supplied:
+                ticks += min(ticks_to(trend, outlook[trend.level_at], price), _FAR)
+        for position in rows(kind.inputs):
+            trend = mind.trends[mind.flows[position].key]
+            ticks += _FAR * (not trend.supplied and trend.made == 0)
+        ticks += _FAR * (kind.operators > mind.thought[0].unemployed)
         if ticks < least:
-            found, least = np.int64(kind.ware), ticks
+            found, least = signed(kind.ware), ticks
     return found

@@ -1,6 +1,7 @@
 """What makes a loop over lanes compile to vector instructions."""
 
-from typing import cast
+from collections.abc import Callable
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -10,6 +11,9 @@ from balance.montecarlo.jit import Function, helper, kernel
 
 Lanes = int | tuple[int]
 """The first so many lanes, side by side; or one alone, for which a step has no loop at all."""
+
+signed = cast(Callable[[Any], int], np.int64)
+"""An index that may meet -1, or a number for which a helper is not to be compiled once more."""
 
 _STEP = 8
 

@@ -5,7 +5,7 @@ Most instances have nothing to do in most ticks, so only those that are due are 
 
 import numpy as np
 
-from balance.economy.engine.arithmetic import draw_whole, own_draw
+from balance.economy.engine.arithmetic import draw_whole, own_draw, spread_luck
 from balance.economy.engine.lanes import each, step
 from balance.economy.engine.layout import (
     ABSENT,
@@ -25,8 +25,6 @@ from balance.economy.engine.purchases import pay_order
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive
 
-# An odd multiplier scatters the draws that broke nothing evenly over all 32 bits again.
-_SCATTER = np.uint32(0x9E3779B9)
 # De Bruijn's sequence: times each power of two, it has another number in its top five bits.
 _SEQUENCE = np.uint32(0x077CB531)
 _LANE_OF_BIT = np.argsort(_SEQUENCE << np.arange(LANES, dtype=np.uint32) >> 27)
@@ -63,7 +61,7 @@ def _roll_instance(batch: Row, instance: Row, tick: np.int32, lanes: int) -> np.
     label, flagged = instance.label, np.uint32(0)
     for lane in each(lanes):
         draw = own_draw(batch.dice[lane], label)
-        instance.luck[lane] = np.int32(draw * _SCATTER)
+        instance.luck[lane] = spread_luck(draw)
         due = (instance.wake[lane] <= tick) | _breaks(instance, lane, draw)
         flagged = np.uint32(flagged | batch.lane_bit[lane] * due)
     return flagged

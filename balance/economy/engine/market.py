@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from balance.economy.engine.lanes import signed
 from balance.economy.engine.layout import (
     AMOUNTS,
     COUNTS,
@@ -19,8 +20,7 @@ from balance.economy.engine.layout import (
     wide_row,
 )
 
-# Typed, as each plain number that is passed to a helper would compile it once more.
-NOTHING = np.int64(-1)
+NOTHING = signed(-1)
 PLAYER = NOTHING  # as a buyer; an event is its own row
 
 AT_LEAST, BELOW, BUILT, SHORT = range(4)
@@ -196,6 +196,7 @@ AIM = row(
     is_building=bool,
     is_upgrade=bool,
     kinds=SPAN,  # in `sources`, what a purchase makes
+    lower=SPAN,  # in `sources`, what it upgrades
     buildings=SPAN,  # in `flows`, those that must be built, and how many
     levels=SPAN,  # in `flows`
     helps=bool,  # a building makes, stores or boosts; a goal can be worked towards

@@ -84,7 +84,7 @@ class Plan:
         return market
 
     def new_mind(self) -> Mind | None:
-        return self._mind and Mind(**self._mind.allocate())
+        return Mind(**self._mind.allocate()) if self._mind else None
 
 
 class _Tables:

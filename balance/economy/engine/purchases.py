@@ -1,8 +1,7 @@
 """Buying: prices, prerequisites and limits, and the counts of what is owned and built."""
 
-import numpy as np
-
-from balance.economy.engine.lanes import rows
+from balance.economy.engine.arithmetic import own_draw, spread_luck
+from balance.economy.engine.lanes import rows, signed
 from balance.economy.engine.layout import (
     BOUGHT,
     CONSTRUCTION,
@@ -24,21 +23,21 @@ def obstacle_to(market: Market, keys: Table, building: int, lane: int) -> int:
     ware = market.wares[building]
     for row in rows(ware.requires):
         if not market.wares[market.links[row].to].built[lane]:
-            return len(keys) + np.int64(market.links[row].to)
+            return len(keys) + signed(market.links[row].to)
     obstacle, least = NOTHING, 2.0
     for row in rows(ware.prices):
         price = market.prices[row]
         key, amount = keys[price.key], _amount(ware, price, market.amounts, lane)
         if _lacks(key, amount, lane) and key.level[lane] / amount < least:
-            obstacle, least = np.int64(price.key), key.level[lane] / amount
+            obstacle, least = signed(price.key), key.level[lane] / amount
     return obstacle
 
 
 @helper
 def _amount(ware: Row, price: Row, amounts: Table, lane: int) -> int:
     wanted, last = (
-        np.int64(price.amounts.start) + ware.owned[lane],
-        np.int64(price.amounts.stop) - 1,
+        signed(price.amounts.start) + ware.owned[lane],
+        signed(price.amounts.stop) - 1,
     )
     if wanted <= last or ware.growth == 1 or amounts[last].amount == UNLIMITED:
         return amounts[min(wanted, last)].amount
@@ -76,7 +75,7 @@ def own(market: Market, building: int, lane: int) -> None:
 @helper
 def pay_order(market: Market, unit: Row, lane: int, needs: Table, keys: Table) -> bool:
     """Pay today's price for an `at` or an `upgrade_at`, or note the keys that are missing."""
-    building = np.int64(unit.building)
+    building = signed(unit.building)
     ware = market.wares[building]
     if obstacle_to(market, keys, building, lane) == NOTHING:
         _pay(market, keys, building, lane)
@@ -109,8 +108,8 @@ def buy(colony: Colony, market: Market, building: int, buyer: int, lane: int, ti
         if run.copies >= shop.most_copies:
             shop.fault, shop.playing = TOO_MANY, 0
             return len(colony.keys) + building
-        link = np.int64(ware.places.start) + ware.free_place[lane]
-        place = np.int64(market.links[link].to) if link < ware.places.stop else NOTHING
+        link = signed(ware.places.start) + ware.free_place[lane]
+        place = signed(market.links[link].to) if link < ware.places.stop else NOTHING
         ware.free_place[lane] += 1
         run.copies += 1
     _pay(market, colony.keys, building, lane)
@@ -132,7 +131,7 @@ def buy(colony: Colony, market: Market, building: int, buyer: int, lane: int, ti
 @helper
 def _place_for_upgrade(colony: Colony, ware: Row, links: Table, lane: int, tick: int) -> int:
     for row in rows(ware.places):
-        place = np.int64(links[row].to)
+        place = signed(links[row].to)
         life = colony.lives[colony.units[place].instance, lane]
         if life.unit == place - 1 and life.phase == OPERATIONAL and life.paid != tick:
             return place
@@ -147,6 +146,9 @@ def _begin_work(colony: Colony, place: int, lane: int, tick: int) -> bool:
     is_new = place == instance.units.start
     if instance.vacant:
         instance.vacant = batch.rated = False
+        # This tick's draws passed it over.
+        for other in range(batch.lanes):
+            instance.luck[other] = spread_luck(own_draw(batch.dice[other], instance.label))
     life.bought |= is_new
     life.unit, life.paid, instance.wake[lane], batch.restaff[lane] = place, tick, tick, 1
     unit.ordered[lane] = unit.ordered[lane] or BOUGHT

@@ -48,12 +48,13 @@ def _ware(planner: Planner, blueprint: Blueprint) -> Fields:
     below = min(lower, key=lambda name: not rules.units_of(name), default=None)
     places = (row for unit in units if unit.is_for_sale for row in planner.rows_of(unit))
     owned = bounds.most_owned(rules, building.id) if any(each.is_paid for each in units) else 0
+    limit = UNLIMITED if building.limit is None else building.limit
     prices = [
         {"key": planner.keys[key], "amounts": rows.add("amounts", _prices(blueprint, key, owned))}
         for key in blueprint.price
     ]
     return {
-        "limit": UNLIMITED if building.limit is None else building.limit,
+        "limit": limit if lower or any(unit.is_for_sale for unit in units) else 0,
         "growth": building.cost_growth,
         "requires": rows.add("links", ({"to": planner.buildings[id]} for id in building.requires)),
         "prices": rows.add("prices", prices),
@@ -201,6 +202,9 @@ class MindPlanner:
             "is_building": True,
             "is_upgrade": building.id in self.setup.catalogue.upgraded_from,
             "kinds": self._sources(dict.fromkeys(units, 1.0)),
+            "lower": self._sources(
+                {self.rules.chains[u.entry.label][u.level - 1]: 1.0 for u in units if u.level}
+            ),
             "buildings": self._built(dict.fromkeys(building.requires, 1)),
             "levels": self._flows({}, blueprint.price),
             "helps": bool(blueprint.stores or blueprint.boosts or any(u.makes for u in units)),
@@ -220,6 +224,7 @@ class MindPlanner:
             "is_building": False,
             "is_upgrade": False,
             "kinds": (0, 0),
+            "lower": (0, 0),
             "buildings": self._built(built),
             "levels": self._flows({}, levels),
             "helps": bool(levels or built),

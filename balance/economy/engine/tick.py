@@ -105,6 +105,7 @@ def play_ticks(
         live(colony, market, pending, tick)
         has_bought = False
         if mind is not None:
+            assert market is not None
             has_bought = move(colony, market, mind, tick)
         if batch.staffed or has_bought:  # which also lists the places that a purchase changed
             pending = staff(colony, pending)

@@ -1,9 +1,7 @@
 """What a run keeps an eye on: conditions, goals, its end, and amounts that grow too large."""
 
-import numpy as np
-
 from balance.economy.engine.arithmetic import draw_whole
-from balance.economy.engine.lanes import first_lanes, rows
+from balance.economy.engine.lanes import first_lanes, rows, signed
 from balance.economy.engine.layout import ABSENT, NO_TICK, Colony, Row, Table
 from balance.economy.engine.market import AT_LEAST, BELOW, BUILT, NOTHING, TOO_MUCH, Market
 from balance.economy.engine.purchases import own
@@ -25,7 +23,7 @@ def open_market(colony: Colony, market: Market) -> None:
             if instance.number >= draw_whole(instance.count, batch.stream[lane]):
                 continue
             run.copies += 1
-            building = np.int64(colony.units[life.unit].building)
+            building = signed(colony.units[life.unit].building)
             ware = market.wares[building]
             if len(rows(ware.places)) > instance.number:
                 place = market.links[ware.places.start + instance.number].to
@@ -82,7 +80,7 @@ def close_tick(market: Market, keys: Table, lanes: int, tick: int) -> None:
 
 @helper
 def next_item(plans: Table, run: Row) -> int:
-    return np.int64(plans[run.plan, run.used]) if run.used < plans.shape[1] else NOTHING
+    return signed(plans[run.plan, run.used]) if run.used < plans.shape[1] else NOTHING
 
 
 @helper
