@@ -150,7 +150,7 @@ def judge(targets: Mapping[str, Bounds], summary: pd.DataFrame) -> pd.DataFrame:
         mean, low, high = summary.loc[metric, ["mean", "low", "high"]]
         met, sure = bounds.holds(mean), bounds.is_sure(mean, low, high)
         for other, implied in implied_by(metric).items():
-            share = summary.loc[other, ["mean", "low", "high"]]
+            share = summary.reindex([other]).loc[other, ["mean", "low", "high"]]
             holds, is_sure = implied.holds(share["mean"]), implied.is_sure(*share)
             # One sure miss is enough, but all must be sure to be met.
             sure = (sure and not met) or (is_sure and (sure or not holds))

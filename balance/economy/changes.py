@@ -56,6 +56,6 @@ def rounded(amount: float, figures: int = 2) -> float:
 
 
 def _least_room(rules: Rules, key: str) -> float:
-    standing = (unit for unit in rules.standing("stores", key) if unit.order is None)
+    standing = (unit for unit in rules.standing("stores", key) if unit.stands)
     kept = sum(unit.entry.count.min * unit.blueprint.stores[key] for unit in standing)
     return rules.setup.capacity.get(key, _NOTHING).min + kept

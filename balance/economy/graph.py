@@ -14,8 +14,8 @@ def economy_graph(rules: Rules) -> nx.DiGraph:
     An edge has one attribute for each operation between its ends, holding the amount over all
     recipes. `add`, `keep` and `boost` run from the building to the key, and the others the other
     way. Where a tick moves another amount than `add` or `sup`, `made_per_tick` or `used_per_tick`
-    is the mean rate at speed 1, in the recipe where it is highest. An upgrade would join two
-    buildings, so it is the node attribute `upgrade_target`.
+    is the mean rate at speed 1, in the recipe where it is highest. An upgrade or a prerequisite
+    would join two buildings, so they are the node attributes `upgrade_target` and `requires`.
     """
     setup = rules.setup
     graph = nx.DiGraph(name=setup.catalogue.name)
@@ -36,6 +36,10 @@ def economy_graph(rules: Rules) -> nx.DiGraph:
             parallel=building.parallel,
             recipes=", ".join(filter(None, building.recipes)),
             upgrade_target=building.upgrade_target or "",
+            requires=", ".join(building.requires),
+            cost_growth=float(building.cost_growth),
+            for_sale=building.id in setup.for_sale,
+            **({} if building.limit is None else {"limit": building.limit}),
         )
     for key in setup.catalogue.keys:
         graph.add_node(

@@ -32,8 +32,6 @@ _IN_LISTS = {
     "below": "{} below",
     "built": "{} built",
 }
-# Of each building for sale, where a slider needs an end.
-_FEW_COPIES = 3
 _FLOWS = (ROLES["inputs"], ROLES["outputs"], ROLES["upkeep"])
 
 
@@ -326,9 +324,7 @@ def _of_colony(rules: Rules, scenario: Scenario) -> Found:
     for name, parameter in chances.items():
         yield f"chance.{name}", replace(parameter, luck=True), InScenario("chance", name)
     residents = _middle(setup.residents)
-    few = dict.fromkeys(setup.for_sale, _FEW_COPIES)
-    posts = (Rules(setup.with_places(few)) if few else rules).posts
-    span = (0, max(posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
+    span = (0, max(rules.posts + 1, 0 if math.isnan(residents) else math.ceil(residents)))
     yield "residents", _count(residents, span, "Residents"), InScenario(None, "residents")
     if player := setup.player:
         every = _interval(player.every.middle, "Ticks between the player's moves")

@@ -25,6 +25,8 @@ _MOST_CONFIRMING_RUNS = 256
 _ALLOWANCE = 50_000_000
 _COST_PER_EFFECT = 400
 _FIXED_COST = 30_000
+_COST_PER_GOAL = 100_000  # of the greedy bot's opening
+_USUALLY_BOUGHT = 4  # of each building
 _MILLISECONDS = 6e-5  # for each
 
 
@@ -51,6 +53,11 @@ class Trials:
     def turns(self, building: str) -> float:
         """The ticks that its lines worked or starved."""
         return self.value("ok_turns", building) + self.value("penurie_turns", building)
+
+    def copies(self, entry: Entry) -> float:
+        """In a mean run, with those that were bought."""
+        bought = self.value("bought", entry.levels[0]) if entry.most_bought else 0.0
+        return entry.count.middle + bought
 
     def supply(self, key: str) -> float:
         """What is made in a mean tick."""
@@ -83,8 +90,9 @@ class Trials:
 
     def _asked(self, building: str, key: str) -> float:
         units, turns = self.rules.units_of(building), self.turns(building)
-        copies = sum(unit.entry.count.middle for unit in units)
-        rate = sum(unit.entry.count.middle * _use(unit, key) for unit in units) / copies
+        if not (copies := sum(self.copies(unit.entry) for unit in units)):
+            return 0.0
+        rate = sum(self.copies(unit.entry) * _use(unit, key) for unit in units) / copies
         if any(key in unit.rates().used for unit in units):
             return turns * rate
         # A later recipe asks only while the earlier ones cannot start.
@@ -99,8 +107,9 @@ def _use(unit: Unit, key: str) -> float:
 
 
 def work_per_run(setup: Setup) -> int:
-    """Instance-ticks in one run, at most."""
-    return max(1, sum(entry.count.max for entry in setup.entries)) * setup.ticks
+    """Instance-ticks in one run: at most, but for a guess at what is bought."""
+    copies = (entry.count.max + min(entry.most_bought, _USUALLY_BOUGHT) for entry in setup.entries)
+    return max(1, sum(copies)) * setup.ticks
 
 
 def trial_runs(setup: Setup, most: int = _MOST_RUNS) -> int:
@@ -133,7 +142,8 @@ def milliseconds_per_run(setup: Setup) -> float:
 
 def _cost_to_prepare(setup: Setup) -> int:
     effects = sum(len(building.effects) for building in setup.catalogue.buildings.values())
-    return _COST_PER_EFFECT * effects + _FIXED_COST
+    is_planned = setup.player is not None and setup.player.bot == "greedy"
+    return _COST_PER_EFFECT * effects + _FIXED_COST + _COST_PER_GOAL * len(setup.goals) * is_planned
 
 
 def play_trials(setups: Sequence[Setup], runs: int, seed: int) -> list[Estimate]:

@@ -24,6 +24,7 @@ _CHECKS = (
     buildings.shut_out_recipes,
     loops.something_from_nothing,
     buildings.never_affordable,
+    buildings.requirements_never_met,
     buildings.upgrades_that_never_pay,
     rivals.dominated_buildings,
     rivals.recipes_never_best,

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from balance.economy.audit.reach import Reach, most_residents, shut_out_by
+import networkx as nx
+
+from balance.economy.audit.reach import Reach, Step, most_residents, shut_out_by
 from balance.economy.audit.survey import Survey
 from balance.economy.changes import Changes, more_room, starting_with
 from balance.economy.names import ids, in_words
@@ -30,8 +32,9 @@ def _with_every_upgrade(rules: Rules) -> Rules | None:
     entries = []
     for entry in rules.entries:
         levels = setup.catalogue.chain(entry.levels[0])
-        more = (exactly(1),) * (len(levels) - len(entry.levels))
-        entries.append(replace(entry, levels=levels, upgrade_at=entry.upgrade_at + more))
+        more = (exactly(1),) * (len(levels) - len(entry.listed_levels))
+        eager = replace(entry, levels=levels, upgrade_at=entry.upgrade_at + more)
+        entries.append(entry if levels == entry.levels else eager)
     if tuple(entries) == rules.entries:
         return None
     # A price in a key that the scenario knows nothing of would be supplied, once it is ordered.
@@ -49,6 +52,10 @@ def _unpaid(survey: Survey, reach: Reach, among: Iterable[Unit]) -> Iterator[Fin
         limits, fixes = [], []
         changes: Changes = {}
         for key, price in stuck[unit].items():
+            if price == math.inf:
+                limits.append(f"more {key} than any colony can count, as its price has grown")
+                fixes.append("lower its cost_growth")
+                continue
             if price > (room := reach.room(key)):
                 held = f"the storage that can be had before it holds {number(room)}"
                 limits.append(f"{number(price)} {key}, and {held}")
@@ -58,12 +65,11 @@ def _unpaid(survey: Survey, reach: Reach, among: Iterable[Unit]) -> Iterator[Fin
                 limits.append(f"{number(price)} {key}, and a run yields {number(most)} at best")
                 fixes.append(f"start with {number(price)} {key}")
                 changes |= starting_with(reach.rules, {key: price}) or {}
-        what = "upgrade to" if unit.level else "order for"
         yield Finding(
             "warning",
             "upgrade-never-affordable" if unit.level else "order-never-affordable",
             unit.id,
-            f"The {what} {survey.names.title(unit.id)} can never be paid.",
+            _never_paid(survey, unit),
             survey.file([unit]),
             reason=f"It costs {'; and '.join(limits)}.",
             fix=f"Lower its cost, or {listing(fixes)}.",
@@ -71,10 +77,44 @@ def _unpaid(survey: Survey, reach: Reach, among: Iterable[Unit]) -> Iterator[Fin
         )
 
 
+def _never_paid(survey: Survey, unit: Unit) -> str:
+    what = "upgrade to" if unit.level else "order for" if unit.order else "purchase of"
+    return f"The {what} {survey.names.title(unit.id)} can never be paid."
+
+
+def requirements_never_met(survey: Survey) -> Iterable[Finding]:
+    """Orders and purchases that wait for a building which is absent, or which waits for them.
+
+    What only waits for one of those, or for one that is unaffordable, is not told again.
+    """
+    rules, names, locked = survey.rules, survey.names, survey.reach.locked
+    waits = nx.DiGraph((unit.id, name) for unit, lacking in locked.items() for name in lacking)
+    upgrades = (unit for unit in rules.units if unit.level and Step(unit) not in survey.reach.taken)
+    waits.add_edges_from((unit.id, unit.entry.levels[unit.level - 1]) for unit in upgrades)
+    circles = {name: each for each in nx.strongly_connected_components(waits) for name in each}
+    for name, unit in {unit.id: unit for unit in locked}.items():
+        required = [each for each in unit.blueprint.data.requires if each in locked[unit]]
+        if absent := [each for each in required if not rules.units_of(each)]:
+            reason = f"It requires {names.titles(absent)}, which the scenario never builds."
+            fix = (
+                f"Give {names.titles(absent)} a [[build]] or an upgrade_at, or let a player buy it."
+            )
+        elif circular := [each for each in required if each in circles[name]]:
+            reason = f"It requires {names.titles(circular)}, which cannot be built before it."
+            fix = "Take one building of that circle out of `requires`."
+        else:
+            continue
+        problem, file = _never_paid(survey, unit), survey.file([unit])
+        yield Finding(
+            "warning", "requirement-never-met", name, problem, file, reason=reason, fix=fix
+        )
+
+
 def crews_too_large(survey: Survey) -> Iterable[Finding]:
     """Buildings that need more operators than the colony ever has residents."""
     residents = most_residents(survey.rules)
     if unstaffed := [unit for unit in survey.rules.units if unit.blueprint.operators > residents]:
+        with_purchases = " with one of each building for sale" * bool(survey.setup.for_sale)
         crews = sorted({unit.blueprint.operators for unit in unstaffed})
         yield Finding(
             "warning",
@@ -84,7 +124,7 @@ def crews_too_large(survey: Survey) -> Iterable[Finding]:
             survey.setup.file,
             reason=f"A crew is {counted(crews[0], 'operator')}{' or more' * (len(crews) > 1)}, "
             f"and the colony never has more than {counted(int(residents), 'resident')}.",
-            fix=f"Set residents to {survey.rules.posts:,}, which fills every post.",
+            fix=f"Set residents to {survey.rules.posts:,}, which fills every post{with_purchases}.",
             changes={"residents": survey.rules.posts},
         )
 

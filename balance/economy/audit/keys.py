@@ -109,6 +109,8 @@ def _too_little(
 def _drains(rules: Rules, key: str) -> list[_Drain]:
     found = []
     for unit in rules.standing("takes", key):
+        if unit.id not in unit.entry.listed_levels:  # only a purchase leads there
+            continue
         chain = rules.chains[unit.entry.label]
         first = 0
         for level in chain[: unit.level + 1]:
@@ -129,7 +131,7 @@ def _taken(drains: Iterable[_Drain], tick: int) -> float:
 
 
 def _is_steady(rules: Rules, unit: Unit) -> bool:
-    """Whether it is paid for on time, and is never paused, broken or short of room."""
+    """Whether it is paid for on time, and is never paused, broken, blocked or upgraded early."""
     setup, entry = rules.setup, unit.entry
     so_far = rules.chains[entry.label][: unit.level + 1]
     return not (
@@ -137,8 +139,14 @@ def _is_steady(rules: Rules, unit: Unit) -> bool:
         or (unit.blueprint.operators and rules.is_understaffed)
         or (entry.idle_when_full and setup.pools.intersection(unit.makes))
         or any(rules.actions(Switch, level.id) for level in so_far)
-        or any(level.order and level.blueprint.price.keys() - setup.supplied for level in so_far)
+        or any(level.order and _may_wait(rules, level) for level in so_far)
+        or any(level.is_for_sale for level in rules.chains[entry.label][1:])
     )
+
+
+def _may_wait(rules: Rules, unit: Unit) -> bool:
+    building, earned = unit.blueprint.data, unit.blueprint.price.keys() - rules.setup.supplied
+    return bool(earned or building.requires or building.cost_growth > 1)
 
 
 def raw_materials(survey: Survey) -> Iterable[Finding]:
@@ -164,7 +172,7 @@ def raw_materials(survey: Survey) -> Iterable[Finding]:
 
 
 def keys_never_used(survey: Survey) -> Iterable[Finding]:
-    """Keys that are made, and that nothing in the data or the events takes or checks."""
+    """Keys that are made, and that nothing in the data or the scenario takes or checks."""
     rules = survey.rules
     unused = [
         key
@@ -172,6 +180,7 @@ def keys_never_used(survey: Survey) -> Iterable[Finding]:
         if rules.in_data("makes", key)
         and not (rules.in_data("needs", key) or rules.in_data("costs", key))
         and not any(change.amount.min < 0 for _, change in rules.actions(Change, key))
+        and not any(clause.subject == key for clause in rules.clauses)
     ]
     for keys in _apart_or_together(unused):
         yield Finding(

@@ -78,7 +78,7 @@ def _awaited(survey: Survey, unit: Unit, recipe: Recipe) -> set[str]:
     return {
         key
         for step in _steps_to(survey.rules, unit, recipe)
-        for key, level in levels_for(step).items()
+        for key, level in levels_for(survey.rules, step).items()
         if key not in reach.made and reach.gathered(key) < level <= reach.room(key)
     }
 
@@ -90,7 +90,7 @@ def _to_start(rules: Rules, unit: Unit, recipe: Recipe) -> Mapping[str, float]:
     for key, upkeep in unit.blueprint.upkeep.items():
         total[key] += upkeep * later_ticks
     for level in rules.chains[unit.entry.label][: unit.level + 1]:
-        for key, price in levels_for(Step(level)).items():
+        for key, price in levels_for(rules, Step(level)).items():
             total[key] = total.get(key, 0) + price
     return total
 
@@ -143,7 +143,7 @@ def _converters(rules: Rules) -> Iterator[Job]:
         standing = rules.units_of(name)
         for unit in standing or [rules.unit(name)]:
             for recipe in live_recipes(rules, unit):
-                levels = levels_for(Step(unit, recipe))
+                levels = levels_for(rules, Step(unit, recipe))
                 fits = not standing or all(levels[key] <= rooms[key] for key in levels)
                 if recipe.inputs and fits:
                     yield unit, recipe

@@ -7,7 +7,7 @@ import numpy as np
 
 from balance.economy.audit.reach import Step, most_residents
 from balance.economy.audit.survey import Survey
-from balance.economy.engine.bounds import refuse_unplayable
+from balance.economy.engine.bounds import refuse_unplayable, with_first_places
 from balance.economy.names import ids
 from balance.economy.order import fill_first
 from balance.economy.rules import Unit, bounds
@@ -26,7 +26,7 @@ _OTHER_UNIT = "are in another unit, such as seconds, set time_per_tick in the sc
 def too_large(survey: Survey) -> Iterable[Finding]:
     """Colonies that the engine would refuse to play."""
     try:
-        refuse_unplayable(survey.rules)
+        refuse_unplayable(with_first_places(survey.rules))
     except DataError as error:
         for fault in error.faults:
             yield Finding(
@@ -64,7 +64,7 @@ def _moves_something(survey: Survey, step: Step) -> bool:
     if recipe:
         return bool(recipe.inputs) or any(bounds.most_made(survey.rules, unit).values())
     is_staffed = unit.blueprint.operators <= most_residents(survey.rules)
-    return bool((unit.order and unit.blueprint.price) or (is_staffed and unit.blueprint.upkeep))
+    return bool((unit.is_paid and unit.blueprint.price) or (is_staffed and unit.blueprint.upkeep))
 
 
 def long_build_times(survey: Survey) -> Iterable[Finding]:
@@ -72,7 +72,7 @@ def long_build_times(survey: Survey) -> Iterable[Finding]:
     rules, ticks = survey.rules, survey.setup.ticks
     if slow := [each for each in rules.blueprints.values() if 4 * each.build_ticks > ticks]:
         times = (f"{survey.names.title(each.id)} takes {each.build_ticks:,} ticks" for each in slow)
-        is_ordered = any(unit.order for each in slow for unit in rules.units_of(each.id))
+        is_ordered = any(unit.is_paid for each in slow for unit in rules.units_of(each.id))
         yield Finding(
             "warning" if is_ordered else "info",
             "long-build-time",
@@ -132,7 +132,7 @@ def orders_after_the_end(survey: Survey) -> Iterable[Finding]:
 def order_dependence(survey: Survey) -> Iterable[Finding]:
     """Plays `listed` and `fill_first` on the same luck, so any difference is the order's."""
     setup = survey.setup
-    if tuple(entry for entry in fill_first(setup) if entry.count.max) == survey.rules.entries:
+    if tuple(entry for entry in fill_first(setup) if entry.most_copies) == survey.rules.entries:
         return
     ticks = min(setup.ticks, max(1, _MOST_WORK * setup.ticks // work_per_run(setup)))
     sides = [replace(setup, ticks=ticks, order=order) for order in ("listed", "fill_first")]

@@ -67,6 +67,8 @@ def small_pools(survey: Survey) -> Iterable[Finding]:
     rules, reach = survey.rules, survey.reach
     used = {key for unit, recipe in reach.taken if recipe for key in unit.takes}
     for key in (key for key in _pools(rules) if key in reach.made and key in used):
+        if any(unit.is_for_sale for unit in rules.standing("stores", key)):
+            continue
         stages = (
             (min(rules.flow(key, upgraded=upgraded)), rules.capacity(key, upgraded=upgraded))
             for upgraded in (False, True)
@@ -91,13 +93,19 @@ def stocks_turned_pools(survey: Survey) -> Iterable[Finding]:
     """Keys that the data leaves without a cap, and to which the scenario gives one."""
     rules, setup = survey.rules, survey.setup
     for key in (key for key in _pools(rules) if key in setup.catalogue.stocks):
-        keepers = rules.standing("stores", key)
+        keepers = (rules.in_data if setup.has_purchases else rules.standing)("stores", key)
         cause = f"{survey.names.titles(keepers)} can store it" if keepers else "[capacity] lists it"
+        grows = any(unit.is_for_sale for unit in rules.standing("stores", key))
+        cap = (
+            ", which grows as storage is bought"
+            if grows
+            else f" of at most {number(bounds.most_capacity(rules, key))}"
+        )
         yield Finding(
             "info",
             "stock-turned-pool",
             key,
-            f"{key} has a cap of at most {number(bounds.most_capacity(rules, key))}.",
+            f"{key} has a cap{cap}.",
             survey.file(keepers) or setup.file,
             reason=f"It would have none, but {cause}.",
             fix="Remove that to lift the cap.",
@@ -113,7 +121,7 @@ def _needs_above(rules: Rules, key: str, room: float) -> list[Step]:
     found = []
     for unit in rules.standing("needs", key):
         steps = (Step(unit, recipe) for recipe in unit.recipes)
-        found += [step for step in steps if levels_for(step).get(key, 0) > room]
+        found += [step for step in steps if levels_for(rules, step).get(key, 0) > room]
         if not unit.recipes and unit.needs[key] > room:
             found.append(Step(unit))
     return found

@@ -29,16 +29,22 @@ class Reach:
         self.rules = rules
         self.taken: set[Step] = set()
         self.stuck: dict[Step, dict[str, float]] = {}  # next in line, with the levels that it lacks
+        self.locked: dict[Unit, set[str]] = {}  # with the prerequisites that are never built
         self.made: set[str] = set()
+        self._dependants: dict[str, list[Unit]] = defaultdict(list)
         self._unbuilt = {unit.id for unit in rules.units}
         self._unstarted = set(self._unbuilt)
         self._waiting: dict[str, list[Step]] = defaultdict(list)
         self._risen: list[tuple[int, str]] = []
         self._queued: set[str] = set()
+        self._newly_built: list[str] = []
         for entry in rules.entries:
             self._line_up(Step(rules.chains[entry.label][0]))
-        while self._risen:
-            self._serve(heapq.heappop(self._risen)[1])
+        while self._risen or self._newly_built:
+            if self._newly_built:
+                self._unlock()
+            else:
+                self._serve(heapq.heappop(self._risen)[1])
 
     def room(self, key: str) -> float:
         """The most that the key can hold, with the containers that can be had."""
@@ -53,13 +59,34 @@ class Reach:
         return bounds.most_gathered(self.rules, key, without=self._unstarted)
 
     def _line_up(self, step: Step) -> None:
-        if not (levels := levels_for(step)):
+        if not (step.recipe or step.unit.stands) and self._lock(step.unit):
+            return
+        if not (levels := levels_for(self.rules, step)):
             self._take(step)
             return
         self.stuck[step] = dict(levels)
         for key in levels:
             self._waiting[key].append(step)
             self._review(key)
+
+    def _lock(self, unit: Unit) -> bool:
+        """Whether it must wait for other buildings."""
+        requires = unit.blueprint.data.requires
+        lacking = {id for id in requires if id in self._unbuilt or not self.rules.units_of(id)}
+        if lacking:
+            self.locked[unit] = lacking
+        for name in lacking:
+            self._dependants[name].append(unit)
+        return bool(lacking)
+
+    def _unlock(self) -> None:
+        """Apart from `_take`, as a long tree of prerequisites would nest too deep."""
+        building = self._newly_built.pop()
+        for unit in self._dependants.pop(building, ()):
+            self.locked[unit].remove(building)
+            if not self.locked[unit]:
+                del self.locked[unit]
+                self._line_up(Step(unit))
 
     def _review(self, key: str) -> None:
         # A key with many makers is slow to bound, and rises often: it waits for the others.
@@ -89,6 +116,7 @@ class Reach:
             self.made.update(recipe.outputs)
         else:
             self._unbuilt.discard(unit.id)
+            self._newly_built.append(unit.id)
             for following in self.rules.chains[unit.entry.label][unit.level + 1 :][:1]:
                 self._line_up(Step(following))
             for startable in live_recipes(self.rules, unit):
@@ -98,11 +126,11 @@ class Reach:
             self._review(key)
 
 
-def levels_for(step: Step) -> Amounts:
+def levels_for(rules: Rules, step: Step) -> Amounts:
     """What each key must hold at one moment for this step."""
     unit, recipe = step
     if recipe is None:
-        return unit.blueprint.price if unit.order else {}
+        return {} if unit.stands else bounds.least_price(rules, unit)
     upkeep = unit.blueprint.upkeep
     # What it makes itself may come in between its upkeep and its cycle.
     return {

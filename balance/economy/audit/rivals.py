@@ -11,6 +11,7 @@ from balance.economy.planning.ways import Way
 from balance.economy.rules import Rules, Unit
 from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.table import Relation
+from balance.economy.rules.triggers import SetTech
 from balance.findings import Finding
 from balance.formatting import listing, percent
 
@@ -27,18 +28,17 @@ def dominated_buildings(survey: Survey) -> Iterable[Finding]:
 
     Levels of an upgrade chain are no free choice: a building that leads to an upgrade is never
     dominated, and one that is reached by an upgrade is not compared. Nor is one that another
-    building requires.
+    building requires, or that a goal counts.
     """
     rules, names = survey.rules, survey.names
     data = survey.setup.catalogue.buildings.values()
     upgrades = {building.upgrade_target for building in data}
-    required = {name for building in data for name in building.requires}
     units = {name: rules.unit(name) for name in rules.blueprints if name not in upgrades}
     traits = {name: _traits(unit) for name, unit in units.items()}
     rivals: dict[tuple[Relation, str], list[Unit]] = {}
     for name, unit in units.items():
         product = _main_product(unit)
-        if not product or unit.blueprint.data.upgrade_target or name in required:
+        if not product or unit.blueprint.data.upgrade_target or name in rules.asked_for:
             continue
         if product not in rivals:
             makers = [each for each in rules.in_data(*product) if each.id in units]
@@ -137,9 +137,9 @@ def _as_free(rival: Unit, unit: Unit) -> bool:
     return (
         (len(unit.recipes) < 2 or len(rival.lines) == len(unit.lines))
         and all(need <= unit.needs.get(key, 0) for key, need in rival.needs.items())
-        and theirs.cost_growth <= ours.cost_growth
+        and theirs.cost_growth <= min(ours.cost_growth, 1)  # or its price would pass the other's
         and set(theirs.requires) <= set(ours.requires)
-        and (theirs.limit is None or (ours.limit is not None and ours.limit <= theirs.limit))
+        and theirs.limit is None
     )
 
 
@@ -150,6 +150,9 @@ def _as_dependable(rules: Rules, rival: str, building: str) -> bool:
         [unit.entry for unit in rules.units_of(name) or [rules.unit(name)]]
         for name in (rival, building)
     )
+    changes = (when for name in (rival, building) for when, _ in rules.actions(SetTech, name))
+    if any(when.depends_on_play for when in changes):
+        return False
     return rules.tech(rival, ticks) >= rules.tech(building, ticks) and all(
         their.efficiency.middle >= our.efficiency.middle
         and their.speed >= our.speed

@@ -109,7 +109,7 @@ def rewrite_for(evidence: Evidence, root: Link) -> Rewrite | None:
         case Cause.PAUSED:
             words, setup = f"drop the pause of {title}", experiments.spared(rules, "pause", units)
         case Cause.UNSTAFFED if _people_leave(rules):
-            words = f"keep residents at {rules.posts:,} or more, in the events too"
+            words = f"keep residents at {evidence.posts:,} or more, in the events too"
             setup = experiments.full_staff(rules, key)
         case Cause.BREAKDOWN if not evidence.breaks_alike:
             words = f"set repair_ticks to 1 for {title}"
@@ -139,7 +139,7 @@ def _own_copy(evidence: Evidence, building: str, key: str) -> tuple[str, Setup]:
     setup = evidence.setup
     unit = next(each for each in evidence.rules.units_of(building) if key in each.makes)
     name = experiments.making(unit, key)[0].name
-    entry = replace(unit.entry, label=f"{unit.entry.label}#{name}", recipes=(name,))
+    entry = replace(unit.entry, label=f"{unit.entry.label}#{name}", recipes=(name,), most_bought=0)
     entries = list(setup.entries)
     entries.insert(entries.index(unit.entry), replace(entry, count=exactly(1)))
     words = (

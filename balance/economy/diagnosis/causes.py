@@ -32,6 +32,7 @@ class Cause(StrEnum):
     UNSTAFFED = "unstaffed"
     PAUSED = "paused"
     NOT_BUILT = "not yet built"
+    NOT_BOUGHT = "not bought"
     ABSENT = "not in the scenario"
 
 
@@ -82,6 +83,8 @@ def main_trouble(evidence: Evidence, building: str) -> Cause | None:
     """What costs the building most. Its own repairs count only if nothing else does."""
     if not evidence.rules.units_of(building):
         return Cause.ABSENT
+    if building in evidence.unbought:
+        return Cause.NOT_BOUGHT
     unbuilt = 1 - evidence.value("built_rate", building) if evidence.ordered(building) else 0
     waited = round(evidence.wait(building)) / evidence.setup.ticks
     losses = {
@@ -122,6 +125,8 @@ def cause_of_scarcity(evidence: Evidence, want: Want) -> Cause:
         return cause
 
     if not evidence.makers(key) and not evidence.supply(key):
+        if rules.standing("makes", key):
+            return Cause.NOT_BOUGHT
         if is_flow and rules.start(key):
             return Cause.STOCK_RAN_OUT
         if is_flow or (to_pay and not rules.start(key)):
@@ -245,7 +250,7 @@ def _suspects(evidence: Evidence, key: str) -> list[Cause]:
         lost = _lost_shares(evidence, key, twins)
         suspects.remove(min(twins, key=lambda cause: lost.get(cause, 0.0)))
     # Where a container is still to be built, that says more than a want of storage.
-    is_ordered = any(unit.order for unit in evidence.rules.standing("stores", key))
+    is_ordered = any(evidence.ordered(unit.id) for unit in evidence.rules.standing("stores", key))
     if is_ordered and {Cause.STORAGE, Cause.NOT_BUILT} <= set(suspects):
         at = suspects.index(Cause.STORAGE)
         suspects[at : at + 2] = Cause.NOT_BUILT, Cause.STORAGE

@@ -39,6 +39,10 @@ def for_root(evidence: Evidence, root: Link) -> Iterator[Direction]:
         case Cause.STOCK_RAN_OUT | Cause.NO_PRODUCER:
             yield from _a_source(evidence, root)
             yield from _less_wanted(evidence, root)
+        case Cause.NOT_BOUGHT:
+            makers = ids(rules.standing("makes", key)) if root.want else [building]
+            for name in (name for name in makers[:_MAKERS_TRIED] if name not in _upgrades(rules)):
+                yield Direction(f"{name}.count", _AMPLE, guess=1)
         case Cause.LOOP:
             yield from _seeds(evidence, key)
             yield from more_supply(evidence, key)
@@ -51,7 +55,7 @@ def for_root(evidence: Evidence, root: Link) -> Iterator[Direction]:
             crew = rules.blueprints[building].operators
             fewest, residents = rules.fewest_residents or 0, rules.setup.residents
             spread = residents.middle - residents.min if residents else 0
-            yield Direction("residents", rules.posts + spread, fewest + crew)
+            yield Direction("residents", evidence.posts + spread, fewest + crew)
             yield Direction(f"{building}.operators", 1)
         case Cause.BREAKDOWN:
             yield Direction("chance.repair_ticks", 1, guess=1)
@@ -85,7 +89,8 @@ def for_waste(evidence: Evidence, key: str) -> Iterator[Direction]:
         return
     for unit in _best_makers(evidence, key):
         count = unit.entry.count.middle
-        yield Direction(f"{unit.entry.label}.count", 1, math.ceil(count * share))
+        if count:
+            yield Direction(f"{unit.entry.label}.count", 1, math.ceil(count * share))
         name, amount = scaled_output(experiments.making(unit, key)[0], key, 1)
         yield Direction(name, amount * _LEAST_SHARE, rounded(amount * share))
 
@@ -122,7 +127,7 @@ def _for_too_little(evidence: Evidence, root: Link) -> Iterator[Direction]:
 
 
 def _best_makers(evidence: Evidence, key: str) -> list[Unit]:
-    makers = evidence.rules.standing("makes", key)
+    makers = [u for u in evidence.rules.standing("makes", key) if u.id not in evidence.unbought]
     # One that stands free adds no order that must be paid for.
     ranked = sorted(makers, key=lambda u: (not u.stands, -_net_output(evidence, u, key)))
     return ranked[:_MAKERS_TRIED]

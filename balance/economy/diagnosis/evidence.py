@@ -72,17 +72,51 @@ class Evidence(Trials):
         return self._played.get((experiment, key))
 
     def makers(self, key: str) -> list[str]:
-        return ids(self.rules.standing("makes", key))
+        return [
+            name for name in ids(self.rules.standing("makes", key)) if name not in self.unbought
+        ]
+
+    @cached_property
+    def unbought(self) -> set[str]:
+        """The buildings that only a purchase could bring, and that no run bought."""
+        return {
+            name
+            for name in self.setup.for_sale
+            if not self.value("bought", name)
+            and not any(
+                u.stands or (u.order and u.entry.count.max) for u in self.rules.units_of(name)
+            )
+        }
+
+    @cached_property
+    def posts(self) -> int:
+        """The residents that it takes to staff the listed copies and those of a mean run."""
+        extra = {e.label: math.ceil(self.copies(e) - e.count.middle) for e in self.rules.entries}
+        return self.rules.posts_for(lambda entry: entry.count.max + extra[entry.label])
+
+    def capacity(self, key: str) -> float:
+        """The room on paper or, where storage is bought, its mean over the run."""
+        is_bought = any(unit.is_for_sale for unit in self.rules.standing("stores", key))
+        return self.value("capacity", key) if is_bought else self.rules.capacity(key)
 
     def on_paper(self, key: str) -> Flow:
-        """With every copy at full work, and with the tech that the run ends with."""
-        return self.rules.flow(key, tick=self.setup.ticks)
+        """With every copy at full work, and with the tech that the run ends with.
+
+        Where copies are bought, each counts for the time that it was active.
+        """
+        if not self.setup.for_sale:
+            return self.rules.flow(key, tick=self.setup.ticks)
+        supply = 0.0
+        for name in self.makers(key):
+            unit = next(each for each in self.rules.units_of(name) if key in each.makes)
+            supply += self.turns(name) / len(unit.lines) * self.output(unit, key)
+        return Flow(max(supply / self.setup.ticks, self.supply(key)), self.demand(key))
 
     def full_output(self, building: str, key: str) -> float:
         """What all its copies would make of the key in a tick, if they did nothing else."""
         if (building, key) not in self._outputs:
             units = self.rules.units_of(building)
-            made = (unit.entry.count.middle * self.output(unit, key) for unit in units)
+            made = (self.copies(unit.entry) * self.output(unit, key) for unit in units)
             self._outputs[building, key] = sum(made)
         return self._outputs[building, key]
 
@@ -109,13 +143,14 @@ class Evidence(Trials):
     def need(self, building: str, key: str) -> Want:
         """The least level of the key that lets a turn use it."""
         level = self.rules.blueprints[building].needs(self.easiest(building, key))[key]
-        return Want(building, key, level, bounds.most_capacity(self.rules, key))
+        return Want(building, key, level, bounds.most_capacity(self.rules, key, self.unbought))
 
     def price(self, building: str, key: str) -> Want:
         """Its own storage, and that of its upgrades, comes too late to hold its price."""
         unbuilt = [name for name in self.setup.catalogue.chain(building) if not self.turns(name)]
-        room = bounds.most_capacity(self.rules, key, without=unbuilt)
-        return Want(building, key, self.rules.blueprints[building].price[key], room, is_price=True)
+        room = bounds.most_capacity(self.rules, key, without={*unbuilt, *self.unbought})
+        price = bounds.least_price(self.rules, self.rules.unit(building))[key]
+        return Want(building, key, price, room, is_price=True)
 
     def is_threshold(self, building: str, key: str) -> bool:
         """Whether the building asks for more of the key than it takes."""
@@ -146,8 +181,23 @@ class Evidence(Trials):
         return max(full, key=fullness.__getitem__, default="")
 
     def ordered(self, building: str) -> Sequence[Unit]:
-        """Its units that must be paid for."""
-        return [unit for unit in self.rules.units_of(building) if unit.order]
+        """Its units that the scenario orders."""
+        units = self.rules.units_of(building)
+        return [unit for unit in units if unit.order and unit.entry.count.max]
+
+    def locked_by(self, building: str) -> str:
+        """Of the prerequisites that its orders waited for, the one built least often, or last."""
+
+        def lateness(name: str) -> tuple[float, float]:
+            return -self.value("built_rate", name), self.value("ready_tick", name)
+
+        late = (
+            name
+            for name in self.rules.blueprints[building].data.requires
+            if not any(unit.stands for unit in self.rules.units_of(name))
+            and (lateness(name)[0] > -1 or lateness(name)[1] > self.due(building))
+        )
+        return max(late, key=lateness, default="")
 
     def due(self, building: str) -> float:
         """The tick from which its first copies are ordered; 0 if none is."""

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from balance.economy.order import fill_first
+from balance.economy.order import run_order
 from balance.economy.rules import ROLES, Recipe, Rules, Unit, bounds
 from balance.economy.scenario import exactly
-from balance.economy.setup import Setup
+from balance.economy.setup import Entry, Setup
 from balance.economy.spec import Building
 from balance.economy.trials import with_entries, with_more_capacity
 
@@ -50,11 +50,19 @@ class AllBuilt:
 
     def __call__(self, rules: Rules, key: str) -> Setup:
         finished = (
-            replace(unit.entry, levels=(unit.id,), at=None, upgrade_at=())
+            _standing_as(unit)
             for unit in sorted(suppliers(rules, key), key=lambda unit: unit.level)
-            if self.but not in unit.entry.levels
+            if self.but not in unit.entry.levels and unit.id in unit.entry.listed_levels
         )
         return with_entries(rules.setup, finished)
+
+
+def _standing_as(unit: Unit) -> Entry:
+    """Purchases may still upgrade it, but add no copies to what has become an upgrade."""
+    entry = unit.entry
+    later = entry.levels[unit.level + 1 :] if entry.levels != entry.listed_levels else ()
+    bought = 0 if unit.level else entry.most_bought
+    return replace(entry, levels=(unit.id, *later), at=None, upgrade_at=(), most_bought=bought)
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,7 @@ def makers_first(rules: Rules, key: str) -> Setup:
     setup = rules.setup
     makers = {unit.entry.label for unit in rules.standing("makes", key)}
     users = {unit.entry.label for unit in rules.standing("needs", key)} - makers
-    entries = fill_first(setup) if setup.order == "fill_first" else setup.entries
+    entries = run_order(setup)
     # Only the makers move, and no further up than the first user: their own suppliers stay ahead.
     first_user = next((at for at, entry in enumerate(entries) if entry.label in users), 0)
     rest = sorted(entries[first_user:], key=lambda entry: entry.label not in makers)

@@ -47,6 +47,7 @@ _CODES = {
     Cause.UNAFFORDABLE: "unaffordable",
     Cause.NOT_BUILT: "not-built",
     Cause.ABSENT: "not-built",
+    Cause.NOT_BOUGHT: "not-built",
 }
 _TOO_LITTLE = ("produced.", "made_per_tick.", "final.")
 # The causes that lie in a building, and not in a key.
@@ -236,7 +237,7 @@ def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[s
     root = chain[-1]
     # Where the symptom is the root itself, it has been told already.
     if root.cause is Cause.UNSTAFFED and lead.metric == f"paused_rate.{root.building}":
-        yield too_few_residents(evidence.rules)
+        yield too_few_residents(evidence)
         return
     if root.cause is Cause.BREAKDOWN and lead.metric == f"damaged_rate.{root.building}":
         yield why_broken(evidence, root.building)
@@ -245,7 +246,7 @@ def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[s
         yield why_full(evidence, root.key)
         return
     unpaid = {link.building for link in chain if link.cause is Cause.UNAFFORDABLE}
-    wanting = (link for link in chain if link.cause not in _OF_A_BUILDING)
+    wanting = (link for link in chain if link.cause not in _OF_A_BUILDING and link.key)
     wants = dict.fromkeys((link.building, link.key) for link in wanting)
     steps = [
         f"{'It' if name == lead.building and not at else evidence.names.title(name)} "
@@ -255,6 +256,7 @@ def _reasons(evidence: Evidence, lead: Symptom, chain: list[Link]) -> Iterator[s
     is_plain = lead.key or root.cause in (Cause.UNAFFORDABLE, Cause.THRESHOLD)
     if steps and not (len(chain) == 1 and is_plain):
         yield f"{', because '.join(abridged(steps, 'its own suppliers are short'))}."
+    yield from (link.detail for link in chain[:-1] if link.cause is Cause.NOT_BUILT)
     title = evidence.names.title(lead.building)
     repeats = len(chain) == 1 and root.detail.startswith(f"{title} ")
     yield f"It{root.detail.removeprefix(title)}" if repeats else root.detail

@@ -60,6 +60,8 @@ def notable_symptoms(evidence: Evidence) -> Iterator[Symptom]:
             full = evidence.blocking(name)
             if full and not evidence.rules.standing("takes", full):
                 yield Symptom(name, Cause.NO_ROOM, f"idle_rate.{name}", share)
+        if not evidence.ordered(name):  # a purchase that is unfinished at the end is no trouble
+            continue
         # NaN where no order fell due, which is no trouble.
         if (share := 1 - evidence.estimate.mean(f"built_rate.{name}")) >= NOTABLE_UNBUILT:
             yield Symptom(name, Cause.NOT_BUILT, f"built_rate.{name}", share)
@@ -182,7 +184,7 @@ def symptom_behind(evidence: Evidence, metric: str, target: Bounds) -> Symptom |
         trouble = None if evidence.turns(subject) else main_trouble(evidence, subject)
     elif too_high:
         trouble = _too_much_of(evidence, column, subject)
-    elif column == "built_rate":
+    elif column == "built_rate" and evidence.ordered(subject):
         trouble = Cause.NOT_BUILT
     elif column in ("uptime", "ok_turns", "cycles", "first_penurie"):
         trouble = main_trouble(evidence, subject)

@@ -142,6 +142,17 @@ class _Tracer:
         evidence = self.evidence
         key = evidence.awaited(building)
         unfinished = evidence.value("built_rate", building) < 1
+        required = evidence.locked_by(building)
+        if required and evidence.wait(building) <= self._wait_for(required) - evidence.due(
+            building
+        ):
+            detail = f"{self.title(building)} requires {self.title(required)}."
+            self.links.append(Link(building, owed, Cause.NOT_BUILT, math.nan, detail))
+            if required in self._seen:
+                return None
+            if evidence.ordered(required):
+                return required, Cause.NOT_BUILT, ""
+            return required, Cause.NOT_BOUGHT if self.rules.units_of(required) else Cause.ABSENT, ""
         if key and evidence.wait(building) > self._planned_delay(building) * (not unfinished):
             return self._unpaid(building, key)
         upgrades = (unit for unit in self.rules.units_of(building) if unit.level)
@@ -157,6 +168,10 @@ class _Tracer:
             return late[0], Cause.NOT_BUILT, ""
         self._stopped(building, Cause.NOT_BUILT, owed)
         return None
+
+    def _wait_for(self, building: str) -> float:
+        """The tick in which it is ready, or else the one after the run."""
+        return self.evidence.value("ready_tick", building) or self.evidence.setup.ticks + 1
 
     def _planned_delay(self, building: str) -> float:
         """How late the scenario itself has it, for one asked about as a supplier."""
@@ -184,7 +199,8 @@ class _Tracer:
 
     def _stopped(self, building: str, cause: Cause, owed: str) -> None:
         evidence = self.evidence
-        share = 1.0 if cause is Cause.ABSENT else stopped_share(evidence, cause, building, owed)
+        is_absent = cause in (Cause.ABSENT, Cause.NOT_BOUGHT)
+        share = 1.0 if is_absent else stopped_share(evidence, cause, building, owed)
         key = evidence.blocking(building, owed) if cause is Cause.NO_ROOM else owed
         detail = wording.explain_stoppage(evidence, building, cause, key)
         self.links.append(Link(building, key, cause, share, detail))

@@ -4,7 +4,7 @@ from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste, rival
 from balance.economy.diagnosis.evidence import Evidence, Want
 from balance.economy.diagnosis.experiments import Abstaining, making
 from balance.economy.names import Names, in_words, rough
-from balance.economy.rules import Rules, bounds
+from balance.economy.rules import bounds
 from balance.economy.rules.triggers import SetResidents, Switch
 from balance.economy.scenario import NEVER
 from balance.formatting import counted, listing, number, percent
@@ -17,13 +17,14 @@ _OF_A_BUILDING = {
     "idle_rate": "waits for room for {value} of its time",
     "waiting_rate": "waits to be paid for in {value} of its time",
     "uptime": "works for {value} of its time",
+    "bought": "is bought {value} times in a run",
     "cycles": "finishes {value} cycles",
     "built_rate": "is finished in {value} of its orders",
     "ready_tick": "is ready in tick {value}",
     "wait_ticks": "is kept waiting for {value} ticks in all",
     "shortage_rate": "lacks {key} in {value} of its turns",
 }
-_OF_A_KEY = {
+_OF_A_KEY = {  # or of a goal
     "dry_rate": "some building lacks {key} in {value} of ticks",
     "waste_rate": "{value} of the {key} that is made is wasted",
     "wasted": "a run wastes {value} {key}",
@@ -33,6 +34,8 @@ _OF_A_KEY = {
     "reached_rate": "the goal {key} is reached in {value} of runs",
     "reached_tick": "the goal {key} is reached in tick {value}",
     "final": "a run ends with {value} {key}",
+    "reached_rate": "the goal {key} is reached in {value} of runs",
+    "reached_tick": "the goal {key} is reached in tick {value}",
 }
 
 
@@ -90,6 +93,9 @@ def explain_scarcity(evidence: Evidence, want: Want, cause: Cause) -> str:
             )
         case Cause.NO_PRODUCER:
             return f"Nothing in the scenario makes {key}, and there is none at the start."
+        case Cause.NOT_BOUGHT:
+            for_sale = names.titles(rules.standing("makes", key))
+            return f"Only {for_sale} could make {key}, and no run buys any."
         case Cause.LOW_START:
             return f"{key} starts at {start}, too little to last until {makers} gets going."
         case Cause.RIVAL:
@@ -107,7 +113,7 @@ def explain_stoppage(evidence: Evidence, building: str, cause: Cause, key: str) 
             crew = evidence.rules.blueprints[building].operators
             lack = "has no operator" if crew == 1 else f"lacks its crew of {crew:,}"
             share = evidence.text("paused_rate", building)
-            return f"{title} {lack} for {share} of its time. {too_few_residents(evidence.rules)}"
+            return f"{title} {lack} for {share} of its time. {too_few_residents(evidence)}"
         case Cause.PAUSED:
             return (
                 f"An event pauses {title} for {evidence.text('paused_rate', building)} of its time."
@@ -121,6 +127,12 @@ def explain_stoppage(evidence: Evidence, building: str, cause: Cause, key: str) 
             return _busy(evidence, building, key)
         case Cause.ABSENT:
             return f"{title} is not in the scenario."
+        case Cause.NOT_BOUGHT if building in evidence.unbought:
+            return f"{title} is for sale, but no run buys it."
+        case Cause.NOT_BOUGHT:
+            ready = evidence.value("ready_tick", building)
+            when = f"in tick {evidence.text('ready_tick', building)}" if ready else "after the end"
+            return f"{title} has to be bought, and is ready {when}."
     return _not_built(evidence, building)
 
 
@@ -130,9 +142,11 @@ def explain_price(evidence: Evidence, building: str, key: str) -> str:
     spare = evidence.supply(key) - evidence.demand(key)
     income = f"about {rough(spare)} a tick" if spare > 0 else "nothing"
     start = min(rules.start(key), bounds.most_at_start(rules, key))
+    wait = counted(round(evidence.wait(building)), "tick")
+    rises = " at first" * (rules.blueprints[building].data.cost_growth != 1)
     return (
         f"{evidence.names.title(building)} costs {number(rules.blueprints[building].price[key])} "
-        f"{key}, and an order waits about {counted(round(evidence.wait(building)), 'tick')} for "
+        f"{key}{rises}, and an order waits about {wait} for "
         f"it: the colony starts with {number(start)} and has {income} to spare for all its orders."
     )
 
@@ -170,11 +184,12 @@ def why_broken(evidence: Evidence, building: str) -> str:
     return f"{listing([*causes, f'a repair {lasts}']).capitalize()}."
 
 
-def too_few_residents(rules: Rules) -> str:
+def too_few_residents(evidence: Evidence) -> str:
+    rules = evidence.rules
     residents, given = counted(rules.fewest_residents or 0, "resident"), rules.setup.residents
     if rules.actions(SetResidents) or (given and not given.fixed):
         residents = f"as few as {residents}"
-    posts = counted(rules.posts, "post")
+    posts = counted(evidence.posts, "post")
     return f"Posts are filled in listed order, and the colony has {posts} for {residents}."
 
 
@@ -232,7 +247,7 @@ def _taken_by_a_rival(evidence: Evidence, want: Want) -> str:
 
 
 def _too_little_storage(evidence: Evidence, key: str) -> str:
-    held = f"The storage for {key} holds only {number(evidence.rules.capacity(key))}"
+    held = f"The storage for {key} holds only {number(evidence.capacity(key))}"
     if idle := [name for name in evidence.makers(key) if evidence.blocking(name, key) == key]:
         return (
             f"{held}, so {evidence.names.titles(idle)} waits for room, and {key} is missed later."

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balance import limits
-from balance.economy.engine.bounds import LARGEST_TOTAL
+from balance.economy.engine.bounds import LARGEST_TOTAL, with_first_places
 from balance.economy.engine.layout import Colony, Table
 from balance.economy.engine.market import OPENING, TOO_MANY, TOO_MUCH, Market, Mind
 from balance.economy.engine.plan import Plan
@@ -18,8 +18,6 @@ from balance.montecarlo.stopping import stop_if_abandoned
 
 # Between two chances to stop, in turns, cycles and ticks of one key.
 _STRETCH_WORK = 100_000
-# For the copies that purchases add to an entry, until a run needs more.
-_FIRST_PLACES = 8
 
 
 class Samples(NamedTuple):
@@ -64,8 +62,7 @@ class Stage:
 
     def __init__(self, rules: Rules) -> None:
         self._setup = rules.setup
-        places = dict.fromkeys(rules.setup.for_sale, _FIRST_PLACES)
-        self.plan = Plan(Rules(rules.setup.with_places(places)) if places else rules)
+        self.plan = Plan(with_first_places(rules))
         self._opening: tuple[Table, Table, int] | None = None
 
     def play(

@@ -16,6 +16,14 @@ LARGEST_TOTAL = 9e12
 LARGEST_BATCH_BYTES = 2**30
 # A line's work in a whole run, which a float must hold exactly.
 LONGEST_WORK = 2**53
+# For the copies that purchases add to an entry, until a run needs more.
+_FIRST_PLACES = 8
+
+
+def with_first_places(rules: Rules) -> Rules:
+    """The table that is laid out at first: one with places for all that could be bought is vast."""
+    places = dict.fromkeys(rules.setup.for_sale, _FIRST_PLACES)
+    return Rules(rules.setup.with_places(places)) if places else rules
 
 
 def refuse_unplayable(rules: Rules) -> Totals:

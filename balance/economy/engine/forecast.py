@@ -220,7 +220,7 @@ def _easiest(mind: Mind, outlook: Table, span: Row, lacking: float, depth: int) 
     found, least = STUCK, np.inf
     for row in rows(span):
         source = mind.sources[row]
-        kind = mind.kinds[int(source.kind) - down]
+        kind = mind.kinds[source.kind]
         aim = mind.aims[kind.ware]
         if not is_open(aim, outlook) or _is_in_hand(mind, signed(kind.ware), depth):
             continue

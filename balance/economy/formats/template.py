@@ -16,7 +16,7 @@ _EXAMPLE_CAPACITY = 100
 def scenario_template(setup: Setup) -> str:
     """The scenario that spells out this game's defaults, with every other setting as a comment."""
     defaults = resolve(setup.catalogue, Scenario())
-    sections = (_general, _start, _capacity, _decay, _chance, _builds, _event, _targets)
+    sections = (_general, _start, _capacity, _decay, _chance, _builds, _event, _player, _targets)
     return "\n\n".join("\n".join(section(defaults)) for section in sections) + "\n"
 
 
@@ -112,7 +112,27 @@ def _event(setup: Setup) -> Iterable[str]:
         *(f"# add = {{ {_key(key)} = 50 }}  # may be negative" for key in setup.catalogue.keys[:1]),
         f"# tech = {{ {_key(building)} = 1.2 }}  # multiplies a building's or category's output",
         f"# damage = [{_quoted(building)}]  # likewise pause and resume",
+        *(
+            f"# below = {{ {_key(key)} = 20 }}  # only while this holds"
+            for key in setup.catalogue.keys[:1]
+        ),
+        "# once = true",
     ]
+
+
+def _player(setup: Setup) -> Iterator[str]:
+    buildings = setup.catalogue.buildings
+    priced = [name for name, building in buildings.items() if building.amounts("cost")]
+    yield "# Something to reach. Like an event, it may ask for at_least, below, built and short."
+    yield "# [[goal]]"
+    yield '# id = "goal"'
+    yield f"# built = {{ {_key((priced or list(buildings))[-1])} = 2 }}"
+    if priced:
+        yield ""
+        yield "# Someone who buys buildings. Set count = 0 above for those that must be bought."
+        yield "# [player]"
+        yield f'# bot = "greedy"  # or "random"; or in its place, plan = {toml_value(priced[:2])}'
+        yield "# every = 1  # the ticks between two moves"
 
 
 def _targets(setup: Setup) -> Iterator[str]:

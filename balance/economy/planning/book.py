@@ -71,8 +71,8 @@ class RecipeBook:
 
     @cached_property
     def stands_alone(self) -> bool:
-        """Whether many recipes turn one thing into another, with no [[build]] and no target."""
-        if self.scenario.build is not None or self.scenario.targets:
+        """Whether many recipes turn one thing into another, with no [[build]], target or goal."""
+        if self.scenario.build is not None or self.scenario.targets or self.rules.is_interactive:
             return False
         recipes = (recipe for unit in self.rules.units for recipe in unit.recipes)
         return sum(bool(recipe.inputs and recipe.outputs) for recipe in recipes) >= LEAST_RECIPES

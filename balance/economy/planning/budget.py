@@ -19,9 +19,9 @@ def budget(rules: Rules) -> pd.DataFrame:
 
     Every `[[build]]` counts, at its first level and mean efficiency, with its first recipe.
     `net_upgraded` is the net after all of its `upgrade_at`, and `net_staffed` that of the copies
-    that get their operators. Events' gifts and build costs are left out. A key that is `supplied`
-    or has no deficit never empties, and a stock's `capacity` is infinite. `settles_at` is the level
-    that a surplus reaches, by its capacity or its decay.
+    that get their operators. Events' gifts, purchases and build costs are left out. A key that is
+    `supplied` or has no deficit never empties, and a stock's `capacity` is infinite.
+    `settles_at` is the level that a surplus reaches, by its capacity or its decay.
     """
     setup, keys = rules.setup, rules.setup.catalogue.keys
     counts = [(entry, between(math.floor(n), math.ceil(n))) for entry, n in rules.staffed()]

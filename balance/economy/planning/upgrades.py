@@ -11,6 +11,7 @@ from balance.economy.names import in_words
 from balance.economy.planning.plans import total
 from balance.economy.planning.ways import Way, Ways
 from balance.economy.rules import Mode, Rules, Unit
+from balance.economy.rules.bounds import least_price
 from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.units import highest
 from balance.formatting import listing
@@ -90,7 +91,7 @@ def _sites(rules: Rules, building: str, target: str) -> list[tuple[Unit, Unit]]:
 
 def _appraisals(rules: Rules, old: Unit, new: Unit, prices: Amounts) -> Iterator[Upgrade]:
     """For what each level runs first, and for each recipe that both have."""
-    cost, time = new.blueprint.price, new.blueprint.build_ticks
+    cost, time = least_price(rules, new), new.blueprint.build_ticks
     later = {tuple(recipe.name for recipe in mode): mode for mode in new.modes}
     shared = [(mode, later.get(tuple(recipe.name for recipe in mode))) for mode in old.modes]
     for was, becomes in [(old.modes[0], new.modes[0]), *shared]:
@@ -149,6 +150,8 @@ def _unpriced_benefit(rules: Rules, old: Unit, new: Unit) -> str:
 
     thresholds = (highest(recipe.thresholds for recipe in unit.recipes) for unit in (old, new))
     was, becomes = old.blueprint, new.blueprint
+    if new.id in rules.asked_for:
+        return "is a prerequisite or a goal, which has no price"
     if rises(becomes.stores, was.stores):
         return "adds storage, which has no price"
     if rises(*thresholds):

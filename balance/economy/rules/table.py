@@ -103,6 +103,18 @@ class Rules:
         return {name: clauses_of(goal) for name, goal in self.setup.goals.items()}
 
     @cached_property
+    def clauses(self) -> tuple[Clause, ...]:
+        """Those of all the goals and events."""
+        asked = (*self.goals.values(), *(event.when.clauses for event in self.events))
+        return tuple(clause for clauses in asked for clause in clauses)
+
+    @cached_property
+    def asked_for(self) -> frozenset[str]:
+        """The buildings that another requires, or that a goal or an event counts."""
+        required = (name for each in self.blueprints.values() for name in each.data.requires)
+        return frozenset((*required, *(c.subject for c in self.clauses if c.kind == "built")))
+
+    @cached_property
     def is_interactive(self) -> bool:
         """Whether a run must count what is owned and built, or watch for any condition."""
         setup = self.setup
@@ -149,9 +161,13 @@ class Rules:
 
     @cached_property
     def posts(self) -> int:
-        """The residents that it takes to staff every copy, each at its most demanding level."""
+        """The residents that it takes to staff every listed copy, and one of each for sale."""
+        return self.posts_for(lambda entry: entry.count.max + min(entry.most_bought, 1))
+
+    def posts_for(self, copies: Callable[[Entry], int]) -> int:
+        """With so many copies of each entry, all at its most demanding level."""
         return sum(
-            entry.most_copies * max(unit.blueprint.operators for unit in self.chains[entry.label])
+            copies(entry) * max(unit.blueprint.operators for unit in self.chains[entry.label])
             for entry in self.entries
         )
 
@@ -161,10 +177,11 @@ class Rules:
         counts = [self.setup.residents, *(each.residents for _, each in self.actions(SetResidents))]
         return min((count.min for count in counts if count is not None), default=None)
 
-    @property
+    @cached_property
     def is_understaffed(self) -> bool:
         """Whether some copy may find too few residents."""
-        return self.fewest_residents is not None and self.fewest_residents < self.posts
+        fewest = self.fewest_residents
+        return fewest is not None and fewest < self.posts_for(lambda entry: entry.most_copies)
 
     def staffed(self) -> Iterator[tuple[Entry, float]]:
         """Each entry, and how many of its copies the mean residents staff at its first level."""

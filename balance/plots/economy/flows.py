@@ -57,7 +57,7 @@ def _played(result: "EconomyResult") -> Iterator[_Step]:
         ways = [rules.rates(unit, mode) for unit in units for mode in unit.modes]
         share = buildings.at[id, "ok_turns"] / len(ways) / len(units[0].lines)
         sides = [total((amounts, share) for amounts in side) for side in zip(*ways, strict=True)]
-        steady = not any(unit.order or unit.entry.upgrade_at for unit in units)
+        steady = not any(unit.is_paid or len(unit.entry.levels) > 1 for unit in units)
         copies = sum(unit.entry.count.middle for unit in units) * steady
         steps.append(_Step(names[id], copies, *sides))
     made, used = (result.resources[f"{side}_per_tick"].to_dict() for side in ("made", "used"))

@@ -56,7 +56,7 @@ def tune(
     require_model(model)
     require_whole("budget", budget, 1, 10**7)
     player = Player(runs, seed, workers, executor, options)
-    bounds = chosen_targets(model, targets)
+    bounds = with_implied(chosen_targets(model, targets))
     if not bounds:
         fix = "Add [targets] to the scenario or the rules, or pass {metric: {'min': x, 'max': y}}."
         raise DataError("there are no targets to tune for", fix=fix)
@@ -115,9 +115,8 @@ def kept_targets(
     model: Model[Any], given: Mapping[str, Bounds], player: Player
 ) -> tuple[dict[str, Bounds], list[str]]:
     """The game's guards and other targets that it meets, and those of them that it barely does."""
-    own = {
-        name: each for name, each in {**model.guards, **model.targets}.items() if name not in given
-    }
+    targets = with_implied({**model.guards, **model.targets})
+    own = {name: each for name, each in targets.items() if name not in given}
     if not own:
         return {}, []
     simulation = player.prepare(model)

@@ -14,7 +14,7 @@ import pytest
 from balance.economy.model import Economy
 from balance.economy.scenario import read_scenario
 from balance.economy.spec import Building, Catalogue, Effect
-from tests.economy.engine.colonies import random_game
+from tests.economy.engine.colonies import random_game, random_played_game
 
 TIMES = 30
 MOST_GAMES = 1000
@@ -52,10 +52,13 @@ def never_affordable(game, finding, said):
     if finding.subject not in game.setup.buildings:
         build = [
             entry | {"upgrade_at": [1] * (len(game.catalogue.chain(entry["id"])) - 1)}
-            for entry in game.settings["build"]
+            for entry in game.settings.get(
+                "build", [{"id": each.label} for each in game.rules.entries if each.count.max]
+            )
         ]
         game = game.with_scenario(build=build)
     played = Played(game)
+    assert played.mean.get(f"bought.{finding.subject}", 0) == 0
     assert played.mean[f"built_rate.{finding.subject}"] == 0
     # Nor is it paid, in a run that is too short to finish it.
     rows = played.result.replay(0).query("building == @finding.subject")
@@ -102,12 +105,14 @@ def nothing_happens(game, finding, said):
 
 @cache
 def any_game(seed):
-    return random_game(seed)
+    """Every other one has conditions, rising prices and prerequisites, and often a player."""
+    bot = (None, "random", None, "greedy")[seed // 2 % 4]
+    return random_played_game(seed, bot) if seed % 2 else random_game(seed)
 
 
 def game_without_a_mine(seed):
     """Nothing makes ore, and the other keys are never missing."""
-    game = random_game(seed)
+    game = any_game(seed)
     buildings = {
         name: replace(
             building,
@@ -130,7 +135,7 @@ def game_without_a_mine(seed):
 @cache
 def dear_game(seed):
     """Each price is in ore alone, and close to what the colony starts with, makes or stores."""
-    game, dice = random_game(seed), random.Random(seed)
+    game, dice = any_game(seed), random.Random(seed)
     buildings = {}
     for name, building in game.catalogue.buildings.items():
         kept = [replace(e, amount=0) if e.operation == "cost" else e for e in building.effects]
@@ -144,6 +149,9 @@ def dear_game(seed):
 CLAIMS = {
     "order never affordable": (r"The order for .* never be paid", never_affordable, any_game),
     "upgrade never affordable": (r"The upgrade to .* never be paid", never_affordable, any_game),
+    "purchase never affordable": (r"The purchase of .* It costs", never_affordable, any_game),
+    "prerequisite absent": (r"never be paid.* never builds", never_affordable, any_game),
+    "prerequisites in a circle": (r"never be paid.* built before it", never_affordable, any_game),
     "price above the storage": (r"never be paid.* holds [1-9]", never_affordable, dear_game),
     "price above the yield": (r"never be paid.* yields [1-9]", never_affordable, dear_game),
     "never produced": (
