@@ -146,12 +146,28 @@ def dear_game(seed):
     return game.with_scenario(supplied=[], start={"ore": 15}, capacity=capacity)
 
 
+@cache
+def locked_game(seed):
+    """Half of the buildings require another."""
+    game, dice = random_played_game(seed), random.Random(seed)
+    names = list(game.catalogue.buildings)
+    buildings = {
+        name: replace(building, requires=tuple(dice.sample(names, dice.randint(0, 1))))
+        for name, building in game.catalogue.buildings.items()
+    }
+    return Economy(Catalogue("locked", buildings), game.scenario)
+
+
 CLAIMS = {
     "order never affordable": (r"The order for .* never be paid", never_affordable, any_game),
     "upgrade never affordable": (r"The upgrade to .* never be paid", never_affordable, any_game),
-    "purchase never affordable": (r"The purchase of .* It costs", never_affordable, any_game),
-    "prerequisite absent": (r"never be paid.* never builds", never_affordable, any_game),
-    "prerequisites in a circle": (r"never be paid.* built before it", never_affordable, any_game),
+    "purchase never affordable": (r"The purchase of .* It costs", never_affordable, locked_game),
+    "prerequisite absent": (r"never be paid.* never builds", never_affordable, locked_game),
+    "prerequisites in a circle": (
+        r"never be paid.* built before it",
+        never_affordable,
+        locked_game,
+    ),
     "price above the storage": (r"never be paid.* holds [1-9]", never_affordable, dear_game),
     "price above the yield": (r"never be paid.* yields [1-9]", never_affordable, dear_game),
     "never produced": (

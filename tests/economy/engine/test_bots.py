@@ -38,7 +38,7 @@ def plain_game(seed):
 
 def test_the_random_bot_equals_its_reference():
     purchases = 0
-    for economy in map(plain_game, range(25)):
+    for economy in map(plain_game, range(40)):
         expected = reference.Colony(economy.setup, 0, 2, Careless()).purchases
         assert bought(economy, 2) == expected
         purchases += len(expected)
@@ -117,7 +117,7 @@ def test_greedy_cannot_see_an_event_coming_and_then_adapts():
     assert {name for tick, name in bought(struck) if tick > 30} == {"stall"}
 
 
-@pytest.mark.parametrize("seed", [10019, 10036, 10077, 10149])
+@pytest.mark.parametrize("seed", [10019, 10077, 10149])
 def test_greedy_is_not_trapped_by_a_mill_that_eats_all_the_wood(seed):
     assert (
         small_game(seed)

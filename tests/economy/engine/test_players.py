@@ -83,7 +83,7 @@ def test_a_target_on_the_tick_is_missed_wherever_too_few_reach_the_goal():
     economy = game(HAND, ticks=50, start=start, goal=[RICH], targets=targets)
     result = economy.simulate(200, progress=False)
     assert result.targets.loc["reached_tick.rich", ["met", "sure"]].tolist() == [False, True]
-    assert "reached_rate.rich" in set(result.symptoms["subject"])
+    assert "missed-target" in set(result.symptoms["code"])
     quicker = economy.replace({"hand.add.coin": 2})
     compared = balance.compare(economy, quicker, runs=200, progress=False).targets
     assert compared[["before_met", "after_met"]].to_numpy().tolist() == [[False, True]]
