@@ -34,8 +34,6 @@ _OF_A_KEY = {  # or of a goal
     "reached_rate": "the goal {key} is reached in {value} of runs",
     "reached_tick": "the goal {key} is reached in tick {value}",
     "final": "a run ends with {value} {key}",
-    "reached_rate": "the goal {key} is reached in {value} of runs",
-    "reached_tick": "the goal {key} is reached in tick {value}",
 }
 
 
