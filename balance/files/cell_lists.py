@@ -50,7 +50,7 @@ _NAME_AND_NUMBER = re.compile(
     rf"(?P<name>.*[^\d\s#])(?:\s+|#|(?<={_HAN}))(?P<amount>\d+(?:[.,]\d+)?[万亿]?)"
 )
 _RANK = re.compile(r"\b(tier|level|lvl?|mk|mark|type|grade|niveau|rang)\.? \d+", re.IGNORECASE)
-_MORE_AMOUNTS = re.compile(rf"\s\d[\d.,]*\s+[^\W\d]|{_HAN}\s*[/或]\s*\d")
+_MORE_AMOUNTS = re.compile(rf"\s\d[\d.,]*\s+[^\W\d]|{_HAN}\s*[/或]|\s(/|or|ou)\s|\([^)]*\s\d")
 _NO_PLAIN_NAME = re.compile(r"[~≈<>]?\d.*|[一二两三四五六七八九十]+[个份].*|(?i:tb[ad]|todo|待定)")
 _RATE = re.compile(
     r"\s*(?:/|\b(?:per|par|every|each|toutes les|tous les)\s|每)\s*"

@@ -222,7 +222,7 @@ class Node:
 
     def _read(self) -> Any:
         steps, used = self.steps, self.tree.used
-        while steps not in used:
+        while self.value is not None and steps not in used:
             used.add(steps)
             steps = steps[:-1]
         if isinstance(self.value, Unreadable):

@@ -15,16 +15,19 @@ _AMOUNT = re.compile(r"[-+$€]?\d[\d.,]* ?[^\W\d]*( ?[,;+/].*)?|\w+( x|[×*:] ?
 
 
 def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
-    """Their names, each with a file. Of an object in which nothing was read, only its own name."""
+    """Their names, each with a file. Of an object in which nothing was read, only its own name.
+
+    A field that was read in other records, but not in one of another shape, goes by its place.
+    """
     used: set[Pattern] = set()
-    unused: dict[Pattern, str] = {}
+    unused: dict[Pattern, Node] = {}
     visited: set[tuple[Tree, Steps]] = set()
 
     def visit(node: Node, pattern: Pattern) -> None:
         home = node.value if isinstance(node.value, Reference) else node
         if home.steps not in home.tree.used and len(pattern) > 1:
             if pattern not in unused and _holds_number(node.value):
-                unused[pattern] = node.tree.file
+                unused[pattern] = node
             return
         used.add(pattern)
         if isinstance(node.value, dict | list) and (home.tree, home.steps) not in visited:
@@ -39,9 +42,10 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
         trees.append(record.tree)
         kind = record.tree if isinstance(record.tree, Table) else record.steps[:-1]
         visit(record, (kind,))
+    names = {n.place if each in used else each[-1]: n.tree.file for each, n in unused.items()}
     for table in dict.fromkeys(tree for tree in trees if isinstance(tree, Table)):
-        unused |= {(name,): table.file for name in table.untitled_numbers()}
-    return {pattern[-1]: file for pattern, file in unused.items() if pattern not in used}
+        names |= dict.fromkeys(table.untitled_numbers(), table.file)
+    return names
 
 
 def _holds_number(value: object) -> bool:

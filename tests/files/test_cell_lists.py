@@ -80,6 +80,8 @@ def test_names_with_digits_and_signs(text, expected):
         "1/2 Ore",
         "2 Ore or 1 Gem",
         "2 Ore 1 Gem",
+        "2 Ore or Gem",
+        "2 Ore (max 9)",
         "3D printer",
         "TBD",
     ],

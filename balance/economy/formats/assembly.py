@@ -34,6 +34,8 @@ _OTHERS: Mapping[str, Callable[[Node], Any]] = {
     "requires": lambda node: tuple(dict.fromkeys(cell_names(node))),
 }
 BUILDING_FIELDS = (*_OTHERS, "build_time", *_NUMBERS)
+TABLE = "table"
+"""The format of buildings from tables and mappings, which are exported to a table if need be."""
 
 
 @dataclass
@@ -73,6 +75,7 @@ class Draft:
     parts: list[Part] = field(default_factory=list)
     extra: Mapping[str, object] = field(default_factory=dict)
     is_continued: bool = False  # its lines add to those of other records, and do not repeat them
+    format: str = TABLE
 
 
 def read_operation(node: Node, *more: str) -> Any:
@@ -85,22 +88,21 @@ def read_operation(node: Node, *more: str) -> Any:
     return operation
 
 
-def assemble(drafts: Iterable[Draft], format: str) -> Reading:
+def assemble(drafts: Sequence[Draft]) -> Reading:
     """One building for each id, in the order of their first records."""
-    by_id: dict[str, list[Draft]] = {}
-    by_tree: dict[Tree, list[Node]] = {}
+    groups: dict[object, list[Draft]] = {}
     for draft in drafts:
-        by_id.setdefault(draft.id, []).append(draft)
-        by_tree.setdefault(draft.record.tree, []).append(draft.record)
-    limits.refuse_above(limits.BUILDINGS, len(by_id), "buildings")
-    unit = _finest_unit(draft for group in by_id.values() for draft in group)
-    reading = Reading(time_units={unit: next(iter(by_tree)).file} if unit else {})
+        # In our JSON formats a record is a whole building, so an id that repeats is a fault.
+        groups.setdefault(draft.id if draft.format == TABLE else id(draft), []).append(draft)
+    limits.refuse_above(limits.BUILDINGS, len(groups), "buildings")
+    unit = _finest_unit(drafts)
+    reading = Reading(time_units={unit: drafts[0].record.tree.file} if unit else {})
     with Faults() as faults:
-        for group in by_id.values():
+        for group in groups.values():
             with faults.caught():
-                reading.found.append(Assembly(group, unit).found(format))
-    reading.unused = unused_numbers(record for records in by_tree.values() for record in records)
-    reading.findings += _headings(by_tree)
+                reading.found.append(_Assembly(group, unit).found())
+    reading.unused = unused_numbers(draft.record for draft in drafts)
+    reading.findings += _headings(dict.fromkeys(draft.record.tree for draft in drafts))
     return reading
 
 
@@ -111,24 +113,25 @@ def _headings(trees: Iterable[Tree]) -> Iterator[Finding]:
         yield passed_over(Path(table.file), reason, "fill in another cell of its row", names)
 
 
-def _finest_unit(drafts: Iterable[Draft]) -> float:
+def _finest_unit(drafts: Sequence[Draft]) -> float:
     """Times that name several units are all counted in the shortest."""
+    builds = [(draft.fields.get("build_time"), 1.0) for draft in drafts]
+    cycles = [(part.cycle_time, part.speed) for draft in drafts for part in draft.parts]
     units = set()
-    for draft in drafts:
-        times = [(draft.fields.get("build_time"), 1.0)]
-        times += [(part.cycle_time, part.speed) for part in draft.parts]
-        units |= {
-            quantities.unit_of(node, titled=speed == 1)
-            for node, speed in times
-            if node and node.present
-        }
+    for times in (builds, cycles):
+        given = [(node, speed) for node, speed in times if node and node.present and node.value]
+        units |= {quantities.unit_of(node, titled=speed == 1) for node, speed in given}
+        by_unit = {quantities.unit_of(node): node for node, _ in given}
+        if 0 in by_unit and (unit := max(by_unit)) > 1:
+            cause = f"names no length of time, while another is {by_unit[unit].text()!r}"
+            raise by_unit[0].error(cause, "Give each its unit, as in '30 s' and '2 min'.")
     return min(units - {0}, default=0)
 
 
-class Assembly:
+class _Assembly:
     """The records of one building. What several of them say must agree."""
 
-    def __init__(self, drafts: Sequence[Draft], unit: float = 0) -> None:
+    def __init__(self, drafts: Sequence[Draft], unit: float) -> None:
         self._drafts, self._unit = drafts, unit
         self._values: dict[Number, Any] = {}
         self._slots: dict[Number, list[Slot]] = {}
@@ -136,7 +139,7 @@ class Assembly:
         self._effects: list[tuple[Line, str]] = []
         self._earlier: dict[tuple[str, str, str], list[int]] = {}
 
-    def found(self, format: str) -> Found:
+    def found(self) -> Found:
         first = self._drafts[0]
         with Faults() as faults:
             for draft in self._drafts:
@@ -160,25 +163,23 @@ class Assembly:
             },
             extra=first.extra,
             file=first.record.tree.file,
-            format=format,
+            format=first.format,
         )
         slots: dict[Number, tuple[Slot, ...]] = {
             number: (slot,) for number, slot in self._vacant.items()
         }
         slots |= {number: tuple(each) for number, each in self._slots.items()}
-        return Found(building, first.record.place, slots)
+        return Found(building, first.record, slots)
 
     def _field(self, name: str, node: Node) -> None:
         if name == "build_time":
             self._note(Number(name), quantities.duration(node, self._unit))
         elif name in _NUMBERS:
             self._note(Number(name), _NUMBERS[name](node))
-        else:
-            value = _OTHERS[name](node) if node.present else None
-            if name == "requires_operator":
-                self._note(Number(name), Quantity(value, Slot(node)))
-            elif value not in (None, "", ()):
-                self._agree(Number(name), value, node)
+        elif name == "requires_operator":
+            self._note(Number(name), Quantity(node.flag() if node.present else None, Slot(node)))
+        elif node.present and (value := _OTHERS[name](node)) not in (None, "", ()):
+            self._agree(Number(name), value, node)
 
     def _parts(self) -> None:
         parts = [(draft, part) for draft in self._drafts for part in draft.parts]

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from balance import limits
@@ -82,6 +83,8 @@ def _read_values(source: Any, mapping: Settings | None, *, strict: bool) -> Read
         reading = read_mapped(FileMapping(mapping, source, KINDS), strict=strict)
     elif isinstance(source, pd.DataFrame):
         reading = read_frame(source)
+    elif not isinstance(source, Mapping | Sequence | np.ndarray | pd.Series):
+        raise DataError(f"a path is needed here, or a table or a list, not {type(source).__name__}")
     else:
         reading = json_buildings(memory_tree(source, _IN_MEMORY), expected=True)
         if not reading.found and _are_rows(source):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from balance.economy.spec import Building
+from balance.files.tree import Node
 from balance.files.unity import Assets
 from balance.files.write_back import Slot
 from balance.findings import Finding
@@ -24,8 +25,12 @@ class Found:
     """A building in its file. A number has several slots where the data repeats it."""
 
     building: Building
-    place: str
+    record: Node
     slots: Mapping[Number, tuple[Slot, ...]] = field(default_factory=dict)
+
+    @property
+    def place(self) -> str:
+        return self.record.place
 
     @property
     def path(self) -> Path:

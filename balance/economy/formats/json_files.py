@@ -7,7 +7,8 @@ from typing import Any
 
 from balance import limits
 from balance.economy.formats import records
-from balance.economy.formats.found import Found, Reading, passed_over
+from balance.economy.formats.assembly import Draft, assemble
+from balance.economy.formats.found import Reading, passed_over
 from balance.economy.formats.records import misspelt, spellings
 from balance.economy.formats.sheets.titles import read_title
 from balance.errors import DataError, Faults
@@ -17,7 +18,6 @@ from balance.files.globs import OUR_FILES
 from balance.files.opening import YAML_SUFFIXES
 from balance.files.text_edit import decode
 from balance.files.tree import Node, Tree
-from balance.files.unused import unused_numbers
 
 _EFFECT_FIELDS = {"cible", "type_objet", "operation", "valeur"}
 _FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *records.RULE_FIELDS)}
@@ -81,7 +81,7 @@ def json_buildings(tree: Tree, *, expected: bool = False) -> Reading:
         located = [node for node in tree.top.items() if _is_named(node.value)]
     limits.refuse_above(limits.BUILDINGS, len(located), "buildings", file=tree.file)
     facilities = any(_is_facility(node.value) for node in located)
-    reading = Reading()
+    drafts = []
     with Faults() as faults:
         for node in located:
             with faults.caught():
@@ -89,12 +89,13 @@ def json_buildings(tree: Tree, *, expected: bool = False) -> Reading:
                 plain = "effets" in written or "nom" in written
                 facility = _is_facility(node.value) or "facilityid" in written
                 read = records.facility if facility or (facilities and not plain) else _building
-                reading.found.append(read(node))
-    reading.unused = unused_numbers(located)
+                drafts.append(read(node))
+        with faults.caught():
+            reading = assemble(drafts)
     return reading
 
 
-def _building(node: Node) -> Found:
+def _building(node: Node) -> Draft:
     if "effets" not in spellings(node.value):
         for field in (field for field in node.children() if _are_effects(field.value)):
             raise node.error(

@@ -54,7 +54,7 @@ def read_mapped(
         if strict:
             with faults.caught():
                 mapping.require_matches()
-    reading = assemble(drafts, "table")
+    reading = assemble(drafts)
     for path in (path for value in mapping.values for path in value.paths):
         for name in path.example.compared:
             reading.unused.pop(name, None)

@@ -7,8 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from balance.economy.formats import quantities
-from balance.economy.formats.assembly import Assembly, Draft, Line, Part, read_operation
-from balance.economy.formats.found import Found
+from balance.economy.formats.assembly import Draft, Line, Part, read_operation
 from balance.economy.spec import Building, Effect, Operation
 from balance.errors import Faults
 from balance.files.tree import Node
@@ -48,17 +47,17 @@ _CATEGORY_SPELLINGS = {
 }
 
 
-def effect_building(record: Node) -> Found:
+def effect_building(record: Node) -> Draft:
     """`{id, nom, effets}` as a building."""
     with Faults() as faults:
         draft = _draft(record, "id", _OF_A_BUILDING, ("effets",), _CYCLE_TIME, faults)
         for item in record.field("effets").items():
             with faults.caught():
                 draft.parts.append(_effect(item))
-    return _found(draft, "effects")
+    return replace(draft, format="effects")
 
 
-def facility(record: Node) -> Found:
+def facility(record: Node) -> Draft:
     """A facility as a building, whose effects are in the order cost, consumption, output."""
     with Faults() as faults:
         draft = _draft(record, "facilityId", _OF_A_FACILITY, _LISTS, _CYCLE_TIME[::-1], faults)
@@ -69,10 +68,10 @@ def facility(record: Node) -> Found:
                 with faults.caught():
                     key = _required(_object(item).field("type"))
                     draft.parts.append(_part(item, operation, key, item.field("amount")))
-    found = _found(draft, "facility")
-    category = found.building.category
-    category = _CATEGORY_SPELLINGS.get(category.strip().casefold(), category)
-    return replace(found, building=replace(found.building, category=category))
+        category = draft.fields["category"]
+        if name := _CATEGORY_SPELLINGS.get(category.text().strip().casefold(), ""):
+            draft.fields["category"] = replace(category, value=name)
+    return replace(draft, format="facility")
 
 
 def _draft(
@@ -102,11 +101,6 @@ def _draft(
     known |= {record.field(name).steps[-1] for name in lists}
     draft.extra = {name: value for name, value in record.value.items() if name not in known}
     return draft
-
-
-def _found(draft: Draft, format: str) -> Found:
-    found = Assembly([draft]).found(format)
-    return replace(found, place=f"building {draft.id!r:.80}")
 
 
 def _effect(item: Node) -> Part:

@@ -241,6 +241,14 @@ def test_a_pattern_in_a_filter_has_a_bound_on_its_time():
     assert "timed out" in refusal(records, mapping(each="$[?match(@.id, '(a|aa)+')]"))
 
 
+@pytest.mark.parametrize("odd", [{"n": "y", "q": 2}, [{"N": "y", "q": 2}], [["y", 2]], 5, "2 y"])
+def test_a_record_of_another_shape_is_named(odd):
+    effect = {"operation": "add", "each": "$.out[*]", "key": "$.n", "amount": "$.q"}
+    records = [{"id": "a", "out": [{"n": "x", "q": 1}]}, {"id": "b", "out": odd}]
+    (finding,) = balance.load_economy(records, mapping=mapping(effect)).catalogue.findings
+    assert (finding.code, "$[1].out" in finding.subject) == ("unused-numbers", True)
+
+
 def test_a_link_out_of_the_project_is_not_followed(tmp_path):
     write(tmp_path, {"other/b.json": FARM, "game/a.json": FARM})
     (tmp_path / "game" / "more").symlink_to(tmp_path / "other")

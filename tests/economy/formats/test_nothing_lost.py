@@ -219,6 +219,12 @@ def test_an_accent_is_one_letter_however_it_is_stored():
     assert catalogue.keys == ("blé",)
 
 
+def test_times_in_json_are_counted_in_one_unit():
+    times = {"a": "2 min", "b": "30 s"}
+    game = read_catalogue([building(name) | {"cycle_time": times[name]} for name in times])
+    assert [each.cycle_times for each in game.buildings.values()] == [{"": 120}, {"": 30}]
+
+
 def test_files_with_different_units_of_time(tmp_path):
     files = {f"{unit}.csv": f"Building,Output,Time ({unit})\n{unit},x,2" for unit in ("s", "min")}
     assert "another unit" in refusal(write(tmp_path, files))

@@ -34,6 +34,11 @@ def notes(catalogue):
         "Building,Input,,Output,,Cycle,Cost,\nmill,log,2,plank,4,5,coin,25",
         "Building,Resource In,Rate In,Resource Out,Rate Out,Cycle,Cost in coin\n"
         "mill,log,2,plank,4,5,25",
+        "building,input,output,cycle time,cost\n建筑,消耗,产出,周期,造价\n"
+        "mill,2 log,4 plank,5,25 coin",
+        "Nom;Matière première;Quantité;Produit fini;Quantité produite;Cycle;Coût\n"
+        "mill;log;2;plank;4;5;25 coin",
+        "Building;Output;Cycle;Cost\nmill;+4 plank, -2 log;5;25 coin",
         "Building,log in,plank out,cycle_time,cost_coin\nmill,2,4,5,25",
         "Building,Consumes (log),plank production,Cycle time,Cost (coin)\nmill,-2,4,5,25",
         "id,prod_item,prod_count,ingredients,craft_time,cost\nmill,plank,4,log: 2,5,coin=25",
@@ -205,6 +210,7 @@ def test_a_requirement_that_is_no_building(sheet):
         ("Building,Output,Time\na,5 log/s,3", "has a rate"),
         ("Building,Input,Output,Output per min,Time\na,ore,log,20,3", "is a rate"),
         ("Building,Input,Qty\na,log + nail,2", "but 'Qty' has one amount"),
+        ("Building,Output,Time\na,log,2 min\nb,log,30", "row 3, Time: names no length of time"),
         ("Building,Output,Time\na,log,1:30", "in minutes or in hours"),
         ("Building,Output,Cost (wood)\na,x,1\na,y,2", "is 2, but 1 in an earlier row of a"),
         ("Building,Output,Cost growth\na,x,0.15", "write 1.15 or 15%"),

@@ -59,7 +59,7 @@ def _read(sheets: Sequence[Sheet], *, expected: bool) -> Reading:
     _refuse_copies(drafts)
     if not all(sheet.hidden for sheet in drafts):
         findings += _without_hidden(drafts)
-    reading = assemble([draft for each in drafts.values() for draft in each], "table")
+    reading = assemble([draft for each in drafts.values() for draft in each])
     reading.findings += findings
     return reading
 

@@ -15,6 +15,7 @@ MONEY = "money"
 
 _INCOME = re.compile(r"income|revenu|收入", re.IGNORECASE)
 _SEVERAL = re.compile(r"\s\+\s|[;；、|\n]")
+_NEGATIVE = re.compile(r"(^|[\s,;:])[-−]\d")
 _POWER = ("power", "energy", "electricity", "energie", "electricite", "电力", "能量", "电")
 _RANK = re.compile(
     r"[a-h]|main|primary|secondary|first|second|third|raw|required|extra|principale?s?"
@@ -92,7 +93,8 @@ def _attach(column: Column, groups: list[Group]) -> bool:
     # What seems a resource may be a unit, as in `Input qty (kg)`.
     is_bare = not title.number and (not title.role or f"({title.resource})" in title.text)
     beside = [group for group in free if group is groups[-1] and is_bare]
-    if fitting := beside or (same if title.role or title.number else []):
+    last = [each for each in free if each is groups[-1] and not column.label]
+    if fitting := beside or (same if title.role or title.number else []) or last:
         setattr(fitting[-1], part, column)
     elif title.role and part == "quantity" and not _is_derived(column, groups):
         groups.append(Group(title.role, column.label, quantity=column))
@@ -169,7 +171,8 @@ def _rule(group: Group, groups: Sequence[Group], has_cycles: bool) -> Iterator[d
         if names and group.is_one:
             yield {**rule, "key": names.path, "amount": 1}
         elif names:
-            yield {**rule, "items": names.path}
+            is_signed = group.role == "add" and any(map(_NEGATIVE.search, names.texts))
+            yield {**rule, "items": names.path} | ({"operation": "flow"} if is_signed else {})
         return
     if names and quantity.cells and names.lists_amounts:
         cause = f"holds an amount too, beside those under {quantity.title.text!r}"

@@ -58,7 +58,8 @@ def no_header(sheet: Sheet) -> DataError:
 def wide_drafts(sheet: Sheet) -> tuple[list[Draft], list[Finding]]:
     """A draft for each row, and a note for each title that has two readings."""
     row, titles = _header(sheet)
-    table = table_of(sheet, header=row, columns=_columns(sheet, row, titles))
+    last = row + _is_translated(sheet, row, titles)
+    table = table_of(sheet, header=last, columns=_columns(sheet, row, titles))
     if not table.root:
         return [], []
     limits.refuse_above(limits.RECORDS, len(table.root), "rows", file=sheet.file)
@@ -88,6 +89,13 @@ def _header(sheet: Sheet) -> tuple[int, list[Title]]:
 
     row, texts = max(choices, key=score, default=(0, []))
     return row, list(map(read_title, texts))
+
+
+def _is_translated(sheet: Sheet, row: int, titles: Sequence[Title]) -> bool:
+    """Whether the row under the header says the same in another language."""
+    below = map(read_title, map(text, sheet.rows[row + 1])) if row + 1 < len(sheet.rows) else ()
+    pairs = zip(titles, below, strict=False)
+    return sum((a.field or a.role or None) == (b.field or b.role) for a, b in pairs) > 1
 
 
 def _grouped(above: list[str], below: list[str]) -> list[str]:
@@ -176,11 +184,13 @@ def _chain_levels(drafts: Sequence[Draft], title: str) -> None:
         cell = draft.record.child(title)
         level = cell.value if isinstance(cell.value, int | float) else next(reversed(levels), 1)
         levels.setdefault(level, []).append(draft)
+    if any(len(levels) > 1 for levels in by_id.values()):
+        for draft in drafts:
+            draft.record.child(title).text()  # so that it counts as used
     for building, levels in by_id.items():
         if len(levels) > 1:
             for level, rows in levels.items():
                 for draft in rows:
-                    draft.record.child(title).text()
                     draft.id = f"{building}_{level:g}"
             for lower, higher in pairwise(sorted(levels)):
                 fields = levels[lower][0].fields

@@ -7,6 +7,7 @@ from typing import Any
 
 from balance import limits
 from balance.economy.formats import records
+from balance.economy.formats.assembly import assemble
 from balance.economy.formats.found import Reading, dropped_fields
 from balance.economy.formats.unity.search import (
     Facility,
@@ -20,7 +21,6 @@ from balance.errors import DataError, Faults
 from balance.files.tree import Node, Unreadable
 from balance.files.unity import AssetReference, Assets, UnityTree
 from balance.files.unity.csharp import Type
-from balance.files.unused import unused_numbers
 from balance.findings import Finding
 from balance.formatting import counted, listing
 
@@ -64,15 +64,17 @@ class _Reader:
         self._unnamed: set[int] = set()
 
     def read(self) -> Reading:
-        reading = Reading(needed=self._project.needed)
+        drafts = []
         with Faults() as faults:
             for facility in self._facilities:  # which grows as upgrade targets turn up
                 limits.refuse_above(limits.BUILDINGS, len(self._facilities), "buildings")
                 self._project.keep(facility.tree.path)
                 with faults.caught():
                     record = replace(self._renamed(facility, facility.record), value={})
-                    reading.found.append(records.facility(record))
-        reading.unused = unused_numbers(each.record for each in self._facilities)
+                    drafts.append(replace(records.facility(record), record=facility.record))
+            with faults.caught():
+                reading = assemble(drafts)
+        reading.needed = self._project.needed
         reading.findings += [*self._unnamed_resources(), *self._missing_lists()]
         return reading
 
