@@ -11,8 +11,8 @@ import pandas as pd
 from balance import formatting
 from balance.display import summary_html
 from balance.errors import DataError
-from balance.findings import SEVERITIES, findings_table, serious
-from balance.fixes.advice import Advice, Fix
+from balance.findings import SEVERITIES, Finding, findings_table, serious
+from balance.fixes.advice import Fix, advise
 from balance.fixes.proposals import Adviser, Problem
 from balance.montecarlo.estimate import Estimate
 from balance.targets import doubt_text, judge, require_metrics, status_text
@@ -82,12 +82,12 @@ class Result(ABC):
 
         Each `changes` has been played: it cures its problem, with little to spare and no harm.
         """
-        return findings_table(self._advice.findings)
+        return findings_table(self._advice[0])
 
     @property
     def fix(self) -> Fix:
         """One set of `.changes` that fixes the problems together, and its outcome in `.text`."""
-        return self._advice.together
+        return self._advice[1]
 
     @cached_property
     def _problems(self) -> list[Problem]:
@@ -95,8 +95,8 @@ class Result(ABC):
         return sorted(problems, key=lambda problem: SEVERITIES.index(problem.finding.severity))
 
     @cached_property
-    def _advice(self) -> Advice:
-        return Advice(self._adviser(), self._problems, self.run_nouns)
+    def _advice(self) -> tuple[list[Finding], Fix]:
+        return advise(self._adviser(), self._problems, self.run_nouns)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

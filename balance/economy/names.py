@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -42,7 +42,8 @@ class Names:
         title = self.title(recipe.building)
         if len(self._blueprints[recipe.building].recipes) == 1:
             return title
-        return f"the {recipe.name or 'unnamed'} recipe of {title}"
+        article = "" if _is_numbered(recipe.name) else "the "
+        return f"{article}{recipes_called([recipe.name])} of {title}"
 
     def ids_once(self, *texts: str) -> list[str]:
         """The texts with each title's id at its first mention only, unless the name is shared."""
@@ -68,6 +69,16 @@ class Names:
     @cached_property
     def _namesakes(self) -> Counter[str]:
         return Counter(blueprint.data.name for blueprint in self._blueprints.values())
+
+
+def recipes_called(names: Sequence[str]) -> str:
+    """'rye recipe', 'rye and oat recipes' or, as a number would read as a count, 'recipe 17'."""
+    noun, listed = "recipe" + "s" * (len(names) > 1), listing(name or "unnamed" for name in names)
+    return f"{noun} {listed}" if _is_numbered(names[0]) else f"{listed} {noun}"
+
+
+def _is_numbered(name: str) -> bool:
+    return name[:1].isdigit()
 
 
 def ids(units: Iterable[Unit]) -> list[str]:

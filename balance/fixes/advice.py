@@ -1,9 +1,10 @@
 """A played fix for each problem, and one set of changes for them all, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import NamedTuple
 
 from balance.findings import Finding
 from balance.fixes.proposals import Adviser, Aim, Changes, Problem, aims_of
@@ -16,9 +17,11 @@ from balance.montecarlo.estimate import Estimate
 _ALLOWANCE = 2000
 _TO_JOIN = 1200
 # No problem may take more than half of the allowance, or than this many trials.
-_TRIALS_FOR_ONE = 80
+_TRIALS_FOR_ONE = 120
 _PROBLEMS_TRIED = 8
 _MOST_OUTCOMES = 6
+_CUT_SHORT = "No fix was found in the trials allowed. `balance.tune` searches for longer."
+_UNTRIED = "No fix was tried, to save time. `balance.tune` can search for one."
 
 
 @dataclass(frozen=True)
@@ -37,39 +40,36 @@ class Fix:
         return self.text
 
 
-class Advice:
-    """For the problems of one result, gravest first. No fix pulls against an earlier one."""
+class _Answer(NamedTuple):
+    text: str = ""
+    changes: Changes | None = None
+    rewritten: str = ""  # the sentence for a cure that no parameter can say
+
+
+def advise(
+    adviser: Adviser, problems: Sequence[Problem], run_nouns: tuple[str, str]
+) -> tuple[list[Finding], Fix]:
+    """Each problem with its fix, or the word that none was found; and all the fixes together."""
+    return _Advice(adviser, problems, run_nouns).given()
+
+
+class _Advice:
+    """For the problems of one result, gravest first."""
 
     def __init__(self, adviser: Adviser, problems: Sequence[Problem], nouns: tuple[str, str]):
         self._adviser, self._problems, self._run_nouns = adviser, problems, nouns
-        self._trials = Trials(adviser)
-        self._taken: dict[str, float] = {}  # the furthest that any fix moves each parameter
-        self._cured: list[tuple[Problem, Changes]] = []
+        self._answers: dict[Finding, _Answer] = {}
+
+    def given(self) -> tuple[list[Finding], Fix]:
+        self._fix_each()
+        joined, are_at_odds = self._joined()
+        if are_at_odds:
+            self._reconcile(joined)
+        return list(map(self._told, self._problems)), self._together(joined)
 
     @cached_property
-    def findings(self) -> list[Finding]:
-        """Each problem with its fix, or with the word that none was found."""
-        return list(self._with_fixes())
-
-    @cached_property
-    def together(self) -> Fix:
-        """The fixes joined one by one, with what more it takes to keep the earlier cures."""
-        if not any(finding.severity != "info" for finding in self.findings):
-            return Fix(None, "There is nothing to fix.")
-        changes = self._joined()
-        played = self._trials.play(changes, self._runs) if changes else None
-        fixed: list[Problem] = []
-        left: list[Problem] = []
-        for problem in (each for each in self._problems if each.finding.severity != "info"):
-            is_cured = problem.aims and all(aim.holds(played) for aim in problem.aims)
-            (fixed if is_cured else left).append(problem)
-        if played is None:
-            return Fix(None, "No set of changes was found.", (), _subjects(left))
-        text = self._sentence(self._moves(changes), played, [each.aims[0] for each in fixed])
-        if left:
-            remains = listing((f"“{each.finding.problem.rstrip('.')}”" for each in left), 4)
-            text += f" That is not known to fix {remains}."
-        return Fix(dict(changes), text, _subjects(fixed), _subjects(left))
+    def _trials(self) -> Trials:
+        return Trials(self._adviser)
 
     @cached_property
     def _guards(self) -> list[Aim]:
@@ -83,57 +83,96 @@ class Advice:
     def _runs(self) -> int:
         return self._trials.effort.confirming_runs
 
-    def _with_fixes(self) -> Iterator[Finding]:
-        # From the beginning, since an earlier search may have been cancelled halfway.
-        self._trials, self._taken, self._cured = Trials(self._adviser), {}, []
-        left = float(_ALLOWANCE)
-        waiting = min(sum(bool(problem.aims) for problem in self._problems), _PROBLEMS_TRIED)
-        for problem in self._problems:
-            told, changes = "", None
-            if problem.aims:
-                trials = self._trials
-                most = _TRIALS_FOR_ONE * trials.cost(trials.effort.screening_runs)
-                most += _TRIALS_FOR_ONE / 8 * trials.cost(self._runs)
-                share = left if waiting == 1 else left / 2 if waiting > 0 else 0.0
-                given = trials.left = min(share, most)
-                told, changes = self._fix(problem)
-                left, waiting = left - (given - trials.left), waiting - 1
-            fix = told if changes else f"{told} {problem.finding.fix}".strip()
-            yield self._adviser.tidied(replace(problem.finding, fix=fix, changes=changes))
+    @property
+    def _cured(self) -> list[tuple[Problem, Changes]]:
+        answers = ((each, self._answers.get(each.finding, _Answer())) for each in self._problems)
+        return [(problem, answer.changes) for problem, answer in answers if answer.changes]
 
-    def _fix(self, problem: Problem) -> tuple[str, Changes | None]:
-        spared = [*self._guards, *(aim for earlier, _ in self._cured for aim in earlier.aims)]
-        search = Search(self._trials, problem.aims, spared, self._taken)
-        told, changes, is_complete = [], None, False
+    def _search(self, aims: Sequence[Aim], spared: Iterable[Aim] = ()) -> Search:
+        taken: Changes = reduce(self._furthest, (changes for _, changes in self._cured), {})
+        return Search(self._trials, aims, [*self._guards, *spared], taken)
+
+    def _fix_each(self) -> None:
+        curable, left = [problem for problem in self._problems if problem.aims], float(_ALLOWANCE)
+        tried = curable[:_PROBLEMS_TRIED]
+        for problem in tried:
+            trials = self._trials
+            most = _TRIALS_FOR_ONE * trials.cost(trials.effort.screening_runs)
+            most += _TRIALS_FOR_ONE / 8 * trials.cost(self._runs)
+            given = trials.left = min(left if problem is tried[-1] else left / 2, most)
+            self._answers[problem.finding] = self._fix(problem)
+            left -= given - trials.left
+        self._answers |= {each.finding: _Answer(_UNTRIED) for each in curable[_PROBLEMS_TRIED:]}
+
+    def _fix(self, problem: Problem) -> _Answer:
+        search = self._search(problem.aims, (aim for each, _ in self._cured for aim in each.aims))
+        rewritten, changes, is_complete = "", None, False
         with suppress(OutOfTrialsError):
             if problem.rewrite:
                 played = self._trials.confirm(problem.rewrite.prepare())
                 if played and search.is_met_by(played):
-                    told.append(self._sentence(problem.rewrite.words, played, problem.aims[:1]))
+                    rewritten = self._sentence(problem.rewrite.words, played, problem.aims[:1])
             changes, is_complete = search.least(), True
-        if changes and (cured := self._trials.play(changes, self._runs)):
-            self._cured.append((problem, changes))
-            self._taken = self._furthest(self._taken, changes)
-            moves = "or " * bool(told) + self._moves(changes)
-            told.append(self._sentence(moves, cured, problem.aims[:1]))
-        return " ".join(told) or self._failure(search, is_complete), changes and dict(changes)
+        failure = "" if changes or rewritten else self._failure(search, is_complete)
+        return _Answer(failure, changes, rewritten)
 
-    def _joined(self) -> Changes:
+    def _joined(self) -> tuple[Changes, bool]:
+        """The fixes joined one by one, with what more it takes to keep the earlier cures.
+
+        Where one fix stands in the way of another, it starts again from nothing, and says so.
+        """
         joined: Changes = {}
         aims: list[Aim] = []
-        self._trials.left = _TO_JOIN
+        are_at_odds, left = False, float(_TO_JOIN)
         for problem, changes in self._cured:
             # However much the earlier ones took, each may at least be tried as it is.
-            self._trials.left = max(self._trials.left, self._trials.cost(self._runs))
-            search = Search(self._trials, [*aims, *problem.aims], self._guards, self._taken)
+            self._trials.left = max(left, self._trials.cost(self._runs))
+            search = self._search([*aims, *problem.aims])
             with suppress(OutOfTrialsError):
                 is_needless = joined and search.is_met_by(self._trials.play(joined, self._runs))
-                both = joined if is_needless else self._furthest(joined, changes)
-                if more := search.completed(both) or search.completed({}):
+                both = search.completed(joined if is_needless else self._furthest(joined, changes))
+                if more := both or search.completed({}):
                     joined, aims = more, [*aims, *problem.aims]
-        return joined
+                    are_at_odds |= not both
+            left = self._trials.left
+        return joined, are_at_odds
 
-    def _furthest(self, changes: Changes, others: Changes) -> dict[str, float]:
+    def _reconcile(self, joined: Changes) -> None:
+        """Each fix becomes its own part of the joined changes, so that they all go together."""
+        self._trials.left = _TO_JOIN
+        for problem, changes in self._cured:
+            with suppress(OutOfTrialsError):
+                if changes.keys() - joined.keys() and (
+                    part := self._search(problem.aims).least_part_of(joined)
+                ):
+                    answer = self._answers[problem.finding]
+                    self._answers[problem.finding] = answer._replace(changes=part)
+
+    def _told(self, problem: Problem) -> Finding:
+        text, changes, rewritten = self._answers.get(problem.finding, _Answer())
+        sentences = [rewritten, text, problem.finding.fix]
+        if changes and (played := self._trials.play(changes, self._runs)):
+            moves = "or " * bool(rewritten) + self._moves(changes)
+            sentences[1:] = [self._sentence(moves, played, problem.aims[:1])]
+        fix = " ".join(filter(None, sentences))
+        return self._adviser.tidied(
+            replace(problem.finding, fix=fix, changes=changes and dict(changes))
+        )
+
+    def _together(self, changes: Changes) -> Fix:
+        serious = [problem for problem in self._problems if problem.finding.severity != "info"]
+        if not changes or not (played := self._trials.play(changes, self._runs)):
+            text = "No set of changes was found." if serious else "There is nothing to fix."
+            return Fix(None, text, (), _subjects(serious))
+        fixed = [each for each in serious if each.aims and all(a.holds(played) for a in each.aims)]
+        left = [each for each in serious if each not in fixed]
+        text = self._sentence(self._moves(changes), played, [each.aims[0] for each in fixed])
+        if left:
+            remains = listing((f"“{each.finding.problem.rstrip('.')}”" for each in left), 4)
+            text += f" That is not known to fix {remains}."
+        return Fix(dict(changes), text, _subjects(fixed), _subjects(left))
+
+    def _furthest(self, changes: Changes, others: Changes) -> Changes:
         specs, both = self._adviser.model.parameter_specs, dict(changes)
         for name, value in others.items():
             start = specs[name].value
@@ -148,8 +187,7 @@ class Advice:
         tried = listing((f"“{specs[name].label or name}”" for name in search.tried), 3)
         if is_complete:
             return f"No fix was found{f' by changing {tried}' * bool(search.tried)}."
-        ending = "found in the trials allowed" if search.tried else "tried, to save time"
-        return f"No fix was {ending}. `balance.tune` searches for longer."
+        return _CUT_SHORT if search.tried else _UNTRIED
 
     def _moves(self, changes: Changes) -> str:
         return listing((self._adviser.change_text(*change) for change in changes.items()), 12)

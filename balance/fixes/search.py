@@ -6,6 +6,7 @@ and the game is asked again what now stands in the way. What passes is settled o
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -59,13 +60,22 @@ class Search:
             return None
         for rank in _RANKS:
             for changes in self._screened({}, rank, _MOST_STEPS):
-                if len(changes) > 1:
-                    changes = self._trimmed(changes, self._screening)
-                changes = self._trimmed(self._topped_up(changes), self._confirming)
-                if self._is_cure(changes):
-                    padded = changes if self._is_sure(changes) else self._padded(changes)
-                    return padded if self._is_cure(padded) else changes
+                if cure := self.least_part_of(changes):
+                    return cure
         return None
+
+    def least_part_of(self, changes: Changes) -> Changes | None:
+        """These changes, trimmed to what the aims need. Raises `OutOfTrialsError`."""
+        self._ends = {**changes, **self._ends}
+        if len(changes) > 1:
+            changes = self._trimmed(changes, self._screening)
+        changes = self._trimmed(self._topped_up(changes), self._confirming)
+        if not self._is_cure(changes):
+            return None
+        with suppress(OutOfTrialsError):
+            if not self._is_sure(changes) and self._is_cure(padded := self._padded(changes)):
+                return padded
+        return changes
 
     def completed(self, changes: Changes) -> Changes | None:
         """These changes, and what more it takes. Raises `OutOfTrialsError`."""
@@ -243,7 +253,9 @@ class Search:
     def _ladder(self, name: str, *through: float) -> list[float]:
         parameter = self._model.parameter_specs[name]
         start, end = parameter.value, min(max(self._ends[name], parameter.low), parameter.high)
-        end = max(end, through[0], key=lambda value: abs(value - start))
+        # An earlier step may have gone past the end, or the other way.
+        is_beyond = (through[0] - end) * (through[0] - start) > 0
+        end = through[0] if is_beyond else end
         whole = parameter.whole and (parameter.counted or not 0 < start < _FINE_BELOW)
         if parameter.whole and not whole:
             whole = bool(self._model.unwritable({name: start + 0.5}))
