@@ -88,7 +88,8 @@ def grouped(findings: pd.DataFrame) -> pd.DataFrame:
         if len(same) > _REPEATS_SHOWN + 1:
             others = group["subject"][_REPEATS_SHOWN:]
             subjects = others.unique()
-            problem = f"Likewise for {len(others):,} others: {listing(subjects, 10)}."
+            within = ":" if len(others) == len(subjects) else ", in"
+            problem = f"Likewise for {len(others):,} others{within} {listing(subjects, 10)}."
             same[_REPEATS_SHOWN:] = [_row(Finding(severity, code, listing(subjects, 3), problem))]
         rows += same
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from balance.fixes.harm import harm
 from balance.fixes.ladders import first_enough, ladder
 from balance.fixes.proposals import Aim, Changes, Direction, aims_of
-from balance.fixes.trials import Trials
+from balance.fixes.trials import OutOfTrialsError, Trials
 from balance.montecarlo.estimate import Estimate
 from balance.targets import Bounds
 from balance.tiers import LUCK
