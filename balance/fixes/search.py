@@ -179,7 +179,18 @@ class Search:
             return at(0)
         rungs = range(1, min(now + _RUNGS_BEYOND + 1, len(values)))
         found = first_enough(lambda rung: not self._missed(at(rung), runs), rungs, now)
-        return changes if found is None else at(found)
+        if found is None:
+            return changes
+        # Luck can make a rung fail between two that pass, so the promise is checked by itself.
+        move = abs(values[found] - values[0])
+        less = max(rung for rung in range(found) if abs(values[rung] - values[0]) * _ROOM < move)
+        if self._is_noisy(runs) and less and not self._missed(at(less), runs):
+            return self._refitted(at(less), name, runs)
+        return at(found)
+
+    def _is_noisy(self, runs: int) -> bool:
+        is_exact = self._trials.adviser.estimate.simulation.deterministic
+        return runs == self._confirming and not is_exact
 
     def _padded(self, changes: Changes) -> Changes:
         """The least cure lies at the edge, where other luck undoes it. This uses the room left."""
