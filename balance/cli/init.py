@@ -6,7 +6,7 @@ from balance.cards.formats import looks_like_cards
 from balance.cli.options import load
 from balance.economy.formats.drafting import Draft, draft_mapping
 from balance.errors import DataError
-from balance.files.globs import DRAFT_FILE, MAPPING_FILE
+from balance.files.mapping import DRAFT_FILE, MAPPING_FILE
 from balance.files.paths import user_path
 from balance.files.reading import file_beside, is_url, settings_folder
 from balance.files.writing import write_file

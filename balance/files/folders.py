@@ -62,6 +62,11 @@ def _numbered(name: str) -> list[str | int]:
     return [int(piece) if position % 2 else piece for position, piece in enumerate(pieces)]
 
 
+def shown_name(file_name: str) -> str:
+    """A name on disk read as UTF-8. In an ASCII locale, Python hands it over as escaped bytes."""
+    return os.fsencode(file_name).decode("utf-8", "replace")
+
+
 def root_of(source: Path) -> Path:
     """The folder to which the paths of a source's files are relative."""
     return source if source.is_dir() else source.parent

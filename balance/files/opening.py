@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from balance.errors import DataError, suggest
-from balance.files.documents import JsonTree, TomlTree
+from balance.files.documents import JsonTree, TomlTree, YamlTree
 from balance.files.reading import refuse_deep_nesting
 from balance.files.tables import TABLE_SUFFIXES, Sheet, frame_sheet, read_sheets, table_of
 from balance.files.tree import Tree, plain
@@ -51,8 +51,6 @@ class Opener:
             self.assets = self.assets or Assets(self._source or path)
             return self.assets.tree(path)
         if suffix in YAML_SUFFIXES:
-            from balance.files.yaml_tree import YamlTree
-
             return YamlTree(path)
         return TomlTree(path) if suffix == ".toml" else JsonTree(path)
 

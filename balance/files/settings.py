@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from balance.errors import DataError, Source
+from balance.files.documents.toml_tree import edit_toml
 from balance.files.paths import user_path
 from balance.files.reading import (
     Settings,
@@ -19,7 +20,6 @@ from balance.files.reading import (
     read_toml,
     settings_folder,
 )
-from balance.files.toml_edit import edit_toml
 from balance.files.writing import changed_since_loaded, write_file
 
 

@@ -20,6 +20,8 @@ Steps = tuple[str | int, ...]
 REMOVED = object()
 """Written as a value, it takes a field, an item or a row out of its file."""
 
+NO_PLACE = "the file has no place for it"
+
 _ID_FIELDS = ("id", "facilityId", "key", "name")
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "x", "✓", "oui", "vrai", "是"), True),
@@ -83,6 +85,19 @@ class Tree:
     def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
         """The file's content with these values, none of which is refused, and no other change."""
         raise NotImplementedError
+
+
+class Document(Tree):
+    """A tree in which any value can be replaced, and any object can take a new field."""
+
+    def refusal(self, steps: Steps, value: Any) -> str:
+        holder = self.top
+        for step in steps[:-1]:
+            holder = holder.child(step)
+        is_field = isinstance(holder.value, dict) and isinstance(steps[-1], str)
+        is_record = isinstance(holder.value, list) and isinstance(value, dict)
+        has_place = not steps or is_field or is_record or holder.child(steps[-1]).present
+        return "" if has_place else NO_PLACE
 
 
 class Reference(dict[str, Any]):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Hashable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from balance.files.numbers import write_number
 from balance.files.reading import read_bytes
 from balance.files.text_edit import Span, replaced
 from balance.files.tree import Node, Steps, Tree
+from balance.formatting import listing
 
 _PERCENT = re.compile(r"\s*[%％]\s*$")
 
@@ -32,6 +33,16 @@ class Slot(NamedTuple):
         """Without the dust that arithmetic leaves: 0.3, not 0.30000000000000004."""
         is_exact = abs(self.factor) == 1 and not self.offset
         return (number if is_exact else float(f"{number:.14g}")) + 0.0
+
+
+def refusal(node: Node, value: Any, read: Container[Hashable]) -> str:
+    """Why `value` cannot go there, as the end of 'because…'. The game rests on what was `read`."""
+    if reason := node.tree.refusal(node.steps, "" if node.within else value):
+        return reason
+    followers = node.tree.followers(node.steps)
+    if computed := [place for address, place in followers.items() if address in read]:
+        return f"the formula in {listing(computed, 3)} would change with it"
+    return ""
 
 
 def rewritten(values: Iterable[tuple[Node, Any]]) -> dict[Path, bytes]:

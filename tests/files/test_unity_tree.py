@@ -3,7 +3,7 @@
 import pytest
 
 from balance.errors import DataError
-from balance.files.jsonpath import json_path
+from balance.files.mapping.jsonpath import json_path
 from balance.files.tree import Unreadable
 from balance.files.unity import Assets
 from balance.files.write_back import rewritten

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from balance import limits
 from balance.cards.formats.cells import field_cell, read_equation
@@ -15,19 +15,21 @@ from balance.cards.formats.contents import (
     Contents,
     Definition,
 )
-from balance.cards.formats.definitions import read_card, read_matter, read_reaction
-from balance.cards.formats.pictures import merged_assets, picture_findings
+from balance.cards.formats.definitions import read_card, read_matter, read_reaction, written
 from balance.cards.formats.records import RECORDS, without_nan
 from balance.cards.formats.references import Names, card_names, matter_names
 from balance.cards.spec import Card, CardSet, Matter, Reaction
-from balance.errors import DataError, Faults
+from balance.errors import MOST_SUGGESTIONS, DataError, Faults, suggest
 from balance.files.mapping import FileMapping
 from balance.files.reading import Settings
 from balance.files.tree import Tree
 from balance.files.unused import unused_numbers
 from balance.findings import Finding, unused_numbers_finding
+from balance.formatting import listing
 
 ItemT = TypeVar("ItemT", Card, Matter, Reaction)
+
+Assets = Mapping[str, Any] | None
 
 
 def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
@@ -63,7 +65,7 @@ def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
         matters=dict(sorted(matters.items())),
         reactions=dict(sorted(reactions.items())),
         listed={"card": tuple(cards), "matter": tuple(matters), "reaction": tuple(reactions)},
-        assets=merged_assets(start.assets, contents.assets),
+        assets=_merged_assets(start.assets, contents.assets),
         aliases=reader.aliases,
     )
     limits.refuse_above(limits.DECK, whole.deck_size, "cards in the deck", file=contents.source)
@@ -174,7 +176,7 @@ def _require_one_reading(definition: Definition, names: Names) -> None:
 
 
 def _of_the_whole(cards: CardSet) -> Iterator[Finding]:
-    yield from picture_findings(cards)
+    yield from _picture_findings(cards)
     unread = (
         {name: value for name, value in item.fields.items() if name.strip().casefold() not in ours}
         for kind in KINDS
@@ -206,3 +208,44 @@ def _still_true(base: CardSet, whole: CardSet) -> list[Finding]:
 
 def _by_kind(cards: CardSet) -> dict[str, Mapping[str, object]]:
     return {"card": cards.cards, "matter": cards.matters, "reaction": cards.reactions}
+
+
+def _merged_assets(base: Assets, added: Assets) -> Assets:
+    """The asset lists of a game and its expansion, as one."""
+    if base is None or added is None:
+        return added if base is None else base
+    tables = {name: {**base[name], **added[name]} for name in ("pics", "sounds")}
+    return {**base, **added, **tables}
+
+
+def _picture_findings(cards: CardSet) -> Iterator[Finding]:
+    """Pictures that are named but not listed, and the reverse. Nothing without an asset list."""
+    if cards.assets is None:
+        return
+    listed = cards.assets["pics"]
+    users: dict[str, list[Card]] = {}
+    for card in cards.cards.values():
+        if card.pic and card.pic not in listed:
+            users.setdefault(card.pic, []).append(card)
+    for rank, (pic, group) in enumerate(users.items()):
+        nearest = suggest(pic, listed) if rank < MOST_SUGGESTIONS else ""
+        names = listing(card.name for card in group)
+        problem = f"The picture {pic} of {names} is not in the asset list."
+        fix = f"{nearest} Add it there, or correct the name.".lstrip()
+        yield Finding("warning", "unknown-picture", pic, problem, group[0].file, fix=fix)
+    if unused := _unused_pictures(cards, listed):
+        yield Finding(
+            "info",
+            "unused-picture",
+            listing(unused, 3),
+            f"No card shows {listing(unused)}.",
+            reason="The asset list has them among its pictures.",
+            fix="Remove them, unless the game shows them elsewhere.",
+        )
+
+
+def _unused_pictures(cards: CardSet, listed: Mapping[str, Any]) -> list[str]:
+    # The public backend's cards have no `pic`: a picture goes by its card's id.
+    used = {card.pic or card.id for card in cards.cards.values()}
+    used.update(str(written(matter, "pic") or matter.id) for matter in cards.matters.values())
+    return [pic for pic in listed if pic not in used]

@@ -23,8 +23,7 @@ from balance.files.documents import TomlTree
 from balance.files.folders import root_of
 from balance.files.tables import Table
 from balance.files.tree import REMOVED, Node, Tree
-from balance.files.write_back import rewritten
-from balance.formatting import listing
+from balance.files.write_back import refusal, rewritten
 
 Files = dict[Path, bytes | None]
 """The new content of each file that changes; None for one that goes."""
@@ -155,11 +154,8 @@ class Changes:
         self._files[path] = text.encode("utf-8", "backslashreplace")
 
     def _set(self, subject: str, node: Node, value: Any) -> None:
-        if because := node.tree.refusal(node.steps, value):
+        if because := refusal(node, value, self._read):
             raise _refused(node, subject, because)
-        followers = node.tree.followers(node.steps)
-        if ours := [place for address, place in followers.items() if address in self._read]:
-            raise _refused(node, subject, f"the formula in {listing(ours, 3)} would change with it")
         self._values.append((node, value))
 
 

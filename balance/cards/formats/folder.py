@@ -10,9 +10,10 @@ from urllib.parse import quote
 from balance import limits
 from balance.cards.formats.contents import INDEX_NAMES, KINDS, Contents, unwrap
 from balance.cards.formats.records import RECORDS
-from balance.cards.formats.source_files import SourceFiles, as_text, leads_outside, outside_error
+from balance.cards.formats.source_files import SourceFiles, leads_outside, outside_error
 from balance.errors import DataError
 from balance.files.documents import JsonTree
+from balance.files.folders import shown_name
 from balance.files.tree import Node
 from balance.formatting import listing
 
@@ -37,7 +38,7 @@ def layout_root(path: Path) -> Path | None:
 def read_folder(root: Path, *, partial: bool) -> Contents:
     """What a source folder holds. Only a `partial` source is expected to lack a list."""
     tree = SourceFiles(root)
-    contents = Contents(str(root.absolute()), as_text(root.resolve().name))
+    contents = Contents(str(root.absolute()), shown_name(root.resolve().name))
     with contents.faults.caught():
         if index := tree.file(root, *INDEX_NAMES):
             contents.take_index(_opened(index, contents))

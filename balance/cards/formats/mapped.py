@@ -7,11 +7,20 @@ from typing import Any
 from balance.cards.formats import cells
 from balance.cards.formats.contents import Cells, Contents, Definition, Shelf
 from balance.cards.formats.titles import FIELDS, LISTS, columns
-from balance.files.documents import Document
 from balance.files.mapping import WHERE, FileMapping, Rule
+from balance.files.mapping.values import Scope, numbered_scopes
 from balance.files.tables import Table
-from balance.files.tree import Node, Reference, Steps, Tree, Typed, Unreadable, as_text, folded
-from balance.files.values import Scope, numbered_scopes
+from balance.files.tree import (
+    Document,
+    Node,
+    Reference,
+    Steps,
+    Tree,
+    Typed,
+    Unreadable,
+    as_text,
+    folded,
+)
 from balance.formatting import listing, whole_if_possible
 
 _ITEM_FIELDS = ("each", "key", "amount")

@@ -14,14 +14,14 @@ from balance.cards.formats.contents import KINDS, Definition
 from balance.cards.formats.definitions import READERS, Item
 from balance.cards.formats.records import RECORDS, Index, spelling, stated
 from balance.cards.formats.references import Aliases, card_names, matter_names
-from balance.cards.formats.sheets import INDEX_HEADER, OTHER_SHEETS
+from balance.cards.formats.sheets import INDEX_HEADER
 from balance.cards.formats.single import kind_of
 from balance.cards.formats.sources import read_card_set
 from balance.cards.spec import CardSet, Matter
 from balance.errors import DataError, Source
 from balance.files.paths import user_path
 from balance.files.sheets import save_tables
-from balance.files.tables import TABLE_SUFFIXES
+from balance.files.tables import OTHER_SHEETS, TABLE_SUFFIXES
 from balance.files.tree import Tree, plain
 from balance.files.writing import write_file
 from balance.formatting import listing

@@ -15,6 +15,7 @@ from balance.cards.formats.titles import kind_named, kind_of_header, known_title
 from balance.errors import DataError
 from balance.files.opening import YAML_SUFFIXES, Opener
 from balance.files.tables import (
+    OTHER_SHEETS,
     TABLE_SUFFIXES,
     WORKBOOKS,
     Sheet,
@@ -29,7 +30,6 @@ from balance.files.tables.workbook import UnreadableWorkbook, sheet_names
 from balance.files.tree import Tree
 from balance.formatting import listing
 
-OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 INDEX_HEADER = ("about the game", "value")
 """That of the sheet in which a saved workbook has the game's name and other facts."""
 

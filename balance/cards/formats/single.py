@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from balance.cards.formats.contents import KINDS, Contents, Definition, Shelf
-from balance.cards.formats.source_files import as_text
 from balance.errors import DataError, suggest
 from balance.files.documents import JsonTree
+from balance.files.folders import shown_name
 from balance.files.reading import parse_json, read_bytes
 from balance.files.tree import Node, Tree
 from balance.findings import Finding
@@ -59,7 +59,7 @@ def game_files(folder: Path) -> list[Path]:
 
 def read_game_file(path: Path) -> Contents:
     """What a one-file game holds."""
-    contents = Contents(str(path.absolute()), as_text(path.stem), files={path}, is_one_file=True)
+    contents = Contents(str(path.absolute()), shown_name(path.stem), files={path}, is_one_file=True)
     read_game(JsonTree(path).top, contents)
     return contents
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from balance.errors import DataError, Source
+from balance.files.folders import shown_name
 from balance.formatting import listing
 
 _OUTWARD = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")
@@ -87,17 +88,12 @@ class SourceFiles:
     def _listing(self, folder: Path) -> _Listing:
         if folder not in self._listings:
             with os.scandir(folder) as scan:
-                entries = {as_text(entry.name): entry for entry in scan}
+                entries = {shown_name(entry.name): entry for entry in scan}
             by_folded: dict[str, list[str]] = {}
             for name in entries:
                 by_folded.setdefault(_folded(name), []).append(name)
             self._listings[folder] = _Listing(entries, by_folded)
         return self._listings[folder]
-
-
-def as_text(file_name: str) -> str:
-    """A name on disk read as UTF-8, as the lists are, whatever the locale."""
-    return os.fsencode(file_name).decode("utf-8", "replace")
 
 
 def leads_outside(name: str) -> bool:

@@ -13,22 +13,20 @@ from balance.cards.formats.contents import KINDS, Contents
 from balance.cards.formats.folder import layout_root, read_folder
 from balance.cards.formats.mapped import read_rule, rules_of
 from balance.cards.formats.sheets import (
-    OTHER_SHEETS,
     are_tables,
     note_tables_beside,
     read_frame,
     read_tables,
 )
 from balance.cards.formats.single import game_files, is_game_file, read_dict, read_game_file
-from balance.cards.formats.source_files import as_text
 from balance.cards.formats.titles import kind_named
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Source
-from balance.files.globs import MAPPING_FILE
-from balance.files.mapping import FileMapping
+from balance.files.folders import shown_name
+from balance.files.mapping import MAPPING_FILE, FileMapping
 from balance.files.paths import user_path
 from balance.files.reading import Settings, file_beside, is_url, read_settings
-from balance.files.tables import TABLE_SUFFIXES
+from balance.files.tables import OTHER_SHEETS, TABLE_SUFFIXES
 from balance.formatting import listing
 from balance.montecarlo.progress import Progress
 
@@ -172,7 +170,7 @@ def _read_records(path: Path, settings: Settings | None, partial: bool) -> Conte
     if not path.exists():
         raise DataError("there is no such file or folder", file=path)
     name = path.resolve().name if path.is_dir() else path.stem
-    contents = Contents(str(path.absolute()), as_text(name))
+    contents = Contents(str(path.absolute()), shown_name(name))
     kinds, encoding = list(KINDS), None
     if settings is not None:
         mapping = contents.mapping = FileMapping(settings, path, _RULES)

@@ -15,13 +15,14 @@ import pandas as pd
 from balance import limits
 from balance.economy.formats.found import Found, Reading
 from balance.economy.formats.json_files import json_buildings
+from balance.economy.formats.json_records import spellings
 from balance.economy.formats.mapped import KINDS, read_mapped
 from balance.economy.formats.origin import Origin
-from balance.economy.formats.records import spellings
 from balance.economy.formats.sheets import read_frame
 from balance.economy.formats.sources import CARD_GAME, FORMATS, read_source
 from balance.economy.spec import Building, Catalogue
 from balance.errors import MOST_SUGGESTIONS, DataError, Faults, Source, suggest
+from balance.files.folders import shown_name
 from balance.files.mapping import FileMapping
 from balance.files.opening import memory_tree
 from balance.files.paths import user_path
@@ -73,9 +74,7 @@ def _located(source: Source) -> Path:
 
 def _name(path: Path) -> str:
     name = path.name if path.is_dir() else path.stem
-    name = path.parent.name or name if name.casefold() in _GENERIC_NAMES else name
-    # In an ASCII locale, Python hands over a Chinese file name as escaped bytes.
-    return name.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    return shown_name(path.parent.name or name if name.casefold() in _GENERIC_NAMES else name)
 
 
 def _read_values(source: Any, mapping: Settings | None, *, strict: bool) -> Reading:

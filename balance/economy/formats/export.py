@@ -7,10 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 from balance.economy.formats.catalogue import read_catalogue
-from balance.economy.formats.changes import Changes, no_place, refused
 from balance.economy.formats.found import Number, Reading
-from balance.economy.formats.origin import Origin
-from balance.economy.formats.records import as_effect_record, as_facility_record
+from balance.economy.formats.json_records import as_effect_record, as_facility_record
+from balance.economy.formats.origin import Changes, Origin, no_place, refused
 from balance.economy.formats.sheets.long import as_long_table
 from balance.economy.spec import Building, Catalogue, millionths
 from balance.errors import DataError, Fault, Faults

@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from balance import limits
-from balance.economy.formats import records
+from balance.economy.formats import json_records
 from balance.economy.formats.assembly import Draft, assemble
 from balance.economy.formats.found import Reading, passed_over
-from balance.economy.formats.records import misspelt, spellings
+from balance.economy.formats.json_records import misspelt, spellings
 from balance.economy.formats.sheets.titles import read_title
 from balance.errors import DataError, Faults
 from balance.files.documents import JsonTree
 from balance.files.folders import head, mentions
-from balance.files.globs import OUR_FILES
+from balance.files.mapping import OUR_FILES
 from balance.files.opening import YAML_SUFFIXES
 from balance.files.text_edit import decode
 from balance.files.tree import Node, Tree
 
 _EFFECT_FIELDS = {"cible", "type_objet", "operation", "valeur"}
-_FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *records.RULE_FIELDS)}
+_FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *json_records.RULE_FIELDS)}
 _TELLING_FIELDS = {"effets", "cible", "facilityid", "dailyoutput", "dailyconsumption"}
 _NAMING_FIELDS = {"id", "nom", "facilityid", "displayname"}
 _MARKS = ("effets", "cible", "valeur", '"nom"', "facilityId", "dailyOutput", "dailyConsumption")
@@ -88,7 +88,9 @@ def json_buildings(tree: Tree, *, expected: bool = False) -> Reading:
                 written = spellings(node.value)
                 plain = "effets" in written or "nom" in written
                 facility = _is_facility(node.value) or "facilityid" in written
-                read = records.facility if facility or (facilities and not plain) else _building
+                read = (
+                    json_records.facility if facility or (facilities and not plain) else _building
+                )
                 drafts.append(read(node))
         with faults.caught():
             reading = assemble(drafts)
@@ -101,7 +103,7 @@ def _building(node: Node) -> Draft:
             raise node.error(
                 f"has its effects under {field.steps[-1]!r}", "Name that field 'effets'."
             )
-    return records.effect_building(node)
+    return json_records.effect_building(node)
 
 
 def _locate(node: Node) -> Iterator[Node]:
@@ -136,7 +138,9 @@ def _is_facility(raw: Any) -> bool:
         return False
     if "facilityid" in fields:
         return (
-            len(fields) > 1 or "displayname" in written or any(misspelt(raw, records.RULE_FIELDS))
+            len(fields) > 1
+            or "displayname" in written
+            or any(misspelt(raw, json_records.RULE_FIELDS))
         )
     return any(not isinstance(raw[written[name]], str) for name in fields & _TELLING_FIELDS)
 

@@ -1,7 +1,8 @@
-"""The buildings that a mapping finds: `[[buildings]]`, with their recipes and effects."""
+"""The buildings that a mapping finds: `[[buildings]]`, with their recipes, levels and effects."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from dataclasses import replace
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 from balance import limits
@@ -15,14 +16,13 @@ from balance.economy.formats.assembly import (
     read_operation,
 )
 from balance.economy.formats.found import Reading, dropped_fields
-from balance.economy.formats.levels import as_levels
 from balance.economy.spec import RECIPE_OPERATIONS
 from balance.errors import Faults
 from balance.files.cell_lists import NOTHING, Item, cell_items, cell_rate
 from balance.files.mapping import WHERE, FileMapping, Rule
+from balance.files.mapping.values import Scope, Value, numbered_scopes
 from balance.files.tables import Table
 from balance.files.tree import Node, Tree
-from balance.files.values import Scope, Value, numbered_scopes
 from balance.findings import Finding
 from balance.formatting import listing
 
@@ -33,6 +33,8 @@ _LEVEL = ("each", "id", *BUILDING_FIELDS, "recipe", *_OF_A_RECIPE, "recipes")
 _BUILDING = (*WHERE, *_LEVEL[1:], "levels")
 _RECIPE = ("each", "id", *_OF_A_RECIPE)
 _OF_A_LINE = ("operation", "key", "amount", "items", "scale", "probability", "probability_scale")
+
+_OF_THE_FIRST = ("requires", "limit", "upgrade_target")
 
 
 def building_rules(mapping: FileMapping) -> list["BuildingRule"]:
@@ -126,7 +128,7 @@ class BuildingRule:
             for each in rule.rule.each(scope)
         ]
         levels = [level for level in levels if any(part.lines for part in level.parts)]
-        yield from as_levels(draft, levels) if levels else [draft]
+        yield from _as_levels(draft, levels) if levels else [draft]
 
 
 class _RecipeRule:
@@ -282,3 +284,40 @@ def _not_looked_up(mapping: FileMapping) -> Iterator[Finding]:
             reason=f"Where the mapping reads ${name}, these have no value, and take the default.",
             fix=f"Widen `each` in [lookups.{name}], or add the records to the data.",
         )
+
+
+def _as_levels(building: Draft, levels: Sequence[Draft]) -> list[Draft]:
+    """A building for each level. One with outputs of its own is itself the first."""
+    is_first = any(line.operation == "add" for part in building.parts for line in part.lines)
+    chain = [building] if is_first else []
+    for level in levels:
+        chain.append(_completed(level, building, len(chain) + 1))
+    for lower, higher in pairwise(chain):
+        lower.fields["upgrade_target"] = _constant(higher.id, building)
+    return chain
+
+
+def _completed(level: Draft, building: Draft, number: int) -> Draft:
+    """A level takes from the building what it does not give itself. Only the first pays for it."""
+    given = {line.operation for part in level.parts for line in part.lines}
+    given |= {"cost"} if number > 1 else set()
+    shared, *recipes = (
+        replace(part, lines=[line for line in part.lines if line.operation not in given])
+        for part in building.parts
+    )
+    own, *own_recipes = level.parts
+    timed = own if own.cycle_time and own.cycle_time.present else shared
+    joined = Part(own.recipe, [*shared.lines, *own.lines], timed.cycle_time, timed.speed)
+    fields = dict(building.fields)
+    if number > 1:
+        fields = {name: node for name, node in fields.items() if name not in _OF_THE_FIRST}
+        if "name" in fields and fields["name"].present:
+            fields["name"] = _constant(f"{fields['name'].text()} {number}", building)
+    fields |= {name: node for name, node in level.fields.items() if node.present}
+    default = building.id if number == 1 else f"{building.id}_{number}"
+    parts = [joined, *(own_recipes or recipes)]
+    return Draft(level.id or default, building.record, fields, parts)
+
+
+def _constant(text: str, building: Draft) -> Node:
+    return Tree(text, building.record.tree.file).top

@@ -25,11 +25,10 @@ from balance.files.folders import (
     relative_name,
     root_of,
 )
-from balance.files.globs import MAPPING_FILE
-from balance.files.mapping import FileMapping
+from balance.files.mapping import MAPPING_FILE, FileMapping
 from balance.files.opening import YAML_SUFFIXES, Opener
 from balance.files.reading import Settings, file_beside, read_json
-from balance.files.tables import TABLE_SUFFIXES
+from balance.files.tables import OTHER_SHEETS, TABLE_SUFFIXES
 from balance.files.tables.workbook import UnreadableWorkbook
 from balance.files.text_edit import decode
 from balance.findings import Finding
@@ -41,9 +40,8 @@ FORMATS = (
 )
 CARD_GAME = "Load it with balance.load_cards."
 
-_OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _OTHER_FILES = {
-    **dict.fromkeys(_OTHER_SHEETS, "Save it as xlsx or CSV."),
+    **dict.fromkeys(OTHER_SHEETS, "Save it as xlsx or CSV."),
     **dict.fromkeys((".zip", ".unitypackage"), "Unpack it, and give the folder."),
     **dict.fromkeys((".meta", ".cs"), "Give the file or folder of the buildings."),
     ".toml": "Give the file or folder of the buildings, or a mapping for this file.",
@@ -192,7 +190,7 @@ def _read_files(folder: Path, files: Sequence[Path], encoding: str | None) -> Re
         for path in _having(files, *TABLE_SUFFIXES):
             with faults.caught():
                 reading.absorb(_read_table(path, defined, encoding))
-    for path in _having(files, *_OTHER_SHEETS):
+    for path in _having(files, *OTHER_SHEETS):
         reason = f"{path.suffix} files are not read"
         reading.findings.append(passed_over(path, reason, "save it as xlsx or CSV"))
     return reading
@@ -220,7 +218,7 @@ def _explain_nothing(source: Path, files: Sequence[Path], encoding: str | None) 
         for path in json_files[:_EXPLAINED]:
             with faults.caught():
                 read_json(path)
-        for path in _having(files, ".csv", ".xlsx", *_OTHER_SHEETS)[:_EXPLAINED]:
+        for path in _having(files, ".csv", ".xlsx", *OTHER_SHEETS)[:_EXPLAINED]:
             with faults.caught():
                 _read_file(path, encoding)
         faults.add("holds no buildings", file=source, fix=FORMATS)

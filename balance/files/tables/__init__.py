@@ -9,6 +9,7 @@ from balance.files.tables.workbook import read_workbook
 
 __all__ = ["TABLE_SUFFIXES", "Sheet", "Table", "frame_sheet", "read_sheets", "table_of"]
 
+OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")  # which are not read
 WORKBOOKS = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 

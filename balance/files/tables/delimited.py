@@ -21,7 +21,6 @@ from balance.files.text_edit import Span, decode, replaced, splice
 from balance.files.tree import REMOVED
 
 _DELIMITERS = "\t;,|"
-_WORDED = re.compile(r"\W*[^\W\d]")
 
 
 @dataclass(eq=False)

@@ -111,7 +111,7 @@ def test_a_hidden_sheet_of_other_buildings_is_left_out_with_a_warning(tmp_path):
 
 def test_a_cell_that_a_formula_reads_is_refused_by_name(tmp_path):
     game = balance.load(FAULTS / "dependent-formula")
-    with pytest.raises(DataError, match=r"well\.add\.water: .* computes sheet 'Sheet', cell D3"):
+    with pytest.raises(DataError, match=r"well\.add\.water: .* formula in sheet 'Sheet', cell D3"):
         game.replace({"well.add.water": 6}).export(tmp_path / "out")
     with pytest.raises(DataError, match=r"farm\.sup\.water: .* holds the formula =D2\*2"):
         game.replace({"farm.sup.water": 6}).export(tmp_path / "out")

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from balance.economy.formats.drafting import words
-from balance.economy.formats.drafting.shapes import MOSTLY, Shape, name_of, quoted
+from balance.economy.formats.drafting.shapes import MOSTLY, Shape, name_of
+from balance.economy.formats.sheets.effects import MONEY
 from balance.errors import DataError
 from balance.files.cell_lists import Item, cell_items
+from balance.files.mapping.jsonpath import quoted
 from balance.files.tree import Tree
 
-MONEY = "money"
 _DEEPEST = 3
 
 

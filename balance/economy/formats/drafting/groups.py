@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from balance.economy.formats.drafting import words
-from balance.economy.formats.drafting.shapes import Sample, Shape, quoted, signature, step_to
+from balance.economy.formats.drafting.shapes import Sample, Shape, signature, step_to
 from balance.errors import DataError
 from balance.files.folders import files_under, head, natural_order, root_of
-from balance.files.globs import OUR_FILES
+from balance.files.mapping import OUR_FILES
+from balance.files.mapping.jsonpath import quoted
 from balance.files.opening import DATA_SUFFIXES, Opener
 from balance.files.reading import read_bytes
 from balance.files.tree import Tree

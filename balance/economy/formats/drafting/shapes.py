@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from balance.economy.formats.drafting import words
-from balance.files.jsonpath import path_to
+from balance.files.mapping.jsonpath import path_to
 from balance.files.tree import Reference, Unreadable, as_text
 from balance.files.unity import AssetReference
 
@@ -173,12 +173,6 @@ def name_of(value: Any) -> str:
 
 def step_to(name: str) -> str:
     return path_to(name).removeprefix("$")
-
-
-def quoted(text: str) -> str:
-    """As a string in a path."""
-    escaped = text.replace("\\", "\\\\").replace("'", "\\'")
-    return "'" + re.sub(r"[\0-\x1f]", lambda found: f"\\u{ord(found[0]):04x}", escaped) + "'"
 
 
 def _is_a_field_name(name: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from balance.economy.formats import quantities
 from balance.economy.formats.assembly import BUILDING_FIELDS, Draft, Line, Part, read_operation
-from balance.economy.formats.records import misspelt
+from balance.economy.formats.json_records import misspelt
 from balance.economy.formats.sheets.titles import FIELD_TITLES, plain_title
 from balance.economy.spec import OPERATIONS, RECIPE_OPERATIONS, Building
 from balance.errors import DataError, Faults

@@ -7,7 +7,7 @@ from itertools import pairwise, zip_longest
 from balance import limits
 from balance.economy.formats.assembly import Draft, Line, Part
 from balance.economy.formats.mapped import KINDS, BuildingRule, building_rules
-from balance.economy.formats.sheets.columns import Columns
+from balance.economy.formats.sheets.header import Header
 from balance.economy.formats.sheets.titles import Title, read_title
 from balance.errors import DataError, Faults
 from balance.files.mapping import FileMapping
@@ -64,7 +64,7 @@ def wide_drafts(sheet: Sheet) -> tuple[list[Draft], list[Finding]]:
         return [], []
     limits.refuse_above(limits.RECORDS, len(table.root), "rows", file=sheet.file)
     table.takes_new_columns = True
-    columns = Columns(table)
+    columns = Header(table)
     (rule,) = building_rules(FileMapping({"buildings": columns.rule()}, table, KINDS))
     drafts = list(_drafts(rule, table, columns))
     if "level" in columns.fields:
@@ -122,7 +122,7 @@ def _columns(sheet: Sheet, row: int, titles: Sequence[Title]) -> dict[str, int]:
     return dict(titled_columns(texts))
 
 
-def _drafts(rule: BuildingRule, table: Table, columns: Columns) -> Iterator[Draft]:
+def _drafts(rule: BuildingRule, table: Table, columns: Header) -> Iterator[Draft]:
     """A row with no id goes on with the building above."""
     above: Draft | None = None
     title = columns.fields["id"].title

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from balance import limits
-from balance.economy.formats import records
+from balance.economy.formats import json_records
 from balance.economy.formats.assembly import assemble
 from balance.economy.formats.found import Reading, dropped_fields
 from balance.economy.formats.unity.search import (
@@ -71,7 +71,7 @@ class _Reader:
                 self._project.keep(facility.tree.path)
                 with faults.caught():
                     record = replace(self._renamed(facility, facility.record), value={})
-                    drafts.append(replace(records.facility(record), record=facility.record))
+                    drafts.append(replace(json_records.facility(record), record=facility.record))
             with faults.caught():
                 reading = assemble(drafts)
         reading.needed = self._project.needed
@@ -184,7 +184,7 @@ class _Reader:
 
     def _missing_lists(self) -> Iterator[Finding]:
         """Only the script knows what an absent list holds."""
-        for name in records.AMOUNT_LISTS:
+        for name in json_records.AMOUNT_LISTS:
             having = [each for each in self._facilities if self._settings.has(each.record, name)]
             scripts, theirs = {each.scripted.script for each in having}, self._settings.theirs(name)
             others = set(self._facilities) - set(having)

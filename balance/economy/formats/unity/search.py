@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from balance.economy.formats.records import AMOUNT_LISTS, RULE_FIELDS
+from balance.economy.formats.json_records import AMOUNT_LISTS, RULE_FIELDS
 from balance.economy.formats.unity.settings import UnitySettings
 from balance.errors import DataError, Faults
 from balance.files.folders import head, mentions

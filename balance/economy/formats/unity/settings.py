@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from balance.economy.formats.records import FACILITY_FIELDS, RULE_FIELDS
+from balance.economy.formats.json_records import FACILITY_FIELDS, RULE_FIELDS
 from balance.errors import DataError, suggest
 from balance.files.reading import read_toml
 from balance.files.records import Name, Setting, Whole, validate

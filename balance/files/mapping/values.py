@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from balance.errors import DataError
-from balance.files.jsonpath import JsonPath, json_path
+from balance.files.mapping.jsonpath import JsonPath, json_path
 from balance.files.tree import Node, Steps, Tree
 
 NUMBERED = "{n}"

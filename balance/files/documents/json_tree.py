@@ -1,14 +1,16 @@
-"""Changes values in a JSON file, so that a diff shows those values and nothing else."""
+"""A JSON file as a tree. A diff of an edited file shows the new values and nothing else."""
 
 import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from balance.files.reading import read_json
 from balance.files.text_edit import Span, decode, digits, splice
-from balance.files.tree import REMOVED, Steps
+from balance.files.tree import REMOVED, Document, Steps
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -20,6 +22,16 @@ class _Child(NamedTuple):
     step: str | int
     key: Span
     value: Span
+
+
+class JsonTree(Document):
+    format = "JSON"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(read_json(path), str(path))
+
+    def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
+        return edit_json(original, edits)
 
 
 def edit_json(original: bytes, edits: Mapping[Steps, Any]) -> bytes:

@@ -11,10 +11,9 @@ import yaml
 
 from balance import limits
 from balance.errors import DataError
-from balance.files.documents import NO_PLACE, Document
 from balance.files.reading import read_text, refuse_deep_nesting
 from balance.files.text_edit import Span, digits, splice
-from balance.files.tree import REMOVED, Steps, Typed
+from balance.files.tree import NO_PLACE, REMOVED, Document, Steps, Typed
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # As in YAML 1.2, `no` is a word and `010` is ten.

@@ -1,11 +1,45 @@
-"""Changes values in a TOML file and leaves its comments and layout alone."""
+"""A TOML file as a tree, and the edit of a settings file. Comments and layout stay."""
 
 from collections.abc import Mapping, MutableMapping
+from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from balance.files.reading import read_toml
+from balance.files.text_edit import decode, splice
+from balance.files.tree import REMOVED, Document, Steps
 from balance.formatting import whole_if_possible
+
+
+class TomlTree(Document):
+    format = "TOML"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(read_toml(path), str(path))
+
+    def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
+        text = decode(original)
+        document = tomlkit.parse(text)
+        removed = []
+        for (*steps, last), value in edits.items():
+            holder: Any = document
+            for step in steps:
+                holder = holder[step]
+            if value is REMOVED:
+                removed.append((holder, last))
+                continue
+            if isinstance(holder, list) and int(last) >= len(holder):
+                holder.append(value)
+                continue
+            old = holder.get(last) if isinstance(holder, dict) else holder[last]
+            # A game that reads TOML may tell 4 from 4.0.
+            is_plain = isinstance(value, float) and not isinstance(old, float)
+            holder[last] = whole_if_possible(value) if is_plain else value
+        # From the end, since taking an item out moves those after it.
+        for holder, last in sorted(removed, key=lambda each: f"{each[1]:>12}", reverse=True):
+            del holder[last]
+        return splice(original, {(0, len(text)): tomlkit.dumps(document)})
 
 
 def edit_toml(text: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:

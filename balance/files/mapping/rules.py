@@ -10,7 +10,8 @@ import tomlkit
 
 from balance.errors import DataError, Faults, suggest
 from balance.files.folders import natural_order
-from balance.files.globs import MAPPING_FILE, Globs
+from balance.files.mapping.globs import MAPPING_FILE, Globs
+from balance.files.mapping.values import Scope, Value
 from balance.files.opening import Opener, memory_tree
 from balance.files.reading import (
     Settings,
@@ -23,7 +24,6 @@ from balance.files.reading import (
 from balance.files.settings import origin_of
 from balance.files.text_edit import splice
 from balance.files.tree import Node, Tree
-from balance.files.values import Scope, Value
 from balance.formatting import listing
 
 WHERE = ("files", "sheet", "each")

@@ -7,7 +7,7 @@ from balance.economy.formats.assembly import BUILDING_FIELDS
 from balance.economy.formats.sheets.column import Column
 from balance.economy.formats.sheets.effects import Group, effect_groups, effect_rules
 from balance.economy.spec import RECIPE_OPERATIONS
-from balance.files.jsonpath import path_to
+from balance.files.mapping.jsonpath import path_to
 from balance.files.tables import Table
 from balance.files.tree import as_text
 from balance.findings import Finding
@@ -23,7 +23,7 @@ _NEW_COLUMNS = {
 _MAY_REPEAT = ("name", "description", "type", "id", "machine")
 
 
-class Columns:
+class Header:
     """Reads a header in the light of its cells. `fields` has the column of each field."""
 
     def __init__(self, table: Table) -> None:

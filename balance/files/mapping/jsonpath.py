@@ -129,10 +129,13 @@ def json_path(text: str) -> JsonPath:
 
 def path_to(name: str) -> str:
     """The path of the field with this name."""
-    if re.fullmatch(r"[^\W\d]\w*", name):
-        return f"$.{name}"
-    escaped = re.sub(r"['\\]", r"\\\g<0>", name)
-    return "$['" + re.sub(r"[\0-\x1f]", lambda sign: f"\\u{ord(sign[0]):04x}", escaped) + "']"
+    return f"$.{name}" if re.fullmatch(r"[^\W\d]\w*", name) else f"$[{quoted(name)}]"
+
+
+def quoted(text: str) -> str:
+    """As a string in a path."""
+    escaped = re.sub(r"['\\]", r"\\\g<0>", text)
+    return "'" + re.sub(r"[\0-\x1f]", lambda sign: f"\\u{ord(sign[0]):04x}", escaped) + "'"
 
 
 def _bracketed(step: re.Match[str]) -> str:

@@ -1,0 +1,6 @@
+"""A mapping picks nodes out of trees: its rules name files by globs, and values by paths."""
+
+from balance.files.mapping.globs import DRAFT_FILE, MAPPING_FILE, OUR_FILES
+from balance.files.mapping.rules import WHERE, FileMapping, Rule
+
+__all__ = ["DRAFT_FILE", "MAPPING_FILE", "OUR_FILES", "WHERE", "FileMapping", "Rule"]
