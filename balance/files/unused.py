@@ -12,6 +12,8 @@ Pattern = tuple[Any, ...]
 
 # As in `5 s`, `+2 Wood, 1 Stone` and `Wood x2`, but not in a sentence.
 _AMOUNT = re.compile(r"[-+$€]?\d[\d.,]* ?[^\W\d]*( ?[,;+/].*)?|\w+( x|[×*:] ?)\d[\d.]*([,;，].*)?")
+# A number under one of these only names its record.
+_LABELS = ("id", "uid", "index")
 
 
 def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
@@ -42,6 +44,7 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
         trees.append(record.tree)
         kind = record.tree if isinstance(record.tree, Table) else record.steps[:-1]
         visit(record, (kind,))
+    unused = {each: n for each, n in unused.items() if str(each[-1]).casefold() not in _LABELS}
     names = {n.place if each in used else each[-1]: n.tree.file for each, n in unused.items()}
     for table in dict.fromkeys(tree for tree in trees if isinstance(tree, Table)):
         names |= dict.fromkeys(table.untitled_numbers(), table.file)

@@ -10,7 +10,7 @@ import networkx as nx
 from balance.economy.audit.reach import Reach, Step, most_residents, shut_out_by
 from balance.economy.audit.survey import Survey
 from balance.economy.changes import Changes, more_room, starting_with
-from balance.economy.names import ids, in_words
+from balance.economy.names import ids, in_words, recipes_called
 from balance.economy.planning.upgrades import BUILDING_TIME, appraise
 from balance.economy.rules import Recipe, Rules, Unit
 from balance.economy.scenario import exactly
@@ -146,11 +146,10 @@ def shut_out_recipes(survey: Survey) -> Iterable[Finding]:
                 "warning",
                 "shut-out-recipe",
                 name,
-                f"{survey.names.title(name)} never runs its {listing(losers)} "
-                f"recipe{'s' * (len(losers) > 1)}.",
+                f"{survey.names.title(name)} never runs its {recipes_called(losers)}.",
                 rules.blueprints[name].data.file,
-                reason=f"It starts the first recipe that it can. Its {rival} recipe comes "
-                "earlier, and needs nothing more that could be missing.",
+                reason=f"It starts the first recipe that it can. Its {recipes_called([rival])} "
+                "comes earlier, and needs nothing more that could be missing.",
                 fix="Choose or reorder them with `recipes` in its [[build]], or make the "
                 "building `parallel`.",
             )

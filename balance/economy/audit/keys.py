@@ -56,7 +56,10 @@ def _never_enough(survey: Survey, key: str, stuck: Sequence[Step]) -> Finding:
         f"start: that needs {number(min(levels))}{' or more' * (len(set(levels)) > 1)}."
     )
     wanted = max(*levels, _taken(_drains(survey.rules, key), survey.setup.ticks))
-    return _too_little(survey, "warning", key, reason, wanted)
+    # A building with many recipes is seldom meant to run them all.
+    taken = survey.reach.taken
+    works = all(any(Step(unit, each) in taken for each in unit.recipes) for unit, _ in stuck)
+    return _too_little(survey, "info" if works else "warning", key, reason, 0 if works else wanted)
 
 
 def _running_out(survey: Survey, key: str) -> Iterator[Finding]:
@@ -98,7 +101,8 @@ def _too_little(
         fix = f"Let {names.titles(makers)} run a recipe that makes it"
     else:
         fix = "Add a building that makes it"
-    fix += f", start with {number(math.ceil(wanted))}, or list it in `supplied`."
+    fix += f", start with {number(math.ceil(wanted))}" * bool(wanted)
+    fix += ", or list it in `supplied`."
     problem = f"No building in the scenario makes {key}."
     file = survey.file(rules.standing("needs", key))
     return Finding(

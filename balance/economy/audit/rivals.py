@@ -74,7 +74,8 @@ def recipes_never_best(survey: Survey) -> Iterable[Finding]:
         if way.building in told or not dependable:
             continue
         saved = listing(
-            f"{percent(round(share, 3))} less {'building time' if key == BUILDING_TICKS else key}"
+            ("no" if share > 1 - 1e-6 else f"{percent(round(share, 3))} less")
+            + f" {'building time' if key == BUILDING_TICKS else key}"
             for key, share in savings.items()
         )
         yield Finding(

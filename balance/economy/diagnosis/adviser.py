@@ -12,6 +12,7 @@ from balance.economy.diagnosis.symptoms import final_demand, symptom_behind, was
 from balance.economy.diagnosis.why import Link, trace
 from balance.economy.diagnosis.wording import statement
 from balance.economy.engine.simulation import ColonySimulation
+from balance.economy.names import recipes_called
 from balance.economy.rules import Rules
 from balance.economy.rules.triggers import SetResidents
 from balance.economy.scenario import exactly
@@ -25,6 +26,7 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.simulation import Simulation
 
 _YIELDS = ("produced", "made_per_tick", "final")
+_TOO_FEW = (Cause.PRODUCTION, Cause.RIVAL, Cause.LOOP)
 _AT_FULL_WORK = 0.9
 _EXPERIMENTS_IN_A_STEP = 4
 
@@ -125,6 +127,8 @@ def _upstream(
 ) -> Iterator[Direction]:
     """The root's directions; then, for an order that waits on the way there, a lower price."""
     chain = trace(evidence, building, trouble, key)
+    if trouble is Cause.UPSTREAM and chain and chain[-1].cause in _TOO_FEW:
+        yield from directions.whole_chain(evidence, building)
     unpaid = [link for link in chain[:-1] if link.cause is Cause.UNAFFORDABLE]
     for link in (*chain[-1:], *unpaid[:1]):
         yield from directions.for_root(evidence, link)
@@ -144,6 +148,6 @@ def _own_copy(evidence: Evidence, building: str, key: str) -> tuple[str, Setup]:
     entries.insert(entries.index(unit.entry), replace(entry, count=exactly(1)))
     words = (
         f"list one more {evidence.names.title(building)} before it, which runs only its "
-        f"{name or 'unnamed'} recipe"
+        f"{recipes_called([name])}"
     )
     return words, replace(setup, entries=tuple(entries))

@@ -1,6 +1,7 @@
 """Where a cure may lie, for the root of a chain or for waste. Nothing is played here."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from balance import limits
@@ -20,6 +21,10 @@ _AMPLE = 8
 _LEAST_SHARE = 0.05
 _LEAST_CONSUMED = 0.25
 _MAKERS_TRIED = 2
+# A search could not trim more parameters than this.
+_MOST_ENTRIES = 16
+# A loop that has not settled after so many additions uses more than it gives.
+_MOST_ADDITIONS = 400
 
 
 def for_root(evidence: Evidence, root: Link) -> Iterator[Direction]:
@@ -95,6 +100,50 @@ def for_waste(evidence: Evidence, key: str) -> Iterator[Direction]:
         yield Direction(name, amount * _LEAST_SHARE, rounded(amount * share))
 
 
+def whole_chain(evidence: Evidence, building: str) -> list[Direction]:
+    """The counts that would serve the building on paper, if several entries must grow at once.
+
+    To find them step by step would take many trials.
+    """
+    extra = _extra_copies(evidence, building)
+    if not 1 < len(extra) <= _MOST_ENTRIES:
+        return []
+    counts = {
+        f"{unit.entry.label}.count": math.ceil(unit.entry.count.middle + more)
+        for unit, more in extra.items()
+    }
+    first = next(iter(counts))
+    guess = counts.pop(first)
+    return [Direction(first, 2 * guess, guess, counts)]
+
+
+def _extra_copies(evidence: Evidence, building: str) -> dict[Unit, int]:
+    """Nearest first. Every user counts at full work, since it takes its fill when it can."""
+    extra: dict[Unit, int] = defaultdict(int)
+    added: dict[str, float] = defaultdict(float)  # to each key's net flow
+    queue = [key for unit in evidence.rules.units_of(building) for key in unit.rates().used]
+    seen = set(queue)
+    for _ in range(_MOST_ADDITIONS):
+        if not queue:
+            return extra if sum(extra.values()) <= _most_extra_copies(evidence.rules) else {}
+        key = queue.pop(0)
+        makers = [unit for unit in evidence.rules.standing("makes", key) if unit.stands]
+        nets = {unit: evidence.rules.rates(unit, tick=evidence.setup.ticks).net for unit in makers}
+        maker = max(nets, key=lambda unit: nets[unit].get(key, 0), default=None)
+        if maker is None or nets[maker].get(key, 0) <= 0:
+            continue
+        supply, demand = evidence.on_paper(key)
+        more = max(math.ceil((demand - supply - added[key]) / nets[maker][key] - 1e-6), 0)
+        if more:
+            extra[maker] += more
+            for other, amount in nets[maker].items():
+                added[other] += more * amount
+        inputs = [other for other, amount in nets[maker].items() if amount < 0]
+        queue += [other for other in inputs if other not in queue and (more or other not in seen)]
+        seen.update(inputs)
+    return {}
+
+
 def more_supply(evidence: Evidence, key: str, lacking: float | None = None) -> Iterator[Direction]:
     """More makers, then more from each. `lacking` is for a tick: by default, the unmet demand."""
     if lacking is None:
@@ -138,12 +187,15 @@ def _net_output(evidence: Evidence, unit: Unit, key: str) -> float:
 
 
 def _more_copies(rules: Rules, unit: Unit, extra: float) -> Direction:
-    """No more than can be played in the time of a few trials."""
-    setup, count = rules.setup, unit.entry.count.middle
-    guess = max(1, math.ceil(extra - 1e-6))
-    playable = max(TRIAL_WORK, work_per_run(setup)) // setup.ticks
-    most = min(_AMPLE * guess, max(playable, 1), limits.INSTANCES)
+    count, guess = unit.entry.count.middle, max(1, math.ceil(extra - 1e-6))
+    most = min(_AMPLE * guess, _most_extra_copies(rules))
     return Direction(f"{unit.entry.label}.count", count + most, count + guess)
+
+
+def _most_extra_copies(rules: Rules) -> int:
+    """No more than can be played in the time of a few trials."""
+    playable = max(TRIAL_WORK, work_per_run(rules.setup)) // rules.setup.ticks
+    return min(max(playable, 1), limits.INSTANCES)
 
 
 def _more_users(evidence: Evidence, key: str) -> Iterator[Direction]:
@@ -215,12 +267,16 @@ def _a_source(evidence: Evidence, root: Link) -> Iterator[Direction]:
 
 
 def _seeds(evidence: Evidence, key: str) -> Iterator[Direction]:
-    """All that the least starved maker lacks for a first turn."""
-    lacking = {name: evidence.missing(name, key) for name in evidence.makers(key)}
-    if maker := min(filter(lacking.get, lacking), key=lambda name: len(lacking[name]), default=""):
-        rules = evidence.rules
-        seed = {k: rules.start(k) + evidence.need(maker, k).level for k in lacking[maker]}
-        yield from _more_at_start(rules, seed)
+    """What the least starved maker lacks for a first turn; then what all in the loop lack."""
+    rules, loop = evidence.rules, evidence.loops.get(key)
+    in_loop = [other for other, each in evidence.loops.items() if each == loop] or [key]
+    lacking = {name: evidence.missing(name, k) for k in in_loop for name in evidence.makers(k)}
+    starved = [name for name in lacking if lacking[name]]
+    first = sorted((n for n in evidence.makers(key) if n in starved), key=lambda n: len(lacking[n]))
+    for makers in (first[:1], starved * (len(starved) > 1)):
+        wants = (evidence.need(name, k) for name in makers for k in lacking[name])
+        if seed := {want.key: rules.start(want.key) + want.level for want in wants}:
+            yield from _more_at_start(rules, seed)
 
 
 def _more_at_start(rules: Rules, levels: Mapping[str, float]) -> Iterator[Direction]:

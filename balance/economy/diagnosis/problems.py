@@ -177,14 +177,14 @@ def _waste_told(evidence: Evidence, problems: Iterable[_Problem]) -> Iterator[st
 
 def _cure(evidence: Evidence, shortages: Shortages, problem: _Problem) -> tuple[Aim, ...]:
     """Its targets; or else the final demand, since what lies upstream need only keep up with it."""
-    lead = problem.symptoms[0]
     felt = [each for each in problem.symptoms if each.target] or [
         each
         for each in problem.symptoms
         if not (_is_shortage(each) and shortages.passed_on(each.building))
     ]
-    if not felt and (further := shortages.passed_on(lead.building)):
-        return (further,)
+    if not felt:
+        further = (shortages.passed_on(each.building) for each in problem.symptoms)
+        return tuple({aim.metric: aim for aim in further if aim}.values())
     return tuple(aim for symptom in felt for aim in cure_of(evidence, symptom))
 
 
@@ -298,7 +298,7 @@ def _spare_capacity(evidence: Evidence, spare: Sequence[Symptom]) -> Problem:
         f"{evidence.names.titles(buildings)} {'has' if is_alone else 'have'} spare capacity.",
         evidence.setup.catalogue.buildings[first].file,
         reason=f"{'It' if is_alone else f'For one, {evidence.names.title(first)}'} {waits}, "
-        "but the buildings that depend on it are served.",
+        "but its customers have enough of what it makes.",
     )
     return Problem(finding)
 

@@ -3,7 +3,7 @@
 from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste, rival_for
 from balance.economy.diagnosis.evidence import Evidence, Want
 from balance.economy.diagnosis.experiments import Abstaining, making
-from balance.economy.names import Names, in_words, rough
+from balance.economy.names import Names, in_words, recipes_called, rough
 from balance.economy.rules import bounds
 from balance.economy.rules.triggers import SetResidents, Switch
 from balance.economy.scenario import NEVER
@@ -215,7 +215,7 @@ def _busy(evidence: Evidence, building: str, key: str) -> str:
     )
     return (
         f"{evidence.names.title(building)} spends its time on other recipes. It makes {key} with "
-        f"its {wanted.name or 'unnamed'} recipe, which {hindrance}."
+        f"its {recipes_called([wanted.name])}, which {hindrance}."
     )
 
 

@@ -322,3 +322,10 @@ def test_the_outpost_leads_with_its_planted_problems():
 def test_the_cures_in_the_readmes_meet_every_target(name):
     cured = balance.load_economy(balance.example(name)).replace(CURES[name])
     assert cured.simulate(300, progress=False).targets["met"].all()
+
+
+def test_a_long_chain_is_sized_in_one_fix():
+    links = [building(f"M{at}", sup={f"k{at}": 2}, add={f"k{at + 1}": 2}) for at in range(11)]
+    game = economy(building("MINE", add={"k0": 2}), *links, building("HOME", sup={"k11": 6}))
+    changes = played(game).problems["changes"][0]
+    assert changes == {f"{name}.count": 3 for name in ("MINE", *(each.id for each in links))}
