@@ -27,6 +27,11 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
 }
+# Whether the notebook of this name is open, and its kernel idle.
+IS_READY = """name => {
+    const context = window.jupyterapp?.shell.currentWidget?.context;
+    return context?.path === name && context.sessionContext.kernelDisplayStatus === "idle";
+}"""
 
 
 def write_notebook(path, *cells):
@@ -47,6 +52,7 @@ def private_environment(home):
         "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
         "JUPYTERLAB_SETTINGS_DIR": str(home / "settings"),
         "JUPYTERLAB_WORKSPACES_DIR": str(home / "workspaces"),
+        "BALANCE_STATE_DIR": str(home / "state"),
         "IPYTHONDIR": str(home / "ipython"),
         "PYTHONPATH": str(Path(__file__).resolve().parents[2]),
     }
@@ -101,13 +107,7 @@ def run_notebook(page, address, token, name):
     """Open a notebook, and run it as soon as its kernel is ready."""
     page.set_default_timeout(PATIENCE * 1000)
     page.goto(f"{address}/lab/tree/{name}?token={token}&reset")
-    page.wait_for_function(
-        """name => {
-            const context = window.jupyterapp?.shell.currentWidget?.context;
-            return context?.path === name && context.sessionContext.kernelDisplayStatus === "idle";
-        }""",
-        arg=name,
-    )
+    page.wait_for_function(IS_READY, arg=name)
     command(page, "notebook:run-all-cells")
 
 

@@ -3,6 +3,8 @@
 from functools import cache
 from xml.etree import ElementTree
 
+from matplotlib import font_manager
+
 import balance
 
 # Markup, mathematics, and what a legend or a spreadsheet would treat as special.
@@ -26,6 +28,13 @@ def village(tavern="Taverne fraîche", **scenario):
 
 def _effect(operation, amount):
     return {"cible": "water", "type_objet": "x", "operation": operation, "valeur": amount}
+
+
+def forget_fonts():
+    """As on a machine with no font but matplotlib's own."""
+    fonts = font_manager.fontManager.ttflist
+    fonts[:] = [font for font in fonts if font.name.startswith("DejaVu")]
+    font_manager.findSystemFonts = list
 
 
 @cache

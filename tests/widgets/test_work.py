@@ -61,7 +61,9 @@ def test_what_the_game_no_longer_takes_is_named_and_the_rest_restored(explore, f
     explore(balance.load(folder), []).set({"WELL.count": 3, "BAR.count": 2})
     (kept,) = (tmp_path / "state").rglob("*.json")
     kept.with_name("damaged.json").write_text("[1")
-    panel = explore(balance.load(folder, {"build": [{"id": "WELL"}]}), [])
+    for file in contents(folder):
+        file.write_bytes(file.read_bytes().replace(b"BAR", b"PUB"))
+    panel = explore(balance.load(folder), [])
     panel.restore()
     assert panel.changes == {"WELL.count": 3}
     assert "1 change could not be restored" in notice(panel) and "BAR.count" in notice(panel)

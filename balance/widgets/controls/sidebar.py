@@ -1,6 +1,7 @@
 """The column of sliders, with the search box above it and the changes below."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from functools import partial
 from typing import Protocol
 
@@ -125,7 +126,8 @@ class Sidebar(ipywidgets.Box):
     def _offer(self, back: int, kept: Kept) -> Item:
         known = {name: to for name, to in kept.changes.items() if name in self._specs}
         lines = (change_text(name, self._specs[name], to) for name, to in known.items())
-        label = f"Restore {counted(len(known), 'change')}, {kept.when:%d %b %H:%M}"
+        when = kept.when.strftime("%H:%M" if kept.when.date() == date.today() else "%d %b")
+        label = f"Restore {counted(len(known), 'change')} ({when})"
         return Item(str(back), label, "\n".join(lines))
 
     def _attempt(self, action: Callable[..., object], *arguments: object) -> None:

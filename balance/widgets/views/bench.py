@@ -11,7 +11,7 @@ from balance.cards.damage import damage_type
 from balance.cards.firing import sound_reactions
 from balance.cards.model import CardGame
 from balance.cards.names import condition_names, equation
-from balance.cards.spec import CardSet
+from balance.cards.spec import CardSet, Reaction
 from balance.formatting import listing
 from balance.plots.drawing.words import told_apart
 from balance.reporting.components import table_html
@@ -37,9 +37,9 @@ def condition_items(cards: CardSet) -> list[Item]:
 
 
 def bench_view(game: CardGame) -> View:
-    """It opens on the first reaction of the game that needs a condition."""
+    """It opens on the first reaction between several matters that needs a condition."""
     data = game.card_set
-    first = max(sound_reactions(data), key=lambda reaction: bool(reaction.conditions), default=None)
+    first = max(sound_reactions(data), key=_showiness, default=None)
     matters = Basket("Drop in a matter", matter_items(data), first.reactants if first else ())
     offered = condition_items(data)
     conditions = Basket("Add a condition", offered, first.conditions if first else ())
@@ -60,6 +60,10 @@ def bench_view(game: CardGame) -> View:
 
     controls = {"Matters": matters, "Conditions": conditions, "": defence}
     return View("bench", "Bench", render, Needs.DATA, controls)
+
+
+def _showiness(reaction: Reaction) -> tuple[bool, bool]:
+    return len(set(reaction.reactants)) > 1, bool(reaction.conditions)
 
 
 def _harm(game: CardGame, id: str) -> tuple[str, str]:

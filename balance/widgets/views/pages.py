@@ -21,9 +21,9 @@ _SIZE = re.compile(r'viewBox="0 0 ([\d.]+) ([\d.]+)"')
 class Form(StrEnum):
     """The ways to look at a page."""
 
-    GRAPH = "Graph"
     PICTURE = "Picture"
     TABLE = "Table"
+    GRAPH = "Graph"
 
 
 class Drawing(NamedTuple):
