@@ -301,3 +301,8 @@ def test_a_number_with_no_column_gets_one(sheet, tmp_path, text):
 def test_buildings_in_another_layout_are_not_passed_over_in_silence(sheet, name, content):
     folder = write(sheet("Building,Output\na,x"), {name: content, "package.json": {"name": "x"}})
     assert notes(read_catalogue(folder)) == [("passed-over", name)]
+
+
+def test_a_first_row_that_reads_partly_like_titles_is_a_building(sheet):
+    catalogue = read_catalogue(sheet("Machine,Input,Output\nWorkshop,Materials,Tools"))
+    assert catalogue.keys == ("Materials", "Tools")

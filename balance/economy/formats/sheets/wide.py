@@ -94,8 +94,9 @@ def _header(sheet: Sheet) -> tuple[int, list[Title]]:
 def _is_translated(sheet: Sheet, row: int, titles: Sequence[Title]) -> bool:
     """Whether the row under the header says the same in another language."""
     below = map(read_title, map(text, sheet.rows[row + 1])) if row + 1 < len(sheet.rows) else ()
-    pairs = zip(titles, below, strict=False)
-    return sum((a.field or a.role or None) == (b.field or b.role) for a, b in pairs) > 1
+    pairs = [(a, b) for a, b in zip(titles, below, strict=False) if b.text and (a.field or a.role)]
+    # A workshop may well use "Materials", so every title has to be repeated.
+    return len(pairs) > 1 and all((a.field, a.role) == (b.field, b.role) for a, b in pairs)
 
 
 def _grouped(above: list[str], below: list[str]) -> list[str]:
