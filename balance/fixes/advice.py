@@ -18,6 +18,8 @@ _ALLOWANCE = 2000
 _TO_JOIN = 1200
 # No problem may take more than half of the allowance, or than this many trials.
 _TRIALS_FOR_ONE = 120
+# With fewer trials than this, a search would only waste them.
+_FEWEST_TRIALS = 6
 _PROBLEMS_TRIED = 8
 _MOST_OUTCOMES = 6
 _CUT_SHORT = "No fix was found in the trials allowed. `balance.tune` searches for longer."
@@ -100,7 +102,9 @@ class _Advice:
             most = _TRIALS_FOR_ONE * trials.cost(trials.effort.screening_runs)
             most += _TRIALS_FOR_ONE / 8 * trials.cost(self._runs)
             given = trials.left = min(left if problem is tried[-1] else left / 2, most)
-            self._answers[problem.finding] = self._fix(problem)
+            is_hopeless = given < _FEWEST_TRIALS * trials.cost(trials.effort.screening_runs)
+            answer = _Answer(_UNTRIED) if is_hopeless else self._fix(problem)
+            self._answers[problem.finding] = answer
             left -= given - trials.left
         self._answers |= {each.finding: _Answer(_UNTRIED) for each in curable[_PROBLEMS_TRIED:]}
 
