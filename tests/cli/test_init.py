@@ -101,7 +101,9 @@ def test_satisfactory(run, outside, tmp_path):
 def test_unknown_horizons(run, outside, tmp_path):
     game = initialised(run, outside / "unknown-horizons", tmp_path)
     draft = game / "mapping.draft.toml"
-    assert "may be an amount or a time: cost" in draft.read_text()  # its running cost
+    assert (
+        "UNSURE: Left out, though it may change the game: cost" in draft.read_text()
+    )  # its running cost
     draft.rename(game / "mapping.toml")
     economy = balance.load_economy(game)
     buildings = economy.catalogue.buildings

@@ -233,6 +233,24 @@ def test_an_amount_that_is_left_out_makes_the_draft_unsure(tmp_path, more):
     assert next(iter(more)) in objection
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda i, o: {"inputs": i, "outputs": rows(o, amount="min", max=9)},
+        lambda i, o: {"inputs": i, "outputs": {k: [n, 9] for k, n in o.items()}},
+        lambda i, o: {"inputs": rows(i, consumed=False), "outputs": o},
+        lambda i, o: {"inputs": i, "outputs": rows(o, weight=3)},
+        lambda i, o: {"inputs": i, "output": min(o), "batch": 4},
+        lambda i, o: {"inputsPerMinute": i, "outputsPerMinute": o},
+        lambda i, o: {"inputs": i, "outputs": o, "speed": 2},
+        lambda i, o: {"inputs": i, "outputs": o, "power": 20},
+        lambda i, o: {"inputs": i, "outputs": o, "goldCost": 5},
+    ],
+)
+def test_what_a_draft_cannot_follow_makes_it_unsure(tmp_path, layout):
+    assert draft_mapping(write(tmp_path, {"recipes.json": records(layout)})).objections
+
+
 def test_tables_with_a_row_for_each_ingredient_are_unsure(tmp_path):
     files = {
         "uses.json": [{"recipe": n, "inputs": {k: 1}} for n, r in RECIPES.items() for k in r[0]],

@@ -186,6 +186,8 @@ def _objects(holder: Shape, row: Shape, record: Shape, operation: str | None) ->
         path = number.path_from(row)
         rule = rule | {"amount": path if len(number) >= len(key) else [path, 1]}
         found = Amounts(holder, rule, _counted_names(key, number, row), number, does, [key])
+        if sum(map(bool, number.numbers)) > len(key):
+            found = replace(found, guesses=[f"In {holder.name}, some amounts have no {key.name}."])
         for each in _by_direction(found, row) or [found]:
             yield _with_chance(each, row) if each.operation == "add" else each
 
@@ -274,7 +276,9 @@ def _table(holder: Shape, row: Shape, record: Shape, operation: str | None) -> I
         each.is_all_of(name) for name in row.fields if not name.isdecimal() for each in settings
     ):
         return
-    if all(map(words.TECHNICAL, row.fields)) or _mostly_operations(list(row.fields)):
+    # Under a cost, `building_materials` is a resource, though its words could name a field.
+    names = [name for name in row.fields if not (operation and words.is_called_goods(name))]
+    if all(map(words.TECHNICAL, row.fields)) or _mostly_operations(names):
         return
     counts = (each for each in entries.fields.values() if words.AMOUNT.is_all_of(each.name))
     number = entries if entries.kind == "number" else next(counts, None)

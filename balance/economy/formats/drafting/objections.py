@@ -1,4 +1,4 @@
-"""Why a draft may be wrong. It is sure only if it guessed no number, and left out no amount."""
+"""Why a draft may be wrong: it guessed at a number, or left out one that may count."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,7 +10,6 @@ from balance.files.tree import Unreadable, folded
 from balance.formatting import listing
 
 _NEEDS = ("sup", "flow", "cost", "upkeep")
-_DEEPEST = 3
 
 
 def objections(chosen: Sequence[Candidate], left_out: Mapping[Candidate, str]) -> list[str]:
@@ -47,35 +46,39 @@ def _to_one(candidate: Candidate, resources: set[str]) -> Iterator[str]:
                 yield f"{field.name} is left out: it {value.cause}."
     if own.makes_itself and candidate.only and not (own.shape.parent or candidate.group.is_unity):
         yield "Files with no ingredients would be made from nothing: leave them out of `files`."
-    holders = {each.holder for process in candidate.processes for each in process.amounts}
-    rest = (each for each in unread(candidate) if each not in holders)
-    is_timed = any("cycle_time" in process.settings for process in candidate.processes)
-    names = [each.name for each in rest if _may_matter(each, resources, is_timed, _DEEPEST)]
+    amounts = [each for process in candidate.processes for each in process.amounts]
+    holders = {each.holder for each in amounts}
+    rows = {each.holder.items for each in amounts if each.holder.kind == "list"}
+    names = [
+        each.name
+        for each in unread(candidate)
+        if each not in holders
+        and (_qualifies_an_amount(each) if each.parent in rows else _may_matter(each, resources))
+    ]
     if names:
-        yield f"Left out, though it may be an amount or a time: {listing(dict.fromkeys(names), 8)}."
+        yield f"Left out, though it may change the game: {listing(dict.fromkeys(names), 8)}."
 
 
-def _may_matter(field: Shape, resources: set[str], is_timed: bool, depth: int) -> bool:
-    """By what it holds, as numbers beside the names of resources do; or else by its name."""
+def _qualifies_an_amount(field: Shape) -> bool:
+    """As `max`, `weight` and `consumed: false` do, beside a resource."""
+    is_label = words.TECHNICAL(field.name) or words.IDENTITY(field.name)
+    return (field.has_numbers or field.kind == "flag") and not is_label
+
+
+def _may_matter(field: Shape, resources: set[str]) -> bool:
+    """Any number may, unless it is known to be about something else."""
     name = field.name
-    if words.TECHNICAL(name) or words.ASIDE(name) or words.is_a_flag(name):
+    if words.SPEED(name) or (words.COST(name) and words.GROWTH(name)):
+        return field.has_numbers and set(field.numbers) != {1}
+    apart = (words.TECHNICAL, words.ASIDE, words.IDENTITY, words.TRAIT, words.is_a_flag)
+    if any(meaning(name) for meaning in apart) and not words.operation(name):
         return False
     row = field.items if field.kind == "list" else field
     named = [*row.fields, *(text for each in (row, row.items, row.entries) for text in each.names)]
     cites = any(folded(each) in resources for each in named if not each.isdecimal())
-    operation = words.operation(name)
-    if not field.has_numbers:
-        return cites and operation in ("sup", "add", "cost")
-    is_a_time = words.TIME(name) and not is_timed
-    is_an_amount = words.AMOUNT.is_all_of(name) and "stack" not in words.words(name)
-    is_an_amount |= words.is_a_bare_rate(name) or words.CHANCE(name)
-    is_named_so = any(word in resources for word in words.words(name) if not word.isdecimal())
-    if operation or cites or is_a_time or is_an_amount or is_named_so:
-        return True
-    inner = row.fields.values() if depth and row.kind == "object" else ()
-    return any(
-        words.operation(e.name) and _may_matter(e, resources, True, depth - 1) for e in inner
-    )
+    if row.kind == "object" and not cites:
+        return any(_may_matter(each, resources) for each in row.fields.values())
+    return field.has_numbers or (cites and words.operation(name) in ("sup", "add", "cost"))
 
 
 def _to_the_whole(chosen: Sequence[Candidate]) -> Iterator[str]:

@@ -70,6 +70,7 @@ def read_process(shape: Shape, context: str) -> Process:
         process.guesses += each.guesses
     if process.names(*FLOWS):
         _time(process)
+        process.guesses += _other_readings(process, context)
     return process
 
 
@@ -290,6 +291,21 @@ def _time(process: Process) -> None:
     process.take("cycle_time", chosen, 1 if lacking else None)
     if lacking:
         process.doubts.append(f"Where {chosen.name} is absent, a cycle is taken to last 1.")
+
+
+def _other_readings(process: Process, context: str) -> Iterator[str]:
+    time = str(process.settings.get("cycle_time", ""))
+    is_recipe = words.RECIPE(context) and not words.BUILDINGS(context)
+    # With a bare time and no inputs, a cost is as likely paid for each cycle.
+    may_be_recipe = time and not words.CYCLE(time) and not words.PRODUCTION(time)
+    for each in process.amounts:
+        name = each.holder.name
+        is_in_doubt = may_be_recipe and each.has_own_names and not process.names("sup", "flow")
+        if each.operation == "cost" and not words.BUILD(name) and (is_recipe or is_in_doubt):
+            yield f"{name} is taken as the price of building, and not as paid in every cycle."
+        is_a_rate = words.RECURRING in words.words(name) and not words.PER_CYCLE.search(name)
+        if time and each.operation in FLOWS and is_a_rate:
+            yield f"{name} seems to be a rate, but is taken as the amounts of one cycle."
 
 
 def _as_a_cycle(time: Shape) -> tuple[object, ...]:

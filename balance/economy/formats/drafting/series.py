@@ -47,6 +47,8 @@ def levels_in_series(own: Process, context: str) -> list[Process]:
     for level in levels:
         level.settings.pop("id", None)
     if levels:
+        if not any(level.names("cost") for level in levels):
+            own.guesses.append("Lists of numbers are taken as levels, though none has a price.")
         own.amounts = [each for each in own.amounts if each.holder not in series]
     return levels
 

@@ -9,6 +9,7 @@ _RATE = re.compile(
     r"\b(?:per (?:cycle|tick|turn|s|sec|second|min|minute|hour|day|week|month|year|craft|batch)"
     r"|daily|hourly|weekly|monthly|yearly)\b"
 )
+PER_CYCLE = re.compile("cycle|craft|batch", re.IGNORECASE)
 RECURRING = "recurring"  # the one word for all of these
 
 
@@ -80,6 +81,7 @@ TIME = Meaning(
     "*time duration* seconds secs ticks turns days cycle* period* interval* cooldown duree temps",
     "时间 周期 耗时 时长",
 )
+GROWTH = Meaning("mult* growth scal* factor exponent", "增长 倍率")
 SPEED = Meaning("*speed vitesse", "速度")
 WORKERS = Meaning("workers worker staff crew employees operator* jobs ouvriers", "工人 人数")
 IDENTITY = Meaning("id key slug identifier code uid classname", "编号")
@@ -98,6 +100,13 @@ ASIDE = Meaning(
     "上限 升级 解锁 等级 出售",
 )
 """A number about something else than what a building takes and makes as it stands."""
+
+TRAIT = Meaning(
+    "hp health* hitpoints armo*r defen*e attack damage weight mass stack* rarity priority type "
+    "kind class category group era age",
+    "生命 血量 防御 攻击 类型",
+)
+"""A number that an economy does not use."""
 
 TECHNICAL = Meaning(
     "x y z w r g b a col row width height size radius range offset* pos position* rotation* "
@@ -135,6 +144,10 @@ def operation(name: str) -> str | None:
     if FLOW(name):
         return "flow"
     return "cost" if BUILD(name) and not BUILDINGS(name) else None
+
+
+def is_called_goods(name: str) -> bool:
+    return GOODS(name) and not any(each(name) for each in (INPUT, OUTPUT, COST, UPKEEP))
 
 
 def is_a_flag(name: str) -> bool:
