@@ -241,7 +241,8 @@ class BalanceGraph extends HTMLElement {
     const offset = (room, start, size, wanted) =>
       size * scale <= room ? (room - size * scale) / 2 - start * scale
         : Math.min(-start * scale, Math.max(room - (start + size) * scale, this.focused === null ? Infinity : wanted));
-    this.view = { scale, x: offset(width, box.x - 8, wide, 0.6 * width), y: offset(height, box.y - 8, tall, height / 2) };
+    const level = Math.min(height - 30, Math.max(height / 2, (8 - box.y) * scale)); // What comes first is at the top.
+    this.view = { scale, x: offset(width, box.x - 8, wide, 0.6 * width), y: offset(height, box.y - 8, tall, level) };
     this.pan(0, 0);
     this.moved = !least;
   }
