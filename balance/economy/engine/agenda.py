@@ -13,6 +13,7 @@ from balance.economy.engine.layout import Table
 from balance.economy.engine.market import (
     AGENDA_STEPS,
     BASE,
+    BEST,
     EFFORT,
     NOTHING,
     NOW,
@@ -27,9 +28,11 @@ from balance.economy.engine.rates import finish, reckon
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import below, derive
 
+_DROP, _ADD, _SWAP = map(signed, range(3))  # how broad a change may be; _ADD also moves a step
 # While two resources are both late, a maker of one brings the goal no nearer. So at first a wait
-# counts in part even if another is longer.
-_SOFTNESS = 0.4
+# counts in part even if another is longer. Each weight leads to another way, as effort allows.
+_SOFTNESSES = (1.0, 0.4, 2.5)
+_DELAY, _GRACE = 1.15, 8  # an agenda may take so many times as long, and so many ticks more
 _STEP_COST = 1e-4  # ticks: of two ways that are as quick, the shorter wins
 _GAIN = 1e-7
 _MOST_WORK = 5_000_000  # on stringing purchases together
@@ -38,27 +41,73 @@ _LONGEST_GUESS, _MOST_GUESSES = 12, 200
 
 
 @helper
-def plan_goal(mind: Mind, goal: int, earlier: Table) -> None:
-    """Take the outlook START to the goal, if a way is found, and add that way to the route."""
+def plan_goal(mind: Mind, goal: int, earlier: Table, is_stirred: bool) -> None:
+    """Take the outlook START to the goal, if a way is found, and add that way to the route.
+
+    The rest of an `earlier` agenda is kept if it is hardly late, and nobody has changed the colony.
+    """
     thought, start, base = mind.thought[0], mind.outlooks[START], mind.outlooks[BASE]
     aim = thought.buildings + goal
     if not (is_open(mind.aims[aim], start) and mind.aims[aim].helps):
         return
     if start[NOW] > thought.ticks or start[STEPS] >= AGENDA_STEPS:
         return
-    thought.goal, thought.work, thought.softness = goal, 0, _SOFTNESS
+    thought.goal, thought.softness, thought.best_score = goal, 0.0, np.inf
     start[SPARE] = start[SLACK] = 0.0
-    is_found = _string_together(mind, aim)
-    thought.work, thought.softness = 0, _STEP_COST
-    fresh = _score(mind, base) if is_found else np.inf
-    if len(earlier):
-        is_found |= _recall(mind, aim, earlier, fresh)
-    if not (is_found or _guess(mind, aim)):
-        return
+    if len(earlier) and _recall(mind, aim, earlier):
+        _keep_if_best(mind)
+        if not is_stirred and base[NOW] - start[NOW] <= _DELAY * _waits(earlier, goal) + _GRACE:
+            copy(base, start)
+            return
     thought.work = 0
-    if base[STEPS] <= AGENDA_STEPS:
-        _improve(mind, aim)
-    copy(base, start)
+    for softness in _SOFTNESSES:
+        thought.softness = softness
+        is_found = _string_together(mind, aim)
+        thought.softness = 0.0
+        if softness == _SOFTNESSES[0]:  # one way is always looked for, whatever the effort
+            thought.work = 0
+        if is_found or (thought.best_score == np.inf and _guess(mind, aim)):
+            if base[STEPS] <= AGENDA_STEPS:
+                _improve(mind, aim)
+            _keep_if_best(mind)
+        if thought.work >= start[EFFORT]:
+            break
+    if thought.best_score < np.inf:
+        copy(mind.outlooks[BEST], start)
+        for place in range(min(int(start[STEPS]), AGENDA_STEPS)):
+            mind.route[place] = mind.best[place]
+
+
+@helper
+def _keep_if_best(mind: Mind) -> None:
+    thought, base = mind.thought[0], mind.outlooks[BASE]
+    if _score(mind, base) < thought.best_score:
+        thought.best_score = _score(mind, base)
+        copy(base, mind.outlooks[BEST])
+        for place in range(min(int(base[STEPS]), AGENDA_STEPS)):
+            mind.best[place] = mind.route[place]
+
+
+@helper
+def _recall(mind: Mind, goal: int, earlier: Table) -> bool:
+    """Take BASE to the goal along the rest of an earlier agenda, if that still leads there."""
+    base = mind.outlooks[BASE]
+    copy(mind.outlooks[START], base)
+    for step in earlier:
+        building = signed(step.aim)
+        is_step = step.goal == mind.thought[0].goal and building != goal
+        if is_step and is_open(mind.aims[building], base) and not pursue(mind, base, building):
+            return False
+    return pursue(mind, base, goal)
+
+
+@helper
+def _waits(earlier: Table, goal: int) -> float:
+    """How long the rest of the way to a goal was to take."""
+    ticks = 0.0
+    for step in earlier:
+        ticks += step.tick * (step.goal == goal)
+    return ticks
 
 
 @helper
@@ -107,26 +156,6 @@ def _string_together(mind: Mind, goal: int) -> bool:
 
 
 @helper
-def _recall(mind: Mind, goal: int, earlier: Table, fresh: float) -> bool:
-    """If the rest of an earlier agenda beats the route, take it, and leave BASE at its end."""
-    base, trial = mind.outlooks[BASE], mind.outlooks[TRIAL]
-    for place in range(AGENDA_STEPS):
-        mind.draft[place] = mind.route[place]
-    copy(mind.outlooks[START], trial)
-    is_possible = True
-    for step in earlier:
-        building = signed(step.aim)
-        if step.goal == mind.thought[0].goal and building != goal and is_possible:
-            is_possible = not is_open(mind.aims[building], trial) or pursue(mind, trial, building)
-    if is_possible and pursue(mind, trial, goal) and _score(mind, trial) < fresh:
-        copy(trial, base)
-        return True
-    for place in range(AGENDA_STEPS):
-        mind.route[place] = mind.draft[place]
-    return False
-
-
-@helper
 def _guess(mind: Mind, goal: int) -> bool:
     """Look for any way to the goal by trying odd openings, and leave BASE at its end.
 
@@ -134,10 +163,11 @@ def _guess(mind: Mind, goal: int) -> bool:
     """
     thought, start, base = mind.thought[0], mind.outlooks[START], mind.outlooks[BASE]
     trial, stream = mind.outlooks[TRIAL], np.uint64(start[NOW])
+    most_work = thought.work + start[EFFORT]
     for guess in range(_MOST_GUESSES):
         copy(start, base)
         for step in range(_LONGEST_GUESS):
-            if thought.work > start[EFFORT]:
+            if thought.work > most_work:
                 return False
             building = below(derive(derive(stream, guess), step), thought.buildings)
             copy(base, trial)
@@ -164,73 +194,86 @@ def _appraise(mind: Mind, outlook: Table) -> None:
 
 @helper
 def _improve(mind: Mind, goal: int) -> None:
-    """BASE is at the goal by the route; leave it there by a route that is no worse."""
+    """BASE is at the goal by the route; leave it there by a route that is no worse.
+
+    The cheaper kinds of change come first, and a step that does not help is always dropped.
+    """
     thought, start, base = mind.thought[0], mind.outlooks[START], mind.outlooks[BASE]
-    trial = mind.outlooks[TRIAL]
-    best, steps = _score(mind, base), _keep_route(mind, base)
-    first, has_gained = int(start[STEPS]), True
-    while has_gained and thought.work < start[EFFORT]:
-        has_gained, place = False, first
-        copy(start, base)
-        while place <= steps and thought.work < start[EFFORT]:
-            added, dropped, least = _best_change(mind, goal, place, steps, best)
-            if least < best:
-                _try(mind, goal, place, steps, added, dropped, np.inf)
-                best, steps, has_gained = least, _keep_route(mind, trial), True
-                continue
-            if place < steps and not pursue(mind, base, signed(mind.draft[place].aim)):
+    _keep_route(mind, base)
+    breadth = _ADD
+    while True:
+        _sweep(mind, goal, _DROP)
+        if thought.work >= start[EFFORT]:
+            break
+        if not _sweep(mind, goal, breadth):
+            if breadth == _SWAP:
                 break
-            place += 1
+            breadth = _SWAP
     copy(start, base)
-    _try(mind, goal, first, steps, NOTHING, NOTHING, np.inf)
-    copy(trial, base)
+    _try(mind, goal, int(start[STEPS]), NOTHING, NOTHING, np.inf)
+    copy(mind.outlooks[TRIAL], base)
 
 
 @helper
-def _keep_route(mind: Mind, outlook: Table) -> int:
-    """Make the route that led to a goal the draft, and return where its purchases end."""
-    steps = int(outlook[STEPS]) - 1
-    for place in range(steps):
+def _sweep(mind: Mind, goal: int, breadth: int) -> bool:
+    """Make the best change at each place of the draft in turn. Was there any?"""
+    thought, start, base = mind.thought[0], mind.outlooks[START], mind.outlooks[BASE]
+    place, has_gained = int(start[STEPS]), False
+    copy(start, base)
+    while place <= thought.draft_end and (breadth == _DROP or thought.work < start[EFFORT]):
+        added, dropped = _best_change(mind, goal, place, breadth)
+        if added != NOTHING or dropped != NOTHING:
+            _try(mind, goal, place, added, dropped, np.inf)
+            _keep_route(mind, mind.outlooks[TRIAL])
+            has_gained = True
+        elif place < thought.draft_end and pursue(mind, base, signed(mind.draft[place].aim)):
+            place += 1
+        else:
+            break
+    return has_gained
+
+
+@helper
+def _keep_route(mind: Mind, outlook: Table) -> None:
+    """Make the route that led to a goal the draft."""
+    thought = mind.thought[0]
+    thought.draft_end, thought.draft_score = int(outlook[STEPS]) - 1, _score(mind, outlook)
+    for place in range(thought.draft_end):
         mind.draft[place] = mind.route[place]
-    return steps
 
 
 @helper
-def _best_change(
-    mind: Mind, goal: int, place: int, steps: int, best: float
-) -> tuple[int, int, float]:
-    """The building to add at a place of the draft and the place to drop, and the score then."""
-    found = NOTHING, NOTHING, best
-    for added in range(NOTHING, mind.thought[0].buildings):
+def _best_change(mind: Mind, goal: int, place: int, breadth: int) -> tuple[int, int]:
+    """The building to add at a place of the draft, and the place to drop; each may be NOTHING."""
+    thought = mind.thought[0]
+    found, least = (NOTHING, NOTHING), thought.draft_score
+    for added in range(NOTHING, 0 if breadth == _DROP else thought.buildings):
         if added != NOTHING and not is_open(mind.aims[added], mind.outlooks[BASE]):
             continue
         later = NOTHING
-        for other in range(steps - 1, place, -1):
+        for other in range(thought.draft_end - 1, place, -1):
             later = other if mind.draft[other].aim == added else later
         is_new = added != NOTHING and mind.aims[added].helps
-        is_other = place < steps and mind.draft[place].aim != added
+        is_other = place < thought.draft_end and mind.draft[place].aim != added
         for dropped, is_tried in (
             (NOTHING, is_new),
-            (place, is_other and (is_new or added == NOTHING)),
+            (place, is_other and (added == NOTHING or (is_new and breadth == _SWAP))),
             (later, is_other and later != NOTHING),
         ):
-            if is_tried:
-                score = _try(mind, goal, place, steps, added, dropped, found[2])
-                if score < found[2] - _GAIN:
-                    found = added, dropped, score
+            score = _try(mind, goal, place, added, dropped, least) if is_tried else np.inf
+            if score < least - _GAIN:
+                found, least = (added, dropped), score
     return found
 
 
 @helper
-def _try(
-    mind: Mind, goal: int, place: int, steps: int, added: int, dropped: int, bound: float
-) -> float:
+def _try(mind: Mind, goal: int, place: int, added: int, dropped: int, bound: float) -> float:
     """Take TRIAL from BASE along the rest of the draft, with one change. Returns its score."""
     trial = mind.outlooks[TRIAL]
     copy(mind.outlooks[BASE], trial)
     if added != NOTHING and not pursue(mind, trial, added):
         return np.inf
-    for position in range(place, steps):
+    for position in range(place, mind.thought[0].draft_end):
         building = signed(mind.draft[position].aim)
         if position == dropped or not is_open(mind.aims[building], trial):
             continue

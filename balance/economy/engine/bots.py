@@ -6,7 +6,15 @@ from balance.economy.engine.agenda import plan_fix, plan_goal
 from balance.economy.engine.arithmetic import draw_factor, draw_whole
 from balance.economy.engine.forecast import READY, copy, wait_for
 from balance.economy.engine.lanes import rows, signed
-from balance.economy.engine.layout import CONSTRUCTION, DAMAGED, OPERATIONAL, UPGRADING, Colony, Row
+from balance.economy.engine.layout import (
+    CONSTRUCTION,
+    DAMAGED,
+    OPERATIONAL,
+    UPGRADING,
+    Colony,
+    Row,
+    Table,
+)
 from balance.economy.engine.market import (
     AGENDA_STEPS,
     EFFORT,
@@ -25,9 +33,6 @@ from balance.economy.engine.purchases import is_at_limit
 from balance.economy.spec import MILLION
 from balance.montecarlo.jit import helper
 from balance.montecarlo.streams import derive
-
-# The work that may go into improving the way to one goal: at first, and on second thoughts.
-_FIRST_EFFORT, _LATER_EFFORT = 400_000, 40_000
 
 
 @helper
@@ -91,11 +96,26 @@ def sensible_wish(colony: Colony, market: Market, mind: Mind, lane: int, tick: i
             return wanted
         # Thinking that leads to no purchase is done less and less often.
         run.pause = min(max(2 * run.pause, 1), 4 + tick // 8)
+        is_rough = False
         if _has_cares(market, lane):
             _look(colony, market, mind, lane, tick)
-            mind.outlooks[START, EFFORT] = _LATER_EFFORT if run.thought else _FIRST_EFFORT
+            occasion = 2 if run.thought else min(run.used, 1)
+            mind.outlooks[START, EFFORT] = mind.thought[0].efforts[occasion]
+            is_rough = occasion == 0 and _assume_mean_start(colony.keys, mind, lane)
             _think(market, mind, lane, tick)
-        run.thought, run.stirred = tick, False
+        run.thought, run.stirred = tick, is_rough
+
+
+@helper
+def _assume_mean_start(keys: Table, mind: Mind, lane: int) -> bool:
+    """So that all runs share an opening, which each soon revises. Is any start a range?"""
+    is_drawn = False
+    for position in range(len(keys)):
+        key = keys[position]
+        if key.start.low != key.start.high:
+            level = min((key.start.low + key.start.high) // 2, key.capacity[lane])
+            mind.outlooks[START, mind.trends[position].level_at], is_drawn = level / MILLION, True
+    return is_drawn
 
 
 @helper
@@ -106,12 +126,12 @@ def _next_step(market: Market, mind: Mind, lane: int, tick: int) -> int:
         step = mind.agendas[lane, run.step]
         is_purchase = step.aim < len(market.wares)
         if step.goal != NOTHING and market.goals[step.goal].reached[lane]:
-            run.stirred |= is_purchase  # the later steps counted on it
-        elif (
-            not is_at_limit(market.wares[step.aim], lane)
-            if is_purchase
-            else len(rows(mind.aims[step.aim].levels)) > 0
-        ):
+            is_open = False
+        elif is_purchase:
+            is_open = not is_at_limit(market.wares[step.aim], lane)
+        else:
+            is_open = len(rows(mind.aims[step.aim].levels)) > 0
+        if is_open:
             run.deadline = run.deadline or _deadline(tick, step.tick)
             return signed(step.aim) if is_purchase else NOTHING
         run.step, run.deadline = run.step + 1, 0
@@ -142,7 +162,7 @@ def _think(market: Market, mind: Mind, lane: int, tick: int) -> None:
         if tick == 1:
             copy(start, opening)
         for goal in range(len(market.goals)):
-            plan_goal(mind, goal, mind.agendas[lane][run.step : run.steps])
+            plan_goal(mind, goal, mind.agendas[lane][run.step : run.steps], run.stirred)
         if start[STEPS] == 0:
             plan_fix(mind)
         steps = min(int(start[STEPS]), AGENDA_STEPS)

@@ -128,7 +128,7 @@ MARKET_ROWS = {
 # the waits that a longer one hid. Each field below that ends in `_at` is a further position.
 NOW, SPARE, SLACK, STEPS, RESIDENTS, EVERY, EFFORT, HEADER = range(8)
 # The outlooks that it keeps.
-OPENING, START, BASE, TRIAL, OUTLOOKS = range(5)
+OPENING, START, BASE, TRIAL, BEST, OUTLOOKS = range(6)
 AGENDA_STEPS = 400
 DEEPEST = 64
 
@@ -141,6 +141,13 @@ THOUGHT = row(
     work=np.int64,  # done for the goal in hand
     goal=np.int64,
     softness=float,  # how much it counts that a resource is late, when another is later still
+    best_score=float,
+    efforts=(
+        float,
+        3,
+    ),  # for the opening, for a first thought after a plan, and for second thoughts
+    draft_end=np.int64,  # of its purchases
+    draft_score=float,
     opening_steps=np.int64,
 )
 # The copies of one unit of the table of rules.
@@ -221,7 +228,8 @@ class Mind(NamedTuple):
     outlooks: Table
     stack: Table  # the aims in hand: each is needed for the one before
     route: Table  # the steps of the latest forecast
-    draft: Table
+    draft: Table  # the route that is being improved
+    best: Table  # the route to the outlook BEST
     opening: Table  # the route from the outlook OPENING
     agendas: Table  # (lanes, steps); a step's `tick` is its wait
 
@@ -238,6 +246,7 @@ MIND_ROWS = {
     "stack": np.dtype(np.int64),
     "route": STEP,
     "draft": STEP,
+    "best": STEP,
     "opening": STEP,
     "agendas": STEP,
 }

@@ -123,7 +123,7 @@ def _mind(rules: Rules) -> _Tables:
     shapes = {
         "outlooks": (OUTLOOKS, planner.outlook_size),
         "stack": (DEEPEST,),
-        **dict.fromkeys(("route", "draft", "opening"), (AGENDA_STEPS,)),
+        **dict.fromkeys(("route", "draft", "best", "opening"), (AGENDA_STEPS,)),
         "agendas": (LANES, AGENDA_STEPS),
     }
     return _Tables(MIND_ROWS, planner.rows, shapes)

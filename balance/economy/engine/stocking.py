@@ -20,6 +20,8 @@ from balance.economy.spec import MILLION
 from balance.montecarlo.streams import label_key
 
 BOTS = {None: market.NO_BOT, "random": market.RANDOM, "greedy": market.GREEDY}
+# The work that may go into improving the way to one goal. Runs that stand alike share an opening.
+_SHARED_EFFORT, _FIRST_EFFORT, _LATER_EFFORT = 1_000_000, 200_000, 40_000
 
 
 def market_rows(planner: Planner) -> Rows:
@@ -100,13 +102,20 @@ class MindPlanner:
         self.rows.add("trends", list(map(self._trend, self._keys)))
         self.rows.add("aims", list(map(self._building, rules.blueprints.values())))
         self.rows.add("aims", list(map(self._goal, rules.goals.values())))
+        opening = _SHARED_EFFORT if self._starts_alike() else _LATER_EFFORT
         thought = {
             "ticks": self.setup.ticks,
             "buildings": len(self._buildings),
             "largest_price": limits.AMOUNT,
+            "efforts": (opening, _FIRST_EFFORT, _LATER_EFFORT),
             "opening_steps": NOTHING,
         }
         self.rows.add("thought", [thought])
+
+    def _starts_alike(self) -> bool:
+        setup, counts = self.setup, (entry.count for entry in self.rules.entries)
+        drawn = (*setup.capacity.values(), setup.residents, *counts)
+        return all(each.fixed for each in (*drawn, setup.player and setup.player.every) if each)
 
     def _places(self, *names: str) -> Fields:
         """New positions in an outlook."""
