@@ -38,7 +38,7 @@ def plain_game(seed):
 
 def test_the_random_bot_equals_its_reference():
     purchases = 0
-    for economy in map(plain_game, range(40)):
+    for economy in map(plain_game, range(45)):
         expected = reference.Colony(economy.setup, 0, 2, Careless()).purchases
         assert bought(economy, 2) == expected
         purchases += len(expected)
