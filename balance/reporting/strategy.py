@@ -46,6 +46,10 @@ def _walls(result: EconomyResult, quick: bool) -> Iterator[Block]:
     elif result.setup.goals and not quick:
         yield Text("The scenario has no player, so these are the waits of the sensible one.")
         yield Picture(plots.walls, result.model)
+    if result.setup.goals and not quick:
+        best = result.model.best_plan()
+        yield Text(f"These are the waits of the best plan for the goal {best.goal}.")
+        yield Picture(plots.walls, best.result)
 
 
 def _best_plans(result: EconomyResult) -> Iterator[Block]:

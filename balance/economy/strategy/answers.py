@@ -27,7 +27,7 @@ PLAYERS = {"best": "best plan", "greedy": "sensible player", "random": "careless
 RUNS = 200
 
 # A search that starts from a neighbour of its answer gets this share of the budget.
-_NEARBY = 0.1
+_NEARBY = 0.08
 _FEW_RUNS = 8
 
 
@@ -97,11 +97,17 @@ class Strategy:
         require_whole("budget", budget, 1, limits.RUNS)
         if (goal, budget, barred) not in self._plans:
             found = self.search(goal, budget, barred, progress=progress)
-            plan = list(found.plan) if found.reaches else []
-            result = self.economy.played_by(plan=plan).simulate(RUNS, self.seed, progress=False)
-            best = BestPlan(goal, plan, found.exhaustive, found.simulations, result, barred)
-            self._plans[goal, budget, barred] = best
+            self._plans[goal, budget, barred] = self._measured(goal, found, barred)
         return self._plans[goal, budget, barred]
+
+    def best_near(self, goal: str, starts: Iterable[Plan]) -> BestPlan:
+        """By a short search, from plans that were good before a change."""
+        return self._measured(goal, self.search(goal, self._nearby_budget(goal), starts=starts))
+
+    def _measured(self, goal: str, found: Found, without: tuple[str, ...] = ()) -> BestPlan:
+        plan = list(found.plan) if found.reaches else []
+        result = self.economy.played_by(plan=plan).simulate(RUNS, self.seed, progress=False)
+        return BestPlan(goal, plan, found.exhaustive, found.simulations, result, without)
 
     def rivals(self, goal: str, progress: Progress = False) -> dict[str, Found]:
         """For each building of the best plan, the best plan that may not buy it."""
@@ -109,7 +115,7 @@ class Strategy:
             best = tuple(self.best_plan(goal, progress=progress).plan)
             rivals = dict.fromkeys(best, Found((), False, True, 0))
             others = [name for name in rivals if not self._is_needed(name, goal)]
-            budget = self.nearby_budget(goal)
+            budget = self._nearby_budget(goal)
             with progress_bar(
                 progress, budget * len(others), f"Valuing {goal}", "simulations"
             ) as advance:
@@ -119,7 +125,7 @@ class Strategy:
             self._rivals[goal] = rivals
         return self._rivals[goal]
 
-    def nearby_budget(self, goal: str) -> int:
+    def _nearby_budget(self, goal: str) -> int:
         return int(self.budget(goal) * _NEARBY)
 
     def building_values(self, goal: str | None = None, progress: Progress = False) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from balance import limits
 from balance.economy.changes import Changes, as_changes, rounded, scaled_output
 from balance.economy.names import Names
 from balance.economy.rules import Blueprint
-from balance.economy.strategy.answers import RUNS, Strategy
+from balance.economy.strategy.answers import Strategy
 from balance.economy.strategy.obstacles import blocked_goals
 from balance.economy.strategy.plans import BestPlan
 from balance.economy.strategy.shop import Plan, Shop
@@ -22,6 +22,7 @@ from balance.montecarlo.progress import Progress
 _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
 # A wait is a wall if it takes this share of the game, and this many usual waits.
 _WALL_SHARE, _WALL_WAITS = 1 / 3, 5
+_NO_WALL_SHARE = 1 / 4
 _DEARER = (1.5, 2, 3, 4, 6, 10)
 _BETTER = (2, 3, 5, 10)
 _LONGER = 4  # times the run, in which a late goal is looked for
@@ -145,7 +146,7 @@ class _Faults:
         starts = [tuple(best.plan), self.strategy.rivals(goal)[name].plan]
         changes = None
         for dearer, strategy in self._variants(_price(blueprint, factor) for factor in _DEARER):
-            plan = strategy.search(goal, self.strategy.nearby_budget(goal), starts=starts).plan
+            plan = strategy.best_near(goal, starts).plan
             if plan.count(name) <= sum(map(plan.count, rivals)):
                 changes = dearer
                 break
@@ -183,13 +184,15 @@ class _Faults:
         )
 
     def _lower_wall(self, best: BestPlan, wall: Any) -> Changes | None:
-        """The smallest cut in the price that halves the plan's longest wait."""
+        """The smallest cut in the price after which the best plan is well clear of a wall."""
         blueprint, key = self.rules.blueprints[wall.building], wall.waited_for
-        for factor in _DEARER if key in blueprint.price else ():
-            cut = {blueprint.parameter("price", key): rounded(blueprint.price[key] / factor)}
-            result = best.model.replace(cut).simulate(RUNS, self.strategy.seed, progress=False)
-            if not (result.walls["waited"] > wall.waited / 2).any():
-                return as_changes(cut)
+        factors = _DEARER if key in blueprint.price else ()
+        name = blueprint.parameter("price", key)
+        cuts = (as_changes({name: rounded(blueprint.price[key] / factor)}) for factor in factors)
+        for changes, strategy in self._variants(cuts):
+            after = strategy.best_near(best.goal, [tuple(best.plan)])
+            if not (after.result.walls["waited"] > _NO_WALL_SHARE * after.tick).any():
+                return changes
         return None
 
     def _worthwhile(self, name: str, plans: dict[str, list[Plan]]) -> Changes | None:
