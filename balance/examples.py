@@ -4,7 +4,7 @@ from pathlib import Path
 
 from balance.errors import DataError
 
-EXAMPLES = ("colony", "outpost", "chemistry")
+EXAMPLES = ("colony", "outpost", "harbour", "chemistry")
 
 
 def bundled(folder: str) -> Path:
@@ -15,7 +15,7 @@ def bundled(folder: str) -> Path:
 
 
 def example(name: str) -> Path:
-    """The path of a bundled game: `colony`, `outpost` or `chemistry`."""
+    """The path of a bundled game: `colony`, `outpost`, `harbour` or `chemistry`."""
     if name not in EXAMPLES:
         raise DataError(
             f"there is no bundled game {name!r}", fix=f"Choose one of {', '.join(EXAMPLES)}."

@@ -19,9 +19,11 @@ ECONOMY_VIEWS += ["state_timeline", "run_levels", "state_shares"]
 CASES = {
     "colony": ("B_POMPE.count", ECONOMY_VIEWS),
     "outpost": ("solar_1.count", [*ECONOMY_VIEWS, "readiness"]),
+    "harbour": ("tavern.cost.coin", ["pacing", "walls"]),  # the greedy bot plans anew
     "chemistry": ("card-o.count", ["card_frequency", "reaction_reachability", "seats"]),
 }
 POSITIONS = {"colony": (2, 4, 5), "outpost": (1, 3, 4), "chemistry": (2, 3, 4)}
+POSITIONS["harbour"] = (20, 25, 30)
 
 
 def time_move(panel, name, position):

@@ -67,6 +67,13 @@ assert larger.replace({"card-hg.count": 2}).simulate(4000).summary.at[lift, "low
 assert after.targets["met"].all()
 assert "reaction-hg-s" not in fixed.without("HgS").reactions.index
 """,
+    "08-harbour": """
+planted = {"crowds-out": "tavern", "wall": "lighthouse", "never-worth-buying": "bathhouse"}
+assert dict(zip(findings["code"], findings["subject"])) == planted
+trades = [name for name in best.plan if name in ("cottage", "fish_stall", "bathhouse")]
+assert "bathhouse" in trades and best.plan.count("tavern") < len(trades)
+assert best.steps["waited"].max() < best.tick / 4
+""",
 }
 
 

@@ -40,7 +40,19 @@ def test_report_writes_one_file(run, game):
 
 def test_demo_reports_on_each_bundled_game(run, tmp_path):
     assert run("demo", "-o", tmp_path, "--runs", 10)[0] == 0
-    assert sorted(file.stem for file in tmp_path.iterdir()) == ["chemistry", "colony", "outpost"]
+    pages = {file.stem: file.read_text(encoding="utf-8") for file in tmp_path.iterdir()}
+    assert sorted(pages) == ["chemistry", "colony", "harbour", "outpost"]
+    assert "No good plan buys Bathhouse" in pages["harbour"]
+
+
+def test_plan_prints_a_timeline_and_fails_if_no_plan_reaches_the_goal(run, game):
+    harbour = balance.example("harbour")
+    status, printed = run("plan", harbour, "market", "--budget", 300)
+    assert status == 0 and "Market hall" in printed and "Goal: market" in printed
+    status, printed = run("plan", harbour, "market", "--budget", 300, "--without", "quarry")
+    assert status == 1 and "No plan without Quarry" in printed
+    status, printed = run("plan", game)
+    assert status == 2 and "has no goal" in printed
 
 
 def test_check_fails_on_a_missed_target(run, game):

@@ -22,6 +22,7 @@ from balance.montecarlo.progress import Progress
 _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
 # A wait is a wall if it takes this share of the game, and this many usual waits.
 _WALL_SHARE, _WALL_WAITS = 1 / 3, 5
+_FAIR = 2  # after a fix, the most copies of a building for each one of its rivals
 _NO_WALL_SHARE = 1 / 4
 _DEARER = (1.5, 2, 3, 4, 6, 10)
 _BETTER = (2, 3, 5, 10)
@@ -147,7 +148,7 @@ class _Faults:
         changes = None
         for dearer, strategy in self._variants(_price(blueprint, factor) for factor in _DEARER):
             plan = strategy.best_near(goal, starts).plan
-            if plan.count(name) <= sum(map(plan.count, rivals)):
+            if plan.count(name) <= _FAIR * sum(map(plan.count, rivals)):
                 changes = dearer
                 break
         others = sum(map(best.plan.count, rivals))
