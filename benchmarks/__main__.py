@@ -10,6 +10,7 @@ BENCHMARKS = (
     "speed",
     "scale",
     "responsiveness",
+    "waits",
     "slider",
     "slider_in_browser",
     "reaction_networks",

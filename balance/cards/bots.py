@@ -148,3 +148,13 @@ def bot_name(bot: Bot) -> str:
         return str(bot)
     function = getattr(bot, "func", bot)  # that of a `partial`
     return f"{getattr(function, '__name__', type(function).__name__)}()"
+
+
+def bot_code(bot: Bot) -> str:
+    """How a program names it, once it has imported `balance` and defined the user's functions."""
+    if isinstance(bot, str):
+        return repr(bot)
+    if isinstance(bot, Greedy):
+        return f"balance.{bot}"
+    name = bot_name(bot).removesuffix("()")
+    return name if name.isidentifier() else "my_bot"

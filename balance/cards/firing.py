@@ -16,7 +16,8 @@ _FEW_REACTANTS = 8
 
 def sound_reactions(cards: CardSet) -> list[Reaction]:
     """The reactions whose definitions let them fire."""
-    return [reaction for reaction in cards.reactions.values() if cards.is_sound(reaction)]
+    sound = cards.remembered("sound", lambda: [*filter(cards.is_sound, cards.reactions.values())])
+    return list(sound)
 
 
 def by_reactant(reactions: Iterable[Reaction]) -> Index:
@@ -48,6 +49,11 @@ def shadows(cards: CardSet, rules: Rules, *, by_cards: bool = True) -> dict[str,
 
     `by_cards` allows for a card that brings several conditions, needed or not.
     """
+    key = "shadows", rules.priority, by_cards
+    return dict(cards.remembered(key, lambda: _shadows(cards, rules, by_cards)))
+
+
+def _shadows(cards: CardSet, rules: Rules, by_cards: bool) -> dict[str, str]:
     comes_with = _companions(cards) if by_cards else {}
     unshadowed: dict[Side, list[tuple[int, Reaction]]] = defaultdict(list)
     shadowed = {}

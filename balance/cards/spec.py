@@ -5,12 +5,14 @@ References are resolved to ids. One that names nothing stays as written, for the
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from balance.findings import Finding
+
+Derived = TypeVar("Derived")
 
 DamageType = Literal["GENERAL", "POISONING", "CORROSION"]
 DAMAGE_TYPES: tuple[DamageType, ...] = ("GENERAL", "POISONING", "CORROSION")  # earliest first
@@ -146,6 +148,16 @@ class CardSet:
     def every_reaction(self) -> Mapping[str, Reaction]:
         """Those that are switched off too."""
         return dict(sorted({**self.switched_off, **self.reactions}.items()))
+
+    def remembered(self, key: Hashable, derive: Callable[[], Derived]) -> Derived:
+        """What follows from the definitions and from `key` alone. It is shared: do not change it.
+
+        Studies play one set of cards under many rules, and most rules leave most of it alone.
+        """
+        known = vars(self).setdefault("_remembered", {})
+        if key not in known:
+            known[key] = derive()
+        return known[key]
 
     def as_listed(self, kind: str) -> dict[str, Any]:
         """The definitions of a kind ("card", "matter" or "reaction") in the source's order."""

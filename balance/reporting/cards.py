@@ -7,6 +7,7 @@ import pandas as pd
 
 from balance import plots
 from balance.cards.analysis.combos import combos
+from balance.cards.analysis.experiments.playing import affords_studies
 from balance.cards.analysis.experiments.styles import Playing, survey
 from balance.cards.analysis.robustness import summarise
 from balance.cards.model import CardGame
@@ -18,6 +19,11 @@ from balance.reporting.page import Block, Page, Picture, Section, Table, Text
 
 _UNFOLDED_ROWS = 12
 _ACTIONS_RETESTED = 3
+_TOO_SLOW = (
+    "This game's matches are too slow for a report to play enough of them again. Call "
+    "`result.action_values()`, `result.seats_by_players()`, `result.robustness()` or "
+    "`game.best_response()` with `runs=...`."
+)
 _CAVEAT = (
     "The rulebook is only partly known. Bots played these matches under our reading of it, "
     "which is not the official game; Assumptions lists each assumed rule."
@@ -33,13 +39,17 @@ def cards_page(game: CardGame, result: MatchResult | None, playing: dict[str, An
     ]
     if result is None:
         return game_page(game, None, "", sections)
+    is_slow = playing is not None and not affords_studies(result)
+    playing = None if is_slow else playing
     sections.append(Section("Seats and length", _seats(result, playing)))
+    if is_slow:
+        sections.append(Section("Studies left out", [Text(_TOO_SLOW)]))
     if playing is not None:
         values = result.action_values(**playing)
         sections.append(Section("Actions", _actions(values)))
         sections.append(Section("Styles of play", _styles(result, playing)))
         sections.append(Section("What rests on our reading", _robustness(result, values, playing)))
-    bots = {} if set(result.bots) == {"greedy"} else {"bots": list(result.bots)}
+    bots = () if set(result.bots) == {"greedy"} else result.setup.bots
     return game_page(game, result, _CAVEAT, sections, bots)
 
 
@@ -173,9 +183,11 @@ def _robustness(
     result: MatchResult, values: pd.DataFrame, playing: dict[str, Any]
 ) -> Iterator[Block]:
     actions = values[values["significant"]].head(_ACTIONS_RETESTED)
-    table = result.robustness(actions=actions, **playing)
+    table = result.robustness(search_runs=0, actions=actions, **playing)
     bot = "a better bot, and with " if (table["rule"] == "bots").any() else ""
     yield Text(f"The matches were played again with {bot}each assumed rule moved.")
+    if set(result.bots) != {"search"}:
+        yield Text("The slow search bot did not play. `result.robustness()` tries it too.")
     yield Table("", _headed(summarise(table)[["statement", "summary"]], "conclusion", "verdict"))
     yield Picture(plots.robustness, table)
 

@@ -1,11 +1,12 @@
 """What the reports of both kinds of game share: the opening, the audit and the closing."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from balance.cards.bots import Bot, bot_code
 from balance.display import replace_call, severity_text
 from balance.files.reading import is_url
 from balance.findings import grouped, serious, tally
@@ -36,13 +37,13 @@ def game_page(
     result: Result | None,
     caveat: str,
     sections: Iterable[Section],
-    options: Mapping[str, Sequence[str]] | None = None,
+    bots: Sequence[Bot] = (),
     output: Iterable[Block] = (),
     searched: pd.DataFrame | None = None,
 ) -> Page:
     """The verdict and the main problems, then `sections`, then all that is needed to repeat it.
 
-    `options` are those of its simulation. `output` is what the game makes, which comes early.
+    `bots` were given to its simulation. `output` is what the game makes, which comes early.
     `searched` are findings from searches, which count as those of play.
     """
     played = result.problems if result else model.findings.iloc[:0]
@@ -67,7 +68,7 @@ def game_page(
             *sections,
             Section("Other findings", audit_blocks(model, problems.drop(_main(problems).index))),
             assumptions_section((result or model).assumptions),
-            Section("To repeat this", _repeat(model, result, options or {})),
+            Section("To repeat this", _repeat(model, result, bots)),
         ],
     )
 
@@ -174,16 +175,19 @@ def _tone(problems: pd.DataFrame, result: Result | None) -> Tone:
     return tone_of(problems) if result.targets["met"].all() else "bad"
 
 
-def _repeat(
-    model: Model[Any], result: Result | None, options: Mapping[str, Sequence[str]]
-) -> Iterator[Block]:
+def _repeat(model: Model[Any], result: Result | None, bots: Sequence[Bot]) -> Iterator[Block]:
     if result is None:
         return repeating({"model": model}, 'balance.report(model, "report.html")', "--quick")
-    numbers = {"runs": result.runs, "seed": result.seed}
-    keywords = ", ".join(f"{name}={value!r}" for name, value in {**numbers, **options}.items())
-    typed = {**numbers, **{name: ",".join(values) for name, values in options.items()}}
-    command = " ".join(f"--{name} {value}" for name, value in typed.items())
-    return repeating({"model": model}, f'balance.report(model, "report.html", {keywords})', command)
+    keywords = f"runs={result.runs}, seed={result.seed}"
+    command = f"--runs {result.runs} --seed {result.seed}"
+    if bots:
+        keywords += f", bots=[{', '.join(map(bot_code, bots))}]"
+        names = [bot for bot in bots if isinstance(bot, str)]
+        command = f"{command} --bots {','.join(names)}" if len(names) == len(bots) else ""
+    own = dict.fromkeys(bot_code(bot) for bot in bots if callable(bot))
+    lines = [f"# First define {name}, your own bot, as it played." for name in own]
+    lines.append(f'balance.report(model, "report.html", {keywords})')
+    return repeating({"model": model}, "\n".join(lines), command)
 
 
 def _short_path(model: Model[Any], file: str) -> str:

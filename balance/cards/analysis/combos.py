@@ -8,6 +8,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 import pandas as pd
@@ -31,6 +32,7 @@ _SEQUENCES_FOR_EFFORT = 5
 _SEQUENCES_FOR_A_CALL = 30  # what it costs to ask the engine at all
 # Reactions that feed themselves would give one hand new zones without end.
 _ZONES_OF_A_HAND = 500
+_CHEAPEST_WAYS = 2
 # Of piles of separate attacks, this many of the likeliest are kept for each size and damage.
 _PILES = 3
 _COLUMNS = {
@@ -67,6 +69,10 @@ def combos(
             break
         if not only_wins or judge.might_win(hand, hoped):
             judge.play(hand, as_chain=True)
+    if chains.is_cut_short or judge.is_spent:
+        # The large hands were not reached. The cheapest ways to each reaction are few enough.
+        cheapest = _Chains(cards, rules, limits.RUNS, _CHEAPEST_WAYS).damaging_hands()
+        judge.play_hopefuls(cheapest, _SEQUENCES_FOR_EFFORT * effort // 2)
     judge.pile_up(_SEQUENCES_FOR_EFFORT * effort // 2)
     rows = [judge.row(combo) for combo in judge.leanest() if not only_wins or judge.wins(combo)]
     found = table(rows, _COLUMNS).sort_values(
@@ -99,10 +105,13 @@ def _can_be_dealt(cards: CardSet, rules: Rules, hand: Hand) -> bool:
 
 
 class _Chains:
-    """Every zone that a hand could make if reactions fired in any order, smallest hand first."""
+    """Every zone that a hand could make if reactions fired in any order, smallest hand first.
 
-    def __init__(self, cards: CardSet, rules: Rules, effort: int) -> None:
-        self._cards, self._rules, self._effort = cards, rules, effort
+    With `ways`, only so many of the cheapest ways to each matter lead on, so the work is linear.
+    """
+
+    def __init__(self, cards: CardSet, rules: Rules, effort: int, ways: float = inf) -> None:
+        self._cards, self._rules, self._effort, self._ways = cards, rules, effort, ways
         supply, shadowed = deck_supply(cards, rules, deck_copies(cards)), shadows(cards, rules)
         self._users = by_reactant(r for r in sound_reactions(cards) if r.id not in shadowed)
         self._covers = cache(lambda conditions: condition_cards(cards, conditions))
@@ -128,20 +137,27 @@ class _Chains:
             _, fired, hand, zone = heapq.heappop(self._waiting)
             if damage := sum(map(self._points.__getitem__, zone)):
                 yield hand, damage
-            if fired and self._is_a_detour(hand, zone):
+            wanted = [each for each in dict.fromkeys(zone) if len(self._holding[each]) < self._ways]
+            if not wanted or self._effort < 0 or (fired and self._is_a_detour(hand, zone)):
                 continue
-            for matter in dict.fromkeys(zone):
+            for matter in wanted:
                 self._holding[matter].append((hand, zone))
             for matters in self._made_of[len(hand) :]:
-                matters.update(zone)
-            for reaction in self._within_reach(zone, self._rules.hand_size - len(hand)):
+                matters.update(wanted)
+            for reaction in self._within_reach(zone, wanted, self._rules.hand_size - len(hand)):
                 self._extend(hand, zone, reaction, fired + 1)
 
-    def _within_reach(self, zone: Side, room: int) -> Iterable[Reaction]:
-        """The reactions of a zone whose other reactants each take no more cards than that."""
-        at_hand = self._made_of[room].union(zone)
-        users = (each for matter in zone for each in self._users.get(matter, ()))
-        return {each.id: each for each in users if at_hand.issuperset(each.reactants)}.values()
+    def _within_reach(self, zone: Side, matters: list[str], room: int) -> Iterable[Reaction]:
+        """The reactions of these matters, if each reactant is in the zone or fits in `room`."""
+        others, found = self._made_of[room], {}
+        for matter in matters:
+            for reaction in self._users.get(matter, ()):
+                for reactant in reaction.reactants:
+                    if reactant not in zone and reactant not in others:
+                        break
+                else:
+                    found[reaction.id] = reaction
+        return found.values()
 
     def _is_a_detour(self, hand: Hand, zone: Side) -> bool:
         """Whether the same cards would bring the same matters without any reaction."""
@@ -220,6 +236,13 @@ class _Judge:
                 self._best_rate = max(self._best_rate, turn.damage / len(spent))
         self.tried[hand] = turn.damage
         return turn.damage
+
+    def play_hopefuls(self, chains: Iterable[tuple[Hand, int]], effort: int) -> None:
+        """Play the chains that promise a win, those that promise most first."""
+        self._effort = effort
+        hopefuls = [chain for chain in chains if chain[1] >= self._health]
+        for hand, _ in sorted(hopefuls, key=lambda chain: -chain[1]):
+            self.play(hand, as_chain=True)
 
     def pile_up(self, effort: int) -> None:
         """Put sequences side by side, a size at a time, until they win or fill a hand."""

@@ -17,13 +17,11 @@ from balance.formatting import counted, listing, one_in
 # A kill is a warning when this share of dealt hands holds it, or a player could well collect it.
 _OFTEN = 0.01
 _COLLECTABLE = 0.5  # of a hand
-# Chains that are notes are told one by one, unless there are more than this.
-_NOTES = 12
 _EFFORT = EFFORT // 4  # the audit runs unasked
 
 
 def kills(cards: CardSet, rules: Rules) -> Iterator[Finding]:
-    """A finding for each chain of reactions that wins, and one for all the other hands that do."""
+    """A finding for each chain of reactions that wins, and one for the piles of attacks that do."""
     if cards.deck_size < sum(rules.deals):
         return
     found = combos(cards, rules, _EFFORT, only_wins=True)
@@ -31,11 +29,10 @@ def kills(cards: CardSet, rules: Rules) -> Iterator[Finding]:
     sizes = wins["cards"].map(len)
     is_grave = (sizes <= _COLLECTABLE * rules.hand_size) | (wins["probability"] >= _OFTEN)
     is_grave |= wins["damage"] >= 2 * rules.health
-    alone = wins["chain"] & (is_grave | ((wins["chain"] & ~is_grave).sum() <= _NOTES))
-    for at in wins.index[alone]:
+    for at in wins.index[wins["chain"]]:
         yield _chain(cards, rules, wins.loc[at], "warning" if is_grave[at] else "info")
-    if not alone.all():
-        yield _others(cards, rules, wins[~alone])
+    if not wins["chain"].all():
+        yield _piles(cards, rules, wins)
     if found.attrs["cut_short"]:
         yield Finding(
             "info",
@@ -43,7 +40,8 @@ def kills(cards: CardSet, rules: Rules) -> Iterator[Finding]:
             cards.name,
             "The search for winning combinations was cut short.",
             cards.source,
-            reason="The game has too many chains of reactions, so a long one may have been missed.",
+            reason="The game has too many chains of reactions. Of the long ones, only the cheapest "
+            "ways to each reaction were tried.",
             fix="Call game.combos(), which looks further, and raise its effort if need be.",
         )
 
@@ -64,7 +62,9 @@ def _chain(cards: CardSet, rules: Rules, combo: pd.Series, severity: Severity) -
     )
 
 
-def _others(cards: CardSet, rules: Rules, wins: pd.DataFrame) -> Finding:
+def _piles(cards: CardSet, rules: Rules, wins: pd.DataFrame) -> Finding:
+    """Its odds are those of all the winning hands together."""
+    piles = wins[~wins["chain"]]
     hands = [Counter(hand) for hand in wins["cards"]]
     chance = chance_of_any(hands, deck_copies(cards), rules.hand_size)[0]
     fewest = int(wins["plays"].map(len).min())
@@ -73,12 +73,12 @@ def _others(cards: CardSet, rules: Rules, wins: pd.DataFrame) -> Finding:
     return Finding(
         "warning" if chance >= _OFTEN else "info",
         "one-turn-kill",
-        " + ".join(wins["cards"].iloc[0]),
+        " + ".join(piles["cards"].iloc[0]),
         "One hand can win in one turn.",
         cards.source,
         reason=f"Unless they are answered, the plays of {counted(len(wins), 'set')} of cards take "
         f"a full health of {min(rules.healths)} at once, such as "
-        f"{listing([' + '.join(plays) for plays in wins['plays'][:3]])}. "
+        f"{listing([' + '.join(plays) for plays in piles['plays'][:3]])}. "
         f"The odds of being dealt one are at least {one_in(chance)}.",
         fix="Raise health, or limit the attacks in a turn with max_attacks.",
         changes={"rules.max_attacks": limit} if limit else None,

@@ -20,6 +20,7 @@ class Chemistry(NamedTuple):
     lasts: Ints  # by matter
     composition: Lists  # by matter: its cards
     anchored: Lists  # by matter: the reactions whose rarest reactant it is, by rank
+    companions: Lists  # likewise, another reactant of each if it has one: a quick test
     rank: Ints  # by reaction: of those that can fire, the lowest does
     reactants: Lists  # by reaction, sorted
     products: Lists  # by reaction
@@ -37,6 +38,14 @@ def tabulate_chemistry(
     cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]] = ()
 ) -> Chemistry:
     """The tables of a game. `more_cards` are the effects of cards to number after its own."""
+    key = "chemistry", rules.priority, *map(tuple, more_cards)
+    tables = cards.remembered(key, lambda: _tabulate(cards, rules, more_cards))
+    lasts = [settlements(matter, rules) for matter in cards.matters.values()]
+    return tables._replace(lasts=np.array(lasts, np.int64))
+
+
+def _tabulate(cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]]) -> Chemistry:
+    """All but how long matters last."""
     card_number, matter_number = numbered(cards.cards), numbered(cards.matters)
     condition_number = numbered(condition_names(cards))
     matters = cards.matters.values()
@@ -52,12 +61,19 @@ def tabulate_chemistry(
     ]
     reaction_number = numbered(cards.reactions)
     order = [reaction_number[each.id] for each in in_firing_order(reactions, rules)]
+    anchored = _anchored(reactants, order, len(matters))
     return Chemistry(
-        lasts=np.array([settlements(matter, rules) for matter in matters], np.int64),
+        lasts=np.empty(0, np.int64),
         composition=pack(
             [[card_number[c] for c in each.composition if c in card_number] for each in matters]
         ),
-        anchored=pack(_anchored(reactants, order, len(matters))),
+        anchored=pack(anchored),
+        companions=pack(
+            [
+                [next((other for other in reactants[each] if other != own), own) for each in listed]
+                for own, listed in enumerate(anchored)
+            ]
+        ),
         rank=np.argsort(order).astype(np.int64),
         reactants=pack(reactants),
         products=pack([[matter_number[name] for name in each.products] for each in reactions]),

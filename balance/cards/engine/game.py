@@ -33,9 +33,9 @@ MULLIGAN, OXYGEN, CRYSTALLISE, EXTRACT, END_TURN = range(8, len(MOVES))
 ATTACKING = 1 << ATTACK | 1 << ASSIST | 1 << COMPLETE  # a bit for each that house rules limit
 
 HARMLESS, FIRST_PHASE, SECOND_PHASE = range(3)
-_PHASES = {None: HARMLESS, "GENERAL": FIRST_PHASE}
 
 WORD_BITS = 64
+SIEVE_WORDS = 4
 
 CARD = record(
     *("copies", "first_row", "worth", "is_part"),
@@ -43,8 +43,8 @@ CARD = record(
     key="u8",
 )
 MATTER = record(
-    *("cards", "phase", "points", "attacks_alone"),
-    *("defends", "heals", "is_oxygen", "is_soluble"),
+    *("phase", "points", "attacks_alone"),
+    *("cards", "defends", "heals", "is_oxygen", "is_soluble"),
     key="u8",
 )
 SEAT = record(
@@ -82,6 +82,7 @@ class Game(NamedTuple):
     out_of_reach: Ints
     partners: Lists  # by matter: the matter of each of its `Partner`s, in ascending order
     partner_conditions: Lists  # likewise their conditions, or NONE
+    partner_sieve: Ints  # (matters, SIEVE_WORDS): a bit for each partner, which others may share
     aims: Lists  # the cards of each attack and short combination
     aim_harms: Ints
     average_worth: int
@@ -100,10 +101,8 @@ def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[Bot]) -> Game:
         Settings._make([*shared, rules.draw_at == "start", max_attacks]),
         tabulate_seats(rules, bots),
         card_table,
-        np.array([_matter_row(cards, rules, each) for each in cards.matters.values()], MATTER),
-        pack(_conditioned(cards)),
-        *_bitsets(cards, supply.matters, card_table["first_row"].tolist()),
-        *_partners(cards, supply),
+        _matter_table(cards, rules),
+        *cards.remembered(("plays", supply.matters), lambda: _plays(cards, supply, card_table)),
         aims=pack([[card_number[c] for c in Counter(aim.needs).elements()] for aim in wanted]),
         aim_harms=np.array([aim.harm for aim in wanted], np.int64),
         average_worth=int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
@@ -138,18 +137,37 @@ def _card_traits(card: Card) -> tuple[Any, ...]:
     return card.is_atom, bool(card.effects), "crystallise" in actions, "extract" in actions, key
 
 
-def _matter_row(cards: CardSet, rules: Rules, matter: Matter) -> tuple[Any, ...]:
+def _matter_table(cards: CardSet, rules: Rules) -> Records:
+    matters = cards.matters.values()
+    traits = cards.remembered("traits", lambda: [_matter_traits(cards, each) for each in matters])
+    rows = [(*_harm(each, rules), *own) for each, own in zip(matters, traits, strict=True)]
+    return np.array(rows, MATTER)
+
+
+def _harm(matter: Matter, rules: Rules) -> tuple[int, int, bool]:
+    if (kind := damage_type(matter, rules)) is None:
+        return HARMLESS, 0, False
+    phase = FIRST_PHASE if kind == "GENERAL" else SECOND_PHASE
+    return phase, damage_points(matter, rules), attacks_alone(matter, rules)
+
+
+def _matter_traits(cards: CardSet, matter: Matter) -> tuple[Any, ...]:
     return (
         len(matter.composition),
-        _PHASES.get(damage_type(matter, rules), SECOND_PHASE),
-        damage_points(matter, rules),
-        attacks_alone(matter, rules),
         not is_elemental_metal(matter, cards),
         matter.heals,
         is_oxygen(matter, cards),
         matter.is_soluble,
         label_key("matter", matter.id),
     )
+
+
+def _plays(
+    cards: CardSet, supply: Supply, card_table: Records
+) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
+    """The tables from `conditioned` to `partner_sieve`."""
+    bitsets = _bitsets(cards, supply.matters, card_table["first_row"].tolist())
+    return pack(_conditioned(cards)), *bitsets, *_partners(cards, supply)
 
 
 def _conditioned(cards: CardSet) -> list[list[int]]:
@@ -161,13 +179,16 @@ def _conditioned(cards: CardSet) -> list[list[int]]:
     return list(found.values())
 
 
-def _partners(cards: CardSet, supply: Supply) -> tuple[Lists, Lists]:
+def _partners(cards: CardSet, supply: Supply) -> tuple[Lists, Lists, Ints]:
     found, matters = partners(cards, supply), numbered(cards.matters)
     conditions = numbered(condition_names(cards)) | {"": NONE}
     pairs = [sorted((matters[m], conditions[c]) for m, c in found[id]) for id in cards.matters]
-    return pack([[m for m, _ in each] for each in pairs]), pack(
-        [[c for _, c in each] for each in pairs]
-    )
+    others = [[matter for matter, _ in each] for each in pairs]
+    sieve = np.zeros((len(pairs), SIEVE_WORDS * WORD_BITS), bool)
+    for bits, listed in zip(sieve, others, strict=True):
+        bits[[matter % len(bits) for matter in listed]] = True
+    words = np.packbits(sieve, axis=1, bitorder="little").view(np.int64)
+    return pack(others), pack([[condition for _, condition in each] for each in pairs]), words
 
 
 def _bitsets(cards: CardSet, buildable: Sequence[str], first_rows: list[int]) -> tuple[Ints, Ints]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from balance.cards.engine.arrays import NONE, Record, Records, copy_into, first_from, row
 from balance.cards.engine.compiling import step
-from balance.cards.engine.game import ATTACKING, Game
+from balance.cards.engine.game import ATTACKING, SIEVE_WORDS, WORD_BITS, Game
 from balance.cards.engine.moves import list_buildable
 from balance.cards.engine.offers import damage_due
 from balance.cards.engine.plays import offer_plays, run_trial
@@ -21,6 +21,10 @@ from balance.cards.engine.zones import (
     instances,
 )
 from balance.montecarlo.streams import derive
+
+# Among more legal moves than this, a play that reacts by itself is not followed up: the work
+# grows with the square of their number.
+_CROWDED = 200
 
 
 class Tree(NamedTuple):
@@ -38,7 +42,7 @@ def new_tree(room: int) -> Tree:
 def may_lead_on(game: Game, match: Match, move: Record) -> bool:
     """A quick test of whether a listed play has any sequel."""
     if move.reacts:
-        return True
+        return match.now.moves <= _CROWDED
     found = False
     for partner in match.buildable[: match.now.buildable]:
         if not found and _is_partner(game, match, move.target, move.matter, partner):
@@ -51,6 +55,13 @@ def may_lead_on(game: Game, match: Match, move: Record) -> bool:
 
 @step
 def _is_partner(game: Game, match: Match, target: int, matter: int, other: int) -> bool:
+    word = game.partner_sieve[matter, other // WORD_BITS % SIEVE_WORDS]
+    return word >> other % WORD_BITS & 1 == 1 and _is_listed(game, match, target, matter, other)
+
+
+@step
+def _is_listed(game: Game, match: Match, target: int, matter: int, other: int) -> bool:
+    """Whether it is a partner whose condition, if it has one, is at hand."""
     partners, conditions = row(game.partners, matter), row(game.partner_conditions, matter)
     at = first_from(partners, other)
     while at < len(partners) and partners[at] == other:

@@ -51,7 +51,9 @@ def run_trial(game: Game, match: Match, target: int, matter: int, conditions: in
         add_matter(zones, TRIAL, matter, seat, game.chemistry.lasts[matter])
     for at in range(conditions):
         add_condition(zones, TRIAL, zones.chosen[at])
-    return react(game.chemistry, zones, TRIAL, are_allies(game, seat, target))
+    fired = react(game.chemistry, zones, TRIAL, are_allies(game, seat, target))
+    match.now.reacted += fired
+    return fired
 
 
 @step

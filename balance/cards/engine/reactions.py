@@ -35,9 +35,13 @@ def react(chemistry: Chemistry, zones: Zones, zone: int, defence: bool) -> int:
 @step
 def next_reaction(chemistry: Chemistry, zones: Zones, zone: int) -> int:
     """The first in rank of the reactions that can fire, or NONE."""
-    best, best_rank = NONE, len(chemistry.rank)
+    best, best_rank, present = NONE, len(chemistry.rank), zones.present[zone]
+    companions, anchored = chemistry.companions, chemistry.anchored
     for instance in instances(zones, zone):
-        for reaction in row(chemistry.anchored, instance.matter):
+        for at in range(anchored[instance.matter], anchored[instance.matter + 1]):
+            if not present[companions[at]]:
+                continue
+            reaction = anchored[at]
             if chemistry.rank[reaction] >= best_rank:
                 break
             needs_conditions = length(chemistry.conditions, reaction) > 0

@@ -16,6 +16,7 @@ from balance.cards.engine.events import Event
 from balance.cards.engine.game import (
     GREEDY,
     GUEST,
+    MOVES,
     SEARCH,
     tabulate_game,
     tabulate_seats,
@@ -39,6 +40,7 @@ _TRIAL_MATCHES = 4
 # Before each move, the search bot imagines about this many rounds.
 _IMAGINED_ROUNDS = 20
 _ASKING_A_GUEST = 10_000
+_A_REACTION = 10
 # The most `work` in a chunk, and the samples that it may yield.
 _CHUNK_WORK = 600_000
 _CHUNK_SAMPLES = 2**18
@@ -108,13 +110,15 @@ class MatchSimulation:
         trial = self.seated(
             ["greedy" if k > GREEDY else b for k, b in zip(kinds, self.bots, strict=True)]
         )
-        counts = trial._run(new_match(game), 0, 0, _TRIAL_MATCHES)
+        match = new_match(game)
+        counts = trial._run(match, 0, 0, _TRIAL_MATCHES)
         moves, rounds = (
             self.measures.counted(counts, event).sum() / _TRIAL_MATCHES
             for event in (Event.ACTED, Event.ROUND_BEGAN)
         )
         scanned = len(game.cards) * len(game.matters) / 64 + len(game.chemistry.rank)
         a_move = game.rules.hand_size**2 + (scanned + game.cards["copies"].sum()) / 20
+        a_move += _A_REACTION * match.now["reacted"] / _TRIAL_MATCHES / moves
         imagined = _IMAGINED_ROUNDS * moves / rounds * np.mean(kinds == SEARCH)
         asking = _ASKING_A_GUEST * np.mean(kinds == GUEST)
         return float(moves * (a_move * (1 + imagined) + asking) + len(self.metrics))
@@ -126,11 +130,26 @@ class MatchSimulation:
 
     def seated(self, bots: Bots) -> "MatchSimulation":
         """The same game between other bots, without tabulating it again."""
+        seated = seat_bots(bots, len(self.bots))
+        seats = tabulate_seats(self._rules, seated)
+        seats["allowed"] = self.game.seats["allowed"]
+        other = self._with_seats(seats)
+        other.bots = seated
+        return other
+
+    def barring(self, seat: int, action: str) -> "MatchSimulation":
+        """The same game, in which this seat, from 1, may not take an action."""
+        seats = self.game.seats.copy()
+        seats["allowed"][seat - 1] &= ~(1 << MOVES.index(action))
+        other = self._with_seats(seats)
+        other.chunk_runs = self.chunk_runs  # so that remembered chunks of the whole game serve
+        return other
+
+    def _with_seats(self, seats: Records) -> "MatchSimulation":
         other = copy(self)
         for reckoned in ("work", "chunk_runs"):
             vars(other).pop(reckoned, None)
-        other.bots = seat_bots(bots, len(self.bots))
-        other.game = self.game._replace(seats=tabulate_seats(self._rules, other.bots))
+        other.game = self.game._replace(seats=seats)
         return other
 
     def new_tallies(self) -> Tallies:

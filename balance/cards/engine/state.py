@@ -16,6 +16,7 @@ NOW = record(
     *("in_round", "seat", "finished", "used"),  # `used`: a bit for each action taken this turn
     *("deck", "shuffles", "decisions", "moves", "buildable", "logged", "played"),  # counts
     *("attacks", "kept_attacks"),  # made this turn
+    "reacted",  # reactions fired in trials, over all matches: a measure of the work done
     "chosen",  # the place of the next move in the list, or NONE
     "pauses",  # whether the kernel returns before every move
     luck="u8",

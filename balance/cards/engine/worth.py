@@ -9,7 +9,7 @@ from typing import NamedTuple
 from balance.cards.damage import damage_points, settlements
 from balance.cards.firing import by_product, shadows, sound_reactions
 from balance.cards.rules import Rules
-from balance.cards.spec import CardSet
+from balance.cards.spec import CardSet, Reaction
 from balance.cards.supply import Supply, attacks_alone, cards_of, condition_cards, shortfall
 
 BEST_WORTH = 20
@@ -18,6 +18,9 @@ _CONDITION_WORTH = 3
 _CERTAIN = 10**9
 # Products that fall apart by themselves are followed this far.
 _DECAYS = 3
+# What turns into a reactant is followed back this far, shared among all the reactions. Without a
+# bound, nearly every matter of a dense network is a partner of every other.
+_STEPS_BACK = 100_000
 
 
 class Aim(NamedTuple):
@@ -54,11 +57,8 @@ def aims(cards: CardSet, rules: Rules, supply: Supply) -> list[Aim]:
 def _combinations(
     cards: CardSet, rules: Rules, supply: Supply, harm: Mapping[str, int], alone: Mapping[str, int]
 ) -> Iterator[Aim]:
-    shadowed = shadows(cards, rules)
-    live = [each for each in sound_reactions(cards) if each.id not in shadowed]
-    decays = {
-        r.reactants[0]: r.products for r in live if len(r.reactants) == 1 and not r.conditions
-    }
+    key = "short plays", rules.priority, rules.hand_size, supply.matters
+    decays, plays = cards.remembered(key, lambda: _short_plays(cards, rules, supply))
 
     @cache
     def final_harm(matter: str, depth: int) -> int:
@@ -66,15 +66,28 @@ def _combinations(
             return sum(final_harm(product, depth - 1) for product in decays[matter])
         return harm[matter]
 
+    for reaction, needs in plays:
+        gain = sum(final_harm(product, _DECAYS) for product in reaction.products)
+        gain -= sum(alone[each] for each in reaction.reactants)
+        if gain > 0:
+            yield Aim(needs, gain, True)
+
+
+def _short_plays(
+    cards: CardSet, rules: Rules, supply: Supply
+) -> tuple[dict[str, tuple[str, ...]], list[tuple[Reaction, Counter[str]]]]:
+    """What falls apart by itself, and each hand that fires a reaction in one or two plays."""
+    shadowed, decays, plays = shadows(cards, rules), {}, []
     covers = cache(lambda conditions: condition_cards(cards, conditions))
-    for reaction in live:
-        if len(reaction.reactants) <= 2 and all(each in alone for each in reaction.reactants):
-            gain = sum(final_harm(product, _DECAYS) for product in reaction.products)
-            gain -= sum(alone[each] for each in reaction.reactants)
-            for cover in covers(reaction.conditions) if gain > 0 else ():
+    for reaction in (each for each in sound_reactions(cards) if each.id not in shadowed):
+        if len(reaction.reactants) == 1 and not reaction.conditions:
+            decays[reaction.reactants[0]] = reaction.products
+        if len(reaction.reactants) <= 2 and supply.at_hand.issuperset(reaction.reactants):
+            for cover in covers(reaction.conditions):
                 needs = cards_of(cards, reaction.reactants) + Counter(cover)
                 if needs.total() <= rules.hand_size and not shortfall(needs, supply.copies or {}):
-                    yield Aim(needs, gain, True)
+                    plays.append((reaction, needs))
+    return decays, plays
 
 
 def card_worths(cards: CardSet, rules: Rules, wanted: list[Aim]) -> dict[str, Worth]:
@@ -110,18 +123,16 @@ def partners(cards: CardSet, supply: Supply) -> dict[str, set[Partner]]:
     """For each matter, the buildable ones that react with it, or turn into something that does."""
     reactions, buildable = sound_reactions(cards), set(supply.matters)
     makers = by_product(each for each in reactions if len(each.reactants) == 1)
+    most = 1 + _STEPS_BACK // max(len(reactions), 1)
 
     @cache
     def sources(last: Partner) -> set[Partner]:
-        found, pending = {last}, [last]
-        while pending:
-            matter, condition = pending.pop()
-            earlier = {
-                Partner(each.reactants[0], min(each.conditions, default=condition))
-                for each in makers.get(matter, ())
-            }
-            pending += earlier - found
-            found |= earlier
+        found = [last]
+        for matter, condition in found:  # which grows, the nearest first
+            for maker in makers.get(matter, [])[: most - len(found)]:
+                earlier = Partner(maker.reactants[0], min(maker.conditions, default=condition))
+                if earlier not in found:
+                    found.append(earlier)
         return {each for each in found if each.matter in buildable}
 
     found: dict[str, set[Partner]] = defaultdict(set)

@@ -157,3 +157,35 @@ def test_a_search_that_is_cut_short_says_so():
 def test_a_game_without_cards_or_damage_has_no_combos():
     assert game("", "a b", "a > b").combos().empty
     assert game("A:20", "a=A").combos().empty
+
+
+def plant_in_the_bundled_game(seed, plays):
+    """Harmless matters of two of the game's own cards, which react in a row and then just win."""
+    dice, base = Random(seed), chemistry()
+    rare = [id for id, card in base.card_set.cards.items() if card.is_atom and card.copies <= 4]
+    hand = dice.sample(rare, 2 * plays)
+    matters = [{"id": f"p{n}", "composition": hand[2 * n : 2 * n + 2]} for n in range(plays)]
+    matters += [{"id": f"q{n}"} for n in range(1, plays)]
+    matters[-1]["damage_type"] = "GENERAL"
+    reactions = [
+        {
+            "id": f"s{n}",
+            "reactants": [f"q{n - 1}" if n > 1 else "p0", f"p{n}"],
+            "products": [f"q{n}"],
+        }
+        for n in range(1, plays)
+    ]
+    reactions[-1]["products"] *= base.rules.health
+    return base.extend({"matters": matters, "reactions": reactions}), sorted(hand)
+
+
+@pytest.mark.parametrize("plays", [2, 3, 4])
+def test_a_rare_kill_is_named_among_those_that_the_game_has_already(plays):
+    model, hand = plant_in_the_bundled_game(plays, plays)
+    assert "p0" in kills(model).at[" + ".join(hand), "problem"]
+
+
+def test_a_search_that_is_cut_short_still_finds_the_cheapest_way_to_a_kill():
+    model, hand = plant_in_the_bundled_game(0, 4)
+    with pytest.warns(UserWarning, match="cut short"):
+        assert tuple(hand) in set(model.combos(effort=5000)["cards"])

@@ -13,14 +13,14 @@ def small_budget(monkeypatch):
 
 
 def test_an_ordinary_game_plays_all_that_is_wanted():
-    assert affordable_runs(2000, [between("greedy", chemistry())]) == 2000
-    assert affordable_runs(125, [between("search", chemistry())]) == 125
+    assert affordable_runs(2000, [between("greedy", chemistry()).simulation]) == 2000
+    assert affordable_runs(125, [between("search", chemistry()).simulation]) == 125
 
 
 def test_long_matches_are_played_less_often():
     endless = stalemate(max_rounds=1000)
-    assert 0 < affordable_runs(2000, [between("greedy", endless)]) < 100
-    assert affordable_runs(2000, [between("search", endless)]) < 5
+    assert 0 < affordable_runs(2000, [between("greedy", endless).simulation]) < 100
+    assert affordable_runs(2000, [between("search", endless).simulation]) < 5
 
 
 def test_only_the_variant_that_stalls_is_cut_short(small_budget):

@@ -145,7 +145,7 @@ def test_the_search_bot_plays_fewer_matches_and_the_table_says_so():
     ]
     assert "10 matches for the search bot" in table.attrs["method"]
     with pytest.raises(DataError, match="search_runs"):
-        varied(rush(), search_runs=0)
+        varied(rush(), search_runs=-1)
 
 
 def test_the_worth_of_an_action_is_tested_too():
@@ -180,3 +180,13 @@ def test_any_playable_game_gets_all_its_answers(runs):
         assert len(result.action_values(progress=False)) == 12
         assert 2 in set(result.seats_by_players(progress=False)["players"])
         assert not summarise(result.robustness(progress=False)).empty
+
+
+def test_a_variant_stops_once_it_is_sure_and_its_verdicts_are_those_of_all_the_matches():
+    result = played(bomb(), 500)
+    early, whole = (result.robustness(n, search_runs=0, progress=False) for n in (None, 500))
+    assert early["status"].equals(whole["status"])
+    assert set(whole["runs"]) == {500}
+    assert early["runs"].min() < 500
+    assert set(early.loc[early["status"] == "unclear", "runs"]) <= {500}
+    assert "search" not in early.attrs["method"] + "".join(early["variant"])

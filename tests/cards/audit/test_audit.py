@@ -208,7 +208,7 @@ def test_a_loop_that_the_audit_reports_reaches_the_cap():
 
 
 def test_the_bundled_game_has_just_its_known_problems():
-    findings = chemistry().findings
+    findings = chemistry().findings.drop_duplicates("code")
     assert dict(zip(findings["code"], findings["subject"], strict=True)) == {
         "missing-condition": "LIGHT",
         "too-few-copies": "card-p",

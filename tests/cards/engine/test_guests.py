@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import balance
 from balance import DataError, Greedy
 from tests.cards.analysis.games import chemistry
 from tests.cards.analysis.matches import played, rush
@@ -113,3 +114,16 @@ def exchange(cards):
 def test_a_fault_of_a_bot_says_where_it_was(bot, message):
     with pytest.raises(DataError, match=message):
         played(rush(actions={}), 3, bots=bot)
+
+
+def test_a_report_names_custom_bots_as_code(tmp_path):
+    def idle(view, moves, rng):
+        return moves[0]
+
+    game = balance.load(balance.example("chemistry")).with_rules({})
+    bots = [idle, balance.Greedy(defence=0)]
+    page = balance.report(game, tmp_path / "page.html", 2, quick=True, progress=False, bots=bots)
+    text = page.read_text(encoding="utf-8")
+    assert "bots=[idle, balance.Greedy(defence=0)])" in text
+    assert "First define idle" in text
+    assert "--bots" not in text

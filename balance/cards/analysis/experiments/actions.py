@@ -14,7 +14,7 @@ from balance.cards.analysis.experiments.playing import (
     seat_wins,
 )
 from balance.cards.analysis.tables import table
-from balance.cards.engine.simulation import Setup
+from balance.cards.engine.simulation import MatchSimulation, Setup
 from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS
 from balance.montecarlo.estimate import Estimate
@@ -94,19 +94,18 @@ class ActionWorths:
         return samples
 
 
-def _barred(game: Setup, action: str) -> dict[int, Setup]:
+def _barred(game: Setup, action: str) -> dict[int, MatchSimulation]:
     """For each seat that may use the action, the game in which it alone may not."""
     return {
-        seat: game.with_rules(actions={f"seat{seat}": {action: False}})
+        seat: game.simulation.barring(seat, action)
         for seat in range(1, game.rules.players + 1)
         if game.rules.actions.allows(action, seat)
     }
 
 
-def _sides(full: Simulation, barred: Mapping[int, Setup]) -> tuple[Simulation, Simulation]:
+def _sides(full: Simulation, barred: Mapping[int, Simulation]) -> tuple[Simulation, Simulation]:
     """The win rate of these seats with the action, and without it."""
-    without = {seat: game.simulation for seat, game in barred.items()}
-    return Rotated(dict.fromkeys(barred, full)), Rotated(without)
+    return Rotated(dict.fromkeys(barred, full)), Rotated(barred)
 
 
 def _worth(estimate: Estimate) -> tuple[float | str, ...]:

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from balance import limits
-from balance.cards.engine.simulation import Setup
+from balance.cards.engine.simulation import MatchSimulation
 from balance.cards.matches import Matches
 from balance.formatting import counted
 from balance.montecarlo.estimate import Estimate
@@ -18,6 +18,7 @@ from balance.montecarlo.runner import play_many, require_whole
 from balance.montecarlo.simulation import Simulation, Tallies
 
 _MOST_RUNS = 2000
+_TELLING_RUNS = 50
 _MOST_RUNS_WITH_SEARCH = 100
 # The `MatchSimulation.work` allowed for one variant.
 _WORK = 20_000_000
@@ -32,19 +33,25 @@ def wanted_runs(result: Matches, runs: int | None) -> int:
     return int(runs)
 
 
-def affordable_runs(wanted: int, setups: Sequence[Setup]) -> int:
-    """`wanted`, halved until so many matches of each of these setups are quick. It may be 0."""
-    allowed = _WORK_WITH_SEARCH if any("search" in each.bots for each in setups) else _WORK
-    work = sum(each.simulation.work for each in setups)
+def affordable_runs(wanted: int, games: Sequence[MatchSimulation]) -> int:
+    """`wanted`, halved until so many matches of each of these games are quick. It may be 0."""
+    allowed = _WORK_WITH_SEARCH if any("search" in each.bots for each in games) else _WORK
+    work = sum(each.work for each in games)
     while wanted * work > allowed:
         wanted //= 2
     return wanted
 
 
-def planned_runs(result: Matches, runs: int | None, setups: Sequence[Setup]) -> int:
-    """The matches to play of each of these setups: those asked for, or what is affordable."""
+def affords_studies(result: Matches) -> bool:
+    """Whether even greedy can play a variant often enough to show anything."""
+    greedy = result.setup.simulation.seated("greedy")
+    return affordable_runs(_TELLING_RUNS, [greedy]) == _TELLING_RUNS
+
+
+def planned_runs(result: Matches, runs: int | None, games: Sequence[MatchSimulation]) -> int:
+    """The matches to play of each of these games: those asked for, or what is affordable."""
     wanted = wanted_runs(result, runs)
-    return max(affordable_runs(wanted, setups), 1) if runs is None else wanted
+    return max(affordable_runs(wanted, games), 1) if runs is None else wanted
 
 
 def play_planned(

@@ -37,7 +37,7 @@ def seats_by_players(
     }
     left_out = {players: reason for players, game in games.items() if (reason := game.unplayable)}
     played = [game for players, game in games.items() if players not in left_out]
-    plan = [planned_runs(result, runs, [game]) for game in played]
+    plan = [planned_runs(result, runs, [game.simulation]) for game in played]
     simulations = [game.simulation for game in played]
     estimates = play_planned(simulations, plan, result.seed, workers, executor, progress)
     seats = pd.concat(map(_rows, played, estimates), ignore_index=True)

@@ -29,7 +29,7 @@ from balance.montecarlo.progress import Progress
 from balance.montecarlo.runner import require_whole
 from balance.montecarlo.streams import other_seed
 
-_RUNS = 1000
+_RUNS, _RUNS_IN_A_REPORT = 1000, 500
 # The values tried for each taste. A style is lopsided with one four times weaker or stronger.
 _TASTES = {
     "attack": (0.25, 4),
@@ -227,13 +227,13 @@ def best_response(game: Setup, against: Any, runs: int | None, playing: Playing)
 def survey(result: Matches, playing: Playing) -> tuple[BestResponse, Tournament]:
     """For a report: the best response to greedy, and a tournament of a few plain styles."""
     game = result.setup
-    runs = _usual_runs(game.with_bot("greedy"), min(result.runs, _RUNS))
+    runs = _usual_runs(game.with_bot("greedy"), min(result.runs, _RUNS_IN_A_REPORT))
     found = best_response(game, "greedy", runs, playing)
     return found, tournament(game, _PLAIN_STYLES, max(runs // _PART_FOR_SEARCHING, 1), playing)
 
 
 def _usual_runs(game: Setup, most: int) -> int:
-    return max(affordable_runs(most, [game] * game.rules.players), 1)
+    return max(affordable_runs(most, [game.simulation] * game.rules.players), 1)
 
 
 def _neighbours(style: Greedy) -> Iterator[Greedy]:

@@ -1,7 +1,8 @@
 """Each conclusion played under each variant, and judged: it holds, changes, or is unclear."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,10 @@ _NEGLIGIBLE = 0.05
 _RULES_NAMED = 3
 # The worth of actions takes several matches a deal, so it gets this part of the deals.
 _PART_FOR_ACTIONS = 4
+# A variant stops early only on evidence so strong that the looks add no false verdict to speak of
+# (Haybittle and Peto): an interval of 99.9 %, which is this much wider, or a p-value as small.
+_SURE_WIDTH, _SURE_P_VALUE = 1.7, 0.001
+_FIRST_LOOK = 40
 
 
 class _Trial(NamedTuple):
@@ -59,6 +64,12 @@ class _Trial(NamedTuple):
     variant: Variant
     pair: PairedSimulation
     runs: int
+    may_stop: bool
+
+    def runs_by(self, look: int) -> int:
+        """Each look doubles them, in whole chunks, so that those which are remembered serve."""
+        first = -(-_FIRST_LOOK // self.pair.chunk_runs) * self.pair.chunk_runs
+        return min(first * 2**look, self.runs) if self.may_stop else self.runs
 
 
 def robustness(
@@ -75,14 +86,19 @@ def robustness(
     A conclusion *changes* when its `measure` both moved and lies on the wrong side, beyond noise
     corrected for the number of variants. It *holds* when the whole interval of `after`, `low` to
     `high`, bears it out, or when the variant changed nothing. The search bot is slow, so it plays
-    `search_runs`: by default an eighth of `runs`, and fewer with more players. `actions` are rows
-    of `action_values`, whose worth is then tested too.
+    `search_runs`: by default an eighth of `runs`, and fewer with more players; 0 leaves it out.
+    `actions` are rows of `action_values`, whose worth is then tested too. Unless its runs are
+    given, a variant stops once all its verdicts are sure.
     """
     if search_runs is not None:
-        require_whole("search_runs", search_runs, 1, limits.RUNS)
+        require_whole("search_runs", search_runs, 0, limits.RUNS)
     if not (actions is None or (isinstance(actions, pd.DataFrame) and "difference" in actions)):
         raise DataError("should be rows of result.action_values()", place="actions")
     variants = [*bot_variants(result.setup), *rule_variants(result.setup)]
+    variants = [each for each in variants if search_runs != 0 or each.name != "search bot"]
+    play = partial(
+        play_planned, seed=result.seed, workers=workers, executor=executor, progress=progress
+    )
     studies = [(conclusions(result), list[str]())]
     if actions is not None and len(actions):
         studies.append((list(action_conclusions(actions)), list(actions.index)))
@@ -90,15 +106,9 @@ def robustness(
     for claims, valued in studies:
         checks = [check for claim in claims for check in claim.checks]
         trials = _trials(result, variants, checks, valued, runs, search_runs)
-        pairs, plan = [trial.pair for trial in trials], [trial.runs for trial in trials]
-        played = play_planned(pairs, plan, result.seed, workers, executor, progress)
-        evidence = [
-            _evidence(trial.variant, estimate, checks)
-            for trial, estimate in zip(trials, played, strict=True)
-        ]
-        tables.append(_judge(claims, evidence))
+        tables.append(_judge(claims, _gather(trials, checks, play)))
     table = pd.concat(tables, ignore_index=True)
-    table.attrs["method"] = _method(result, table)
+    table.attrs["method"] = _method(result, table, search_runs)
     return table
 
 
@@ -126,21 +136,41 @@ def _trials(
         most, most_searched = (max(n // _PART_FOR_ACTIONS, 1) for n in (most, most_searched))
 
     def affordable(wanted: int, game: Setup) -> int:
-        return affordable_runs(wanted * matches, [game]) // matches
+        return affordable_runs(wanted * matches, [game.simulation]) // matches
 
     if runs is None:
         most = max(affordable(most, result.setup), 1)
     trials = []
     for variant in variants:
-        other = _measured(variant.game, checks, actions)[0]
+        measured = _measured(variant.game, checks, actions)[0]
+        other, given = Narrowed(measured, measured.metrics, remember=True), runs
         if variant.name == "search bot":
+            given = search_runs or runs
             planned = most_searched if search_runs else affordable(most_searched, variant.game)
         else:
             planned = most if runs else max(affordable(most, variant.game), 1)
             other.chunk_runs = own.chunk_runs  # so that the remembered chunks serve
         if planned:
-            trials.append(_Trial(variant, PairedSimulation(shared, other), planned))
+            trials.append(_Trial(variant, PairedSimulation(shared, other), planned, not given))
     return trials
+
+
+def _gather(
+    trials: Sequence[_Trial], checks: Sequence[Check], play: Callable[..., list[Estimate]]
+) -> list[pd.DataFrame]:
+    """The evidence of each trial, from as few matches as make it sure."""
+    evidence: dict[int, pd.DataFrame] = {}
+    pending, look = dict(enumerate(trials)), 0
+    while pending:
+        plan = [trial.runs_by(look) for trial in pending.values()]
+        played = play([trial.pair for trial in pending.values()], plan)
+        for (at, trial), estimate in zip(list(pending.items()), played, strict=True):
+            found = evidence[at] = _evidence(trial.variant, estimate, checks)
+            is_refuted = found["p_value"] * len(trials) * len(checks) <= _SURE_P_VALUE
+            if estimate.runs == trial.runs or (found["sure"] | is_refuted).all():
+                del pending[at]
+        look += 1
+    return list(evidence.values())
 
 
 def _measured(game: Setup, checks: Sequence[Check], actions: Sequence[str]) -> tuple[Measured, int]:
@@ -152,13 +182,13 @@ def _measured(game: Setup, checks: Sequence[Check], actions: Sequence[str]) -> t
     return Measured(game.simulation, measures), 1
 
 
-def _method(result: Matches, table: pd.DataFrame) -> str:
+def _method(result: Matches, table: pd.DataFrame, search_runs: int | None) -> str:
     searched = table["variant"] == "search bot"
     search = ""
     if searched.any():
         plan = describe_plan(table.loc[searched, "runs"], "match", "matches")
         search = f" ({plan} for the search bot)"
-    elif set(result.bots) != {"search"}:
+    elif set(result.bots) != {"search"} and search_runs != 0:
         search = " (none for the search bot, which is too slow for this game)"
     played = describe_plan(table.loc[~searched, "runs"], "paired match", "paired matches")
     return (
@@ -180,6 +210,7 @@ def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Check]) -> 
     wrong_side[np.isnan(after)] = 0.0
     untouched = estimate.tallies["differing"] == 0
     untouched &= unseen_share(np.array(estimate.runs)) <= _NEGLIGIBLE
+    least, most = (after + _SURE_WIDTH * (end - after) for end in (low, high))
     columns = {
         "variant": variant.name,
         "rule": variant.rule,
@@ -192,6 +223,7 @@ def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Check]) -> 
         "p_value": np.maximum(wrong_side, paired["p_value"].to_numpy()),
         "runs": estimate.runs,
         "hold": ((floor <= low) & (high <= ceiling)) | untouched,
+        "sure": ((floor <= least) & (most <= ceiling)) | untouched,
         "room": np.minimum(after - floor, ceiling - after),
     }
     return pd.DataFrame(columns)
