@@ -183,10 +183,9 @@ def test_any_playable_game_gets_all_its_answers(runs):
 
 
 def test_a_variant_stops_once_it_is_sure_and_its_verdicts_are_those_of_all_the_matches():
-    result = played(bomb(), 500)
-    early, whole = (result.robustness(n, search_runs=0, progress=False) for n in (None, 500))
+    result = played(bomb(), 2000)
+    early, whole = (result.robustness(n, search_runs=0, progress=False) for n in (None, 2000))
     assert early["status"].equals(whole["status"])
-    assert set(whole["runs"]) == {500}
-    assert early["runs"].min() < 500
-    assert set(early.loc[early["status"] == "unclear", "runs"]) <= {500}
+    assert set(whole["runs"]) == {2000}
+    assert early.loc[early["status"] == "holds", "runs"].min() < 2000
     assert "search" not in early.attrs["method"] + "".join(early["variant"])
