@@ -26,7 +26,7 @@ def test_it_spells_out_the_defaults(economy):
 
 
 def test_every_commented_setting_can_be_used(economy):
-    setting = r'(?m)^# (?=\[\[|(?:[\w-]+|".*") = )'
+    setting = r'(?m)^# (?=\[\[?|(?:[\w-]+|".*") = )'
     text = re.sub(setting, "", scenario_template(economy.setup))
     loaded = economy.with_scenario(tomllib.loads(text))
     assert loaded.scenario.event
