@@ -54,7 +54,8 @@ def _moves(study: object) -> Tidy:
 
     def change(id: str) -> str:
         if id not in rows:
-            return signed_text(*[data.at[id, "change"]] * 3, share=False)
+            exact = data.at[id, "change"]
+            return signed_text(exact, exact, exact, share=False)
         if id in ranked:
             new = ranked[id]
             value = study.ranked_text(new).partition(" (")[0]
