@@ -162,13 +162,13 @@ def main(arguments=None):
     parser.add_argument("--verbose", action="store_true", help="print each answer")
     options = parser.parse_args(arguments)
 
-    families = {}
+    families = dict(GENERATED)
     for source in sorted(options.games.iterdir()) if options.games else ():
         book = balance.load_economy(source)
         make = partial(tuning_games.factory, book)
         families[source.stem] = make, CASES_OF_A_GAME, BUDGET_OF_A_GAME
     rows, first_seed = [], FOR_DEVELOPING if options.develop else FOR_JUDGING
-    for games, (make, wanted, budget) in (families | GENERATED).items():
+    for games, (make, wanted, budget) in families.items():
         for seed, model, spoilt in cases(make, first_seed, options.develop or wanted):
             rows += solved(games, seed, model, budget)
             if options.verbose:
