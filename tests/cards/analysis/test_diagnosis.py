@@ -208,3 +208,7 @@ def test_the_bundled_game_shows_the_problems_of_its_readme():
 def test_the_cure_in_its_readme_meets_every_target():
     cured = chemistry().replace({"rules.first_seat_deal": 6, "rules.health": 6})
     assert played(cured, 4000).targets["met"].all()
+
+
+def test_matches_without_detail_still_have_their_problems():
+    assert list(found(rush(), "seat-advantage", detail=False)) == ["seat1"]

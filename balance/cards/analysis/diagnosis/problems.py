@@ -283,6 +283,8 @@ def _attacks(result: Matches) -> Iterator[_Problem]:
 
 
 def _reactions(result: Matches) -> Iterator[_Problem]:
+    if not result.estimate.tallies:
+        return  # Without detail, the matches do not tell which reactions were possible.
     reactions, matches = result.reactions, counted(result.runs, *result.run_nouns)
     statuses = symptoms.reaction_statuses(result, reactions)
     if len(rare := reactions[statuses == symptoms.NO_CHANCE]):
