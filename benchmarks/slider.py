@@ -5,13 +5,15 @@ The time is that of the kernel: from the handle's new value to the picture hande
 """
 
 import argparse
+import os
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
 
 import pandas as pd
 
 import balance
-from balance.examples import EXAMPLES
+from balance.widgets.keeping import STATE_VARIABLE
 
 # The slider to move, and the views whose picture it changes.
 ECONOMY_VIEWS = ["penurie_rates", "shortage_causes", "pool_saturation", "pool_levels", "chain"]
@@ -66,7 +68,9 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--moves", type=int, default=9, help="moves timed for each view")
     options = parser.parse_args(arguments)
-    table = pd.concat([measure(game, options.moves) for game in EXAMPLES])
+    with TemporaryDirectory() as state:
+        os.environ[STATE_VARIABLE] = state  # Or these moves would be offered to the user.
+        table = pd.concat([measure(game, options.moves) for game in CASES])
     print(table.round().astype(int).to_string())
 
 

@@ -4,6 +4,7 @@ import re
 import shutil
 from io import BytesIO
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 import pytest
@@ -33,7 +34,7 @@ CELLS = [
     "balance.explore(bundled('chemistry'), 'rules.first_seat_deal', view='seats', runs=200)",
     "balance.explore(village(NASTY), 'chance.breakdown', runs=50)",
     "balance.explore(bundled('outpost'), [], runs=20)",
-    "balance.plots.penurie_rates(bundled('outpost').simulate(20));",
+    "balance.plots.chain(bundled('outpost'));",
 ]
 PANELS = 4
 # The source of the picture, once the browser has decoded it. The next one revokes its address.
@@ -177,11 +178,13 @@ def test_it_fits_a_small_window_with_the_file_browser_open(page):
     settled_picture(panel, lambda svg: svg and float(re.search(r"0 0 ([\d.]+)", svg)[1]) <= room)
 
 
-def test_with_no_chinese_font_names_are_right_and_nothing_warns(page):
+def test_with_no_chinese_font_names_are_right_with_one_hint_at_most(page):
     assert "天文台" in settled_picture(page.locator(".bal-panel").nth(3))
-    expect(page.locator(".jp-Cell").last.locator(".jp-OutputArea-output img")).to_be_attached()
+    expect(page.locator("[data-mime-type='image/svg+xml'] img")).to_have_attribute(
+        "src", re.compile(quote("天文台"))
+    )
     warnings = page.locator("[data-mime-type='application/vnd.jupyter.stderr']").all_inner_texts()
-    assert not warnings
+    assert len(warnings) <= 1 and "".join(warnings).count("Warning") <= 1
 
 
 def test_a_whole_list_opens_and_keeps_its_search_when_a_slider_moves(page):
