@@ -147,7 +147,7 @@ def judge(targets: Mapping[str, Bounds], summary: pd.DataFrame) -> pd.DataFrame:
     require_metrics(targets, summary.index, place="targets")
     rows = []
     for metric, bounds in targets.items():
-        mean, low, high = summary.loc[metric, ["mean", "low", "high"]]
+        mean, low, high = (summary.at[metric, column] for column in ("mean", "low", "high"))
         met, sure = bounds.holds(mean), bounds.is_sure(mean, low, high)
         for other, implied in implied_by(metric).items():
             share = summary.reindex([other]).loc[other, ["mean", "low", "high"]]

@@ -47,10 +47,10 @@ class Estimate:
         else:
             metrics, gradient = self.simulation.metrics, linearised(self.moments)[1]
             mean, low, high = interval(self.moments, metrics)
+            below, above = mean - low, high - mean
             if not self.is_rough:
-                reaches = mean - low, high - mean
-                below, above = widened(self.simulation, self.moments, gradient, *reaches)
-                low, high = within_range(mean - below, mean + above, metrics)
+                below, above = widened(self.simulation, self.moments, gradient, below, above)
+            low, high = within_range(mean - below, mean + above, metrics)
         return {"mean": mean, "low": low, "high": high}
 
     def interval(self, metric: str) -> tuple[float, float, float]:

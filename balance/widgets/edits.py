@@ -84,8 +84,7 @@ def _version(original: Model[Any], asked: Mapping[str, float]) -> Version:
 
 
 def _differing(asked: Mapping[str, float], model: Model[Any]) -> dict[str, float]:
-    specs = model.parameter_specs
-    return {name: value for name, value in asked.items() if not _same(specs[name].value, value)}
+    return {n: to for n, to in asked.items() if not _same(model.parameter_specs[n].value, to)}
 
 
 def _same(one: float, other: float) -> bool:

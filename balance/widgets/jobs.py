@@ -118,10 +118,10 @@ class Jobs(ipywidgets.Box):
         model = panel.edits.now.model
         self.meet.description = "Stop the search"
         try:
-            keywords = panel.playing.keywords | {"progress": self._counter(), "stop": self._stop}
-            self._offer(tune(model, **keywords))
+            keywords: dict[str, Any] = {**panel.playing.keywords, "progress": self._counter()}
+            self._offer(tune(model, stop=self._stop, **keywords))
         except CancelledError:
-            pass
+            pass  # The panel was closed.
         finally:
             self.meet.description = _MEET
 

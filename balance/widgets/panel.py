@@ -170,8 +170,10 @@ class Panel(ipywidgets.Box):
     def attempt(self, action: Callable[[], object]) -> None:
         """Do what a control asks. An error is shown, and the controls go back to the truth."""
         self.notice.show()
+        earlier = self.edits.now
         self.notice.attempt(action, "Not changed")
-        self.sidebar.show()
+        if self.edits.now is earlier:
+            self.sidebar.show()
 
     def close(self) -> None:
         """Stop playing, and free the panel's widgets. `model`, `changes` and `result` stay."""

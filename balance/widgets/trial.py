@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 from time import perf_counter
 from typing import Any
 
@@ -69,20 +70,24 @@ class Trial:
             self.simulation.play(0, 0, 1, self.simulation.new_tallies())
 
     def start(self) -> None:
-        """Make the quick estimate, unless there is one. Only later ones allow for rare luck."""
+        """Make the quick estimate, unless there is one: half a chunk, and rough intervals."""
         if self.result is None and not self.unplayable:
-            runs = min(self.simulation.chunk_runs, self._playing.runs)
-            estimate = play(self.simulation, runs, self._playing.seed)
-            is_rough = runs < self._playing.runs
+            runs, chunk = self._playing.runs, self.simulation.chunk_runs
+            is_rough = runs > chunk
+            estimate = play(
+                self.simulation, ceil(chunk / 2) if is_rough else runs, self._playing.seed
+            )
             self.result = self.model.result(replace(estimate, is_rough=is_rough))
 
     def advance(self) -> None:
         """Play one more short stage."""
         assert self.result is not None
-        playing, began = self._playing, perf_counter()
-        runs = min(self.result.runs + self._chunks * self.simulation.chunk_runs, playing.runs)
+        playing, began, estimate = self._playing, perf_counter(), self.result.estimate
+        if estimate.is_rough:
+            estimate = play(self.simulation, self.simulation.chunk_runs, playing.seed)
+        runs = min(estimate.runs + self._chunks * self.simulation.chunk_runs, playing.runs)
         self.result = self.model.result(
-            refine(self.result.estimate, runs, workers=playing.workers, executor=playing.executor)
+            refine(estimate, runs, workers=playing.workers, executor=playing.executor)
         )
         aim = _STAGE_SECONDS if playing.executor is None else _REMOTE_STAGE_SECONDS
         if perf_counter() - began < aim:

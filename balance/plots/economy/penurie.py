@@ -98,5 +98,5 @@ def shortage_causes(
     )
     if table.data.empty:
         return frame.say(heading, "No building ever lacked a resource in its turn.")
-    ranking = Ranking(table, ["missing"], "share of the building's turns")
+    ranking = Ranking(table, ["missing"], "share of the building's turns", name_room=0.45)
     return draw_ranking(frame, heading, ranking, rows)

@@ -103,8 +103,10 @@ class Sidebar(ipywidgets.Box):
         """Bring the sliders, the list and the buttons into line with the edits."""
         model, changes = self._edits.now
         for name, slider in self.sliders.items():
-            value = model.parameter_specs.get(name, self._specs[name]).value
-            slider.show(changes.get(name, value), changed=name in changes)
+            if name in changes:
+                slider.show(changes[name], changed=True)
+            else:  # It may follow another.
+                slider.show(model.parameter_specs.get(name, self._specs[name]).value)
         self.changes.show([self._change(name, value) for name, value in changes.items()])
         self.offers.show(self._offered)
         caption = f"Changes ({len(changes)})" if changes else "No changes"
