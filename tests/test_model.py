@@ -68,6 +68,8 @@ def test_an_export_goes_neither_over_nor_into_the_source(model):
 
 
 def test_a_result_names_its_runs_and_refuses_others(model):
+    if model.name == "harbour":  # It has no chance, and so only one run.
+        model = model.with_scenario(chance={"breakdown": 0.01})
     result = model.simulate(20, seed=3)
     assert result.method.startswith("20 ")
     assert result.verdict in result._repr_html_()

@@ -38,7 +38,10 @@ def print_plans(
         print(f"Findings: {tally(found)}")
         _print_findings(found)
     elif missed:
-        _print_findings(model.findings.query("code == 'goal-out-of-reach' and subject in @missed"))
+        audit = model.played_by(bot="greedy").findings
+        _print_findings(
+            audit[(audit["code"] == "goal-out-of-reach") & audit["subject"].isin(missed)]
+        )
     return not missed
 
 

@@ -50,7 +50,7 @@ def game_page(
     more = ""
     if searched is not None:
         searched = searched[~searched["code"].isin(model.findings["code"])]
-        played = pd.concat([played, searched], ignore_index=True)
+        played = pd.concat([searched, played], ignore_index=True)
         more = f" The search for the best plans has {tally(searched)}."
     problems = _by_gravity(played, model.findings)
     verdict = result.verdict if result else "No match could be played."

@@ -48,9 +48,16 @@ def blocked_goals(rules: Rules) -> Iterator[Finding]:
             *(tracer.level(key, level, "It needs") for key, level in goal.at_least.items()),
         )
         if obstacle := next(filter(None, found), None):
-            problem, reason = f"The goal {name} cannot be reached.", " ".join(obstacle.causes)
-            told = {"reason": reason, "fix": obstacle.fix, "changes": obstacle.changes}
-            finding = Finding("error", "goal-out-of-reach", name, problem, rules.setup.file, **told)
+            finding = Finding(
+                "error",
+                "goal-out-of-reach",
+                name,
+                f"The goal {name} cannot be reached.",
+                rules.setup.file,
+                reason=" ".join(obstacle.causes),
+                fix=obstacle.fix,
+                changes=obstacle.changes,
+            )
             yield tracer.names.tidied(finding)
 
 

@@ -63,7 +63,7 @@ def _in_time(judge: Judge, longer: Sequence[tuple[_Opening, str]]) -> Iterator[_
     plans = [(*opening.plan, item) for opening, item in longer]
     if deadline := _deadline(judge, len(plans[0])):
         outcome = judge.play(plans, deadline, "stop")
-        for place in np.flatnonzero(outcome.used[:, 0] == len(plans[0])):
+        for place in np.flatnonzero(outcome.used[:, 0] == len(plans[0])).tolist():
             yield _Opening(plans[place], (*longer[place][0].ticks, int(outcome.stopped[place, 0])))
 
 
