@@ -16,6 +16,7 @@ BENCHMARKS = (
     "reaction_networks",
     "bots",
     "tuning",
+    "strategy",
 )
 
 if __name__ == "__main__":
