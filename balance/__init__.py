@@ -1,4 +1,4 @@
-"""Load a game's own data, play it thousands of times, and see what to mend.
+"""Load a game's own data, play it thousands of times, and see what to fix.
 
 Names are imported on first use, so that `import balance` costs next to nothing.
 """

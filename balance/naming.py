@@ -28,9 +28,9 @@ class Naming:
         }
 
     def metric(self, metric: str) -> str:
-        """'Taverne: penurie rate' for `penurie_rate.B_TAVERNE`."""
+        """'Taverne: shortage rate' for `penurie_rate.B_TAVERNE`."""
         column, _, subject = metric.partition(".")
-        measure = column.replace("_", " ")
+        measure = column.replace("penurie_rate", "shortage_rate").replace("_", " ")
         thing, rest = self._split(subject)
         names = ", ".join(filter(None, [thing, self._things.get(rest, rest)]))
         return f"{names}: {measure}" if names else measure

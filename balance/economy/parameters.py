@@ -274,7 +274,7 @@ def _of_entry(building: Building, position: int | None, entry: Entry | None, tic
     count = _middle(entry.count) if entry else 0
     span = around(count, least_top=5)
     yield f"{name}.count", _count(count, span, f"{title}: count", limits.INSTANCES), place("count")
-    at = _count(_middle(entry.at if entry else None), (1, ticks), f"{title}: ordered in tick")
+    at = _count(_middle(entry.at if entry else None), (1, ticks), f"{title}: due at tick")
     yield f"{name}.at", at, place("at")
     for level, tick in enumerate(entry.upgrade_at if entry else ()):
         upgrade_at = _count(tick.middle, (1, ticks), f"{title}: upgrade {level + 1} from tick")

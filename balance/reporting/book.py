@@ -68,7 +68,7 @@ def _unmade(book: RecipeBook) -> Iterator[Block]:
         return
     roots = list(dict.fromkeys(table.iloc[:, 0].explode().dropna()))
     yield Text(
-        f"{counted(len(table), 'resource')} cannot be made from the raw materials, for want of "
+        f"{counted(len(table), 'resource')} cannot be made from the raw materials. Missing: "
         f"{listing(roots, _NAMED)}. Findings says what to do about each."
     )
     yield Table("Every resource that cannot be made", table, folded=len(table) > _NAMED // 2)

@@ -38,7 +38,7 @@ def economy_page(result: EconomyResult, *, quick: bool, progress: Progress = Fal
     searched = None if quick else searched_findings(result, progress)
     sections = [
         *strategy_sections(result, quick=quick),
-        Section("Penurie", _penurie(result)),
+        Section("Shortages", _penurie(result)),
         Section("Pools" if result.setup.pools else "Stocks", _pools(result, quick)),
         Section("Production chain", _chain(result)),
         Section("Building and staffing", _lifecycle(result)),
@@ -89,9 +89,7 @@ def _caveat(result: EconomyResult) -> str:
 
 
 def _penurie(result: EconomyResult) -> Iterator[Block]:
-    yield Text(
-        "A building is in penurie when its turn fails because something that it needs is missing."
-    )
+    yield Text("A building is short (in penurie) when it cannot work because an input is missing.")
     yield Picture(plots.penurie_rates, result)
     buildings = result.buildings.dropna(subset="uptime")
     buildings = buildings.sort_values("penurie_rate", ascending=False, kind="stable")
@@ -134,7 +132,7 @@ def _lifecycle(result: EconomyResult) -> Iterator[Block]:
     buildings = result.buildings.dropna(subset="uptime")
     if buildings[[*_OFF_WORK, "idle_rate"]].to_numpy().any():
         yield Text(
-            "A building that is unpaid, unstaffed or damaged has no turn, and so no penurie. "
+            "A building that is unpaid, unstaffed or damaged is not active, so it is never short. "
             "An idle one holds output that it has no room for."
         )
         yield Picture(plots.state_shares, result)

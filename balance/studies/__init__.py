@@ -1,4 +1,4 @@
-"""Questions asked of any model: what changed, what if, what matters, and what would mend it."""
+"""Questions asked of any model: what changed, what if, what matters, and what would fix it."""
 
 from balance.studies.comparison import Comparison, compare
 from balance.studies.sensitivities import Sensitivity, sensitivity

@@ -5,7 +5,7 @@ from balance import plots
 from tests.plots.reading import by_row, draw, ends, extents, lines, text_faults, texts, words
 
 RATE = "penurie_rate.TAVERN"
-NAMED = "Taverne: penurie rate"
+NAMED = "Taverne: shortage rate"
 
 
 def test_a_comparison_leads_with_its_targets(village):

@@ -205,7 +205,7 @@ def test_a_full_stop_in_a_name_does_not_end_the_headline(tmp_path):
 def test_the_throughput_comes_early_with_its_interval(read):
     row = {"building": "mine", "operation": "add", "key": "gem", "amount": 6, "cycle_time": 3}
     text = read(balance.load_economy([row | {"probability": 0.5}]), quick=True).text
-    assert re.search(r"gem +(1\.0|0\.9)\d* ± 0\.0", text.partition("Penurie: turns")[0])
+    assert re.search(r"gem +(1\.0|0\.9)\d* ± 0\.0", text.partition("Shortage rates: time")[0])
 
 
 def test_a_change_of_count_has_names_and_exact_odds(read):

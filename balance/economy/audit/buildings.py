@@ -78,7 +78,7 @@ def _unpaid(survey: Survey, reach: Reach, among: Iterable[Unit]) -> Iterator[Fin
 
 
 def _never_paid(survey: Survey, unit: Unit) -> str:
-    what = "upgrade to" if unit.level else "order for" if unit.order else "purchase of"
+    what = "upgrade to" if unit.level else "scheduled build of" if unit.order else "purchase of"
     return f"The {what} {survey.names.title(unit.id)} can never be paid."
 
 

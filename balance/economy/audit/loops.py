@@ -60,7 +60,7 @@ def loops_that_cannot_start(survey: Survey) -> Iterable[Finding]:
             f"The loop of {names.titles(units)} cannot start, as it needs its own output.",
             survey.setup.file or survey.file(units),
             reason=f"In it, {shown}.",
-            fix=f"Put at least {in_words(seed)} in [start], for a first turn of "
+            fix=f"Put at least {in_words(seed)} in [start], for a first cycle of "
             f"{names.recipe(first[1])}. Or add a producer outside the loop, or list a raw "
             "material in `supplied`.",
             changes=starting_with(rules, seed),

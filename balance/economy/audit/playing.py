@@ -110,7 +110,7 @@ def long_cycle_times(survey: Survey) -> Iterable[Finding]:
 
 
 def orders_after_the_end(survey: Survey) -> Iterable[Finding]:
-    """Orders and upgrades that never fall due, and so show in no measure."""
+    """Orders and upgrades that are never due, and so show in no measure."""
     ticks = survey.setup.ticks
     late: list[Unit] = [
         unit for unit in survey.rules.units if unit.order and unit.order.when.first.min > ticks
@@ -121,10 +121,10 @@ def orders_after_the_end(survey: Survey) -> Iterable[Finding]:
             "info",
             "order-after-the-end",
             listing(ids(late), 3),
-            f"The order for {survey.names.titles(late)} never falls due.",
+            f"The scheduled build of {survey.names.titles(late)} is never due.",
             survey.setup.file,
             reason=f"The run ends before it, in tick {ticks:,}.",
-            fix=f"Order it earlier, such as in tick {middle:,}, or raise `ticks`.",
+            fix=f"Schedule it earlier, such as in tick {middle:,}, or raise `ticks`.",
             changes={unit.order_parameter: middle for unit in late},
         )
 
@@ -145,7 +145,7 @@ def order_dependence(survey: Survey) -> Iterable[Finding]:
     if not penurie and not waste:
         return
     changes = [
-        f"{survey.names.title(name)} is short in {_both(listed, filled, 'penurie_rate', name)}"
+        f"{survey.names.title(name)} is short {_both(listed, filled, 'penurie_rate', name)}"
         for name in list(penurie)[:2]
     ] or [
         f"the waste of {key} is {_both(listed, filled, 'wasted', key)}" for key in list(waste)[:2]
@@ -176,4 +176,4 @@ def _both(listed: Estimate, filled: Estimate, column: str, subject: str) -> str:
     first, second = (
         estimate(*side.block(column).loc[subject], share=share) for side in (listed, filled)
     )
-    return f"{first}{' of its turns' * share} with `listed` and {second} with `fill_first`"
+    return f"{first}{' of the time' * share} with `listed` and {second} with `fill_first`"

@@ -55,7 +55,7 @@ def needs_above_capacity(survey: Survey) -> Iterable[Finding]:
                 key,
                 f"There is too little storage for {key}, so {effect}.",
                 survey.file(step.unit for step in stuck),
-                reason=f"A turn needs {number(need)} at once, and all the storage holds "
+                reason=f"A cycle needs {number(need)} at once, and all the storage holds "
                 f"{number(room)}.",
                 fix=f"Add room for {number(need - room)} more {key}, or lower the need.",
                 changes=more_room(rules, key, need - room),

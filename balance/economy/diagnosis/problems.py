@@ -222,7 +222,7 @@ def _symptom_text(evidence: Evidence, symptom: Symptom) -> str:
     title, metric = evidence.names.title(symptom.building), symptom.metric
     value, exact = evidence.estimate.mean(metric), evidence.estimate.simulation.deterministic
     if math.isnan(value):
-        text = f"{title} never has a turn, so {metric} has no value"
+        text = f"{title} is never active, so {metric} has no value"
     elif metric == f"built_rate.{symptom.building}" and not value and exact:
         text = f"{title} is never built"
     elif metric == f"paused_rate.{symptom.building}" and symptom.trouble is Cause.UNSTAFFED:
@@ -288,8 +288,8 @@ def _spare_capacity(evidence: Evidence, spare: Sequence[Symptom]) -> Problem:
     buildings = [each.building for each in sorted(spare, key=lambda each: -each.weight)]
     first, is_alone = buildings[0], len(buildings) == 1
     waits = (
-        f"waits for {listing(evidence.missing(first), 3)} in "
-        f"{evidence.text('penurie_rate', first)} of its turns"
+        f"waits for {listing(evidence.missing(first), 3)} "
+        f"{evidence.text('penurie_rate', first)} of the time"
     )
     finding = Finding(
         "info",

@@ -118,7 +118,7 @@ class _Tracer:
         self._seen.add(building)
         evidence, want = self.evidence, self.evidence.need(building, key)
         cause = cause_of_scarcity(evidence, want)
-        lacks = f"lacks {key} in {evidence.text(want.metric)} of its turns"
+        lacks = f"lacks {key} {evidence.text(want.metric)} of the time"
         return self._scarce(Link(building, key, cause, evidence.value(want.metric), lacks), want)
 
     def _scarce(self, link: Link, want: Want) -> Question | None:

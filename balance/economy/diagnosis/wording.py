@@ -11,7 +11,7 @@ from balance.formatting import counted, listing, number, percent
 
 _STEPS_AT_EACH_END = 2
 _OF_A_BUILDING = {
-    "penurie_rate": "is short in {value} of its turns",
+    "penurie_rate": "is short {value} of the time",
     "paused_rate": "stands paused for {value} of its time",
     "damaged_rate": "is broken for {value} of its time",
     "idle_rate": "waits for room for {value} of its time",
@@ -19,10 +19,10 @@ _OF_A_BUILDING = {
     "uptime": "works for {value} of its time",
     "bought": "is bought {value} times in a run",
     "cycles": "finishes {value} cycles",
-    "built_rate": "is finished in {value} of its orders",
+    "built_rate": "is finished in {value} of its scheduled builds",
     "ready_tick": "is ready in tick {value}",
     "wait_ticks": "is kept waiting for {value} ticks in all",
-    "shortage_rate": "lacks {key} in {value} of its turns",
+    "shortage_rate": "lacks {key} {value} of the time",
 }
 _OF_A_KEY = {  # or of a goal
     "dry_rate": "some building lacks {key} in {value} of ticks",
@@ -144,8 +144,8 @@ def explain_price(evidence: Evidence, building: str, key: str) -> str:
     rises = " at first" * (rules.blueprints[building].data.cost_growth != 1)
     return (
         f"{evidence.names.title(building)} costs {number(rules.blueprints[building].price[key])} "
-        f"{key}{rises}, and an order waits about {wait} for "
-        f"it: the colony starts with {number(start)} and has {income} to spare for all its orders."
+        f"{key}{rises}, and a build waits about {wait} for "
+        f"it: the colony starts with {number(start)} and has {income} to spare for all its builds."
     )
 
 
@@ -221,7 +221,7 @@ def _busy(evidence: Evidence, building: str, key: str) -> str:
 
 def _not_built(evidence: Evidence, building: str) -> str:
     timing = (
-        f"{evidence.names.title(building)} is ordered from tick "
+        f"{evidence.names.title(building)} is due at tick "
         f"{number(max(evidence.due(building), 1))} and takes "
         f"{counted(evidence.rules.blueprints[building].build_ticks, 'tick')} to build"
     )

@@ -27,7 +27,7 @@ def _general(setup: Setup) -> Iterator[str]:
     yield "# commented out, remove its #. A value such as { min = 1, max = 3 } is drawn once a run."
     yield ""
     yield f"ticks = {setup.ticks}"
-    yield f'order = "{setup.order}"  # who takes a turn first; also "fill_first" or "shuffled"'
+    yield f'order = "{setup.order}"  # who works first; also "fill_first" or "shuffled"'
     if any(building.requires_operator for building in buildings.values()):
         posts = sum(buildings[name].requires_operator for name in setup.buildings)
         yield f"# residents = {posts}  # one for each building that needs an operator"
@@ -74,12 +74,12 @@ def _chance(setup: Setup) -> Iterator[str]:
 
 
 def _builds(setup: Setup) -> Iterator[str]:
-    yield "# The buildings, in the order of their turns."
+    yield "# The buildings, in run order."
     for position, entry in enumerate(setup.entries):
         yield ""
         yield from _build(entry, setup.catalogue, setup.ticks)
         if position == 0:
-            yield "# at = 10  # ordered and paid for from this tick on, not standing at the start"
+            yield "# at = 10  # scheduled: paid for from this tick on, not standing at the start"
             yield "# efficiency = 1.5  # multiplies its output"
             yield "# environment = [1, 1, 0.5, 0]  # a factor for each tick, repeating"
             yield "# speed = 2  # how fast its cycles go"

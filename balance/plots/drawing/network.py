@@ -116,7 +116,7 @@ def _legend(theme: Theme, graph: Graph) -> list[Key]:
     if roles != {FLOW}:
         keys += [Key(role, theme.quiet, line=_dashes(role)) for role in DASHES if role in roles]
     if any(link.missed for link in graph.links):
-        keys.append(Key("bold: missing in 1 % of turns or more", VERMILION, line="-"))
+        keys.append(Key("bold: missing 1 % of the time or more", VERMILION, line="-"))
     if any(node.blocked for node in graph.nodes.values()):
         keys.append(Key(f"{MISSED} blocked", VERMILION, line="--"))
     return keys

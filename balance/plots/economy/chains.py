@@ -20,7 +20,7 @@ from balance.result import Result
 _LONGEST_NAME = 1.8  # inches
 _MOST_LAYERS = 20
 _MOST_IN_FOCUS = 30
-_RATES = f"Means are shown. {MISSED}: turns in penurie. Lost: inflow wasted."
+_RATES = f"Means are shown. {MISSED}: time short. Lost: inflow wasted."
 
 
 def _links(data: object) -> Tidy:

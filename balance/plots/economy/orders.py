@@ -38,7 +38,7 @@ def _orders(result: object) -> Tidy:
 
     delay = np.minimum(orders["p90"], end) - orders["ordered"]
     return Tidy(
-        "When each order is ready",
+        "When each scheduled build is ready",
         data,
         _HALF,
         shares=["built"],
@@ -51,25 +51,28 @@ def _orders(result: object) -> Tidy:
 def readiness(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
-    """The slowest orders, in order of time, each from its falling due to its being ready."""
+    """The slowest scheduled builds, in order of time, each from being due to being ready."""
     played, before = inputs.economy_results(result, baseline)
     frame = Frame(ax)
-    title, footnote = "Readiness: from each order to a working building", inputs.footnote(played)
+    title, footnote = (
+        "Readiness: from a scheduled build to a working building",
+        inputs.footnote(played),
+    )
     if played.orders.empty:
-        sentence = "No construction or upgrade falls due in this scenario."
+        sentence = "No construction or upgrade is due in this scenario."
         return frame.say(Heading(title, "", footnote), sentence)
     orders, earlier, end = _orders(played), _orders(before) if before else None, played.setup.ticks
     shown, rest = worst_first(orders.scores, row_limit(frame, rows), earlier and earlier.scores)
     table, theme = orders.data.loc[shown].sort_values(["from tick", "name"]), frame.theme
     late = np.isinf(table[_HALF].to_numpy())
-    due = Key("ordered", theme.text, marker="o")
+    due = Key("due", theme.text, marker="o")
     tail = Key("until 90 % are ready", theme.tint(theme.main, 0.45))
     legend = [due, Key("until half are ready", theme.main), tail]
     legend += [Key("most never ready", VERMILION, hatch="////")] * bool(late.any())
     legend += [baseline_key(frame)] * (earlier is not None)
     slowest = (orders.data.loc[rest, _MOST] - orders.data.loc[rest, "from tick"]).max()
     within = f"take at most {number(slowest)} ticks" if slowest < math.inf else "are not drawn"
-    others = f"{counted(len(rest), 'quicker order')} {within}." if rest else ""
+    others = f"{counted(len(rest), 'quicker build')} {within}." if rest else ""
     columns = {
         column: list(map(orders.cell(column), table.index))
         for column in (_HALF, _MOST, "built", "waited for")

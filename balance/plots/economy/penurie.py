@@ -24,7 +24,7 @@ def _rates(result: object) -> Tidy:
         if rate >= _SLIGHT or not missing[building]:
             missing[building].append(key)
     rates = buildings["penurie_rate"]
-    missing |= {building: ["never had a turn"] for building in rates.index[rates.isna()]}
+    missing |= {building: ["never active"] for building in rates.index[rates.isna()]}
     columns = {
         "penurie": "penurie_rate",
         "missing": "missing",
@@ -39,7 +39,7 @@ def _rates(result: object) -> Tidy:
         measures(buildings.assign(missing=[", ".join(missing[id]) for id in rates.index]), columns),
         "penurie",
         shares=("penurie", "working"),
-        # One that never had a turn is worse off than one that hardly goes short.
+        # One that was never active is worse off than one that hardly goes short.
         score=rates.fillna(SLIGHT_SHARE),
         targets=targets,
     )
@@ -49,25 +49,25 @@ def _rates(result: object) -> Tidy:
 def penurie_rates(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
-    """The share of its turns that each building misses, and what it lacks, the worst first."""
+    """The share of the time that each building is short, and what it lacks, worst first."""
     played, before = inputs.economy_results(result, baseline)
     frame, table = Frame(ax), _rates(played).against(_rates(before) if before else None)
     rates = table.data["penurie"]
-    short, turnless = int((rates > 0).sum()), int(rates.isna().sum())
+    short, inactive = int((rates > 0).sum()), int(rates.isna().sum())
     summary = f"{short:,} of {counted(len(rates), 'building')} went short at least once."
     heading = Heading(
-        "Penurie: turns missed for want of an input",
-        summary + f" {turnless:,} never had a turn." * bool(turnless),
+        "Shortage rates: time short of an input",
+        summary + f" {inactive:,} never became active." * bool(inactive),
         inputs.footnote(played),
     )
-    if turnless == len(rates):
-        return frame.say(heading, "No building ever had a turn. plots.state_shares shows why.")
-    ranking = Ranking(table, ["penurie", "missing"], "share of turns missed", usual_rows=12)
+    if inactive == len(rates):
+        return frame.say(heading, "No building was ever active. plots.state_shares shows why.")
+    ranking = Ranking(table, ["penurie", "missing"], "share of the time short", usual_rows=12)
     return draw_ranking(frame, heading, ranking, rows)
 
 
 def _shortages(result: object) -> Tidy:
-    """Every pair that could be short, so that one which a change has cured keeps its row."""
+    """Every pair that could be short, so that one which a change has fixed keeps its row."""
     played = inputs.economy_result(result)
     pairs = played.estimate.block("shortage_rate")
     names = told_apart(played.buildings["name"].to_dict())
@@ -88,15 +88,15 @@ def _shortages(result: object) -> Tidy:
 def shortage_causes(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
-    """For each building and resource, the share of the building's turns that lacked it."""
+    """For each building and resource, the share of the time that the building lacked it."""
     played, before = inputs.economy_results(result, baseline)
     frame, table = Frame(ax), _shortages(played).against(_shortages(before) if before else None)
     heading = Heading(
         "Shortages: which building lacks what",
-        "Every missing resource counts, so one missed turn may be in several rows.",
+        "Every missing resource counts, so one shortage may be in several rows.",
         inputs.footnote(played),
     )
     if table.data.empty:
-        return frame.say(heading, "No building ever lacked a resource in its turn.")
-    ranking = Ranking(table, ["missing"], "share of the building's turns", name_room=0.45)
+        return frame.say(heading, "No building ever lacked a resource.")
+    ranking = Ranking(table, ["missing"], "share of the time", name_room=0.45)
     return draw_ranking(frame, heading, ranking, rows)

@@ -83,7 +83,7 @@ def state_shares(
     frame, table, earlier = Frame(ax), _shares(played), _shares(before) if before else None
     title, footnote, data = "Where each building's time goes", inputs.footnote(played), table.data
     if data.empty:
-        return frame.say(Heading(title, "", footnote), "No building stood or was ordered.")
+        return frame.say(Heading(title, "", footnote), "No building stood or was scheduled.")
     shown, rest = worst_first(table.scores, row_limit(frame, rows), earlier and earlier.scores)
     words, losses = {label: table.cell(label) for label in table.shares}, _lost(data.loc[shown])
     columns = {
@@ -104,7 +104,7 @@ def state_shares(
     keys = {state: key for state, key in _keys(frame.theme).items() if key.label in parts}
     mark = Key("working, in the baseline", frame.theme.quiet, marker="d")
     legend = [*keys.values(), *[mark] * (earlier is not None)]
-    scale = Scale(0, 1, "share of its ticks, from its order on", share=True)
+    scale = Scale(0, 1, "share of its ticks, from when it is due", share=True)
     chart = Rows(frame, Heading(title, "", footnote, legend), names, columns, scale)
 
     def by_row(values: pd.Series) -> list[float]:
@@ -143,7 +143,7 @@ def state_timeline(
     frame = Frame(ax)
     title, footnote = "One run, tick by tick", inputs.run_footnote(played, run)
     if replay.empty:
-        return frame.say(Heading(title, "", footnote), "No building stood or was ordered.")
+        return frame.say(Heading(title, "", footnote), "No building stood or was scheduled.")
     keys, stretches = _keys(frame.theme), _stretches(replay)
     table = _ticks_by_state(played, stretches)
     lost, names = _lost(table.data).sum(axis=1), table.data["name"]
@@ -153,7 +153,7 @@ def state_timeline(
     drawn = dict(iter(stretches.dropna(subset="row").groupby("state")))
     most = lost[rest].max()
     loss = f"at most {counted(most, 'tick')} each" if most > 0 else "no tick"
-    others = f"{counted(len(rest), 'more instance')} lost {loss}."
+    others = f"{counted(len(rest), 'more copy', 'more copies')} lost {loss}."
     legend = [key for state, key in keys.items() if state in drawn]
     heading = Heading(title, others if rest else "", footnote, legend)
     scale = Scale(0, played.setup.ticks, "tick")

@@ -159,7 +159,11 @@ def locked_game(seed):
 
 
 CLAIMS = {
-    "order never affordable": (r"The order for .* never be paid", never_affordable, any_game),
+    "order never affordable": (
+        r"The scheduled build of .* never be paid",
+        never_affordable,
+        any_game,
+    ),
     "upgrade never affordable": (r"The upgrade to .* never be paid", never_affordable, any_game),
     "purchase never affordable": (r"The purchase of .* It costs", never_affordable, locked_game),
     "prerequisite absent": (r"never be paid.* never builds", never_affordable, locked_game),

@@ -31,10 +31,10 @@ def test_one_root_is_told_once(case):
 @pytest.mark.parametrize(
     ("case", "words"),
     [
-        ("few brewers", "Build 1 more BREW and build 1 more PUMP: then BAR is short in 0 %"),
-        ("few pumps", "Build 1 more PUMP: then BAR is short in 0 % of its turns."),
+        ("few brewers", "Build 1 more BREW and build 1 more PUMP: then BAR is short 0 %"),
+        ("few pumps", "Build 1 more PUMP: then BAR is short 0 % of the time."),
         ("small tank", "Set the [capacity] of water to 110"),
-        ("bar first", "List BREW before the buildings that use beer: then BAR is short in 0 %"),
+        ("bar first", "List BREW before the buildings that use beer: then BAR is short 0 %"),
         ("nobody", "Raise “Residents” from 0 to 1: then PUMP stands paused for 0 %"),
         ("dear pump", "Start with 50 gold"),
         ("exodus", "Keep residents at 1 or more, in the events too: then"),
@@ -49,7 +49,7 @@ def test_the_changes_do_what_the_fix_says(case):
     game = CASES[case][0]
     problem = played(game).problems.iloc[0]
     assert all(problem[["problem", "reason", "fix"]].str.endswith("."))
-    said = re.findall(r"then (\w+) is short in ([\d.]+) %", problem["fix"])
+    said = re.findall(r"then (\w+) is short ([\d.]+) %", problem["fix"])
     if said and problem["changes"]:
         rates = played(game.replace(problem["changes"])).buildings["penurie_rate"]
         assert 100 * rates[said[-1][0]] == pytest.approx(float(said[-1][1]), abs=0.5)
@@ -145,7 +145,7 @@ def test_a_fix_takes_as_many_steps_as_the_shortage_has_roots():
 def test_nine_more_fields_feed_the_houses():
     [problem] = played(worked_case("overshoot")).problems.itertuples()
     assert problem.changes == {"field.count": 25}
-    assert problem.fix == "Build 9 more field: then house is short in 3.2 % of its turns."
+    assert problem.fix == "Build 9 more field: then house is short 3.2 % of the time."
 
 
 def test_the_final_demand_sizes_the_fix_without_a_target_too():
@@ -240,7 +240,7 @@ def test_an_id_is_given_once_unless_its_name_is_shared():
         return played(game).problems["message"][0]
 
     assert "from Well (PUMP), and" in message("Brewery")
-    assert message("Brewery").endswith("1 more Well: then BAR is short in 0 % of its turns.")
+    assert message("Brewery").endswith("1 more Well: then BAR is short 0 % of the time.")
     assert "1 more Well (PUMP): then" in message("Well")
 
 

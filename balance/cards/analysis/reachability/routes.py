@@ -71,7 +71,7 @@ def cheapest_route(
     if target not in reached.matters:
         reason = Reasons(cards, rules, reached).of_matter(cards.matters[target])
         cause = f"there is no route to {cards.matters[target].name}. {reason}"
-        raise DataError(cause, fix="game.blocked() gives the root cause and the smallest cure.")
+        raise DataError(cause, fix="game.blocked() gives the root cause and the smallest fix.")
     shadowed = shadows(cards, rules, by_cards=reached.supply.conditions_on_cards)
     steps = list(_steps(cards, reached, shadowed))
     plan = _plan(_cheapest_ways(steps, _UsedUp(steps)), Need(target))
