@@ -181,6 +181,8 @@ class BestResponse:
             lead, style = "A lopsided style wins:", winners.index[winners["lopsided"]][0]
         elif len(winners):
             lead, style = "No lopsided style was found to win, but", winners.index[0]
+        elif bot_name(read_bot(self.bot)) == self.against:
+            return f"No style was found to exploit the game: none did better than {self.against}."
         else:
             lead, style = "No style was found to exploit the game. The best,", self.table.index[0]
         rate = estimate(*self.table.loc[style, ["win_rate", "low", "high"]], share=True)
