@@ -66,7 +66,7 @@ class FindingsTable(pd.DataFrame):
 
 
 def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
-    """The findings, gravest first and otherwise in the order given."""
+    """The findings, worst first and otherwise in the order given."""
     ordered = sorted(dict.fromkeys(findings), key=lambda found: SEVERITIES.index(found.severity))
     return FindingsTable([_row(finding) for finding in ordered], columns=COLUMNS)
 

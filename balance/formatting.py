@@ -1,7 +1,7 @@
-"""Numbers and lists as a reader wants them: no more digits than the simulation supports."""
+"""Numbers, lists and names as a reader wants them: no more digits than the runs support."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 NO_VALUE = "–"
 
@@ -23,6 +23,11 @@ def number(value: float, error: float = 0.0) -> str:
 def whole_if_possible(value: float) -> int | float:
     """250 rather than 250.0, as a person would type it."""
     return int(value) if float(value).is_integer() else float(value)
+
+
+def rounded(value: float, figures: int = 2) -> float:
+    """To so many significant figures: a few as a designer writes, or many to drop float noise."""
+    return float(f"{value:.{figures}g}")
 
 
 def exact(value: float) -> str:
@@ -115,4 +120,17 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def one_in(chance: float) -> str:
     """A chance above 0: '5.1 %', or '1 in 1,900' where a percentage would be hard to read."""
-    return percent(chance) if chance >= 0.01 else f"1 in {float(f'{1 / chance:.2g}'):,.0f}"
+    return percent(chance) if chance >= 0.01 else f"1 in {rounded(1 / chance):,.0f}"
+
+
+def capitalised(text: str) -> str:
+    """With a capital first. Unlike `str.capitalize`, it leaves the names in the text alone."""
+    return text[:1].upper() + text[1:]
+
+
+def split_id(name: str, ids: Container[str]) -> tuple[str, str]:
+    """The longest id that starts a dotted name, as an id may hold dots, or ""; and the rest."""
+    id = name
+    while id and id not in ids:
+        id = id.rpartition(".")[0]
+    return (id, name[len(id) + 1 :]) if id else ("", name)

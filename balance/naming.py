@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from balance.formatting import split_id
 from balance.model import Model
 
 
@@ -58,7 +59,5 @@ class Naming:
 
     def _split(self, name: str) -> tuple[str, str]:
         """The thing whose id, dots and all, is the longest start of `name`; and the rest."""
-        id = name
-        while id and id not in self._things:
-            id = id.rpartition(".")[0]
-        return (self._things[id], name[len(id) + 1 :]) if id else ("", name)
+        id, rest = split_id(name, self._things)
+        return self._things.get(id, ""), rest

@@ -13,7 +13,7 @@ from balance.cards.engine.simulation import Position
 from balance.cards.names import equation
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import CardSet
-from balance.formatting import counted, listing
+from balance.formatting import capitalised, counted, listing
 
 _SENTENCES = {
     "attack": "{seat} attacks {target} with {play}.",
@@ -60,7 +60,7 @@ def tell_match(
     for group in _sentences(_Entry._make((*entry, at)) for at, entry in enumerate(log.tolist())):
         seat, action, text = teller.tell(group)
         told = {"round": group[0].round, "seat": seat + 1, "action": action}
-        told |= {"text": text[0].upper() + text[1:], "health": teller.health[seat]}
+        told |= {"text": capitalised(text), "health": teller.health[seat]}
         rows.append(told | tables[bisect_right(events, group[0].place)])
     summary = _summary(cards, log, rows[-1], teller.health)
     opening = rows[0] | {"action": "summary", "text": summary}

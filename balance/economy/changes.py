@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from balance import limits
 from balance.economy.rules import Recipe, Rules
 from balance.economy.scenario import exactly
-from balance.economy.setup import Entry
 from balance.formatting import whole_if_possible
 
 Changes = dict[str, float]
@@ -25,13 +24,6 @@ def more_room(rules: Rules, key: str, extra: float) -> Changes | None:
     return as_changes({f"capacity.{key}": rules.base_capacity(key) + extra})
 
 
-def more_copies(rules: Rules, entry: Entry, extra: int) -> Changes | None:
-    """None if the colony would pass the limit on instances."""
-    if sum(each.count.max for each in rules.entries) + extra > limits.INSTANCES:
-        return None
-    return as_changes({f"{entry.label}.count": entry.count.middle + extra})
-
-
 def starting_with(rules: Rules, levels: Mapping[str, float]) -> Changes | None:
     """At least these levels before tick 1 in every run, with the room for them."""
     changes = {}
@@ -48,11 +40,6 @@ def scaled_output(recipe: Recipe, key: str, factor: float) -> tuple[str, float]:
     """The parameter for what a recipe makes of the key, and its value times `factor`."""
     written = sum(draw.amount for draw in recipe.draws if draw.key == key)
     return recipe.parameter("outputs", key), written * factor
-
-
-def rounded(amount: float, figures: int = 2) -> float:
-    """To a few figures, as a designer would write it."""
-    return float(f"{amount:.{figures}g}")
 
 
 def _least_room(rules: Rules, key: str) -> float:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from balance.economy.rules import Recipe, Rules, Unit
 from balance.findings import Finding
-from balance.formatting import listing, number
+from balance.formatting import listing, number, rounded, split_id
 
 
 class Names:
@@ -32,10 +32,7 @@ class Names:
 
     def split(self, subject: str) -> tuple[str, str]:
         """The building whose id, dots and all, is the longest start of `subject`; and the rest."""
-        building = subject
-        while building and building not in self._blueprints:
-            building = building.rpartition(".")[0]
-        return building, subject[len(building) + 1 :]
+        return split_id(subject, self._blueprints)
 
     def recipe(self, recipe: Recipe) -> str:
         """'the rye recipe of Bakery', or the building alone if it has no other."""
@@ -97,4 +94,4 @@ def in_words(amounts: Mapping[str, float], *, signed: bool = False) -> str:
 
 def rough(amount: float) -> str:
     """To three figures, for a flow that carries no interval."""
-    return number(float(f"{amount:.3g}"))
+    return number(rounded(amount, 3))

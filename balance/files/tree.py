@@ -13,6 +13,7 @@ from typing import Any, Self
 from balance.errors import DataError
 from balance.files.numbers import MULTIPLES, NumberStyle, readings
 from balance.files.text_edit import Span
+from balance.formatting import rounded
 
 Steps = tuple[str | int, ...]
 """The names and list positions that lead from the top of a tree to one value."""
@@ -227,7 +228,7 @@ class Node:
             raise self.error(f"should be a finite number, not {self._kind()}")
         if not abs(value) < 1e300:
             raise self.error("should be a finite number")
-        return float(value) if factor == 1 else float(f"{value * factor:.15g}")
+        return float(value) if factor == 1 else rounded(value * factor, 15)
 
     def flag(self) -> bool:
         """The value as yes or no."""

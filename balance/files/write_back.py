@@ -10,7 +10,7 @@ from balance.files.numbers import write_number
 from balance.files.reading import read_bytes
 from balance.files.text_edit import Span, replaced
 from balance.files.tree import Node, Steps, Tree
-from balance.formatting import listing
+from balance.formatting import listing, rounded
 
 _PERCENT = re.compile(r"\s*[%％]\s*$")
 
@@ -32,7 +32,7 @@ class Slot(NamedTuple):
     def _tidy(self, number: float) -> float:
         """Without the dust that arithmetic leaves: 0.3, not 0.30000000000000004."""
         is_exact = abs(self.factor) == 1 and not self.offset
-        return (number if is_exact else float(f"{number:.14g}")) + 0.0
+        return (number if is_exact else rounded(number, 14)) + 0.0
 
 
 def refusal(node: Node, value: Any, read: Container[Hashable]) -> str:
@@ -74,7 +74,7 @@ def rewritten(values: Iterable[tuple[Node, Any]]) -> dict[Path, bytes]:
 
 def _in_text(node: Node, number: float, like: str) -> str:
     if percent := _PERCENT.search(like):
-        number = float(f"{number * 100:.15g}")
+        number = rounded(number * 100, 15)
     # In a list, a point can never be taken for a separator.
     mark = "," if "," in like and node.tree.style.decimal_mark == "," else "."
     return write_number(number, mark) + (percent[0] if percent else "")

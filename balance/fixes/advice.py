@@ -10,7 +10,7 @@ from balance.findings import Finding
 from balance.fixes.proposals import Adviser, Aim, Changes, Problem, aims_of
 from balance.fixes.search import Search
 from balance.fixes.trials import OutOfTrialsError, Trials
-from balance.formatting import counted, listing
+from balance.formatting import capitalised, counted, listing
 from balance.montecarlo.estimate import Estimate
 
 # In the milliseconds of `Effort`: for all the fixes, and then for joining them.
@@ -56,7 +56,7 @@ def advise(
 
 
 class _Advice:
-    """For the problems of one result, gravest first."""
+    """For the problems of one result, worst first."""
 
     def __init__(self, adviser: Adviser, problems: Sequence[Problem], nouns: tuple[str, str]):
         self._adviser, self._problems, self._run_nouns = adviser, problems, nouns
@@ -198,7 +198,7 @@ class _Advice:
 
     def _sentence(self, moves: str, played: Estimate, aims: Sequence[Aim]) -> str:
         outcomes = listing((self._outcome(aim, played) for aim in aims), _MOST_OUTCOMES)
-        sentence = f"{moves[0].upper()}{moves[1:]}: then {outcomes}"
+        sentence = f"{capitalised(moves)}: then {outcomes}"
         if not played.simulation.deterministic:
             sentence += f", in a trial of {counted(played.runs, *self._run_nouns)}"
         return f"{sentence}."

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from balance.display import data_text
-from balance.formatting import listing
+from balance.formatting import listing, split_id
 from balance.model import Model
 
 _Row = tuple[str, str, object, object]
@@ -57,8 +57,8 @@ def _extra(
     things = {str(identifier) for _, identifier in model.graph().nodes - other.graph().nodes}
     parts: dict[str, list[str]] = {}
     for name in names:
-        owner = _owner(name, things)
-        if owner is None:
+        owner, _ = split_id(name, things)
+        if not owner:
             yield name, values[name]
         elif _tells(model, name, values[name], owner):
             parts.setdefault(owner, []).append(
@@ -71,10 +71,3 @@ def _tells(model: Model[Any], name: str, value: object, owner: str) -> bool:
     """Whether a value helps to say what a new thing is. Blanks and the scenario's luck do not."""
     is_luck = name in model.parameter_specs and model.parameter_specs[name].luck
     return value == value and value not in (None, "", 0, owner) and not is_luck
-
-
-def _owner(name: str, things: set[str]) -> str | None:
-    """The longest id that `name` starts with, since an id may hold dots."""
-    while name and name not in things:
-        name = name.rpartition(".")[0]
-    return name or None

@@ -13,7 +13,7 @@ import pandas as pd
 from balance import formatting
 from balance.display import data_text
 from balance.errors import DataError
-from balance.formatting import counted
+from balance.formatting import capitalised, counted
 from balance.model import Model
 from balance.montecarlo.metrics import Kind, Metrics
 from balance.montecarlo.paired import PairedSimulation, differences, sides
@@ -94,7 +94,7 @@ class Comparison(Study):
             firsts = [f"the largest move: {self._move(self.moved['size'].fillna(0).idxmax())}"]
         sentence = "; ".join([*self._target_clauses(), *firsts])
         is_a_name = sentence.partition(" ")[0] in self.table.index
-        return f"{sentence if is_a_name else sentence[0].upper() + sentence[1:]}."
+        return f"{sentence if is_a_name else capitalised(sentence)}."
 
     def _target_clauses(self) -> Iterator[str]:
         before, after = self.targets["before_met"], self.targets["after_met"]

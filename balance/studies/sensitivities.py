@@ -12,7 +12,7 @@ import pandas as pd
 
 from balance import formatting
 from balance.errors import DataError
-from balance.formatting import counted, number
+from balance.formatting import counted, number, rounded
 from balance.model import Model, Parameter
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.paired import PairedSimulation, differences, holm
@@ -142,7 +142,7 @@ def _steps(parameter: Parameter, step: float) -> Iterator[tuple[str, float]]:
     if parameter.whole:
         size = max(1, round(size)) if value else 1
     for side, moved in zip(_SIDES, (value - size, value + size), strict=True):
-        moved = min(max(float(f"{moved:.12g}"), parameter.low), parameter.high)
+        moved = min(max(rounded(moved, 12), parameter.low), parameter.high)
         if moved != value:
             yield side, moved
 

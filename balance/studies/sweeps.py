@@ -13,7 +13,7 @@ import pandas as pd
 
 from balance import formatting, limits
 from balance.errors import DataError
-from balance.formatting import counted, exact, listing
+from balance.formatting import counted, exact, listing, rounded
 from balance.model import Model
 from balance.montecarlo.metrics import Metrics
 from balance.montecarlo.narrowed import chosen_metrics
@@ -210,7 +210,7 @@ def sweep(
 
 
 def _value_text(value: float) -> str:
-    return exact(float(f"{value:.7g}"))
+    return exact(rounded(value, 7))
 
 
 def _step_text(step: Any) -> str:

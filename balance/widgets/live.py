@@ -7,7 +7,7 @@ from threading import Lock
 from time import perf_counter
 from typing import Any
 
-from balance.formatting import counted
+from balance.formatting import capitalised, counted
 from balance.model import Model
 from balance.result import Result
 from balance.targets import require_metrics
@@ -148,7 +148,7 @@ class Live:
         if result is None:
             return "From the data alone"
         if self._trial.finished:
-            return result.method[0].upper() + result.method[1:]
+            return capitalised(result.method)
         return f"Refining: {result.runs:,} of {counted(self._playing.runs, *result.run_nouns)}"
 
     def _show_numbers(self, content: str) -> None:

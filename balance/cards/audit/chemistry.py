@@ -8,7 +8,7 @@ from balance.cards.names import card_name, equation, equations
 from balance.cards.spec import Card, CardSet, Matter
 from balance.errors import DataError
 from balance.findings import Finding
-from balance.formatting import counted, listing
+from balance.formatting import capitalised, counted, listing
 
 Atoms = Mapping[str, Counter[str]]
 
@@ -54,7 +54,7 @@ def _formulas(cards: CardSet, atoms: Atoms, symbols: Atoms) -> Iterator[Finding]
                 id,
                 f"The formula {matter.formula[:60]!r} of {id} cannot be read.",
                 matter.file,
-                reason=str(error)[0].upper() + str(error)[1:],
+                reason=capitalised(str(error)),
                 fix="Write it in the manner of Ca(OH)2, CuSO4·5H2O or SO4^2-.",
             )
             continue

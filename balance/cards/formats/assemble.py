@@ -193,16 +193,16 @@ def _of_the_whole(cards: CardSet) -> Iterator[Finding]:
 
 
 def _still_true(base: CardSet, whole: CardSet) -> list[Finding]:
-    """The base's findings, less those that an expansion has mended or that are made afresh."""
+    """The base's findings, less those that an expansion has fixed or that are made afresh."""
     before, after = _by_kind(base), _by_kind(whole)
-    mended = {(MISSING_LIST, f"{kind}s") for kind in KINDS if after[kind]}
+    fixed = {(MISSING_LIST, f"{kind}s") for kind in KINDS if after[kind]}
     for kind in KINDS:
-        mended.update((MISSING_DEFINITION, new) for new in after[kind].keys() - before[kind].keys())
+        fixed.update((MISSING_DEFINITION, new) for new in after[kind].keys() - before[kind].keys())
     remade = set(_of_the_whole(base))
     return [
         finding
         for finding in base.findings
-        if finding not in remade and (finding.code, finding.subject) not in mended
+        if finding not in remade and (finding.code, finding.subject) not in fixed
     ]
 
 

@@ -8,6 +8,7 @@ import tomlkit
 from balance.cards.assumptions import FORMAT_CATEGORIES, SETTINGS, as_toml, is_set, value_of
 from balance.cards.damage import CATEGORIES
 from balance.cards.rules import Rules
+from balance.formatting import capitalised
 
 _HEADER = """\
 # The rules of a match. A setting behind a # shows its default.
@@ -70,7 +71,7 @@ def _settings(rules: Rules) -> Iterator[str]:
         if table != current:
             yield f"[{table}]"
             current = table
-        yield f"# {rule.meaning[0].upper()}{rule.meaning[1:]}. [{rule.source}]"
+        yield f"# {capitalised(rule.meaning)}. [{rule.source}]"
         yield f"{'' if is_set(rules, name) else '# '}{_line(key, value_of(rules, name))}\n"
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from balance.economy.audit.survey import Survey
-from balance.economy.changes import Changes, as_changes, rounded, scaled_output
+from balance.economy.changes import Changes, as_changes, scaled_output
 from balance.economy.names import in_words
 from balance.economy.planning.costs import BUILDING_TICKS, outdone
 from balance.economy.planning.ways import Way
@@ -13,7 +13,7 @@ from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.table import Relation
 from balance.economy.rules.triggers import SetTech
 from balance.findings import Finding
-from balance.formatting import listing, percent
+from balance.formatting import listing, percent, rounded
 
 # Keeps the search linear when thousands of buildings make one key.
 _RIVALS = 200

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from balance import limits
-from balance.economy.changes import rounded, scaled_output, starting_with
+from balance.economy.changes import scaled_output, starting_with
 from balance.economy.diagnosis import experiments
 from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste, rival_for
 from balance.economy.diagnosis.evidence import Evidence
@@ -14,6 +14,7 @@ from balance.economy.names import ids
 from balance.economy.rules import Rules, Unit
 from balance.economy.trials import TRIAL_WORK, work_per_run
 from balance.fixes.proposals import Direction
+from balance.formatting import rounded
 
 # How far past the guess on paper a search may go.
 _AMPLE = 8

@@ -10,7 +10,7 @@ from balance.files.tree import Node
 from balance.files.unity import Assets
 from balance.files.write_back import Slot
 from balance.findings import Finding
-from balance.formatting import listing
+from balance.formatting import capitalised, listing
 
 
 class Number(NamedTuple):
@@ -74,7 +74,7 @@ def passed_over(
         subject,
         f"{subject} was passed over.",
         str(path),
-        reason=f"{reason[0].upper()}{reason[1:]}.",
+        reason=f"{capitalised(reason)}.",
         fix=f"If you meant it, {fix}.",
     )
 

@@ -10,7 +10,7 @@ from balance.economy.planning.requests import Request, read_names, read_wanted
 from balance.economy.rules import Rules
 from balance.economy.rules.recipes import Amounts
 from balance.errors import DataError
-from balance.formatting import listing
+from balance.formatting import listing, rounded
 
 _COLUMNS = {"count": float, "whole": int, "name": str, "recipe": str, "operators": int}
 
@@ -79,4 +79,4 @@ def plan_table(plan: Plan) -> pd.DataFrame:
 
 def tidy(amount: float) -> float:
     """Without the last digits, which are the solver's."""
-    return float(f"{amount:.11g}")
+    return rounded(amount, 11)

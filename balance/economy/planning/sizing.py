@@ -20,7 +20,7 @@ from balance.economy.setup import resolve
 from balance.economy.spec import MILLION
 from balance.economy.trials import play_trials, trial_runs
 from balance.errors import DataError
-from balance.formatting import listing
+from balance.formatting import listing, rounded
 from balance.montecarlo.estimate import Estimate
 
 # The share of the wanted output that a run must net, and the one that its targets ask for.
@@ -127,7 +127,7 @@ def _settings(rules: Rules, plan: Plan) -> dict[str, Any]:
         "decay": dict(setup.decay),
         "build": [_build(way, plan.wholes[way], speeds[way]) for way in _suppliers_first(plan)],
         "targets": {
-            f"made_per_tick.{key}": {"min": float(f"{_PROMISED * plan.sums.made[key]:.4g}")}
+            f"made_per_tick.{key}": {"min": rounded(_PROMISED * plan.sums.made[key], 4)}
             for key in plan.wanted
         },
     }
@@ -140,7 +140,7 @@ def _speed(plan: Plan, way: Way, time_per_tick: float) -> float:
         return 1.0
     steps = MILLION * time_per_tick
     share = plan.counts.get(way, 0.0) / plan.wholes[way]
-    return min(float(f"{math.ceil(round(share * steps, 4)) / steps:.12g}"), 1.0)
+    return min(rounded(math.ceil(round(share * steps, 4)) / steps, 12), 1.0)
 
 
 def _cycle_ticks(way: Way, speed: float) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from balance import limits
-from balance.economy.changes import Changes, as_changes, rounded, scaled_output
+from balance.economy.changes import Changes, as_changes, scaled_output
 from balance.economy.names import Names
 from balance.economy.rules import Blueprint
 from balance.economy.strategy.answers import Strategy
@@ -15,7 +15,7 @@ from balance.economy.strategy.plans import BestPlan
 from balance.economy.strategy.shop import Plan, Shop
 from balance.errors import DataError
 from balance.findings import Finding
-from balance.formatting import counted, estimate, number, percent
+from balance.formatting import counted, estimate, number, percent, rounded
 from balance.montecarlo.progress import Progress
 
 # A building crowds out its rivals if it is this share of them, and worth this share of the time.

@@ -47,7 +47,7 @@ class Project:
             self.needed.update(filter(Path.is_file, [path, path.with_name(f"{path.name}.meta")]))
 
     def spellings(self, folder: Path) -> dict[str, set[str]]:
-        """How the assets of a folder write the numbers of each field, for want of the C#."""
+        """How the assets of a folder write the numbers of each field, where the C# is absent."""
         if folder not in self._spellings:
             found = self._spellings[folder] = defaultdict(set)
             for path in (each for each in folder.iterdir() if each.suffix in UNITY_SUFFIXES):

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance import formatting
+from balance.formatting import rounded
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.rows import (
     NAME_ROOM,
@@ -144,5 +145,5 @@ def baseline_key(frame: Frame) -> Key:
 def _span_text(table: Tidy, least: float, most: float) -> str:
     if math.isnan(least):
         return formatting.NO_VALUE
-    first, last = (table.value_text(table.main, *[float(f"{x:.2g}")] * 3) for x in (least, most))
+    first, last = (table.value_text(table.main, *[rounded(x, 2)] * 3) for x in (least, most))
     return f"all {last}" if first == last else f"{first} to {last}"

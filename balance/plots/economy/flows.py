@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from balance.economy.planning.plans import total
 from balance.errors import DataError
-from balance.formatting import counted, number
+from balance.formatting import counted, number, rounded
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading
 from balance.plots.drawing.network import RIBBON_GAP, WIDE, draw_network, laid_out
@@ -92,7 +92,7 @@ def _routed(steps: list[_Step]) -> Iterator[tuple[Hashable, Hashable, str, float
 
 
 def _amount(value: float) -> str:
-    return number(value if value >= 100 else float(f"{value:.3g}"))
+    return number(value if value >= 100 else rounded(value, 3))
 
 
 def flow_graph(data: object) -> Graph:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import combinations, islice, permutations
 from random import Random
 
+from balance.formatting import rounded
 from balance.studies.tuning.aim import Trial
 from balance.studies.tuning.exhaustive import try_all_cheaper
 from balance.studies.tuning.lines import PROGRESS, Line, screen, shrink, standing
@@ -123,7 +124,7 @@ class Search:
             waiting += better
             waiting = [each for each in waiting if each.change not in done]
 
-    def _extend(self, start: Trial, axes: list[Axis], *, mend: bool = True) -> list[Trial]:
+    def _extend(self, start: Trial, axes: list[Axis], *, fix: bool = True) -> list[Trial]:
         """The better trials that are one lever away. Those that pass are drawn back at once."""
         lines = screen(self.space, self.trials, start, axes)
         for line in lines:
@@ -135,18 +136,18 @@ class Search:
                 line.explore(self.trials)
             if line.best.passes:
                 self._draw_back(line.best.change, line.axis)
-        for line in lines[:_LINES_EXPLORED] if mend and start.change else []:
-            self._mend_side_effects(line)
+        for line in lines[:_LINES_EXPLORED] if fix and start.change else []:
+            self._fix_side_effects(line)
         enough = start.shortfall * (1 - PROGRESS)
         return [line.best for line in lines if line.best.shortfall < enough]
 
-    def _mend_side_effects(self, line: Line) -> None:
+    def _fix_side_effects(self, line: Line) -> None:
         """Where a lever cures what was missed and breaks something else, reset the earlier ones."""
         missed = line.start.missed
         cures = [t for t in line.points.values() if not t.harm and not t.gaps[missed].any()]
         if cures and not self.best.passes:
             earlier = self._axes(name for name, _ in line.start.change)
-            self._extend(min(cures, key=lambda trial: trial.shortfall), earlier, mend=False)
+            self._extend(min(cures, key=lambda trial: trial.shortfall), earlier, fix=False)
 
     def _draw_back(self, change: Change, axis: Axis) -> None:
         """Shrink the newest lever of a pass, if that can beat the best so far."""
@@ -231,7 +232,7 @@ class Search:
         change: Change = ()
         for axis in random.sample(axes, min(random.randint(1, 4), len(axes))):
             value = random.uniform(axis.low, axis.high)
-            value = round(value) if axis.whole else float(f"{value:.4g}")
+            value = round(value) if axis.whole else rounded(value, 4)
             change = self.space.moved(change, axis, min(max(value, axis.low), axis.high))
         return change
 

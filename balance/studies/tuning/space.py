@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from balance import tiers
 from balance.errors import DataError, Faults
-from balance.formatting import number
+from balance.formatting import number, rounded
 from balance.model import Model, Parameter
 from balance.studies.study import name_list
 
@@ -211,7 +211,7 @@ def _picked_axis(name: str, spec: Parameter) -> Axis:
     axis = _axis(name, spec, spec.span)
     if spec.counted or not axis.low == 0 < axis.origin:
         return axis
-    return replace(axis, low=1 if axis.whole else float(f"{axis.origin / 10:.1g}"))
+    return replace(axis, low=1 if axis.whole else rounded(axis.origin / 10, 1))
 
 
 def _axis(name: str, spec: Parameter, bounds: tuple[float, float]) -> Axis:
@@ -222,6 +222,6 @@ def _axis(name: str, spec: Parameter, bounds: tuple[float, float]) -> Axis:
     if whole:
         low, high = math.ceil(low), math.floor(high)
     else:
-        low, high = (float(f"{end:.12g}") for end in (low, high))
+        low, high = (rounded(end, 12) for end in (low, high))
     # An unset parameter, such as "enough residents", stands just above all that may be tried.
     return Axis(name, spec.value if math.isfinite(spec.value) else high + 1, low, high, whole)

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import ipywidgets
 
-from balance.formatting import counted
+from balance.formatting import counted, split_id
 from balance.widgets.controls.parts import Buttons, Item, box, button, close_tree, styled, text
 from balance.widgets.controls.search import Search
 from balance.widgets.controls.slider import Slider, change_text, read_number
@@ -144,7 +144,4 @@ class Sidebar(ipywidgets.Box):
 
 def _names_of(parameter: str, aliases: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     """The names of the thing whose id, dots and all, starts a parameter's name."""
-    id = parameter
-    while id and id not in aliases:
-        id = id.rpartition(".")[0]
-    return tuple(aliases.get(id, ()))
+    return tuple(aliases.get(split_id(parameter, aliases)[0], ()))

@@ -25,7 +25,7 @@ from balance.cards.supply import (
     shortfall,
     supply_of,
 )
-from balance.formatting import listing
+from balance.formatting import capitalised, listing
 
 _LONGEST_CHAIN = 12
 _COLUMNS = {
@@ -117,7 +117,7 @@ def _in_words(cards: CardSet, rules: Rules, repair: Repair) -> str:
     if repair.hand_size:
         steps.append(f"raise hand_size from {rules.hand_size} to {repair.hand_size}")
     sentence = listing(steps, len(steps))
-    return f"{sentence[0].upper()}{sentence[1:]}."
+    return f"{capitalised(sentence)}."
 
 
 def _change(repair: Repair) -> dict[str, int] | None:
