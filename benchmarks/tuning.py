@@ -27,11 +27,11 @@ from balance import tiers
 from balance.fixes.harm import harm
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.runner import play
-from balance.studies.study import Player
+from balance.studies.study import Playing
 from balance.studies.tuning.front import kept_targets
 from balance.studies.tuning.lines import standing
 from balance.studies.tuning.space import Space
-from balance.studies.tuning.trials import OutOfBudget, Trials
+from balance.studies.tuning.trials import OutOfBudget, TuningTrials
 from balance.targets import judge, with_implied
 from benchmarks import tuning_games
 from benchmarks.tuning_games import RUNS
@@ -104,10 +104,10 @@ def cases(make, first_seed, wanted):
 
 def random_search(model, budget, seed):
     """The best of random changes to up to three levers."""
-    space, player, dice = Space(model, None), Player(RUNS, seed, 1, None, {}), Random(seed)
+    space, player, dice = Space(model, None), Playing(RUNS, seed, 1, None, {}), Random(seed)
     kept, barely_met = kept_targets(model, model.targets, player)
     aimed = with_implied(model.targets | kept)
-    trials = Trials(space, aimed, player, budget, barely_met=barely_met)
+    trials = TuningTrials(space, aimed, player, budget, barely_met=barely_met)
     missed = [trials.aim.names[target] for target in trials.original.missed]
     axes = list(islice(space.levers(missed), RIVAL_LEVERS))
     with suppress(OutOfBudget):

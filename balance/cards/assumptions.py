@@ -16,33 +16,33 @@ from balance.formatting import counted, listing
 Origin = Literal["format", "rulebook", "client", "assumed", "house rule"]
 
 
-class Rule(NamedTuple):
+class RuleSetting(NamedTuple):
     """One setting of the rules file. Its `meaning` is a phrase, without a full stop."""
 
     source: Origin
     meaning: str
 
 
-def _ours(meaning: str) -> Rule:
-    return Rule("assumed", meaning)
+def _ours(meaning: str) -> RuleSetting:
+    return RuleSetting("assumed", meaning)
 
 
-SETTINGS: Mapping[str, Rule] = {
-    "players": Rule("client", "the number of seats, from 2 to 4"),
-    "teams": Rule("rulebook", "who plays together, as [[1, 3], [2, 4]]; empty for no teams"),
-    "hand_size": Rule("client", "the cards dealt, and the most that a hand holds"),
-    "draw": Rule("client", "the cards drawn each turn"),
-    "first_round_draw": Rule("client", "the cards that the first two seats draw in round 1"),
+SETTINGS: Mapping[str, RuleSetting] = {
+    "players": RuleSetting("client", "the number of seats, from 2 to 4"),
+    "teams": RuleSetting("rulebook", "who plays together, as [[1, 3], [2, 4]]; empty for no teams"),
+    "hand_size": RuleSetting("client", "the cards dealt, and the most that a hand holds"),
+    "draw": RuleSetting("client", "the cards drawn each turn"),
+    "first_round_draw": RuleSetting("client", "the cards that the first two seats draw in round 1"),
     "first_seat_deal": _ours("the cards dealt to the first seat"),
-    "health": Rule("client", "the health that each player starts with"),
+    "health": RuleSetting("client", "the health that each player starts with"),
     "mulligan": _ours("the most cards that one mulligan exchanges"),
     "oxygen_draw": _ours("the cards drawn for a discarded O2"),
     "kill_draw": _ours("the cards that a team's players each draw for putting someone out"),
     "max_rounds": _ours("the rounds after which a match is a timeout, won by no one"),
-    "max_attacks": Rule(
+    "max_attacks": RuleSetting(
         "house rule", f"the most attacks, assists and completions in a turn; {limits.HAND} for any"
     ),
-    "first_attack_round": Rule("house rule", "the first round in which those are allowed"),
+    "first_attack_round": RuleSetting("house rule", "the first round in which those are allowed"),
     "priority": _ours("which priority fires first when several reactions could"),
     "draw_at": _ours("whether a player draws at the start of the turn or at its end"),
     "null_damage_is_harmless": _ours("whether a damage_type of null overrides the categories"),
@@ -59,13 +59,15 @@ SETTINGS: Mapping[str, Rule] = {
     "lasts.harmless": _ours("the settlements that a harmless matter stays for"),
     "lasts.harmless_gas": _ours("the settlements that a harmless gas stays for"),
     "lasts.generated_water": _ours("the settlements that generated water stays for"),
-    "actions.attack": Rule("rulebook", "playing a damaging matter on an enemy"),
-    "actions.covert": Rule("rulebook", "playing a harmless matter on an enemy"),
-    "actions.assist": Rule("rulebook", "making what lies before an enemy react into harm"),
-    "actions.defend": Rule("rulebook", "reacting a damaging matter away, for oneself or an ally"),
-    "actions.open": Rule("rulebook", "laying an atom card in an enemy's element zone"),
-    "actions.complete": Rule("rulebook", "building an attack on an enemy's opened card"),
-    "actions.dispel": Rule("rulebook", "building on one's own opened card to be rid of it"),
+    "actions.attack": RuleSetting("rulebook", "playing a damaging matter on an enemy"),
+    "actions.covert": RuleSetting("rulebook", "playing a harmless matter on an enemy"),
+    "actions.assist": RuleSetting("rulebook", "making what lies before an enemy react into harm"),
+    "actions.defend": RuleSetting(
+        "rulebook", "reacting a damaging matter away, for oneself or an ally"
+    ),
+    "actions.open": RuleSetting("rulebook", "laying an atom card in an enemy's element zone"),
+    "actions.complete": RuleSetting("rulebook", "building an attack on an enemy's opened card"),
+    "actions.dispel": RuleSetting("rulebook", "building on one's own opened card to be rid of it"),
     "actions.heal": _ours('gaining 1 health from a matter with "heal" in its special'),
     "actions.mulligan": _ours("exchanging cards of the hand, once a turn"),
     "actions.oxygen": _ours("discarding an O2 for new cards, once a turn"),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from balance.cards.formats import looks_like_cards
 from balance.cli.options import load
-from balance.economy.formats.drafting import Draft, draft_mapping
+from balance.economy.formats.drafting import MappingDraft, draft_mapping
 from balance.errors import DataError
 from balance.files.mapping import DRAFT_FILE, MAPPING_FILE
 from balance.files.paths import user_path
@@ -62,7 +62,7 @@ def _write_mapping(source: str, output: Path | None, error: DataError | None = N
         print(f"It is not used yet. Check it, and save it as {folder / MAPPING_FILE}.")
 
 
-def _show(draft: Draft) -> None:
+def _show(draft: MappingDraft) -> None:
     print(*draft.account, sep="\n")
     if draft.preview:
         print("", *draft.preview, sep="\n")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from balance.files.tables.table import Table, is_number
+from balance.files.tables.table import SheetTable, is_number
 from balance.files.tree import Node, Reference, Steps, Tree
 
 Pattern = tuple[Any, ...]
@@ -42,11 +42,11 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
     trees = []
     for record in records:
         trees.append(record.tree)
-        kind = record.tree if isinstance(record.tree, Table) else record.steps[:-1]
+        kind = record.tree if isinstance(record.tree, SheetTable) else record.steps[:-1]
         visit(record, (kind,))
     unused = {each: n for each, n in unused.items() if str(each[-1]).casefold() not in _LABELS}
     names = {n.place if each in used else each[-1]: n.tree.file for each, n in unused.items()}
-    for table in dict.fromkeys(tree for tree in trees if isinstance(tree, Table)):
+    for table in dict.fromkeys(tree for tree in trees if isinstance(tree, SheetTable)):
         names |= dict.fromkeys(table.untitled_numbers(), table.file)
     return names
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from balance.findings import Finding
 from balance.fixes.proposals import Adviser, Aim, Changes, Problem, aims_of
-from balance.fixes.search import Search
-from balance.fixes.trials import OutOfTrialsError, Trials
+from balance.fixes.search import FixSearch
+from balance.fixes.trials import FixTrials, OutOfTrialsError
 from balance.formatting import capitalised, counted, listing
 from balance.montecarlo.estimate import Estimate
 
@@ -70,8 +70,8 @@ class _Advice:
         return list(map(self._told, self._problems)), self._together(joined)
 
     @cached_property
-    def _trials(self) -> Trials:
-        return Trials(self._adviser)
+    def _trials(self) -> FixTrials:
+        return FixTrials(self._adviser)
 
     @cached_property
     def _guards(self) -> list[Aim]:
@@ -90,9 +90,9 @@ class _Advice:
         answers = ((each, self._answers.get(each.finding, _Answer())) for each in self._problems)
         return [(problem, answer.changes) for problem, answer in answers if answer.changes]
 
-    def _search(self, aims: Sequence[Aim], spared: Iterable[Aim] = ()) -> Search:
+    def _search(self, aims: Sequence[Aim], spared: Iterable[Aim] = ()) -> FixSearch:
         taken: Changes = reduce(self._furthest, (changes for _, changes in self._cured), {})
-        return Search(self._trials, aims, [*self._guards, *spared], taken)
+        return FixSearch(self._trials, aims, [*self._guards, *spared], taken)
 
     def _fix_each(self) -> None:
         curable, left = [problem for problem in self._problems if problem.aims], float(_ALLOWANCE)
@@ -183,7 +183,7 @@ class _Advice:
             both[name] = max(value, both.get(name, start), key=lambda at: abs(at - start))
         return both
 
-    def _failure(self, search: Search, is_complete: bool) -> str:
+    def _failure(self, search: FixSearch, is_complete: bool) -> str:
         if search.refused:
             changes, harm = search.refused
             return f"No safe fix was found. It would do to {self._moves(changes)}, but that {harm}."

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from balance.fixes.harm import harm
 from balance.fixes.ladders import first_enough, ladder
 from balance.fixes.proposals import Aim, Changes, Direction, aims_of
-from balance.fixes.trials import OutOfTrialsError, Trials
+from balance.fixes.trials import FixTrials, OutOfTrialsError
 from balance.montecarlo.estimate import Estimate
 from balance.targets import Bounds
 from balance.tiers import LUCK
@@ -40,11 +40,11 @@ class _Step(NamedTuple):
     changes: Changes
 
 
-class Search:
+class FixSearch:
     """For one set of aims. `spared` must get no worse, and `taken` must not be pulled against."""
 
     def __init__(
-        self, trials: Trials, aims: Sequence[Aim], spared: Sequence[Aim], taken: Changes
+        self, trials: FixTrials, aims: Sequence[Aim], spared: Sequence[Aim], taken: Changes
     ) -> None:
         self._trials, self._model, self._aims = trials, trials.model, aims
         self._spared, self._taken = spared, taken

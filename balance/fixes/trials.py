@@ -21,7 +21,7 @@ class OutOfTrialsError(Exception):
     """The allowance is spent."""
 
 
-class Trials:
+class FixTrials:
     """`left` is in the milliseconds of `Effort`. What was played before is free."""
 
     def __init__(self, adviser: Adviser) -> None:

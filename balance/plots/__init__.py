@@ -11,12 +11,11 @@ from balance.plots.economy.chains import chain
 from balance.plots.economy.flows import flow
 from balance.plots.economy.levels import pool_levels, pool_saturation, run_levels
 from balance.plots.economy.orders import readiness
-from balance.plots.economy.penurie import penurie_rates, shortage_causes
+from balance.plots.economy.shortages import penurie_rates, shortage_causes
 from balance.plots.economy.states import state_shares, state_timeline
 from balance.plots.economy.strategy import best_plan, building_values, pacing, walls
 from balance.plots.pictures import picture
-from balance.plots.studies.changes import comparison, tuning
-from balance.plots.studies.newcomers import newcomers
+from balance.plots.studies.changes import comparison, newcomers, tuning
 from balance.plots.studies.sweeps import sweep
 from balance.plots.studies.tornadoes import tornado
 from balance.plots.tidy import table

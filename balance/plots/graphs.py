@@ -28,7 +28,7 @@ _MOST_LINKS = 110
 
 
 @dataclass(frozen=True)
-class Node:
+class GraphNode:
     """A box. Its size depends on no number, so that a slider moves nothing."""
 
     text: str
@@ -42,7 +42,7 @@ class Node:
     height: float = 0.0  # the least, for the ribbons that meet it
 
 
-class Link(NamedTuple):
+class GraphLink(NamedTuple):
     tail: Hashable
     head: Hashable
     role: str = FLOW
@@ -56,8 +56,8 @@ class Link(NamedTuple):
 class Graph:
     """Nodes and links, those that matter most first."""
 
-    nodes: Mapping[Any, Node]
-    links: Sequence[Link]
+    nodes: Mapping[Any, GraphNode]
+    links: Sequence[GraphLink]
     kinds: Mapping[Kind, str]  # what each kind of node is called
     facts: Callable[[Any], Sequence[str]] = lambda _: ()  # a node's numbers, in sentences
     focus: Hashable | None = None
@@ -80,7 +80,7 @@ class Graph:
         aside = {end for end in ends if self.nodes[end].kind == "thing"} - joined - {self.focus}
         return replace(self, links=links).part(self.nodes.keys() - aside)
 
-    def is_blocked(self, link: Link) -> bool:
+    def is_blocked(self, link: GraphLink) -> bool:
         """Whether the step at one of its ends is."""
         ends = self.nodes[link.tail], self.nodes[link.head]
         return any(node.blocked and node.kind != "thing" for node in ends)

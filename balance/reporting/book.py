@@ -11,7 +11,7 @@ from balance.economy.model import Economy
 from balance.economy.planning.book import END, EXTRACTED, RAW, UNMADE, RecipeBook
 from balance.errors import DataError
 from balance.formatting import counted, listing
-from balance.plots.economy.chain_graph import chain_graph
+from balance.plots.economy.chains import chain_graph
 from balance.plots.economy.flows import flow_graph
 from balance.reporting.common import audit_blocks, audit_sentence, tone_of
 from balance.reporting.page import Block, Code, Page, Picture, Section, Table, Text

@@ -13,7 +13,7 @@ from balance.economy.result import EconomyResult
 from balance.economy.trials import work_per_run
 from balance.formatting import counted, listing
 from balance.montecarlo.progress import Progress
-from balance.plots.economy.chain_graph import chain_graph
+from balance.plots.economy.chains import chain_graph
 from balance.plots.economy.flows import flow_graph
 from balance.plots.tidy import Tidy, measures, whole
 from balance.reporting.book import book_page

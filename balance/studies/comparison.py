@@ -20,7 +20,7 @@ from balance.montecarlo.paired import PairedSimulation, differences, sides
 from balance.montecarlo.progress import Progress
 from balance.studies.changes import changed_data
 from balance.studies.newcomers import rank_text, rankings
-from balance.studies.study import Player, Study, judged_side, require_model
+from balance.studies.study import Playing, Study, judged_side, require_model
 from balance.targets import doubt_text, judge
 
 OUTCOMES, UNIT_COSTS = "Main results", "Cost of one unit"
@@ -228,14 +228,14 @@ def compare(
     require_model(after, "after")
     if before.kind != after.kind:
         raise DataError(f"these are different kinds of game: {before.kind} and {after.kind}")
-    player = Player(runs, seed, workers, executor, options)
+    playing = Playing(runs, seed, workers, executor, options)
     changes = changed_data(before, after)
-    simulations = player.prepare(before), player.prepare(after)
+    simulations = playing.prepare(before), playing.prepare(after)
     pair = PairedSimulation(*simulations, independent=independent, identical=changes.empty)
     targets = {**before.targets, **after.targets}
     for model in (before, after):
         model.require_target_metrics(pair.metrics)
-    (estimate,) = player.play([pair], progress)
+    (estimate,) = playing.play([pair], progress)
     summaries = [side.summary for side in sides(estimate)]
     old, new = (judge(targets, summary) for summary in summaries)
     judged = [new[["min", "max"]], judged_side(old, "before"), judged_side(new, "after")]

@@ -17,7 +17,7 @@ from balance.model import Model, Parameter
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.paired import PairedSimulation, differences, holm
 from balance.montecarlo.progress import Advance, Progress, progress_bar
-from balance.studies.study import Player, Study, name_list, require_model
+from balance.studies.study import Playing, Study, name_list, require_model
 from balance.targets import require_metrics
 
 _SIDES = ("down", "up")
@@ -97,8 +97,8 @@ def sensitivity(
     require_model(model)
     if not isinstance(step, Real) or not 0 < step <= 1:
         raise DataError(f"step must be above 0 and at most 1, not {step!r}", fix="0.1 is 10 %.")
-    player = Player(runs, seed, workers, executor, options)
-    simulation = player.prepare(model)
+    playing = Playing(runs, seed, workers, executor, options)
+    simulation = playing.prepare(model)
     model.require_target_metrics(simulation.metrics)
     require_metrics([metric], simulation.metrics.names)
     names = model.levers([metric]) if parameters is None else name_list(parameters, "parameters")
@@ -111,12 +111,12 @@ def sensitivity(
 
     total = len(names) + (_FINALISTS if screen else 0)
     with progress_bar(progress, total, "Ranking", "parameters") as advance:
-        (baseline,) = player.play([base])
-        first = replace(player, runs=few) if screen else player
+        (baseline,) = playing.play([base])
+        first = replace(playing, runs=few) if screen else playing
         rows = dict(_measured(model, names, step, base, first, advance))
         if screen:
             leading = _ranked(rows).index[:_FINALISTS]
-            rows.update(_measured(model, leading, step, base, player, advance))
+            rows.update(_measured(model, leading, step, base, playing, advance))
     table = _ranked(rows)
     played = int(table["runs"].max()) if rows else baseline.runs
     return Sensitivity(
@@ -152,7 +152,7 @@ def _measured(
     names: Iterable[str],
     step: float,
     base: Narrowed,
-    player: Player,
+    playing: Playing,
     advance: Advance,
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """A row for each parameter. One with no value to move from is left out."""
@@ -168,12 +168,12 @@ def _measured(
         for name in rows:
             for side, value in _steps(specs[name], step):
                 with suppress(DataError):
-                    variant = player.prepare(model.replace({name: value}))
+                    variant = playing.prepare(model.replace({name: value}))
                     tried.append((name, side, value))
                     yield PairedSimulation(base, variant, base.metrics.names)
             advance(1)
 
-    for position, estimate in enumerate(player.play(pairs())):
+    for position, estimate in enumerate(playing.play(pairs())):
         name, side, value = tried[position]
         found = differences(estimate).iloc[0].rename({"difference": "effect"})
         rows[name] |= {f"{side}_{key}": found[key] for key in ("effect", "low", "high", "p_value")}

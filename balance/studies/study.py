@@ -25,8 +25,8 @@ _BATCH = 48
 
 
 @dataclass(frozen=True)
-class Player:
-    """Plays a study's variants, all on the same luck."""
+class Playing:
+    """The arguments of `simulate` with which a study or a panel plays, all on the same luck."""
 
     runs: int
     seed: int
@@ -37,6 +37,12 @@ class Player:
     def __post_init__(self) -> None:
         require_whole("runs", self.runs, 1, limits.RUNS)
         require_whole("seed", self.seed, 0, 2**63 - 1)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """For `simulate` and for studies."""
+        engine = {"workers": self.workers, "executor": self.executor, "progress": False}
+        return {"runs": self.runs, "seed": self.seed, **engine, **self.options}
 
     def prepare(self, model: Model[Any]) -> Simulation:
         return model.prepare(**{**self.options, "detail": False})

@@ -19,7 +19,7 @@ from balance.montecarlo.metrics import Metrics
 from balance.montecarlo.narrowed import chosen_metrics
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.studies.study import (
-    Player,
+    Playing,
     Study,
     chosen_targets,
     name_list,
@@ -163,20 +163,20 @@ def sweep(
     All metrics are kept unless `metrics` names some. `targets` replaces the model's own.
     """
     require_model(model)
-    player = Player(runs, seed, workers, executor, options)
+    playing = Playing(runs, seed, workers, executor, options)
     axes, bounds = _axes(model, values), chosen_targets(model, targets)
     asked = [] if metrics is None else name_list(metrics, "metrics")
     rows = (list(chain(*map(_parts, steps))) for steps in product(*axes.values()))
     points = pd.DataFrame(rows, columns=[name for axis in axes for name in _parts(axis)])
-    known_metrics = _metrics_at_the_ends(model, player, points)
+    known_metrics = _metrics_at_the_ends(model, playing, points)
     model.require_target_metrics(known_metrics, bounds)
     require_metrics(asked, known_metrics.names)
 
     summaries, missed, sure, deterministic = [], [], [], True
     sources: dict[tuple[str, ...], Metrics] = {}
-    variants = (player.prepare(model.replace(point)) for point in points.to_dict("records"))
+    variants = (playing.prepare(model.replace(point)) for point in points.to_dict("records"))
     with progress_bar(progress, len(points) * runs, "Sweeping", "runs") as advance:
-        for estimate in player.play(variants, advance):
+        for estimate in playing.play(variants, advance):
             advance(runs - estimate.runs)
             summary, simulation = estimate.summary, estimate.simulation
             judged = judge(bounds, summary.reindex(list(with_implied(bounds))))
@@ -267,10 +267,10 @@ def _steps(names: tuple[str, ...], given: Iterable[Any]) -> list[tuple[Any, ...]
     return steps
 
 
-def _metrics_at_the_ends(model: Model[Any], player: Player, points: pd.DataFrame) -> Metrics:
+def _metrics_at_the_ends(model: Model[Any], playing: Playing, points: pd.DataFrame) -> Metrics:
     """A metric may be missing at a count of 0, so both ends of the sweep are asked."""
     ends = (model.replace(point) for point in points.iloc[[0, -1]].to_dict("records"))
-    sources = [player.prepare(end).metrics for end in ends]
+    sources = [playing.prepare(end).metrics for end in ends]
     return chosen_metrics((name for source in sources for name in source.names), *sources)
 
 

@@ -15,6 +15,7 @@ from balance.formatting import counted
 from balance.model import Model
 from balance.naming import Naming
 from balance.studies import Tuning, tune
+from balance.studies.study import Playing
 from balance.widgets import outputs
 from balance.widgets.browser import Browser
 from balance.widgets.controls.notice import Notice
@@ -22,7 +23,6 @@ from balance.widgets.controls.parts import button, mark, styled
 from balance.widgets.controls.slider import change_text
 from balance.widgets.edits import Edits
 from balance.widgets.markup import html
-from balance.widgets.trial import Playing
 from balance.widgets.worker import Worker
 
 _MEET = "Meet the targets"

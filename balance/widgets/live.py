@@ -10,14 +10,15 @@ from typing import Any
 from balance.formatting import capitalised, counted
 from balance.model import Model
 from balance.result import Result
+from balance.studies.study import Playing
 from balance.targets import require_metrics
 from balance.widgets.controls.parts import mark, text
 from balance.widgets.markup import explained, html
 from balance.widgets.scoreboard import scoreboard
-from balance.widgets.stage import Stage
-from balance.widgets.trial import Playing, Trial
+from balance.widgets.stage import ViewStage
+from balance.widgets.trial import LiveTrial
 from balance.widgets.views.pages import Shown
-from balance.widgets.views.view import Kit, Needs, Scene, UnplayableError, View
+from balance.widgets.views.view import Kit, Needs, PanelView, Scene, UnplayableError
 from balance.widgets.worker import Worker
 
 _SECONDS_BETWEEN_REFINEMENTS = 1.0
@@ -35,10 +36,15 @@ class Live:
     """
 
     def __init__(
-        self, original: Model[Any], playing: Playing, kit: Kit, metrics: Sequence[str], stage: Stage
+        self,
+        original: Model[Any],
+        playing: Playing,
+        kit: Kit,
+        metrics: Sequence[str],
+        stage: ViewStage,
     ) -> None:
         self._playing, self._kit, self._stage = playing, kit, stage
-        self._baseline = self._trial = Trial(original, playing)
+        self._baseline = self._trial = LiveTrial(original, playing)
         if not self._baseline.unplayable:
             original.require_target_metrics(self._baseline.simulation.metrics)
             require_metrics(metrics, self._baseline.simulation.metrics.names, place="metrics")
@@ -83,18 +89,18 @@ class Live:
             raise self._failure
         return self._scene().played
 
-    def _follow(self, model: Model[Any], view: View) -> None:
+    def _follow(self, model: Model[Any], view: PanelView) -> None:
         self._failure, self._began = None, perf_counter()
         if model is not self._trial.model:
             untouched = model is self._baseline.model
-            self._trial = self._baseline if untouched else Trial(model, self._playing)
+            self._trial = self._baseline if untouched else LiveTrial(model, self._playing)
         try:
             self._play(view)
         except Exception as error:  # A thread has no caller: the panel shows it, and lives on.
             self._failure = error
             self._show_failure(error, view)
 
-    def _play(self, view: View) -> None:
+    def _play(self, view: PanelView) -> None:
         trials = self._trial, self._baseline
         if self._started:
             self.status.value = html("status", "Playing…", busy=True)
@@ -128,7 +134,7 @@ class Live:
             return Scene(trial.model, None, trial.result, None, trial.unplayable)
         return Scene(trial.model, baseline.model, trial.result, baseline.result, trial.unplayable)
 
-    def _show(self, view: View) -> None:
+    def _show(self, view: PanelView) -> None:
         scene, final = self._scene(), self._trial.finished and self._baseline.finished
         if scene.result is None:
             self._show_numbers(html("message", _UNPLAYABLE, scene.unplayable))
@@ -155,7 +161,7 @@ class Live:
         self.numbers.value = content
         mark(self.numbers, "stale", self._lagging(self._trial.model))
 
-    def _draw(self, view: View, scene: Scene) -> None:
+    def _draw(self, view: PanelView, scene: Scene) -> None:
         if view is not self._latest[1]:
             return
         try:
@@ -170,7 +176,7 @@ class Live:
         if shown is not None:
             self._put(shown, view, scene.model)
 
-    def _put(self, shown: Shown, view: View, model: Model[Any]) -> None:
+    def _put(self, shown: Shown, view: PanelView, model: Model[Any]) -> None:
         with self._drawing:
             stale = model is not self._latest[0]
             # A slow view is off the one thread, so only its latest page is sure to be in order.
@@ -182,7 +188,7 @@ class Live:
         """Whether what was just made of `model` is too far behind the slider to look current."""
         return model is not self._latest[0] and perf_counter() - self._began > _LAG_SECONDS
 
-    def _show_failure(self, error: Exception, view: View) -> None:
+    def _show_failure(self, error: Exception, view: PanelView) -> None:
         self.status.value = html("status", "Stopped by an error")
         message = html("message", "These values cannot be played", explained(error), True)
         if view.needs is Needs.DATA:

@@ -19,7 +19,7 @@ from balance.reporting import report, report_path
 from balance.reporting.repeating import loading_code
 from balance.reporting.writing import why_not_played
 from balance.studies import compare
-from balance.widgets.trial import Playing
+from balance.studies.study import Playing
 
 _LONG_LINE = 240
 

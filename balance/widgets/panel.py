@@ -13,6 +13,7 @@ from balance.formatting import counted
 from balance.model import Model
 from balance.montecarlo.runner import require_whole
 from balance.result import Result
+from balance.studies.study import Playing
 from balance.widgets import outputs
 from balance.widgets.browser import Browser
 from balance.widgets.controls.notice import Notice
@@ -23,8 +24,7 @@ from balance.widgets.jobs import Jobs
 from balance.widgets.keeping import STATE_VARIABLE, Keeper
 from balance.widgets.live import Live
 from balance.widgets.markup import html, style_sheet
-from balance.widgets.stage import Stage
-from balance.widgets.trial import Playing
+from balance.widgets.stage import ViewStage
 from balance.widgets.views.view import Kit
 
 
@@ -47,7 +47,7 @@ class Panel(ipywidgets.Box):
         self.original, self.playing, self._kit = model, playing, kit
         self.edits, self._keeper = Edits(model), Keeper(model)
         self._editing = RLock()  # A search ends on a thread of its own, and makes its change there.
-        self.stage = Stage(kit.tabs, model, self._redraw)
+        self.stage = ViewStage(kit.tabs, model, self._redraw)
         self.stage.select(view or kit.tabs[0].name)
         self.live = Live(model, playing, kit, metrics, self.stage)
         earlier, aside = self._keeper.earlier, self.stage.aside

@@ -10,10 +10,9 @@ from balance.economy.model import Economy
 from balance.errors import DataError
 from balance.model import Model
 from balance.plots.inputs import GAMES
-from balance.studies.study import require_model
+from balance.studies.study import Playing, require_model
 from balance.widgets.cells import succeed_earlier
 from balance.widgets.panel import Panel
-from balance.widgets.trial import Playing
 from balance.widgets.views.cards import cards_kit
 from balance.widgets.views.economy import economy_kit
 from balance.widgets.views.view import Kit

@@ -7,17 +7,17 @@ import ipywidgets
 
 from balance.errors import DataError, suggest
 from balance.model import Model
-from balance.widgets.controls.parts import Buttons, Item, box, button, mark, styled, text
+from balance.widgets.controls.parts import Buttons, ListButton, box, button, mark, styled, text
 from balance.widgets.markup import html
-from balance.widgets.views.pages import Form, Page, Shown
-from balance.widgets.views.view import Tab, View, controls_of
+from balance.widgets.views.pages import Form, PlotPage, Shown
+from balance.widgets.views.view import PanelView, Tab, controls_of
 
 _BLANK = b'<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'
 _PIXELS_AN_INCH = 100  # The smallest text of a plot is then 11 pixels high.
 _LEAST_INCHES, _USUAL_INCHES, _MOST_INCHES = 4.4, 7.8, 9.0
 
 
-class Stage(ipywidgets.Box):
+class ViewStage(ipywidgets.Box):
     """Its height is fixed and its one `image` lasts, so drawing moves nothing on the page.
 
     `aside` holds the controls that are too large for its toolbar, for the sidebar to show.
@@ -28,9 +28,9 @@ class Stage(ipywidgets.Box):
     ) -> None:
         self._tabs, self._model, self._on_change = tabs, model, on_change
         self._last_open = {tab.name: tab.views[0] for tab in tabs}
-        self._forms: dict[View, Form] = {}  # those that the user chose
+        self._forms: dict[PanelView, Form] = {}  # those that the user chose
         self._inches = _USUAL_INCHES
-        self.view: View = tabs[0].views[0]
+        self.view: PanelView = tabs[0].views[0]
         self.tab_bar, self.view_bar = Buttons("tabs", self._picked), Buttons("views", self._picked)
         self.form_bar = Buttons("views", self._form_picked)
         self.image = styled(ipywidgets.Image(value=_BLANK, format="svg+xml"), "picture")
@@ -62,7 +62,7 @@ class Stage(ipywidgets.Box):
         tab = next(tab for tab in self._tabs if view in tab.views)
         self.view = self._last_open[tab.name] = view
         self.offer_tabs(self._model)
-        siblings = [Item(each.name, each.title, marked=each is view) for each in tab.views]
+        siblings = [ListButton(each.name, each.title, marked=each is view) for each in tab.views]
         self.view_bar.show(siblings)
         mark(self.view_bar, "hidden", len(siblings) == 1)
         self._hint.value = html("caption", view.hint) if view.hint else ""
@@ -73,7 +73,7 @@ class Stage(ipywidgets.Box):
         """List the open tab, and those that have something to show of this model."""
         self._model = model
         tabs = [tab for tab in self._tabs if self.view in tab.views or tab.applies(model)]
-        self.tab_bar.show([Item(t.name, t.title, marked=self.view in t.views) for t in tabs])
+        self.tab_bar.show([ListButton(t.name, t.title, marked=self.view in t.views) for t in tabs])
 
     def resize(self, pixels: float) -> None:
         """Plots are drawn for the room that they have, and not shrunk to fit it."""
@@ -82,7 +82,7 @@ class Stage(ipywidgets.Box):
             self._inches = inches
             self._on_change()
 
-    def prepared(self, page: Page, view: View) -> Shown:
+    def prepared(self, page: PlotPage, view: PanelView) -> Shown:
         """The page as the user wants to see it. This is the slow part of showing it."""
         return page.shown(self._forms.get(view), self._inches)
 
@@ -92,7 +92,9 @@ class Stage(ipywidgets.Box):
         focus = getattr(self.view.controls.get("Focus"), "value", "")
         place = f"{self.view.name} {shown.form} {focus}"
         self.page.value = html("placed", place, shown.html) if shown.html else ""
-        self.form_bar.show([Item(form, form, marked=form is shown.form) for form in shown.forms])
+        self.form_bar.show(
+            [ListButton(form, form, marked=form is shown.form) for form in shown.forms]
+        )
         mark(self.image, "hidden", not shown.svg)
         mark(self.fit, "hidden", not shown.svg)
         mark(self.form_bar, "hidden", not shown.forms)

@@ -1,46 +1,23 @@
 """One version of a game, played a little at a time."""
 
-from collections.abc import Mapping
-from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from math import ceil
 from time import perf_counter
 from typing import Any
 
-from balance import limits
 from balance.model import Model
-from balance.montecarlo.runner import play, refine, require_whole
+from balance.montecarlo.runner import play, refine
 from balance.montecarlo.simulation import Simulation
 from balance.result import Result
+from balance.studies.study import Playing
 
 # A slider that moves during a stage waits for its end. A cluster needs longer ones to be of use.
 _STAGE_SECONDS = 0.04
 _REMOTE_STAGE_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
-class Playing:
-    """How a panel plays: the arguments of `simulate`."""
-
-    runs: int = 1000
-    seed: int = 0
-    workers: int | None = None
-    executor: Executor | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        require_whole("runs", self.runs, 1, limits.RUNS)
-        require_whole("seed", self.seed, 0, 2**63 - 1)
-
-    @property
-    def keywords(self) -> dict[str, Any]:
-        """For `simulate` and for studies."""
-        engine = {"workers": self.workers, "executor": self.executor, "progress": False}
-        return {"runs": self.runs, "seed": self.seed, **engine, **self.options}
-
-
-class Trial:
+class LiveTrial:
     """A model and its growing result. Stages end on whole chunks, so the last equals `simulate`."""
 
     def __init__(self, model: Model[Any], playing: Playing) -> None:

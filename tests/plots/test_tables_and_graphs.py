@@ -8,7 +8,7 @@ from pytest import approx
 import balance
 from balance import plots
 from balance.plots.cards.networks import reaction_network
-from balance.plots.economy.chain_graph import chain_graph
+from balance.plots.economy.chains import chain_graph
 from balance.plots.economy.flows import flow_graph
 from balance.plots.tidy import whole
 from tests.plots.reading import by_row, draw, text_faults, texts

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import balance
-from balance.widgets.controls.parts import Item
+from balance.widgets.controls.parts import ListButton
 from balance.widgets.controls.search import matching
 from tests.widgets.games import bundled, click, labels, submit, words_in_picture
 
@@ -81,7 +81,7 @@ def test_a_parameter_is_found_by_any_name(explore, typed, first):
 
 
 def test_case_tells_two_names_apart():
-    items = [Item(name, name) for name in ("CO2", "Co", "CO")]
+    items = [ListButton(name, name) for name in ("CO2", "Co", "CO")]
     assert [matching(typed, items)[0].key for typed in ("CO", "Co", "co2")] == ["CO", "Co", "CO2"]
 
 

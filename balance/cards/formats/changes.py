@@ -21,7 +21,7 @@ from balance.cards.spec import CardSet
 from balance.errors import DataError, Faults
 from balance.files.documents import TomlTree
 from balance.files.folders import root_of
-from balance.files.tables import Table
+from balance.files.tables import SheetTable
 from balance.files.tree import REMOVED, Node, Tree
 from balance.files.write_back import refusal, rewritten
 
@@ -31,7 +31,7 @@ Files = dict[Path, bytes | None]
 _SIDES = ("reactants", "products")
 
 
-class Changes:
+class CardChanges:
     """One step from `contents` towards `cards`. A table that it starts is filled by the next.
 
     Raises a `DataError` for all that the files have no place for. `only` limits it to some ids.
@@ -202,7 +202,7 @@ def _as_equation(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _written(name: str, value: Any, tree: Tree, is_text: bool = False) -> Any:
     """A field's value as this kind of file holds it."""
-    if isinstance(tree, Table):
+    if isinstance(tree, SheetTable):
         return None if value is REMOVED else field_cell(name, value)
     if is_text and value is not REMOVED:
         return field_cell(name, value) or ""

@@ -4,8 +4,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from balance.cards.formats.assemble import assemble
-from balance.cards.formats.changes import Changes
+from balance.cards.formats.assembly import assemble
+from balance.cards.formats.changes import CardChanges
 from balance.cards.formats.contents import Contents
 from balance.cards.formats.folder import asset_files
 from balance.cards.formats.saving import differences, one_file
@@ -35,7 +35,7 @@ def export_card_set(cards: CardSet, folder: Path) -> None:
     root, copy = source, Path(contents.source).name if contents.is_one_file else ""
     try:
         for _ in range(_MOST_STEPS):
-            for path, content in Changes(contents, cards).files().items():
+            for path, content in CardChanges(contents, cards).files().items():
                 _replace(folder / relative_name(path, root), content)
             contents, root = read_path(folder / copy, mapping, partial=True), folder
             with suppress(DataError):
@@ -65,7 +65,7 @@ class Refusals:
         if not any(shelf.layout for shelf in self._contents.shelves.values()):
             return ""
         try:
-            Changes(self._contents, changed, only=differences(self._cards, changed))
+            CardChanges(self._contents, changed, only=differences(self._cards, changed))
         except DataError as error:
             return error.faults[0].cause
         return ""

@@ -9,7 +9,7 @@ from balance.cards.formats.contents import Cells, Contents, Definition, Shelf
 from balance.cards.formats.titles import FIELDS, LISTS, columns
 from balance.files.mapping import WHERE, FileMapping, Rule
 from balance.files.mapping.values import Scope, numbered_scopes
-from balance.files.tables import Table
+from balance.files.tables import SheetTable
 from balance.files.tree import (
     Document,
     Node,
@@ -41,7 +41,7 @@ def read_table(kind: str, tree: Tree, contents: Contents, *, has_notes: bool = F
     if not isinstance(tree.root, list) or not all(isinstance(row.value, dict) for row in records):
         raise tree.top.error(f"should be a list of {kind}s", "For another layout, write a mapping.")
     seen = dict.fromkeys(title for record in records for title in record.value)
-    titles = tree.titles if isinstance(tree, Table) else list(seen)
+    titles = tree.titles if isinstance(tree, SheetTable) else list(seen)
     found = columns(kind, titles, tree.top)
     if titles and not found.keys() & _NEEDED[kind]:
         cause = f"has no column {' or '.join(map(repr, _NEEDED[kind]))}"
@@ -104,7 +104,7 @@ def _take(
     kind: str, rows: Sequence[tuple[Node, Cells]], composed: bool, contents: Contents
 ) -> None:
     for record, row in rows:
-        if isinstance(record.tree, Table):
+        if isinstance(record.tree, SheetTable):
             record.tree.takes_new_columns = True
         with contents.faults.caught():
             raw = _read(row, record)
@@ -239,7 +239,7 @@ def _holder(node: Node) -> Node:
 
 
 def _titles(tree: Tree) -> list[str]:
-    return [title.casefold() for title in tree.titles] if isinstance(tree, Table) else []
+    return [title.casefold() for title in tree.titles] if isinstance(tree, SheetTable) else []
 
 
 def _any_present(nodes: Iterable[Node]) -> bool:

@@ -12,7 +12,7 @@ Aliases = Mapping[str, tuple[str, ...]]
 """Other names of each id."""
 
 
-class Names:
+class NameIndex:
     """The ids that names stand for. Each tier of (name, id) pairs is tried before the next."""
 
     def __init__(self, kind: str, *tiers: Iterable[tuple[str, str]]) -> None:
@@ -45,10 +45,10 @@ class Names:
         return tuple(ids)
 
 
-def card_names(cards: Mapping[str, Card], aliases: Aliases) -> Names:
+def card_names(cards: Mapping[str, Card], aliases: Aliases) -> NameIndex:
     """Cards by name, then by id, then by a name in another language or a file name."""
     others = ((_plain(name), card.id) for card in cards.values() for name in (card.id, *card.names))
-    return Names(
+    return NameIndex(
         "card",
         ((card.own_name, card.id) for card in cards.values()),
         ((card_id, card_id) for card_id in cards),
@@ -57,10 +57,10 @@ def card_names(cards: Mapping[str, Card], aliases: Aliases) -> Names:
     )
 
 
-def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> Names:
+def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> NameIndex:
     """Matters by id, then by file name, then by formula, then by name."""
     ids = [*matters, *aliases]  # a listed matter keeps its id even if its file is absent
-    return Names(
+    return NameIndex(
         "matter",
         ((matter_id, matter_id) for matter_id in ids),
         ((_plain(matter_id), matter_id) for matter_id in ids),

@@ -19,7 +19,7 @@ from balance.files.tables import (
     TABLE_SUFFIXES,
     WORKBOOKS,
     Sheet,
-    Table,
+    SheetTable,
     frame_sheet,
     read_sheets,
     table_of,
@@ -114,7 +114,7 @@ def _read_kind(kind: str, tables: Sequence[_Table], contents: Contents) -> None:
         if table in chosen:
             contents.files.add(table.path)
             tree = table.open()
-            read_table(kind, tree, contents, has_notes=isinstance(tree, Table))
+            read_table(kind, tree, contents, has_notes=isinstance(tree, SheetTable))
         else:
             reason = f"It looks like {kind}s, but those of {chosen[0].title} were read."
             contents.note_passed_over(table.title, table.path, reason)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from balance.cards.formats.assemble import assemble
+from balance.cards.formats.assembly import assemble
 from balance.cards.formats.contents import KINDS, Contents
 from balance.cards.formats.folder import layout_root, read_folder
 from balance.cards.formats.mapped import read_rule, rules_of

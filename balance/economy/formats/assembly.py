@@ -12,7 +12,7 @@ from balance.economy.formats.quantities import Quantity
 from balance.economy.spec import OPERATIONS, RECIPE_OPERATIONS, Building, Effect, Operation
 from balance.errors import Faults, suggest
 from balance.files.cell_lists import cell_names
-from balance.files.tables import Table
+from balance.files.tables import SheetTable
 from balance.files.tree import Node, Tree, folded
 from balance.files.unused import unused_numbers
 from balance.files.write_back import Slot
@@ -39,7 +39,7 @@ TABLE = "table"
 
 
 @dataclass
-class Line:
+class EffectLine:
     """An effect as it was read."""
 
     operation: Operation
@@ -56,7 +56,7 @@ class Part:
     """Lines that go together. If it has no `recipe` name, even an empty one, it gets a number."""
 
     recipe: str | None
-    lines: list[Line] = field(default_factory=list)
+    lines: list[EffectLine] = field(default_factory=list)
     cycle_time: Node | None = None
     speed: float = 1.0
 
@@ -107,7 +107,7 @@ def assemble(drafts: Sequence[Draft]) -> Reading:
 
 
 def _headings(trees: Iterable[Tree]) -> Iterator[Finding]:
-    for table in (tree for tree in trees if isinstance(tree, Table) and tree.headings):
+    for table in (tree for tree in trees if isinstance(tree, SheetTable) and tree.headings):
         reason = "a row with nothing but a name is taken for a heading"
         names = listing(map(repr, table.headings), 12)
         yield passed_over(Path(table.file), reason, "fill in another cell of its row", names)
@@ -136,7 +136,7 @@ class _Assembly:
         self._values: dict[Number, Any] = {}
         self._slots: dict[Number, list[Slot]] = {}
         self._vacant: dict[Number, Slot] = {}
-        self._effects: list[tuple[Line, str]] = []
+        self._effects: list[tuple[EffectLine, str]] = []
         self._earlier: dict[tuple[str, str, str], list[int]] = {}
 
     def found(self) -> Found:

@@ -9,7 +9,7 @@ from pathlib import Path
 from balance.economy.formats.catalogue import read_catalogue
 from balance.economy.formats.found import Number, Reading
 from balance.economy.formats.json_records import as_effect_record, as_facility_record
-from balance.economy.formats.origin import Changes, Origin, no_place, refused
+from balance.economy.formats.origin import CatalogueChanges, Origin, no_place, refused
 from balance.economy.formats.sheets.long import as_long_table
 from balance.economy.spec import Building, Catalogue, millionths
 from balance.errors import DataError, Fault, Faults
@@ -29,7 +29,7 @@ def export_catalogue(catalogue: Catalogue, folder: Path) -> None:
     """
     origin: Origin | None = catalogue.origin
     source, mapping = origin.read_again() if origin else (Reading(), None)
-    writes, faults = Changes(source).plan(catalogue.buildings.values())
+    writes, faults = CatalogueChanges(source).plan(catalogue.buildings.values())
     known = source.ids
     added = [building for building in catalogue.buildings.values() if building.id not in known]
     with Faults() as gathered:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from balance.economy.formats import quantities
-from balance.economy.formats.assembly import Draft, Line, Part, read_operation
+from balance.economy.formats.assembly import Draft, EffectLine, Part, read_operation
 from balance.economy.spec import Building, Effect, Operation
 from balance.errors import Faults
 from balance.files.tree import Node
@@ -126,7 +126,7 @@ def _part(item: Node, operation: Operation, key: str, amount: Node) -> Part:
     if not amount.present:
         raise amount.error("is missing")
     quantity = quantities.amount(amount, share=operation == "boost")
-    line = Line(operation, key, quantity, quantities.chance(item.field("probability")))
+    line = EffectLine(operation, key, quantity, quantities.chance(item.field("probability")))
     recipe, time = item.field("recipe").text(), item.field(*_CYCLE_TIME)
     return Part(recipe, [line], time if time.present or recipe else None)
 

@@ -10,7 +10,7 @@ from balance.economy.formats import quantities
 from balance.economy.formats.assembly import (
     BUILDING_FIELDS,
     Draft,
-    Line,
+    EffectLine,
     Part,
     assemble,
     read_operation,
@@ -21,7 +21,7 @@ from balance.errors import Faults
 from balance.files.cell_lists import NOTHING, Item, cell_items, cell_rate
 from balance.files.mapping import WHERE, FileMapping, Rule
 from balance.files.mapping.values import Scope, Value, numbered_scopes
-from balance.files.tables import Table
+from balance.files.tables import SheetTable
 from balance.files.tree import Node, Tree
 from balance.findings import Finding
 from balance.formatting import listing
@@ -116,7 +116,7 @@ class BuildingRule:
         record = scope.record
         draft = self.draft(scope, self.rule["id"].text(scope) if self.rule["id"] else default)
         has_effects = any(part.lines for part in draft.parts)
-        if isinstance(record.tree, Table) and len(record.value) == 1 and not has_effects:
+        if isinstance(record.tree, SheetTable) and len(record.value) == 1 and not has_effects:
             record.tree.headings += [draft.id] if draft.id and self.rule["id"] else []
             return
         if not draft.id:
@@ -182,7 +182,7 @@ class _EffectRule:
             if not rule[name]:
                 raise rule.error("is missing", name)
 
-    def lines(self, scope: Scope) -> Iterator[Line]:
+    def lines(self, scope: Scope) -> Iterator[EffectLine]:
         for numbered in numbered_scopes(self._values, scope):
             for each in self._rule.each(numbered):
                 found = self._items(each) if self._rule["items"] else self._pairs(each)
@@ -223,7 +223,7 @@ class _EffectRule:
             raise scope.record.error(f"has {count} amounts, but {len(nodes)} of {value.place}")
         return nodes
 
-    def _line(self, scope: Scope, item: Item) -> Line | None:
+    def _line(self, scope: Scope, item: Item) -> EffectLine | None:
         rule, (key, amount, chance, period) = self._rule, item
         if not key:
             if amount.tree.format == "table" and quantities.signed(amount):
@@ -239,7 +239,7 @@ class _EffectRule:
             quantities.chance(chance, _factor(rule["probability_scale"], scope)) if chance else None
         )
         return (
-            Line(operation, key, quantity, odds, period=period)
+            EffectLine(operation, key, quantity, odds, period=period)
             if quantity.value and factor
             else None
         )

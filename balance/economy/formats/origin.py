@@ -25,7 +25,7 @@ _OWN_NUMBERS = ("build_time", "operators", "cost_growth", "limit")
 _CREW_FLAG = Number("requires_operator")
 
 
-class Change(NamedTuple):
+class NumberChange(NamedTuple):
     found: Found
     number: Number
     value: float
@@ -35,7 +35,7 @@ class Change(NamedTuple):
         return parameter_name(self.found.building, self.number)
 
 
-class Changes:
+class CatalogueChanges:
     """Compares buildings with what their source holds. Its indexes are made once, when needed."""
 
     def __init__(self, reading: Reading) -> None:
@@ -44,7 +44,7 @@ class Changes:
     def plan(self, buildings: Iterable[Building]) -> tuple[list[tuple[Node, Any]], list[Fault]]:
         """What to write where, and a fault for each number that cannot be, placed by its name."""
         changes = [
-            Change(found, number, value)
+            NumberChange(found, number, value)
             for building in buildings
             if (found := self._found.get(building.id)) and found.building != building
             for number, value in _differences(found.building, building)
@@ -66,7 +66,9 @@ class Changes:
             writes += ((slot.node, value) for slot, value in own)
         return writes, faults
 
-    def _refusal(self, change: Change, slot: Slot, value: Any, planned: Mapping[Any, float]) -> str:
+    def _refusal(
+        self, change: NumberChange, slot: Slot, value: Any, planned: Mapping[Any, float]
+    ) -> str:
         node = slot.node
         if reason := refusal(node, value, self._read):
             return reason
@@ -135,7 +137,7 @@ def _differences(old: Building, new: Building) -> Iterator[tuple[Number, float]]
             yield Number(name), getattr(new, name)
 
 
-def _slots(change: Change) -> Iterator[tuple[Slot, Any]]:
+def _slots(change: NumberChange) -> Iterator[tuple[Slot, Any]]:
     """Each place of a number, with what has to stand there."""
     slots = change.found.slots.get(change.number, ())
     if change.number.field == "operators" and (flags := change.found.slots.get(_CREW_FLAG, ())):
@@ -161,8 +163,8 @@ class Origin:
         self.ids = reading.ids
 
     @cached_property
-    def changes(self) -> Changes:
-        return Changes(self._reading or self.read_again()[0])
+    def changes(self) -> CatalogueChanges:
+        return CatalogueChanges(self._reading or self.read_again()[0])
 
     def read_again(self) -> tuple[Reading, FileMapping | None]:
         """The files as they are now, so that no edit is undone. The buildings must be the same."""

@@ -14,7 +14,7 @@ import networkx as nx
 import pandas as pd
 
 from balance.display import summary_html
-from balance.economy.planning.planner import Planner
+from balance.economy.planning.planner import ProductionPlanner
 from balance.economy.planning.requests import Request
 from balance.economy.rules import Recipe, Rules
 from balance.economy.scenario import Scenario
@@ -33,23 +33,23 @@ RAW, EXTRACTED, INTERMEDIATE, END, UNMADE = (
 )
 
 
-class Origin(NamedTuple):
+class Derivation(NamedTuple):
     """The shortest way to a resource: so many recipes in a row, and the last of them."""
 
     depth: int
     recipe: Recipe | None
 
 
-def origins(rules: Rules, recipes: Iterable[Recipe], given: Iterable[str]) -> dict[str, Origin]:
+def origins(rules: Rules, recipes: Iterable[Recipe], given: Iterable[str]) -> dict[str, Derivation]:
     """All that these recipes can make from what is given, the shallowest first."""
     lacking = {each: set(rules.blueprints[each.building].needs(each)) for each in recipes}
     waiting = defaultdict(list)
     for recipe, needs in lacking.items():
         for key in needs:
             waiting[key].append(recipe)
-    found = {key: Origin(0, None) for key in given}
+    found = {key: Derivation(0, None) for key in given}
     for recipe in (recipe for recipe, needs in lacking.items() if not needs):
-        found |= {key: Origin(0, recipe) for key in recipe.outputs if key not in found}
+        found |= {key: Derivation(0, recipe) for key in recipe.outputs if key not in found}
     fresh = deque(found)
     while fresh:
         key = fresh.popleft()
@@ -57,7 +57,7 @@ def origins(rules: Rules, recipes: Iterable[Recipe], given: Iterable[str]) -> di
             lacking[recipe].remove(key)
             if not lacking[recipe]:
                 new = [each for each in recipe.outputs if each not in found]
-                found |= dict.fromkeys(new, Origin(found[key].depth + 1, recipe))
+                found |= dict.fromkeys(new, Derivation(found[key].depth + 1, recipe))
                 fresh += new
     return found
 
@@ -205,12 +205,12 @@ class RecipeBook:
         return bool(self._makers[key] or self._users[key])
 
     @cached_property
-    def _origins(self) -> dict[str, Origin]:
+    def _origins(self) -> dict[str, Derivation]:
         """Unless the scenario lists what is supplied, raw materials are those of a plan."""
         setup = self.rules.setup
         given = {key for key in setup.catalogue.keys if self.rules.start(key)} | setup.supplied
         if self.scenario.supplied is None:
-            planner = Planner(self.rules, Request(free=setup.supplied))
+            planner = ProductionPlanner(self.rules, Request(free=setup.supplied))
             given.update(filter(planner.is_raw, setup.catalogue.keys))
         return origins(self.rules, self._recipes, filter(given.__contains__, setup.catalogue.keys))
 

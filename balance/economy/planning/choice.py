@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from balance.economy.planning.plans import SAME, Plan, Site, total
+from balance.economy.planning.plans import SAME, ProductionPlan, Site, total
 from balance.economy.planning.program import Floats, Program
 from balance.economy.planning.requests import Request
 from balance.economy.planning.ways import Way, Ways
@@ -60,7 +60,7 @@ class Choice:
             amounts |= {("no more", key): -amounts[key] for key in amounts if key in exact}
         self._program = Program(columns, demand)
 
-    def best(self, unwelcome: Sequence[str]) -> Plan | None:
+    def best(self, unwelcome: Sequence[str]) -> ProductionPlan | None:
         """The best plan that takes none of these keys from outside that it can do without.
 
         With `most`, it is for an infinite amount if it draws on no limit.
@@ -69,11 +69,11 @@ class Choice:
             return None
         counts = {way: count for way, count in zip(self._ways.all, found, strict=False) if count}
         if not self._most:
-            return Plan(self._wanted, counts, self._site)
+            return ProductionPlan(self._wanted, counts, self._site)
         if not found[-1]:
-            return Plan(total([(self._wanted, np.inf)]), counts, self._site)
+            return ProductionPlan(total([(self._wanted, np.inf)]), counts, self._site)
         times = 1 / found[-1]
-        return Plan(total([(self._wanted, times)]), total([(counts, times)]), self._site)
+        return ProductionPlan(total([(self._wanted, times)]), total([(counts, times)]), self._site)
 
     def _with_few_of(self, keys: Sequence[str]) -> Floats | None:
         if (best := self._solve(())) is None or not self._taken(best, keys):

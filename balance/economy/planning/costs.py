@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from balance.economy.planning.planner import Planner
+from balance.economy.planning.planner import ProductionPlanner
 from balance.economy.planning.plans import total
 from balance.economy.planning.program import Program
 from balance.economy.planning.ratios import tidy
@@ -31,7 +31,7 @@ def unit_costs(rules: Rules, keys: Iterable[str] | None, request: Request) -> pd
     Each row is the plan for that key alone, so its by-products earn nothing. It is NaN for a key
     that cannot be made. Boosts are left out, since they depend on how much is made.
     """
-    known, planner = rules.setup.catalogue.keys, Planner(rules, request)
+    known, planner = rules.setup.catalogue.keys, ProductionPlanner(rules, request)
     names = list(known) if keys is None else read_names(keys, known, "resource", "keys")
     times, raw = {}, {}
     for key in names:

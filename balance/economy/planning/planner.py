@@ -7,7 +7,7 @@ from dataclasses import replace
 from balance import limits
 from balance.economy.names import in_words
 from balance.economy.planning.choice import Choice
-from balance.economy.planning.plans import Plan, Site
+from balance.economy.planning.plans import ProductionPlan, Site
 from balance.economy.planning.raw import interchangeable, really_made
 from balance.economy.planning.requests import Request
 from balance.economy.planning.ways import Way, Ways
@@ -19,7 +19,7 @@ from balance.formatting import listing
 _BARE = Site()
 
 
-class Planner:
+class ProductionPlanner:
     """Makes the plans of one request, from `ways` or else from all in the data."""
 
     def __init__(self, rules: Rules, request: Request, ways: Iterable[Way] | None = None) -> None:
@@ -36,7 +36,7 @@ class Planner:
         """Whether the key comes from outside: it is supplied, or nothing makes it."""
         return key in self._free or key not in self._made
 
-    def plan(self, wanted: Amounts, site: Site = _BARE, *, most: bool = False) -> Plan:
+    def plan(self, wanted: Amounts, site: Site = _BARE, *, most: bool = False) -> ProductionPlan:
         """As `best`, with the boosts and the upkeep of the copies that it takes."""
         while True:
             if (plan := self.best(wanted, site, most=most)) is None:
@@ -49,7 +49,7 @@ class Planner:
 
     def best(
         self, wanted: Amounts, site: Site = _BARE, *, most: bool = False, also: Iterable[str] = ()
-    ) -> Plan | None:
+    ) -> ProductionPlan | None:
         """A plan that nets `wanted` or, with `most`, as many times that as the limits allow.
 
         As a last resort, the keys `also` come from outside, although something makes them.
@@ -73,7 +73,7 @@ class Planner:
             return Choice(wanted, ways, outside, request, site, exact=exact).best(unwelcome) or plan
         return plan
 
-    def _standing(self, plan: Plan) -> dict[Way, int]:
+    def _standing(self, plan: ProductionPlan) -> dict[Way, int]:
         """The copies whose number changes what a copy gives, or what the plan must make."""
         site, standing = plan.site, dict(plan.site.standing)
         for way in self._ways.all:
@@ -96,7 +96,7 @@ class Planner:
     def _impossible(self, wanted: Amounts, site: Site) -> DataError:
         """Blames the limits, else keys that nothing allowed makes, else those of a loop."""
         request, start = self._request, f"no mix of buildings nets {in_words(wanted)} per tick"
-        loose = Planner(self._rules, request.unlimited(), self._ways.all)
+        loose = ProductionPlanner(self._rules, request.unlimited(), self._ways.all)
         if request.limits and (plan := loose.best(wanted, site)):
             used = {key: plan.sums.used.get(key, 0.0) for key in request.limits}
             cause = f"{start} within the limits: the thriftiest uses {in_words(used)}"

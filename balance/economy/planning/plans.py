@@ -48,7 +48,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ProductionPlan:
     """Copies at work, and what they make and use in a tick."""
 
     wanted: Amounts

@@ -4,8 +4,8 @@ import math
 
 import pandas as pd
 
-from balance.economy.planning.planner import Planner
-from balance.economy.planning.plans import Plan, Site
+from balance.economy.planning.planner import ProductionPlanner
+from balance.economy.planning.plans import ProductionPlan, Site
 from balance.economy.planning.requests import Request, read_names, read_wanted
 from balance.economy.rules import Rules
 from balance.economy.rules.recipes import Amounts
@@ -18,7 +18,9 @@ _COLUMNS = {"count": float, "whole": int, "name": str, "recipe": str, "operators
 def ratios(rules: Rules, wanted: Amounts, request: Request) -> pd.DataFrame:
     """The plan that nets `wanted` per tick with the least raw input, then the fewest buildings."""
     wanted = read_wanted(rules, wanted)
-    return plan_table(Planner(rules, request).plan(wanted) if wanted else Plan({}, {}, Site()))
+    return plan_table(
+        ProductionPlanner(rules, request).plan(wanted) if wanted else ProductionPlan({}, {}, Site())
+    )
 
 
 def most(rules: Rules, key: str, request: Request) -> pd.DataFrame:
@@ -26,11 +28,11 @@ def most(rules: Rules, key: str, request: Request) -> pd.DataFrame:
     read_names([key], rules.setup.catalogue.keys, "resource", "key")
     if not request.limits:
         raise DataError("most needs a limit", fix='Give the most per tick, as {"ore": 30}.')
-    planner, one = Planner(rules, request), {key: 1.0}
+    planner, one = ProductionPlanner(rules, request), {key: 1.0}
     if (plan := planner.best(one, most=True)) is None:
         # This raises if the key cannot be made at all. Otherwise a limit of 0 allows none.
-        Planner(rules, request.unlimited()).plan(one)
-        return plan_table(Plan({key: 0.0}, {}, Site()))
+        ProductionPlanner(rules, request.unlimited()).plan(one)
+        return plan_table(ProductionPlan({key: 0.0}, {}, Site()))
     if math.isinf(plan.wanted[key]):
         raw = listing(each for each in (*plan.inputs, *plan.extracted) if each != key) or "nothing"
         makers = listing(way.label for way in plan.counts)
@@ -41,7 +43,7 @@ def most(rules: Rules, key: str, request: Request) -> pd.DataFrame:
     return plan_table(planner.plan(one, most=True))
 
 
-def plan_table(plan: Plan) -> pd.DataFrame:
+def plan_table(plan: ProductionPlan) -> pd.DataFrame:
     """A row for each building and recipe: `count, whole, name, recipe, operators`.
 
     `attrs` has the amounts per tick: `output`, `inputs` from outside, `extracted` and `surplus`.

@@ -9,8 +9,8 @@ import networkx as nx
 
 from balance import limits
 from balance.economy.names import in_words
-from balance.economy.planning.planner import Planner
-from balance.economy.planning.plans import Plan, total
+from balance.economy.planning.planner import ProductionPlanner
+from balance.economy.planning.plans import ProductionPlan, total
 from balance.economy.planning.requests import Request, read_wanted
 from balance.economy.planning.ways import Way, Ways
 from balance.economy.rules import Rules
@@ -46,10 +46,10 @@ def sized_for(rules: Rules, wanted: Amounts, request: Request) -> dict[str, Any]
     wanted = read_wanted(rules, wanted)
     if not wanted:
         raise DataError("nothing is wanted", fix='Give the net amounts per tick, as {"ore": 10}.')
-    planner = Planner(rules, request, filter(_can_be_chosen, Ways.in_data(rules).all))
+    planner = ProductionPlanner(rules, request, filter(_can_be_chosen, Ways.in_data(rules).all))
     # Upkeep is paid by whole copies. That must not change which recipes are best.
     chosen = planner.plan(wanted)
-    planner = Planner(rules, request, chosen.wholes)
+    planner = ProductionPlanner(rules, request, chosen.wholes)
     site = replace(chosen.site, whole_upkeep=True)
     for attempt in range(_ATTEMPTS):
         plan = planner.plan(wanted, site)
@@ -93,7 +93,7 @@ def _most_netted(played: Estimate, key: str) -> float:
     return played.summary.loc[f"produced.{key}", "high"] - played.mean(f"consumed.{key}")
 
 
-def _settings(rules: Rules, plan: Plan) -> dict[str, Any]:
+def _settings(rules: Rules, plan: ProductionPlan) -> dict[str, Any]:
     setup = rules.setup
     speeds = {way: _speed(plan, way, setup.time_per_tick) for way in plan.wholes}
     cycles = {way: _cycle_ticks(way, speed) for way, speed in speeds.items()}
@@ -134,7 +134,7 @@ def _settings(rules: Rules, plan: Plan) -> dict[str, Any]:
     return {name: setting for name, setting in settings.items() if setting != {}}
 
 
-def _speed(plan: Plan, way: Way, time_per_tick: float) -> float:
+def _speed(plan: ProductionPlan, way: Way, time_per_tick: float) -> float:
     """Its share, up to the next that the engine tells apart."""
     if not way.gives:
         return 1.0
@@ -148,7 +148,9 @@ def _cycle_ticks(way: Way, speed: float) -> float:
     return longest / speed if speed else 1.0
 
 
-def _stock(plan: Plan, needs: Amounts, cycles: Mapping[Way, float], ticks: int) -> dict[str, float]:
+def _stock(
+    plan: ProductionPlan, needs: Amounts, cycles: Mapping[Way, float], ticks: int
+) -> dict[str, float]:
     """A cycle's needs for every copy, and what is used while the makers' cycles run."""
     terms: list[tuple[Amounts, float]] = [(needs, 1)]
     for way, flow in plan.flows.items():
@@ -164,7 +166,7 @@ def _stock(plan: Plan, needs: Amounts, cycles: Mapping[Way, float], ticks: int) 
     }
 
 
-def _suppliers_first(plan: Plan) -> list[Way]:
+def _suppliers_first(plan: ProductionPlan) -> list[Way]:
     ways = Ways(plan.wholes)
     loops = nx.condensation(ways.graph)
     rank = {loop: position for position, loop in enumerate(nx.topological_sort(loops))}

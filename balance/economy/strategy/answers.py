@@ -14,7 +14,7 @@ from balance import limits
 from balance.economy.engine.race import Race
 from balance.economy.strategy.obstacles import blocked_goals
 from balance.economy.strategy.plans import BestPlan
-from balance.economy.strategy.search import Found, search, usual_budget
+from balance.economy.strategy.search import FoundPlan, search, usual_budget
 from balance.economy.strategy.shop import Plan, Shop
 from balance.errors import DataError, suggest
 from balance.findings import Finding
@@ -41,7 +41,7 @@ class Strategy:
         self._races: dict[str, Race] = {}
         self._budgets: dict[str, int] = {}
         self._plans: dict[tuple[str, int, tuple[str, ...]], BestPlan] = {}
-        self._rivals: dict[str, dict[str, Found]] = {}
+        self._rivals: dict[str, dict[str, FoundPlan]] = {}
         self._results: dict[str | None, Any] = {}
         self.findings: list[Finding] | None = None
 
@@ -80,7 +80,7 @@ class Strategy:
         without: Sequence[str] = (),
         starts: Iterable[Plan] = (),
         progress: Progress = False,
-    ) -> Found:
+    ) -> FoundPlan:
         shop = Shop(self.rules, goal, without)
         with progress_bar(progress, budget, f"Planning {goal}", "simulations") as advance:
             return search(self.race(goal), shop, self._search_seed, budget, advance, starts)
@@ -104,16 +104,16 @@ class Strategy:
         """By a short search, from plans that were good before a change."""
         return self._measured(goal, self.search(goal, self._nearby_budget(goal), starts=starts))
 
-    def _measured(self, goal: str, found: Found, without: tuple[str, ...] = ()) -> BestPlan:
+    def _measured(self, goal: str, found: FoundPlan, without: tuple[str, ...] = ()) -> BestPlan:
         plan = list(found.plan) if found.reaches else []
         result = self.economy.played_by(plan=plan).simulate(RUNS, self.seed, progress=False)
         return BestPlan(goal, plan, found.exhaustive, found.simulations, result, without)
 
-    def rivals(self, goal: str, progress: Progress = False) -> dict[str, Found]:
+    def rivals(self, goal: str, progress: Progress = False) -> dict[str, FoundPlan]:
         """For each building of the best plan, the best plan that may not buy it."""
         if goal not in self._rivals:
             best = tuple(self.best_plan(goal, progress=progress).plan)
-            rivals = dict.fromkeys(best, Found((), False, True, 0))
+            rivals = dict.fromkeys(best, FoundPlan((), False, True, 0))
             others = [name for name in rivals if not self._is_needed(name, goal)]
             budget = self._nearby_budget(goal)
             with progress_bar(
@@ -192,7 +192,7 @@ class Strategy:
         barred = self.economy.played_by(bot="greedy").with_scenario(player={"may_buy": others})
         return any(finding.subject == goal for finding in blocked_goals(barred.rules))
 
-    def _delay(self, best: BestPlan, rival: Found) -> tuple[float, float, float]:
+    def _delay(self, best: BestPlan, rival: FoundPlan) -> tuple[float, float, float]:
         """With its interval, over the runs in which both reach the goal. It is never below 0."""
         if not rival.reaches:
             return (math.inf,) * 3

@@ -24,7 +24,7 @@ _USUAL_WORK = 500_000_000
 _LEAST_BUDGET, _MOST_BUDGET = 1_000, 40_000
 
 
-class Found(NamedTuple):
+class FoundPlan(NamedTuple):
     plan: Plan
     reaches: bool  # whether it reached the goal in the search's own runs
     exhaustive: bool
@@ -33,7 +33,7 @@ class Found(NamedTuple):
 
 def search(
     race: Race, shop: Shop, seed: int, budget: int, advance: Advance, starts: Iterable[Plan] = ()
-) -> Found:
+) -> FoundPlan:
     """The best plan that about `budget` simulations find. `starts` are plans known to be good."""
     judge, luck = Judge(race, shop, seed, _RUNS, advance), random.Random(seed)
     known = (shop.completed(plan) for plan in starts)
@@ -46,11 +46,11 @@ def search(
         improve(judge, luck, int(budget * (1 - _SHORTENING)) - judge.simulations)
         shorten(judge, luck, int(budget * _SHORTENING))
     if race.deterministic:
-        return Found(judge.best.plan, judge.has_reached, exhaustive, judge.simulations)
+        return FoundPlan(judge.best.plan, judge.has_reached, exhaustive, judge.simulations)
     final = Judge(race, shop, seed, _FINAL_RUNS, advance)
     final.tried([*by_bots, *(each.plan for each in judge.records[-_FINALISTS:])])
     reaches = final.best.tick < 2 * final.ticks
-    return Found(final.best.plan, reaches, False, judge.simulations + final.simulations)
+    return FoundPlan(final.best.plan, reaches, False, judge.simulations + final.simulations)
 
 
 def usual_budget(race: Race, shop: Shop, seed: int) -> int:

@@ -25,7 +25,7 @@ _ROWS_OF_TITLES = 4
 _EMPTY = ("", "-", "–", "—", "n/a", "N/A")
 
 
-class Table(Tree):
+class SheetTable(Tree):
     """Some rows of a sheet, each under its header. An empty cell is absent."""
 
     format = "table"
@@ -184,7 +184,7 @@ def table_of(
     titles: Iterable[str] = (),
     header: int | None = None,
     columns: Columns | None = None,
-) -> Table:
+) -> SheetTable:
     """The rows under a sheet's header, without comments, totals and rows of units or types.
 
     Unless the `header` and its `columns` are given, it is the first row with the most of the
@@ -194,7 +194,7 @@ def table_of(
     sought = {folded(title): title for title in titles if folded(title)}
     header = _find_header(sheet, sought) if header is None else header
     if not sheet.rows:
-        return Table(sheet, [], 0)
+        return SheetTable(sheet, [], 0)
     first = columns = columns or _columns(sheet, header, sought)
     own = {folded(title): title for title in _columns(sheet, header, sought)}
     rows = []
@@ -212,7 +212,7 @@ def table_of(
             raise DataError(cause, file=sheet.file, place=sheet.place(row), fix=fix)
         else:
             rows.append((row, columns))
-    return Table(sheet, rows, header)
+    return SheetTable(sheet, rows, header)
 
 
 def is_number(cell: Any) -> bool:

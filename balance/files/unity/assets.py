@@ -33,7 +33,7 @@ class Insertion:
 
 
 @dataclass(frozen=True)
-class Page:
+class Passage:
     """The text that values are read from: a file, or an insertion into it."""
 
     path: Path
@@ -43,21 +43,21 @@ class Page:
 class Scalar(str):
     """A value, with the span of the page that it was read from."""
 
-    page: Page
+    page: Passage
     span: Span
 
 
 class Fields(dict[str, Any]):
     """A YAML mapping. A further field would go at `end`, after `indent` spaces."""
 
-    page: Page
+    page: Passage
     line: int
     indent: int
     end: int | None
 
 
 @dataclass(frozen=True)
-class Document:
+class UnityObject:
     """One object. A file may hold several, each with its own `file_id`."""
 
     kind: str
@@ -75,7 +75,7 @@ def is_lfs_pointer(content: bytes) -> bool:
     return content.startswith(b"version https://git-lfs")
 
 
-def parse_documents(content: bytes, path: Path) -> list[Document]:
+def parse_documents(content: bytes, path: Path) -> list[UnityObject]:
     """The objects of an asset or a prefab that may hold a game's data, or give it a name."""
     if is_binary(content):
         raise DataError("is a binary asset, which cannot be read", file=path, fix=FORCE_TEXT)
@@ -92,16 +92,16 @@ def parse_documents(content: bytes, path: Path) -> list[Document]:
     for file_id, start, end in _documents(text):
         if kind := _WANTED.match(text, start, end):
             line, counted_to = line + text.count("\n", counted_to, start), start
-            document = _Parser(text[start:end], start, line, Page(path)).read()
+            document = _Parser(text[start:end], start, line, Passage(path)).read()
             if isinstance(document, Fields) and isinstance(fields := document.get(kind[1]), Fields):
-                documents.append(Document(kind[1], file_id, fields))
+                documents.append(UnityObject(kind[1], file_id, fields))
     return documents
 
 
 def parse_absent(parent: Fields, name: str, value: Any) -> Any:
     """What would be read if `parent` had this field. `value` is made of text, lists and dicts."""
     lines = "".join(f"\n{' ' * parent.indent}{line}" for line in _written({name: value}))
-    page = Page(parent.page.path, Insertion(parent.end, lines))
+    page = Passage(parent.page.path, Insertion(parent.end, lines))
     return _Parser(lines, 0, parent.line, page).read()[name]
 
 
@@ -135,7 +135,7 @@ def _line(text: str, position: int) -> int:
 class _Parser:
     """Builds values from the parser's events, so that nothing past a limit is ever built."""
 
-    def __init__(self, text: str, offset: int, first_line: int, page: Page) -> None:
+    def __init__(self, text: str, offset: int, first_line: int, page: Passage) -> None:
         self._text, self._offset, self._first_line = text, offset, first_line
         self._page, self._path, self._last_end = page, page.path, 0
         # libyaml is much the faster, but refuses the escaped pairs in which Unity writes emoji.

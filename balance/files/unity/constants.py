@@ -11,10 +11,10 @@ from balance.errors import DataError
 from balance.files.unity.csharp import (
     WHOLE_TYPES,
     Declaration,
-    Layout,
     Member,
     Scripts,
     Type,
+    TypeLayout,
     attributes,
     children,
     dotted,
@@ -80,7 +80,7 @@ class Constants:
         cause = f"no {written.name} has the number {number} (there are {known or 'none'})"
         raise DataError(cause, fix="Choose it again in Unity.")
 
-    def new(self, layout: Layout, arguments: _Locals | None = None) -> dict[str, Any]:
+    def new(self, layout: TypeLayout, arguments: _Locals | None = None) -> dict[str, Any]:
         """The fields of a new object, after its initialisers and its constructor."""
         values = {each.name: self._initial_value(each) for each in layout.saved}
         for part in layout.parts:
@@ -101,7 +101,7 @@ class Constants:
         return self._initial.get(member)
 
     def _assigned(
-        self, steps: list[Node], layout: Layout, within: Declaration, known: _Locals
+        self, steps: list[Node], layout: TypeLayout, within: Declaration, known: _Locals
     ) -> dict[str, Any]:
         types = {each.name: each.type for each in layout.saved}
         return {

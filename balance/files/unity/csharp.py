@@ -128,7 +128,7 @@ class Declaration:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TypeLayout:
     """A class or a struct, with all that it inherits. The base class comes first."""
 
     parts: tuple[Declaration, ...]
@@ -160,7 +160,7 @@ class Scripts:
         """Of two types with one name, C#'s scopes choose, and then the smaller `distance`."""
         self._files, self._distance, self._keep = files, distance, keep
         self._parsed: dict[Path, list[Declaration]] = {}
-        self._layouts: dict[Type, Layout | None] = {}
+        self._layouts: dict[Type, TypeLayout | None] = {}
         self._found: dict[Type, list[Declaration]] = {}
         self._likely: dict[frozenset[str], dict[str, Type]] = {}
 
@@ -184,7 +184,7 @@ class Scripts:
                 self._keep(each.file)
         return self._found[written]
 
-    def layout(self, written: Type) -> Layout | None:
+    def layout(self, written: Type) -> TypeLayout | None:
         if written not in self._layouts:
             self._layouts[written] = None  # so that a class which inherits from itself ends
             self._layouts[written] = self._layout(written)
@@ -219,7 +219,7 @@ class Scripts:
         """The scripts that may declare more than `least` of these plain names."""
         return [path for path, (_, fields) in self._outlines.items() if len(names & fields) > least]
 
-    def _layout(self, written: Type) -> Layout | None:
+    def _layout(self, written: Type) -> TypeLayout | None:
         found = [each for each in self.find(written) if _arity(each) == len(written.arguments)]
         if written.within in found and "partial" not in map(text, written.within.node.children):
             found = [written.within]
@@ -241,7 +241,7 @@ class Scripts:
             parts.append(part)
             members += part.members(generics)
             complete &= not part.node.has_error
-        return Layout(tuple(parts), tuple(members), complete)
+        return TypeLayout(tuple(parts), tuple(members), complete)
 
     @cached_property
     def _index(self) -> dict[str, list[Path]]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from balance.files.text_edit import Span, decode, digits, splice
-from balance.files.unity.assets import Insertion, Page, Scalar
+from balance.files.unity.assets import Insertion, Passage, Scalar
 from balance.files.unity.csharp import WHOLE_TYPES
 
 DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,24})(\.[0-9]+)?([eE][-+][0-9]{1,3})?")
@@ -19,10 +19,10 @@ _LARGEST_FLOAT = 3.4e38
 
 
 @dataclass(frozen=True)
-class Slot:
+class NumberSpot:
     """Where a number is written, and its C# type: empty if the project does not tell."""
 
-    page: Page
+    page: Passage
     span: Span
     kind: str = ""
     packed: bool = False
@@ -61,7 +61,7 @@ def pack(values: list[int], kind: str) -> str:
         raise ValueError(error) from None
 
 
-def unpack(scalar: Scalar, kind: str) -> list[tuple[int, Slot]] | None:
+def unpack(scalar: Scalar, kind: str) -> list[tuple[int, NumberSpot]] | None:
     """The items of a list of whole numbers, which is little-endian hexadecimal."""
     code = f"<{WHOLE_TYPES[kind]}"
     width = 2 * struct.calcsize(code)
@@ -69,12 +69,15 @@ def unpack(scalar: Scalar, kind: str) -> list[tuple[int, Slot]] | None:
         return None
     start = (sum(scalar.span) - len(scalar)) // 2  # past a quote, if it has them
     return [
-        (int(value), Slot(scalar.page, (start + at * width, start + (at + 1) * width), kind, True))
+        (
+            int(value),
+            NumberSpot(scalar.page, (start + at * width, start + (at + 1) * width), kind, True),
+        )
         for at, (value,) in enumerate(struct.iter_unpack(code, bytes.fromhex(scalar)))
     ]
 
 
-def edit_asset(original: bytes, numbers: Mapping[Slot, float]) -> bytes:
+def edit_asset(original: bytes, numbers: Mapping[NumberSpot, float]) -> bytes:
     """`original` with a new number in each slot. A field that was absent is added."""
     pages: dict[Insertion | None, dict[Span, str]] = defaultdict(dict)
     for slot, value in numbers.items():

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
-from balance.files.unity.assets import Document, Fields
+from balance.files.unity.assets import Fields, UnityObject
 
 _STEP = re.compile(r"Array\.data\[(\d{1,4})\]|(Array\.size)|([^.]+)")
 _LONGEST_LIST = 10_000
@@ -26,7 +26,7 @@ class Scripted:
 
 
 def scripted_objects(
-    documents: Sequence[Document], stem: str, base: Callable[[Fields], Sequence[Scripted]]
+    documents: Sequence[UnityObject], stem: str, base: Callable[[Fields], Sequence[Scripted]]
 ) -> Iterator[Scripted]:
     """`base` gives the objects of the prefab that a reference points to."""
     names = {each.file_id: text_at(each.fields, "m_Name") for each in documents}
@@ -45,7 +45,7 @@ def text_at(value: Any, *names: str) -> str:
     return str(value) if isinstance(value, str) else ""
 
 
-def _variant(instance: Document, name: str, bases: Sequence[Scripted]) -> Iterator[Scripted]:
+def _variant(instance: UnityObject, name: str, bases: Sequence[Scripted]) -> Iterator[Scripted]:
     modification = instance.fields["m_Modification"]
     removed = {text_at(each, "fileID") for each in modification.get("m_RemovedComponents", ())}
     for base in (each for each in bases if each.file_id not in removed):

@@ -11,8 +11,15 @@ from balance.errors import DataError
 from balance.files.text_edit import digits
 from balance.files.tree import Steps, Typed, Unreadable
 from balance.files.unity.assets import Fields, Scalar, parse_absent
-from balance.files.unity.csharp import WHOLE_TYPES, Layout, Member, Type, declared_name, plain_name
-from balance.files.unity.numbers import DECIMAL, Slot, looks_packed, pack, unpack
+from balance.files.unity.csharp import (
+    WHOLE_TYPES,
+    Member,
+    Type,
+    TypeLayout,
+    declared_name,
+    plain_name,
+)
+from balance.files.unity.numbers import DECIMAL, NumberSpot, looks_packed, pack, unpack
 from balance.files.unity.prefabs import ChangedList, Scripted, text_at
 from balance.files.unity.project import Project
 
@@ -35,7 +42,7 @@ _OTHER_SERIALISER = Unreadable(
 class Notes:
     """What is known of a tree's values, by their place in it."""
 
-    slots: dict[Steps, Slot] = field(default_factory=dict)
+    slots: dict[Steps, NumberSpot] = field(default_factory=dict)
     lines: dict[Steps, int] = field(default_factory=dict)
     enum_numbers: dict[Steps, int] = field(default_factory=dict)
     stale: list[Steps] = field(default_factory=list)  # in the file, but no longer in the script
@@ -104,7 +111,7 @@ class ObjectReader:
         return raw is self._scripted.fields and bool(name in BUILT_IN or is_registry)
 
     def _declared(
-        self, raw: Fields, written: dict[str, Any], layout: Layout, initial: Any, steps: Steps
+        self, raw: Fields, written: dict[str, Any], layout: TypeLayout, initial: Any, steps: Steps
     ) -> dict[str, Any]:
         """Each field under its name or a former one; or else it has its initial value."""
         values = {}
@@ -183,7 +190,7 @@ class ObjectReader:
             return fault if looks_packed(raw) else str(raw)
         if declared in WHOLE_TYPES and not float(raw).is_integer():
             return Unreadable(f"is {raw} in the asset, but a whole number in C#", _SAVE_AGAIN)
-        return self._number(_parsed(raw), Slot(raw.page, raw.span, declared), kind, steps)
+        return self._number(_parsed(raw), NumberSpot(raw.page, raw.span, declared), kind, steps)
 
     def _untyped(self, raw: Scalar, steps: Steps) -> Any:
         """`14000000` may be a list of one 20: the same field in the other assets tells."""
@@ -197,7 +204,7 @@ class ObjectReader:
             if any(are_lists):
                 return self._packed(raw, Type(("int",)), steps)
         kind = "float" if any("." in each for each in {raw, *others}) else ""
-        return self._number(_parsed(raw), Slot(raw.page, raw.span, kind), None, steps)
+        return self._number(_parsed(raw), NumberSpot(raw.page, raw.span, kind), None, steps)
 
     def _packed(self, raw: Scalar, item: Type, steps: Steps) -> Any:
         """An enum that the project does not declare is taken to be an int, as most are."""
@@ -212,7 +219,7 @@ class ObjectReader:
             )
         return [self._number(*each, item, (*steps, at)) for at, each in enumerate(items)]
 
-    def _number(self, number: float, slot: Slot, kind: Type | None, steps: Steps) -> Any:
+    def _number(self, number: float, slot: NumberSpot, kind: Type | None, steps: Steps) -> Any:
         if kind is None or kind.name in (*WHOLE_TYPES, *_REAL_TYPES) or not self._whole_type(kind):
             self._notes.slots[steps] = slot
             return bool(number) if slot.kind == "bool" else number

@@ -22,7 +22,7 @@ from balance.plots.drawing.frame import WIDTH, Frame, Heading
 from balance.plots.drawing.network import WIDE, draw_network, require_radius
 from balance.plots.drawing.rows import row_limit
 from balance.plots.drawing.words import MISSED, told_apart
-from balance.plots.graphs import Graph, Kind, Link, Node
+from balance.plots.graphs import Graph, GraphLink, GraphNode, Kind
 from balance.plots.tidy import Tidy, drawn_from
 from balance.result import Result
 
@@ -56,12 +56,12 @@ def reaction_network(data: object, focus: str | None = None) -> Graph:
     matters = [("matter", id) for id in web.matters]
     built = [("cards", id) for _, id in matters if web.is_built(id)]
     reactions = [("reaction", id) for id in web.in_order(web.reactions)]
-    links = [Link(cards, ("matter", cards[1])) for cards in built]
+    links = [GraphLink(cards, ("matter", cards[1])) for cards in built]
     for step in reactions:
         for side in (-1, 1):
             for matter, count in web.side(step[1], side).items():
                 ends = _directed(step, ("matter", matter), side)
-                links.append(Link(*ends, amount=f"× {count}" * (count > 1)))
+                links.append(GraphLink(*ends, amount=f"× {count}" * (count > 1)))
     nodes = {id: replace(web.node(id), via=web.via(id)) for id in (*built, *matters, *reactions)}
     return Graph(nodes, links, _KINDS, web.facts, None if focus is None else web.find(focus))
 
@@ -115,19 +115,19 @@ class _Web:
     def _start(self) -> frozenset[str]:
         return frozenset(self.reach.start)
 
-    def node(self, id: Id) -> Node:
+    def node(self, id: Id) -> GraphNode:
         kind, name = id
         if kind == "cards":
             hand = hand_text(self.cards, self.cards.matters[name].composition)
-            return Node(hand, "source", blocked=name not in self._start, width=1.25)
+            return GraphNode(hand, "source", blocked=name not in self._start, width=1.25)
         row = (self.matters if kind == "matter" else self.reactions)[name]
         blocked = not row.reachable
         note = f"{MISSED} blocked" if blocked else None
         if kind == "matter":
             note = note or f"depth {row.depth}"
-            return Node(self.names[name], "thing", (), note, blocked=blocked)
+            return GraphNode(self.names[name], "thing", (), note, blocked=blocked)
         note = note or ("shadowed" if row.shadowed_by else None)
-        return Node(row.name, "step", (), note, blocked=blocked, width=2.0)
+        return GraphNode(row.name, "step", (), note, blocked=blocked, width=2.0)
 
     def via(self, id: Id) -> list[Id]:
         """What comes just before a node on its route."""
@@ -177,14 +177,16 @@ def _directed(near: Hashable, far: Hashable, side: int) -> tuple[Any, Any]:
     return (near, far) if side > 0 else (far, near)
 
 
-def _walk(web: _Web, centre: Id, side: int, radius: int, most: int) -> tuple[list[Link], list[str]]:
+def _walk(
+    web: _Web, centre: Id, side: int, radius: int, most: int
+) -> tuple[list[GraphLink], list[str]]:
     """The links on one side, taking `most` reactions at each step; and all the reactions met."""
-    links: list[Link] = []
+    links: list[GraphLink] = []
     met: dict[str, Placed] = {}
 
     def beyond(step: Placed) -> list[Placed]:
         matters = [(side, "matter", matter) for matter in web.side(step[2], side)]
-        links.extend(Link(*_directed(step, matter, side)) for matter in matters)
+        links.extend(GraphLink(*_directed(step, matter, side)) for matter in matters)
         return matters
 
     frontier: list[Placed] = [(0, *centre)]
@@ -193,12 +195,12 @@ def _walk(web: _Web, centre: Id, side: int, radius: int, most: int) -> tuple[lis
     for _ in range(min(radius, max(1, len(web.reactions)))):
         frontier = list(dict.fromkeys(frontier))
         built = [each for each in frontier if side < 0 and web.is_built(each[2])]
-        links += [Link((side, "cards", matter[2]), matter) for matter in built]
+        links += [GraphLink((side, "cards", matter[2]), matter) for matter in built]
         found = {id: each for each in frontier for id in web.beside(each[2], side) if id not in met}
         met |= found
         frontier = []
         for id in web.in_order(found)[:most]:
-            links.append(Link(*_directed(found[id], (side, "reaction", id), side)))
+            links.append(GraphLink(*_directed(found[id], (side, "reaction", id), side)))
             frontier += beyond((side, "reaction", id))
     return list(dict.fromkeys(links)), list(met)
 
@@ -302,18 +304,18 @@ def _route_graph(
 ) -> Graph:
     """A node for each step, and one for each of its outputs that the route goes on to use."""
     used = {target, *(matter for needed in steps["inputs"] for matter in needed)}
-    nodes: dict[Any, Node] = {}
-    links: list[Link] = []
+    nodes: dict[Any, GraphNode] = {}
+    links: list[GraphLink] = []
     latest: dict[str, tuple[int, str]] = {}
     for step in steps.itertuples():
         if step.action != "start":
             note = f"{step.times} times" if step.times > 1 else None
-            node = Node(step.name, "step", note=note, width=1.25)
+            node = GraphNode(step.name, "step", note=note, width=1.25)
             hand = replace(node, text=hand_text(cards, step.spent), kind="source")
             nodes[step.Index] = node if step.action == "react" else hand
-            links += [Link(latest[each], step.Index) for each in dict.fromkeys(step.inputs)]
+            links += [GraphLink(latest[each], step.Index) for each in dict.fromkeys(step.inputs)]
         for matter in filter(used.__contains__, dict.fromkeys(step.outputs)):
             latest[matter] = step.Index, matter
-            nodes[latest[matter]] = Node(names[matter], "thing")
-            links += [Link(step.Index, latest[matter])] * (step.action != "start")
+            nodes[latest[matter]] = GraphNode(names[matter], "thing")
+            links += [GraphLink(step.Index, latest[matter])] * (step.action != "start")
     return Graph(nodes, links, _KINDS, focus=latest[target])

@@ -1,20 +1,22 @@
 """The whole reaction network at a glance: a square for each thing, by depth or as blocked."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.cards.analysis.reachability import Reachability
-from balance.plots.cards.causes import CAUSES_AT, Lines, cause_lines
+from balance.formatting import counted
 from balance.plots.cards.networks import hand_text, neighbours, reachability_of, reaction_graph
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
 from balance.plots.drawing.rows import row_limit
 from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION
-from balance.plots.drawing.words import MISSED, SMALL, packed, shorten, told_apart
+from balance.plots.drawing.words import MISSED, SMALL, packed, shorten, told_apart, wrap
 from balance.plots.tidy import Tidy, drawn_from
 
 # Everything is placed in inches, from the top left corner downwards.
@@ -28,6 +30,9 @@ _LINE = 0.16
 _BETWEEN_CAUSES = 0.07
 _NAME_LINES = 4
 _USUAL_CAUSES = 7
+_Lines = list[tuple[str, str]]
+
+_CAUSES_AT = 0.42  # of the width
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,7 @@ def reaction_reachability(
         return frame.say(Heading(title), "This game has no matters and no reactions.")
     limit = row_limit(frame, rows, _USUAL_CAUSES, 0.9)
     columns = _columns([reach, before or reach], frame.width - 2 * EDGE - _GUTTER)
-    page = _Page(frame, reach, before, columns, cause_lines(reach, limit, frame.width - 2 * EDGE))
+    page = _Page(frame, reach, before, columns, _cause_lines(reach, limit, frame.width - 2 * EDGE))
 
     legend = [Key("one matter", GREEN), Key("one reaction", frame.theme.main)]
     if (reach.reactions["reachable"] & (reach.reactions["shadowed_by"] != "")).any():
@@ -149,7 +154,7 @@ class _Page:
         reach: Reachability,
         before: Reachability | None,
         columns: list[_Column],
-        causes: list[Lines],
+        causes: list[_Lines],
     ) -> None:
         self.frame, self.theme, self.reach, self.before = frame, frame.theme, reach, before
         self.columns, self.causes = columns, causes
@@ -235,4 +240,41 @@ class _Page:
             for what, why in lines:
                 y += _LINE
                 write(0, y, what, size=SMALL, colour=self.theme.alarm, role="blocked")
-                write(CAUSES_AT * self.width, y, why, size=SMALL, role="cause")
+                write(_CAUSES_AT * self.width, y, why, size=SMALL, role="cause")
+
+
+def _cause_lines(reach: Reachability, limit: int, width: float) -> list[_Lines]:
+    """For each of `limit` causes, lines of what is blocked (left) and why (right)."""
+    causes = _causes(reach)
+    if len(causes) > limit + 1:
+        others = counted(len(causes) - limit, "more cause")
+        causes = [*causes[:limit], ([others], "The table of this plot has them all.")]
+    lines = []
+    for members, reason in causes:
+        what = packed(members, _CAUSES_AT * width - 0.15, 3, SMALL)
+        why = wrap(reason, (1 - _CAUSES_AT) * width, SMALL)
+        lines.append(list(zip_longest(what, why, fillvalue="")))
+    return lines
+
+
+def _causes(reach: Reachability) -> list[tuple[list[str], str]]:
+    """Things grouped by their reason: causes of their own first, then what follows from them."""
+    cards, names = reach.card_set, told_apart(reach.matters["name"].to_dict())
+    matters = reach.matters.loc[~reach.matters["reachable"], "reason"]
+    reactions = reach.reactions.loc[~reach.reactions["reachable"], ["name", "reason"]]
+    yielded = {matter for each in cards.reactions.values() for matter in each.products}
+    groups: dict[tuple[bool, str, str], list[str]] = defaultdict(list)
+    for id, reason in matters.items():
+        if id in yielded and not (cards.matters[id].composition and reach.start):
+            groups[True, "matter", "Yielded only by reactions that are blocked."].append(names[id])
+        else:
+            groups[id in yielded, "matter", reason].append(names[id])
+    for id, name, reason in reactions.itertuples():
+        reaction = cards.reactions[id]
+        starved = any(matter in matters.index for matter in reaction.reactants)
+        follows = starved and reach.conditions.issuperset(reaction.conditions)
+        groups[
+            follows, "reaction", "One of the reactants is blocked." if follows else reason
+        ].append(name)
+    ranked = sorted(groups.items(), key=lambda group: (group[0][0], -len(group[1])))
+    return [(members, reason) for (_, _, reason), members in ranked]

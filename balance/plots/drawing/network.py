@@ -18,7 +18,7 @@ from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
 from balance.plots.drawing.layout import Layout, Point, layered, stacked
 from balance.plots.drawing.theme import GREEN, ORANGE, SKY, VERMILION, Theme
 from balance.plots.drawing.words import MISSED, POINTS, SMALL, shorten, width_of, wrap
-from balance.plots.graphs import DASHES, FLOW, Graph, Kind, Link, Node
+from balance.plots.graphs import DASHES, FLOW, Graph, GraphLink, GraphNode, Kind
 
 WIDE = 11.0
 RIBBON_GAP = 0.55  # between layers
@@ -40,11 +40,11 @@ def require_radius(radius: object) -> None:
         raise DataError(f"radius should be a whole number from 1 up, not {radius!r}")
 
 
-def lines_of(node: Node) -> list[str]:
+def lines_of(node: GraphNode) -> list[str]:
     return wrap(node.text, node.width, SMALL, most=4) or [""]
 
 
-def size_of(node: Node) -> Point:
+def size_of(node: GraphNode) -> Point:
     lines, noted = lines_of(node), node.note is not None
     details = (width_of(_NUMBER.sub("00000", line), NOTE_SIZE) for line in node.details)
     rooms = 0.15, _NOTE_ROOM * noted, min(_MOST_DETAIL, max(details, default=0))
@@ -53,7 +53,7 @@ def size_of(node: Node) -> Point:
     return round(width + 2 * _PADDING, 3), round(max(height + 2 * _PADDING, node.height), 3)
 
 
-def details_of(node: Node, width: float) -> list[str]:
+def details_of(node: GraphNode, width: float) -> list[str]:
     """Cut to the width of its box."""
     return [shorten(line, width - _PADDING, NOTE_SIZE) for line in node.details]
 
@@ -122,7 +122,7 @@ def _legend(theme: Theme, graph: Graph) -> list[Key]:
     return keys
 
 
-def _stroke(theme: Theme, graph: Graph, link: Link) -> tuple[str, Any, float]:
+def _stroke(theme: Theme, graph: Graph, link: GraphLink) -> tuple[str, Any, float]:
     """Its colour, its dashes and its weight."""
     if graph.is_blocked(link):
         return VERMILION, "--", 0.8
@@ -160,7 +160,7 @@ def _draw_arrows(frame: Frame, graph: Graph, layout: Layout) -> None:
 
 
 def _draw_boxes(frame: Frame, graph: Graph, layout: Layout) -> None:
-    nodes: Sequence[Node] = list(graph.nodes.values())
+    nodes: Sequence[GraphNode] = list(graph.nodes.values())
     outlines = []
     for node, (x, y), (width, height) in zip(nodes, layout.centres, layout.sizes, strict=True):
         shape = BoxStyle.Round(pad=0, rounding_size=0.105 if node.kind == "thing" else 0.015)
@@ -181,7 +181,7 @@ def _draw_boxes(frame: Frame, graph: Graph, layout: Layout) -> None:
     frame.ax.add_collection(drawn, autolim=False)
 
 
-def _write(frame: Frame, node: Node, centre: Point, width: float, zoom: float) -> None:
+def _write(frame: Frame, node: GraphNode, centre: Point, width: float, zoom: float) -> None:
     (x, y), lines, note, quiet = centre, lines_of(node), node.note or "", frame.theme.quiet
     y += LINE * (len(lines) + len(node.details) + bool(note) - 1) / 2
     for line in lines:

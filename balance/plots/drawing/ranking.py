@@ -15,7 +15,7 @@ from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.rows import (
     NAME_ROOM,
     ROWS,
-    Rows,
+    RowChart,
     Scale,
     row_limit,
     target_key,
@@ -80,7 +80,9 @@ def draw_ranking(frame: Frame, heading: Heading, ranking: Ranking, rows: int | N
     scale = Scale.around(reach, ranking.axis, table.is_share(table.main))
     heading = replace(heading, legend=[*heading.legend, *_keys(frame, ranking, any(bounds))])
     steady = table.baseline is not None
-    chart = Rows(frame, heading, names, columns, scale, name_room=ranking.name_room, steady=steady)
+    chart = RowChart(
+        frame, heading, names, columns, scale, name_room=ranking.name_room, steady=steady
+    )
 
     chart.targets(bounds, target_key(frame))
     chart.behind(before)

@@ -84,7 +84,7 @@ class Scale:
         return cls(low - margin if low else 0, top, label, share)
 
 
-class Rows:
+class RowChart:
     """Lays out the rows, which count from 0 at the top, and draws marks on them."""
 
     def __init__(

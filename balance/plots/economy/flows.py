@@ -16,7 +16,7 @@ from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading
 from balance.plots.drawing.network import RIBBON_GAP, WIDE, draw_network, laid_out
 from balance.plots.drawing.words import told_apart
-from balance.plots.graphs import Graph, Link, Node
+from balance.plots.graphs import Graph, GraphLink, GraphNode
 from balance.plots.tidy import Tidy, drawn_from
 
 if TYPE_CHECKING:
@@ -104,16 +104,16 @@ def flow_graph(data: object) -> Graph:
     flows = list(_routed(steps))
     usual = np.quantile([rate for *_, rate in flows] or [1], _USUAL_FLOW)
     links = []
-    ends: dict[Any, tuple[list[Link], list[Link]]] = defaultdict(lambda: ([], []))
+    ends: dict[Any, tuple[list[GraphLink], list[GraphLink]]] = defaultdict(lambda: ([], []))
     through: dict[Any, float] = defaultdict(float)
     for tail, head, key, rate in flows:
         width = float(np.clip(_USUAL * rate / usual, _THINNEST, _THICKEST))
-        links.append(Link(tail, head, amount=f"{_amount(rate)} {key} a tick", width=width))
+        links.append(GraphLink(tail, head, amount=f"{_amount(rate)} {key} a tick", width=width))
         for side, end in enumerate((head, tail)):
             ends[end][side].append(links[-1])
             through[end] += rate
 
-    def node(id: tuple[str, Any]) -> Node:
+    def node(id: tuple[str, Any]) -> GraphNode:
         kind, which = id
         via = [link.tail for link in ends[id][0]]
         height = max(sum(link.width for link in side) for side in ends[id])
@@ -124,12 +124,12 @@ def flow_graph(data: object) -> Graph:
                 f"{_amount(x)} {'a tick' if key == step.name else key}"
                 for key, x in step.made.items()
             ]
-            return Node(text, "step", details, via=via, width=0.85, height=height)
+            return GraphNode(text, "step", details, via=via, width=0.85, height=height)
         spare = kind == "out" and any(which in step.used for step in steps)
         rate = [
             f"{_amount(through[id] / (1 + (kind == 'mixed')))} {'left over' if spare else 'a tick'}"
         ]
-        return Node(
+        return GraphNode(
             which, "source" if kind == "in" else "thing", rate, via=via, width=0.85, height=height
         )
 

@@ -9,7 +9,7 @@ from balance.formatting import counted, number
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.ranking import baseline_key
-from balance.plots.drawing.rows import Rows, Scale, row_limit, worst_first
+from balance.plots.drawing.rows import RowChart, Scale, row_limit, worst_first
 from balance.plots.drawing.theme import VERMILION
 from balance.plots.drawing.words import MISSED, told_apart
 from balance.plots.tidy import Cell, Tidy, drawn_from, measures
@@ -78,7 +78,7 @@ def readiness(
         for column in (_HALF, _MOST, "built", "waited for")
     }
     heading = Heading(title, others, footnote, legend)
-    chart = Rows(frame, heading, list(table["name"]), columns, Scale(0, end, "tick"))
+    chart = RowChart(frame, heading, list(table["name"]), columns, Scale(0, end, "tick"))
 
     median, p90, low, high = (
         np.minimum(table[column], end) for column in (_HALF, _MOST, f"{_HALF}_low", f"{_HALF}_high")

@@ -11,7 +11,7 @@ from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.rows import Rows, Scale, row_limit, worst_first
+from balance.plots.drawing.rows import RowChart, Scale, row_limit, worst_first
 from balance.plots.drawing.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, Theme
 from balance.plots.drawing.words import told_apart
 from balance.plots.tidy import Tidy, brief, drawn_from, measures
@@ -105,7 +105,7 @@ def state_shares(
     mark = Key("working, in the baseline", frame.theme.quiet, marker="d")
     legend = [*keys.values(), *[mark] * (earlier is not None)]
     scale = Scale(0, 1, "share of its ticks, from when it is due", share=True)
-    chart = Rows(frame, Heading(title, "", footnote, legend), names, columns, scale)
+    chart = RowChart(frame, Heading(title, "", footnote, legend), names, columns, scale)
 
     def by_row(values: pd.Series) -> list[float]:
         return [*values.reindex(shown), *[np.nan] * bool(rest)]
@@ -157,7 +157,7 @@ def state_timeline(
     legend = [key for state, key in keys.items() if state in drawn]
     heading = Heading(title, others if rest else "", footnote, legend)
     scale = Scale(0, played.setup.ticks, "tick")
-    Rows(frame, heading, [names[instance] for instance in shown], columns, scale, 0.2)
+    RowChart(frame, heading, [names[instance] for instance in shown], columns, scale, 0.2)
     for state, part in drawn.items():
         half, key = 0.2 if state in _WELL else 0.4, keys[state]
         xs = part["start"] - 1, part["start"] - 1 + part["ticks"]

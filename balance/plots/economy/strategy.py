@@ -13,7 +13,7 @@ from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.ranking import Ranking, draw_ranking
-from balance.plots.drawing.rows import Rows, Scale, row_limit, target_key
+from balance.plots.drawing.rows import RowChart, Scale, row_limit, target_key
 from balance.plots.drawing.theme import GREEN, ORANGE, PURPLE, VERMILION
 from balance.plots.drawing.words import MISSED, told_apart
 from balance.plots.tidy import Tidy, brief, drawn_from, measures
@@ -92,7 +92,9 @@ def pacing(game: object, *, ax: Axes | None = None, baseline: object = None) -> 
     columns["target"] = list(map(table.judged, data.index))
     reach = [*last, *before, *(edge for each in bounds if each for edge in (each.low, each.high))]
     heading, scale = Heading(title, "", footnote, legend), Scale.around(reach, "tick")
-    chart = Rows(frame, heading, list(data["name"]), columns, scale, steady=baseline is not None)
+    chart = RowChart(
+        frame, heading, list(data["name"]), columns, scale, steady=baseline is not None
+    )
 
     chart.targets(bounds, target_key(frame))
     if len(before):
@@ -196,7 +198,9 @@ def best_plan(plan: object, *, ax: Axes | None = None, rows: int | None = None) 
     more = f" {counted(len(order) - len(shown), 'later building')} not drawn." * (order != shown)
     heading = Heading(title, best.verdict + more, footnote, legend)
     names = list(told_apart(kinds["name"].first().to_dict()).values())
-    chart = Rows(frame, heading, names, columns, Scale.around([best.tick, *steps["tick"]], "tick"))
+    chart = RowChart(
+        frame, heading, names, columns, Scale.around([best.tick, *steps["tick"]], "tick")
+    )
 
     y, tick = steps["building"].map(shown.index).to_numpy(float), steps["tick"]
     ready = tick + [best.model.rules.blueprints[name].build_ticks for name in steps["building"]]

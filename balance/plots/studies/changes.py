@@ -1,4 +1,4 @@
-"""Before and after: a comparison, and a tuning."""
+"""Before and after: a comparison, the newcomers of an expansion, and a tuning."""
 
 from dataclasses import replace
 
@@ -11,10 +11,11 @@ from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.ranking import Ranking, draw_ranking
-from balance.plots.drawing.rows import Rows, Scale, row_limit, target_key, worst_first
+from balance.plots.drawing.rows import ROWS, RowChart, Scale, row_limit, target_key, worst_first
 from balance.plots.drawing.theme import VERMILION
 from balance.plots.tidy import Cell, Tidy, brief, drawn_from, measures, signed_text, target_text
 from balance.studies.comparison import Comparison
+from balance.studies.newcomers import rank_text
 from balance.studies.tuning.result import Tuning
 from balance.targets import Bounds
 
@@ -144,7 +145,7 @@ def tuning(study: Tuning, *, ax: Axes | None = None, rows: int | None = None) ->
     values = table[["before", "before_low", "before_high", "mean", "low", "high", "min", "max"]]
     scaled = values.div(values.abs().max(axis=1).replace(0, 1), axis=0)
     names = list(targets.data.loc[shown, "name"])
-    chart = Rows(frame, heading, names, columns, Scale.around(scaled), 0.38)
+    chart = RowChart(frame, heading, names, columns, Scale.around(scaled), 0.38)
     frame.ax.xaxis.set_visible(False)
     chart.targets([_bounds(*row) for row in scaled[["min", "max"]].to_numpy()], target_key(frame))
     colours = [frame.theme.main if met else VERMILION for met in table["met"]]
@@ -157,3 +158,38 @@ def tuning(study: Tuning, *, ax: Axes | None = None, rows: int | None = None) ->
 
 def _bounds(least: float, most: float) -> Bounds:
     return Bounds(min=None if np.isnan(least) else least, max=None if np.isnan(most) else most)
+
+
+def _ranked(study: object, kind: str = "card") -> Tidy:
+    study = inputs.made_by(study, Comparison, "balance.compare()")
+    columns = dict(study.after.ranked_by)
+    title = (
+        columns[inputs.known(kind, columns, "kind of thing")].replace("_", " ") if columns else kind
+    )
+    table = study.rankings[study.rankings["kind"] == kind]
+    ranks, new = list(map(rank_text, table.itertuples())), ["new" * each for each in table["new"]]
+    data = measures(table, {title: "mean"}, rank=ranks, status=new)
+    points = [title] if any(map(study.is_share, table.index)) else []
+    return Tidy(f"Every {kind}", data, title, points=points)
+
+
+@drawn_from(_ranked)
+def newcomers(
+    study: Comparison, kind: str = "card", *, ax: Axes | None = None, rows: int | None = None
+) -> Axes:
+    """The new cards by win lift or, with `kind="matter"`, the new matters by damage."""
+    table, frame = _ranked(study, kind), Frame(ax)
+    new = list(table.data.index[table.data["status"] != ""])
+    heading = Heading(
+        f"New {kind}s among the old",
+        f"By {table.main}, after the change.",
+        inputs.study_footnote(study),
+        [Key("new", VERMILION), Key("old", frame.theme.main)] if new else [],
+    )
+    if not new:
+        return frame.say(heading, f"The change adds no {kind}.")
+    axis = f"{table.main}, in points" if table.points else f"{table.main} in a match"
+    ranking = Ranking(
+        table, [table.main, "rank", "status"], axis, alarms=new, keep=new[: ROWS // 2]
+    )
+    return draw_ranking(frame, heading, ranking, rows)

@@ -9,7 +9,7 @@ from balance.formatting import counted, number
 from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.rows import Rows, Scale, row_limit
+from balance.plots.drawing.rows import RowChart, Scale, row_limit
 from balance.plots.drawing.theme import ORANGE
 from balance.plots.tidy import Cell, Tidy, drawn_from, signed_text
 from balance.studies.sensitivities import Sensitivity
@@ -58,7 +58,7 @@ def tornado(study: Sensitivity, *, ax: Axes | None = None, rows: int | None = No
     ends = table[[f"{side}_{part}" for side in keys for part in ("effect", "low", "high")]]
     scale = Scale.around(ends, "change, in points" if share else "change", share)
     heading = Heading(title, subtitle, footnote, list(keys.values()))
-    chart = Rows(frame, heading, list(swings.data["name"][:limit]), columns, scale, 0.34)
+    chart = RowChart(frame, heading, list(swings.data["name"][:limit]), columns, scale, 0.34)
     for side, key in keys.items():
         effects, shift = table[f"{side}_effect"], _SHIFTS[side]
         chart.bars(effects, key.colour, side, thickness=0.34, shift=shift, hatch=key.hatch)

@@ -60,7 +60,7 @@ def best_between(one: Trial, other: Trial) -> float:
     return shortfall(np.where(one.gaps * other.gaps < 0, 0.0, nearer))
 
 
-class Aim:
+class TuningAim:
     """The targets, drawn in by a margin so that an answer also holds on other luck.
 
     Those that are `barely_met`, and only to be kept, get no margin: it would ask for a change.

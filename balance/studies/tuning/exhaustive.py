@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 from balance.studies.tuning.space import Axis, Change, Space
-from balance.studies.tuning.trials import Trials
+from balance.studies.tuning.trials import TuningTrials
 
 # With chance in the model, neighbours on a longer axis differ by less than the noise.
 _LONGEST_WITH_CHANCE = 60
 _BATCH = 8
 
 
-def try_all_cheaper(space: Space, trials: Trials, best: Change | None) -> bool:
+def try_all_cheaper(space: Space, trials: TuningTrials, best: Change | None) -> bool:
     """Try the changes of whole parameters that cost less than `best`, until one passes.
 
     Returns whether nothing was left out, so that the cheapest pass is the cheapest there is.

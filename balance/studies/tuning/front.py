@@ -16,7 +16,7 @@ from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.runner import require_whole
 from balance.montecarlo.streams import other_seed
 from balance.studies.study import (
-    Player,
+    Playing,
     chosen_targets,
     judged_side,
     require_model,
@@ -25,7 +25,7 @@ from balance.studies.study import (
 from balance.studies.tuning.result import Tuning
 from balance.studies.tuning.search import Search
 from balance.studies.tuning.space import Space, Vary
-from balance.studies.tuning.trials import GROWTH, Trials
+from balance.studies.tuning.trials import GROWTH, TuningTrials
 from balance.targets import Bounds, judge, with_implied
 
 BUDGET = 1200
@@ -55,7 +55,7 @@ def tune(
     """
     require_model(model)
     require_whole("budget", budget, 1, 10**7)
-    player = Player(runs, seed, workers, executor, options)
+    playing = Playing(runs, seed, workers, executor, options)
     bounds = with_implied(chosen_targets(model, targets))
     if not bounds:
         fix = "Add [targets] to the scenario or the rules, or pass {metric: {'min': x, 'max': y}}."
@@ -64,13 +64,15 @@ def tune(
     given = {"vary": {name: (axis.low, axis.high) for name, axis in space.axes.items()}}
 
     with progress_bar(progress, None, "Tuning", "simulations") as advance:
-        kept, barely_met = kept_targets(model, bounds, player)
+        kept, barely_met = kept_targets(model, bounds, playing)
         aimed = with_implied(bounds | kept)
-        trials = Trials(space, aimed, player, budget, advance, barely_met=barely_met, stop=stop)
+        trials = TuningTrials(
+            space, aimed, playing, budget, advance, barely_met=barely_met, stop=stop
+        )
         search = Search(space, trials, seed)
         answer = trials.original if trials.already_met else search.run()
         tuned = model.replace(dict(answer.change))
-        fresh = replace(player, runs=trials.aim.most_runs, seed=other_seed(seed, "confirmation"))
+        fresh = replace(playing, runs=trials.aim.most_runs, seed=other_seed(seed, "confirmation"))
         versions = [model, tuned] if answer.change else [model]
         checks = list(fresh.play(Narrowed(fresh.prepare(v), trials.metrics) for v in versions))
 
@@ -112,29 +114,31 @@ def tune(
 
 
 def kept_targets(
-    model: Model[Any], given: Mapping[str, Bounds], player: Player
+    model: Model[Any], given: Mapping[str, Bounds], playing: Playing
 ) -> tuple[dict[str, Bounds], list[str]]:
     """The game's guards and other targets that it meets, and those of them that it barely does."""
     targets = with_implied({**model.guards, **model.targets})
     own = {name: each for name, each in targets.items() if name not in given}
     if not own:
         return {}, []
-    simulation = player.prepare(model)
+    simulation = playing.prepare(model)
     model.require_target_metrics(simulation.metrics)
     narrowed = Narrowed(simulation, chosen_metrics(with_implied(own), simulation.metrics))
-    (estimate,) = replace(player, runs=GROWTH * player.runs).play([narrowed])
+    (estimate,) = replace(playing, runs=GROWTH * playing.runs).play([narrowed])
     met = judge(own, estimate.summary).query("met")
     return {name: own[name] for name in met.index}, list(met.index[~met["sure"]])
 
 
-def _rejected(space: Space, trials: Trials) -> tuple[dict[str, float], str] | None:
+def _rejected(space: Space, trials: TuningTrials) -> tuple[dict[str, float], str] | None:
     """The smallest change that met the targets and did harm, with that harm."""
     harmful = [each for each in trials.seen.values() if each.harm and not each.missed]
     smallest = min(harmful, key=lambda trial: space.cost(trial.change), default=None)
     return (dict(smallest.change), smallest.harm) if smallest else None
 
 
-def _obstacles(trials: Trials, missed: list[str]) -> tuple[dict[str, list[str]], dict[str, float]]:
+def _obstacles(
+    trials: TuningTrials, missed: list[str]
+) -> tuple[dict[str, list[str]], dict[str, float]]:
     """For each missed target: the others that meeting it broke, or else its nearest value."""
     aim, names = trials.aim, np.array(trials.aim.names)
     harmless = (trial for trial in trials.seen.values() if not trial.harm)

@@ -8,7 +8,7 @@ import numpy as np
 
 from balance.studies.tuning.aim import Trial, best_between
 from balance.studies.tuning.space import Axis, Change, Cost, Space
-from balance.studies.tuning.trials import Trials
+from balance.studies.tuning.trials import TuningTrials
 
 # Less than this share of the shortfall is no progress.
 PROGRESS = 0.03
@@ -67,7 +67,7 @@ class Line:
         means = self.start.means
         return all(np.array_equal(means, t.means, equal_nan=True) for t in self.points.values())
 
-    def explore(self, trials: Trials) -> Trial:
+    def explore(self, trials: TuningTrials) -> Trial:
         """Split the stretches that may hold something better, and return the best trial."""
         for split in range(_SPLITS_TOWARDS_A_PASS):
             best = self.best
@@ -101,7 +101,7 @@ def standing(space: Space, trial: Trial) -> tuple[float, Cost, Change]:
     return trial.shortfall * (1 + penalty), cost, trial.change
 
 
-def screen(space: Space, trials: Trials, start: Trial, axes: list[Axis]) -> list[Line]:
+def screen(space: Space, trials: TuningTrials, start: Trial, axes: list[Axis]) -> list[Line]:
     """Probe each axis both ways: a modest step, then the bound unless that step did harm."""
     lines = [Line(space, start, axis, direction) for axis in axes for direction in (1, -1)]
     lines = [line for line in lines if line.probes]
@@ -116,14 +116,14 @@ def screen(space: Space, trials: Trials, start: Trial, axes: list[Axis]) -> list
     return lines
 
 
-def _probe(trials: Trials, probes: list[tuple[Line, float]]) -> None:
+def _probe(trials: TuningTrials, probes: list[tuple[Line, float]]) -> None:
     played = trials.many(line.at(value) for line, value in probes)
     for (line, value), trial in zip(probes, played, strict=True):
         line.points[value] = trial
 
 
 def shrink(
-    space: Space, trials: Trials, change: Change, axis: Axis, reach: float = math.inf
+    space: Space, trials: TuningTrials, change: Change, axis: Axis, reach: float = math.inf
 ) -> Change:
     """Draw one parameter of a passing change back as far as it still passes.
 

@@ -11,7 +11,7 @@ from balance.studies.tuning.aim import Trial
 from balance.studies.tuning.exhaustive import try_all_cheaper
 from balance.studies.tuning.lines import PROGRESS, Line, screen, shrink, standing
 from balance.studies.tuning.space import STAGES, Axis, Change, Space
-from balance.studies.tuning.trials import GROWTH, OutOfBudget, Trials
+from balance.studies.tuning.trials import GROWTH, OutOfBudget, TuningTrials
 
 # Of the levers that a model offers, the likeliest are screened first, then more of them.
 _LIKELIEST, _WIDEST = 24, 100
@@ -27,7 +27,7 @@ _KEPT_FOR_LATER = 0.6
 class Search:
     """Everything played is kept in `trials`, so the answer stands whenever the budget ends."""
 
-    def __init__(self, space: Space, trials: Trials, seed: int) -> None:
+    def __init__(self, space: Space, trials: TuningTrials, seed: int) -> None:
         self.space, self.trials, self._seed = space, trials, seed
         self.exhaustive = False
         self._helped: dict[str, set[int]] = defaultdict(set)

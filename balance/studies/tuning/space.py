@@ -19,7 +19,7 @@ Vary = Mapping[str, tuple[float, float] | range | None] | Iterable[str]
 Cost = tuple[tuple[int, ...], float]
 
 
-class Stage(NamedTuple):
+class Latitude(NamedTuple):
     """What a search may change unasked: up to this rank, and only near the metrics or not."""
 
     rank: int
@@ -27,9 +27,9 @@ class Stage(NamedTuple):
 
 
 STAGES = (
-    *(Stage(rank, near=True) for rank in range(tiers.LUCK.rank)),
-    Stage(tiers.RULES.rank, near=False),
-    Stage(tiers.LUCK.rank, near=False),
+    *(Latitude(rank, near=True) for rank in range(tiers.LUCK.rank)),
+    Latitude(tiers.RULES.rank, near=False),
+    Latitude(tiers.LUCK.rank, near=False),
 )
 
 _MODEST_STEP = 0.4

@@ -10,8 +10,8 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.progress import Advance
 from balance.montecarlo.runner import refine
-from balance.studies.study import Player
-from balance.studies.tuning.aim import MARGIN, Aim, Trial
+from balance.studies.study import Playing
+from balance.studies.tuning.aim import MARGIN, Trial, TuningAim
 from balance.studies.tuning.space import Change, Cost, Space
 from balance.targets import Bounds
 
@@ -27,14 +27,14 @@ class OutOfBudget(Exception):
     """The search has spent all that it may, or was told to stop."""
 
 
-class Trials:
+class TuningTrials:
     """Every candidate tried so far. One that is asked for again costs nothing."""
 
     def __init__(
         self,
         space: Space,
         targets: Mapping[str, Bounds],
-        player: Player,
+        playing: Playing,
         budget: int,
         advance: Advance = lambda done: None,
         *,
@@ -42,23 +42,23 @@ class Trials:
         stop: Event | None = None,
     ) -> None:
         self._stop = stop or Event()
-        self._space, self._player, self._advance = space, player, advance
-        simulation = player.prepare(space.model)
+        self._space, self._playing, self._advance = space, playing, advance
+        simulation = playing.prepare(space.model)
         space.model.require_target_metrics(simulation.metrics, targets)
         self.metrics, self.deterministic = (
             chosen_metrics(targets, simulation.metrics),
             simulation.deterministic,
         )
-        self.aim = Aim(targets, self.metrics, GROWTH * player.runs, barely_met)
+        self.aim = TuningAim(targets, self.metrics, GROWTH * playing.runs, barely_met)
         self.budget, self.runs_played = budget, 0
         self.seen: dict[Change, Trial] = {}
         self._exact: set[Change] = set()
         self._harms: dict[Change, str] = {}
         self._passing_costs: dict[Change, Cost] = {}
-        self._first_runs = self._passing_runs = min(_LEAST_RUNS, player.runs)
+        self._first_runs = self._passing_runs = min(_LEAST_RUNS, playing.runs)
         self.original = self.verified(())
         needed = self.aim.runs_to_see(self.original, _MISS_IN_ERRORS)
-        self._first_runs = int(max(self._first_runs, min(needed, player.runs // GROWTH)))
+        self._first_runs = int(max(self._first_runs, min(needed, playing.runs // GROWTH)))
 
     @property
     def remaining(self) -> int:
@@ -96,7 +96,7 @@ class Trials:
         passed = self(change).passes
         trial = self._raced(self.seen[change], in_full=True)
         if passed and not trial.passes:
-            self._passing_runs = min(self._passing_runs * GROWTH, self._player.runs)
+            self._passing_runs = min(self._passing_runs * GROWTH, self._playing.runs)
         return trial
 
     def appealed(self, change: Change, factor: int = 1) -> Trial:
@@ -108,7 +108,9 @@ class Trials:
         return trial
 
     def _prepare(self, change: Change) -> Narrowed:
-        return Narrowed(self._player.prepare(self._space.model.replace(dict(change))), self.metrics)
+        return Narrowed(
+            self._playing.prepare(self._space.model.replace(dict(change))), self.metrics
+        )
 
     def _start(self, changes: list[Change]) -> None:
         simulations = {}
@@ -118,7 +120,7 @@ class Trials:
             except DataError:
                 self.seen[change] = self.aim.refused(change)
                 self._advance(1)
-        estimates = replace(self._player, runs=self._first_runs).play(simulations.values())
+        estimates = replace(self._playing, runs=self._first_runs).play(simulations.values())
         for (change, simulation), estimate in zip(simulations.items(), estimates, strict=True):
             if simulation.deterministic:
                 self._exact.add(change)
@@ -132,7 +134,7 @@ class Trials:
 
         A change that costs more than a known pass can only point the way, and is not raced.
         """
-        change, runs = trial.change, self._player.runs
+        change, runs = trial.change, self._playing.runs
         cost = self._space.cost(change)
         outdone = cost > min(self._passing_costs.values(), default=cost)
         if change in self._exact or ((outdone or self._stop.is_set()) and not in_full):
@@ -149,8 +151,8 @@ class Trials:
 
     def _played_on(self, trial: Trial, simulation: Narrowed, runs: int) -> Trial:
         assert trial.moments is not None
-        so_far = Estimate(simulation, self._player.seed, trial.moments, {})
-        more = refine(so_far, runs, workers=self._player.workers, executor=self._player.executor)
+        so_far = Estimate(simulation, self._playing.seed, trial.moments, {})
+        more = refine(so_far, runs, workers=self._playing.workers, executor=self._playing.executor)
         return self._record(trial.change, more, so_far.runs)
 
     def _record(self, change: Change, estimate: Estimate, counted_runs: int) -> Trial:

@@ -48,7 +48,7 @@ def close_tree(widget: ipywidgets.Widget) -> None:
     ipywidgets.Widget.close(widget)
 
 
-class Item(NamedTuple):
+class ListButton(NamedTuple):
     """One button of a list."""
 
     key: str
@@ -64,10 +64,10 @@ class Buttons(ipywidgets.Box):
     def __init__(self, classes: str, on_pick: Callable[[str], object]) -> None:
         super().__init__()
         styled(self, classes)
-        self.items: Sequence[Item] = ()
+        self.items: Sequence[ListButton] = ()
         self._on_pick = on_pick
 
-    def show(self, items: Sequence[Item]) -> None:
+    def show(self, items: Sequence[ListButton]) -> None:
         if items == self.items:
             return
         self.items = items

@@ -10,7 +10,7 @@ import ipywidgets
 import traitlets
 
 from balance.formatting import listing
-from balance.widgets.controls.parts import Buttons, Item, button, mark, styled, text
+from balance.widgets.controls.parts import Buttons, ListButton, button, mark, styled, text
 from balance.widgets.markup import html
 
 _SUGGESTIONS = 8
@@ -30,7 +30,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", text))
 
 
-def matching(typed: str, items: Iterable[Item]) -> list[Item]:
+def matching(typed: str, items: Iterable[ListButton]) -> list[ListButton]:
     """The items that have every typed word in their label, key or names, the closest first.
 
     A whole name goes before a whole word, and that before a part of one: 'C' is carbon, then
@@ -59,13 +59,13 @@ def matching(typed: str, items: Iterable[Item]) -> list[Item]:
     return [item for item, _ in found]
 
 
-class Search(ipywidgets.Box):
+class SearchBox(ipywidgets.Box):
     """A text box with its matches below it. A click picks one, and Enter picks the first."""
 
     def __init__(
         self,
         placeholder: str,
-        choices: Callable[[], Iterable[Item]],
+        choices: Callable[[], Iterable[ListButton]],
         on_pick: Callable[[str], object],
         on_list: Callable[[str], bool] = lambda _: False,
     ) -> None:
@@ -110,7 +110,7 @@ class Basket(ipywidgets.Box):
     def __init__(
         self,
         placeholder: str,
-        choices: Sequence[Item],
+        choices: Sequence[ListButton],
         value: Sequence[str] = (),
         *,
         single: bool = False,
@@ -118,7 +118,7 @@ class Basket(ipywidgets.Box):
     ) -> None:
         self._choices, self._labels = choices, {item.key: item.label for item in choices}
         self._single, self._distinct = single, distinct
-        self.search = Search(placeholder, lambda: choices, self._add, self._add_list)
+        self.search = SearchBox(placeholder, lambda: choices, self._add, self._add_list)
         self.chosen = Buttons("chips chosen", self._remove)
         self.clear = button("Clear", "Take all out", lambda: setattr(self, "value", ()), "plain")
         self.complaint = text("complaint hidden")
@@ -159,17 +159,19 @@ class Basket(ipywidgets.Box):
 
     def _list(self, _: object) -> None:
         labels = (self._labels[key] for key in self.value)
-        self.chosen.show([Item(str(at), label, "Take out") for at, label in enumerate(labels)])
+        self.chosen.show(
+            [ListButton(str(at), label, "Take out") for at, label in enumerate(labels)]
+        )
         mark(self.clear, "hidden", len(self.value) < 2)
         self._complain(())
 
 
-class Switches(Buttons):
+class SwitchList(Buttons):
     """Things that a click switches off or on. `value` holds the keys of those that are off."""
 
     value = traitlets.Tuple()
 
-    def __init__(self, choices: Sequence[Item], off: Sequence[str] = ()) -> None:
+    def __init__(self, choices: Sequence[ListButton], off: Sequence[str] = ()) -> None:
         super().__init__("chips switches wide", self._flip)
         self.show(choices)
         self.observe(self._list, "value")

@@ -8,8 +8,16 @@ from typing import Protocol
 import ipywidgets
 
 from balance.formatting import counted, split_id
-from balance.widgets.controls.parts import Buttons, Item, box, button, close_tree, styled, text
-from balance.widgets.controls.search import Search
+from balance.widgets.controls.parts import (
+    Buttons,
+    ListButton,
+    box,
+    button,
+    close_tree,
+    styled,
+    text,
+)
+from balance.widgets.controls.search import SearchBox
 from balance.widgets.controls.slider import Slider, change_text, read_number
 from balance.widgets.edits import Edits
 from balance.widgets.keeping import Kept
@@ -54,11 +62,11 @@ class Sidebar(ipywidgets.Box):
         self._edits, self._editor, self._specs = edits, editor, edits.original.parameter_specs
         self.sliders: dict[str, Slider] = {}
         self._choices = [
-            Item(name, self._specs[name].label or name, name, names=_names_of(name, aliases))
+            ListButton(name, self._specs[name].label or name, name, names=_names_of(name, aliases))
             for name in dict.fromkeys([*likeliest, *self._specs])
         ]
         prompt = f"Search {len(self._specs):,} parameters"
-        self.search = Search(prompt, self._unpinned, lambda name: self.pin([name]))
+        self.search = SearchBox(prompt, self._unpinned, lambda name: self.pin([name]))
         self._offered = [self._offer(back, kept) for back, kept in enumerate(earlier[:_OFFERS], 1)]
         self.offers = Buttons("offers", lambda back: self._attempt(editor.restore, int(back)))
         self.changes = Buttons("changes", partial(self._attempt, editor.reset))
@@ -118,19 +126,19 @@ class Sidebar(ipywidgets.Box):
         self._pinned.children = tuple(self.sliders.values())
         self.search.refresh()
 
-    def _unpinned(self) -> list[Item]:
+    def _unpinned(self) -> list[ListButton]:
         return [choice for choice in self._choices if choice.key not in self.sliders]
 
-    def _change(self, name: str, value: float) -> Item:
+    def _change(self, name: str, value: float) -> ListButton:
         words = change_text(name, self._specs[name], value)
-        return Item(name, words, f"{words}\nClick to reset {name}")
+        return ListButton(name, words, f"{words}\nClick to reset {name}")
 
-    def _offer(self, back: int, kept: Kept) -> Item:
+    def _offer(self, back: int, kept: Kept) -> ListButton:
         known = {name: to for name, to in kept.changes.items() if name in self._specs}
         lines = (change_text(name, self._specs[name], to) for name, to in known.items())
         when = kept.when.strftime("%H:%M" if kept.when.date() == date.today() else "%d %b")
         label = f"Restore {counted(len(known), 'change')} ({when})"
-        return Item(str(back), label, "\n".join(lines))
+        return ListButton(str(back), label, "\n".join(lines))
 
     def _attempt(self, action: Callable[..., object], *arguments: object) -> None:
         self._editor.attempt(partial(action, *arguments))

@@ -15,28 +15,28 @@ from balance.cards.spec import CardSet, Reaction
 from balance.formatting import listing
 from balance.plots.drawing.words import told_apart
 from balance.reporting.components import table_html
-from balance.widgets.controls.parts import Item
+from balance.widgets.controls.parts import ListButton
 from balance.widgets.controls.search import Basket
 from balance.widgets.markup import html
-from balance.widgets.views.pages import Page
-from balance.widgets.views.view import Needs, Scene, View
+from balance.widgets.views.pages import PlotPage
+from balance.widgets.views.view import Needs, PanelView, Scene
 
 
-def matter_items(cards: CardSet) -> list[Item]:
+def matter_items(cards: CardSet) -> list[ListButton]:
     names = told_apart({id: matter.name for id, matter in cards.matters.items()})
-    return [Item(id, name, id, names=cards.matters[id].names) for id, name in names.items()]
+    return [ListButton(id, name, id, names=cards.matters[id].names) for id, name in names.items()]
 
 
-def condition_items(cards: CardSet) -> list[Item]:
+def condition_items(cards: CardSet) -> list[ListButton]:
     """A condition is also found by the names of the cards that supply it."""
     names: dict[str, tuple[str, ...]] = dict.fromkeys(condition_names(cards), ())
     for card in cards.cards.values():
         for effect in card.effects:
             names[effect] += card.names
-    return [Item(condition, condition, names=own) for condition, own in names.items()]
+    return [ListButton(condition, condition, names=own) for condition, own in names.items()]
 
 
-def bench_view(game: CardGame) -> View:
+def bench_view(game: CardGame) -> PanelView:
     """It opens on the first reaction between several matters that needs a condition."""
     data = game.card_set
     first = max(sound_reactions(data), key=_showiness, default=None)
@@ -45,7 +45,7 @@ def bench_view(game: CardGame) -> View:
     conditions = Basket("Add a condition", offered, first.conditions if first else ())
     defence = ipywidgets.Checkbox(description="As a defence: products are discarded", indent=False)
 
-    def render(scene: Scene) -> Page:
+    def render(scene: Scene) -> PlotPage:
         model, zone = scene.model, (matters.value, conditions.value, defence.value)
         assert isinstance(model, CardGame)
         reacted = model.react(*zone)
@@ -56,10 +56,10 @@ def bench_view(game: CardGame) -> View:
         before = before if untouched != reacted.zone else ""
         additions = _additions(model, *zone)
         hints = table_html(additions) if len(additions) else ""
-        return Page(html=html("bench", steps, reacted.capped, left, before, hints))
+        return PlotPage(html=html("bench", steps, reacted.capped, left, before, hints))
 
     controls = {"Matters": matters, "Conditions": conditions, "": defence}
-    return View("bench", "Bench", render, Needs.DATA, controls)
+    return PanelView("bench", "Bench", render, Needs.DATA, controls)
 
 
 def _showiness(reaction: Reaction) -> tuple[bool, bool]:

@@ -7,14 +7,14 @@ from balance.cards.model import CardGame
 from balance.reporting.components import table_html
 from balance.widgets.markup import html
 from balance.widgets.views.bench import bench_view
-from balance.widgets.views.pages import Page, drawn, stacked
+from balance.widgets.views.pages import PlotPage, drawn, stacked
 from balance.widgets.views.problems import problems_tab
 from balance.widgets.views.reachability import Network
 from balance.widgets.views.view import (
     Kit,
+    PanelView,
     Scene,
     Tab,
-    View,
     has_played,
     more_rows_box,
     ranking,
@@ -33,7 +33,7 @@ def cards_kit(game: CardGame, runs: int) -> Kit:
     tabs = [
         Tab("frequency", "Cards", cards),
         Tab("reachability", "Reachability", [network.view]),
-        Tab("seats", "Seats and length", [View("seats", "Seats and length", _seats)]),
+        Tab("seats", "Seats and length", [PanelView("seats", "Seats and length", _seats)]),
         Tab("bench", "Bench", [bench_view(game)]),
         Tab("match", "One match", [_one_match(runs)]),
         problems_tab(network.as_chosen),
@@ -48,29 +48,29 @@ def cards_kit(game: CardGame, runs: int) -> Kit:
     return Kit(tabs, names | seat_names, headline, aliases, network.as_chosen)
 
 
-def _frequency(more: ipywidgets.Checkbox) -> View:
-    def render(scene: Scene) -> Page:
+def _frequency(more: ipywidgets.Checkbox) -> PanelView:
+    def render(scene: Scene) -> PlotPage:
         data = scene.result or scene.model
         baseline = scene.baseline if scene.result and scene.baseline else scene.original
         return drawn(plots.card_frequency, data, baseline=baseline, rows=rows(more))
 
-    return View("card_frequency", "Frequency", render, controls={"": more})
+    return PanelView("card_frequency", "Frequency", render, controls={"": more})
 
 
-def _seats(scene: Scene) -> Page:
+def _seats(scene: Scene) -> PlotPage:
     both = plots.seats, plots.match_length
     return stacked(*(drawn(plot, scene.played, baseline=scene.baseline) for plot in both))
 
 
-def _one_match(runs: int) -> View:
+def _one_match(runs: int) -> PanelView:
     run = run_number(runs)
 
-    def render(scene: Scene) -> Page | None:
+    def render(scene: Scene) -> PlotPage | None:
         number = run.value
         if not has_played(scene.played, number):
             return None
         moves = scene.played.replay(number)[["round", "text"]].rename(columns={"text": "move"})
         title = f"Match {number} of seed {scene.played.seed}, move by move"
-        return Page(html=html("table", title, table_html(moves.reset_index(drop=True))))
+        return PlotPage(html=html("table", title, table_html(moves.reset_index(drop=True))))
 
-    return View("match", "One match", render, controls={"Match": run})
+    return PanelView("match", "One match", render, controls={"Match": run})

@@ -10,15 +10,15 @@ from balance import plots
 from balance.economy.model import Economy
 from balance.economy.spec import Building
 from balance.plots.drawing.words import told_apart
-from balance.plots.economy.chain_graph import chain_graph
-from balance.widgets.views.pages import Form, Page, drawn, stacked
+from balance.plots.economy.chains import chain_graph
+from balance.widgets.views.pages import Form, PlotPage, drawn, stacked
 from balance.widgets.views.problems import problems_tab
 from balance.widgets.views.strategy import strategy_tabs
 from balance.widgets.views.view import (
     Kit,
+    PanelView,
     Scene,
     Tab,
-    View,
     choice,
     has_played,
     more_rows_box,
@@ -87,21 +87,21 @@ def _worst_rates(economy: Economy) -> list[str]:
     return worst or [f"produced.{key}" for key in made.index]
 
 
-def _saturation(more: ipywidgets.Checkbox) -> View:
-    def render(scene: Scene) -> Page:
+def _saturation(more: ipywidgets.Checkbox) -> PanelView:
+    def render(scene: Scene) -> PlotPage:
         result, baseline = scene.played, scene.baseline
         return stacked(
             drawn(plots.pool_saturation, result, baseline=baseline, rows=rows(more, 8)),
             drawn(plots.pool_levels, result, baseline=baseline, rows=_LANES),
         )
 
-    return View("pool_saturation", "Saturation", render, controls={"": more})
+    return PanelView("pool_saturation", "Saturation", render, controls={"": more})
 
 
-def _levels(keys: Options) -> View:
+def _levels(keys: Options) -> PanelView:
     key = choice("the main pools", keys)
 
-    def render(scene: Scene) -> Page:
+    def render(scene: Scene) -> PlotPage:
         return drawn(
             plots.pool_levels,
             scene.played,
@@ -110,31 +110,31 @@ def _levels(keys: Options) -> View:
             baseline=scene.baseline,
         )
 
-    return View("pool_levels", "Levels", render, controls={"Key": key})
+    return PanelView("pool_levels", "Levels", render, controls={"Key": key})
 
 
-def _chain(nodes: Options) -> View:
+def _chain(nodes: Options) -> PanelView:
     focus = choice("the whole chain", nodes)
 
-    def render(scene: Scene) -> Page:
+    def render(scene: Scene) -> PlotPage:
         options: dict[str, Any] = {"focus": focus.value or None, "baseline": scene.baseline}
         graph = partial(chain_graph, scene.played, **options)
         page = drawn(plots.chain, scene.played, **options)
         return page._replace(graph=graph, opens_as=Form.GRAPH)
 
-    return View("chain", "Chain", render, controls={"Focus": focus})
+    return PanelView("chain", "Chain", render, controls={"Focus": focus})
 
 
-def _one_run(keys: Options, runs: int, more: ipywidgets.Checkbox) -> list[View]:
+def _one_run(keys: Options, runs: int, more: ipywidgets.Checkbox) -> list[PanelView]:
     run, key = run_number(runs), choice("the main pools", keys)
 
-    def states(scene: Scene) -> Page | None:
+    def states(scene: Scene) -> PlotPage | None:
         number = run.value
         if not has_played(scene.played, number):
             return None
         return drawn(plots.state_timeline, scene.played, run=number, rows=rows(more, 18))
 
-    def levels(scene: Scene) -> Page | None:
+    def levels(scene: Scene) -> PlotPage | None:
         number, baseline = run.value, scene.baseline
         if not all(has_played(result, number) for result in (scene.played, baseline) if result):
             return None
@@ -148,6 +148,6 @@ def _one_run(keys: Options, runs: int, more: ipywidgets.Checkbox) -> list[View]:
         )
 
     return [
-        View("state_timeline", "Buildings", states, controls={"Run": run, "": more}),
-        View("run_levels", "Levels", levels, controls={"Run": run, "Key": key}),
+        PanelView("state_timeline", "Buildings", states, controls={"Run": run, "": more}),
+        PanelView("run_levels", "Levels", levels, controls={"Run": run, "Key": key}),
     ]

@@ -41,7 +41,7 @@ class Shown(NamedTuple):
     forms: tuple[Form, ...] = ()
 
 
-class Page(NamedTuple):
+class PlotPage(NamedTuple):
     """Plots, to stand one below the other, and HTML after them. Only the form in view is made."""
 
     drawings: tuple[Drawing, ...] = ()
@@ -67,14 +67,14 @@ class Page(NamedTuple):
         return Shown(_as_one(pictures), self.html, form, forms)
 
 
-def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> Page:
+def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> PlotPage:
     """A plot as a page."""
-    return Page((Drawing(plot, data, options),))
+    return PlotPage((Drawing(plot, data, options),))
 
 
-def stacked(*pages: Page) -> Page:
+def stacked(*pages: PlotPage) -> PlotPage:
     """The plots of several pages on one."""
-    return Page(tuple(drawing for page in pages for drawing in page.drawings))
+    return PlotPage(tuple(drawing for page in pages for drawing in page.drawings))
 
 
 def _as_one(pictures: Iterable[bytes]) -> bytes:

@@ -10,8 +10,8 @@ from balance.display import prose, severity_text
 from balance.findings import varied_first
 from balance.model import Model
 from balance.widgets.markup import html
-from balance.widgets.views.pages import Page
-from balance.widgets.views.view import Needs, Scene, Tab, View
+from balance.widgets.views.pages import PlotPage
+from balance.widgets.views.view import Needs, PanelView, Scene, Tab
 
 
 class _Row(NamedTuple):
@@ -26,7 +26,7 @@ class _Row(NamedTuple):
 def problems_tab(as_chosen: Callable[[Model[Any]], Model[Any]] = lambda model: model) -> Tab:
     """`as_chosen` gives the game with what was chosen in other views."""
 
-    def render(scene: Scene) -> Page:
+    def render(scene: Scene) -> PlotPage:
         model, result = as_chosen(scene.model), scene.result
         in_play = [] if result is None else _rows(result.problems, model)
         if result and sum(bool(row.changes) for row in in_play) > 1 and result.fix.changes:
@@ -36,14 +36,14 @@ def problems_tab(as_chosen: Callable[[Model[Any]], Model[Any]] = lambda model: m
             ("In play", in_play, scene.unplayable or "No problem found."),
             ("In the data", _rows(model.findings, model), "No findings."),
         ]
-        return Page(html=html("findings", sections))
+        return PlotPage(html=html("findings", sections))
 
-    return Tab("problems", "Problems", [View("problems", "Problems", render, Needs.ALL_RUNS)])
+    return Tab("problems", "Problems", [PanelView("problems", "Problems", render, Needs.ALL_RUNS)])
 
 
-def findings_page(title: str, findings: pd.DataFrame, model: Model[Any] | None = None) -> Page:
+def findings_page(title: str, findings: pd.DataFrame, model: Model[Any] | None = None) -> PlotPage:
     """One table of findings. Given their `model`, their fixes can be tried."""
-    return Page(html=html("findings", [(title, _rows(findings, model), "No findings.")]))
+    return PlotPage(html=html("findings", [(title, _rows(findings, model), "No findings.")]))
 
 
 def _rows(findings: pd.DataFrame, model: Model[Any] | None) -> list[_Row]:

@@ -11,12 +11,12 @@ from balance.cards.supply import supply_of
 from balance.model import Model
 from balance.plots.cards.networks import reaction_network
 from balance.plots.drawing.words import told_apart
-from balance.widgets.controls.parts import Item
-from balance.widgets.controls.search import Basket, Switches
+from balance.widgets.controls.parts import ListButton
+from balance.widgets.controls.search import Basket, SwitchList
 from balance.widgets.markup import html
 from balance.widgets.views.bench import condition_items, matter_items
-from balance.widgets.views.pages import Form, Page, drawn
-from balance.widgets.views.view import Needs, Scene, View
+from balance.widgets.views.pages import Form, PlotPage, drawn
+from balance.widgets.views.view import Needs, PanelView, Scene
 
 _MOST_SWITCHES = 60
 
@@ -38,14 +38,14 @@ class Network:
         self._has_deck = bool(data.cards) and game.rules.start is None
         if self._has_deck:
             names = told_apart({id: card.name for id, card in data.cards.items()})
-            cards = [Item(id, name, names=data.cards[id].names) for id, name in names.items()]
+            cards = [ListButton(id, name, names=data.cards[id].names) for id, name in names.items()]
             self._sources = _switches(cards, [])
         else:
             prompt = "A matter, or a list"
             self._sources = Basket(prompt, matter_items(data), self._first.matters, distinct=True)
         controls = {"Cards" if self._has_deck else "Start from": self._sources}
         controls |= {"Conditions": self._conditions, "Focus": self._focus}
-        self.view = View(
+        self.view = PanelView(
             "reaction_reachability",
             "Reachability",
             self._page,
@@ -71,7 +71,7 @@ class Network:
             choices["conditions"] = sorted((supplied | self._first_off) - off)
         return choices
 
-    def _page(self, scene: Scene) -> Page:
+    def _page(self, scene: Scene) -> PlotPage:
         model, centre = scene.model, next(iter(self._focus.value), None)
         if self._has_deck and self._sources.value:
             model = model.replace({f"{card}.count": 0 for card in self._sources.value})
@@ -88,7 +88,7 @@ class Network:
         )
 
 
-def _switches(items: list[Item], off: list[str]) -> Switches | Basket:
+def _switches(items: list[ListButton], off: list[str]) -> SwitchList | Basket:
     if len(items) > _MOST_SWITCHES:
         return Basket("Switch one off", items, off, distinct=True)
-    return Switches([item._replace(tooltip="Switch off or on") for item in items], off)
+    return SwitchList([item._replace(tooltip="Switch off or on") for item in items], off)

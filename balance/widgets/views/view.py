@@ -12,7 +12,7 @@ from balance.errors import DataError
 from balance.model import Model
 from balance.result import Result
 from balance.widgets.controls.parts import close_tree
-from balance.widgets.views.pages import Page, drawn
+from balance.widgets.views.pages import PlotPage, drawn
 
 _MOST_ROWS = 200
 
@@ -47,7 +47,7 @@ class Scene:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class PanelView:
     """One picture or page. `render` runs on the panel's thread, so it makes no widgets.
 
     It may return None to wait for more runs. The view is drawn again when the `value` of one of
@@ -56,7 +56,7 @@ class View:
 
     name: str
     title: str
-    render: Callable[[Scene], Page | None]
+    render: Callable[[Scene], PlotPage | None]
     needs: Needs = Needs.ESTIMATE
     controls: Mapping[str, ipywidgets.Widget] = field(default_factory=dict)
     hint: str = ""
@@ -68,7 +68,7 @@ class Tab(NamedTuple):
 
     name: str
     title: str
-    views: Sequence[View]
+    views: Sequence[PanelView]
     applies: Callable[[Model[Any]], bool] = lambda _: True  # or else it is not listed
 
 
@@ -105,13 +105,13 @@ def ranking(
     plot: Callable[..., Axes],
     more: ipywidgets.Checkbox,
     usual: int | None = None,
-) -> View:
+) -> PanelView:
     """The view of a plot of rows, with the untouched game behind it."""
 
-    def render(scene: Scene) -> Page:
+    def render(scene: Scene) -> PlotPage:
         return drawn(plot, scene.played, baseline=scene.baseline, rows=rows(more, usual))
 
-    return View(name, title, render, controls={"": more})
+    return PanelView(name, title, render, controls={"": more})
 
 
 def more_rows_box() -> ipywidgets.Checkbox:

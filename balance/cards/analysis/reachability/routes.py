@@ -39,7 +39,7 @@ class Need(NamedTuple):
     yielded: bool = False
 
 
-class Step(NamedTuple):
+class RouteStep(NamedTuple):
     """One way to meet needs."""
 
     action: str  # build, start or react
@@ -84,12 +84,12 @@ def cheapest_route(
     return route.set_axis(pd.RangeIndex(1, len(route) + 1, name="step"))
 
 
-def _steps(cards: CardSet, reached: Closure, shadowed: Mapping[str, str]) -> Iterator[Step]:
+def _steps(cards: CardSet, reached: Closure, shadowed: Mapping[str, str]) -> Iterator[RouteStep]:
     for id in reached.supply.matters:
         if reached.supply.copies is None:
-            yield Step("start", id, (), (Need(id),), ())
+            yield RouteStep("start", id, (), (Need(id),), ())
         else:
-            yield Step("build", id, (), (Need(id),), cards.matters[id].composition)
+            yield RouteStep("build", id, (), (Need(id),), cards.matters[id].composition)
     fewest_cards: dict[tuple[str, ...], tuple[str, ...]] = {}
     for id in reached.reactions:
         reaction = cards.reactions[id]
@@ -101,7 +101,7 @@ def _steps(cards: CardSet, reached: Closure, shadowed: Mapping[str, str]) -> Ite
         for yielded in _to_be_yielded(cards, reaction, reached):
             takes = tuple(Need(each, each in yielded) for each in reaction.reactants)
             spent = fewest_cards[reaction.conditions]
-            yield Step("react", id, takes, gives, spent, shadowed.get(id, ""))
+            yield RouteStep("react", id, takes, gives, spent, shadowed.get(id, ""))
 
 
 def _to_be_yielded(cards: CardSet, reaction: Reaction, reached: Closure) -> list[tuple[str, ...]]:
@@ -115,7 +115,7 @@ def _to_be_yielded(cards: CardSet, reaction: Reaction, reached: Closure) -> list
     return [chosen for chosen in choices if not copies_lacking(cards, reaction, chosen, copies)]
 
 
-def _price(step: Step) -> Cost:
+def _price(step: RouteStep) -> Cost:
     return int(bool(step.shadowed_by)), len(step.spent), 1
 
 
@@ -126,7 +126,7 @@ def _sum(costs: Iterable[Cost]) -> Cost:
 class _UsedUp:
     """Prices a step with those that supply it, each as often as it does. Steps go by position."""
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[RouteStep]) -> None:
         self._costs = [_price(step) for step in steps]
 
     def __call__(self, step: int, suppliers: list[int]) -> Cost:
@@ -137,7 +137,7 @@ class _UsedUp:
 class _Kept:
     """Prices a step with all those that it rests on, once each. A set of steps is a bit mask."""
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[RouteStep]) -> None:
         self._routes: dict[int, int] = {}
         self._priced_at: dict[Cost, int] = defaultdict(int)
         for position, step in enumerate(steps):
@@ -151,7 +151,9 @@ class _Kept:
         return _sum(tuple(part * count for part in price) for price, count in counts)
 
 
-def _cheapest_ways(steps: list[Step], cost: Callable[[int, list[int]], Cost]) -> dict[Need, Step]:
+def _cheapest_ways(
+    steps: list[RouteStep], cost: Callable[[int, list[int]], Cost]
+) -> dict[Need, RouteStep]:
     """Knuth's form of Dijkstra's search: a step is priced once all that it takes is."""
     users = defaultdict(list)
     for position, step in enumerate(steps):
@@ -174,7 +176,7 @@ def _cheapest_ways(steps: list[Step], cost: Callable[[int, list[int]], Cost]) ->
     return {need: steps[position] for need, position in ways.items()}
 
 
-def _plan(ways: Mapping[Need, Step], target: Need) -> list[tuple[Step, int]]:
+def _plan(ways: Mapping[Need, RouteStep], target: Need) -> list[tuple[RouteStep, int]]:
     """The steps that the target rests on, and how often each is taken."""
     demand = Counter([target])
     plan = []
@@ -190,7 +192,7 @@ def _plan(ways: Mapping[Need, Step], target: Need) -> list[tuple[Step, int]]:
     return plan[::-1]
 
 
-def _row(cards: CardSet, step: Step, times: int) -> tuple[object, ...]:
+def _row(cards: CardSet, step: RouteStep, times: int) -> tuple[object, ...]:
     sides: tuple[tuple[str, ...], ...] = ((), (), (step.id,))
     if step.action == "react":
         reaction = cards.reactions[step.id]

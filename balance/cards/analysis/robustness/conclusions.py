@@ -21,7 +21,7 @@ _RARE = 0.05
 _MATTERS = 0.02
 
 
-class Check(NamedTuple):
+class Criterion(NamedTuple):
     """A measure, and the range in which it bears its conclusion out."""
 
     label: str
@@ -35,7 +35,7 @@ class Conclusion(NamedTuple):
 
     key: str
     statement: str
-    checks: list[Check]
+    checks: list[Criterion]
 
 
 def conclusions(result: Matches) -> list[Conclusion]:
@@ -55,8 +55,8 @@ def action_conclusions(values: pd.DataFrame) -> Iterator[Conclusion]:
         yield Conclusion(f"action-worth.{action}", statement, checks)
 
 
-def _plain(metric: str, low: float = -math.inf, high: float = math.inf) -> list[Check]:
-    return [Check(metric, Measure("plain", (metric,)), low, high)]
+def _plain(metric: str, low: float = -math.inf, high: float = math.inf) -> list[Criterion]:
+    return [Criterion(metric, Measure("plain", (metric,)), low, high)]
 
 
 def _targets(result: Matches) -> Iterator[Conclusion]:
@@ -64,7 +64,9 @@ def _targets(result: Matches) -> Iterator[Conclusion]:
         mean = result.targets["mean"][metric]
         wanted = bounds.describe(share=result.estimate.simulation.metrics.is_share(metric))
         if math.isnan(mean):
-            valued = Check("matches that give it a value", Measure("valued", (metric,)), high=_RARE)
+            valued = Criterion(
+                "matches that give it a value", Measure("valued", (metric,)), high=_RARE
+            )
             verb, checks = "has no value, and so misses", [valued]
         elif mean > bounds.high:
             verb, checks = "is above", _plain(metric, low=bounds.high)
@@ -84,9 +86,9 @@ def _seats(result: Matches) -> Iterator[Conclusion]:
     # Of two teams, the one says all about the other.
     most = 1 if len(first_seats) == 2 else len(first_seats)
 
-    def share(seat: int, low: float = -math.inf, high: float = math.inf) -> Check:
+    def share(seat: int, low: float = -math.inf, high: float = math.inf) -> Criterion:
         measure = Measure("decided", (f"win_rate.seat{seat}",))
-        return Check(f"seat {seat}'s share of the wins", measure, low, high)
+        return Criterion(f"seat {seat}'s share of the wins", measure, low, high)
 
     if advantages.empty:
         checks = [share(seat, low, high) for seat in first_seats[:most]]
@@ -116,7 +118,7 @@ def _strongest(result: Matches) -> Iterator[Conclusion]:
     if len(lifts) < 2 or (best := lifts.idxmax()) not in symptoms.lifts_beyond(result, 0).index:
         return
     checks = [
-        Check(
+        Criterion(
             f"its lead in win lift over {names[rival]}",
             Measure("lead", (f"win_lift.{best}", f"win_lift.{rival}")),
             low=0,
@@ -161,13 +163,13 @@ def _reactions(result: Matches) -> Iterator[Conclusion]:
             f"The {counted(len(silent), 'reachable reaction')} that never fired would show in "
             f"under {percent(line, 0.01)} of matches."
         )
-        check = Check("matches in which any of them fires", measure, high=line)
+        check = Criterion("matches in which any of them fires", measure, high=line)
         yield Conclusion("never-fired", statement, [check])
 
 
 def _actions(result: Matches) -> Iterator[Conclusion]:
     for action in symptoms.unused_actions(result):
-        check = Check(
+        check = Criterion(
             "matches in which it is used", Measure("any", (f"uses.{action}",)), high=_RARE
         )
         statement = f"The action {action} is used in under {percent(_RARE)} of matches."

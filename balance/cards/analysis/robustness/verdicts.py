@@ -18,8 +18,8 @@ from balance.cards.analysis.experiments.playing import (
     wanted_runs,
 )
 from balance.cards.analysis.robustness.conclusions import (
-    Check,
     Conclusion,
+    Criterion,
     action_conclusions,
     conclusions,
 )
@@ -58,7 +58,7 @@ _SURE_WIDTH, _SURE_P_VALUE = 1.7, 0.001
 _FIRST_LOOK = 40
 
 
-class _Trial(NamedTuple):
+class _Rerun(NamedTuple):
     """A variant paired with the result's own game, and the matches to play of it."""
 
     variant: Variant
@@ -122,11 +122,11 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
 def _trials(
     result: Matches,
     variants: Sequence[Variant],
-    checks: Sequence[Check],
+    checks: Sequence[Criterion],
     actions: Sequence[str],
     runs: int | None,
     search_runs: int | None,
-) -> list[_Trial]:
+) -> list[_Rerun]:
     """The variants to play. The search bot is left out if even one match of it is too slow."""
     own, matches = _measured(result.setup, checks, actions)
     shared = Narrowed(own, own.metrics, remember=True)
@@ -151,12 +151,12 @@ def _trials(
             planned = most if runs else max(affordable(most, variant.game), 1)
             other.chunk_runs = own.chunk_runs  # so that the remembered chunks serve
         if planned:
-            trials.append(_Trial(variant, PairedSimulation(shared, other), planned, not given))
+            trials.append(_Rerun(variant, PairedSimulation(shared, other), planned, not given))
     return trials
 
 
 def _gather(
-    trials: Sequence[_Trial], checks: Sequence[Check], play: Callable[..., list[Estimate]]
+    trials: Sequence[_Rerun], checks: Sequence[Criterion], play: Callable[..., list[Estimate]]
 ) -> list[pd.DataFrame]:
     """The evidence of each trial, from as few matches as make it sure."""
     evidence: dict[int, pd.DataFrame] = {}
@@ -173,7 +173,9 @@ def _gather(
     return list(evidence.values())
 
 
-def _measured(game: Setup, checks: Sequence[Check], actions: Sequence[str]) -> tuple[Measured, int]:
+def _measured(
+    game: Setup, checks: Sequence[Criterion], actions: Sequence[str]
+) -> tuple[Measured, int]:
     """The simulation that measures the checks, and the matches in one run of it."""
     measures = [check.measure for check in checks]
     if actions:
@@ -198,7 +200,7 @@ def _method(result: Matches, table: pd.DataFrame, search_runs: int | None) -> st
     )
 
 
-def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Check]) -> pd.DataFrame:
+def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Criterion]) -> pd.DataFrame:
     """By check: its numbers under one variant, whether they `hold`, and the `p_value` against."""
     paired = differences(estimate)
     after, low, high = sides(estimate)[1].columns.values()

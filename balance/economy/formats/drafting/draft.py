@@ -9,11 +9,11 @@ from typing import Any
 
 from balance.economy.formats.catalogue import read_catalogue
 from balance.economy.formats.drafting import words
-from balance.economy.formats.drafting.candidates import Candidate, choose
-from balance.economy.formats.drafting.groups import Survey
-from balance.economy.formats.drafting.joins import join
+from balance.economy.formats.drafting.candidates import Candidate, Lookup, choose, describe
+from balance.economy.formats.drafting.groups import DataSurvey
 from balance.economy.formats.drafting.objections import objections, unread
-from balance.economy.formats.drafting.processes import Process
+from balance.economy.formats.drafting.processes import FLOWS, Process, own_fields
+from balance.economy.formats.drafting.shapes import MOSTLY, Shape
 from balance.economy.formats.template import one_line, toml_value
 from balance.economy.spec import Building, Catalogue, Operation
 from balance.errors import DataError
@@ -37,10 +37,11 @@ _HEADER = "Drafted by `balance init`. It says where the game keeps its numbers: 
 _VERBS = {"cost": "costs", "upkeep": "upkeep", "keep": "stores", "sup": "takes", "add": "makes"}
 _WIDTH = 98
 _SHOWN = 4
+_MACHINE = "machine"
 
 
 @dataclass(frozen=True)
-class Draft:
+class MappingDraft:
     """`account` says what was taken for what. A draft with `objections` may be wrong as a whole."""
 
     text: str
@@ -49,9 +50,9 @@ class Draft:
     objections: Sequence[str]
 
 
-def draft_mapping(source: Path) -> Draft:
+def draft_mapping(source: Path) -> MappingDraft:
     """A mapping for the files under `source`. If none holds an economy, a `DataError`."""
-    survey = Survey(source)
+    survey = DataSurvey(source)
     chosen, left_out = choose(survey.groups)
     if not chosen:
         raise _nothing_found(source, survey)
@@ -82,7 +83,7 @@ def draft_mapping(source: Path) -> Draft:
         preview = []
         unsure += [f"It does not load: {fault}" for fault in error.faults[:_SHOWN]]
     warnings = [line for each in unsure for line in _comment(f"UNSURE: {each}")]
-    return Draft("\n".join([*warnings, text]), account, preview, unsure)
+    return MappingDraft("\n".join([*warnings, text]), account, preview, unsure)
 
 
 def _is_named_as_ours(path: Path) -> bool:
@@ -90,7 +91,7 @@ def _is_named_as_ours(path: Path) -> bool:
     return words.BUILDINGS(name) or words.RECIPE(name)
 
 
-def _nothing_found(source: Path, survey: Survey) -> DataError:
+def _nothing_found(source: Path, survey: DataSurvey) -> DataError:
     fix = "A record should hold amounts, such as inputs and outputs. You can also write a mapping."
     error = DataError("holds nothing that looks like buildings or recipes", file=source, fix=fix)
     error.faults += [each.faults[0] for each in survey.faults.values()]
@@ -121,7 +122,7 @@ def _clause(building: Building, operation: Operation, recipe: str | None) -> str
     return f"{_VERBS[operation]} {listing(amounts)}" if amounts else ""
 
 
-def _where(candidate: Candidate, survey: Survey) -> dict[str, Any]:
+def _where(candidate: Candidate, survey: DataSurvey) -> dict[str, Any]:
     holders = (each.holder for process in candidate.processes for each in process.amounts)
     names = [outermost.name for each in holders for outermost in each.up_to(None)[-2:-1]]
     return survey.where(candidate.group, candidate.own.shape, names, candidate.only)
@@ -198,3 +199,62 @@ def _notes(candidate: Candidate) -> Iterator[str]:
         yield f"Check: the resources go by their numbers, as {why}."
     if unused := dict.fromkeys(each.name for each in unread(candidate) if each.has_numbers):
         yield f"Numbers left out: {listing(unused, 30)}."
+
+
+def join(chosen: list[Candidate], left_out: dict[Candidate, str]) -> None:
+    """Two kinds of record are joined if a field of one holds the ids of the other."""
+    flat = [each for each in (*chosen, *left_out) if each.own.ids and len(each.processes) == 1]
+    books = [each for each in flat if each in chosen and each.names(*FLOWS)]
+    priced = [each for each in flat if each.names("cost", "upkeep") and not each.names("add")]
+    for book in books:
+        for machines in (each for each in priced if not each.is_of_another_kind):
+            name = _MACHINE + "s" * sum(each.lookup is not None for each in books)
+            if machines is not book and _joined(book, machines, name):
+                if left_out.pop(machines, None):
+                    chosen.append(machines)
+                    describe(machines)
+                break
+
+
+def _joined(book: Candidate, machines: Candidate, name: str) -> bool:
+    recipe, machine = book.own, machines.own
+    own_id, machine_id = recipe.settings["id"], machine.settings["id"]
+    if set(recipe.ids) & set(machine.ids):
+        return False  # Buildings are then what the recipes make, and one id would mean both.
+    if link := _citing(recipe, machine.ids):
+        recipe.used.add(link)
+        by = link.path_from(recipe.shape).replace("[*]", "[0]")
+        is_shared = len(link) > len({*link.owners(recipe.shape)})
+        building, lookup = by, Lookup(name, machines, machine_id, by)
+    elif (link := _citing(machine, recipe.ids)) and machine_id != "~":
+        machine.used.add(link)
+        is_shared = len(link.names) > len(set(link.names))
+        building = f"${name}{machine_id[1:]}"
+        lookup = book.lookup = Lookup(name, machines, link.path_from(machine.shape), own_id)
+    else:
+        return False
+    for setting in ("name", "category"):  # which would be the building's
+        recipe.settings.pop(setting, None)
+    recipe.settings |= {"id": [building, own_id], "recipe": own_id}
+    if is_shared:
+        recipe.guesses.append("A recipe that several buildings can run is given to the first only.")
+    speeds = (each for each in own_fields(machine) if words.SPEED(each.name) and each.numbers)
+    if (speed := next(speeds, None)) and "cycle_time" in recipe.settings:
+        machine.used.add(speed)
+        book.lookup = lookup
+        recipe.settings["speed"] = f"${name}{speed.path_from(machine.shape)[1:]}"
+    return True
+
+
+def _citing(process: Process, ids: Sequence[str]) -> Shape | None:
+    """The field, or the items of the list, whose values are among these ids."""
+    known = set(ids)
+    for field in own_fields(process):
+        cited = field.items if field.kind == "list" else field
+        is_code = cited.kind == "number" and (
+            words.BUILDINGS(field.name) or words.RECIPE(field.name)
+        )
+        is_link = (is_code or cited.kind in ("text", "reference")) and not words.ASIDE(field.name)
+        if is_link and sum(name in known for name in cited.names) >= MOSTLY * len(cited) > 0:
+            return cited
+    return None

@@ -47,7 +47,7 @@ class Group:
         return isinstance(self.trees[0], UnityTree)
 
 
-class Survey:
+class DataSurvey:
     """All the data under a source. A file that cannot be read is only noted, in `faults`."""
 
     def __init__(self, source: Path) -> None:

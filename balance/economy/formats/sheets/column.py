@@ -8,7 +8,7 @@ from balance.economy.formats.sheets.titles import nearly, read_title
 from balance.errors import DataError
 from balance.files.cell_lists import NOTHING, cell_items, cell_rate
 from balance.files.mapping.jsonpath import path_to
-from balance.files.tables import Table
+from balance.files.tables import SheetTable
 from balance.files.tables.table import is_number
 from balance.files.tree import Node, Unreadable, folded
 from balance.findings import Finding, Severity
@@ -18,7 +18,7 @@ _SIGNS = "$€£¥￥× "
 
 
 class Column:
-    def __init__(self, table: Table, title: str) -> None:
+    def __init__(self, table: SheetTable, title: str) -> None:
         self._table = table
         self.title, self.path = read_title(title), path_to(title)
         self.notes: list[Finding] = []

@@ -24,7 +24,7 @@ _RANK = re.compile(
 
 
 @dataclass
-class Group:
+class ColumnGroup:
     """The columns of one effect. Without a `quantity`, its `names` are lists."""
 
     role: str
@@ -40,9 +40,9 @@ class Group:
         return next((c for c in (self.names, self.quantity) if c and c.title.period), None)
 
 
-def effect_groups(columns: Sequence[Column]) -> list[Group]:
+def effect_groups(columns: Sequence[Column]) -> list[ColumnGroup]:
     """A bare `Qty` or `Chance` goes with the column of names before it, or else after it."""
-    groups: list[Group] = []
+    groups: list[ColumnGroup] = []
     early: Column | None = None
     for column in columns:
         title = column.title
@@ -51,7 +51,7 @@ def effect_groups(columns: Sequence[Column]) -> list[Group]:
                 early = column
         elif title.role and column.is_numeric and (title.resource or not title.kind):
             if not _is_derived(column, groups):
-                groups.append(Group(title.role, quantity=column))
+                groups.append(ColumnGroup(title.role, quantity=column))
         elif title.role or (title.kind == "item" and title.number):
             _add_names(column, groups, early, columns)
             early = None
@@ -63,17 +63,17 @@ def effect_groups(columns: Sequence[Column]) -> list[Group]:
     return groups
 
 
-def _has_role(groups: Sequence[Group], role: str) -> bool:
+def _has_role(groups: Sequence[ColumnGroup], role: str) -> bool:
     return any(group.role == role for group in groups)
 
 
-def _is_derived(column: Column, groups: Sequence[Group]) -> bool:
+def _is_derived(column: Column, groups: Sequence[ColumnGroup]) -> bool:
     """As `Output per min` is, beside the amounts of a cycle."""
     title = column.title
     return bool(title.period and not title.resource and _has_role(groups, title.role))
 
 
-def _counts_the_names_before(column: Column, groups: Sequence[Group]) -> bool:
+def _counts_the_names_before(column: Column, groups: Sequence[ColumnGroup]) -> bool:
     """As `Output per min` does after `Output`."""
     title, last = column.title, groups[-1] if groups else None
     if not (last and last.names and title.role == last.role and column.is_numeric):
@@ -81,7 +81,7 @@ def _counts_the_names_before(column: Column, groups: Sequence[Group]) -> bool:
     return not (title.resource or title.number or last.quantity or last.names.lists_amounts)
 
 
-def _attach(column: Column, groups: list[Group]) -> bool:
+def _attach(column: Column, groups: list[ColumnGroup]) -> bool:
     """Give a column of amounts or chances to its group, or to a new one if it names a role."""
     title = column.title
     part = title.kind or "quantity"
@@ -97,12 +97,12 @@ def _attach(column: Column, groups: list[Group]) -> bool:
     if fitting := beside or (same if title.role or title.number else []) or last:
         setattr(fitting[-1], part, column)
     elif title.role and part == "quantity" and not _is_derived(column, groups):
-        groups.append(Group(title.role, column.label, quantity=column))
+        groups.append(ColumnGroup(title.role, column.label, quantity=column))
     return bool(fitting or title.role)
 
 
 def _add_names(
-    column: Column, groups: list[Group], early: Column | None, columns: Sequence[Column]
+    column: Column, groups: list[ColumnGroup], early: Column | None, columns: Sequence[Column]
 ) -> None:
     title, role = column.title, column.title.role or "sup"
     if title.resource and not column.cells:
@@ -126,10 +126,12 @@ def _add_names(
             group.names = column
             return
     is_in_front = not groups or groups[-1].quantity is not None
-    groups.append(Group(role, column.label, column, early if is_in_front else None))
+    groups.append(ColumnGroup(role, column.label, column, early if is_in_front else None))
 
 
-def _add_item_column(columns: Sequence[Column], groups: list[Group], early: Column | None) -> None:
+def _add_item_column(
+    columns: Sequence[Column], groups: list[ColumnGroup], early: Column | None
+) -> None:
     """A column such as `Item` names what a bare `Output` counts, or what the inputs make."""
     items = (c for c in columns if c.title.kind == "item" and not (c.title.role or c.title.number))
     if (item := next(items, None)) is None:
@@ -145,10 +147,10 @@ def _add_item_column(columns: Sequence[Column], groups: list[Group], early: Colu
         quantity = after[0] if after and not after[0].title.role else early
         for group in (group for group in groups if group.quantity is quantity):
             group.quantity = None
-        groups.append(Group("add", names=item, quantity=quantity))
+        groups.append(ColumnGroup("add", names=item, quantity=quantity))
 
 
-def effect_rules(groups: Sequence[Group], *, has_cycles: bool) -> list[dict[str, Any]]:
+def effect_rules(groups: Sequence[ColumnGroup], *, has_cycles: bool) -> list[dict[str, Any]]:
     """The `[[buildings.effects]]` of a mapping."""
     rules = [rule for group in groups for rule in _rule(group, groups, has_cycles)]
     rates = [group.rate for group in groups if group.role in RECIPE_OPERATIONS and group.rate]
@@ -161,7 +163,9 @@ def effect_rules(groups: Sequence[Group], *, has_cycles: bool) -> list[dict[str,
     return rules
 
 
-def _rule(group: Group, groups: Sequence[Group], has_cycles: bool) -> Iterator[dict[str, Any]]:
+def _rule(
+    group: ColumnGroup, groups: Sequence[ColumnGroup], has_cycles: bool
+) -> Iterator[dict[str, Any]]:
     rule: dict[str, Any] = {"operation": group.role}
     names, quantity = group.names, group.quantity
     if group.chance:
@@ -197,7 +201,7 @@ def _rule(group: Group, groups: Sequence[Group], has_cycles: bool) -> Iterator[d
         yield {**rule, "key": key, "amount": quantity.path}
 
 
-def _resource(role: str, column: Column, groups: Sequence[Group]) -> str:
+def _resource(role: str, column: Column, groups: Sequence[ColumnGroup]) -> str:
     """That of a column of bare numbers."""
     title = column.title
     if title.resource:
@@ -211,7 +215,7 @@ def _resource(role: str, column: Column, groups: Sequence[Group]) -> str:
     raise column.error("holds amounts, but names no resource", fix)
 
 
-def _spelling(resource: str, groups: Sequence[Group]) -> str:
+def _spelling(resource: str, groups: Sequence[ColumnGroup]) -> str:
     """`Wood cost` and `cost_wood` both mean the `wood` that cells name, or the first title."""
     pattern = re.compile(rf"(?<![^\W\d]){re.escape(resource)}(?![^\W\d])", re.IGNORECASE)
     cells = (as_text(cell) for group in groups if group.names for cell in group.names.cells)

@@ -5,10 +5,10 @@ from typing import Any
 
 from balance.economy.formats.assembly import BUILDING_FIELDS
 from balance.economy.formats.sheets.column import Column
-from balance.economy.formats.sheets.effects import Group, effect_groups, effect_rules
+from balance.economy.formats.sheets.effects import ColumnGroup, effect_groups, effect_rules
 from balance.economy.spec import RECIPE_OPERATIONS
 from balance.files.mapping.jsonpath import path_to
-from balance.files.tables import Table
+from balance.files.tables import SheetTable
 from balance.files.tree import as_text
 from balance.findings import Finding
 
@@ -26,7 +26,7 @@ _MAY_REPEAT = ("name", "description", "type", "id", "machine")
 class Header:
     """Reads a header in the light of its cells. `fields` has the column of each field."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: SheetTable) -> None:
         self._table = table
         self._columns = [Column(table, title) for title in table.titles]
         self.fields: dict[str, Column] = {}
@@ -130,7 +130,7 @@ class Header:
             if outputs:
                 outputs[0].names = own
             else:
-                self._groups.append(Group("add", names=own, is_one=True))
+                self._groups.append(ColumnGroup("add", names=own, is_one=True))
 
     def _settle_time(self) -> None:
         fields, roles = self.fields, {group.role for group in self._groups}

@@ -7,13 +7,19 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from balance.economy.formats import quantities
-from balance.economy.formats.assembly import BUILDING_FIELDS, Draft, Line, Part, read_operation
+from balance.economy.formats.assembly import (
+    BUILDING_FIELDS,
+    Draft,
+    EffectLine,
+    Part,
+    read_operation,
+)
 from balance.economy.formats.json_records import misspelt
 from balance.economy.formats.sheets.titles import FIELD_TITLES, plain_title
 from balance.economy.spec import OPERATIONS, RECIPE_OPERATIONS, Building
 from balance.errors import DataError, Faults
 from balance.files.numbers import NumberStyle, write_number
-from balance.files.tables import Sheet, Table
+from balance.files.tables import Sheet, SheetTable
 from balance.files.tables.sheet import HEADER_ROWS, text
 from balance.files.tables.table import TOTAL, TYPE, Columns, titled_columns
 from balance.files.tree import Node, folded
@@ -46,7 +52,7 @@ _OTHER_TITLES = {
 }
 
 
-class Header(NamedTuple):
+class LongHeader(NamedTuple):
     row: int
     names: tuple[str | None, ...]  # ours, for each column
     translated: int = 0  # how many required columns go by another title
@@ -56,11 +62,11 @@ class Header(NamedTuple):
         return [name for name in REQUIRED if name not in self.names]
 
 
-def find_header(sheet: Sheet) -> Header:
+def find_header(sheet: Sheet) -> LongHeader:
     """The first row that names the most of the required columns, by our own titles if one does."""
     headers = (_header(row, cells) for row, cells in enumerate(sheet.rows[:HEADER_ROWS]))
     return min(
-        headers, key=lambda each: (len(each.missing), each.translated), default=Header(0, ())
+        headers, key=lambda each: (len(each.missing), each.translated), default=LongHeader(0, ())
     )
 
 
@@ -76,7 +82,7 @@ def is_long(sheet: Sheet) -> bool:
     return 2 * effects >= len(rows) and is_sure
 
 
-def missing_columns(sheet: Sheet, header: Header) -> DataError:
+def missing_columns(sheet: Sheet, header: LongHeader) -> DataError:
     titles = [text(cell) for cell in sheet.rows[header.row] if text(cell)]
     seen = listing([repr(title[:40]) for title in titles], most=12)
     cause = f"has no column {listing(map(repr, header.missing))} (found {seen})"
@@ -89,7 +95,7 @@ def missing_columns(sheet: Sheet, header: Header) -> DataError:
 def long_drafts(sheet: Sheet) -> list[Draft]:
     """A draft for each row. A building's rows may be anywhere."""
     header = find_header(sheet)
-    table = Table(sheet, list(_data_rows(sheet, header)), header.row)
+    table = SheetTable(sheet, list(_data_rows(sheet, header)), header.row)
     numbers = (text(row.get(name)) for row in table.root for name in _NUMBERS & {*table.titles})
     table.style = NumberStyle(numbers, sheet.delimiter)
     table.takes_new_columns = True
@@ -133,7 +139,7 @@ def as_long_table(buildings: Sequence[Building]) -> str:
     return stream.getvalue()
 
 
-def _header(row: int, cells: Sequence[Any]) -> Header:
+def _header(row: int, cells: Sequence[Any]) -> LongHeader:
     """A row taken as a header. Another title counts only where our own is absent."""
     titles = [plain_title(text(cell)) for cell in cells]
     own = {_OWN_TITLES[title] for title in titles if title in _OWN_TITLES}
@@ -142,10 +148,10 @@ def _header(row: int, cells: Sequence[Any]) -> Header:
         _OWN_TITLES.get(title) or (None if other in own else other)
         for title, other in zip(titles, others, strict=True)
     )
-    return Header(row, names, len({*names} & {*REQUIRED} - own))
+    return LongHeader(row, names, len({*names} & {*REQUIRED} - own))
 
 
-def _data_rows(sheet: Sheet, header: Header) -> Iterator[tuple[int, Columns]]:
+def _data_rows(sheet: Sheet, header: LongHeader) -> Iterator[tuple[int, Columns]]:
     """The rows under a header. A later header may put the columns in another order."""
     columns = _columns(sheet, header)
     for row in range(header.row + 1, len(sheet.rows)):
@@ -166,7 +172,7 @@ def _data_rows(sheet: Sheet, header: Header) -> Iterator[tuple[int, Columns]]:
             yield row, columns
 
 
-def _columns(sheet: Sheet, header: Header) -> Columns:
+def _columns(sheet: Sheet, header: LongHeader) -> Columns:
     if header.missing:
         raise missing_columns(sheet, header)
     cells, place = sheet.rows[header.row], sheet.place(header.row)
@@ -219,7 +225,7 @@ def _part(record: Node, recipe: str) -> Part:
         operation = read_operation(record.child("operation"))
         amount = quantities.amount(record.child("amount"), share=operation == "boost")
         chance = quantities.chance(record.child("probability"))
-        part.lines.append(Line(operation, record.child("key").text(), amount, chance))
+        part.lines.append(EffectLine(operation, record.child("key").text(), amount, chance))
     return part
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 
 from balance import limits
-from balance.economy.formats.assembly import Draft, Line, Part
+from balance.economy.formats.assembly import Draft, EffectLine, Part
 from balance.economy.formats.mapped import KINDS, BuildingRule, building_rules
 from balance.economy.formats.sheets.header import Header
 from balance.economy.formats.sheets.titles import Title, read_title
 from balance.errors import DataError, Faults
 from balance.files.mapping import FileMapping
-from balance.files.tables import Sheet, Table, table_of
+from balance.files.tables import Sheet, SheetTable, table_of
 from balance.files.tables.sheet import HEADER_ROWS, text
 from balance.files.tables.table import is_number, titled_columns
 from balance.files.tree import Node, Tree
@@ -123,7 +123,7 @@ def _columns(sheet: Sheet, row: int, titles: Sequence[Title]) -> dict[str, int]:
     return dict(titled_columns(texts))
 
 
-def _drafts(rule: BuildingRule, table: Table, columns: Header) -> Iterator[Draft]:
+def _drafts(rule: BuildingRule, table: SheetTable, columns: Header) -> Iterator[Draft]:
     """A row with no id goes on with the building above."""
     above: Draft | None = None
     title = columns.fields["id"].title
@@ -171,7 +171,7 @@ def _goes_on(part: Part, above: Part, record: Node) -> bool:
     return True
 
 
-def _new_lines(part: Part, above: Part) -> list[Line]:
+def _new_lines(part: Part, above: Part) -> list[EffectLine]:
     """Without those in merged cells, which the row above has too."""
     seen = {(line.key, line.amount.slot.node.address) for line in above.lines}
     return [line for line in part.lines if (line.key, line.amount.slot.node.address) not in seen]

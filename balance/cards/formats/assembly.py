@@ -17,7 +17,7 @@ from balance.cards.formats.contents import (
 )
 from balance.cards.formats.definitions import read_card, read_matter, read_reaction, written
 from balance.cards.formats.records import RECORDS, without_nan
-from balance.cards.formats.references import Names, card_names, matter_names
+from balance.cards.formats.references import NameIndex, card_names, matter_names
 from balance.cards.spec import Card, CardSet, Matter, Reaction
 from balance.errors import MOST_SUGGESTIONS, DataError, Faults, suggest
 from balance.files.mapping import FileMapping
@@ -131,7 +131,7 @@ def _claim(users: dict[str, str], kind: str, item_id: str, definition: Definitio
     users[item_id] = definition.place or definition.file
 
 
-def _composed(matter: Matter, cards: Mapping[str, Card], names: Names, base: CardSet) -> Matter:
+def _composed(matter: Matter, cards: Mapping[str, Card], names: NameIndex, base: CardSet) -> Matter:
     if not matter.composition:
         return replace(matter, composition=(matter.id,)) if matter.id in cards else matter
     # What the base has resolved stays so, even if an expansion reuses a name.
@@ -144,7 +144,7 @@ def _composed(matter: Matter, cards: Mapping[str, Card], names: Names, base: Car
     return replace(matter, composition=tuple(composition))
 
 
-def _linked(reaction: Reaction, names: Names) -> Reaction:
+def _linked(reaction: Reaction, names: NameIndex) -> Reaction:
     place = f"the reaction {reaction.id}"
     reactants = names.resolve(reaction.reactants, reaction.file, place)
     products = names.resolve(reaction.products, reaction.file, place)
@@ -153,7 +153,7 @@ def _linked(reaction: Reaction, names: Names) -> Reaction:
     return replace(reaction, reactants=reactants, products=products)
 
 
-def _require_one_reading(definition: Definition, names: Names) -> None:
+def _require_one_reading(definition: Definition, names: NameIndex) -> None:
     """A row may give a reaction twice: as an equation, and as its reactants and products."""
     if not definition.cells or "equation" not in definition.raw:
         return
