@@ -22,6 +22,7 @@ from balance.cli.options import (
     load,
     playing,
 )
+from balance.cli.waiting import doing, signs_of_life
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
 from balance.files.paths import user_path
@@ -48,11 +49,14 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _balance(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Load a game's own data, play it thousands of times, and see what to mend."""
+    """Load a game's own data, play it thousands of times, and see what to fix."""
+    if context.invoked_subcommand != "lab":  # which waits for its user
+        context.with_resource(signs_of_life())
 
 
 @app.command()
@@ -96,6 +100,7 @@ def report(
     with playing(seed, workers, scheduler, bots) as keywords:
         obstacle = why_not_played(model)
         result = None if obstacle else model.simulate(runs, **keywords)
+        doing(f"writing the report of {model.name}")
         balance.report(result or model, output, quick=quick, **_engine_only(keywords))
     print(f"{model.name}: {result.verdict if result else obstacle}\n  Wrote {output}")
 
@@ -135,6 +140,7 @@ def check(
 
     model = begun(load(source, settings, mapping), start=start, conditions=conditions)
     with playing(seed, workers, scheduler, bots) as keywords:
+        doing("checking the game")
         outcome = Check.of(model, runs, **keywords)
     print(outcome.as_json() if as_json else "\n".join(outcome.lines()))
     raise typer.Exit(0 if outcome.passed else 1)
@@ -160,6 +166,7 @@ def compare(
     output = report_path(output or REPORTS / f"{file_stem(old.name)}-comparison.html")
     with playing(seed, workers, scheduler, bots) as keywords:
         comparison = balance.compare(old, new, runs=runs, **keywords)
+    doing("writing the report")
     balance.report(comparison, output)
     print(comparison.verdict)
     for metric, target, was, now, status in comparison.describe_targets().itertuples():
@@ -205,6 +212,7 @@ def tune(
     if report_file:
         report_path(report_file)
     with playing(seed, workers, scheduler, bots) as keywords:
+        doing("tuning")
         tuning = balance.tune(model, vary=bounds, runs=runs, **keywords)
     print(tuning.verdict)
     for name, before, after, label, _ in tuning.describe_changes().itertuples():
@@ -239,6 +247,7 @@ def plan(
     from balance.cli.planning import print_plans
 
     model = load(source, settings, mapping)
+    doing("planning")
     reached = print_plans(model, goal, seed, budget, without or (), findings=findings)
     raise typer.Exit(0 if reached else 1)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from balance.cli.waiting import doing
 from balance.errors import DataError
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ Bots = Annotated[
 def load(source: str, settings: Path | None = None, mapping: Path | None = None) -> "Model[Any]":
     from balance.loading import load as load_either
 
+    doing("reading the game")
     return load_either(source, settings, progress=sys.stderr.isatty(), mapping=mapping)
 
 
@@ -80,6 +82,7 @@ def playing(
     seed: int, workers: int | None, scheduler: str | None, bots: str | None = None
 ) -> Iterator[dict[str, Any]]:
     """The keywords that `simulate` and every study take."""
+    doing("playing")
     keywords: dict[str, Any] = {"seed": seed, "workers": workers, "progress": sys.stderr.isatty()}
     if bots:
         names = [name.strip() for name in bots.split(",")]

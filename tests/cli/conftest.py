@@ -1,8 +1,11 @@
+import re
 import sys
 
 import pytest
 
 from balance.cli import main
+
+SIGN_OF_LIFE = re.compile(r"^balance: .* \(\d+ s\)\n", re.MULTILINE)
 
 
 @pytest.fixture
@@ -14,6 +17,6 @@ def run(monkeypatch, capsys):
         with pytest.raises(SystemExit) as stop:
             main()
         printed = capsys.readouterr()
-        return stop.value.code, printed.out + printed.err
+        return stop.value.code, printed.out + SIGN_OF_LIFE.sub("", printed.err)
 
     return command
