@@ -1,5 +1,6 @@
 """A graph in layers, by Graphviz's dot. It is told sizes and numbers, never a name."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,13 +9,12 @@ from itertools import pairwise
 from threading import Lock
 
 import numpy as np
-import pygraphviz
 from matplotlib.bezier import BezierSegment
 
+from balance.plots.drawing.columns import Point, in_columns
 from balance.plots.drawing.words import POINTS
 
-Point = tuple[float, float]
-
+_ARROW = 0.07  # the length of its head
 _GRAPHVIZ_LOCK = Lock()  # it keeps global state
 
 
@@ -34,6 +34,10 @@ def layered(
     sizes: tuple[Point, ...], edges: tuple[tuple[int, int], ...], gap: float, downwards: bool
 ) -> Layout:
     """Lay out nodes of these sizes. Edges join positions in `sizes`; `gap` parts the layers."""
+    try:
+        import pygraphviz
+    except ImportError:  # it has no wheel for Windows on Arm
+        return _without_graphviz(sizes, edges, gap, downwards)
     with _GRAPHVIZ_LOCK:
         graph = pygraphviz.AGraph(directed=True, strict=False)
         try:
@@ -56,6 +60,24 @@ def layered(
     points = [tuple(map(_point, spline.removeprefix("e,").split())) for spline in splines]
     curves, tips = tuple(each[1:] for each in points), tuple(each[0] for each in points)
     return Layout(_point(corner), sizes, tuple(map(_point, nodes)), curves, tips)
+
+
+def _without_graphviz(
+    sizes: tuple[Point, ...], edges: Sequence[tuple[int, int]], gap: float, downwards: bool
+) -> Layout:
+    boxes = [(height, width) for width, height in sizes] if downwards else sizes
+    (length, breadth), centres, routes = in_columns(boxes, edges, gap)
+
+    def placed(points: Sequence[Point]) -> tuple[Point, ...]:
+        return tuple((breadth - y, length - x) if downwards else (x, y) for x, y in points)
+
+    curves = []
+    for *points, (x, y) in routes:
+        short_of_tip = x - math.copysign(_ARROW, x - points[0][0]), y
+        before = [each for each in points if abs(each[0] - x) > _ARROW] or points[:1]
+        curves.append(placed(_level_spline([*before, short_of_tip])))
+    size = (breadth, length) if downwards else (length, breadth)
+    return Layout(size, sizes, placed(centres), tuple(curves), placed([end for *_, end in routes]))
 
 
 def stacked(layout: Layout, edges: Sequence[tuple[int, int]], widths: Sequence[float]) -> Layout:
