@@ -1,7 +1,11 @@
 """The colony that the speed of ticks is measured on, at any size."""
 
+import json
 import random
 from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
 
 import balance
 
@@ -61,12 +65,24 @@ def layout(buildings: int = 50, ticks: int = 500) -> Layout:
 
 def economy(colony: Layout):
     """The colony as a `balance` model."""
-    scenario = {
+    return balance.load_economy(list(map(_effect_json, colony.designs)), _scenario(colony))
+
+
+def save(colony: Layout, folder: Path) -> None:
+    """The colony as a game's files. Its buildings are listed, or it would be a recipe book."""
+    folder.mkdir()
+    buildings = json.dumps(list(map(_effect_json, colony.designs)))
+    (folder / "buildings.json").write_text(buildings, encoding="utf-8")
+    scenario = _scenario(colony) | {"build": [{"id": design.name} for design in colony.designs]}
+    (folder / "scenario.toml").write_text(tomlkit.dumps(scenario), encoding="utf-8")
+
+
+def _scenario(colony: Layout) -> dict:
+    return {
         "ticks": colony.ticks,
         "start": {"population": POPULATION, **dict.fromkeys(colony.pools, START)},
         "chance": {"breakdown": BREAKDOWN, "repair_ticks": REPAIR_TICKS, "output_spread": SPREAD},
     }
-    return balance.load_economy([_effect_json(design) for design in colony.designs], scenario)
 
 
 def _effect_json(design: Design) -> dict:

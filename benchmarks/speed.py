@@ -61,15 +61,20 @@ def cycles() -> None:
 
 
 def one_run() -> None:
-    colony, plant = layout(buildings=2000), colony_factory.factory(machines=2000)
-    models = {"colony": economy(colony), "factory": colony_factory.economy(plant)}
+    def certain(model):
+        chances = r"chance\.(breakdown|output_spread)|probability.scrap"
+        return model.replace(model.parameters.filter(regex=chances) * 0)
+
+    few = layout(buildings=20, ticks=5000)
+    builds = [{"id": design.name, "count": 100} for design in few.designs]
+    models = {
+        "100 copies of 20 buildings, 5,000 ticks": economy(few).with_scenario(build=builds),
+        "2,000 different buildings, 500 ticks": economy(layout(buildings=2000)),
+        "2,000 different machines, 500 ticks": colony_factory.economy(colony_factory.factory(2000)),
+    }
     for name, model in models.items():
-        chances = model.parameters.filter(
-            regex=r"chance\.(breakdown|output_spread)|probability.scrap"
-        )
-        certain = model.replace(chances * 0)
-        rate = colony.building_ticks / seconds_per_run(certain, 1) / 1e6
-        row(f"the {name}, with its preparation", f"{rate:.1f} M building-ticks/s")
+        rate = 2000 * model.setup.ticks / seconds_per_run(certain(model), 1) / 1e6
+        row(name, f"{rate:.1f} M building-ticks/s")
 
 
 def matches() -> None:
@@ -88,7 +93,7 @@ def main() -> None:
     ticks()
     print("Cycles and back-pressure: 50 machines in 5 tiers, 500 ticks")
     cycles()
-    print("One run without chance: 2,000 buildings, 500 ticks")
+    print("One run without chance, with its preparation")
     one_run()
     print("Matches: the bundled game, full rules")
     matches()

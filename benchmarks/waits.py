@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.colony_models import layout, save
 from benchmarks.reaction_networks import synthetic_network
 from benchmarks.timing import row
 
@@ -34,6 +35,9 @@ class Wait(NamedTuple):
 
 # A game's first wait fills the empty cache of kernels that its later ones use.
 WAITS = (
+    Wait("the first colony report", "balance.example('colony')", "1.3x"),
+    Wait("a later colony report", "balance.example('colony')", ""),
+    Wait("a colony report on 3,000 buildings", "sys.argv[1] + '/colony'", "3x"),
     Wait("the first card report", "balance.example('chemistry')", "1.5x"),
     Wait("a later card report", "balance.example('chemistry')", "2x"),
     Wait("a card report on 20,000 reactions", "sys.argv[1] + '/reactions.json'", "3x"),
@@ -52,6 +56,7 @@ class Taken(NamedTuple):
 
 def write_inputs(folder: Path) -> None:
     (folder / "reactions.json").write_text(json.dumps(synthetic_network(20_000)), encoding="utf-8")
+    save(layout(buildings=3000), folder / "colony")
 
 
 def measure(wait: Wait, checkout: Path, inputs: str, cache: Path) -> Taken:
