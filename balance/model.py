@@ -187,8 +187,8 @@ class Model(ABC, Generic[ResultT]):
     def _audit(self) -> Iterable[Finding]: ...
 
     @abstractmethod
-    def _with_values(self, places: Mapping[Any, Any]) -> Self:
-        """The model with a number, or a range as `{"min": x, "max": y}`, in each place."""
+    def _with_values(self, places: Mapping[Any, Any]) -> dict[str, Any]:
+        """Its new fields, with a number, or a range as `{"min": x, "max": y}`, in each place."""
 
     @cached_property
     def _parameters(self) -> dict[str, tuple[Parameter, Hashable]]:
@@ -271,10 +271,8 @@ class Model(ABC, Generic[ResultT]):
                     faults.add(cause, place=name)
         plain = {name: whole_if_possible(value) for name, value in changes.items()}
         found = {name: self._parameters[name] for name in plain}
-        changed = self._with_values(
-            {place: parameter.moved_to(plain[name]) for name, (parameter, place) in found.items()}
-        )
-        return replace(changed, edits={**self.edits, **plain})
+        places = {place: each.moved_to(plain[name]) for name, (each, place) in found.items()}
+        return replace(self, **self._with_values(places), edits={**self.edits, **plain})
 
     def unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
         """Those of these changes that `export` would refuse, each with the reason. It is quick."""

@@ -255,9 +255,9 @@ class CardGame(Model[MatchResult]):
     def _find_parameters(self) -> Iterable[tuple[str, Parameter, Place]]:
         return find_parameters(self.card_set, self.rules)
 
-    def _with_values(self, places: Mapping[Place, float]) -> Self:
+    def _with_values(self, places: Mapping[Place, float]) -> dict[str, Any]:
         card_set, rules = apply_changes(self.card_set, self.rules, places)
-        return replace(self, card_set=card_set, rules=rules)
+        return {"card_set": card_set, "rules": rules}
 
     def facts(self) -> Mapping[str, object]:
         return dict(tables.facts(self.card_set, self.rules))

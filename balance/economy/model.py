@@ -295,9 +295,9 @@ class Economy(Model["EconomyResult"]):
     def _find_parameters(self) -> Iterable[tuple[str, Parameter, Place]]:
         return find_parameters(self.rules, self.scenario)
 
-    def _with_values(self, places: Mapping[Place, float]) -> Self:
+    def _with_values(self, places: Mapping[Place, float]) -> dict[str, Any]:
         catalogue, scenario = apply_changes(self.catalogue, self.scenario, places)
-        return replace(self, catalogue=catalogue, scenario=scenario)
+        return {"catalogue": catalogue, "scenario": scenario}
 
     def facts(self) -> Mapping[str, object]:
         return dict(tables.facts(self.setup, self.scenario))

@@ -1,6 +1,7 @@
 """The scenario file, as written. `setup` fills in what it leaves out."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import (
@@ -83,6 +84,7 @@ class Range(Setting, Generic[T]):
 _VALUE_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 
 
+@lru_cache(maxsize=4096, typed=True)
 def between(low: T, high: T) -> Range[T]:
     """A range of values that are known to be good."""
     return Range.model_construct(min=low, max=high)

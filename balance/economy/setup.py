@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from balance import limits
@@ -107,7 +107,8 @@ class Setup:
 def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
     """Apply the defaults. Raises a `DataError` if the scenario names what the data lacks."""
     check_scenario(catalogue, scenario, file)
-    entries = _entries(catalogue, scenario)
+    written = (*builds(catalogue, scenario), *_unlisted(catalogue, scenario))
+    entries = _entries(catalogue, scenario, written)
     instances = sum(entry.count.max for entry in entries)
     limits.refuse_above(limits.INSTANCES, instances, "instances", file=file)
 
@@ -147,7 +148,7 @@ def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
         capacity=scenario.capacity,
         decay=scenario.decay,
         assumptions=(
-            *_default_settings(catalogue, scenario, entries, for_sale),
+            *_default_settings(catalogue, scenario, written, entries, for_sale),
             *_default_amounts(catalogue, scenario, supplied, thresholds, consumed),
         ),
         file=file,
@@ -167,25 +168,33 @@ def builds(catalogue: Catalogue, scenario: Scenario) -> tuple[Build, ...]:
         return scenario.build
     must_be_bought = scenario.has_purchases
     return tuple(
-        Build(id=name)
+        _one_of(name)
         for name, building in catalogue.buildings.items()
         if name not in catalogue.upgraded_from
         and not (must_be_bought and any(building.amounts("cost").values()))
     )
 
 
+@lru_cache(maxsize=limits.INSTANCES)
+def _one_of(building: str) -> Build:
+    return Build(id=building)
+
+
 def _unlisted(catalogue: Catalogue, scenario: Scenario) -> Iterable[Build]:
     """Where there are purchases, an empty entry for each building that could need one."""
+    if not scenario.has_purchases:
+        return ()
     listed = {build.id for build in builds(catalogue, scenario)} | set(catalogue.upgraded_from)
-    names = catalogue.buildings if scenario.has_purchases else ()
-    return (Build(id=name, count=exactly(0)) for name in names if name not in listed)
+    return (Build(id=name, count=exactly(0)) for name in catalogue.buildings if name not in listed)
 
 
-def _entries(catalogue: Catalogue, scenario: Scenario) -> tuple[Entry, ...]:
+def _entries(
+    catalogue: Catalogue, scenario: Scenario, written: Iterable[Build]
+) -> tuple[Entry, ...]:
     chance = scenario.chance
     seen: Counter[str] = Counter()
     entries = []
-    for build in (*builds(catalogue, scenario), *_unlisted(catalogue, scenario)):
+    for build in written:
         seen[build.id] += 1
         idles = scenario.idle_when_full if build.idle_when_full is None else build.idle_when_full
         entries.append(
@@ -276,7 +285,11 @@ def _highest_thresholds(
 
 
 def _default_settings(
-    catalogue: Catalogue, scenario: Scenario, entries: tuple[Entry, ...], for_sale: Iterable[str]
+    catalogue: Catalogue,
+    scenario: Scenario,
+    written: Iterable[Build],
+    entries: tuple[Entry, ...],
+    for_sale: Iterable[str],
 ) -> Iterable[str]:
     standing = [catalogue.buildings[name] for name in _standing(entries)]
     if scenario.build is None and scenario.has_purchases:
@@ -286,7 +299,7 @@ def _default_settings(
     if scenario.ticks is None:
         yield f"With ticks not set, a run lasts {DEFAULT_TICKS} ticks."
     if scenario.order is None:
-        yield "With order not set, buildings take their turns in listed order."
+        yield "With order not set, buildings work in listed order."
     if scenario.residents is None and any(building.requires_operator for building in standing):
         yield "With residents not set, there are enough operators for everyone."
     paid = (*(level for entry in entries for level in entry.paid_levels), *for_sale)
@@ -296,7 +309,6 @@ def _default_settings(
     if scenario.time_per_tick is None and any(building.cycle_times for building in standing):
         yield "With time_per_tick not set, a cycle time of 1 is one tick."
     damaged = {building for event in scenario.event for building in event.damage}
-    written = (*builds(catalogue, scenario), *_unlisted(catalogue, scenario))
     unrepaired = (
         build.repair_ticks is None and (entry.breakdown.max > 0 or damaged & set(entry.levels))
         for build, entry in zip(written, entries, strict=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from balance.findings import Finding
 
@@ -77,6 +77,11 @@ class Building:
         They are those of one recipe or, if none is given, of all together.
         """
         return self._amounts.get((operation, recipe), {})
+
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """What others work out from it alone. Variants of a game share most of their buildings."""
+        return {}
 
     @cached_property
     def _amounts(self) -> dict[tuple[Operation, str | None], dict[str, float]]:

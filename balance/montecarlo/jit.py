@@ -1,6 +1,9 @@
 """Compiles kernels with Numba, once per version of their sources."""
 
+import gc
 import inspect
+import itertools
+import secrets
 import sys
 import threading
 from collections.abc import Callable
@@ -8,28 +11,23 @@ from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import config, event
+from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from balance.montecarlo.compiling import Function
 
-_SHARED_SOURCES = (Path(__file__), Path(__file__).with_name("streams.py"))
+_SHARED_SOURCES = [Path(__file__).with_stem(name) for name in ("jit", "compiling", "streams")]
+# Compiled functions are named by a count. If each process counted from 1, two of them could cache
+# different code under one name, and a third that loads both would crash.
+FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
 _cache_setting = threading.Lock()
-_announced: set[Any] = set()
-
-
-def helper(function: Function) -> Function:
-    """Compile a step that only kernels call. It may not allocate arrays.
-
-    Reference counting is off: with it, each array passed costs two atomic operations a call.
-    """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+_kernels: set[Any] = set()
 
 
 def kernel(function: Function, allocates: bool = True) -> Function:
@@ -46,7 +44,7 @@ def kernel(function: Function, allocates: bool = True) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if disk_cache := _disk_cache(function):
         compiled._cache = disk_cache
-    _announced.add(compiled)
+    _kernels.add(compiled)
     return cast(Function, compiled)
 
 
@@ -91,17 +89,28 @@ def _fingerprint(folder: Path) -> str:
 
 
 class _CompilationNotice(event.Listener):
-    """Explains the one long wait that a user meets."""
+    """Explains the one long wait that a user meets, and shortens it.
+
+    The compiler makes millions of objects that stay, so collecting garbage only costs time.
+    """
+
+    def __init__(self) -> None:
+        self._has_told = self._was_collecting = False
 
     def on_start(self, happening: event.Event) -> None:
-        if happening.data["dispatcher"] in _announced:
-            _announced.clear()
+        if happening.data["dispatcher"] not in _kernels:
+            return
+        self._was_collecting = gc.isenabled()
+        gc.disable()
+        if not self._has_told:
+            self._has_told = True
             # A notebook shows stderr as an error; elsewhere stdout may be carrying JSON.
             stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
             print("balance: compiling the engine; later runs reuse it.", file=stream, flush=True)
 
     def on_end(self, happening: event.Event) -> None:
-        pass
+        if happening.data["dispatcher"] in _kernels and self._was_collecting:
+            gc.enable()
 
 
 event.register("numba:compile", _CompilationNotice())

@@ -46,6 +46,7 @@ class Narrowed:
             luck.rates,
             lambda added: Narrowed(luck.oftener(added), self.metrics),
             lambda: [Narrowed(each, self.metrics) for each in luck.extremes()],
+            luck.size,
         )
 
     def new_tallies(self) -> Tallies:

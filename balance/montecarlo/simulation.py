@@ -48,6 +48,7 @@ class Luck(NamedTuple):
     rates: Mapping[Hashable, float]  # how often each chance comes up in a run
     oftener: Callable[[Mapping[Hashable, float]], Simulation]  # with so many more in a run
     extremes: Callable[[], Sequence[Simulation]]  # with the worst luck, and with the best
+    size: int = 1  # the parts of the game, which each variant has to prepare
 
 
 def luck_of(simulation: Simulation) -> Luck | None:

@@ -8,7 +8,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 # The constants of the SplitMix64 generator.
 _STEP = np.uint64(0x9E3779B97F4A7C15)

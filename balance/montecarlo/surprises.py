@@ -23,6 +23,7 @@ _MISSED = 4
 # A variant adds this many occurrences to a run. Chances share a variant if there are many.
 _ADDED = 0.5
 _MOST_VARIANTS = 6
+_MOST_PREPARED = 2_000  # parts, over all variants: a large game gets fewer
 _VARIANT_RUNS = 64
 _RUNS_PER_CHANCE = 12
 _EXTREME_RUNS = 8
@@ -100,7 +101,8 @@ class _Probe:
     def _rare_groups(self, luck: Luck) -> Iterator[list[Hashable]]:
         rare = [name for name, rate in luck.rates.items() if 0 < rate * self._runs < _COMMON]
         rare.sort(key=luck.rates.__getitem__)
-        size = math.ceil(len(rare) / _MOST_VARIANTS) or 1
+        variants = min(max(_MOST_PREPARED // max(luck.size, 1), 1), _MOST_VARIANTS)
+        size = math.ceil(len(rare) / variants) or 1
         return (rare[first : first + size] for first in range(0, len(rare), size))
 
     def _shifts(self, samples: Floats) -> Floats:

@@ -14,7 +14,7 @@ def total(value):
     return step(value)
 """
 STEP = """
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 @helper
 def step(value):

@@ -116,7 +116,7 @@ class Toy(Model):
 
     def _with_values(self, changes):
         specs = {name: replace(self.specs[name], value=value) for name, value in changes.items()}
-        return replace(self, specs=self.specs | specs)
+        return {"specs": self.specs | specs}
 
 
 def shop(values, luck):

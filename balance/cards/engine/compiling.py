@@ -21,7 +21,7 @@ from numba.extending import (
     type_callable,
 )
 
-from balance.montecarlo.jit import Function
+from balance.montecarlo.compiling import Function
 
 
 class _Unfinished(JITCodeLibrary):

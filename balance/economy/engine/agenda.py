@@ -25,7 +25,7 @@ from balance.economy.engine.market import (
     Mind,
 )
 from balance.economy.engine.rates import finish, reckon
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import below, derive
 
 _DROP, _ADD, _SWAP = map(signed, range(3))  # how broad a change may be; _ADD also moves a step

@@ -3,7 +3,7 @@
 import numpy as np
 
 from balance.economy.engine.layout import Row
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive, uniform
 
 # A number as the sum of two floats, which hold some 31 digits between them.

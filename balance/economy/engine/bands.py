@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.economy.engine.lanes import each, first_lanes
+from balance.economy.engine.lanes import Lanes, each, first_lanes
 from balance.economy.engine.layout import Row, Table, with_attributes
-from balance.montecarlo.jit import helper, kernel
+from balance.montecarlo.compiling import helper
+from balance.montecarlo.jit import kernel
 
 MOST_SAMPLES = 1_000
 _LONGEST_UNSAMPLED = 2_000
@@ -25,7 +26,7 @@ _MOST_EXACT_LEVELS = 400_000
 # A level's step counts even bins from the floor, up to this many either way.
 _FARTHEST = 600
 # Sums are kept in two halves, so that a billion runs cannot overflow them.
-_COUNT, _HIGH, _LOW = range(3)
+_HIGH, _LOW, _COUNT = range(3)
 _HALF, _LOW_HALF = 32, 2**32 - 1
 
 GRID = np.dtype([("floor", np.int64), ("ceiling", np.int64), ("density", np.float64)])
@@ -107,10 +108,9 @@ def _add_cell(
         for lane in first_lanes(min(lanes, runs - batch * lanes)):
             level = levels[batch, sample, key, lane]
             found = counts[bin_of_step[_step(level, floor, ceiling, density)]]
-            found[_COUNT] += 1
+            found[_LOW], found[_COUNT] = found[_LOW] + (level & _LOW_HALF), found[_COUNT] + 1
             if level >> _HALF:
                 found[_HIGH] += level >> _HALF
-            found[_LOW] += level & _LOW_HALF
 
 
 @helper
@@ -122,7 +122,7 @@ def _step(level: int, floor: int, ceiling: int, density: float) -> np.uint64:
 
 
 @helper
-def add_halves(amounts: Table, lanes: int, halves: Table) -> None:
+def add_halves(amounts: Table, lanes: Lanes, halves: Table) -> None:
     high, low = 0, 0
     for lane in each(lanes):
         high += amounts[lane] >> _HALF
@@ -148,7 +148,7 @@ def of_bins(bins: Table, runs: int, shares: list[float]) -> NDArray[np.float64]:
     """By tick and key: the mean, then the level that each share of the runs does not exceed."""
     found = np.empty((1 + len(shares), *bins.shape[:2], 3), np.int64)
     _find_bins(bins, _ranks(shares, runs), found[0], found[1:])
-    return mean_of(found[..., _HIGH:], found[..., _COUNT])
+    return mean_of(found[..., :_COUNT], found[..., _COUNT])
 
 
 def _ranks(shares: list[float], runs: int) -> NDArray[np.int64]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from balance import limits
 from balance.economy.engine.bounds import LARGEST_TOTAL, with_first_places
-from balance.economy.engine.layout import Colony, Table
+from balance.economy.engine.layout import Colony, Table, is_narrow
 from balance.economy.engine.market import OPENING, TOO_MANY, TOO_MUCH, Market, Mind
 from balance.economy.engine.plan import Plan
 from balance.economy.engine.tick import begin, play_ticks
@@ -45,11 +45,13 @@ class Batch(NamedTuple):
     def play(self, first: int, last: int, samples: Samples = NO_SAMPLES) -> None:
         """In short stretches, as nothing can stop a kernel."""
         stretch = max(_STRETCH_WORK // self.plan.tick_work, 1)
+        lanes = (0,) if is_narrow(self.colony) else int(self.colony.batch["lanes"][0])
+        game = *self[1:], lanes, self.plan.timed or None, self.plan.shuffled or None
         for start in range(first, last + 1, stretch):
             stop_if_abandoned()
             rest = samples.ticks.searchsorted(start) if len(samples.ticks) else 0
             ticks = start, min(start + stretch - 1, last)
-            play_ticks(*self[1:], *ticks, *(table[rest:] for table in samples))
+            play_ticks(*game, *ticks, *(table[rest:] for table in samples))
             if self.market and self.market.shop["playing"][0] <= 0:
                 return
 

@@ -1,16 +1,16 @@
 """After the last tick: what the instances counted, summed by building, by order and by key."""
 
 from balance.economy.engine.arithmetic import draw_whole
-from balance.economy.engine.lanes import batch_kernel, rows, step
+from balance.economy.engine.lanes import batch_kernel, rows
 from balance.economy.engine.layout import NO_TICK, ORDERED, Colony, Row, Table
 from balance.economy.engine.reserves import end_stretch
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import by_reference, helper
 
 
 @batch_kernel
 def close_books(colony: Colony) -> None:
     batch, keys, misses = colony.batch[0], colony.keys, colony.misses
-    lanes = range(batch.lanes)
+    lanes, tables = range(batch.lanes), by_reference(colony)
     for account in colony.accounts:
         for lane in lanes:
             account.first_penurie[lane] = NO_TICK
@@ -29,7 +29,7 @@ def close_books(colony: Colony) -> None:
         for lane in lanes:
             _book_turns(unit, account, lane, colony.needs, keys, misses)
             if unit.timed:
-                _book_lines(unit, account, lane, colony)
+                _book_lines(unit, account, lane, tables)
             account.ordered[lane] += unit.ordered[lane] > 0
             account.built[lane] += unit.ready[lane] > 0
             account.summed_ready[lane] += unit.ready[lane]
@@ -70,7 +70,7 @@ def _book_turns(
         misses[need.column].ticks[lane] += float(need.missed[lane]) * lines
 
 
-@step
+@helper
 def _book_lines(unit: Row, account: Row, lane: int, colony: Colony) -> None:
     """A line worked all the cycles that it started, but for what the last one still needs."""
     worked = starved = idle = 0.0

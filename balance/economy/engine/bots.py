@@ -31,7 +31,7 @@ from balance.economy.engine.market import (
 )
 from balance.economy.engine.purchases import is_at_limit
 from balance.economy.spec import MILLION
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from balance.economy.engine.arithmetic import Precise, draw_factor, over, plus, times
-from balance.economy.engine.lanes import Lanes, each, first_lanes, rows, step
+from balance.economy.engine.lanes import Lanes, each, first_lanes, rows
 from balance.economy.engine.layout import Colony, Row, Table
 from balance.economy.spec import MILLION
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 # Above the error of a precise product, so that an exact half is never taken for less.
 _NUDGE = 2.0**-98
@@ -33,7 +33,7 @@ def shift_boosts(
         key.boosted_in, batch.rated = tick, False
 
 
-@step
+@helper
 def rate_outputs(colony: Colony, tick: int) -> None:
     """Work out the outputs anew wherever tech, a boost or the environment has changed."""
     batch = colony.batch[0]

@@ -2,7 +2,6 @@
 
 from balance.economy.engine.arithmetic import draw_factor, draw_whole
 from balance.economy.engine.efficiency import set_tech
-from balance.economy.engine.lanes import step
 from balance.economy.engine.layout import (
     ADD,
     DAMAGE,
@@ -21,11 +20,11 @@ from balance.economy.engine.market import NOTHING, Market
 from balance.economy.engine.purchases import buy, is_at_limit
 from balance.economy.engine.reserves import pour
 from balance.economy.engine.watching import all_hold
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive, uniform
 
 
-@step
+@helper
 def fire_events(colony: Colony, market: Market | None, tick: int) -> None:
     batch = colony.batch[0]
     for event in colony.events:

@@ -21,7 +21,7 @@ from balance.economy.engine.market import (
     Mind,
 )
 from balance.economy.engine.rates import advance, next_change, reckon, ticks_to
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 # The answers to a wait, beside the building that must be bought first.
 READY, STUCK, _LATER = map(signed, (-1, -2, -3))

@@ -6,12 +6,13 @@ loop over lanes branches.
 
 import numpy as np
 
-from balance.economy.engine.lanes import Lanes, each, flag, rows
-from balance.economy.engine.layout import Row, Table
-from balance.montecarlo.jit import helper
+from balance.economy.engine.arithmetic import own_draw, spread_luck
+from balance.economy.engine.lanes import Lanes, each, flag, rows, sweep
+from balance.economy.engine.layout import Colony, Row, Table
+from balance.montecarlo.compiling import helper, inlined
 
 
-@helper
+@sweep
 def take(batch: Row, amount: int, key: Row, lanes: Lanes) -> None:
     for lane in each(lanes):
         key.level[lane] -= amount & batch.ok[lane]
@@ -21,9 +22,19 @@ def take(batch: Row, amount: int, key: Row, lanes: Lanes) -> None:
 
 
 @helper
+def draw_luck(batch: Row, instance: Row, lanes: Lanes) -> None:
+    """For the spread of an instance that is not `watched`, and so has not drawn in this tick."""
+    label = instance.label
+    for lane in each(lanes):
+        instance.luck[lane] = spread_luck(own_draw(batch.dice[lane], label))
+
+
+@sweep
 def make(batch: Row, output: Row, instance: Row, key: Row, lanes: Lanes) -> None:
     """Make one output. If it may be held, it is, until `deliver` finds room for it."""
-    holds = output.in_hand = output.holds
+    holds = output.holds
+    if holds:
+        output.in_hand = True
     if output.small:
         middle, swing = output.middle, np.int64(output.swing)
         for lane in each(lanes):
@@ -46,27 +57,25 @@ def _credit(output: Row, holds: bool, key: Row, lane: int, amount: int | np.uint
         key.full[lane] |= flag(offered >= capacity)
 
 
-@helper
-def deliver(batch: Row, span: Row, outputs: Table, keys: Table, lanes: Lanes) -> None:
-    """In the lanes that are `awake`, hand over what fits, and flag those that are `blocked`."""
-    for lane in each(lanes):
-        batch.blocked[lane] = 0
+@inlined
+def deliver(colony: Colony, span: Row, time: Table, lanes: Lanes) -> None:
+    """The lanes that are `awake` hand over what fits. One that still holds any has no `time`."""
     for row in rows(span):
-        output = outputs[row]
+        output = colony.outputs[row]
         if output.in_hand:
-            _deliver(batch, output, keys[output.key], lanes)
+            _deliver(colony.batch[0].awake, output, colony.keys[output.key], time, lanes)
 
 
-@helper
-def _deliver(batch: Row, output: Row, key: Row, lanes: Lanes) -> None:
+@sweep
+def _deliver(awake: Table, output: Row, key: Row, time: Table, lanes: Lanes) -> None:
     left = 0
     for lane in each(lanes):
-        held, room = output.held[lane] & batch.awake[lane], key.capacity[lane] - key.level[lane]
-        moved = room if held >= room else held
-        key.level[lane] += moved
-        output.held[lane] -= moved
-        key.full[lane] |= flag(held >= room)
-        batch.blocked[lane] |= flag(held > room)
+        held, level, capacity = output.held[lane], key.level[lane], key.capacity[lane]
+        offered = level + (held & awake[lane])
+        reached = capacity if offered > capacity else offered
+        key.level[lane], output.held[lane] = reached, held - (reached - level)
+        key.full[lane] |= flag(offered >= capacity)
+        time[lane] &= ~flag(offered > capacity)
         left |= output.held[lane]
     # A step on one lane knows nothing of the others.
     output.in_hand = left != 0 or isinstance(lanes, tuple)

@@ -1,19 +1,22 @@
 """What makes a loop over lanes compile to vector instructions."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, Literal, cast
 
-import numba
 import numpy as np
 
 from balance.economy.engine.layout import LANES, Row
-from balance.montecarlo.jit import Function, helper, kernel
+from balance.montecarlo.compiling import Function, helper
+from balance.montecarlo.jit import kernel
 
 Lanes = int | tuple[int]
 """The first so many lanes, side by side; or one alone, for which a step has no loop at all."""
 
 signed = cast(Callable[[Any], int], np.int64)
 """An index that may meet -1, or a number for which a helper is not to be compiled once more."""
+
+Needed = Literal[True] | None
+"""Whether a game needs some rules. With None, they are not compiled."""
 
 _STEP = 8
 
@@ -23,9 +26,9 @@ def batch_kernel(function: Function) -> Function:
     return kernel(function, allocates=False)
 
 
-def step(function: Function) -> Function:
-    """A helper that is compiled as part of its caller, as passing a whole colony is slow."""
-    return cast(Function, numba.njit(inline="always")(function))
+def sweep(function: Function) -> Function:
+    """A helper that loops over lanes. Its rows must all differ, which spares a test of overlap."""
+    return helper(function, apart=True, inline=True)
 
 
 @helper

@@ -5,6 +5,7 @@ branches, which the compiler turns into vector instructions. A row holds what th
 then what changes, with a value for each lane. Amounts are whole millionths.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +52,18 @@ def wide_row(**fields: Any) -> np.dtype[Any]:
     )
 
 
+@cache
+def narrowed(kind: np.dtype[Any]) -> np.dtype[Any]:
+    """The same row with one lane. A lone run of a large colony waits mostly for its memory."""
+    fields = {name: kind[name] for name in kind.names or ()}
+    return row(
+        **{
+            name: (field.base, (*field.shape[:-1], 1)) if field.shape else field
+            for name, field in fields.items()
+        }
+    )
+
+
 AMOUNTS, COUNTS, REALS = (np.int64, LANES), (np.int32, LANES), (np.float64, LANES)
 INDEX = np.uint32  # an index without a sign needs no test for counting from the end
 _FLAGS = COUNTS  # 0, or all bits set, which is -1
@@ -62,38 +75,37 @@ SPAN = row(start=INDEX, stop=INDEX)
 SHARE = row(parts=np.int64, whole=np.int64)
 ENVIRONMENT = row(factor=float, rest=float)
 
+# What every turn touches comes first: the processor loads the first kilobyte two vectors at a time.
 BATCH = wide_row(
+    # Of the unit whose turn it is.
+    trying=_FLAGS,  # it tries to pay
+    ok=_FLAGS,  # it has found all that it needs so far
+    awake=_FLAGS,  # it may deliver and work
+    ended=_FLAGS,  # a cycle has just ended
+    lost=AMOUNTS,  # the time for which its line is starved
+    dice=(np.uint32, LANES),  # this tick's draw, which each instance turns into its own
+    lane_bit=(np.uint32, LANES),
+    free=AMOUNTS,  # a flag as wide as a clock: it holds no output
     ticks=np.int64,
-    shuffled=bool,
     staffed=bool,  # operators may run short
     start_residents=WHOLE,
     lanes=np.int64,
     rated=bool,  # no output can have changed since the last tick
     stream=(np.uint64, LANES),
-    dice=(np.uint32, LANES),  # this tick's draw, which each instance turns into its own
-    lane_bit=(np.uint32, LANES),
     residents=AMOUNTS,
     restaff=COUNTS,
-    # Of the unit whose turn it is.
-    trying=_FLAGS,  # it tries to pay
-    ok=_FLAGS,  # it has found all that it needs so far
-    awake=_FLAGS,  # it may deliver and work
-    blocked=_FLAGS,  # it holds output that does not fit
-    ended=_FLAGS,  # a cycle has just ended
 )
 
 KEY = wide_row(
-    used=bool,
-    pool=bool,
-    supplied=bool,
-    decay=SHARE,
-    start=WHOLE,
-    own_capacity=WHOLE,
-    boosted_in=np.int64,  # the last tick in which `boost` changed
     level=AMOUNTS,
     capacity=AMOUNTS,
     produced=AMOUNTS,
     full=AMOUNTS,  # a flag as wide as a level: full at some moment of this tick's turns
+    used=bool,
+    pool=bool,
+    supplied=bool,
+    decay=SHARE,
+    boosted_in=np.int64,  # the last tick in which `boost` changed
     dry=_FLAGS,
     dry_ticks=COUNTS,
     # Summed over the stretch of ticks since the capacity last changed.
@@ -108,11 +120,14 @@ KEY = wide_row(
     parked=AMOUNTS,
     wasted=AMOUNTS,
     cut=AMOUNTS,  # the waste from before tick 1
+    start=WHOLE,
+    own_capacity=WHOLE,
     boost=REALS,  # the sum of the active boosts, in whole millionths
 )
 
 INSTANCE = wide_row(
     label=np.uint64,
+    vacant=bool,  # a place for a copy that no run has bought yet
     units=SPAN,
     environment=SPAN,
     now=ENVIRONMENT,  # this tick's
@@ -120,7 +135,6 @@ INSTANCE = wide_row(
     entry=np.int64,
     number=np.int64,  # of the copy, from 0
     count=WHOLE,
-    vacant=bool,  # a place for a copy that no run has bought yet
     efficiency=FACTOR,
     skill=FACTOR,
     breakdown=FACTOR,
@@ -139,13 +153,13 @@ UNIT = wide_row(
     timed=bool,  # its cycles are played by `lines`; its turn only pays the upkeep
     holds=bool,  # its turn may end with output that it holds
     seasonal=bool,  # it is timed, and its environment changes
+    draws_luck=bool,  # its outputs have a spread, and its instance is not `watched`
     rated=bool,  # its outputs are up to date with `scale`
     lines=SPAN,
     needs=SPAN,
     outputs=SPAN,
     keeps=SPAN,
     boosts=SPAN,
-    priority=np.uint64,  # in a shuffled order
     kind=INDEX,  # its place in `rules.units`
     cycling=bool,  # it has a recipe
     operators=np.int64,
@@ -171,6 +185,7 @@ NEED = wide_row(key=INDEX, threshold=np.int64, amount=np.int64, column=INDEX, mi
 LINE = wide_row(
     pace=np.int64,
     holds=bool,
+    quick=bool,  # a cycle may end in the tick in which it starts
     recipes=SPAN,
     outputs=SPAN,
     lacks=SPAN,
@@ -199,10 +214,10 @@ OUTPUT = wide_row(
     small=bool,
     middle=np.int64,
     swing=np.int32,
+    held=AMOUNTS,
     whole=AMOUNTS,
     offset=REALS,
     width=REALS,
-    held=AMOUNTS,
 )
 
 # The levels of an instance all park in one row, `vault`.
@@ -239,9 +254,11 @@ LIFE = row(
     paid=np.int32,  # the tick; only kept where there is a market
 )
 
+WATCHED = row(instance=INDEX)
 CALL = row(instance=INDEX, lanes=INDEX)  # a bit for each lane
 PLACE = row(instance=INDEX, lane=INDEX)
-TURN = row(unit=INDEX, priority=np.uint64, bucket=np.int64)
+# To shuffle, row n also has the `label` of the instance of unit n, and its `draw`.
+TURN = row(unit=INDEX, bucket=np.int32, priority=np.uint64, label=np.uint64, draw=np.uint64)
 
 # The books: by building of the catalogue, by order, and by building and key.
 ACCOUNT = row(
@@ -282,11 +299,16 @@ class Colony(NamedTuple):
     actions: Table
     turns: Table  # in run order
     lives: Table  # (instances, lanes)
-    calls: Table  # the instances that this tick must look at
+    watched: Table  # the instances whose lifecycle may ever have something to do
+    calls: Table  # those that this tick must look at
     pending: Table  # the same, lane by lane
     accounts: Table
     orders: Table
     misses: Table
+
+
+def is_narrow(colony: Colony) -> bool:
+    return colony.batch.dtype.itemsize < BATCH.itemsize
 
 
 ROWS = {
@@ -307,6 +329,7 @@ ROWS = {
     "actions": ACTION,
     "turns": TURN,
     "lives": LIFE,
+    "watched": WATCHED,
     "calls": CALL,
     "pending": PLACE,
     "accounts": ACCOUNT,

@@ -6,7 +6,7 @@ Most instances have nothing to do in most ticks, so only those that are due are 
 import numpy as np
 
 from balance.economy.engine.arithmetic import draw_whole, own_draw, spread_luck
-from balance.economy.engine.lanes import each, step
+from balance.economy.engine.lanes import Lanes, each, sweep
 from balance.economy.engine.layout import (
     ABSENT,
     CONSTRUCTION,
@@ -22,7 +22,7 @@ from balance.economy.engine.layout import (
 )
 from balance.economy.engine.market import Market
 from balance.economy.engine.purchases import pay_order
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive
 
 # De Bruijn's sequence: times each power of two, it has another number in its top five bits.
@@ -31,18 +31,19 @@ _LANE_OF_BIT = np.argsort(_SEQUENCE << np.arange(LANES, dtype=np.uint32) >> 27)
 
 
 @helper
-def roll(batch: Row, instances: Table, calls: Table, pending: Table, tick: int) -> int:
+def roll(colony: Colony, lanes: Lanes, tick: int) -> int:
     """Draw this tick's luck, list the places that are due or break down, and count them."""
-    lanes = batch.lanes
+    batch, calls, pending = colony.batch[0], colony.calls, colony.pending
     for lane in each(lanes):
         batch.dice[lane] = derive(batch.stream[lane], tick)
     called = 0
-    for position in range(len(instances)):
-        if instances[position].vacant:
+    for watched in colony.watched:
+        instance = colony.instances[watched.instance]
+        if instance.vacant:
             continue
-        flagged = _roll_instance(batch, instances[position], np.int32(tick), lanes)
+        flagged = _roll_instance(batch, instance, np.int32(tick), lanes)
         # Written without asking, which costs less than a mispredicted branch.
-        calls[called].instance, calls[called].lanes = position, flagged
+        calls[called].instance, calls[called].lanes = watched.instance, flagged
         called += flagged != 0
     count = 0
     for call in calls[:called]:
@@ -55,8 +56,8 @@ def roll(batch: Row, instances: Table, calls: Table, pending: Table, tick: int) 
     return count
 
 
-@helper
-def _roll_instance(batch: Row, instance: Row, tick: np.int32, lanes: int) -> np.uint32:
+@sweep
+def _roll_instance(batch: Row, instance: Row, tick: np.int32, lanes: Lanes) -> np.uint32:
     """Returns a bit for each lane that needs a look."""
     label, flagged = instance.label, np.uint32(0)
     for lane in each(lanes):
@@ -72,7 +73,7 @@ def _breaks(instance: Row, lane: int, draw: np.uint32) -> bool:
     return np.int32(draw >> np.uint32(1)) <= instance.risk[lane]
 
 
-@step
+@helper
 def live(colony: Colony, market: Market | None, count: int, tick: int) -> None:
     """Move each pending place on through its lifecycle."""
     batch, units = colony.batch[0], colony.units

@@ -8,61 +8,80 @@ its whole work off as it starts. Below 0, the clock is the work that the cycle s
 import numpy as np
 
 from balance.economy.engine.efficiency import expose, rate_cycle
-from balance.economy.engine.goods import deliver, make, take
-from balance.economy.engine.lanes import Lanes, each, flag, rows, step
-from balance.economy.engine.layout import Row, Table
-from balance.montecarlo.jit import helper
+from balance.economy.engine.goods import deliver, draw_luck, make, take
+from balance.economy.engine.lanes import Lanes, each, flag, rows, sweep
+from balance.economy.engine.layout import Colony, Row
+from balance.montecarlo.compiling import helper, inlined
 from balance.montecarlo.streams import derive, uniform
 
 
-@step
-def run_lines(
-    batch: Row,
-    unit: Row,
-    instance: Row,
-    tables: tuple[Table, Table, Table, Table, Table, Table],
-    lanes: Lanes,
-    tick: int,
-) -> None:
+@inlined
+def run_lines(colony: Colony, unit: Row, instance: Row, lanes: Lanes, tick: int) -> None:
     """Give each line of a unit one tick, in the lanes that are `awake`."""
-    lines, recipes, inputs, lacks, outputs, keys = tables
+    batch = colony.batch[0]
     for position in rows(unit.lines):
-        line = lines[position]
+        line = colony.lines[position]
         if unit.seasonal:
             expose(batch.awake, line, line.pace, instance, lanes)
         ended, first_pass = _add_tick(batch, line, lanes), True
         while ended or first_pass:
-            first_pass = False
-            for row in rows(line.recipes):
-                recipe = recipes[row]
-                if not (ended and _select_ended(batch, line, np.int32(row), lanes)):
-                    continue
-                if unit.seasonal:
-                    rate_cycle(batch, unit, instance, line, recipe, outputs, keys, lanes)
-                # The sure outputs come first, so the flags that a draw changes need no restoring.
-                for output in outputs[recipe.outputs.start : recipe.outputs.stop]:
-                    if output.probability < 1:
-                        _draw(batch, recipe, output, lanes)
-                    make(batch, output, instance, keys[output.key], lanes)
+            if ended:
+                if unit.draws_luck:
+                    draw_luck(batch, instance, lanes)
+                _end_cycles(colony, unit, instance, line, lanes)
             if line.holds:
-                deliver(batch, line.outputs, outputs, keys, lanes)
-
-            ended, trying = False, _select_free(batch, line, lanes)
-            for row in rows(line.recipes):
-                if not trying:
-                    break
-                recipe = recipes[row]
-                _pay(batch, recipe, inputs, keys, lanes)
-                if unit.seasonal:
-                    expose(batch.ok, line, recipe.work, instance, lanes)
-                ended, trying = _start(batch, line, recipe, np.int32(row), lanes)
-            if trying:
-                for row in rows(line.lacks):
-                    _miss(batch, line, lacks[row], keys[lacks[row].key], lanes)
-                _starve(batch, line, np.int32(tick), lanes)
+                deliver(colony, line.outputs, line.clock, lanes)
+            if not _select_free(batch, line, lanes):
+                break
+            _start_cycles(colony, unit, instance, line, lanes, tick)
+            ended, first_pass = line.quick and _end_at_once(batch, line, lanes), False
 
 
-@helper
+@inlined
+def _end_cycles(colony: Colony, unit: Row, instance: Row, line: Row, lanes: Lanes) -> None:
+    batch, keys = colony.batch[0], colony.keys
+    for row in rows(line.recipes):
+        recipe = colony.recipes[row]
+        if len(rows(line.recipes)) > 1 and not _select_ended(batch, line, np.int32(row), lanes):
+            continue
+        if unit.seasonal:
+            rate_cycle(batch, unit, instance, line, recipe, colony.outputs, keys, lanes)
+        # The sure outputs come first, so the flags that a draw changes need no restoring.
+        for made in rows(recipe.outputs):
+            output = colony.outputs[made]
+            if output.probability < 1:
+                _draw(batch, line, recipe, np.int32(row), output, lanes)
+            make(batch, output, instance, keys[output.key], lanes)
+
+
+@inlined
+def _start_cycles(
+    colony: Colony, unit: Row, instance: Row, line: Row, lanes: Lanes, tick: int
+) -> None:
+    """Each lane that is `trying` starts the first recipe that it can pay for, or is starved."""
+    batch, keys, inputs = colony.batch[0], colony.keys, colony.inputs
+    for row in rows(line.recipes):
+        recipe, found = colony.recipes[row], True
+        if row > line.recipes.start:
+            _try_again(batch, lanes)
+        for need in rows(recipe.inputs):
+            found = _select_having(batch, inputs[need].threshold, keys[inputs[need].key], lanes)
+        if not found:
+            continue
+        for need in rows(recipe.inputs):
+            if inputs[need].amount:
+                take(batch, inputs[need].amount, keys[inputs[need].key], lanes)
+        if unit.seasonal:
+            expose(batch.ok, line, recipe.work, instance, lanes)
+        if not _start(batch, line, recipe, np.int32(row), lanes):
+            return
+    _starve(batch, line, np.int32(tick), lanes)
+    for row in rows(line.lacks):
+        lack = colony.lacks[row]
+        _miss(batch, lack, keys[lack.key], lanes)
+
+
+@sweep
 def _add_tick(batch: Row, line: Row, lanes: Lanes) -> bool:
     """Flag the lanes whose cycle has `ended` with this tick's work. Are there any?"""
     pace, found = line.pace, np.int32(0)
@@ -70,83 +89,97 @@ def _add_tick(batch: Row, line: Row, lanes: Lanes) -> bool:
         before = line.clock[lane]
         after = before + (pace & batch.awake[lane])
         line.clock[lane], ended = after, np.int32((before & ~after) >> 63)
-        batch.ended[lane], found = ended, np.int32(found | ended)
+        batch.ended[lane] = batch.ok[lane] = ended
+        found = np.int32(found | ended)
     return bool(found)
 
 
-@helper
+@sweep
 def _select_ended(batch: Row, line: Row, row: np.int32, lanes: Lanes) -> bool:
     """Flag as `ok` the lanes that have ended a cycle of this recipe. Are there any?"""
     found = np.int32(0)
     for lane in each(lanes):
         ok = batch.ended[lane] & flag(line.recipe[lane] == row)
-        batch.trying[lane] = batch.ok[lane] = ok
+        batch.ok[lane] = ok
         found = np.int32(found | ok)
     return bool(found)
 
 
-@helper
-def _draw(batch: Row, recipe: Row, output: Row, lanes: Lanes) -> None:
+@sweep
+def _draw(batch: Row, line: Row, recipe: Row, row: np.int32, output: Row, lanes: Lanes) -> None:
     for lane in each(lanes):
-        if batch.trying[lane]:
+        if batch.ended[lane] and line.recipe[lane] == row:
             bits = derive(derive(batch.stream[lane], output.label), recipe.started[lane])
             batch.ok[lane] = flag(uniform(bits) < output.probability)
 
 
-@helper
+@sweep
 def _select_free(batch: Row, line: Row, lanes: Lanes) -> bool:
-    """A blocked lane idles away its time. Flag as `trying` those with time left. Are there any?"""
-    holds, found = np.int32(flag(line.holds)), np.int32(0)
+    """Flag as `trying` the lanes with time left. Are there any?"""
+    found = np.int32(0)
     for lane in each(lanes):
-        clock = line.clock[lane] & ~(batch.blocked[lane] & holds)
-        line.clock[lane], free = clock, np.int32(flag(clock > 0))
-        batch.trying[lane] = batch.ok[lane] = free
-        batch.ended[lane], found = 0, np.int32(found | free)
+        free = np.int32(flag(line.clock[lane] > 0))
+        batch.trying[lane] = batch.ok[lane] = batch.ended[lane] = free
+        found = np.int32(found | free)
     return bool(found)
 
 
 @helper
-def _pay(batch: Row, recipe: Row, inputs: Table, keys: Table, lanes: Lanes) -> None:
-    """The lanes that have all that the recipe needs stay `ok`, and pay."""
-    for row in rows(recipe.inputs):
-        key, threshold = keys[inputs[row].key], inputs[row].threshold
-        for lane in each(lanes):
-            batch.ok[lane] &= flag(key.level[lane] >= threshold)
-    for row in rows(recipe.inputs):
-        if inputs[row].amount:
-            take(batch, inputs[row].amount, keys[inputs[row].key], lanes)
+def _try_again(batch: Row, lanes: Lanes) -> None:
+    for lane in each(lanes):
+        batch.ok[lane] = batch.trying[lane]
 
 
-@helper
-def _start(batch: Row, line: Row, recipe: Row, row: np.int32, lanes: Lanes) -> tuple[bool, bool]:
-    """Start a cycle in the `ok` lanes. Has any lane `ended` one, and is any still `trying`?"""
-    work, any_ended, any_trying = recipe.work, np.int32(0), np.int32(0)
+@sweep
+def _select_having(batch: Row, threshold: int, key: Row, lanes: Lanes) -> bool:
+    """The lanes that have so much of the key stay `ok`. Are there any?"""
+    found = np.int32(0)
+    for lane in each(lanes):
+        ok = np.int32(batch.ok[lane] & flag(key.level[lane] >= threshold))
+        batch.ok[lane], found = ok, np.int32(found | ok)
+    return bool(found)
+
+
+@sweep
+def _start(batch: Row, line: Row, recipe: Row, row: np.int32, lanes: Lanes) -> bool:
+    """Start a cycle in the `ok` lanes. Is any other still `trying`?"""
+    work, found = recipe.work, np.int32(0)
     for lane in each(lanes):
         ok = batch.ok[lane]
-        clock = line.clock[lane] - (work & ok)
-        ended = np.int32(batch.ended[lane] | (ok & flag(clock >= 0)))
+        line.clock[lane] -= work & ok
         trying = np.int32(batch.trying[lane] & ~ok)
-        line.clock[lane], line.recipe[lane] = clock, (row & ok) | (line.recipe[lane] & ~ok)
+        line.recipe[lane] = (row & ok) | (line.recipe[lane] & ~ok)
         recipe.started[lane] -= ok
-        batch.ended[lane], batch.trying[lane], batch.ok[lane] = ended, trying, trying
-        any_ended, any_trying = np.int32(any_ended | ended), np.int32(any_trying | trying)
-    return bool(any_ended), bool(any_trying)
+        batch.trying[lane], found = trying, np.int32(found | trying)
+    return bool(found)
 
 
-@helper
-def _miss(batch: Row, line: Row, lack: Row, key: Row, lanes: Lanes) -> None:
-    threshold = lack.threshold
-    for lane in each(lanes):
-        missing = batch.trying[lane] & flag(key.level[lane] < threshold)
-        lack.missed[lane] += line.clock[lane] & missing
-        key.dry[lane] |= missing
-
-
-@helper
+@sweep
 def _starve(batch: Row, line: Row, tick: np.int32, lanes: Lanes) -> None:
-    """The lanes that are still `trying` are starved for the rest of the tick."""
+    """The lanes that are still `trying` have `lost` the rest of the tick."""
     for lane in each(lanes):
         trying, first = batch.trying[lane], line.first_penurie[lane]
-        line.first_penurie[lane] = first if first else tick & trying
-        line.starved[lane] += line.clock[lane] & trying
-        line.clock[lane] &= ~trying
+        line.first_penurie[lane] = first | (tick & trying & flag(first == 0))
+        batch.lost[lane] = lost = line.clock[lane] & trying
+        line.starved[lane] += lost
+        line.clock[lane] -= lost
+
+
+@sweep
+def _miss(batch: Row, lack: Row, key: Row, lanes: Lanes) -> None:
+    threshold = lack.threshold
+    for lane in each(lanes):
+        missing = flag(key.level[lane] < threshold)
+        lack.missed[lane] += batch.lost[lane] & missing
+        key.dry[lane] |= batch.trying[lane] & missing
+
+
+@sweep
+def _end_at_once(batch: Row, line: Row, lanes: Lanes) -> bool:
+    """Of the lanes that were free, keep as `ended` those whose new cycle has. Are there any?"""
+    found = np.int32(0)
+    for lane in each(lanes):
+        ended = np.int32(batch.ended[lane] & ~batch.trying[lane] & flag(line.clock[lane] >= 0))
+        batch.ended[lane] = batch.ok[lane] = ended
+        found = np.int32(found | ended)
+    return bool(found)

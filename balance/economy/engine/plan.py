@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from balance.economy.engine.bounds import refuse_unplayable
-from balance.economy.engine.layout import CACHE_LINE, LANES, ROWS, Colony, Table, with_attributes
+from balance.economy.engine.layout import (
+    CACHE_LINE,
+    LANES,
+    ROWS,
+    Colony,
+    Table,
+    narrowed,
+    with_attributes,
+)
 from balance.economy.engine.market import (
     AGENDA_STEPS,
     DEEPEST,
@@ -43,7 +51,9 @@ class Plan:
         )
         self._market = _market(planner) if rules.is_interactive else None
         self._mind = _mind(rules) if rules.setup.player else None
-        self.has_chance = planner.has_chance
+        self.has_chance, self.shuffled = planner.has_chance, planner.shuffled
+        # A market is slow to compile, so it is not compiled once more without the lines.
+        self.timed = rules.is_interactive or bool(planner.rows["lines"])
         accounts = positions(self.subjects.buildings)
         self.shortage_buildings = np.array(
             [accounts[name] for name, _ in self.subjects.shortages], int
@@ -70,9 +80,9 @@ class Plan:
     def batch_bytes(self) -> int:
         return sum(self.rows(name) * row.itemsize for name, row in ROWS.items())
 
-    def allocate(self, batches: int) -> Colony:
-        """Fresh tables, each with one more axis in front: the batch."""
-        return Colony(**self._colony.allocate(batches))
+    def allocate(self, batches: int, *, narrow: bool = False) -> Colony:
+        """Fresh tables, each with one more axis in front: the batch. `narrow`: of one lane."""
+        return Colony(**self._colony.allocate(batches, narrow=narrow))
 
     def new_market(self, plans: Table | None = None) -> Market | None:
         """For one batch, which follows the scenario's plan unless others are given."""
@@ -100,9 +110,10 @@ class _Tables:
         self._fixed = {name: _table(kinds[name], each) for name, each in rows.items() if each}
         self.shapes = {name: shapes.get(name, (len(rows[name]),)) for name in kinds}
 
-    def allocate(self, *axes: int) -> dict[str, Table]:
+    def allocate(self, *axes: int, narrow: bool = False) -> dict[str, Table]:
         tables = {
-            name: _zeros((*axes, *self.shapes[name]), row) for name, row in self._kinds.items()
+            name: _zeros((*axes, *self.shapes[name]), narrowed(row) if narrow else row)
+            for name, row in self._kinds.items()
         }
         for name, fixed in self._fixed.items():
             tables[name][list(fixed.dtype.names or ())] = fixed

@@ -26,7 +26,7 @@ Name = TypeVar("Name", bound=Hashable)
 Fields = dict[str, Any]
 Span = tuple[int, int]
 
-_ZERO, _ONE = exactly(0), exactly(1.0)
+_ZERO, _ONE, _NEVER = exactly(0), exactly(1.0), exactly(NO_TICK)
 _ENDLESS = 2 * LONGEST_WORK
 _SWITCHES = {"pause": layout.PAUSE, "resume": layout.RESUME, "damage": layout.DAMAGE}
 _CLAUSES = {
@@ -44,9 +44,10 @@ class Rows(defaultdict[str, list[Fields]]):
         super().__init__(list)
 
     def add(self, table: str, rows: Iterable[Fields]) -> Span:
-        start = len(self[table])
-        self[table].extend(rows)
-        return start, len(self[table])
+        listed = self[table]
+        start = len(listed)
+        listed += rows
+        return start, len(listed)
 
 
 class Planner:
@@ -55,7 +56,7 @@ class Planner:
     def __init__(self, rules: Rules, subjects: Subjects) -> None:
         self.rules, self.setup = rules, rules.setup
         self.rows, self.market_rows = Rows(), Rows()
-        self.has_chance = False
+        self.has_chance = self.shuffled = False
         self.keys = positions(subjects.keys)
         self.buildings = positions(subjects.buildings)
         self._kinds = positions(rules.units)
@@ -70,9 +71,7 @@ class Planner:
         for position, entry in enumerate(self.setup.entries):
             if entry.most_copies:
                 self._add_entry(position, entry)
-        for entry in run_order(self.setup):
-            units = self._units_of_entry.get(entry.label, ())
-            self.rows.add("turns", [{"unit": unit} for unit in units])
+        self._add_turns()
         self._add_events()
         self._add_batch()
 
@@ -92,24 +91,33 @@ class Planner:
         return self.market_rows.add("clauses", rows)
 
     def whole(self, limits: Range[Any], *purpose: str | int) -> tuple[Any, ...]:
-        self.has_chance |= not limits.fixed
-        return 0 if limits.fixed else label_key(*purpose), limits.min, limits.max
+        if limits.fixed:
+            return 0, limits.min, limits.max
+        self.has_chance = True
+        return label_key(*purpose), limits.min, limits.max
 
     def _amount(self, limits: Range[Any], *purpose: str | int) -> tuple[Any, ...]:
         stream, low, high = self.whole(limits, *purpose)
         return stream, millionths(low), millionths(high)
 
     def _factor(self, limits: Range[Any], *purpose: str | int) -> tuple[Any, ...]:
-        return *self.whole(limits, *purpose), _rest(limits.min) if limits.fixed else 0.0
+        if limits.fixed:
+            return 0, limits.min, limits.max, _rest(limits.min)
+        return *self.whole(limits, *purpose), 0.0
+
+    def _add_turns(self) -> None:
+        labels = (self.rows["instances"][unit["instance"]]["label"] for unit in self.rows["units"])
+        ordered = (self._units_of_entry.get(entry.label, ()) for entry in run_order(self.setup))
+        pairs = zip((unit for units in ordered for unit in units), labels, strict=True)
+        self.rows.add("turns", ({"unit": unit, "label": label} for unit, label in pairs))
 
     def _add_batch(self) -> None:
         setup, operated = self.setup, self.rules.posts > 0
         residents = setup.residents if operated else None
-        shuffled = setup.order == "shuffled" and len(self.rows["instances"]) > 1
-        self.has_chance |= shuffled
+        self.shuffled = setup.order == "shuffled" and len(self.rows["instances"]) > 1
+        self.has_chance |= self.shuffled
         row = {
             "ticks": setup.ticks,
-            "shuffled": shuffled,
             "staffed": operated and self.rules.fewest_residents is not None,
             "start_residents": self.whole(residents or exactly(UNLIMITED), "residents"),
         }
@@ -131,8 +139,11 @@ class Planner:
     def _add_entry(self, position: int, entry: Entry) -> None:
         chain = self.rules.chains[entry.label]
         skilled = any(unit.blueprint.operators and unit.makes for unit in chain)
-        shared = {"entry": position, **self._entry_fields(entry, chain)}
-        levels = [self._unit_fields(unit) for unit in chain]
+        switches = [each for unit in chain for _, each in self.rules.actions(Switch, unit.id)]
+        watched = bool(entry.breakdown.max or switches or any(unit.is_paid for unit in chain))
+        shared = {"entry": position, **self._entry_fields(entry, chain, switches)}
+        draws_luck = entry.output_spread.max > 0 and not watched
+        levels = [self._unit_fields(unit) | {"draws_luck": draws_luck} for unit in chain]
         stored = (key for unit in chain for key in unit.blueprint.stores)
         pools = [key for key in dict.fromkeys(stored) if key in self.setup.pools]
         first = len(self.rows["units"])
@@ -150,16 +161,19 @@ class Planner:
                 "skill": self._factor(entry.skill if skilled else _ONE, "skill", entry.label, copy),
                 "units": self.rows.add("units", units),
             }
-            self.rows.add("instances", [row])
+            if watched:
+                self.rows["watched"].append({"instance": len(self.rows["instances"])})
+            self.rows["instances"].append(row)
         self._units_of_entry[entry.label] = range(first, len(self.rows["units"]))
         for unit in chain:
             self._units_of_building[unit.id].append(self.rows_of(unit))
 
-    def _entry_fields(self, entry: Entry, chain: tuple[Unit, ...]) -> Fields:
+    def _entry_fields(
+        self, entry: Entry, chain: tuple[Unit, ...], switches: list[Switch]
+    ) -> Fields:
         """A range that can change nothing is dropped, so that it does not count as chance."""
         label, produces = entry.label, any(unit.makes for unit in chain)
         spread = entry.output_spread if produces else _ZERO
-        switches = (each for unit in chain for _, each in self.rules.actions(Switch, unit.id))
         breaks = entry.breakdown.max > 0 or any(each.kind == "damage" for each in switches)
         self.has_chance |= spread.max > 0 or 0 < entry.breakdown.max < 1
         cycle = [{"factor": factor, "rest": _rest(factor)} for factor in entry.environment]
@@ -175,7 +189,7 @@ class Planner:
     def _unit_fields(self, unit: Unit) -> Fields:
         """What all the copies of a unit have in common."""
         label, blueprint = unit.entry.label, unit.blueprint
-        due = unit.order.when.first if unit.order else exactly(NO_TICK if unit.level else 0)
+        due = unit.order.when.first if unit.order else _NEVER if unit.level else _ZERO
         boosts = (
             {"key": self.keys[key], "amount": millionths(share)}
             for key, share in blueprint.boosts.items()
@@ -248,6 +262,7 @@ class Planner:
         return {
             "pace": unit.pace // step or 1,
             "holds": self._holds(unit, (key for recipe in line for key in recipe.outputs)),
+            "quick": any(recipe.work <= unit.pace for recipe in line),
             "recipes": self.rows.add("recipes", recipes),
             "outputs": (first_output, len(self.rows["outputs"])),
             "lacks": self.rows.add("lacks", lacks),

@@ -6,7 +6,7 @@ from balance.economy.engine.layout import Colony
 from balance.economy.engine.market import GREEDY, NOTHING, PLAYER, RANDOM, Market, Mind
 from balance.economy.engine.purchases import buy, is_at_limit, obstacle_to
 from balance.economy.engine.watching import next_item
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 
 @helper

@@ -14,7 +14,7 @@ from balance.economy.engine.layout import (
     Table,
 )
 from balance.economy.engine.market import NOTHING, PLAYER, TOO_MANY, Market
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 
 @helper

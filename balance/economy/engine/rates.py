@@ -5,7 +5,7 @@ import numpy as np
 from balance.economy.engine.lanes import rows
 from balance.economy.engine.layout import Row, Table
 from balance.economy.engine.market import NOTHING, NOW, RESIDENTS, Mind
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 # Each pass carries a flow at least one building further down a chain that has no stock.
 _MOST_PASSES = 8

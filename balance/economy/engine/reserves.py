@@ -2,7 +2,7 @@
 
 from balance.economy.engine.arithmetic import share_of
 from balance.economy.engine.layout import Row, Table
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 
 @helper

@@ -20,6 +20,8 @@ from balance.montecarlo.simulation import Luck, Simulation, Tallies
 _CHUNK_WORK = 5_000_000
 _MOST_BATCH_WORK = 100_000_000
 _FEWEST_LANES = 8
+# Less is not worth compiling the kernels once more, for tables of one lane.
+_LEAST_NARROW_WORK = 300_000
 _CHUNK_BYTES = 4 * 2**20
 _MOST_READY_COUNTS = 2_000_000
 # The levels of so few runs are kept as they are.
@@ -36,6 +38,7 @@ class ColonySimulation:
         self.plan = self.stage.plan  # the first; a later one may have more places
         self.metrics = colony_metrics(self.plan)
         self.deterministic = not self.plan.has_chance
+        self.narrow = self.deterministic and self.plan.tick_work * setup.ticks >= _LEAST_NARROW_WORK
         self.chunk_runs = self._chunk_runs()
         self._pilot_runs = min(self.chunk_runs, LANES)
         self._grids: dict[int, Table] = {}
@@ -62,13 +65,16 @@ class ColonySimulation:
             return None  # its choices may touch any metric
 
         def variant(setup: Setup) -> Simulation:
-            return Narrowed(ColonySimulation(Rules(setup), detail=False), self.metrics)
+            simulation = ColonySimulation(Rules(setup), detail=False)
+            simulation.narrow = False  # a game with chance need not compile that
+            return Narrowed(simulation, self.metrics)
 
         luck = ColonyLuck(self.rules)
         return Luck(
             luck.rates,
             lambda added: variant(luck.oftener(added)),
             lambda: list(map(variant, luck.extremes())),
+            len(self.rules.units),
         )
 
     def new_tallies(self) -> Tallies:
@@ -104,7 +110,7 @@ class ColonySimulation:
         self, seed: int, batches: list[Table], samples: list[Samples], tallies: Tallies
     ) -> NDArray[np.float64]:
         """In one set of tables, which small colonies need to be quick."""
-        played = self.plan.allocate(len(batches))
+        played = self.plan.allocate(len(batches), narrow=self.narrow and len(batches[0]) == 1)
         for position, runs in enumerate(batches):
             batch = Batch(self.plan, Colony(*(table[position] for table in played)), None, None)
             batch.begin(seed, runs)

@@ -1,10 +1,9 @@
 """Steps 3 and 4 of a tick: who gets operators, and what follows a change of state."""
 
 from balance.economy.engine.efficiency import shift_boosts
-from balance.economy.engine.lanes import step
 from balance.economy.engine.layout import OPERATIONAL, PAUSED, Colony, Row
 from balance.economy.engine.reserves import bring_back, park
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 
 @helper
@@ -19,7 +18,7 @@ def _has_changed(life: Row) -> bool:
     return _state(life) != life.state or life.unit != life.booked_unit
 
 
-@step
+@helper
 def staff(colony: Colony, count: int) -> int:
     """Hand out the residents anew in each lane where something changed.
 
@@ -46,7 +45,7 @@ def staff(colony: Colony, count: int) -> int:
     return count
 
 
-@step
+@helper
 def settle(colony: Colony, count: int, tick: int) -> None:
     """Stop all the pending units that are no longer active, then start those that now are."""
     batch = colony.batch[0]

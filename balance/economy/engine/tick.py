@@ -6,7 +6,7 @@ from balance.economy.engine.arithmetic import draw_factor, draw_whole
 from balance.economy.engine.bands import add_halves
 from balance.economy.engine.efficiency import rate_outputs, set_tech, shift_boosts
 from balance.economy.engine.events import fire_events
-from balance.economy.engine.lanes import batch_kernel, first_lanes
+from balance.economy.engine.lanes import Lanes, Needed, batch_kernel, first_lanes
 from balance.economy.engine.layout import (
     NO_TICK,
     OPERATIONAL,
@@ -23,7 +23,7 @@ from balance.economy.engine.shuffling import shuffle
 from balance.economy.engine.staffing import settle, staff
 from balance.economy.engine.turns import close_turns, open_turns, take_turns
 from balance.economy.engine.watching import close_tick, open_market
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import by_reference, helper
 from balance.montecarlo.streams import derive
 
 
@@ -56,7 +56,7 @@ def begin(colony: Colony, market: Market | None, seed: np.uint64, runs: Table) -
             pour(key, lane, start)
             key.cut[lane] = start - key.level[lane]
     if market is not None:
-        open_market(colony, market)
+        open_market(by_reference(colony), by_reference(market))
 
 
 @helper
@@ -86,6 +86,9 @@ def play_ticks(
     colony: Colony,
     market: Market | None,
     mind: Mind | None,
+    lanes: Lanes,
+    timed: Needed,
+    shuffled: Needed,
     first: int,
     last: int,
     sampled: Table,
@@ -95,13 +98,30 @@ def play_ticks(
     """Play from tick `first` to tick `last`.
 
     The end of each `sampled` tick is written to `levels`, of shape (samples, used keys, lanes),
-    and its pools are added to `capacities`, of shape (samples, used keys, 2). It is compiled
-    anew for a `market`, and for a player's `mind`.
+    and its pools are added to `capacities`, of shape (samples, used keys, 2). The rules of
+    an argument that is None are left out of the compiled code.
     """
+    game, shop, player = by_reference(colony), by_reference(market), by_reference(mind)
+    _play(game, shop, player, lanes, timed, shuffled, first, last, (sampled, levels, capacities))
+
+
+@helper
+def _play(
+    colony: Colony,
+    market: Market | None,
+    mind: Mind | None,
+    lanes: Lanes,
+    timed: Needed,
+    shuffled: Needed,
+    first: int,
+    last: int,
+    samples: tuple[Table, Table, Table],
+) -> None:
+    sampled, levels, capacities = samples
     batch, sample = colony.batch[0], 0
     for tick in range(first, last + 1):
         fire_events(colony, market, tick)
-        pending = roll(batch, colony.instances, colony.calls, colony.pending, tick)
+        pending = roll(colony, lanes, tick)
         live(colony, market, pending, tick)
         has_bought = False
         if mind is not None:
@@ -112,21 +132,20 @@ def play_ticks(
         settle(colony, pending, tick)
 
         rate_outputs(colony, tick)
-        open_turns(colony.keys, batch.lanes)
-        if batch.shuffled or batch.lanes == 1:
-            for lane in first_lanes(batch.lanes):
-                if batch.shuffled:
-                    stream = derive(batch.stream[lane], tick)
-                    shuffle(colony.turns, colony.units, colony.instances, stream)
-                take_turns(colony, (lane,), tick)
+        open_turns(colony.keys, lanes)
+        if shuffled is None:
+            take_turns(colony, lanes, timed, tick)
         else:
-            take_turns(colony, batch.lanes, tick)
+            for lane in first_lanes(batch.lanes):
+                stream = derive(batch.stream[lane], tick)
+                shuffle(colony.turns, stream)
+                take_turns(colony, (lane,), timed, tick)
         if market is not None:
             close_tick(market, colony.keys, batch.lanes, tick)
-        close_turns(colony.keys, batch.lanes)
+        close_turns(colony.keys, lanes)
 
         if sample < len(sampled) and sampled[sample] == tick:
-            _sample(colony.keys, batch.lanes, levels[sample], capacities[sample])
+            _sample(colony.keys, lanes, levels[sample], capacities[sample])
             sample += 1
         if market is not None:  # noqa: SIM102 - the compiler drops only a whole branch
             if market.shop[0].playing <= 0:
@@ -134,11 +153,11 @@ def play_ticks(
 
 
 @helper
-def _sample(keys: Table, lanes: int, levels: Table, capacities: Table) -> None:
+def _sample(keys: Table, lanes: Lanes, levels: Table, capacities: Table) -> None:
     position = 0
     for key in keys:
         if key.used:
-            for lane in first_lanes(lanes):
+            for lane in first_lanes(levels.shape[1]):
                 levels[position, lane] = key.level[lane]
             if key.pool:
                 add_halves(key.capacity, lanes, capacities[position])

@@ -4,18 +4,20 @@ A turn pays for the whole tick, all or nothing. Where a cycle is exactly that ti
 its inputs and makes its outputs. Any other turn pays the upkeep, and `lines` plays the cycles.
 """
 
+from functools import partial
+
 import numpy as np
 
 from balance.economy.engine.arithmetic import share_of
-from balance.economy.engine.goods import deliver, make, take
-from balance.economy.engine.lanes import Lanes, each, flag, rows, step
+from balance.economy.engine.goods import deliver, draw_luck, make, take
+from balance.economy.engine.lanes import Lanes, Needed, each, flag, rows, sweep
 from balance.economy.engine.layout import Colony, Row, Table
 from balance.economy.engine.lines import run_lines
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 
-@step
-def take_turns(colony: Colony, lanes: Lanes, tick: int) -> None:
+@partial(helper, apart=True)
+def take_turns(colony: Colony, lanes: Lanes, timed: Needed, tick: int) -> None:
     """Play the turns in the order of `colony.turns`, in lanes that share that order."""
     batch, keys, outputs = colony.batch[0], colony.keys, colony.outputs
     for turn in colony.turns:
@@ -25,7 +27,8 @@ def take_turns(colony: Colony, lanes: Lanes, tick: int) -> None:
         _call_up(batch, unit, lanes)
         if unit.holds:
             _wake(batch, lanes)
-            deliver(batch, unit.outputs, outputs, keys, lanes)
+            _set_free(batch, lanes)
+            deliver(colony, unit.outputs, batch.free, lanes)
             _idle_if_blocked(batch, unit, lanes)
         for row in rows(unit.needs):
             need = colony.needs[row]
@@ -38,19 +41,21 @@ def take_turns(colony: Colony, lanes: Lanes, tick: int) -> None:
             _count_penurie(batch, unit, np.int32(tick), lanes)
 
         instance = colony.instances[unit.instance]
-        if unit.timed:
-            _wake(batch, lanes)
-            tables = colony.lines, colony.recipes, colony.inputs, colony.lacks, outputs, keys
-            run_lines(batch, unit, instance, tables, lanes, tick)
-            continue
+        if timed is not None:  # noqa: SIM102 - the compiler drops only a whole branch
+            if unit.timed:
+                _wake(batch, lanes)
+                run_lines(colony, unit, instance, lanes, tick)
+                continue
+        if unit.draws_luck:
+            draw_luck(batch, instance, lanes)
         for row in rows(unit.outputs):
             output = outputs[row]
             make(batch, output, instance, keys[output.key], lanes)
         if unit.holds:
-            deliver(batch, unit.outputs, outputs, keys, lanes)
+            deliver(colony, unit.outputs, batch.free, lanes)
 
 
-@helper
+@sweep
 def _call_up(batch: Row, unit: Row, lanes: Lanes) -> None:
     for lane in each(lanes):
         batch.trying[lane] = batch.ok[lane] = active = unit.active[lane]
@@ -64,13 +69,19 @@ def _wake(batch: Row, lanes: Lanes) -> None:
 
 
 @helper
+def _set_free(batch: Row, lanes: Lanes) -> None:
+    for lane in each(lanes):
+        batch.free[lane] = batch.awake[lane]
+
+
+@sweep
 def _idle_if_blocked(batch: Row, unit: Row, lanes: Lanes) -> None:
     for lane in each(lanes):
-        unit.idle_turns[lane] -= batch.blocked[lane]
-        batch.trying[lane] = batch.ok[lane] = batch.awake[lane] & ~batch.blocked[lane]
+        unit.idle_turns[lane] -= batch.awake[lane] & ~batch.free[lane]
+        batch.trying[lane] = batch.ok[lane] = batch.free[lane]
 
 
-@helper
+@sweep
 def _check(batch: Row, need: Row, key: Row, lanes: Lanes) -> None:
     threshold = need.threshold
     for lane in each(lanes):
@@ -80,7 +91,7 @@ def _check(batch: Row, need: Row, key: Row, lanes: Lanes) -> None:
         key.dry[lane] |= missing
 
 
-@helper
+@sweep
 def _count_penurie(batch: Row, unit: Row, tick: np.int32, lanes: Lanes) -> None:
     for lane in each(lanes):
         # It follows the ticks until there is a penurie.
@@ -90,10 +101,10 @@ def _count_penurie(batch: Row, unit: Row, tick: np.int32, lanes: Lanes) -> None:
 
 
 @helper
-def open_turns(keys: Table, lanes: int) -> None:
+def open_turns(keys: Table, lanes: Lanes) -> None:
     for key in keys:
         if key.decay.parts:
-            for lane in range(lanes):
+            for lane in each(lanes):
                 _spoil(key, lane)
         if key.used & key.pool:
             for lane in each(lanes):
@@ -109,7 +120,7 @@ def _spoil(key: Row, lane: int) -> None:
 
 
 @helper
-def close_turns(keys: Table, lanes: int) -> None:
+def close_turns(keys: Table, lanes: Lanes) -> None:
     for key in keys:
         if key.used:
             for lane in each(lanes):

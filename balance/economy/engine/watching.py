@@ -6,7 +6,7 @@ from balance.economy.engine.layout import ABSENT, NO_TICK, Colony, Row, Table
 from balance.economy.engine.market import AT_LEAST, BELOW, BUILT, NOTHING, TOO_MUCH, Market
 from balance.economy.engine.purchases import own
 from balance.economy.spec import MILLION
-from balance.montecarlo.jit import helper
+from balance.montecarlo.compiling import helper
 
 
 @helper

@@ -88,7 +88,8 @@ def _most_tech(rules: Rules, unit: Unit) -> float:
 
 def most_boost(rules: Rules, key: str) -> float:
     """The highest factor that boosts can put on the key's outputs."""
-    boosters = rules.standing("boosts", key)
+    if not (boosters := rules.standing("boosts", key)):
+        return 1.0
     return 1 + _over_copies((unit, unit.blueprint.boosts[key]) for unit in boosters)
 
 

@@ -82,6 +82,13 @@ class Blueprint:
     data: Building
     time_per_tick: float
 
+    @classmethod
+    def of(cls, data: Building, time_per_tick: float) -> "Blueprint":
+        """The one that every variant of the game shares."""
+        if (known := data.derived.get("blueprint")) is None or known.time_per_tick != time_per_tick:
+            known = data.derived["blueprint"] = cls(data, time_per_tick)
+        return known
+
     @property
     def id(self) -> str:
         return self.data.id

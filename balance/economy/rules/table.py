@@ -65,7 +65,7 @@ class Rules:
     def blueprints(self) -> Mapping[str, Blueprint]:
         """Every building of the data, by id."""
         buildings, time_per_tick = self.setup.catalogue.buildings, self.setup.time_per_tick
-        return {name: Blueprint(building, time_per_tick) for name, building in buildings.items()}
+        return {name: Blueprint.of(each, time_per_tick) for name, each in buildings.items()}
 
     @cached_property
     def chains(self) -> Mapping[str, tuple[Unit, ...]]:

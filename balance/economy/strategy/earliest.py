@@ -19,7 +19,8 @@ from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.triggers import Change, SetTech
 from balance.economy.rules.units import highest
 from balance.economy.strategy.shop import Plan, Shop
-from balance.montecarlo.jit import helper, kernel
+from balance.montecarlo.compiling import helper
+from balance.montecarlo.jit import kernel
 
 Floats = NDArray[np.float64]
 

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -56,8 +57,14 @@ def test_every_metric_equals_the_reference(setup):
     runs = played(ColonySimulation(Rules(setup), detail=False), 5, 35)
     for position in (0, 31, 34):
         assert_same(runs[position], reference.Colony(setup, SEED, 5 + position).ratios())
-    # A run on its own takes another path through the kernel.
-    assert played(ColonySimulation(Rules(setup), detail=False), 5, 1) == runs[:1]
+
+
+def test_tables_of_one_lane_give_the_same_run():
+    for seed in range(150):
+        simulation = ColonySimulation(Rules(replace(random_setup(seed), order="listed")), False)
+        side_by_side = played(simulation, 5, 2)
+        simulation.narrow = True
+        assert played(simulation, 5, 1) == side_by_side[:1]
 
 
 def assert_bot_plays_by_the_rules(setup):

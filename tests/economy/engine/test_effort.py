@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from balance.economy.engine import simulation
+from balance.economy.engine import batch
 from tests.economy.engine.colonies import economy, facility
 
 MINE = facility("Mine", {"ore": 10})
@@ -15,13 +15,14 @@ CHANCE = {"output_spread": 0.1}
 @pytest.fixture
 def played(monkeypatch):
     """The runs times ticks of each call to the kernel."""
-    calls, kernel = [], simulation.play_ticks
+    calls, kernel = [], batch.play_ticks
 
-    def counting(colony, first, last, *samples):
+    def counting(colony, *arguments):
+        first, last = arguments[-5:-3]
         calls.append(int(colony.batch["lanes"][0]) * (last - first + 1))
-        kernel(colony, first, last, *samples)
+        kernel(colony, *arguments)
 
-    monkeypatch.setattr(simulation, "play_ticks", counting)
+    monkeypatch.setattr(batch, "play_ticks", counting)
     return calls
 
 
@@ -41,7 +42,7 @@ def test_after_an_interrupt_the_worker_drops_its_chunk(monkeypatch):
             _thread.interrupt_main()
             interrupted.wait(30)
 
-    monkeypatch.setattr(simulation, "play_ticks", interrupting)
+    monkeypatch.setattr(batch, "play_ticks", interrupting)
     model = economy(MINE, ticks=1_000_000, chance=CHANCE)
     with pytest.raises(KeyboardInterrupt):
         model.simulate(100, workers=1, progress=False)
@@ -54,7 +55,7 @@ def test_after_an_interrupt_the_worker_drops_its_chunk(monkeypatch):
 def test_stretches_of_ticks_join_without_a_seam(monkeypatch):
     model = economy(MINE, ticks=2500, chance=CHANCE | {"breakdown": 0.1})
     whole = model.simulate(40, progress=False)
-    monkeypatch.setattr(simulation, "_STRETCH_WORK", 21)
+    monkeypatch.setattr(batch, "_STRETCH_WORK", 21)
     pieces = model.simulate(40, progress=False)
     assert pieces.timeline.equals(whole.timeline)
     assert pieces.summary.equals(whole.summary)
