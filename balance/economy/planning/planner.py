@@ -24,7 +24,7 @@ class ProductionPlanner:
 
     def __init__(self, rules: Rules, request: Request, ways: Iterable[Way] | None = None) -> None:
         self._rules, self._request = rules, request
-        self._in_data = Ways.in_data(rules)
+        self._in_data = Ways.as_listed(rules)
         self._ways = Ways(filter(request.allows, self._in_data.all if ways is None else ways))
         stand_alone = request.using is not None and not request.supplied
         self._free = request.free | (

@@ -47,6 +47,7 @@ def plan_table(plan: ProductionPlan) -> pd.DataFrame:
     """A row for each building and recipe: `count, whole, name, recipe, operators`.
 
     `attrs` has the amounts per tick: `output`, `inputs` from outside, `extracted` and `surplus`.
+    `attrs["speeds"]` has those other than 1 that it took from the scenario.
     `attrs["flows"]` has a record of `building, recipe, key, direction, rate` for each flow.
     """
     rows = [
@@ -69,6 +70,7 @@ def plan_table(plan: ProductionPlan) -> pd.DataFrame:
     }
     for name, by_key in amounts.items():
         table.attrs[name] = {key: tidy(amount) for key, amount in by_key.items()}
+    table.attrs["speeds"] = {way.label: way.speed for way in plan.wholes if way.speed != 1}
     table.attrs["flows"] = [
         {"building": way.building, "recipe": way.recipe, "key": key}
         | {"direction": direction, "rate": tidy(rate)}

@@ -5,7 +5,7 @@ only from ore or water, and a plan must not take those for the source.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection
 from math import isclose
 
 import networkx as nx
@@ -14,26 +14,35 @@ from balance.economy.planning.ways import Way, Ways
 
 
 def interchangeable(ways: Ways) -> set[str]:
-    """The keys that one agent turns into one another, by more routes than a single loop has."""
+    """The keys that one agent turns into one another, by more routes than a single loop has.
+
+    Goods that a market trades are not among them, as they have sources of their own.
+    """
     by_agent: dict[str, nx.DiGraph] = defaultdict(nx.DiGraph)
     for way in ways.all:
         if len(way.takes) == 2 and len(way.gives) == 1:
             for agent, source in (tuple(way.takes), tuple(way.takes)[::-1]):
                 by_agent[agent].add_edge(source, *way.gives)
     found: set[str] = set()
+    mined = ways.from_scratch(key for way in ways.all if way.extracts for key in way.gives)
+
+    def has_sources(keys: set[str]) -> bool:
+        made = sum(any(keys.isdisjoint(way.takes) for way in ways.makers[key]) for key in keys)
+        return 2 * made >= len(keys) or not keys.isdisjoint(mined)
+
     for graph in by_agent.values():
         for keys in nx.strongly_connected_components(graph):
-            if graph.subgraph(keys).number_of_edges() > len(keys) > 3:
+            if graph.subgraph(keys).number_of_edges() > len(keys) > 3 and not has_sources(keys):
                 found |= keys
     return found
 
 
-def really_made(ways: Ways, given: Iterable[str]) -> set[str]:
+def really_made(ways: Ways, given: Collection[str]) -> set[str]:
     """The keys that these ways are a source of.
 
     Unpacking is no source. Nor is a by-product that only comes back from its own use.
     """
-    unpacking = set(_unpacking(ways))
+    unpacking = {way for way in ways.all if _unpacks(way, ways, given)}
     sources = Ways(way for way in ways.all if way not in unpacking)
     made = {key for way in sources.all for key in way.gives or way.rates.made}
     raw = {*given, *(key for way in ways.all for key in way.rates.used if key not in made)}
@@ -47,14 +56,16 @@ def really_made(ways: Ways, given: Iterable[str]) -> set[str]:
     return made - {key for key in sources.makers.keys() - main - had if only_comes_back(key)}
 
 
-def _unpacking(ways: Ways) -> Iterator[Way]:
-    """The ways that split one thing into just what another way made it of."""
-    for way in ways.all:
-        if len(way.takes) == 1 and len(way.gives) > 1:
-            ((packed, count),) = way.takes.items()
-            for packer in ways.makers.get(packed, ()):
-                times = count / packer.gives[packed]
-                if packer.takes.keys() == way.gives.keys() and all(
-                    isclose(times * amount, way.gives[key]) for key, amount in packer.takes.items()
-                ):
-                    yield way
+def _unpacks(way: Way, ways: Ways, given: Collection[str]) -> bool:
+    """Whether it splits one thing into just what that is made of, and that has no other source."""
+    if len(way.takes) != 1 or len(way.gives) < 2:
+        return False
+    ((packed, count),) = way.takes.items()
+
+    def packs(maker: Way) -> bool:
+        times = count / maker.gives[packed]
+        return maker.takes.keys() == way.gives.keys() and all(
+            isclose(times * amount, way.gives[key]) for key, amount in maker.takes.items()
+        )
+
+    return packed not in given and packed in ways.makers and all(map(packs, ways.makers[packed]))

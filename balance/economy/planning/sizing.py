@@ -46,7 +46,7 @@ def sized_for(rules: Rules, wanted: Amounts, request: Request) -> dict[str, Any]
     wanted = read_wanted(rules, wanted)
     if not wanted:
         raise DataError("nothing is wanted", fix='Give the net amounts per tick, as {"ore": 10}.')
-    planner = ProductionPlanner(rules, request, filter(_can_be_chosen, Ways.in_data(rules).all))
+    planner = ProductionPlanner(rules, request, filter(_can_be_chosen, Ways.as_listed(rules).all))
     # Upkeep is paid by whole copies. That must not change which recipes are best.
     chosen = planner.plan(wanted)
     planner = ProductionPlanner(rules, request, chosen.wholes)
@@ -137,15 +137,15 @@ def _settings(rules: Rules, plan: ProductionPlan) -> dict[str, Any]:
 def _speed(plan: ProductionPlan, way: Way, time_per_tick: float) -> float:
     """Its share, up to the next that the engine tells apart."""
     if not way.gives:
-        return 1.0
+        return way.speed
     steps = MILLION * time_per_tick
-    share = plan.counts.get(way, 0.0) / plan.wholes[way]
-    return min(rounded(math.ceil(round(share * steps, 4)) / steps, 12), 1.0)
+    share = way.speed * plan.counts.get(way, 0.0) / plan.wholes[way]
+    return min(rounded(math.ceil(round(share * steps, 4)) / steps, 12), way.speed)
 
 
 def _cycle_ticks(way: Way, speed: float) -> float:
     longest = max(map(way.unit.cycle_ticks, way.mode), default=1.0)
-    return longest / speed if speed else 1.0
+    return longest * way.speed / speed if speed else 1.0
 
 
 def _stock(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import networkx as nx
@@ -12,7 +12,7 @@ from balance.economy.rules import Mode, Rates, Rules, Unit
 
 @dataclass(frozen=True, eq=False)
 class Way:
-    """A building in one of its modes, at speed 1 and efficiency 1."""
+    """A building in one of its modes, at efficiency 1."""
 
     unit: Unit
     mode: Mode
@@ -29,6 +29,22 @@ class Way:
     @property
     def label(self) -> str:
         return f"{self.building}.{self.recipe}" if self.recipe else self.building
+
+    @property
+    def speed(self) -> float:
+        return self.unit.entry.speed
+
+    def as_listed(self, rules: Rules) -> "Way":
+        """At the speed of the quickest `[[build]]` that runs it, if any does."""
+        speeds = (
+            unit.entry.speed
+            for unit in rules.units_of(self.building)
+            if unit.pace and all(recipe in unit.recipes for recipe in self.mode)
+        )
+        entry = replace(self.unit.entry, speed=max(speeds, default=self.speed))
+        return (
+            self if entry.speed == self.speed else Way(rules.unit(self.building, entry), self.mode)
+        )
 
     @cached_property
     def rates(self) -> Rates:
@@ -63,9 +79,15 @@ class Ways:
 
     @classmethod
     def in_data(cls, rules: Rules) -> "Ways":
+        """At speed 1."""
         return cls(
             Way(unit, mode) for unit in map(rules.unit, rules.blueprints) for mode in unit.modes
         )
+
+    @classmethod
+    def as_listed(cls, rules: Rules) -> "Ways":
+        """All in the data, at the scenario's speeds."""
+        return cls(way.as_listed(rules) for way in cls.in_data(rules).all)
 
     @cached_property
     def graph(self) -> nx.DiGraph:

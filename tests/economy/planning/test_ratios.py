@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -108,6 +110,27 @@ def test_unpacking_and_what_comes_back_are_no_source():
         building("DRY", sup={"slurry": 1}, add={"wax": 1, "rain": 1}),
     )
     assert game.ratios({"wax": 1}).attrs["inputs"] == {"oil": 1, "rain": 3}
+
+
+def test_splitting_what_is_pumped_is_a_source():
+    game = economy(
+        building("PUMP", add={"water": 2}),
+        building("SPLIT", sup={"water": 2}, add={"hydrogen": 2, "oxygen": 1}),
+        building("BURN", sup={"hydrogen": 2, "oxygen": 1}, add={"water": 2}),
+    )
+    assert game.unit_costs(["oxygen"]).loc["oxygen"].to_dict() == {"building_ticks": 2, "water": 2}
+
+
+@pytest.mark.parametrize(("sources", "sup"), [(1, {}), (4, {"land": 1})])
+def test_what_a_market_trades_is_still_made(sources, sup):
+    goods = ["wood", "stone", "clay", "wool"]
+    trades = [
+        building(f"{paid} for {got}", sup={paid: 4, "fee": 1}, add={got: 1})
+        for paid, got in permutations(goods, 2)
+    ]
+    camps = [building(f"{key} camp", sup=sup, add={key: 1}) for key in goods[:sources]]
+    game = economy(*camps, *trades, building("SAW", sup={"wood": 2}, add={"plank": 1}))
+    assert game.ratios({"plank": 1})["count"].to_dict() == {"wood camp": 2, "SAW": 1}
 
 
 def test_a_loop_that_lives_on_one_input_is_still_a_source():

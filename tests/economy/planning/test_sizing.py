@@ -99,3 +99,20 @@ def test_any_chain_delivers(seed):
     sized = game.sized_for(wanted)
     longer = sized.with_scenario(ticks=2 * sized.setup.ticks)
     assert netted(longer, "k5") >= 0.98 * wanted["k5"] and netted(longer, "k3") >= 0.98
+
+
+@pytest.mark.parametrize(("speed", "ovens"), [(0.5, 10), (4, 1.25), (0, 5)])
+def test_a_plan_counts_the_speed_of_the_scenario(speed, ovens):
+    bun = {"name": "bun", "sup": {"flour": 1}, "add": {"bun": 2}, "time": 2}
+    pie = {"name": "pie", "sup": {"flour": 1}, "add": {"pie": 1}}
+    listed = [
+        {"id": "oven", "recipes": ["pie"], "speed": 8},
+        {"id": "oven", "recipes": ["bun"], "speed": speed},
+    ]
+    game = economy(maker("mill", add={"flour": 5}), maker("oven", bun, pie), build=listed)
+    table = game.ratios({"bun": 5})
+    assert table["count"].to_dict() == {"mill": 0.5, "oven": ovens}
+    assert table.attrs["speeds"] == ({"oven.bun": speed} if speed else {})
+    sized = game.sized_for({"bun": 5})
+    assert sized.parameters["oven.count"] == table.loc["oven", "whole"]
+    assert netted(sized, "bun") == pytest.approx(5, rel=0.02)
