@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from tests.economy.engine.test_players import HAND, RICH, STALL, game, rows
+from tests.economy.strategy.exhaustive import optimum
 from tests.economy.strategy.games import GOAL, idle_game, small_game
 from tests.reference import colony as reference
 from tests.reference.colony_player import Careless
@@ -126,6 +127,12 @@ def test_greedy_is_not_trapped_by_a_mill_that_eats_all_the_wood(seed):
         .goals.loc[GOAL, "reached_rate"]
         == 1
     )
+
+
+def test_greedy_buys_nothing_for_a_goal_that_no_plan_reaches():
+    trapped = small_game(10036)
+    assert optimum(trapped) is None
+    assert not bought(trapped.economy(player=GREEDY))
 
 
 def test_greedy_keeps_up_with_the_payback_rule_in_an_idle_game():

@@ -70,7 +70,7 @@ class Game:
 
 
 def small_game(seed):
-    """Three resources, with inputs, upkeep, storage and prerequisites. Its goal can be reached."""
+    """Three resources, with inputs, upkeep, storage and prerequisites. A rare one has no way."""
     luck = random.Random(seed)
     roll, pick = luck.randint, luck.choice
 
