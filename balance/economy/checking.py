@@ -67,6 +67,8 @@ def _check_ids(catalogue: Catalogue, scenario: Scenario, faults: Faults) -> None
         for name in (name for name, count in Counter(ids).items() if count > 1):
             faults.add(f"two {kind}s have the id {name!r}", place=kind, fix=fix)
     taken = {(goal.id, *path) for goal in scenario.goal for path, _ in goal.numbers()}
+    if scenario.player:
+        taken.add(("player", "every"))
     for position, (name, event) in enumerate(zip(names, scenario.event, strict=True), 1):
         if event.id in catalogue.buildings:
             taken |= {(name, "add", key) for key in catalogue.buildings[name].amounts("add", "")}

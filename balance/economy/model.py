@@ -26,7 +26,7 @@ from balance.economy.scenario import Bot, Scenario, read_scenario
 from balance.economy.setup import Setup, resolve
 from balance.economy.spec import Building, Catalogue
 from balance.errors import DataError
-from balance.files.reading import Settings, merged
+from balance.files.reading import Settings
 from balance.files.settings import find_settings, origin_of
 from balance.findings import Finding, findings_table
 from balance.formatting import counted
@@ -131,7 +131,7 @@ class Economy(Model["EconomyResult"]):
         if scenario is not None:
             settings, origin = read_scenario(scenario)[0], origin_of(scenario)
         if changes:
-            settings, _ = read_scenario(merged(settings.as_written(), changes))
+            settings = settings.changed(changes)
         return replace(self, scenario=settings, settings_origin=origin)
 
     def played_by(self, plan: Iterable[str] | None = None, *, bot: Bot | None = None) -> Self:

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from balance import limits
-from balance.files.reading import Settings, read_settings
+from balance.files.reading import Settings, merged, read_settings
 from balance.files.records import Amount, Many, Name, Number, Setting, Whole, Word, validate
 from balance.targets import Targets
 
@@ -30,6 +30,8 @@ Factor = Annotated[Number, Field(ge=0, le=10**6)]
 Change = Annotated[Number, Field(ge=-limits.AMOUNT, le=limits.AMOUNT)]
 Order = Literal["listed", "fill_first", "shuffled"]
 Bot = Literal["random", "greedy"]
+
+_MINDS = ("plan", "bot")
 
 
 class Range(Setting, Generic[T]):
@@ -230,10 +232,17 @@ class Scenario(Setting):
     def has_purchases(self) -> bool:
         return self.player is not None or any(event.buy for event in self.event)
 
+    def changed(self, changes: Mapping[str, Any]) -> "Scenario":
+        """With these settings laid over its own. A plan replaces a bot, and a bot a plan."""
+        written, player = self.as_written(), changes.get("player")
+        if isinstance(player, Mapping) and any(player.get(each) is not None for each in _MINDS):
+            written = merged(written, {"player": dict.fromkeys(_MINDS)})
+        return read_scenario(merged(written, changes))[0]
+
     def played_by(self, plan: Iterable[str] | None = None, *, bot: Bot | None = None) -> "Scenario":
         """With this plan or bot. A player that is there keeps its `every` and `may_buy`."""
         kept = self.as_written().get("player", {})
-        mind = {"plan": None if plan is None else list(plan), "bot": bot}
+        mind = {"plan": plan if plan is None or isinstance(plan, str) else list(plan), "bot": bot}
         return self.model_copy(update={"player": validate(Player, kept | mind, "player")})
 
     def as_written(self) -> dict[str, Any]:

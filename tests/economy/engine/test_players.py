@@ -198,3 +198,19 @@ def test_a_race_stops_finishes_and_bars_as_it_is_told():
         race.play([[2]])
     with pytest.raises(DataError, match="hand is not for sale"):
         race.play([[0]])
+
+
+def test_a_plan_replaces_a_bot_and_a_bot_a_plan():
+    robot = game(HAND, STALL, player={"bot": "greedy", "every": 2})
+    planned = robot.with_scenario(player={"plan": ["stall"]})
+    assert planned.settings["player"] == {"plan": ["stall"], "every": 2}
+    assert planned == robot.played_by("stall")
+    assert planned.with_scenario(player={"bot": "greedy"}) == robot
+    assert robot.with_scenario(player={"every": 3}).settings["player"]["bot"] == "greedy"
+    with pytest.raises(DataError, match="either"):
+        robot.with_scenario(player={"plan": [], "bot": "random"})
+
+
+def test_an_event_cannot_take_the_name_of_the_players_parameter():
+    with pytest.raises(DataError, match=r"player\.every would name two numbers"):
+        game(HAND, player={"plan": []}, event=[{"id": "player", "every": 3}])
