@@ -108,7 +108,7 @@ def stocks_turned_pools(survey: Survey) -> Iterable[Finding]:
             f"{key} has a cap{cap}.",
             survey.file(keepers) or setup.file,
             reason=f"It would have none, but {cause}.",
-            fix="Remove that to lift the cap.",
+            fix="If you want no cap, remove that.",
         )
 
 

@@ -30,7 +30,7 @@ def dominated_buildings(survey: Survey) -> Iterable[Finding]:
     dominated, and one that is reached by an upgrade is not compared. Nor is one that another
     building requires, or that a goal counts.
     """
-    rules, names = survey.rules, survey.names
+    rules, names, for_sale = survey.rules, survey.names, survey.setup.for_sale
     data = survey.setup.catalogue.buildings.values()
     upgrades = {building.upgrade_target for building in data}
     units = {name: rules.unit(name) for name in rules.blueprints if name not in upgrades}
@@ -44,6 +44,8 @@ def dominated_buildings(survey: Survey) -> Iterable[Finding]:
             makers = [each for each in rules.in_data(*product) if each.id in units]
             rivals[product] = sorted(makers, key=lambda each: -_size(each, *product))[:_RIVALS]
         for rival in rivals[product]:
+            if name in for_sale and rival.id not in for_sale:
+                continue  # A player cannot choose it.
             better = _advantages(traits[rival.id], traits[name])
             if better and _as_free(rival, unit) and _as_dependable(rules, rival.id, name):
                 told = dict.fromkeys(phrase.format(in_words(gains)) for phrase, gains in better)

@@ -254,6 +254,10 @@ SILENT = [
     ("dominated-building", economy(WORSE, building("A", sup={"ore": 9, "x": 1}, add={"steel": 2}))),
     ("dominated-building", economy(MINE, building("TWIN", add={"ore": 10}))),
     ("dominated-building", economy(MINE, deep())),
+    (
+        "dominated-building",
+        economy(MINE, building("A", add={"ore": 5}, cost={"ore": 9}), player={"bot": "greedy"}),
+    ),
     ("dominated-building", economy(PIT, deep(0))),
     (
         "dominated-building",
