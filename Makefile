@@ -27,6 +27,7 @@ bench: $(VENV)/.bench
 
 samples: $(VENV)/.core
 	$(BIN)/balance demo --output reports/samples
+	$(BIN)/python docs/examples.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
