@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from balance.cards.bots import Greedy
     from balance.cards.model import CardGame, load_cards, tournament
     from balance.economy.model import Economy, load_economy
-    from balance.files.sheets import save_tables
+    from balance.files.tables.saving import save_tables
     from balance.loading import load
     from balance.reporting import report
     from balance.studies import compare, sensitivity, sweep, tune
@@ -52,7 +52,7 @@ _HOMES = {
     "load_cards": "cards.model",
     "load_economy": "economy.model",
     "report": "reporting",
-    "save_tables": "files.sheets",
+    "save_tables": "files.tables.saving",
     "sensitivity": "studies",
     "sweep": "studies",
     "tournament": "cards.model",

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from balance.cards.damage import category_table, damage_type
 from balance.cards.names import Thing, condition_names, find_conditions, find_matters
 from balance.cards.rules import Rules, read_rules
+from balance.cards.rules.damage import category_table, damage_type
 from balance.cards.spec import CardSet, DamageType, Matter
 
 T = TypeVar("T")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import networkx as nx
 
-from balance.cards.damage import damage_type
 from balance.cards.names import equation
 from balance.cards.rules import Rules
+from balance.cards.rules.damage import damage_type
 from balance.cards.spec import CardSet
 
 Node = tuple[str, str]

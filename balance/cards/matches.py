@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from balance.cards.bots import bot_name
-from balance.cards.damage import damage_type
 from balance.cards.engine.arrays import Ints
 from balance.cards.engine.matches import PLACES
 from balance.cards.engine.simulation import MatchSimulation, Setup
 from balance.cards.names import equation
 from balance.cards.replay import tell_match
 from balance.cards.rules import ACTIONS, Rules
+from balance.cards.rules.damage import damage_type
 from balance.cards.spec import CardSet
 from balance.errors import DataError
 from balance.formatting import listing

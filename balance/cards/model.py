@@ -25,7 +25,6 @@ from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.reachability.knockouts import knockouts
 from balance.cards.analysis.reachability.routes import cheapest_route
 from balance.cards.analysis.structure import competitions, dead_ends, hubs, loops
-from balance.cards.assumptions import assumptions
 from balance.cards.audit import audit, recheck
 from balance.cards.bots import Bot, Bots
 from balance.cards.engine.measures import metric_names
@@ -40,8 +39,9 @@ from balance.cards.names import Thing, equation, find_conditions, find_matters, 
 from balance.cards.parameters import Place, apply_changes, find_parameters
 from balance.cards.result import MatchResult
 from balance.cards.rules import Rules, read_rules
+from balance.cards.rules.assumptions import assumptions
+from balance.cards.rules.supply import Names, supply_of
 from balance.cards.spec import CardSet
-from balance.cards.supply import Names, supply_of
 from balance.errors import DataError, Source
 from balance.files.reading import Settings
 from balance.files.settings import find_settings, origin_of
@@ -219,7 +219,7 @@ class CardGame(Model[MatchResult]):
         progress: Progress = True,
     ) -> BestResponse:
         """Search greedy's tastes for the style that does best against a bot."""
-        playing = styles.Playing(seed, workers, executor, progress)
+        playing = styles.MatchOptions(seed, workers, executor, progress)
         return styles.best_response(_setup(self), against, runs, playing)
 
     def cheapest_route(
@@ -337,7 +337,7 @@ def tournament(
     """Play each bot against each other on `runs` deals, with the seats rotated."""
     if not isinstance(game, CardGame):
         raise DataError(f"a tournament needs a card game, not {type(game).__name__}")
-    playing = styles.Playing(seed, workers, executor, progress)
+    playing = styles.MatchOptions(seed, workers, executor, progress)
     return styles.tournament(_setup(game), bots, runs, playing)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from balance.cards.damage import damage_points, damage_type
 from balance.cards.rules import Rules
+from balance.cards.rules.damage import damage_points, damage_type
 from balance.cards.spec import Card, CardSet, Matter, Named, Reaction
 from balance.formatting import spelt_out
 

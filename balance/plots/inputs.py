@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import pandas as pd
 
+from balance.captions import Captions
 from balance.errors import DataError, suggest
 from balance.model import Model
-from balance.naming import Naming
 from balance.result import Result
 from balance.targets import Bounds
 
@@ -139,7 +139,7 @@ def run_footnote(result: Result, run: int) -> str:
 
 def study_verdict(study: "Study") -> str:
     """In the game's own words."""
-    return Naming(study.model).told(study.verdict, study.metrics.names)
+    return Captions(study.model).told(study.verdict, study.metrics.names)
 
 
 def study_footnote(study: "Study") -> str:

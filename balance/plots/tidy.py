@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from balance import formatting
 from balance.display import cell_text
 from balance.errors import DataError
-from balance.plots.drawing.words import MET, MISSED, told_apart
+from balance.plots.drawing.fitting import MET, MISSED, told_apart
 from balance.targets import Bounds
 
 Cell = Callable[[Any], str]  # the words of one column, for a row's id

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from balance.captions import Captions
 from balance.cards.bots import Bot, bot_code
 from balance.display import replace_call, severity_text
 from balance.files.reading import is_url
 from balance.findings import grouped, serious, tally
 from balance.formatting import counted, exact
 from balance.model import Model
-from balance.naming import Naming
 from balance.reporting.page import (
     Block,
     Bullets,
@@ -77,9 +77,9 @@ def audit_sentence(findings: pd.DataFrame) -> str:
     return "" if findings.empty else f" The audit of the data has {tally(findings)}."
 
 
-def named(table: pd.DataFrame, naming: Naming, title: str = "metric") -> pd.DataFrame:
+def named(table: pd.DataFrame, captions: Captions, title: str = "metric") -> pd.DataFrame:
     """A table by metric or by setting, in the game's words. The name to type comes last."""
-    words = table.index.map(naming.metric if title == "metric" else naming.setting)
+    words = table.index.map(captions.metric if title == "metric" else captions.setting)
     return table.assign(**{"in code": table.index}).set_axis(words.rename(title))
 
 
@@ -159,7 +159,7 @@ def _change(model: Model[Any], name: str, value: float) -> str:
 def _targets(result: Result | None) -> Iterator[Block]:
     if result is None or result.targets.empty:
         return
-    yield Table("", named(result.describe_targets(), Naming(result.model)))
+    yield Table("", named(result.describe_targets(), Captions(result.model)))
     if not result.targets["met"].all():
         yield Text("The command `balance tune` looks for the smallest change that meets them all.")
 

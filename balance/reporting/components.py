@@ -18,8 +18,8 @@ from markupsafe import Markup
 
 from balance.display import table_text
 from balance.formatting import NO_VALUE
+from balance.plots.drawing.fitting import POINTS
 from balance.plots.drawing.network import RIBBON_GAP, details_of, laid_out, lines_of, size_of
-from balance.plots.drawing.words import POINTS
 from balance.plots.graphs import DASHES, Graph
 from balance.plots.tidy import Tidy
 

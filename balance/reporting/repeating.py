@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import tomlkit
 
 import balance
+from balance.captions import Captions
 from balance.cards.model import CardGame
 from balance.display import replace_call
 from balance.economy.model import Economy
@@ -22,7 +23,6 @@ from balance.files.reading import is_url
 from balance.formatting import exact
 from balance.loading import load
 from balance.model import Model
-from balance.naming import Naming
 from balance.reporting.page import Block, Bullets, Code, Text
 
 _LIBRARIES = ("numba", "numpy", "pandas", "scipy")
@@ -113,8 +113,10 @@ def _near(file: str | Path) -> str:
 def _provenance(model: Model[Any], label: str) -> Iterator[Block]:
     """The edits and settings behind a model."""
     if model.edits:
-        naming = Naming(model)
-        edits = [f"{naming.setting(name)} = {exact(value)}" for name, value in model.edits.items()]
+        captions = Captions(model)
+        edits = [
+            f"{captions.setting(name)} = {exact(value)}" for name, value in model.edits.items()
+        ]
         yield Bullets(edits, f"{label}Parameters changed after loading")
     if model.settings:
         yield Code(tomlkit.dumps(model.settings), f"{label}{model.settings_name}, as played")

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from balance import plots
+from balance.captions import Captions
 from balance.cards.model import CardGame
 from balance.findings import serious
 from balance.model import Model
-from balance.naming import Naming
 from balance.plots.tidy import Tidy, measures, whole
 from balance.reporting.common import assumptions_section, audit_blocks, named
 from balance.reporting.page import Block, Bullets, Page, Picture, Section, Table, Text, Tone
@@ -22,16 +22,18 @@ from balance.studies.study import Study
 
 def study_page(study: Study) -> Page:
     """The targets and what the game is for come first; the long tables are folded."""
-    naming = Naming(study.model, _first_version(study))
-    details: list[Block] = [Text(naming.told(line, study.metrics.names)) for line in study.details]
+    captions = Captions(study.model, _first_version(study))
+    details: list[Block] = [
+        Text(captions.told(line, study.metrics.names)) for line in study.details
+    ]
     return Page(
         title=study.model.name,
         subtitle=f"{type(study).__name__} · {study.model.contents}",
-        verdict=naming.told(study.verdict, study.metrics.names),
+        verdict=captions.told(study.verdict, study.metrics.names),
         tone=_tone(study),
         method=study.method,
         sections=[
-            *_sections(study, naming, details),
+            *_sections(study, captions, details),
             assumptions_section(study.assumptions),
             Section("To repeat this", _repeat(study)),
         ],
@@ -44,25 +46,25 @@ def _first_version(study: Study) -> Model[Any]:
     return study.original if isinstance(study, Tuning) else study.model
 
 
-def _sections(study: Study, naming: Naming, details: list[Block]) -> list[Section]:
+def _sections(study: Study, captions: Captions, details: list[Block]) -> list[Section]:
     if isinstance(study, Sweep):
         metrics = study.shown if len(study.axes) > 1 else [None]
         pictures = [Picture(plots.sweep, study, metric=metric) for metric in metrics]
         return [Section("What was found", [*details, *pictures])]
     if isinstance(study, Comparison):
-        return _of_comparison(study, naming, details)
+        return _of_comparison(study, captions, details)
     if isinstance(study, Tuning):
-        return _of_tuning(study, naming, details)
+        return _of_tuning(study, captions, details)
     return [Section("What was found", [*details, Picture(plots.tornado, study)])]
 
 
-def _of_comparison(study: Comparison, naming: Naming, details: list[Block]) -> list[Section]:
-    edits, costs = named(study.describe_changes(), naming, "what"), study.describe_unit_costs()
+def _of_comparison(study: Comparison, captions: Captions, details: list[Block]) -> list[Section]:
+    edits, costs = named(study.describe_changes(), captions, "what"), study.describe_unit_costs()
     kinds = study.rankings["kind"].unique()
     return [
-        Section("Targets", [Table("", named(study.describe_targets(), naming))]),
+        Section("Targets", [Table("", named(study.describe_targets(), captions))]),
         Section("New among the old", [Picture(plots.newcomers, study, kind=k) for k in kinds]),
-        Section(OUTCOMES, [Table("", named(study.describe_outcomes(), naming))]),
+        Section(OUTCOMES, [Table("", named(study.describe_outcomes(), captions))]),
         Section(UNIT_COSTS, [Table("", costs.reset_index("material"))]),
         Section("Changed data", [Table("", edits)]),
         *_side_effects(study.before, study.after),
@@ -70,10 +72,10 @@ def _of_comparison(study: Comparison, naming: Naming, details: list[Block]) -> l
     ]
 
 
-def _of_tuning(study: Tuning, naming: Naming, details: list[Block]) -> list[Section]:
-    edits = named(study.describe_changes().drop(columns="label"), naming, "what")
-    targets = Table("", named(study.describe_targets(), naming))
-    levers = list(map(naming.setting, study.levers))
+def _of_tuning(study: Tuning, captions: Captions, details: list[Block]) -> list[Section]:
+    edits = named(study.describe_changes().drop(columns="label"), captions, "what")
+    targets = Table("", named(study.describe_targets(), captions))
+    levers = list(map(captions.setting, study.levers))
     return [
         Section("Changes" if study.met else "Nearest miss", [Table("", edits)]),
         Section("Targets", [targets, Picture(plots.tuning, study)]),

@@ -10,10 +10,10 @@ from typing import Any, Protocol
 
 import ipywidgets
 
+from balance.captions import Captions
 from balance.errors import Source
 from balance.formatting import counted
 from balance.model import Model
-from balance.naming import Naming
 from balance.studies import Tuning, tune
 from balance.studies.study import Playing
 from balance.widgets import outputs
@@ -140,12 +140,12 @@ class Jobs(ipywidgets.Box):
 
     def _offer(self, tuning: Tuning) -> None:
         """An answer is put in force, unless the sliders have moved since. Else it is offered."""
-        panel, naming = self._panel, Naming(tuning.original)
+        panel, captions = self._panel, Captions(tuning.original)
         is_taken = tuning.met and tuning.original is panel.edits.now.model
         if is_taken:
             panel.apply(tuning.changes)
         verdict, *details = (
-            naming.told(line, tuning.targets) for line in (tuning.verdict, *tuning.details)
+            captions.told(line, tuning.targets) for line in (tuning.verdict, *tuning.details)
         )
         panel.notice.show(html("tuned", verdict, details, {} if is_taken else tuning.changes))
 

@@ -1,6 +1,6 @@
-from balance.cards.assumptions import ASSUMED, SETTINGS, assumptions
 from balance.cards.formats import read_card_set
 from balance.cards.rules import ACTIONS, Damage, Lasts, Rules, read_rules
+from balance.cards.rules.assumptions import ASSUMED, SETTINGS, assumptions
 
 NO_MATTERS = read_card_set({"cards": [{"id": "H"}]})
 

@@ -1,7 +1,7 @@
 import pytest
 
-from balance.cards.damage import damage_points, damage_type, settlements
 from balance.cards.rules import Rules, read_rules
+from balance.cards.rules.damage import damage_points, damage_type, settlements
 from balance.cards.spec import Matter
 from balance.errors import DataError
 from tests.cards.engine.games import matter, rules_of

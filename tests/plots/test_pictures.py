@@ -17,7 +17,7 @@ from PIL import Image
 
 import balance
 from balance import plots
-from balance.plots.drawing import words
+from balance.plots.drawing import fitting
 from balance.plots.drawing.fonts import Label
 from tests.plots.reading import draw, text_faults, texts
 
@@ -163,6 +163,6 @@ def test_labels_share_a_baseline_whatever_their_letters():
 
 @given(st.text("ab -_%é酒\n", max_size=60), st.floats(0.3, 3))
 def test_wrapped_text_fits_and_loses_nothing(text, width):
-    lines = words.wrap(text, width, most=100)
-    assert all(words.width_of(line) <= width + 1e-6 for line in lines)
+    lines = fitting.wrap(text, width, most=100)
+    assert all(fitting.width_of(line) <= width + 1e-6 for line in lines)
     assert "".join("".join(lines).split()) == "".join(text.split())

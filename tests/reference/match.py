@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from balance import limits
-from balance.cards.damage import damage_points, damage_type
-from balance.cards.supply import deck_copies, deck_supply, is_elemental_metal
+from balance.cards.rules.damage import damage_points, damage_type
+from balance.cards.rules.supply import deck_copies, deck_supply, is_elemental_metal
 from tests.reference.reactions import Engine, Zone
 from tests.reference.streams import derive, label_key
 

@@ -5,7 +5,7 @@ from collections import Counter, namedtuple
 from balance.cards.bots import TASTES, Greedy
 from balance.cards.engine.worth import aims, partners
 from balance.cards.rules import ACTIONS
-from balance.cards.supply import deck_copies, deck_supply
+from balance.cards.rules.supply import deck_copies, deck_supply
 from tests.reference.match import Game, Match
 from tests.reference.match_search import Search
 from tests.reference.streams import MASK, below, derive

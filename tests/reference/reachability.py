@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from balance.cards.damage import damage_type
+from balance.cards.rules.damage import damage_type
 
 
 def buildable(cards, rules, matter):

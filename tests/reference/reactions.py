@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from balance import limits
-from balance.cards.damage import settlements
+from balance.cards.rules.damage import settlements
 
 ROUNDS = 32
 

@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 
 import balance
 from balance import DataError
+from balance.captions import Captions
 from balance.cli.commands import app
 from balance.display import prose
-from balance.naming import Naming
 
 HOSTILE = "<script>alert(1)</script> $x^ & _酒馆 é"
 
@@ -139,7 +139,7 @@ def test_each_study_has_a_report(read, colony):
     }
     for plot, study in studies.items():
         page = read(study)
-        assert Naming(colony).told(study.verdict, study.metrics.names) in page.opening
+        assert Captions(colony).told(study.verdict, study.metrics.names) in page.opening
         assert "B_" not in page.opening.partition(study.method[1:])[0]
         assert plot in page.plots
         assert pumps in page.text

@@ -8,13 +8,12 @@ import pandas as pd
 
 from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.tables import table
-from balance.cards.damage import damage_points, damage_type
-from balance.cards.deals import Needs, chance_of_any, holding_probability
 from balance.cards.engine.reactor import Reactor
-from balance.cards.firing import by_reactant, sound_reactions
 from balance.cards.rules import Rules
-from balance.cards.spec import CardSet, Matter, Reaction
-from balance.cards.supply import (
+from balance.cards.rules.damage import damage_points, damage_type
+from balance.cards.rules.deals import Needs, chance_of_any, holding_probability
+from balance.cards.rules.firing import by_reactant, sound_reactions
+from balance.cards.rules.supply import (
     attacks_alone,
     condition_cards,
     deck_copies,
@@ -23,6 +22,7 @@ from balance.cards.supply import (
     is_elemental_metal,
     shortfall,
 )
+from balance.cards.spec import CardSet, Matter, Reaction
 from balance.errors import DataError
 from balance.formatting import listing
 

@@ -12,9 +12,11 @@ import pandas as pd
 
 from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.tables import table
-from balance.cards.damage import damage_type
 from balance.cards.engine.reactor import Reactor
-from balance.cards.firing import (
+from balance.cards.names import equation, matter_name
+from balance.cards.rules import Rules
+from balance.cards.rules.damage import damage_type
+from balance.cards.rules.firing import (
     Side,
     by_product,
     by_reactant,
@@ -22,10 +24,8 @@ from balance.cards.firing import (
     shadows,
     sound_reactions,
 )
-from balance.cards.names import equation, matter_name
-from balance.cards.rules import Rules
+from balance.cards.rules.supply import Names, supply_of
 from balance.cards.spec import CardSet, Matter, Reaction
-from balance.cards.supply import Names, supply_of
 
 RELATIONS = ("shadowed", "same reactants", "shared reactant")  # closest first
 # A group of up to this many reactions is also tried with all its reactants at once.

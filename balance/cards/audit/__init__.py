@@ -10,8 +10,8 @@ from balance.cards.audit.definitions import definitions
 from balance.cards.audit.firing import firing
 from balance.cards.audit.kills import kills
 from balance.cards.rules import Rules
+from balance.cards.rules.supply import supply_of
 from balance.cards.spec import CardSet
-from balance.cards.supply import supply_of
 from balance.findings import Finding
 
 

@@ -7,12 +7,18 @@ from balance import limits
 from balance.cards.analysis.reachability.causes import Item, Reasons, Roots, name_of
 from balance.cards.analysis.reachability.closure import Closure, closure
 from balance.cards.audit.definitions import misspelling
-from balance.cards.damage import damage_points
-from balance.cards.firing import sound_reactions
 from balance.cards.names import matter_name
 from balance.cards.rules import Rules
+from balance.cards.rules.damage import damage_points
+from balance.cards.rules.firing import sound_reactions
+from balance.cards.rules.supply import (
+    attacks_alone,
+    deck_supply,
+    fits_in_hand,
+    hand_needed,
+    is_allowed,
+)
 from balance.cards.spec import CardSet
-from balance.cards.supply import attacks_alone, deck_supply, fits_in_hand, hand_needed, is_allowed
 from balance.findings import Finding
 from balance.formatting import counted, listing
 

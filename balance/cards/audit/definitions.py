@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import TypeVar
 
-from balance.cards.damage import category_table, damage_by_categories, damage_type
 from balance.cards.formats.contents import MISSING_DEFINITION
 from balance.cards.names import equation, equations
 from balance.cards.rules import Rules
+from balance.cards.rules.damage import category_table, damage_by_categories, damage_type
 from balance.cards.spec import CardSet, Matter, Reaction
 from balance.errors import MOST_SUGGESTIONS, suggest
 from balance.findings import Finding

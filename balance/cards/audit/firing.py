@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from balance.cards.analysis.reachability.closure import Closure
 from balance.cards.audit.definitions import signature
-from balance.cards.firing import Side, exclude_each_other, shadows
 from balance.cards.names import equation, equations
 from balance.cards.rules import Rules
+from balance.cards.rules.firing import Side, exclude_each_other, shadows
 from balance.cards.spec import REACTION_ROUNDS, CardSet, Reaction
 from balance.findings import Finding
 from balance.formatting import listing, number

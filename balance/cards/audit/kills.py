@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from balance.cards.analysis.combos import EFFORT, combos
-from balance.cards.deals import chance_of_any
 from balance.cards.names import card_name
 from balance.cards.rules import Rules
+from balance.cards.rules.deals import chance_of_any
+from balance.cards.rules.supply import deck_copies
 from balance.cards.spec import CardSet
-from balance.cards.supply import deck_copies
 from balance.findings import Finding, Severity
 from balance.formatting import counted, listing, one_in
 

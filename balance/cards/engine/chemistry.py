@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from balance.cards.damage import settlements
 from balance.cards.engine.arrays import Ints, Lists, pack
-from balance.cards.firing import in_firing_order
 from balance.cards.names import condition_names
 from balance.cards.rules import Rules
+from balance.cards.rules.damage import settlements
+from balance.cards.rules.firing import in_firing_order
 from balance.cards.spec import CardSet, Reaction
 
 

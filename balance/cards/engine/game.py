@@ -8,13 +8,12 @@ import numpy as np
 
 from balance import limits
 from balance.cards.bots import BUILT_IN, TASTES, Bot, Greedy
-from balance.cards.damage import damage_points, damage_type
 from balance.cards.engine.arrays import NONE, Ints, Lists, Records, pack, record
 from balance.cards.engine.chemistry import Chemistry, condition_names, numbered, tabulate_chemistry
 from balance.cards.engine.worth import Worth, aims, card_worths, partners
 from balance.cards.rules import ACTIONS, Rules
-from balance.cards.spec import Card, CardSet, Matter
-from balance.cards.supply import (
+from balance.cards.rules.damage import damage_points, damage_type
+from balance.cards.rules.supply import (
     Supply,
     attacks_alone,
     deck_copies,
@@ -22,6 +21,7 @@ from balance.cards.supply import (
     is_elemental_metal,
     is_oxygen,
 )
+from balance.cards.spec import Card, CardSet, Matter
 from balance.montecarlo.streams import label_key
 
 RANDOM, GREEDY, SEARCH, GUEST = range(len(BUILT_IN) + 1)  # a guest is a user's function

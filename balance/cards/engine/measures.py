@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from balance.cards.deals import opening_probability
 from balance.cards.engine.arrays import Ints
 from balance.cards.engine.events import Event
 from balance.cards.rules import ACTIONS, Rules
+from balance.cards.rules.deals import opening_probability
 from balance.cards.spec import CardSet
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats

@@ -27,8 +27,8 @@ from balance.cards.engine.measures import Measures
 from balance.cards.engine.search import new_thoughts, search_move
 from balance.cards.engine.state import Match, first_counts, new_match
 from balance.cards.rules import Rules
+from balance.cards.rules.supply import deck_copies, deck_supply
 from balance.cards.spec import CardSet
-from balance.cards.supply import deck_copies, deck_supply
 from balance.errors import DataError
 from balance.formatting import counted
 from balance.montecarlo.moments import Floats

@@ -6,11 +6,11 @@ from functools import cache
 from itertools import permutations
 from typing import NamedTuple
 
-from balance.cards.damage import damage_points, settlements
-from balance.cards.firing import by_product, shadows, sound_reactions
 from balance.cards.rules import Rules
+from balance.cards.rules.damage import damage_points, settlements
+from balance.cards.rules.firing import by_product, shadows, sound_reactions
+from balance.cards.rules.supply import Supply, attacks_alone, cards_of, condition_cards, shortfall
 from balance.cards.spec import CardSet, Reaction
-from balance.cards.supply import Supply, attacks_alone, cards_of, condition_cards, shortfall
 
 BEST_WORTH = 20
 _CONDITION_WORTH = 3

@@ -20,8 +20,8 @@ from balance.cards.formats.sources import read_card_set
 from balance.cards.spec import CardSet, Matter
 from balance.errors import DataError, Source
 from balance.files.paths import user_path
-from balance.files.sheets import save_tables
 from balance.files.tables import OTHER_SHEETS, TABLE_SUFFIXES
+from balance.files.tables.saving import save_tables
 from balance.files.tree import Tree, plain
 from balance.files.writing import write_file
 from balance.formatting import listing

@@ -5,9 +5,9 @@ from typing import Any
 
 import tomlkit
 
-from balance.cards.assumptions import FORMAT_CATEGORIES, SETTINGS, as_toml, is_set, value_of
-from balance.cards.damage import CATEGORIES
 from balance.cards.rules import Rules
+from balance.cards.rules.assumptions import FORMAT_CATEGORIES, SETTINGS, as_toml, is_set, value_of
+from balance.cards.rules.damage import CATEGORIES
 from balance.formatting import capitalised
 
 _HEADER = """\

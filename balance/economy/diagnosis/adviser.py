@@ -8,9 +8,9 @@ from typing import Any, cast
 from balance.economy.diagnosis import directions, experiments
 from balance.economy.diagnosis.causes import Cause, main_trouble
 from balance.economy.diagnosis.evidence import Evidence
+from balance.economy.diagnosis.sentences import statement
 from balance.economy.diagnosis.symptoms import final_demand, symptom_behind, waste_behind
 from balance.economy.diagnosis.why import Link, trace
-from balance.economy.diagnosis.wording import statement
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.names import recipes_called
 from balance.economy.rules import Rules

@@ -7,6 +7,14 @@ from dataclasses import dataclass, field, replace
 from balance.economy.diagnosis.adviser import rewrite_for
 from balance.economy.diagnosis.causes import STOPPAGES, Cause, Waste, cause_of_waste
 from balance.economy.diagnosis.evidence import Evidence
+from balance.economy.diagnosis.sentences import (
+    abridged,
+    explain_waste,
+    statement,
+    too_few_residents,
+    why_broken,
+    why_full,
+)
 from balance.economy.diagnosis.symptoms import (
     Shortages,
     Symptom,
@@ -19,14 +27,6 @@ from balance.economy.diagnosis.symptoms import (
     wasteful_keys,
 )
 from balance.economy.diagnosis.why import Link, trace
-from balance.economy.diagnosis.wording import (
-    abridged,
-    explain_waste,
-    statement,
-    too_few_residents,
-    why_broken,
-    why_full,
-)
 from balance.findings import Finding
 from balance.fixes.proposals import Aim, Problem, aims_of, untried
 from balance.formatting import counted, listing

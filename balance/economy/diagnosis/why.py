@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from balance.economy.diagnosis import wording
+from balance.economy.diagnosis import sentences
 from balance.economy.diagnosis.causes import (
     STOPPAGES,
     Cause,
@@ -88,7 +88,7 @@ def _main_chain(evidence: Evidence, building: str) -> list[Link]:
 
 def _in_words(evidence: Evidence, links: Iterable[Link]) -> str:
     told = [f"{link.want} {link.detail}".strip() for link in links]
-    return evidence.names.ids_once(" ".join(wording.abridged(told, "And so on upstream.")))[0]
+    return evidence.names.ids_once(" ".join(sentences.abridged(told, "And so on upstream.")))[0]
 
 
 class _Tracer:
@@ -134,7 +134,7 @@ class _Tracer:
                 self.links.append(link._replace(cause=shown, detail=detail))
                 return supplier, cause, key
             cause = Cause.LOOP
-        detail = wording.explain_scarcity(self.evidence, want, cause)
+        detail = sentences.explain_scarcity(self.evidence, want, cause)
         self.links.append(link._replace(cause=cause, detail=detail, want=f"{lack}."))
         return None
 
@@ -181,7 +181,7 @@ class _Tracer:
     def _unpaid(self, building: str, key: str) -> Question | None:
         evidence = self.evidence
         share = evidence.wait(building) / evidence.setup.ticks
-        detail = wording.explain_price(evidence, building, key)
+        detail = sentences.explain_price(evidence, building, key)
         link = Link(building, key, Cause.UNAFFORDABLE, share, detail, is_price=True)
         self.links.append(link)
         want = evidence.price(building, key)
@@ -202,5 +202,5 @@ class _Tracer:
         is_absent = cause in (Cause.ABSENT, Cause.NOT_BOUGHT)
         share = 1.0 if is_absent else stopped_share(evidence, cause, building, owed)
         key = evidence.blocking(building, owed) if cause is Cause.NO_ROOM else owed
-        detail = wording.explain_stoppage(evidence, building, cause, key)
+        detail = sentences.explain_stoppage(evidence, building, cause, key)
         self.links.append(Link(building, key, cause, share, detail))

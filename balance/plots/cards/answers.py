@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from balance.formatting import counted, listing, percent
 from balance.plots import inputs
 from balance.plots.drawing import shapes
+from balance.plots.drawing.fitting import MET, MISSED, SMALL, shorten, wrap
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
 from balance.plots.drawing.ranking import PALE_BARS, Ranking, draw_ranking
 from balance.plots.drawing.rows import row_limit
 from balance.plots.drawing.theme import ORANGE, VERMILION
-from balance.plots.drawing.words import MET, MISSED, SMALL, shorten, wrap
 from balance.plots.tidy import Tidy, drawn_from, measures
 
 _LINE = 0.17

@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 
 from balance.formatting import percent
 from balance.plots import inputs
+from balance.plots.drawing.fitting import told_apart
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.lanes import Lane, Lanes
 from balance.plots.drawing.ranking import PALE_BARS, Ranking, baseline_key, draw_ranking
 from balance.plots.drawing.rows import Scale
 from balance.plots.drawing.theme import ORANGE
-from balance.plots.drawing.words import told_apart
 from balance.plots.tidy import Tidy, drawn_from, measures
 from balance.result import Result
 

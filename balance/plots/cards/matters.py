@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 
 from balance.formatting import counted, percent
 from balance.plots import inputs
+from balance.plots.drawing.fitting import MISSED
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.ranking import Ranking, draw_ranking
 from balance.plots.drawing.theme import ORANGE
-from balance.plots.drawing.words import MISSED
 from balance.plots.tidy import Tidy, drawn_from, measures
 
 

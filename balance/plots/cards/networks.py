@@ -11,17 +11,17 @@ from matplotlib.axes import Axes
 
 from balance.cards.analysis.reachability import Reachability
 from balance.cards.analysis.reachability.closure import spread
-from balance.cards.damage import damage_type
-from balance.cards.firing import by_product, by_reactant
 from balance.cards.names import card_name, find_matters
+from balance.cards.rules.damage import damage_type
+from balance.cards.rules.firing import by_product, by_reactant
+from balance.cards.rules.supply import Supply
 from balance.cards.spec import CardSet
-from balance.cards.supply import Supply
 from balance.formatting import counted
 from balance.plots import inputs
+from balance.plots.drawing.fitting import MISSED, told_apart
 from balance.plots.drawing.frame import WIDTH, Frame, Heading
 from balance.plots.drawing.network import WIDE, draw_network, require_radius
 from balance.plots.drawing.rows import row_limit
-from balance.plots.drawing.words import MISSED, told_apart
 from balance.plots.graphs import Graph, GraphLink, GraphNode, Kind
 from balance.plots.tidy import Tidy, drawn_from
 from balance.result import Result

@@ -13,10 +13,10 @@ from balance.cards.analysis.reachability import Reachability
 from balance.formatting import counted
 from balance.plots.cards.networks import hand_text, neighbours, reachability_of, reaction_graph
 from balance.plots.drawing import shapes
+from balance.plots.drawing.fitting import MISSED, SMALL, packed, shorten, told_apart, wrap
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
 from balance.plots.drawing.rows import row_limit
 from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION
-from balance.plots.drawing.words import MISSED, SMALL, packed, shorten, told_apart, wrap
 from balance.plots.tidy import Tidy, drawn_from
 
 # Everything is placed in inches, from the top left corner downwards.

@@ -18,10 +18,10 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import Bbox, BboxTransformTo, ScaledTranslation, Transform
 
 from balance.errors import DataError
+from balance.plots.drawing.fitting import POINTS, SIZE, SMALL, plain, shorten, width_of, wrap
 from balance.plots.drawing.fonts import MAIN_FONT, Label, missing_from_fonts
 from balance.plots.drawing.svg import svg_of
 from balance.plots.drawing.theme import Theme
-from balance.plots.drawing.words import POINTS, SIZE, SMALL, plain, shorten, width_of, wrap
 
 WIDTH = 8.5
 LINE = 0.18

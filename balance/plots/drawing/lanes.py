@@ -9,9 +9,9 @@ from matplotlib.transforms import Affine2D, Transform, blended_transform_factory
 from numpy.typing import ArrayLike
 
 from balance.plots.drawing import shapes
+from balance.plots.drawing.fitting import MISSED, SMALL, fitted, shorten, width_of
 from balance.plots.drawing.frame import Frame, Heading, axis_room, tick_text
 from balance.plots.drawing.rows import Scale
-from balance.plots.drawing.words import MISSED, SMALL, fitted, shorten, width_of
 
 LANE_HEIGHT = 0.9
 _TITLE_ROOM = 0.3

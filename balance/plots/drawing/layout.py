@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.bezier import BezierSegment
 
 from balance.plots.drawing.columns import Point, in_columns
-from balance.plots.drawing.words import POINTS
+from balance.plots.drawing.fitting import POINTS
 
 _ARROW = 0.07  # the length of its head
 _GRAPHVIZ_LOCK = Lock()  # it keeps global state

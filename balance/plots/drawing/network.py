@@ -14,10 +14,10 @@ from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
 
 from balance.errors import DataError
+from balance.plots.drawing.fitting import MISSED, POINTS, SMALL, shorten, width_of, wrap
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
 from balance.plots.drawing.layout import Layout, Point, layered, stacked
 from balance.plots.drawing.theme import GREEN, ORANGE, SKY, VERMILION, Theme
-from balance.plots.drawing.words import MISSED, POINTS, SMALL, shorten, width_of, wrap
 from balance.plots.graphs import DASHES, FLOW, Graph, GraphLink, GraphNode, Kind
 
 WIDE = 11.0

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 
 from balance import formatting
 from balance.formatting import rounded
+from balance.plots.drawing.fitting import told_apart
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.rows import (
     NAME_ROOM,
@@ -22,7 +23,6 @@ from balance.plots.drawing.rows import (
     worst_first,
 )
 from balance.plots.drawing.theme import VERMILION, Theme
-from balance.plots.drawing.words import told_apart
 from balance.plots.tidy import Tidy
 from balance.targets import Bounds
 

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from balance.errors import DataError
 from balance.plots.drawing import shapes
+from balance.plots.drawing.fitting import MET, MISSED, SMALL, fitted, shorten, width_of
 from balance.plots.drawing.frame import EDGE, Frame, Heading, Key, axis_room
 from balance.plots.drawing.theme import GREEN
-from balance.plots.drawing.words import MET, MISSED, SMALL, fitted, shorten, width_of
 from balance.targets import Bounds
 
 ROWS = 16

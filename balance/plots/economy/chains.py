@@ -12,9 +12,9 @@ from balance.economy.planning.book import origins
 from balance.economy.rules import Recipe, Rules, Unit
 from balance.formatting import counted, listing, number, percent
 from balance.plots import inputs
+from balance.plots.drawing.fitting import MISSED, SMALL, fitted, told_apart, width_of
 from balance.plots.drawing.frame import WIDTH, Frame, Heading
 from balance.plots.drawing.network import WIDE, draw_network, require_radius
-from balance.plots.drawing.words import MISSED, SMALL, fitted, told_apart, width_of
 from balance.plots.graphs import FLOW, Graph, GraphLink, GraphNode
 from balance.plots.tidy import Tidy, drawn_from
 from balance.result import Result

@@ -13,9 +13,9 @@ from balance.economy.planning.plans import total
 from balance.errors import DataError
 from balance.formatting import counted, number, rounded
 from balance.plots import inputs
+from balance.plots.drawing.fitting import told_apart
 from balance.plots.drawing.frame import Frame, Heading
 from balance.plots.drawing.network import RIBBON_GAP, WIDE, draw_network, laid_out
-from balance.plots.drawing.words import told_apart
 from balance.plots.graphs import Graph, GraphLink, GraphNode
 from balance.plots.tidy import Tidy, drawn_from
 

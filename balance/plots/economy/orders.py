@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 
 from balance.formatting import counted, number
 from balance.plots import inputs
+from balance.plots.drawing.fitting import MISSED, told_apart
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.ranking import baseline_key
 from balance.plots.drawing.rows import RowChart, Scale, row_limit, worst_first
 from balance.plots.drawing.theme import VERMILION
-from balance.plots.drawing.words import MISSED, told_apart
 from balance.plots.tidy import Cell, Tidy, drawn_from, measures
 
 _HALF, _MOST = "half by", "90 % by"

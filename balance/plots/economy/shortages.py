@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 
 from balance.formatting import counted
 from balance.plots import inputs
+from balance.plots.drawing.fitting import told_apart
 from balance.plots.drawing.frame import Frame, Heading
 from balance.plots.drawing.ranking import SLIGHT_SHARE, Ranking, draw_ranking
-from balance.plots.drawing.words import told_apart
 from balance.plots.tidy import Tidy, drawn_from, measures
 
 _SLIGHT = 0.001  # a second resource that is missing more rarely than this is not named

@@ -10,10 +10,10 @@ from balance.economy.engine.measures import STATE_COLUMNS
 from balance.formatting import counted
 from balance.plots import inputs
 from balance.plots.drawing import shapes
+from balance.plots.drawing.fitting import told_apart
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.rows import RowChart, Scale, row_limit, worst_first
 from balance.plots.drawing.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, Theme
-from balance.plots.drawing.words import told_apart
 from balance.plots.tidy import Tidy, brief, drawn_from, measures
 
 if TYPE_CHECKING:

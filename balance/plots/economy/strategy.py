@@ -11,11 +11,11 @@ from balance.economy.strategy.plans import BestPlan
 from balance.formatting import counted, number
 from balance.plots import inputs
 from balance.plots.drawing import shapes
+from balance.plots.drawing.fitting import MISSED, told_apart
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.ranking import Ranking, draw_ranking
 from balance.plots.drawing.rows import RowChart, Scale, row_limit, target_key
 from balance.plots.drawing.theme import GREEN, ORANGE, PURPLE, VERMILION
-from balance.plots.drawing.words import MISSED, told_apart
 from balance.plots.tidy import Tidy, brief, drawn_from, measures
 from balance.result import Result
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from balance.captions import Captions
 from balance.formatting import number
-from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.ranking import Ranking, draw_ranking
@@ -28,14 +28,14 @@ def _moves(study: object) -> Tidy:
     study = inputs.made_by(study, Comparison, "balance.compare()")
     targets = {**study.before.targets, **study.after.targets}
     table = study.table[study.table["significant"] | (study.table["about"] != "")]
-    rows, naming = table.to_dict("index"), Naming(study.after, study.before)
+    rows, captions = table.to_dict("index"), Captions(study.after, study.before)
     ranked = {row.Index: row for row in study.rankings.itertuples() if row.new}
 
     judged = [
         target_text(targets.get(id), row["after"], study.is_share(id)) for id, row in rows.items()
     ]
     columns = {"before": "before", "after": "after", "change": "difference"}
-    names = list(map(naming.metric, rows))
+    names = list(map(captions.metric, rows))
     data = measures(table, columns, name=names, target=judged, about=table["about"])
     data = data.assign(metric=table.index)
     costs, leads = _cost_rows(study), data["about"] != ""
@@ -112,12 +112,12 @@ def comparison(study: Comparison, *, ax: Axes | None = None, rows: int | None = 
 
 def _targets(study: object) -> Tidy:
     study = inputs.made_by(study, Tuning, "balance.tune()")
-    table, naming = study.table, Naming(study.model)
+    table, captions = study.table, Captions(study.model)
     judged = [
         target_text(study.targets[id], mean, study.is_share(id))
         for id, mean in table["mean"].items()
     ]
-    names = list(map(naming.metric, table.index))
+    names = list(map(captions.metric, table.index))
     data = measures(table, {"before": "before", "after": "mean"}, name=names, target=judged)
 
     def side(column: str) -> Cell:

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from balance.captions import Captions
 from balance.formatting import NO_VALUE, listing
-from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing import shapes
+from balance.plots.drawing.fitting import MET, SMALL, shorten, width_of
 from balance.plots.drawing.frame import Frame, Heading, Key, axis_room
 from balance.plots.drawing.lanes import Lane, Lanes
 from balance.plots.drawing.rows import Scale
 from balance.plots.drawing.theme import GREEN, ink_on
-from balance.plots.drawing.words import MET, SMALL, shorten, width_of
 from balance.plots.tidy import Tidy, drawn_from
 from balance.studies.sweeps import Sweep
 from balance.targets import require_metrics
@@ -25,16 +25,16 @@ _MOST_DOTS = 40
 
 def _points(study: object, metric: str | None = None) -> Tidy:
     study = inputs.made_by(study, Sweep, "balance.sweep()")
-    metrics, naming = study.shown if metric is None else [metric], Naming(study.model)
+    metrics, captions = study.shown if metric is None else [metric], Captions(study.model)
     require_metrics(metrics, study.metrics.names)
-    data = study.points[study.parameters].rename(columns=naming.setting).reset_index(drop=True)
+    data = study.points[study.parameters].rename(columns=captions.setting).reset_index(drop=True)
     for each in metrics:
-        rows, title = study.table[study.table["metric"] == each], naming.metric(each)
+        rows, title = study.table[study.table["metric"] == each], captions.metric(each)
         data[[title, f"{title}_low", f"{title}_high"]] = rows[["mean", "low", "high"]].to_numpy()
     if study.targets:
         data["targets met"] = study.points["targets_met"].to_numpy()
     return Tidy(
-        "Every point", data, shares=[naming.metric(m) for m in metrics if study.is_share(m)]
+        "Every point", data, shares=[captions.metric(m) for m in metrics if study.is_share(m)]
     )
 
 
@@ -64,12 +64,12 @@ def _curves(frame: Frame, study: Sweep, metrics: list[str]) -> Axes:
         current
     )
     legend += [Key("target", GREEN, line="--")] * any(name in study.targets for name in metrics)
-    naming = Naming(study.model)
-    label = _axis_title(naming, study.parameters)
+    captions = Captions(study.model)
+    label = _axis_title(captions, study.parameters)
     heading = Heading(
         f"Sweep of {label}", inputs.study_verdict(study), inputs.study_footnote(study), legend
     )
-    lanes = [_lane(study, metric, naming.metric(metric), grid) for metric, grid in grids.items()]
+    lanes = [_lane(study, metric, captions.metric(metric), grid) for metric, grid in grids.items()]
     across = Scale(edges[0], edges[-1], label)
     chart = Lanes(frame, heading, lanes, across, whole=bool((x == x.round()).all()))
     if len(study.parameters) > 1:
@@ -101,8 +101,8 @@ def _positions(study: Sweep) -> tuple[np.ndarray, float]:
     return np.arange(len(steps), dtype=float), steps.index(now) if now in steps else math.nan
 
 
-def _axis_title(naming: Naming, parameters: Sequence[str]) -> str:
-    return listing(map(naming.setting, parameters))
+def _axis_title(captions: Captions, parameters: Sequence[str]) -> str:
+    return listing(map(captions.setting, parameters))
 
 
 def _bounds(study: Sweep, metric: str) -> list[float]:
@@ -135,10 +135,10 @@ def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
         for word, value in ends.items()
     ]
     legend += [Key(f"{MET} every target met", theme.text, line="-")] * bool(met.any())
-    names, naming = [study.steps(0), study.steps(1)], Naming(study.model)
-    titles = [_axis_title(naming, axis) for axis in study.axes]
+    names, captions = [study.steps(0), study.steps(1)], Captions(study.model)
+    titles = [_axis_title(captions, axis) for axis in study.axes]
     heading = Heading(
-        f"{naming.metric(metric)} over {len(study.parameters)} parameters",
+        f"{captions.metric(metric)} over {len(study.parameters)} parameters",
         inputs.study_verdict(study),
         inputs.study_footnote(study),
         legend,

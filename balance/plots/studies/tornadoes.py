@@ -5,8 +5,8 @@ import math
 import pandas as pd
 from matplotlib.axes import Axes
 
+from balance.captions import Captions
 from balance.formatting import counted, number
-from balance.naming import Naming
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading, Key
 from balance.plots.drawing.rows import RowChart, Scale, row_limit
@@ -20,13 +20,13 @@ _SHIFTS = {"down": -0.18, "up": 0.18}
 
 def _swings(study: object) -> Tidy:
     study = inputs.made_by(study, Sensitivity, "balance.sensitivity()")
-    table, share, naming = study.table, study.is_share(study.metric), Naming(study.model)
+    table, share, captions = study.table, study.is_share(study.metric), Captions(study.model)
 
     def effect(side: str) -> Cell:
         parts = [side, f"{side}_effect", f"{side}_low", f"{side}_high"]
         return lambda name: _effect(*table.loc[name, parts], share=share)
 
-    data = pd.DataFrame({"name": table.index.map(naming.setting), "now": table["value"]})
+    data = pd.DataFrame({"name": table.index.map(captions.setting), "now": table["value"]})
     for side, title in _TITLES.items():
         parts = {"": "effect", "_low": "low", "_high": "high"}
         data = data.assign(**{title + end: table[f"{side}_{part}"] for end, part in parts.items()})
@@ -38,7 +38,7 @@ def _swings(study: object) -> Tidy:
 def tornado(study: Sensitivity, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
     """How far the metric moves when each parameter goes down and up, the widest swing first."""
     swings, frame, share = _swings(study), Frame(ax), study.is_share(study.metric)
-    title = f"What moves {Naming(study.model).metric(study.metric)}"
+    title = f"What moves {Captions(study.model).metric(study.metric)}"
     footnote = inputs.study_footnote(study)
     if not (study.table["swing"] > 0).any():
         return frame.say(Heading(title, "", footnote), inputs.study_verdict(study))

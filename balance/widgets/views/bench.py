@@ -7,13 +7,13 @@ from itertools import chain
 import ipywidgets
 import pandas as pd
 
-from balance.cards.damage import damage_type
-from balance.cards.firing import sound_reactions
 from balance.cards.model import CardGame
 from balance.cards.names import condition_names, equation
+from balance.cards.rules.damage import damage_type
+from balance.cards.rules.firing import sound_reactions
 from balance.cards.spec import CardSet, Reaction
 from balance.formatting import listing
-from balance.plots.drawing.words import told_apart
+from balance.plots.drawing.fitting import told_apart
 from balance.reporting.components import table_html
 from balance.widgets.controls.parts import ListButton
 from balance.widgets.controls.search import Basket

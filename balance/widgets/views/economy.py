@@ -9,7 +9,7 @@ import ipywidgets
 from balance import plots
 from balance.economy.model import Economy
 from balance.economy.spec import Building
-from balance.plots.drawing.words import told_apart
+from balance.plots.drawing.fitting import told_apart
 from balance.plots.economy.chains import chain_graph
 from balance.widgets.views.pages import Form, PlotPage, drawn, stacked
 from balance.widgets.views.problems import problems_tab

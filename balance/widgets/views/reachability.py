@@ -7,10 +7,10 @@ from typing import Any
 from balance import plots
 from balance.cards.analysis.reachability import Reachability
 from balance.cards.model import CardGame
-from balance.cards.supply import supply_of
+from balance.cards.rules.supply import supply_of
 from balance.model import Model
 from balance.plots.cards.networks import reaction_network
-from balance.plots.drawing.words import told_apart
+from balance.plots.drawing.fitting import told_apart
 from balance.widgets.controls.parts import ListButton
 from balance.widgets.controls.search import Basket, SwitchList
 from balance.widgets.markup import html

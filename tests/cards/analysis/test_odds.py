@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 
 import balance
-from balance.cards.deals import chance_of_any, opening_probability
+from balance.cards.rules.deals import chance_of_any, opening_probability
 from tests.cards.analysis.games import cases, game, random_games
 
 

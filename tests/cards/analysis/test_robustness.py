@@ -7,7 +7,7 @@ from balance import DataError
 from balance.cards.analysis.robustness import summarise
 from balance.cards.analysis.robustness.conclusions import conclusions
 from balance.cards.analysis.robustness.variants import bot_variants, rule_variants
-from balance.cards.assumptions import ASSUMED
+from balance.cards.rules.assumptions import ASSUMED
 from tests.cards.analysis.games import chemistry, game, random_games
 from tests.cards.analysis.matches import (
     between,

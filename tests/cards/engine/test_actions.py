@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from balance.cards.engine.events import Event
-from balance.cards.supply import attacking_matters
+from balance.cards.rules.supply import attacking_matters
 from tests.cards.engine.games import SMALL, rules_of
 from tests.cards.engine.table import Table
 from tests.reference.match import Move

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from balance.cards.damage import damage_type
 from balance.cards.engine.reactor import Reactor
 from balance.cards.formats import read_card_set
 from balance.cards.rules import Rules
+from balance.cards.rules.damage import damage_type
 from balance.errors import DataError
 from tests.cards.engine.games import (
     SMALL,

@@ -3,11 +3,11 @@ import tomllib
 
 import pytest
 
-from balance.cards.assumptions import ASSUMED, SETTINGS, assumptions, is_set, value_of
-from balance.cards.damage import CATEGORIES
 from balance.cards.formats import read_card_set
 from balance.cards.formats.template import rules_template
 from balance.cards.rules import Rules, read_rules
+from balance.cards.rules.assumptions import ASSUMED, SETTINGS, assumptions, is_set, value_of
+from balance.cards.rules.damage import CATEGORIES
 
 CARDS = read_card_set({"matters": [{"id": "m", "categories": ["toxic", "salt"]}]})
 

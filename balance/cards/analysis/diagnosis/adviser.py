@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from balance.cards.analysis.diagnosis import symptoms
-from balance.cards.damage import damage_type
 from balance.cards.engine.simulation import MatchSimulation
 from balance.cards.matches import Matches
+from balance.cards.rules.damage import damage_type
 from balance.fixes.proposals import Adviser, Aim, Direction, Effort
 from balance.model import Model
 from balance.montecarlo.estimate import Estimate

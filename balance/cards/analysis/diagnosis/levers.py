@@ -6,13 +6,13 @@ from itertools import zip_longest
 
 from balance import tiers
 from balance.cards.analysis.structure import contests
-from balance.cards.damage import damage_points, damage_type
-from balance.cards.deals import holding_probability
-from balance.cards.firing import by_product, by_reactant, sound_reactions
 from balance.cards.parameters import Place
 from balance.cards.rules import ACTIONS, Rules
+from balance.cards.rules.damage import damage_points, damage_type
+from balance.cards.rules.deals import holding_probability
+from balance.cards.rules.firing import by_product, by_reactant, sound_reactions
+from balance.cards.rules.supply import cards_of, deck_copies
 from balance.cards.spec import DAMAGE_TYPES, Card, CardSet, Matter, Reaction
-from balance.cards.supply import cards_of, deck_copies
 
 _SEAT = ("first_seat_deal", "first_round_draw", "health", "draw", "hand_size", "mulligan")
 _HAND = ("hand_size", "draw", "mulligan")

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from balance.cards.analysis.counters import PRACTICAL
 from balance.cards.analysis.diagnosis import symptoms
-from balance.cards.assumptions import ASSUMED, as_toml, assumed_categories, is_set, value_of
-from balance.cards.damage import CATEGORIES, damage_type
 from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS, Rules
+from balance.cards.rules.assumptions import ASSUMED, as_toml, assumed_categories, is_set, value_of
+from balance.cards.rules.damage import CATEGORIES, damage_type
+from balance.cards.rules.supply import attacking_matters, buildable, is_allowed
 from balance.cards.spec import Card
-from balance.cards.supply import attacking_matters, buildable, is_allowed
 from balance.findings import Finding, Severity
 from balance.fixes.proposals import Aim, Problem, untried
 from balance.formatting import counted, estimate, listing, number, percent

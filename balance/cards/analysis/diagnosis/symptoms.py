@@ -10,12 +10,18 @@ from scipy import special
 from balance.cards.analysis.counters import PRACTICAL, undefended
 from balance.cards.analysis.experiments.seats import seat_shares
 from balance.cards.analysis.reachability.closure import closure
-from balance.cards.damage import damage_type
-from balance.cards.firing import shadows
 from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS, Rules
+from balance.cards.rules.damage import damage_type
+from balance.cards.rules.firing import shadows
+from balance.cards.rules.supply import (
+    attacking_matters,
+    buildable,
+    deck_supply,
+    is_allowed,
+    is_oxygen,
+)
 from balance.cards.spec import CardSet
-from balance.cards.supply import attacking_matters, buildable, deck_supply, is_allowed, is_oxygen
 from balance.fixes.proposals import Aim
 from balance.montecarlo.intervals import TAIL
 from balance.montecarlo.moments import Floats

@@ -50,7 +50,7 @@ _EXPLOITS = 55 / 45
 
 
 @dataclass(frozen=True)
-class Playing:
+class MatchOptions:
     """How to play: the keywords of `simulate`."""
 
     seed: int
@@ -119,7 +119,7 @@ class Tournament:
         return summary_html(self.verdict, self.method, tables=tables)
 
 
-def tournament(game: Setup, bots: Any, runs: int, playing: Playing) -> Tournament:
+def tournament(game: Setup, bots: Any, runs: int, playing: MatchOptions) -> Tournament:
     """Each pair of `bots`, by name, plays `runs` deals in every seating."""
     require_whole("runs", runs, 1, limits.RUNS)
     entrants = _entrants(bots)
@@ -200,7 +200,9 @@ class BestResponse:
         return summary_html("Best response", self.verdict, [self.method])
 
 
-def best_response(game: Setup, against: Any, runs: int | None, playing: Playing) -> BestResponse:
+def best_response(
+    game: Setup, against: Any, runs: int | None, playing: MatchOptions
+) -> BestResponse:
     """Change one taste at a time for as long as that helps, then judge the best on new deals."""
     rival = read_bot(against)
     if runs is None:
@@ -226,7 +228,7 @@ def best_response(game: Setup, against: Any, runs: int | None, playing: Playing)
     return BestResponse(bot, bot_name(rival), table.rename(index=str), tried, method)
 
 
-def survey(result: Matches, playing: Playing) -> tuple[BestResponse, Tournament]:
+def survey(result: Matches, playing: MatchOptions) -> tuple[BestResponse, Tournament]:
     """For a report: the best response to greedy, and a tournament of a few plain styles."""
     game = result.setup
     runs = _usual_runs(game.with_bot("greedy"), min(result.runs, _RUNS_IN_A_REPORT))
@@ -246,7 +248,7 @@ def _neighbours(style: Greedy) -> Iterator[Greedy]:
 
 
 def _styles_against(
-    game: Setup, styles: Sequence[Greedy], rival: Bot, runs: int, playing: Playing
+    game: Setup, styles: Sequence[Greedy], rival: Bot, runs: int, playing: MatchOptions
 ) -> pd.DataFrame:
     """By style, best first."""
     duels = _duels(game, [(style, rival) for style in styles], runs, playing)
@@ -263,7 +265,7 @@ def _styles_against(
 
 
 def _duels(
-    game: Setup, pairs: Sequence[tuple[Bot, Bot]], runs: int, playing: Playing
+    game: Setup, pairs: Sequence[tuple[Bot, Bot]], runs: int, playing: MatchOptions
 ) -> pd.DataFrame:
     """By pair: `win_rate` of the first among the second, `rival_rate` the reverse, and `lead`."""
     teams = game.rules.team_of

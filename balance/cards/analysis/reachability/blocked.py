@@ -10,11 +10,10 @@ from balance import limits
 from balance.cards.analysis.reachability.causes import Item, Reasons, Roots, name_of
 from balance.cards.analysis.reachability.closure import closure, spread
 from balance.cards.analysis.tables import table
-from balance.cards.firing import by_reactant, sound_reactions
 from balance.cards.names import card_name, matter_name
 from balance.cards.rules import Rules
-from balance.cards.spec import CardSet, Matter, Reaction
-from balance.cards.supply import (
+from balance.cards.rules.firing import by_reactant, sound_reactions
+from balance.cards.rules.supply import (
     Names,
     Supply,
     cards_of,
@@ -25,6 +24,7 @@ from balance.cards.supply import (
     shortfall,
     supply_of,
 )
+from balance.cards.spec import CardSet, Matter, Reaction
 from balance.formatting import capitalised, listing
 
 _LONGEST_CHAIN = 12

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 import networkx as nx
 
 from balance.cards.analysis.reachability.closure import Closure, copies_lacking
-from balance.cards.firing import by_product, by_reactant, sound_reactions
 from balance.cards.names import card_name, equation, equations, matter_name
 from balance.cards.rules import Rules
+from balance.cards.rules.firing import by_product, by_reactant, sound_reactions
+from balance.cards.rules.supply import fits_in_hand, shortfall
 from balance.cards.spec import CardSet, Matter, Reaction
-from balance.cards.supply import fits_in_hand, shortfall
 from balance.formatting import listing
 
 Item = tuple[str, str]  # ("matter" or "reaction", id)

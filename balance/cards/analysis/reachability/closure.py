@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass
 
-from balance.cards.firing import by_reactant, sound_reactions
+from balance.cards.rules.firing import by_reactant, sound_reactions
+from balance.cards.rules.supply import Supply, cards_of, shortfall
 from balance.cards.spec import CardSet, Reaction
-from balance.cards.supply import Supply, cards_of, shortfall
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import pandas as pd
 from balance.cards.analysis.reachability.causes import Reasons
 from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.tables import table
-from balance.cards.assumptions import assumed_start
-from balance.cards.firing import shadows
 from balance.cards.names import equation
 from balance.cards.rules import Rules
+from balance.cards.rules.assumptions import assumed_start
+from balance.cards.rules.firing import shadows
+from balance.cards.rules.supply import Names, supply_of
 from balance.cards.spec import CardSet
-from balance.cards.supply import Names, supply_of
 from balance.display import summary_html
 from balance.formatting import counted
 

@@ -8,12 +8,12 @@ import pandas as pd
 
 from balance.cards.analysis.reachability.closure import Closure, closure, copies_lacking, spread
 from balance.cards.analysis.tables import table
-from balance.cards.damage import damage_type
-from balance.cards.firing import by_product, by_reactant
 from balance.cards.names import equation
 from balance.cards.rules import Rules
+from balance.cards.rules.damage import damage_type
+from balance.cards.rules.firing import by_product, by_reactant
+from balance.cards.rules.supply import Names, supply_of
 from balance.cards.spec import CardSet
-from balance.cards.supply import Names, supply_of
 
 Loss = tuple[set[str], set[str]]  # matters, reactions
 

@@ -13,11 +13,11 @@ import pandas as pd
 from balance.cards.analysis.reachability.causes import Reasons
 from balance.cards.analysis.reachability.closure import Closure, closure, copies_lacking
 from balance.cards.analysis.tables import table
-from balance.cards.firing import shadows
 from balance.cards.names import equation, find_matters
 from balance.cards.rules import Rules
+from balance.cards.rules.firing import shadows
+from balance.cards.rules.supply import Names, condition_cards, supply_of
 from balance.cards.spec import CardSet, Reaction
-from balance.cards.supply import Names, condition_cards, supply_of
 from balance.errors import DataError
 
 Cost = tuple[int, ...]  # shadowed reactions, cards, steps

@@ -5,15 +5,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from balance.cards.assumptions import (
+from balance.cards.engine.simulation import Setup
+from balance.cards.parameters import rule_parameters
+from balance.cards.rules.assumptions import (
     ASSUMED,
     as_toml,
     assumed_categories,
     is_set,
     value_of,
 )
-from balance.cards.engine.simulation import Setup
-from balance.cards.parameters import rule_parameters
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.simulation import Simulation, Tallies

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape, name_of
 from balance.economy.formats.sheets.effects import MONEY
 from balance.errors import DataError
@@ -39,7 +39,7 @@ class Amounts:
 
     @property
     def is_bare_money(self) -> bool:
-        return not self.has_own_names and not words.subject(self.holder.name)
+        return not self.has_own_names and not vocabulary.subject(self.holder.name)
 
     def renamed(self, name: str) -> "Amounts":
         doubts = [each.replace(f"called {MONEY}", f"called {name}") for each in self.doubts]
@@ -50,7 +50,7 @@ class Amounts:
         """Signs outrank names: -2 among the inputs is an input, and among the outputs too."""
         numbers = self.numbers.numbers if self.numbers else []
         if min(numbers, default=0) >= 0:
-            is_output = self.operation == "flow" and words.OUTPUT(self.holder.name)
+            is_output = self.operation == "flow" and vocabulary.OUTPUT(self.holder.name)
             return replace(self, operation="add") if is_output else self
         if self.operation in ("sup", "cost", "upkeep") and max(numbers) <= 0:
             return replace(self, rule=self.rule | {"scale": -1})
@@ -80,7 +80,14 @@ def signed_columns(record: Shape, taken: Sequence[Shape]) -> list[Amounts]:
 
 def plain_numbers(record: Shape) -> list[Shape]:
     """The number fields whose names say nothing that would rule out an amount."""
-    others = (words.TECHNICAL, words.ASIDE, words.TIME, words.IDENTITY, words.WORKERS, words.CHANCE)
+    others = (
+        vocabulary.TECHNICAL,
+        vocabulary.ASIDE,
+        vocabulary.TIME,
+        vocabulary.IDENTITY,
+        vocabulary.WORKERS,
+        vocabulary.CHANCE,
+    )
     numbers = (each for each in record.fields.values() if each.kind == "number")
     return [each for each in numbers if not any(meaning(each.name) for meaning in others)]
 
@@ -91,10 +98,10 @@ def _in_struct(struct: Shape, record: Shape, around: str | None, depth: int) -> 
     taken = [shape for each in paired for shape in (each.holder, *each.also_used)]
     for shape in (each for each in struct.fields.values() if each not in taken):
         name = shape.name
-        is_aside = words.ASIDE(name) and words.words(name) != ("bonuses",)
-        if is_aside or words.TECHNICAL(name) or words.TIME(name):
+        is_aside = vocabulary.ASIDE(name) and vocabulary.words(name) != ("bonuses",)
+        if is_aside or vocabulary.TECHNICAL(name) or vocabulary.TIME(name):
             continue
-        operation = words.operation(name)
+        operation = vocabulary.operation(name)
         if shape.kind == "number":
             yield from _named_by_field(shape, record, operation, around)
         elif found := list(_in_field(shape, record, operation or around)):
@@ -113,7 +120,7 @@ def _behind_references(record: Shape) -> Iterator[Amounts]:
     for shape in record.fields.values():
         if shape.kind == "reference" and not shape.fields.keys() & {shape.name}:
             found = list(_in_struct(shape, record, None, 1))
-            if not words.ASIDE(shape.name) and any(each.has_own_names for each in found):
+            if not vocabulary.ASIDE(shape.name) and any(each.has_own_names for each in found):
                 yield from found
                 return
 
@@ -147,9 +154,13 @@ def _one_of_each(
 
 
 def _names_a_resource(shape: Shape, operation: str | None) -> bool:
-    is_plain = words.operation(shape.name) and not words.subject(shape.name)
-    is_flow = words.INPUT(shape.name) or words.OUTPUT(shape.name) or words.GOODS(shape.name)
-    is_flow = is_flow or (shape.kind == "list" and not words.NEED(shape.name))
+    is_plain = vocabulary.operation(shape.name) and not vocabulary.subject(shape.name)
+    is_flow = (
+        vocabulary.INPUT(shape.name)
+        or vocabulary.OUTPUT(shape.name)
+        or vocabulary.GOODS(shape.name)
+    )
+    is_flow = is_flow or (shape.kind == "list" and not vocabulary.NEED(shape.name))
     return bool(is_plain and is_flow and operation in ("add", "sup"))
 
 
@@ -172,13 +183,15 @@ def _objects(holder: Shape, row: Shape, record: Shape, operation: str | None) ->
     if not key or _is_a_record(row, key) or (len(holder) == 1 and not operation):
         return
     numbers = [each for each in plain_numbers(row) if each is not key]
-    directed = [each for each in numbers if words.operation(each.name)]
-    counts = sorted((each for each in numbers if words.AMOUNT(each.name)), key=_plainest)
+    directed = [each for each in numbers if vocabulary.operation(each.name)]
+    counts = sorted((each for each in numbers if vocabulary.AMOUNT(each.name)), key=_plainest)
     if operation or (counts and not directed):
         lone = numbers if len(numbers) == 1 else directed
-        chosen = [(each, operation or words.operation(each.name)) for each in (counts or lone)[:1]]
+        chosen = [
+            (each, operation or vocabulary.operation(each.name)) for each in (counts or lone)[:1]
+        ]
     else:
-        chosen = [(each, words.operation(each.name)) for each in directed or numbers[:1]]
+        chosen = [(each, vocabulary.operation(each.name)) for each in directed or numbers[:1]]
     rule: dict[str, Any] = {"each": row.path_from(record), "key": key.path_from(row)}
     if not chosen and operation in ("add", "sup") and row is not holder:
         yield _one_of_each(holder, row, key, record, operation)
@@ -194,7 +207,7 @@ def _objects(holder: Shape, row: Shape, record: Shape, operation: str | None) ->
 
 def _with_chance(output: Amounts, row: Shape) -> Amounts:
     chances = (
-        each for each in row.fields.values() if words.CHANCE(each.name) and any(each.numbers)
+        each for each in row.fields.values() if vocabulary.CHANCE(each.name) and any(each.numbers)
     )
     if (chance := next(chances, None)) is None:
         return output
@@ -216,7 +229,7 @@ def _counted_names(key: Shape, number: Shape, row: Shape) -> list[str]:
 def _by_direction(found: Amounts, row: Shape) -> list[Amounts]:
     """Rows that say themselves whether they are an input or an output."""
     for shape in row.fields.values():
-        operations = {name: words.operation(name) for name in shape.names}
+        operations = {name: vocabulary.operation(name) for name in shape.names}
         is_told = shape.kind == "text" and shape not in found.also_used and row.step == "[*]"
         if is_told and all(operations.values()) and len(set(operations.values())) > 1:
             start = found.rule["each"].removesuffix("*]") + f"?@{shape.step} == "
@@ -233,19 +246,21 @@ def _key_field(row: Shape) -> Shape | None:
     """The field that names the resource. Of `type: "item"` and `name: "ore"`, the more varied."""
 
     def may_name(shape: Shape) -> bool:
-        if words.TECHNICAL(shape.name) or len(shape) < MOSTLY * len(row):
+        if vocabulary.TECHNICAL(shape.name) or len(shape) < MOSTLY * len(row):
             return False
-        is_code = words.RESOURCE(shape.name) and not words.AMOUNT(shape.name)
+        is_code = vocabulary.RESOURCE(shape.name) and not vocabulary.AMOUNT(shape.name)
         return shape.kind in ("text", "reference") or (shape.kind == "number" and is_code)
 
     inner = (each for each in row.fields.values() if each.kind == "object")
-    nested = [name for each in inner if words.RESOURCE(each.name) for name in each.fields.values()]
+    nested = [
+        name for each in inner if vocabulary.RESOURCE(each.name) for name in each.fields.values()
+    ]
     options = [*filter(may_name, row.fields.values())] or [
-        each for each in nested if may_name(each) and words.RESOURCE(each.name)
+        each for each in nested if may_name(each) and vocabulary.RESOURCE(each.name)
     ]
 
     def merit(shape: Shape) -> tuple[object, ...]:
-        is_direction = all(map(words.operation, shape.names))
+        is_direction = all(map(vocabulary.operation, shape.names))
         varied = len(set(shape.names))
         return not is_direction, shape.kind == "reference", varied, shape.kind == "text"
 
@@ -257,30 +272,30 @@ def _is_a_record(row: Shape, key: Shape) -> bool:
     inner = [each for each in row.fields.values() if each not in key.up_to(row)]
     holders = (each for each in inner if each.kind in ("list", "object"))
     directions = {
-        words.operation(each.name) for each in row.fields.values() if each.kind != "number"
+        vocabulary.operation(each.name) for each in row.fields.values() if each.kind != "number"
     }
-    is_timed = any(words.TIME(name) for name in row.fields) and row.step == "[*]"
+    is_timed = any(vocabulary.TIME(name) for name in row.fields) and row.step == "[*]"
     is_recipe = {"add", "sup"} <= directions or (is_timed and "add" in directions)
-    return is_recipe or any(words.operation(each.name) for each in holders)
+    return is_recipe or any(vocabulary.operation(each.name) for each in holders)
 
 
 def _plainest(shape: Shape) -> tuple[int, int]:
-    return -len(shape), len(words.words(shape.name))
+    return -len(shape), len(vocabulary.words(shape.name))
 
 
 def _table(holder: Shape, row: Shape, record: Shape, operation: str | None) -> Iterator[Amounts]:
     """`{"ore": 2}` or `{"ore": {"amount": 2}}`."""
     entries = row.entries
-    settings = (words.AMOUNT, words.TIME, words.CHANCE, words.WORKERS)
+    settings = (vocabulary.AMOUNT, vocabulary.TIME, vocabulary.CHANCE, vocabulary.WORKERS)
     if any(
         each.is_all_of(name) for name in row.fields if not name.isdecimal() for each in settings
     ):
         return
     # Under a cost, `building_materials` is a resource, though its words could name a field.
-    names = [name for name in row.fields if not (operation and words.is_called_goods(name))]
-    if all(map(words.TECHNICAL, row.fields)) or _mostly_operations(names):
+    names = [name for name in row.fields if not (operation and vocabulary.is_called_goods(name))]
+    if all(map(vocabulary.TECHNICAL, row.fields)) or _mostly_operations(names):
         return
-    counts = (each for each in entries.fields.values() if words.AMOUNT.is_all_of(each.name))
+    counts = (each for each in entries.fields.values() if vocabulary.AMOUNT.is_all_of(each.name))
     number = entries if entries.kind == "number" else next(counts, None)
     if number and number.kind == "number" and not _is_a_record(entries, number):
         rule = {"each": entries.path_from(record), "key": "~", "amount": number.path_from(entries)}
@@ -288,7 +303,7 @@ def _table(holder: Shape, row: Shape, record: Shape, operation: str | None) -> I
 
 
 def _mostly_operations(names: Sequence[str]) -> bool:
-    telling = (words.operation(name) or words.is_a_bare_rate(name) for name in names)
+    telling = (vocabulary.operation(name) or vocabulary.is_a_bare_rate(name) for name in names)
     return sum(map(bool, telling)) > len(names) / 2
 
 
@@ -305,15 +320,15 @@ def _pair(holder: Shape, row: Shape, record: Shape, operation: str | None) -> It
 
 def _paired_fields(struct: Shape, record: Shape, around: str | None) -> Iterator[Amounts]:
     """`input` beside `inputCount`: two plain fields, or two lists of equal length."""
-    fields = [each for each in struct.fields.values() if not words.ASIDE(each.name)]
+    fields = [each for each in struct.fields.values() if not vocabulary.ASIDE(each.name)]
     counts = [each for each in fields if _inner(each).kind == "number" and _is_a_count(each)]
     keys = [each for each in fields if each not in counts and _may_be_keys(each)]
     for key in sorted(keys, key=lambda each: _inner(each).kind == "number"):
-        operation = words.operation(key.name)
+        operation = vocabulary.operation(key.name)
         matching = (each for each in counts if _go_together(key, each))
         if not (number := min(matching, key=lambda each: not _stem(each), default=None)):
             continue
-        operation = operation or words.operation(number.name) or around
+        operation = operation or vocabulary.operation(number.name) or around
         if operation or key.kind == "list":
             counts.remove(number)
             path, inner = _inner(number).path_from(record), _inner(key)
@@ -323,8 +338,8 @@ def _paired_fields(struct: Shape, record: Shape, around: str | None) -> Iterator
 
 
 def _is_a_count(shape: Shape) -> bool:
-    is_a_rate = words.operation(shape.name) == "add" and not words.subject(shape.name)
-    return words.AMOUNT(shape.name) or (is_a_rate and shape.kind == "number")
+    is_a_rate = vocabulary.operation(shape.name) == "add" and not vocabulary.subject(shape.name)
+    return vocabulary.AMOUNT(shape.name) or (is_a_rate and shape.kind == "number")
 
 
 def _inner(shape: Shape) -> Shape:
@@ -333,16 +348,16 @@ def _inner(shape: Shape) -> Shape:
 
 def _may_be_keys(shape: Shape) -> bool:
     kind = _inner(shape).kind
-    is_code = kind == "number" and (words.RESOURCE(shape.name) or shape.kind == "list")
-    return (is_code or kind in ("text", "reference")) and not words.TECHNICAL(shape.name)
+    is_code = kind == "number" and (vocabulary.RESOURCE(shape.name) or shape.kind == "list")
+    return (is_code or kind in ("text", "reference")) and not vocabulary.TECHNICAL(shape.name)
 
 
 def _stem(shape: Shape) -> set[str]:
     """`takes` and `takeCounts` share `take`; `input1` and `input1num` share `input` and `1`."""
-    generic = (words.AMOUNT.has, words.RESOURCE.has, words.FILLER.has)
-    own = (word for word in words.words(shape.name) if not any(has(word) for has in generic))
+    generic = (vocabulary.AMOUNT.has, vocabulary.RESOURCE.has, vocabulary.FILLER.has)
+    own = (word for word in vocabulary.words(shape.name) if not any(has(word) for has in generic))
     return {
-        words.operation(word) or words.operation(f"{word}s") or word.removesuffix("s")
+        vocabulary.operation(word) or vocabulary.operation(f"{word}s") or word.removesuffix("s")
         for word in own
     }
 
@@ -354,11 +369,11 @@ def _go_together(key: Shape, number: Shape) -> bool:
         return _lengths(key) == _lengths(number) != {} and (
             _stem(key) == _stem(number) or not _stem(number)
         )
-    is_label = words.IDENTITY.is_all_of(key.name) or words.NAME.is_all_of(key.name)
+    is_label = vocabulary.IDENTITY.is_all_of(key.name) or vocabulary.NAME.is_all_of(key.name)
     if is_label and not _stem(key):
         return False
     is_only_output = not _stem(number) and _stem(key) == {"add"}
-    is_only_resource = not _stem(key) and _stem(number) == {"add"} and words.GOODS(key.name)
+    is_only_resource = not _stem(key) and _stem(number) == {"add"} and vocabulary.GOODS(key.name)
     return _stem(key) == _stem(number) or is_only_output or is_only_resource
 
 
@@ -371,19 +386,23 @@ def _named_by_field(
     shape: Shape, record: Shape, operation: str | None, around: str | None
 ) -> Iterator[Amounts]:
     """`woodCost: 30`, `coin: 10`, or a bare `price: 5`."""
-    name = words.subject(shape.name)
-    is_other = words.WORKERS(shape.name) or words.CHANCE(shape.name) or words.is_a_flag(shape.name)
+    name = vocabulary.subject(shape.name)
+    is_other = (
+        vocabulary.WORKERS(shape.name)
+        or vocabulary.CHANCE(shape.name)
+        or vocabulary.is_a_flag(shape.name)
+    )
     if is_other or not any(shape.numbers):
         return
     if (operation or around) and name:
         yield _one_resource(shape, name, record, operation or around)
-    elif words.is_a_bare_rate(shape.name) and not words.ASIDE(shape.name):
+    elif vocabulary.is_a_bare_rate(shape.name) and not vocabulary.ASIDE(shape.name):
         doubt = f"{shape.name} is taken as an output."
         yield replace(_one_resource(shape, name, record, "add"), guesses=[doubt])
-    elif words.MONEY.is_all_of(shape.name):
+    elif vocabulary.MONEY.is_all_of(shape.name):
         doubt = f"{shape.name} is taken as the price of building."
         yield replace(_one_resource(shape, shape.name, record, "cost"), doubts=[doubt])
-    elif operation in ("cost", "upkeep") or "income" in words.words(shape.name):
+    elif operation in ("cost", "upkeep") or "income" in vocabulary.words(shape.name):
         doubt = f"{shape.name} names no resource, so it is called {MONEY}."
         yield replace(_one_resource(shape, MONEY, record, operation), doubts=[doubt])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.groups import Group
 from balance.economy.formats.drafting.processes import FLOWS, Process, own_fields, read_process
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape
@@ -86,14 +86,14 @@ class Candidate:
             bool(self.links),
             not is_guessed,
             flows,
-            words.BUILDINGS(self.context),
+            vocabulary.BUILDINGS(self.context),
             size,
         )
 
     @property
     def is_of_another_kind(self) -> bool:
-        is_ours = words.BUILDINGS(self.context) or words.RECIPE(self.context)
-        return words.OTHER_RECORDS(self.context) and not is_ours
+        is_ours = vocabulary.BUILDINGS(self.context) or vocabulary.RECIPE(self.context)
+        return vocabulary.OTHER_RECORDS(self.context) and not is_ours
 
 
 def choose(groups: Sequence[Group]) -> tuple[list[Candidate], dict[Candidate, str]]:
@@ -126,8 +126,8 @@ def _under(shape: Shape, group: Group, context: str, depth: int) -> Iterator[Can
         for each in _under(collection, group, _context(collection, context), depth - 1)
         if each.names()
     ]
-    parts = [each for each in inner if not words.BUILDINGS(each.own.shape.name)]
-    levels = [each.own for each in parts if words.LEVELS(each.own.shape.name)]
+    parts = [each for each in inner if not vocabulary.BUILDINGS(each.own.shape.name)]
+    levels = [each.own for each in parts if vocabulary.LEVELS(each.own.shape.name)]
     recipes = [part for each in parts for part in each.processes if part.names(*FLOWS)]
     recipes = [each for each in recipes if each not in levels and not _is_aside(each, shape)]
     if (recipes or levels) and _is_a_building(own, context, recipes, levels):
@@ -142,7 +142,7 @@ def _under(shape: Shape, group: Group, context: str, depth: int) -> Iterator[Can
 
 def _collections(shape: Shape, holders: set[Shape], depth: int) -> Iterator[Shape]:
     for each in shape.fields.values():
-        if each in holders or words.TECHNICAL(each.name):
+        if each in holders or vocabulary.TECHNICAL(each.name):
             continue
         if each.repeated:
             is_cited = each.repeated.kind == "reference"
@@ -154,14 +154,14 @@ def _collections(shape: Shape, holders: set[Shape], depth: int) -> Iterator[Shap
 
 def _context(collection: Shape, around: str) -> str:
     """The nearest name that says what kind of thing the records are."""
-    kinds = (words.BUILDINGS, words.RECIPE, words.OTHER_RECORDS)
+    kinds = (vocabulary.BUILDINGS, vocabulary.RECIPE, vocabulary.OTHER_RECORDS)
     is_telling = any(kind(collection.name) for kind in kinds)
     return collection.name if is_telling else f"{around} {collection.name}"
 
 
 def _is_aside(process: Process, record: Shape) -> bool:
-    is_within_another = any(words.ASIDE(each.name) for each in process.shape.up_to(record))
-    return is_within_another or words.OTHER_RECORDS(process.shape.name)
+    is_within_another = any(vocabulary.ASIDE(each.name) for each in process.shape.up_to(record))
+    return is_within_another or vocabulary.OTHER_RECORDS(process.shape.name)
 
 
 def _is_a_building(
@@ -173,7 +173,7 @@ def _is_a_building(
         return is_named and bool(own.names("cost") or levels)
     has_a_price = bool(own.names("cost", "upkeep"))
     are_nameless = not any("id" in each.settings for each in recipes)
-    return has_a_price or (is_named and (words.BUILDINGS(context) or are_nameless))
+    return has_a_price or (is_named and (vocabulary.BUILDINGS(context) or are_nameless))
 
 
 def _is_plausible(candidate: Candidate) -> bool:
@@ -182,7 +182,7 @@ def _is_plausible(candidate: Candidate) -> bool:
     listed = [each for each in amounts if each.has_own_names and each.rule.get("amount") != 1]
     operations = candidate.operations
     several = max(len(each.shape) for each in candidate.processes) > 1
-    is_called_so = words.BUILDINGS(candidate.context) or words.RECIPE(candidate.context)
+    is_called_so = vocabulary.BUILDINGS(candidate.context) or vocabulary.RECIPE(candidate.context)
     if candidate.own.shape.kind == "reference":
         return False  # Its own asset is a candidate.
     if listed:
@@ -221,7 +221,7 @@ def _objection(candidate: Candidate, chosen: Sequence[Candidate]) -> str:
     if any(each.is_guessed for each in candidate.processes):
         return UNTOLD
     is_like = any(_holders(candidate) <= _holders(each) for each in chosen)
-    if not candidate.names(*FLOWS) and not (is_like or words.BUILDINGS(candidate.context)):
+    if not candidate.names(*FLOWS) and not (is_like or vocabulary.BUILDINGS(candidate.context)):
         return "they take and make nothing"
     return ""
 
@@ -253,22 +253,28 @@ def _setting(shape: Shape, process: Process) -> tuple[str, Shape] | None:
     name = shape.name
     is_all_text = all(isinstance(each.value, str) for each in shape.samples)
     if shape.kind == "number" and any(shape.numbers) and min(shape.numbers) >= 0:
-        if words.BUILD(name) and words.TIME(name) and not words.ASIDE(name):
+        if vocabulary.BUILD(name) and vocabulary.TIME(name) and not vocabulary.ASIDE(name):
             return "build_time", shape
         is_whole = all(number.is_integer() for number in shape.numbers)
-        if words.WORKERS(name) and not words.subject(words.WORKERS.without(name)) and is_whole:
+        if (
+            vocabulary.WORKERS(name)
+            and not vocabulary.subject(vocabulary.WORKERS.without(name))
+            and is_whole
+        ):
             return "operators", shape
-    elif shape.parent is not process.shape or name == "m_Name" or words.TECHNICAL(name):
+    elif shape.parent is not process.shape or name == "m_Name" or vocabulary.TECHNICAL(name):
         return None
-    elif words.NAME(name) and shape.kind == "object" and "en" in shape.fields:
+    elif vocabulary.NAME(name) and shape.kind == "object" and "en" in shape.fields:
         return "name", shape.fields["en"]
-    elif words.NAME(name) and is_all_text and len(set(shape.names)) > len(shape) / 2:
+    elif vocabulary.NAME(name) and is_all_text and len(set(shape.names)) > len(shape) / 2:
         return "name", shape
-    elif words.CATEGORY(name) and (is_all_text or shape.kind == "reference"):
+    elif vocabulary.CATEGORY(name) and (is_all_text or shape.kind == "reference"):
         return "category", shape
-    elif words.WORKERS(name) and words.NEED(name) and shape.kind == "flag":
+    elif vocabulary.WORKERS(name) and vocabulary.NEED(name) and shape.kind == "flag":
         return "requires_operator", shape
-    elif words.NEXT(name) and not words.NEED(name) and "from" not in words.words(name):
+    elif (
+        vocabulary.NEXT(name) and not vocabulary.NEED(name) and "from" not in vocabulary.words(name)
+    ):
         return _upgrade_target(shape, process)
     return None
 
@@ -326,7 +332,7 @@ def _levels_in_series(own: Process, context: str) -> list[Process]:
 def _series(record: Shape) -> Iterator[Shape]:
     for each in record.fields.values():
         inner = each.fields.values() if each.kind == "object" else [each]
-        if words.operation(each.name) or words.TIME(each.name):
+        if vocabulary.operation(each.name) or vocabulary.TIME(each.name):
             yield from filter(_is_a_series, inner)
 
 
@@ -336,5 +342,5 @@ def _is_a_series(shape: Shape) -> bool:
     if not all(isinstance(each.value, list) for each in shape.samples) or len(items) <= len(shape):
         return False
     is_full = len(items.entries) >= MOSTLY * len(items) * len(items.fields)
-    is_table = items.entries.kind == "number" and not any(map(words.AMOUNT, items.fields))
+    is_table = items.entries.kind == "number" and not any(map(vocabulary.AMOUNT, items.fields))
     return items.kind == "number" or (items.kind == "object" and is_table and is_full)

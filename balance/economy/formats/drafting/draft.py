@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from balance.economy.formats.catalogue import read_catalogue
-from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.candidates import Candidate, Lookup, choose, describe
 from balance.economy.formats.drafting.groups import DataSurvey
 from balance.economy.formats.drafting.objections import objections, unread
@@ -88,7 +88,7 @@ def draft_mapping(source: Path) -> MappingDraft:
 
 def _is_named_as_ours(path: Path) -> bool:
     name = f"{path.parent.name} {path.stem}"
-    return words.BUILDINGS(name) or words.RECIPE(name)
+    return vocabulary.BUILDINGS(name) or vocabulary.RECIPE(name)
 
 
 def _nothing_found(source: Path, survey: DataSurvey) -> DataError:
@@ -238,7 +238,7 @@ def _joined(book: Candidate, machines: Candidate, name: str) -> bool:
     recipe.settings |= {"id": [building, own_id], "recipe": own_id}
     if is_shared:
         recipe.guesses.append("A recipe that several buildings can run is given to the first only.")
-    speeds = (each for each in own_fields(machine) if words.SPEED(each.name) and each.numbers)
+    speeds = (each for each in own_fields(machine) if vocabulary.SPEED(each.name) and each.numbers)
     if (speed := next(speeds, None)) and "cycle_time" in recipe.settings:
         machine.used.add(speed)
         book.lookup = lookup
@@ -252,9 +252,11 @@ def _citing(process: Process, ids: Sequence[str]) -> Shape | None:
     for field in own_fields(process):
         cited = field.items if field.kind == "list" else field
         is_code = cited.kind == "number" and (
-            words.BUILDINGS(field.name) or words.RECIPE(field.name)
+            vocabulary.BUILDINGS(field.name) or vocabulary.RECIPE(field.name)
         )
-        is_link = (is_code or cited.kind in ("text", "reference")) and not words.ASIDE(field.name)
+        is_link = (is_code or cited.kind in ("text", "reference")) and not vocabulary.ASIDE(
+            field.name
+        )
         if is_link and sum(name in known for name in cited.names) >= MOSTLY * len(cited) > 0:
             return cited
     return None

@@ -10,7 +10,7 @@ from glob import escape
 from pathlib import Path
 from typing import Any
 
-from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.shapes import Sample, Shape, signature, step_to
 from balance.errors import DataError
 from balance.files.folders import files_under, head, natural_order, root_of
@@ -61,7 +61,7 @@ class DataSurvey:
         others = [each for each in opened if not isinstance(each[0], UnityTree)]
         self.groups = [*_by_layout(others), *_by_script(assets)]
         for group in self.groups:
-            if group.name == self.root.name and words.OTHER_RECORDS(group.name):
+            if group.name == self.root.name and vocabulary.OTHER_RECORDS(group.name):
                 group.name = ""  # a game may well be called "trade-quest"
 
     def where(
@@ -144,7 +144,7 @@ def _may_hold_data(path: Path) -> bool:
     if suffix == ".asset":
         return b"MonoBehaviour:" in head(path)
     fields = set(_SCRIPT_FIELD.findall(read_bytes(path)))
-    return any(words.operation(name.decode()) for name in fields)
+    return any(vocabulary.operation(name.decode()) for name in fields)
 
 
 def _by_script(trees: Sequence[UnityTree]) -> Iterator[Group]:
@@ -194,7 +194,7 @@ def _are_alike(fields: frozenset[str], others: frozenset[str], *, are_lists: boo
     """A list of items shares `id` and `name` with a list of recipes, but not their amounts."""
     if not are_lists:
         return len(fields & others) >= max(1, min(len(fields), len(others)) / 2.5)
-    ours, theirs = ({*filter(words.operation, each)} for each in (fields, others))
+    ours, theirs = ({*filter(vocabulary.operation, each)} for each in (fields, others))
     return len(fields & others) >= len(fields | others) / 2 and bool(
         ours & theirs or ours == theirs
     )

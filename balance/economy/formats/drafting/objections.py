@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.candidates import UNTOLD, Candidate
 from balance.economy.formats.drafting.processes import FLOWS, own_fields
 from balance.economy.formats.drafting.shapes import Shape
@@ -17,7 +17,7 @@ def objections(chosen: Sequence[Candidate], left_out: Mapping[Candidate, str]) -
     found = [objection for each in chosen for objection in _to_one(each, resources)]
     found += _to_the_whole(chosen)
     for each, reason in left_out.items():
-        is_called_so = words.BUILDINGS(each.context) or words.RECIPE(each.context)
+        is_called_so = vocabulary.BUILDINGS(each.context) or vocabulary.RECIPE(each.context)
         if reason == UNTOLD or (is_called_so and {"sup", "add"} <= each.operations):
             found.append(f"The records in {each.context.strip()} are left out, as {reason}.")
     return list(dict.fromkeys(found))
@@ -42,7 +42,7 @@ def _to_one(candidate: Candidate, resources: set[str]) -> Iterator[str]:
         yield from process.guesses
         for field in own_fields(process):
             unreadable = (e.value for e in field.samples if isinstance(e.value, Unreadable))
-            if (value := next(unreadable, None)) and words.operation(field.name):
+            if (value := next(unreadable, None)) and vocabulary.operation(field.name):
                 yield f"{field.name} is left out: it {value.cause}."
     if own.makes_itself and candidate.only and not (own.shape.parent or candidate.group.is_unity):
         yield "Files with no ingredients would be made from nothing: leave them out of `files`."
@@ -61,24 +61,30 @@ def _to_one(candidate: Candidate, resources: set[str]) -> Iterator[str]:
 
 def _qualifies_an_amount(field: Shape) -> bool:
     """As `max`, `weight` and `consumed: false` do, beside a resource."""
-    is_label = words.TECHNICAL(field.name) or words.IDENTITY(field.name)
+    is_label = vocabulary.TECHNICAL(field.name) or vocabulary.IDENTITY(field.name)
     return (field.has_numbers or field.kind == "flag") and not is_label
 
 
 def _may_matter(field: Shape, resources: set[str]) -> bool:
     """Any number may, unless it is known to be about something else."""
     name = field.name
-    if words.SPEED(name) or (words.COST(name) and words.GROWTH(name)):
+    if vocabulary.SPEED(name) or (vocabulary.COST(name) and vocabulary.GROWTH(name)):
         return field.has_numbers and set(field.numbers) != {1}
-    apart = (words.TECHNICAL, words.ASIDE, words.IDENTITY, words.TRAIT, words.is_a_flag)
-    if any(meaning(name) for meaning in apart) and not words.operation(name):
+    apart = (
+        vocabulary.TECHNICAL,
+        vocabulary.ASIDE,
+        vocabulary.IDENTITY,
+        vocabulary.TRAIT,
+        vocabulary.is_a_flag,
+    )
+    if any(meaning(name) for meaning in apart) and not vocabulary.operation(name):
         return False
     row = field.items if field.kind == "list" else field
     named = [*row.fields, *(text for each in (row, row.items, row.entries) for text in each.names)]
     cites = any(folded(each) in resources for each in named if not each.isdecimal())
     if row.kind == "object" and not cites:
         return any(_may_matter(each, resources) for each in row.fields.values())
-    return field.has_numbers or (cites and words.operation(name) in ("sup", "add", "cost"))
+    return field.has_numbers or (cites and vocabulary.operation(name) in ("sup", "add", "cost"))
 
 
 def _to_the_whole(chosen: Sequence[Candidate]) -> Iterator[str]:

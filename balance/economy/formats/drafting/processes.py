@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
-from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.amounts import (
     MONEY,
     Amounts,
@@ -62,7 +62,7 @@ def read_process(shape: Shape, context: str) -> Process:
         process.amounts += signed_columns(shape, [each.holder for each in process.amounts])
     _tell_costs_from_inputs(process, context)
     process.makes_itself = _make_itself(process)
-    if process.makes_itself or not words.BUILDINGS(context):
+    if process.makes_itself or not vocabulary.BUILDINGS(context):
         _leave_out_bare_records(process)
     for each in process.amounts:
         process.used.update(each.used)
@@ -87,7 +87,9 @@ def _spelled_alike(found: list[Amounts]) -> list[Amounts]:
     """The wood of `woodCost` is the `Wood` that a list names, and a bare price is in the gold."""
     names = [name for each in found if each.has_own_names for name in each.names]
     spellings = {folded(name): name for name in names}
-    monies = {name for each in found for name in set(each.names) if words.MONEY.is_all_of(name)}
+    monies = {
+        name for each in found for name in set(each.names) if vocabulary.MONEY.is_all_of(name)
+    }
     if len(monies := {name for name in monies if not name.isdecimal()} - {MONEY}) == 1:
         spellings[MONEY] = monies.pop()
     amounts = [each for each in found if each.operation]
@@ -119,11 +121,13 @@ def _is_something_else(amounts: Amounts, found: list[Amounts]) -> bool:
     others = (each for each in found if each.operation != operation)
     if amounts.is_bare_money and any(each.has_own_names for each in alike):
         return True
-    if words.MONEY(name) or any(amounts.names[0] in each.names for each in others):
+    if vocabulary.MONEY(name) or any(amounts.names[0] in each.names for each in others):
         return False
-    if words.is_a_bare_rate(name):
+    if vocabulary.is_a_bare_rate(name):
         return True
-    is_a_condition = words.NEED(name) and any(not words.NEED(each.holder.name) for each in alike)
+    is_a_condition = vocabulary.NEED(name) and any(
+        not vocabulary.NEED(each.holder.name) for each in alike
+    )
     return operation == "keep" or is_a_condition or any(each.has_own_names for each in alike)
 
 
@@ -138,22 +142,28 @@ def _identify(process: Process) -> None:
 
     def merit(field: Shape) -> tuple[object, ...]:
         names = set(field.names)
-        is_id = words.IDENTITY(field.name)
-        is_told = is_id or words.NAME(field.name) or words.BUILDINGS(field.name)
+        is_id = vocabulary.IDENTITY(field.name)
+        is_told = is_id or vocabulary.NAME(field.name) or vocabulary.BUILDINGS(field.name)
         is_cited = is_told and len(names & resources) > len(names) / 4
         chiefly = len(names) / len(shape) > MOSTLY, is_told, is_cited, field.kind == "text"
-        return *chiefly, len(names), is_id, field.name == "m_Name", -len(words.words(field.name))
+        return (
+            *chiefly,
+            len(names),
+            is_id,
+            field.name == "m_Name",
+            -len(vocabulary.words(field.name)),
+        )
 
     options = [
         each
         for each in shape.fields.values()
         if len(each) == len(shape)
         and each not in holders
-        and not words.TECHNICAL(each.name)
-        and (each.kind == "text" or (each.kind == "number" and words.IDENTITY(each.name)))
+        and not vocabulary.TECHNICAL(each.name)
+        and (each.kind == "text" or (each.kind == "number" and vocabulary.IDENTITY(each.name)))
     ]
     best = max(options, key=merit, default=None)
-    if best and (merit(best)[0] or words.BUILDINGS(best.name)):
+    if best and (merit(best)[0] or vocabulary.BUILDINGS(best.name)):
         process.identity = best
         process.take("id", best)
     elif best and merit(best)[1] and len(set(best.names)) > 1 and "id" not in process.settings:
@@ -192,20 +202,27 @@ def _guess_directions(process: Process, unnamed: list[Amounts]) -> None:
 
 def _tell_costs_from_inputs(process: Process, context: str) -> None:
     """A recipe's cost is its inputs. What a building requires, beside its inputs, is its price."""
-    has_inputs = any(words.INPUT(each.holder.name) for each in process.amounts)
-    is_building = words.BUILDINGS(context) and not words.RECIPE(context)
+    has_inputs = any(vocabulary.INPUT(each.holder.name) for each in process.amounts)
+    is_building = vocabulary.BUILDINGS(context) and not vocabulary.RECIPE(context)
     is_item = len(set(process.ids) & process.names("cost")) > 1 and not process.names("add")
-    is_recipe = (words.RECIPE(context) or is_item) and not is_building and not process.names("sup")
+    is_recipe = (
+        (vocabulary.RECIPE(context) or is_item) and not is_building and not process.names("sup")
+    )
     for position, each in enumerate(process.amounts):
         name = each.holder.name
-        is_need = words.NEED(name) and not words.INPUT(name) and not words.PRODUCTION(name)
+        is_need = (
+            vocabulary.NEED(name) and not vocabulary.INPUT(name) and not vocabulary.PRODUCTION(name)
+        )
         is_need = is_need and each.has_own_names and bool(each.numbers)
         if each.operation == "sup" and is_need and not process.names("cost"):
             if has_inputs or is_building:
                 process.amounts[position] = replace(each, operation="cost")
                 process.guesses.append(f"{name} is taken as the price of building, paid once.")
         elif (
-            each.operation == "cost" and is_recipe and each.has_own_names and not words.BUILD(name)
+            each.operation == "cost"
+            and is_recipe
+            and each.has_own_names
+            and not vocabulary.BUILD(name)
         ):
             process.amounts[position] = replace(each, operation="sup")
             process.doubts.append(f"{name} is taken as the inputs, paid in every cycle.")
@@ -217,7 +234,7 @@ def _make_itself(process: Process) -> bool:
     if not inputs or process.names("add", "flow"):
         return False
     fields = [each for each in own_fields(process) if each.kind in ("text", "number", "reference")]
-    labels = [each for each in fields if each.kind != "number" or words.RESOURCE(each.name)]
+    labels = [each for each in fields if each.kind != "number" or vocabulary.RESOURCE(each.name)]
     options = [(process.settings.get("id"), process.ids, process.shape)]
     options += [(each.path_from(process.shape), each.names, each) for each in labels]
     key, names, holder = max(options, key=lambda option: len(inputs & set(option[1])))
@@ -225,7 +242,9 @@ def _make_itself(process: Process) -> bool:
         return False
     numbers = [each for each in fields if each.kind == "number" and min(each.numbers) >= 0]
     plain = (
-        each for each in numbers if not words.subject(each.name) and not words.ASIDE(each.name)
+        each
+        for each in numbers
+        if not vocabulary.subject(each.name) and not vocabulary.ASIDE(each.name)
     )
     counts = [each for each in plain if _counts_the_product(each.name)]
     rule = {"key": key, "amount": [counts[0].path_from(process.shape), 1] if counts else 1}
@@ -236,7 +255,7 @@ def _make_itself(process: Process) -> bool:
 def _leave_out_bare_records(process: Process) -> None:
     """Recipes may be listed among other things, such as raw materials."""
     holders = {each.holder for each in process.amounts} - {process.shape, process.identity}
-    holders = {each for each in holders if each.kind != "text" or words.operation(each.name)}
+    holders = {each for each in holders if each.kind != "text" or vocabulary.operation(each.name)}
     filled = {
         owner
         for holder in holders
@@ -253,13 +272,17 @@ def _leave_out_bare_records(process: Process) -> None:
 
 
 def _counts_the_product(name: str) -> bool:
-    is_count = words.AMOUNT(name) and not {"value", "stack", "rate"} & {*words.words(name)}
-    return words.operation(name) == "add" or (is_count and not words.operation(name))
+    is_count = vocabulary.AMOUNT(name) and not {"value", "stack", "rate"} & {
+        *vocabulary.words(name)
+    }
+    return vocabulary.operation(name) == "add" or (is_count and not vocabulary.operation(name))
 
 
 def _time(process: Process) -> None:
     numbers = [each for each in own_fields(process) if each.kind == "number" and any(each.numbers)]
-    timed = [each for each in numbers if words.TIME(each.name) and not _is_another_time(each.name)]
+    timed = [
+        each for each in numbers if vocabulary.TIME(each.name) and not _is_another_time(each.name)
+    ]
     # With no such word, a time is the one number that every recipe has, and that is never 0.
     others = [
         each
@@ -272,10 +295,10 @@ def _time(process: Process) -> None:
         if rivals:
             doubt = f"{chosen.name} is taken as the cycle time, and not {rivals[0].name}."
             process.guesses.append(doubt)
-        if rivals and process.names("cost") and words.words(rivals[0].name) == ("time",):
+        if rivals and process.names("cost") and vocabulary.words(rivals[0].name) == ("time",):
             process.take("build_time", rivals[0])
             process.guesses.append(f"{rivals[0].name} is taken as the build time.")
-    elif len(others) == 1 and is_recipe and not words.COST(others[0].name):
+    elif len(others) == 1 and is_recipe and not vocabulary.COST(others[0].name):
         chosen = others[0]
         # Whole numbers may as well be points or levels.
         is_whole = all(number.is_integer() for number in chosen.numbers)
@@ -295,24 +318,31 @@ def _time(process: Process) -> None:
 
 def _other_readings(process: Process, context: str) -> Iterator[str]:
     time = str(process.settings.get("cycle_time", ""))
-    is_recipe = words.RECIPE(context) and not words.BUILDINGS(context)
+    is_recipe = vocabulary.RECIPE(context) and not vocabulary.BUILDINGS(context)
     # With a bare time and no inputs, a cost is as likely paid for each cycle.
-    may_be_recipe = time and not words.CYCLE(time) and not words.PRODUCTION(time)
+    may_be_recipe = time and not vocabulary.CYCLE(time) and not vocabulary.PRODUCTION(time)
     for each in process.amounts:
         name = each.holder.name
         is_in_doubt = may_be_recipe and each.has_own_names and not process.names("sup", "flow")
-        if each.operation == "cost" and not words.BUILD(name) and (is_recipe or is_in_doubt):
+        if each.operation == "cost" and not vocabulary.BUILD(name) and (is_recipe or is_in_doubt):
             yield f"{name} is taken as the price of building, and not as paid in every cycle."
-        is_a_rate = words.RECURRING in words.words(name) and not words.PER_CYCLE.search(name)
+        is_a_rate = vocabulary.RECURRING in vocabulary.words(
+            name
+        ) and not vocabulary.PER_CYCLE.search(name)
         if time and each.operation in FLOWS and is_a_rate:
             yield f"{name} seems to be a rate, but is taken as the amounts of one cycle."
 
 
 def _as_a_cycle(time: Shape) -> tuple[object, ...]:
-    is_told = words.CYCLE(time.name) or words.PRODUCTION(time.name)
-    return is_told, not words.subject(words.TIME.without(time.name)), len(time)
+    is_told = vocabulary.CYCLE(time.name) or vocabulary.PRODUCTION(time.name)
+    return is_told, not vocabulary.subject(vocabulary.TIME.without(time.name)), len(time)
 
 
 def _is_another_time(name: str) -> bool:
-    is_build_time = words.BUILD(name)
-    return is_build_time or words.ASIDE(name) or words.TECHNICAL(name) or "life" in name.casefold()
+    is_build_time = vocabulary.BUILD(name)
+    return (
+        is_build_time
+        or vocabulary.ASIDE(name)
+        or vocabulary.TECHNICAL(name)
+        or "life" in name.casefold()
+    )

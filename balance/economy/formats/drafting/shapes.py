@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting import vocabulary
 from balance.files.mapping.jsonpath import path_to
 from balance.files.tree import Reference, Unreadable, as_text
 from balance.files.unity import AssetReference
@@ -176,6 +176,15 @@ def step_to(name: str) -> str:
 
 
 def _is_a_field_name(name: str) -> bool:
-    meanings = (words.INPUT, words.OUTPUT, words.COST, words.NEED, words.PRODUCTION, words.UPKEEP)
-    is_plural = name.endswith("s") and (words.BUILDINGS.is_all_of(name) or words.RESOURCE(name))
+    meanings = (
+        vocabulary.INPUT,
+        vocabulary.OUTPUT,
+        vocabulary.COST,
+        vocabulary.NEED,
+        vocabulary.PRODUCTION,
+        vocabulary.UPKEEP,
+    )
+    is_plural = name.endswith("s") and (
+        vocabulary.BUILDINGS.is_all_of(name) or vocabulary.RESOURCE(name)
+    )
     return not name.isdecimal() and (is_plural or any(each.is_all_of(name) for each in meanings))

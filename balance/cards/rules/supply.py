@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from unicodedata import normalize
 
-from balance.cards.damage import damage_type
-from balance.cards.firing import shadows, sound_reactions
 from balance.cards.names import condition_names, find_conditions, find_matters
-from balance.cards.rules import Rules
+from balance.cards.rules.damage import damage_type
+from balance.cards.rules.firing import shadows, sound_reactions
+from balance.cards.rules.settings import Rules
+from balance.cards.rules.start import guess_start
 from balance.cards.spec import CardSet, Matter
-from balance.cards.start import guess_start
 
 Names = str | Iterable[str] | None
 

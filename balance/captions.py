@@ -9,7 +9,7 @@ from balance.formatting import split_id
 from balance.model import Model
 
 
-class Naming:
+class Captions:
     """Words for one game, or for several versions of it."""
 
     def __init__(self, *models: Model[Any]) -> None:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import combinations
 
-from balance.cards.rules import Rules
+from balance.cards.rules.settings import Rules
 from balance.cards.spec import CardSet, Reaction
 
 Index = Mapping[str, list[Reaction]]

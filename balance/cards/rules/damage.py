@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from balance.cards.rules import Rules
+from balance.cards.rules.settings import Rules
 from balance.cards.spec import DAMAGE_TYPES, DamageType, Matter
 
 # The format names the first four. The rest is our reading of school chemistry.

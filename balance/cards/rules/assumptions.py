@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 import tomlkit
 
 from balance import limits
-from balance.cards.damage import CATEGORIES, category_table, damage_type
 from balance.cards.names import condition_names
-from balance.cards.rules import Rules
+from balance.cards.rules.damage import CATEGORIES, category_table, damage_type
+from balance.cards.rules.settings import Rules
+from balance.cards.rules.start import guess_start
 from balance.cards.spec import CardSet, Matter
-from balance.cards.start import guess_start
 from balance.formatting import counted, listing
 
 Origin = Literal["format", "rulebook", "client", "assumed", "house rule"]

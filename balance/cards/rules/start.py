@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from balance.cards.firing import by_product, by_reactant, sound_reactions
 from balance.cards.formula import read_formula
+from balance.cards.rules.firing import by_product, by_reactant, sound_reactions
 from balance.cards.spec import CardSet
 from balance.errors import DataError
 from balance.formatting import listing
