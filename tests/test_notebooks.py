@@ -37,19 +37,19 @@ assert comparison.targets["after_met"].all()
     "03-outpost": """
 assert not sooner.simulate().targets.at["built_rate.lab_3", "met"]
 assert outpost.upgrades().at["ice_drill_1", "payback"] == float("inf")
-assert mended.upgrades().at["ice_drill_1", "payback"] < 365
+assert fixed.upgrades().at["ice_drill_1", "payback"] < 365
 assert (~comparison.targets["before_met"]).sum() == 3
 assert comparison.targets["after_met"].all()
 """,
     "04-reactions": """
-assert not game.blocked().empty and mended.blocked().empty
+assert not game.blocked().empty and fixed.blocked().empty
 freed = comparison.table.loc["fire_rate.reaction-agcl-light"]
 assert freed["before"] == 0 and freed["low"] > 0
 """,
     "05-deck": """
 assert result.cards["play_rate"].idxmin() == "card-p"
 assert result.cards["win_lift"].idxmax() == "card-extract"
-held = [each.undefended().at["matter-co", "defence_probability"] for each in (game, mended)]
+held = [each.undefended().at["matter-co", "defence_probability"] for each in (game, fixed)]
 assert held[0] < 0.3 and held[1] > 1.5 * held[0]
 damage, defended, rounds = (comparison.table.loc[metric] for metric in watched)
 assert damage["high"] < 0 < rounds["low"]
@@ -162,7 +162,7 @@ def test_tuning_works_and_sending_again_overwrites_nothing(run, tmp_path):
     assert rules.count("# mine") == 1
 
 
-def test_first_notebook_mends_a_card_game(run):
+def test_first_notebook_fixes_a_card_game(run):
     proof = 'assert game.kind == "cards" and tuning.met and tuning.changes'
     run(start_on(balance.example("chemistry")), PANEL_PLAYS, proof)
 
