@@ -1,4 +1,8 @@
-"""Chemical formulas, as people type them, into counts of atoms."""
+"""Chemical formulas, as people type them, into counts of atoms.
+
+A full stop between digits marks a hydrate only before H2O, D2O, H2O2, NH3, HCl or SiO2. Elsewhere
+it is a fraction, which is not read.
+"""
 
 import re
 import unicodedata

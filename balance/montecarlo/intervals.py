@@ -4,6 +4,9 @@ The variance comes from the delta method. A plain mean ± 2 errors covers rare e
 the variance is turned into an effective number of events, whose exact interval is taken:
 binomial for a share (Korn and Graubard), Poisson for an amount. Rare events on top of a steady
 amount are counted by the skew that they leave.
+
+A share that was the same in every run allows for about 3.7 runs being different. An amount that was
+0 in every run may reach that share of what it could be in one run.
 """
 
 import numpy as np

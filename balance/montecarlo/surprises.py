@@ -2,6 +2,9 @@
 
 The runs cannot tell of a windfall that never fell. The game can: it knows how often each chance
 comes up, and a few runs of a variant in which it is common show what it does to each metric.
+
+A value that was the same in every run is played again with the worst luck and the best: every range
+at one end, and every draw lost or won. It gets an interval only if it moves.
 """
 
 import math

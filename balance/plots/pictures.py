@@ -1,4 +1,7 @@
-"""A plot as the bytes of a PNG or an SVG, for reports and widgets."""
+"""A plot as the bytes of a PNG or an SVG, for reports and widgets.
+
+While an SVG is written, `svg.fonttype` and `svg.hashsalt` are set in `rcParams`, and then restored.
+"""
 
 from collections.abc import Callable
 from io import BytesIO

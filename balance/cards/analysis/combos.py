@@ -2,6 +2,9 @@
 
 The reactions only suggest which cards belong together. The engine finds how each such hand is
 best played, so every sequence is legal and its damage is real.
+
+The smallest hands come first. When the effort runs out, the cheapest ways to each reaction are
+still tried for a win.
 """
 
 import heapq

@@ -1,4 +1,8 @@
-"""What answers each attack, and how often a hand holds an answer."""
+"""What answers each attack, and how often a hand holds an answer.
+
+The reaction engine confirms each defence. It must fit in a hand and cannot be an elemental metal.
+Against an attack that has to be built, the deck must have the copies for both.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

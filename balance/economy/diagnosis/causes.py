@@ -1,4 +1,9 @@
-"""The kinds of trouble, and why one key is scarce: the verdict of the reruns, else of the flows."""
+"""The kinds of trouble, and why one key is scarce: the verdict of the reruns, else of the flows.
+
+For each cause that the result gives ground for, a few runs are replayed on the same luck with that
+cause taken away. The one that removes most of the shortage is named, if it removes half. Otherwise
+makers that stand still for half their time are followed upstream, and makers that work are too few.
+"""
 
 import math
 from collections.abc import Collection

@@ -2,6 +2,9 @@
 
 A recipe book seldom lists its mines and wells. It does list recipes that give ore or water, but
 only from ore or water, and a plan must not take those for the source.
+
+Unpacking does not count as making, nor does a by-product that only comes back from its own use.
+Four or more ores that one agent turns into one another, by several routes, count as supplied.
 """
 
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""A scenario with whole counts that delivers a wanted output, and is played to prove it."""
+"""A scenario with whole counts that delivers a wanted output, and is played to prove it.
+
+Upkeep is made for the whole copies, and what spoils is made up for. The start also holds the seed
+of each loop, and a reserve against chance outputs.
+"""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,9 @@
-"""The smallest capacity that removes a pool's shortage or waste, found by simulation."""
+"""The smallest capacity that removes a pool's shortage or waste, found by simulation.
+
+A capacity is enough if it does as well as a boundless one. A pool that overflows again in a run
+twice as long has a lasting surplus, which no capacity removes. Without chance a size is exact, to
+the last decimal of the resource's amounts.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,8 @@
-"""The search for the best plan: improve the bots' plans, and try to prove the best of them."""
+"""The search for the best plan: improve the bots' plans, and try to prove the best of them.
+
+The budget counts simulations, so the answer is the same on any machine; a few batches may pass it.
+The search ends early when a quarter of it brings no gain. A run that fails counts as very late.
+"""
 
 import random
 from collections.abc import Iterable

@@ -1,4 +1,12 @@
-"""Finds a change that passes, and then makes it as small as it can be."""
+"""Finds a change that passes, and then makes it as small as it can be.
+
+1. Screen: each lever takes a modest step each way, then goes to its bound unless that did harm.
+2. Climb: the levers that help are searched along their length, and the screening is repeated from
+   the best point. If a lever meets one target and breaks another, the earlier ones are reset. If
+   the climb stalls, several move at once. Then the next kind of change is let in.
+3. Shrink: parameters are dropped, drawn back by bisection and swapped for others, until nothing
+   smaller passes.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable

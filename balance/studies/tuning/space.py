@@ -1,4 +1,8 @@
-"""The changes that a search may make, and what each one costs."""
+"""The changes that a search may make, and what each one costs.
+
+A distance is |new - old| / |old|. From 0, a whole step or the width of the bounds counts as 1. All
+that `vary` names is of one kind, and a name without bounds has the span of its slider.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping

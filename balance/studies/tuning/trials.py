@@ -1,4 +1,10 @@
-"""Plays candidates on one seed, each for no more runs than it takes to judge it."""
+"""Plays candidates on one seed, each for no more runs than it takes to judge it.
+
+A candidate gets more runs only while it is a close call, up to `GROWTH` times `runs`. A narrow miss
+that would spare a parameter gets `GROWTH` times that. To pass, a mean must be inside its bounds by
+two standard errors of the confirmation, or by a quarter of the target's width if that is less. The
+untouched game needs half that margin.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace

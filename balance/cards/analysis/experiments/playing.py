@@ -1,4 +1,8 @@
-"""What experiments share: how many matches each variant gets, and win rates over rotated seats."""
+"""What experiments share: how many matches each variant gets, and win rates over rotated seats.
+
+The number is halved until a variant takes about a second, or five with `search`. The cost is
+reckoned from the moves of trial matches, so it is the same on every machine.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor

@@ -1,4 +1,8 @@
-"""Styles of play against each other: a tournament, and the search for one that exploits a game."""
+"""Styles of play against each other: a tournament, and the search for one that exploits a game.
+
+The search changes one taste at a time while that helps, on a part of the deals. The best styles are
+then played on new deals.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor

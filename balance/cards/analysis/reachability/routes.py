@@ -1,4 +1,8 @@
-"""The cheapest way to a matter: fewest cards, then fewest steps."""
+"""The cheapest way to a matter: fewest cards, then fewest steps.
+
+Routes are compared as if each intermediate were made separately. A route whose matters are kept
+never costs more than the plain one, but in a tangled network a shorter one may exist.
+"""
 
 import heapq
 from collections import Counter, defaultdict

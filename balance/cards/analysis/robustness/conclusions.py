@@ -1,4 +1,9 @@
-"""What a report says of a card game, as claims that other matches can bear out or refute."""
+"""What a report says of a card game, as claims that other matches can bear out or refute.
+
+The strongest card is tested against every other, and shown against its closest rival. Reactions
+that never fired are tested together, by the share of matches in which any fires. Their line allows
+for what other luck alone would bring out, estimated from the reactions that fired in one match.
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""Why a draft may be wrong: it guessed at a number, or left out one that may count."""
+"""Why a draft may be wrong: it guessed at a number, or left out one that may count.
+
+A number may be left out only if its name shows that it is about something else, such as an icon. A
+draft is also unsure if it chose between two readings, if inputs and outputs are in different
+records or no name tells them apart, if nothing is made or nothing is needed, or if the records seem
+to be something else, such as quests.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 
