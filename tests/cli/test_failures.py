@@ -106,9 +106,9 @@ def test_an_earlier_report_is_replaced(earlier):
 
 
 def test_the_manuals_workflow_reaches_check_when_the_old_data_is_broken():
-    manual = Path(__file__).parents[2] / "docs" / "command.md"
+    manual = Path(__file__).parents[2] / "docs" / "guide.md"
     workflow = manual.read_text(encoding="utf-8").partition("```yaml")[2].partition("```")[0]
     *_, compare, _, check = yaml.safe_load(workflow)["jobs"]["balance"]["steps"]
     assert compare["run"].startswith("balance compare") and compare["continue-on-error"]
-    assert check == {"run": "balance check data"}
+    assert check == {"run": "balance check village"}
     assert "vars." not in workflow
