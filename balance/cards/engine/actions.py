@@ -1,7 +1,6 @@
 """What each action does. The move is one that `list_moves` gave."""
 
 from balance.cards.engine.arrays import NONE, Record, row
-from balance.cards.engine.compiling import step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import (
     ATTACKING,
@@ -32,9 +31,10 @@ from balance.cards.engine.zones import (
     oldest,
     remove_matter,
 )
+from balance.montecarlo.compiling import helper
 
 
-@step
+@helper
 def act(game: Game, match: Match, move: Record) -> None:
     """Take an action. Each spends a card, and only two a turn draw any, so every turn ends."""
     action, seat = move.action, match.now.seat
@@ -58,7 +58,7 @@ def act(game: Game, match: Match, move: Record) -> None:
         _play(game, match, move)
 
 
-@step
+@helper
 def _discard_listed(match: Match, move: Record, why: Event) -> None:
     for at in range(move.count):
         card = move.cards[at]
@@ -66,7 +66,7 @@ def _discard_listed(match: Match, move: Record, why: Event) -> None:
         match.zones.discard[card] += 1
 
 
-@step
+@helper
 def _build(game: Game, match: Match, move: Record, holder: int) -> None:
     """Spend a matter's cards: to an instance in the target's zone or, with NONE, for good."""
     note(match, Event.BUILT, match.now.seat, move.matter, 1)
@@ -82,7 +82,7 @@ def _build(game: Game, match: Match, move: Record, holder: int) -> None:
             add_held_card(match.zones, move.target, card, holder)
 
 
-@step
+@helper
 def _play(game: Game, match: Match, move: Record) -> None:
     zones, zone = match.zones, move.target
     copy_zone(zones, zone, zones, TRIAL)
@@ -100,7 +100,7 @@ def _play(game: Game, match: Match, move: Record) -> None:
     _note_changes(game, match, move)
 
 
-@step
+@helper
 def _note_changes(game: Game, match: Match, move: Record) -> None:
     """Note the damaging matters that came and went. The trial zone shows what was there."""
     zones, zone = match.zones, move.target
@@ -116,7 +116,7 @@ def _note_changes(game: Game, match: Match, move: Record) -> None:
                 note(match, Event.DEFENDED, zone, before.matter, 1)
 
 
-@step
+@helper
 def _clear(game: Game, match: Match, matter: int, into_hand: bool) -> None:
     """Remove a matter from one's own zone. Cards that do not go into the hand are discarded."""
     zones, seat = match.zones, match.now.seat

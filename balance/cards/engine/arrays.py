@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.cards.engine.compiling import inlined, step
+from balance.cards.engine.compiling import slicing
+from balance.montecarlo.compiling import helper
 
 Ints = NDArray[np.int64]
 Lists = NDArray[np.int64]  # made by `pack`, read by `row`
@@ -30,18 +31,18 @@ def pack(lists: Sequence[Sequence[int]]) -> Lists:
     return np.fromiter(chain(starts, *lists), np.int64)
 
 
-@inlined
+@slicing
 def row(lists: Lists, index: int) -> Ints:
     """One of the packed lists."""
     return lists[lists[index] : lists[index + 1]]
 
 
-@step
+@helper
 def length(lists: Lists, index: int) -> int:
     return lists[index + 1] - lists[index]
 
 
-@step
+@helper
 def includes(lists: Lists, index: int, item: int) -> bool:
     found = False
     for listed in row(lists, index):
@@ -49,14 +50,14 @@ def includes(lists: Lists, index: int, item: int) -> bool:
     return found
 
 
-@step
+@helper
 def copy_into(target: Records, source: Records, count: int) -> None:
     """Copy the first `count` elements. A slice assignment would allocate."""
     for at in range(count):
         target[at] = source[at]
 
 
-@step
+@helper
 def first_from(ascending: Ints, item: int) -> int:
     """The first place that holds `item` or more. Numba's `searchsorted` is slow to compile."""
     low, high = 0, len(ascending)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from balance.cards.engine.arrays import NONE, Record, length, row
-from balance.cards.engine.compiling import step
 from balance.cards.engine.game import (
     ASSIST,
     ATTACK,
@@ -24,6 +23,7 @@ from balance.cards.engine.offers import add_card
 from balance.cards.engine.state import Match
 from balance.cards.engine.turns import turn_draw
 from balance.cards.engine.zones import SEATS
+from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import below, derive
 
 # Greedy weighs health against cards in these units. A card costs its worth, and a little more.
@@ -41,13 +41,13 @@ USUAL = 100  # a taste that is neither weak nor strong
 _BOT_LUCK = 2**40
 
 
-@step
+@helper
 def decision_luck(match: Match) -> np.uint64:
     """The random bits of the decision at hand, which say nothing of any shuffle."""
     return derive(derive(match.now.luck, _BOT_LUCK), match.now.decisions)
 
 
-@step
+@helper
 def move_lot(game: Game, move: Record, luck: np.uint64) -> np.uint64:
     """A move's lot in a draw among moves. It depends on ids, not on the order of the list."""
     key = game.matters[move.matter].key if move.matter != NONE else np.uint64(0)
@@ -56,7 +56,7 @@ def move_lot(game: Game, move: Record, luck: np.uint64) -> np.uint64:
     return derive(derive(luck, move.action * SEATS + move.target), key)
 
 
-@step
+@helper
 def best_scored(game: Game, match: Match) -> int:
     """The position of the move with the highest score. Equals draw lots."""
     moves, best = match.moves, 0
@@ -70,7 +70,7 @@ def best_scored(game: Game, match: Match) -> int:
     return best
 
 
-@step
+@helper
 def random_move(game: Game, match: Match) -> int:
     """Any legal move, ending the turn included, with equal chances."""
     for at in range(match.now.moves):
@@ -89,7 +89,7 @@ def random_move(game: Game, match: Match) -> int:
     return chosen
 
 
-@step
+@helper
 def greedy_move(game: Game, match: Match) -> int:
     """The move that gains the most, by itself or with the best play that it makes possible."""
     for at in range(match.now.moves):
@@ -97,7 +97,7 @@ def greedy_move(game: Game, match: Match) -> int:
     return best_scored(game, match)
 
 
-@step
+@helper
 def _score(game: Game, match: Match, move: Record) -> int:
     if move.action == END_TURN:
         return 0
@@ -112,7 +112,7 @@ def _score(game: Game, match: Match, move: Record) -> int:
     return GAINFUL + gain if gain > 0 else _tidying_score(game, match, move)
 
 
-@step
+@helper
 def _sequel_gain(game: Game, match: Match, move: Record) -> int:
     listed, best = match.now.moves, 0
     list_sequels(game, match, move)
@@ -123,7 +123,7 @@ def _sequel_gain(game: Game, match: Match, move: Record) -> int:
     return best
 
 
-@step
+@helper
 def _prepares(game: Game, move: Record) -> bool:
     """Whether it leaves something that a later turn could build on."""
     if move.action == COVERT:
@@ -131,14 +131,14 @@ def _prepares(game: Game, move: Record) -> bool:
     return move.action == OPEN and game.cards[move.cards[0]].worth > 0
 
 
-@step
+@helper
 def _net_gain(game: Game, match: Match, move: Record) -> int:
     spent, worth = _cards_spent(game, match, move)
     price = (CARD * spent + worth) * game.seats[match.now.seat].hoarding // USUAL
     return _gain(game, match, move) - price
 
 
-@step
+@helper
 def _gain(game: Game, match: Match, move: Record) -> int:
     tastes, harm = game.seats[match.now.seat], HEALTH * move.harm + DEADLY * move.lethal
     if move.action in (ATTACK, COVERT, ASSIST, COMPLETE):
@@ -150,7 +150,7 @@ def _gain(game: Game, match: Match, move: Record) -> int:
     return averted
 
 
-@step
+@helper
 def _cards_spent(game: Game, match: Match, move: Record) -> tuple[int, int]:
     """How many cards leave the hand, and their worth."""
     spent, worth = move.count, 0
@@ -164,7 +164,7 @@ def _cards_spent(game: Game, match: Match, move: Record) -> tuple[int, int]:
     return spent, worth
 
 
-@step
+@helper
 def _tidying_score(game: Game, match: Match, move: Record) -> int:
     """For a move that gains no health, but may make way for better cards."""
     spent, worth = _cards_spent(game, match, move)
@@ -181,7 +181,7 @@ def _tidying_score(game: Game, match: Match, move: Record) -> int:
     return POINTLESS
 
 
-@step
+@helper
 def _surplus(game: Game, match: Match) -> int:
     """The cards of the next draw that the hand has no room for. A hoarder admits to fewer."""
     seat = game.seats[match.now.seat]
@@ -190,7 +190,7 @@ def _surplus(game: Game, match: Match) -> int:
     return surplus + 1 - (seat.hoarding + USUAL // 2) // USUAL
 
 
-@step
+@helper
 def _pick_dead_cards(game: Game, match: Match, move: Record) -> None:
     """The least promising cards: those below the deck's average, or any from a crowded hand."""
     is_crowded = _surplus(game, match) > 0
@@ -206,7 +206,7 @@ def _pick_dead_cards(game: Game, match: Match, move: Record) -> None:
         add_card(move, worst)
 
 
-@step
+@helper
 def _kept(match: Match, move: Record, card: int) -> int:
     """The copies in hand that a mulligan has not picked yet."""
     copies = match.hands[match.now.seat, card]

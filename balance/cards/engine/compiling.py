@@ -1,131 +1,17 @@
-"""What lets many small steps share a large state without slowing the compiler or the match."""
+"""What the card kernels need of Numba beyond `montecarlo/compiling.py`."""
 
-from functools import cache
-from typing import Any, cast
+from typing import cast
 
 import numba
-from numba import types
-from numba.core import cgutils
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Flags, compile_extra
-from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import (
-    infer_getattr,
-    lower_builtin,
-    lower_getattr_generic,
-    models,
-    overload,
-    register_model,
-    type_callable,
-)
+from numba.extending import overload
 
 from balance.montecarlo.compiling import Function
 
 
-class _Unfinished(JITCodeLibrary):
-    """The code of a step, which is optimised and assembled only as part of a kernel.
-
-    Numba would do both for each step, with all the steps below it again.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-def step(function: Function) -> Function:
-    """Like a `helper`, but compiled once, and not again for each constant that it is given."""
-
-    @cache
-    def compiled(*arguments: Any) -> Any:
-        flags, target = Flags(), cpu_target.target_context
-        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.no_rewrites, flags.nrt, flags.error_model = True, False, "numpy"
-        code = _Unfinished(target.codegen(), function.__name__)
-        return compile_extra(
-            target.typing_context, target, function, arguments, None, flags, {}, code
-        )
-
-    class Typing(AbstractTemplate):
-        key = function
-
-        def generic(self, arguments: Any, keywords: Any) -> Any:
-            return compiled(*map(types.unliteral, arguments)).signature
-
-    @lower_builtin(function, types.VarArg(types.Any))
-    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        callee = compiled(*signature.args)
-        context.add_linking_libs([callee.library])
-        return context.call_internal(builder, callee.fndesc, signature, arguments)
-
-    infer_global(function, types.Function(Typing))
-    return function
-
-
-def inlined(function: Function) -> Function:
-    """A step that is compiled as part of its caller, and so may return part of an array."""
+def slicing(function: Function) -> Function:
+    """A helper that is compiled as part of its caller, and so may return part of an array."""
     return cast(Function, numba.njit(inline="always")(function))
-
-
-class _Reference(types.Type):
-    """The address of a named tuple. Its fields read as those of the tuple itself."""
-
-    def __init__(self, target: Any) -> None:
-        self.target = target
-        super().__init__(f"&{target.instance_class.__name__}")
-
-    @property
-    def key(self) -> Any:
-        return self.target
-
-    def field(self, name: str) -> Any:
-        found = self.target[self.target.fields.index(name)]
-        return _Reference(found) if isinstance(found, types.BaseNamedTuple) else found
-
-
-register_model(_Reference)(models.OpaqueModel)
-
-
-@infer_getattr
-class _Fields(AttributeTemplate):
-    key = _Reference
-
-    def generic_resolve(self, reference: _Reference, name: str) -> Any:
-        return reference.field(name)
-
-
-@lower_getattr_generic(_Reference)
-def _read_field(context: Any, builder: Any, reference: _Reference, address: Any, name: str) -> Any:
-    whole = builder.bitcast(address, context.get_value_type(reference.target).as_pointer())
-    field = cgutils.gep_inbounds(builder, whole, 0, reference.target.fields.index(name))
-    if isinstance(reference.field(name), _Reference):
-        return builder.bitcast(field, cgutils.voidptr_t)
-    value = builder.load(field)
-    if context.enable_nrt:
-        context.nrt.incref(builder, reference.field(name), value)
-    return value
-
-
-def by_reference(tables: Any) -> Any:
-    """A kernel's argument, a named tuple, as one pointer that is valid until the kernel returns.
-
-    Numba otherwise copies seven words for each array of the tuple into every call.
-    """
-    return tables
-
-
-@type_callable(by_reference)
-def _type_of_address(context: Any) -> Any:
-    return lambda tables: _Reference(tables)
-
-
-@lower_builtin(by_reference, types.BaseNamedTuple)
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
 
 
 def lowest_bit(bits: int) -> int:

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balance.cards.engine.arrays import NONE, Record, Records, copy_into, first_from, row
-from balance.cards.engine.compiling import step
 from balance.cards.engine.game import ATTACKING, SIEVE_WORDS, WORD_BITS, Game
 from balance.cards.engine.moves import list_buildable
 from balance.cards.engine.offers import damage_due
@@ -20,6 +19,7 @@ from balance.cards.engine.zones import (
     discard_conditions,
     instances,
 )
+from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive
 
 # Among more legal moves than this, a play that reacts by itself is not followed up: the work
@@ -38,7 +38,7 @@ def new_tree(room: int) -> Tree:
     return Tree(np.zeros(room, MOVE), np.zeros(room, np.uint64))
 
 
-@step
+@helper
 def may_lead_on(game: Game, match: Match, move: Record) -> bool:
     """A quick test of whether a listed play has any sequel."""
     if move.reacts:
@@ -53,13 +53,13 @@ def may_lead_on(game: Game, match: Match, move: Record) -> bool:
     return found
 
 
-@step
+@helper
 def _is_partner(game: Game, match: Match, target: int, matter: int, other: int) -> bool:
     word = game.partner_sieve[matter, other // WORD_BITS % SIEVE_WORDS]
     return word >> other % WORD_BITS & 1 == 1 and _is_listed(game, match, target, matter, other)
 
 
-@step
+@helper
 def _is_listed(game: Game, match: Match, target: int, matter: int, other: int) -> bool:
     """Whether it is a partner whose condition, if it has one, is at hand."""
     partners, conditions = row(game.partners, matter), row(game.partner_conditions, matter)
@@ -74,7 +74,7 @@ def _is_listed(game: Game, match: Match, target: int, matter: int, other: int) -
     return False
 
 
-@step
+@helper
 def list_sequels(game: Game, match: Match, move: Record) -> None:
     """Add to the list the plays that could then react with what a play brings."""
     zones, target = match.zones, move.target
@@ -93,7 +93,7 @@ def list_sequels(game: Game, match: Match, move: Record) -> None:
     _take_back(match, target)
 
 
-@step
+@helper
 def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[int, int, int, int]:
     """Try every sequence of plays on an enemy, shortest first, while the tree has room.
 
@@ -128,7 +128,7 @@ def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[in
     return best, most[0], most[1], size
 
 
-@step
+@helper
 def sequence_length(tree: Tree, last: int) -> int:
     length = 0
     while last:
@@ -136,7 +136,7 @@ def sequence_length(tree: Tree, last: int) -> int:
     return length
 
 
-@step
+@helper
 def nth_play(tree: Tree, last: int, nth: int) -> int:
     """The place of a play, counted from 0, of the sequence that ends at `last`."""
     for _ in range(sequence_length(tree, last) - 1 - nth):
@@ -144,7 +144,7 @@ def nth_play(tree: Tree, last: int, nth: int) -> int:
     return last
 
 
-@step
+@helper
 def _position(game: Game, match: Match, target: int) -> np.uint64:
     """A key that is the same whatever the order in which the same plays were made."""
     key = derive(np.uint64(0), match.now.attacks)
@@ -155,21 +155,21 @@ def _position(game: Game, match: Match, target: int) -> np.uint64:
     return key
 
 
-@step
+@helper
 def _keep(match: Match, target: int) -> None:
     _copy_whole(match, target, KEPT)
     copy_into(match.kept_hand, match.hands[match.now.seat], len(match.kept_hand))
     match.now.kept_attacks = match.now.attacks
 
 
-@step
+@helper
 def _take_back(match: Match, target: int) -> None:
     _copy_whole(match, KEPT, target)
     copy_into(match.hands[match.now.seat], match.kept_hand, len(match.kept_hand))
     match.now.attacks = match.now.kept_attacks
 
 
-@step
+@helper
 def _suppose(game: Game, match: Match, move: Record) -> None:
     """Change the hand and the target's zone as a play would, and nothing else."""
     hand = match.hands[match.now.seat]
@@ -185,7 +185,7 @@ def _suppose(game: Game, match: Match, move: Record) -> None:
     match.now.attacks += ATTACKING >> move.action & 1
 
 
-@step
+@helper
 def _spend(game: Game, match: Match, matter: int, times: int) -> bool:
     """Take a matter's cards from the hand, or with -1 give them back. Whether it had them all."""
     hand, had_all = match.hands[match.now.seat], True
@@ -195,7 +195,7 @@ def _spend(game: Game, match: Match, matter: int, times: int) -> bool:
     return had_all
 
 
-@step
+@helper
 def _copy_whole(match: Match, zone: int, copy: int) -> None:
     copy_zone(match.zones, zone, match.zones, copy)
     copy_held_cards(match.zones, zone, match.zones, copy)

@@ -4,7 +4,6 @@ import numpy as np
 
 from balance.cards.engine.arrays import NONE, Ints, copy_into, row
 from balance.cards.engine.bots import greedy_move, random_move
-from balance.cards.engine.compiling import by_reference, step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import (
     COMPLETE,
@@ -21,6 +20,7 @@ from balance.cards.engine.piles import CARD_MASK
 from balance.cards.engine.state import Match
 from balance.cards.engine.turns import deal, is_last_of_round, make_move, next_turn
 from balance.cards.engine.zones import SEATS, held_cards
+from balance.montecarlo.compiling import by_reference, helper
 from balance.montecarlo.jit import kernel
 from balance.montecarlo.streams import derive
 
@@ -74,7 +74,7 @@ def play_matches(
     return True
 
 
-@step
+@helper
 def _note_usable_cards(game: Game, match: Match) -> None:
     hand = match.hands[match.now.seat]
     for card in range(len(hand)):
@@ -94,14 +94,14 @@ def _note_usable_cards(game: Game, match: Match) -> None:
                     _note_once_a_turn(match, Event.USABLE, card)
 
 
-@step
+@helper
 def _note_once_a_turn(match: Match, event: Event, card: int) -> None:
     turn, noted = match.now.in_round * SEATS + match.now.seat, event.value - Event.HELD.value
     match.counts[match.first_count[event.value] + card] += match.last_noted[noted, card] != turn
     match.last_noted[noted, card] = turn
 
 
-@step
+@helper
 def _tally_places(game: Game, match: Match, places: Ints, latest: Ints) -> None:
     """Changes are tallied, so that a finished match keeps its last state at no cost."""
     before, after, this_round = latest[0], latest[1], match.now.in_round
@@ -114,7 +114,7 @@ def _tally_places(game: Game, match: Match, places: Ints, latest: Ints) -> None:
             before[card, place] = new
 
 
-@step
+@helper
 def _count_places(game: Game, match: Match, copies: Ints) -> None:
     for card in range(len(game.cards)):
         copies[card, HAND] = copies[card, REACTION] = copies[card, ELEMENT] = 0

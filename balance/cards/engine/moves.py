@@ -1,7 +1,7 @@
 """The legal moves of the seat whose turn it is. They follow from its hand and what is public."""
 
 from balance.cards.engine.arrays import NONE, Ints, includes
-from balance.cards.engine.compiling import lowest_bit, step
+from balance.cards.engine.compiling import lowest_bit
 from balance.cards.engine.game import (
     COMPLETE,
     CRYSTALLISE,
@@ -26,9 +26,10 @@ from balance.cards.engine.zones import (
     remove_matter,
     room_left,
 )
+from balance.montecarlo.compiling import helper
 
 
-@step
+@helper
 def list_moves(game: Game, match: Match) -> None:
     """Fill `match.moves`. Ending the turn comes first; a move may be listed more than once.
 
@@ -54,7 +55,7 @@ def list_moves(game: Game, match: Match) -> None:
             _offer_openings(game, match, target)
 
 
-@step
+@helper
 def list_buildable(game: Game, match: Match, matters: Ints) -> int:
     """List the matters that the hand can build, and count them."""
     hand, count = match.hands[match.now.seat], 0
@@ -71,7 +72,7 @@ def list_buildable(game: Game, match: Match, matters: Ints) -> int:
     return count
 
 
-@step
+@helper
 def _offer_heals(game: Game, match: Match, target: int, buildable: int) -> None:
     is_hurt = match.players[target].health < game.seats[target].health
     if allows(game, match, HEAL) and (is_hurt or game.rules.heal_above_start):
@@ -80,7 +81,7 @@ def _offer_heals(game: Game, match: Match, target: int, buildable: int) -> None:
                 offer(match, HEAL, target, match.buildable[at])
 
 
-@step
+@helper
 def _offer_exchanges(game: Game, match: Match, buildable: int) -> None:
     """Mulligan and oxygen, which are each allowed once a turn."""
     now = match.now
@@ -92,7 +93,7 @@ def _offer_exchanges(game: Game, match: Match, buildable: int) -> None:
                 offer(match, OXYGEN, now.seat, match.buildable[at])
 
 
-@step
+@helper
 def _offer_tricks(game: Game, match: Match) -> None:
     seat = match.now.seat
     for card in range(len(game.cards) if match.zones.fill[seat].matters else 0):
@@ -103,7 +104,7 @@ def _offer_tricks(game: Game, match: Match) -> None:
                 _offer_removals(game, match, EXTRACT, card)
 
 
-@step
+@helper
 def _offer_removals(game: Game, match: Match, action: int, card: int) -> None:
     zones, seat = match.zones, match.now.seat
     for at in range(zones.fill[seat].matters):
@@ -118,14 +119,14 @@ def _offer_removals(game: Game, match: Match, action: int, card: int) -> None:
             record_outcome(game, match, move)
 
 
-@step
+@helper
 def _offer_openings(game: Game, match: Match, target: int) -> None:
     for card in range(len(game.cards) if allows(game, match, OPEN) else 0):
         if match.hands[match.now.seat, card] and game.cards[card].is_atom:
             add_card(offer(match, OPEN, target, NONE), card)
 
 
-@step
+@helper
 def _offer_completions(game: Game, match: Match, target: int) -> None:
     """Complete an enemy's opened card, or dispel one's own, with at least one card of the hand."""
     seat, opened = match.now.seat, match.players[target].opened

@@ -1,14 +1,14 @@
 """The list of legal moves: adding to it, and what a move would do to its target's zone."""
 
 from balance.cards.engine.arrays import Record
-from balance.cards.engine.compiling import step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import ATTACKING, Game
 from balance.cards.engine.state import Match, has_force, note_once
 from balance.cards.engine.zones import TRIAL, instances
+from balance.montecarlo.compiling import helper
 
 
-@step
+@helper
 def allows(game: Game, match: Match, action: int) -> bool:
     """Whether the rules let the seat whose turn it is take an action."""
     now, allowed = match.now, game.seats[match.now.seat].allowed
@@ -17,7 +17,7 @@ def allows(game: Game, match: Match, action: int) -> bool:
     return allowed >> action & 1 == 1
 
 
-@step
+@helper
 def offer(match: Match, action: int, target: int, matter: int) -> Record:
     """Add a move to the list, and return it for its details to be filled in."""
     move = match.moves[match.now.moves]
@@ -27,13 +27,13 @@ def offer(match: Match, action: int, target: int, matter: int) -> Record:
     return move
 
 
-@step
+@helper
 def add_card(move: Record, card: int) -> None:
     move.cards[move.count] = card
     move.count += 1
 
 
-@step
+@helper
 def record_outcome(game: Game, match: Match, move: Record) -> None:
     """Tell the bots how the trial zone, where the move was tried, differs from the target's."""
     next_before, all_before = damage_due(game, match, move.target)
@@ -43,7 +43,7 @@ def record_outcome(game: Game, match: Match, move: Record) -> None:
     move.lethal = int(next_after >= health) - int(next_before >= health)
 
 
-@step
+@helper
 def damage_due(game: Game, match: Match, zone: int) -> tuple[int, int]:
     """What a zone's matters would deal at its next settlement, and in all."""
     at_next = in_all = 0
@@ -55,7 +55,7 @@ def damage_due(game: Game, match: Match, zone: int) -> tuple[int, int]:
     return at_next, in_all
 
 
-@step
+@helper
 def note_possible(match: Match, fired: int) -> None:
     """Note the reactions of the latest trial, which was of a legal move."""
     for at in range(fired):

@@ -6,17 +6,17 @@ ticket is drawn first. So a change to the deck leaves the order of all other car
 
 import numpy as np
 
-from balance.cards.engine.compiling import step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import Game
 from balance.cards.engine.state import Match, note
+from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive
 
 # A ticket's lowest bits hold its card.
 CARD_MASK = 2**16 - 1
 
 
-@step
+@helper
 def shuffle_in(game: Game, match: Match, card: int, copies: int) -> None:
     """Put copies of a card into the deck, as part of the shuffle under way."""
     now = match.now
@@ -26,7 +26,7 @@ def shuffle_in(game: Game, match: Match, card: int, copies: int) -> None:
         now.deck += 1
 
 
-@step
+@helper
 def draw(game: Game, match: Match, seat: int, wanted: int) -> None:
     """Draw up to the hand limit, and while the deck or the discard pile has cards."""
     for _ in range(min(wanted, game.rules.hand_size - match.players[seat].hand)):
@@ -37,21 +37,21 @@ def draw(game: Game, match: Match, seat: int, wanted: int) -> None:
         take(match, seat, _top_card(match))
 
 
-@step
+@helper
 def turn_deck_over(match: Match) -> None:
     """Reverse the order in which the deck is drawn."""
     for at in range(match.now.deck):
         match.deck[at] ^= 2**63 - 1 - CARD_MASK
 
 
-@step
+@helper
 def take(match: Match, seat: int, card: int) -> None:
     match.hands[seat, card] += 1
     match.players[seat].hand += 1
     note(match, Event.DRAWN, seat, card, 1)
 
 
-@step
+@helper
 def give_up(match: Match, card: int, why: Event) -> None:
     """Take a card from the hand of the seat whose turn it is."""
     seat = match.now.seat
@@ -60,7 +60,7 @@ def give_up(match: Match, card: int, why: Event) -> None:
     note(match, why, seat, card, 1)
 
 
-@step
+@helper
 def _reshuffle(game: Game, match: Match, seat: int) -> None:
     discard = match.zones.discard
     for card in range(len(discard)):
@@ -71,7 +71,7 @@ def _reshuffle(game: Game, match: Match, seat: int) -> None:
         note(match, Event.SHUFFLED, seat, 0, 1)
 
 
-@step
+@helper
 def _top_card(match: Match) -> int:
     deck, size = match.deck, match.now.deck
     lowest = deck[0]

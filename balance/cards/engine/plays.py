@@ -1,7 +1,6 @@
 """Plays: a matter and condition cards put into a zone, judged by trying them out there."""
 
 from balance.cards.engine.arrays import NONE, Ints, row
-from balance.cards.engine.compiling import step
 from balance.cards.engine.game import ASSIST, ATTACK, COVERT, DEFEND, Game
 from balance.cards.engine.offers import add_card, allows, note_possible, offer, record_outcome
 from balance.cards.engine.reactions import choose_conditions, has_reactants, react
@@ -17,9 +16,10 @@ from balance.cards.engine.zones import (
     oldest,
     room_left,
 )
+from balance.montecarlo.compiling import helper
 
 
-@step
+@helper
 def offer_plays(game: Game, match: Match, target: int, matters: Ints) -> None:
     """List the plays into one zone: of these matters, which the hand builds, and of conditions."""
     zones, defence = match.zones, are_allies(game, match.now.seat, target)
@@ -40,7 +40,7 @@ def offer_plays(game: Game, match: Match, target: int, matters: Ints) -> None:
             _try_conditions(game, match, target, NONE, lying)
 
 
-@step
+@helper
 def run_trial(game: Game, match: Match, target: int, matter: int, conditions: int) -> int:
     """Play on a copy of a zone, with the first `conditions` chosen cards; the reactions fired."""
     zones, seat = match.zones, match.now.seat
@@ -56,7 +56,7 @@ def run_trial(game: Game, match: Match, target: int, matter: int, conditions: in
     return fired
 
 
-@step
+@helper
 def _bring_cards(game: Game, match: Match, target: int, matter: int) -> None:
     """Give the trial zone the target's cards, and those of the matter that is about to enter."""
     copy_held_cards(match.zones, target, match.zones, TRIAL)
@@ -65,7 +65,7 @@ def _bring_cards(game: Game, match: Match, target: int, matter: int) -> None:
             add_held_card(match.zones, TRIAL, card, match.zones.fill[TRIAL].next_serial)
 
 
-@step
+@helper
 def _holds_a_condition(game: Game, match: Match) -> bool:
     held = 0
     for card in range(len(game.cards)):
@@ -73,7 +73,7 @@ def _holds_a_condition(game: Game, match: Match) -> bool:
     return held > 0
 
 
-@step
+@helper
 def _suppose_built(game: Game, match: Match, target: int, matter: int, change: int) -> None:
     """Count a matter as in the zone and its cards as gone from the hand; -1 undoes it."""
     match.zones.present[target, matter] += change
@@ -81,7 +81,7 @@ def _suppose_built(game: Game, match: Match, target: int, matter: int, change: i
         match.hands[match.now.seat, card] -= change
 
 
-@step
+@helper
 def _try_conditions(game: Game, match: Match, target: int, matter: int, reactant: int) -> None:
     """Try `matter`, or none, with the condition cards of each reaction of `reactant`."""
     hand = match.hands[match.now.seat]
@@ -92,7 +92,7 @@ def _try_conditions(game: Game, match: Match, target: int, matter: int, reactant
                 _try_play(game, match, target, matter, conditions)
 
 
-@step
+@helper
 def _try_play(game: Game, match: Match, target: int, matter: int, conditions: int) -> None:
     # Listed first, since the trial overwrites the chosen cards, and struck off if it is illegal.
     move = offer(match, NONE, target, matter)
@@ -111,14 +111,14 @@ def _try_play(game: Game, match: Match, target: int, matter: int, conditions: in
         match.now.moves -= 1
 
 
-@step
+@helper
 def _judge_defence(game: Game, match: Match, target: int) -> int:
     serial = match.zones.fill[target].next_serial
     left = _damaging_before(game, match, TRIAL, serial)
     return DEFEND if left < _damaging_before(game, match, target, serial) else NONE
 
 
-@step
+@helper
 def _damaging_before(game: Game, match: Match, zone: int, serial: int) -> int:
     """How many of a zone's damaging matters are older than `serial`."""
     count = 0
@@ -127,7 +127,7 @@ def _damaging_before(game: Game, match: Match, zone: int, serial: int) -> int:
     return count
 
 
-@step
+@helper
 def _judge_offence(game: Game, match: Match, target: int, matter: int, conditions: int) -> int:
     first_new = match.zones.fill[target].next_serial
     yields_damage = False

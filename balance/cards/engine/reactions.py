@@ -2,7 +2,6 @@
 
 from balance.cards.engine.arrays import NONE, Ints, includes, length, row
 from balance.cards.engine.chemistry import Chemistry
-from balance.cards.engine.compiling import step
 from balance.cards.engine.zones import (
     Zones,
     add_matter,
@@ -15,9 +14,10 @@ from balance.cards.engine.zones import (
     remove_matter,
     room_left,
 )
+from balance.montecarlo.compiling import helper
 
 
-@step
+@helper
 def react(chemistry: Chemistry, zones: Zones, zone: int, defence: bool) -> int:
     """Fire reactions, one a round, while any can. Lists them in `zones.fired` and counts them."""
     for rounds in range(len(zones.fired)):
@@ -32,7 +32,7 @@ def react(chemistry: Chemistry, zones: Zones, zone: int, defence: bool) -> int:
     return len(zones.fired)
 
 
-@step
+@helper
 def next_reaction(chemistry: Chemistry, zones: Zones, zone: int) -> int:
     """The first in rank of the reactions that can fire, or NONE."""
     best, best_rank, present = NONE, len(chemistry.rank), zones.present[zone]
@@ -55,7 +55,7 @@ def next_reaction(chemistry: Chemistry, zones: Zones, zone: int) -> int:
     return best
 
 
-@step
+@helper
 def has_reactants(chemistry: Chemistry, zones: Zones, zone: int, reaction: int) -> bool:
     previous, copies = NONE, 0
     for matter in row(chemistry.reactants, reaction):
@@ -66,7 +66,7 @@ def has_reactants(chemistry: Chemistry, zones: Zones, zone: int, reaction: int) 
     return True
 
 
-@step
+@helper
 def choose_conditions(chemistry: Chemistry, zones: Zones, reaction: int, copies: Ints) -> int:
     """Pick cards that supply a reaction's conditions into `zones.chosen`; their number, or NONE.
 
@@ -86,7 +86,7 @@ def choose_conditions(chemistry: Chemistry, zones: Zones, reaction: int, copies:
     return count
 
 
-@step
+@helper
 def _best_supplier(chemistry: Chemistry, reaction: int, condition: int, copies: Ints) -> int:
     best, most = NONE, 0
     for card in row(chemistry.suppliers, condition):
@@ -99,7 +99,7 @@ def _best_supplier(chemistry: Chemistry, reaction: int, condition: int, copies: 
     return best
 
 
-@step
+@helper
 def _fire(chemistry: Chemistry, zones: Zones, zone: int, reaction: int, defence: bool) -> None:
     for at in range(choose_conditions(chemistry, zones, reaction, zones.conditions[zone])):
         discard_condition(zones, zone, zones.chosen[at], 1)
@@ -122,7 +122,7 @@ def _fire(chemistry: Chemistry, zones: Zones, zone: int, reaction: int, defence:
     hand_over(zones, zone, NONE, first_product)
 
 
-@step
+@helper
 def _take_composition(
     chemistry: Chemistry, zones: Zones, zone: int, matter: int, serial: int
 ) -> None:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from balance.cards.engine.arrays import NONE, Ints
 from balance.cards.engine.chemistry import Chemistry, numbered, tabulate_chemistry
-from balance.cards.engine.compiling import by_reference
 from balance.cards.engine.reactions import next_reaction, react
 from balance.cards.engine.zones import TRIAL, Zones, add_condition, add_matter, new_zones
 from balance.cards.names import condition_names, equation
@@ -18,6 +17,7 @@ from balance.cards.spec import REACTION_ROUNDS, CardSet
 from balance.display import summary_html
 from balance.errors import Faults, suggest
 from balance.formatting import counted
+from balance.montecarlo.compiling import by_reference
 from balance.montecarlo.jit import kernel
 
 

@@ -17,7 +17,6 @@ from balance.cards.engine.bots import (
     greedy_move,
     move_lot,
 )
-from balance.cards.engine.compiling import by_reference, step
 from balance.cards.engine.game import CRYSTALLISE, EXTRACT, MULLIGAN, OXYGEN, Game
 from balance.cards.engine.lookahead import Tree, best_sequence, new_tree, nth_play, sequence_length
 from balance.cards.engine.moves import list_moves
@@ -26,6 +25,7 @@ from balance.cards.engine.piles import CARD_MASK, draw, shuffle_in, turn_deck_ov
 from balance.cards.engine.state import MOVE, Match, are_allies, new_match
 from balance.cards.engine.turns import make_move, next_turn
 from balance.cards.engine.zones import copy_held_cards, copy_zone
+from balance.montecarlo.compiling import by_reference, helper
 from balance.montecarlo.jit import kernel
 from balance.montecarlo.streams import derive
 
@@ -73,7 +73,7 @@ def search_move(tables: Game, state: Match, room: Thoughts) -> None:
     match.moves[match.now.chosen] = thoughts.shortlist[best]
 
 
-@step
+@helper
 def _fill_shortlist(game: Game, match: Match, thoughts: Thoughts) -> int:
     """List greedy's move, its next best gainful ones, the exchanges and the best sequence.
 
@@ -103,7 +103,7 @@ def _fill_shortlist(game: Game, match: Match, thoughts: Thoughts) -> int:
     return count
 
 
-@step
+@helper
 def _plan(game: Game, match: Match, thoughts: Thoughts) -> int:
     """The end, in the tree, of the best sequence of several plays on the weakest enemy; or 0."""
     imagined, weakest, least = thoughts.imagined, NONE, 0
@@ -118,7 +118,7 @@ def _plan(game: Game, match: Match, thoughts: Thoughts) -> int:
     return last if sequence_length(thoughts.tree, last) > 1 else 0
 
 
-@step
+@helper
 def _add_candidate(game: Game, shortlist: Records, count: int, move: Record) -> int:
     """Add a move unless it is there already or does nothing, and return the new count."""
     if count == CANDIDATES or (move.action == MULLIGAN and not move.count):
@@ -132,7 +132,7 @@ def _add_candidate(game: Game, shortlist: Records, count: int, move: Record) -> 
     return count + 1
 
 
-@step
+@helper
 def _imagine(game: Game, match: Match, imagined: Match, luck: np.uint64) -> None:
     """Copy what the seat can see, and deal all other cards anew."""
     now, seats, cards = imagined.now, len(game.seats), len(game.cards)
@@ -161,7 +161,7 @@ def _imagine(game: Game, match: Match, imagined: Match, luck: np.uint64) -> None
             draw(game, imagined, seat, match.players[seat].hand)
 
 
-@step
+@helper
 def _roll_out(game: Game, thoughts: Thoughts, move: Record) -> int:
     """Make a move, or the sequence that it begins, and let greedy play on for a round.
 
@@ -187,7 +187,7 @@ def _roll_out(game: Game, thoughts: Thoughts, move: Record) -> int:
             move = imagined.moves[greedy_move(game, imagined)]
 
 
-@step
+@helper
 def _value(game: Game, match: Match, seat: int) -> int:
     """The mean standing of a seat's team against that of the rest. A large lead adds little."""
     ours = theirs = allies = 0
@@ -208,7 +208,7 @@ def _value(game: Game, match: Match, seat: int) -> int:
     return _WON * lead // (_CLEAR_LEAD + abs(lead))
 
 
-@step
+@helper
 def _set_aside(game: Game, hand: Ints, move: Record) -> None:
     """Take from a copy of the hand the cards that a move would spend."""
     for at in range(0 if move.action == MULLIGAN else move.count):
@@ -218,7 +218,7 @@ def _set_aside(game: Game, hand: Ints, move: Record) -> None:
             hand[card] = max(hand[card] - 1, 0)  # an opened card is not in the hand
 
 
-@step
+@helper
 def _pick_least_missed(game: Game, hand: Ints, deck: int, mulligan: Record) -> None:
     """Fill a mulligan from a copy of the hand. Cards that clear one's own zone are kept."""
     mulligan.count, seen = 0, game.rules.mulligan / deck
@@ -237,7 +237,7 @@ def _pick_least_missed(game: Game, hand: Ints, deck: int, mulligan: Record) -> N
         add_card(mulligan, least_missed)
 
 
-@step
+@helper
 def _promise(game: Game, hand: Ints, seen: float) -> float:
     """The harm of every aim, by the rough chance that this share of the deck completes it."""
     total = 0.0

@@ -8,13 +8,13 @@ import numpy as np
 from balance.cards.bots import Move
 from balance.cards.engine.arrays import Record
 from balance.cards.engine.chemistry import numbered
-from balance.cards.engine.compiling import by_reference
 from balance.cards.engine.game import Game, tabulate_game
 from balance.cards.engine.guests import Reader
 from balance.cards.engine.lookahead import Tree, best_sequence, new_tree
 from balance.cards.engine.state import Match, new_match
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
+from balance.montecarlo.compiling import by_reference
 from balance.montecarlo.jit import kernel
 
 _SEQUENCES = 8192

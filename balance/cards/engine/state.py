@@ -6,10 +6,10 @@ import numpy as np
 
 from balance import limits
 from balance.cards.engine.arrays import Ints, Record, Records, record
-from balance.cards.engine.compiling import step
 from balance.cards.engine.events import LOGGED, Event, event_sizes
 from balance.cards.engine.game import END_TURN, Game
 from balance.cards.engine.zones import Zones, holds_cards, new_zones
+from balance.montecarlo.compiling import helper
 
 PLAYER = record("health", "hand", "opened")  # `hand` counts cards; `opened` is a card or NONE
 NOW = record(
@@ -89,7 +89,7 @@ def _most_moves(game: Game) -> int:
     return listed + plays  # and the sequels of one play
 
 
-@step
+@helper
 def note(match: Match, event: Event, seat: int, subject: int, amount: int) -> None:
     """Count an event, and log it if there is room."""
     match.counts[match.first_count[event.value] + subject] += amount
@@ -101,19 +101,19 @@ def note(match: Match, event: Event, seat: int, subject: int, amount: int) -> No
     now.logged += 1
 
 
-@step
+@helper
 def note_once(match: Match, event: Event, subject: int) -> None:
     """Count an event once a match, and leave it out of the log."""
     match.counts[match.first_count[event.value] + subject] = 1
 
 
-@step
+@helper
 def are_allies(game: Game, seat: int, other: int) -> bool:
     """A seat is its own ally."""
     return game.seats[seat].team == game.seats[other].team
 
 
-@step
+@helper
 def has_force(game: Game, match: Match, zone: int, instance: Record) -> bool:
     """Whether a matter in a zone deals its damage, which may need it to hold a card."""
     return game.rules.cardless_products_damage or holds_cards(match.zones, zone, instance.serial)

@@ -4,7 +4,6 @@ import numpy as np
 
 from balance.cards.engine.actions import act
 from balance.cards.engine.arrays import NONE, Record
-from balance.cards.engine.compiling import step
 from balance.cards.engine.events import Event
 from balance.cards.engine.game import END_TURN, FIRST_PHASE, SECOND_PHASE, Game
 from balance.cards.engine.piles import draw, shuffle_in
@@ -15,9 +14,10 @@ from balance.cards.engine.zones import (
     instances,
     remove_matter,
 )
+from balance.montecarlo.compiling import helper
 
 
-@step
+@helper
 def deal(game: Game, match: Match, luck: np.uint64) -> None:
     """Clear the table, shuffle and deal. This is round 0; `next_turn` begins the first."""
     now = match.now
@@ -39,7 +39,7 @@ def deal(game: Game, match: Match, luck: np.uint64) -> None:
                 note(match, Event.DEALT, seat, seat * len(game.cards) + card, 1)
 
 
-@step
+@helper
 def make_move(game: Game, match: Match, move: Record) -> bool:
     """Make a listed move. True if it ended the turn, so that `next_turn` is due."""
     match.now.decisions += 1
@@ -57,7 +57,7 @@ def make_move(game: Game, match: Match, move: Record) -> bool:
     return True
 
 
-@step
+@helper
 def is_last_of_round(match: Match) -> bool:
     """Whether no later seat is still in."""
     later = 0
@@ -66,7 +66,7 @@ def is_last_of_round(match: Match) -> bool:
     return later == 0
 
 
-@step
+@helper
 def next_turn(game: Game, match: Match) -> None:
     """Pass to the next seat that is still in, unless the match is over or its rounds are up."""
     now = match.now
@@ -86,13 +86,13 @@ def next_turn(game: Game, match: Match) -> None:
         draw(game, match, now.seat, turn_draw(game, match))
 
 
-@step
+@helper
 def turn_draw(game: Game, match: Match) -> int:
     seat = game.seats[match.now.seat]
     return seat.first_draw if match.now.in_round == 1 else seat.draw
 
 
-@step
+@helper
 def _settle(game: Game, match: Match, seat: int) -> None:
     zones, player = match.zones, match.players[seat]
     for phase in range(FIRST_PHASE, SECOND_PHASE + 1):
@@ -118,7 +118,7 @@ def _settle(game: Game, match: Match, seat: int) -> None:
     discard_loose_cards(zones, seat)
 
 
-@step
+@helper
 def _put_out(game: Game, match: Match, seat: int, source: int) -> None:
     note(match, Event.KILLED, seat, source, 1)
     _discard_everything(match, seat)
@@ -133,7 +133,7 @@ def _put_out(game: Game, match: Match, seat: int, source: int) -> None:
             draw(game, match, other, game.rules.kill_draw)
 
 
-@step
+@helper
 def _last_team_left(game: Game, match: Match) -> int:
     """One of its seats, or NONE while enemies remain."""
     survivor = NONE
@@ -145,7 +145,7 @@ def _last_team_left(game: Game, match: Match) -> int:
     return survivor
 
 
-@step
+@helper
 def _discard_everything(match: Match, seat: int) -> None:
     zones, player = match.zones, match.players[seat]
     for card in range(len(zones.discard)):

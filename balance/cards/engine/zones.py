@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from balance.cards.engine.arrays import NONE, Ints, Records, copy_into, record
-from balance.cards.engine.compiling import inlined, step
+from balance.cards.engine.compiling import slicing
 from balance.cards.spec import REACTION_ROUNDS
+from balance.montecarlo.compiling import helper
 
 SEATS = 4
 # After the seats' zones comes one in which plays are tried out. Its cards are make-believe.
@@ -45,22 +46,22 @@ def new_zones(cards: int, matters: int, deck: int, room: int) -> Zones:
     )
 
 
-@inlined
+@slicing
 def instances(zones: Zones, zone: int) -> Records:
     return zones.instances[zone, : zones.fill[zone].matters]
 
 
-@inlined
+@slicing
 def held_cards(zones: Zones, zone: int) -> Records:
     return zones.held[zone, : zones.fill[zone].cards]
 
 
-@step
+@helper
 def room_left(zones: Zones, zone: int) -> int:
     return zones.instances.shape[1] - zones.fill[zone].matters
 
 
-@step
+@helper
 def oldest(zones: Zones, zone: int, matter: int) -> int:
     """The position of the oldest instance of a matter."""
     for at in range(zones.fill[zone].matters):
@@ -69,7 +70,7 @@ def oldest(zones: Zones, zone: int, matter: int) -> int:
     return NONE
 
 
-@step
+@helper
 def add_matter(zones: Zones, zone: int, matter: int, source: int, lasts: int) -> int:
     """Put in an instance that holds no cards yet, and return its serial."""
     fill = zones.fill[zone]
@@ -82,20 +83,20 @@ def add_matter(zones: Zones, zone: int, matter: int, source: int, lasts: int) ->
     return instance.serial
 
 
-@step
+@helper
 def add_held_card(zones: Zones, zone: int, card: int, holder: int) -> None:
     held = zones.held[zone, zones.fill[zone].cards]
     held.card, held.holder = card, holder
     zones.fill[zone].cards += 1
 
 
-@step
+@helper
 def add_condition(zones: Zones, zone: int, card: int) -> None:
     zones.conditions[zone, card] += 1
     zones.fill[zone].conditions += 1
 
 
-@step
+@helper
 def remove_matter(zones: Zones, zone: int, at: int) -> None:
     """Take out an instance. Its cards lie loose in the zone until they are passed on."""
     hand_over(zones, zone, zones.instances[zone, at].serial, NONE)
@@ -105,14 +106,14 @@ def remove_matter(zones: Zones, zone: int, at: int) -> None:
         zones.instances[zone, later] = zones.instances[zone, later + 1]
 
 
-@step
+@helper
 def hand_over(zones: Zones, zone: int, holder: int, new_holder: int) -> None:
     for held in held_cards(zones, zone):
         if held.holder == holder:
             held.holder = new_holder
 
 
-@step
+@helper
 def discard_loose_cards(zones: Zones, zone: int) -> None:
     kept = 0
     for held in held_cards(zones, zone):
@@ -124,7 +125,7 @@ def discard_loose_cards(zones: Zones, zone: int) -> None:
     zones.fill[zone].cards = kept
 
 
-@step
+@helper
 def discard_condition(zones: Zones, zone: int, card: int, copies: int) -> None:
     zones.conditions[zone, card] -= copies
     zones.fill[zone].conditions -= copies
@@ -132,14 +133,14 @@ def discard_condition(zones: Zones, zone: int, card: int, copies: int) -> None:
         zones.discard[card] += copies
 
 
-@step
+@helper
 def discard_conditions(zones: Zones, zone: int) -> None:
     if zones.fill[zone].conditions:
         for card in range(len(zones.discard)):
             discard_condition(zones, zone, card, zones.conditions[zone, card])
 
 
-@step
+@helper
 def copy_zone(source: Zones, zone: int, target: Zones, copy: int) -> None:
     """Make zone `copy` of `target` like `zone` of `source`, but for the cards that matters hold."""
     for instance in instances(target, copy):
@@ -153,14 +154,14 @@ def copy_zone(source: Zones, zone: int, target: Zones, copy: int) -> None:
     target.fill[copy].cards = 0
 
 
-@step
+@helper
 def copy_held_cards(source: Zones, zone: int, target: Zones, copy: int) -> None:
     """What `copy_zone` leaves out."""
     target.fill[copy].cards = source.fill[zone].cards
     copy_into(target.held[copy], source.held[zone], source.fill[zone].cards)
 
 
-@step
+@helper
 def holds_cards(zones: Zones, zone: int, serial: int) -> bool:
     found = False
     for held in held_cards(zones, zone):
