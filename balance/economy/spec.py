@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Final, Literal, get_args
 
 from balance.findings import Finding
 
@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 
 Operation = Literal["check", "sup", "add", "keep", "cost", "upkeep", "boost"]
 OPERATIONS: tuple[Operation, ...] = get_args(Operation)
+CONSUME: Final = "sup"
+PRODUCE: Final = "add"
 # The others belong to the building, whatever it runs.
-RECIPE_OPERATIONS: tuple[Operation, ...] = ("check", "sup", "add")
+RECIPE_OPERATIONS: tuple[Operation, ...] = ("check", CONSUME, PRODUCE)
 
 MILLION = 1_000_000
 

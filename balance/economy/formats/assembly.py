@@ -9,7 +9,7 @@ from balance import limits
 from balance.economy.formats import quantities
 from balance.economy.formats.found import Found, Number, Reading, passed_over
 from balance.economy.formats.quantities import Quantity
-from balance.economy.spec import OPERATIONS, RECIPE_OPERATIONS, Building, Effect, Operation
+from balance.economy.spec import OPERATIONS, PRODUCE, RECIPE_OPERATIONS, Building, Effect, Operation
 from balance.errors import Faults, suggest
 from balance.files.cell_lists import cell_names
 from balance.files.tables import SheetTable
@@ -219,7 +219,7 @@ class _Assembly:
             if not earlier:
                 self._effects.append((line, owner))
             self._note(Number("amount", positions[-1]), line.amount)
-            if line.probability and line.operation == "add":
+            if line.probability and line.operation == PRODUCE:
                 self._note(Number("probability", positions[-1]), line.probability)
             elif line.probability and line.probability.value not in (None, 1):
                 cause = f"only an output can have a probability, and this is a {line.operation!r}"

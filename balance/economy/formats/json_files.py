@@ -11,6 +11,7 @@ from balance.economy.formats.assembly import Draft, assemble
 from balance.economy.formats.found import Reading, passed_over
 from balance.economy.formats.json_records import misspelt, spellings
 from balance.economy.formats.sheets.titles import read_title
+from balance.economy.spec import PRODUCE
 from balance.errors import DataError, Faults
 from balance.files.documents import JsonTree
 from balance.files.folders import head, mentions
@@ -53,7 +54,7 @@ def names_flows(path: Path) -> bool:
     """Whether a JSON, YAML or TOML file speaks of what is made, and of what that takes."""
     if path.suffix.lower() not in (".json", ".toml", *YAML_SUFFIXES) or path.name in OUR_FILES:
         return False
-    return {"add"} < {read_title(key).role for key in _keys(path)} - {"", "keep", "boost"}
+    return {PRODUCE} < {read_title(key).role for key in _keys(path)} - {"", "keep", "boost"}
 
 
 def _keys(path: Path) -> set[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from balance.economy.formats import quantities
 from balance.economy.formats.assembly import Draft, EffectLine, Part, read_operation
-from balance.economy.spec import Building, Effect, Operation
+from balance.economy.spec import CONSUME, PRODUCE, Building, Effect, Operation
 from balance.errors import Faults
 from balance.files.tree import Node
 from balance.formatting import whole_if_possible
@@ -18,8 +18,8 @@ POPULATION_LABEL = "POP"
 CATEGORIES = ("Energy", "Agriculture", "Habitat", "Research", "Production", "Decoration")
 AMOUNT_LISTS: Mapping[str, Operation] = {
     "buildCost": "cost",
-    "dailyConsumption": "sup",
-    "dailyOutput": "add",
+    "dailyConsumption": CONSUME,
+    "dailyOutput": PRODUCE,
 }
 RULE_FIELDS = (*AMOUNT_LISTS, "buildTime", "upgradeTarget", "requiresOperator")
 FACILITY_FIELDS = ("facilityId", "displayName", "description", "category", *RULE_FIELDS)

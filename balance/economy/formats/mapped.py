@@ -16,7 +16,7 @@ from balance.economy.formats.assembly import (
     read_operation,
 )
 from balance.economy.formats.found import Reading, dropped_fields
-from balance.economy.spec import RECIPE_OPERATIONS
+from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS
 from balance.errors import Faults
 from balance.files.cell_lists import NOTHING, Item, cell_items, cell_rate
 from balance.files.mapping import WHERE, FileMapping, Rule
@@ -233,7 +233,7 @@ class _EffectRule:
         factor = _factor(rule["scale"], scope, signed=True)
         if operation == "flow":
             is_made = quantities.signed(amount) * factor > 0
-            operation, factor = ("add", factor) if is_made else ("sup", -factor)
+            operation, factor = (PRODUCE, factor) if is_made else (CONSUME, -factor)
         quantity = quantities.amount(amount, factor or 1, share=operation == "boost")
         odds = (
             quantities.chance(chance, _factor(rule["probability_scale"], scope)) if chance else None
@@ -288,7 +288,7 @@ def _not_looked_up(mapping: FileMapping) -> Iterator[Finding]:
 
 def _as_levels(building: Draft, levels: Sequence[Draft]) -> list[Draft]:
     """A building for each level. One with outputs of its own is itself the first."""
-    is_first = any(line.operation == "add" for part in building.parts for line in part.lines)
+    is_first = any(line.operation == PRODUCE for part in building.parts for line in part.lines)
     chain = [building] if is_first else []
     for level in levels:
         chain.append(_completed(level, building, len(chain) + 1))

@@ -6,7 +6,7 @@ from typing import Any
 
 from balance.economy.scenario import Scenario
 from balance.economy.setup import DEFAULT_REPAIR_TICKS, Entry, Setup, resolve
-from balance.economy.spec import Catalogue
+from balance.economy.spec import CONSUME, PRODUCE, Catalogue
 from balance.files.text_edit import digits
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
@@ -138,10 +138,10 @@ def _player(setup: Setup) -> Iterator[str]:
 def _targets(setup: Setup) -> Iterator[str]:
     yield "[targets]  # what `balance check` holds the game to, and `balance tune` aims for"
     buildings = setup.catalogue.buildings
-    consumers = [name for name in setup.buildings if buildings[name].amounts("sup")]
+    consumers = [name for name in setup.buildings if buildings[name].amounts(CONSUME)]
     for name in (consumers or setup.buildings)[:3]:
         yield f"# {_quoted(f'penurie_rate.{name}')} = {{ max = 0.05 }}"
-    filled = (key for name in setup.buildings for key in buildings[name].amounts("add"))
+    filled = (key for name in setup.buildings for key in buildings[name].amounts(PRODUCE))
     for key in [key for key in filled if key in setup.pools][:1]:
         yield f"# {_quoted(f'saturation_rate.{key}')} = {{ max = 0.5 }}"
 

@@ -13,15 +13,15 @@ from typing import Literal, NamedTuple
 
 from balance import limits
 from balance.economy.scenario import NEVER
-from balance.economy.spec import MILLION, Building, Operation, millionths
+from balance.economy.spec import CONSUME, MILLION, PRODUCE, Building, Operation, millionths
 
 Amounts = Mapping[str, float]
 Role = Literal["thresholds", "inputs", "outputs", "stores", "price", "upkeep", "boosts"]
 
 ROLES: dict[Role, Operation] = {
     "thresholds": "check",
-    "inputs": "sup",
-    "outputs": "add",
+    "inputs": CONSUME,
+    "outputs": PRODUCE,
     "stores": "keep",
     "price": "cost",
     "upkeep": "upkeep",

@@ -7,6 +7,7 @@ from typing import Any
 from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape, name_of
 from balance.economy.formats.sheets.effects import MONEY
+from balance.economy.spec import CONSUME, PRODUCE
 from balance.errors import DataError
 from balance.files.cell_lists import Item, cell_items
 from balance.files.mapping.jsonpath import quoted
@@ -51,18 +52,20 @@ class Amounts:
         numbers = self.numbers.numbers if self.numbers else []
         if min(numbers, default=0) >= 0:
             is_output = self.operation == "flow" and vocabulary.OUTPUT(self.holder.name)
-            return replace(self, operation="add") if is_output else self
-        if self.operation in ("sup", "cost", "upkeep") and max(numbers) <= 0:
+            return replace(self, operation=PRODUCE) if is_output else self
+        if self.operation in (CONSUME, "cost", "upkeep") and max(numbers) <= 0:
             return replace(self, rule=self.rule | {"scale": -1})
-        if self.operation == "sup":
+        if self.operation == CONSUME:
             return replace(self, operation="flow", rule=self.rule | {"scale": -1})
-        return replace(self, operation="flow") if self.operation in ("add", None) else self
+        return replace(self, operation="flow") if self.operation in (PRODUCE, None) else self
 
 
 def find_amounts(record: Shape) -> list[Amounts]:
     """Those of the record itself and of the structs in it. Some may have no operation yet."""
     found = list(_in_struct(record, record, None, _DEEPEST))
-    if not any(each.operation in ("add", "sup", "flow") and each.has_own_names for each in found):
+    if not any(
+        each.operation in (PRODUCE, CONSUME, "flow") and each.has_own_names for each in found
+    ):
         found += _behind_references(record)
     return [each.signed() for each in found if each.names]
 
@@ -161,7 +164,7 @@ def _names_a_resource(shape: Shape, operation: str | None) -> bool:
         or vocabulary.GOODS(shape.name)
     )
     is_flow = is_flow or (shape.kind == "list" and not vocabulary.NEED(shape.name))
-    return bool(is_plain and is_flow and operation in ("add", "sup"))
+    return bool(is_plain and is_flow and operation in (PRODUCE, CONSUME))
 
 
 def _are_cell_lists(cells: Shape) -> bool:
@@ -193,7 +196,7 @@ def _objects(holder: Shape, row: Shape, record: Shape, operation: str | None) ->
     else:
         chosen = [(each, vocabulary.operation(each.name)) for each in directed or numbers[:1]]
     rule: dict[str, Any] = {"each": row.path_from(record), "key": key.path_from(row)}
-    if not chosen and operation in ("add", "sup") and row is not holder:
+    if not chosen and operation in (PRODUCE, CONSUME) and row is not holder:
         yield _one_of_each(holder, row, key, record, operation)
     for number, does in chosen:
         path = number.path_from(row)
@@ -202,7 +205,7 @@ def _objects(holder: Shape, row: Shape, record: Shape, operation: str | None) ->
         if sum(map(bool, number.numbers)) > len(key):
             found = replace(found, guesses=[f"In {holder.name}, some amounts have no {key.name}."])
         for each in _by_direction(found, row) or [found]:
-            yield _with_chance(each, row) if each.operation == "add" else each
+            yield _with_chance(each, row) if each.operation == PRODUCE else each
 
 
 def _with_chance(output: Amounts, row: Shape) -> Amounts:
@@ -275,7 +278,7 @@ def _is_a_record(row: Shape, key: Shape) -> bool:
         vocabulary.operation(each.name) for each in row.fields.values() if each.kind != "number"
     }
     is_timed = any(vocabulary.TIME(name) for name in row.fields) and row.step == "[*]"
-    is_recipe = {"add", "sup"} <= directions or (is_timed and "add" in directions)
+    is_recipe = {PRODUCE, CONSUME} <= directions or (is_timed and PRODUCE in directions)
     return is_recipe or any(vocabulary.operation(each.name) for each in holders)
 
 
@@ -338,7 +341,7 @@ def _paired_fields(struct: Shape, record: Shape, around: str | None) -> Iterator
 
 
 def _is_a_count(shape: Shape) -> bool:
-    is_a_rate = vocabulary.operation(shape.name) == "add" and not vocabulary.subject(shape.name)
+    is_a_rate = vocabulary.operation(shape.name) == PRODUCE and not vocabulary.subject(shape.name)
     return vocabulary.AMOUNT(shape.name) or (is_a_rate and shape.kind == "number")
 
 
@@ -364,7 +367,7 @@ def _stem(shape: Shape) -> set[str]:
 
 def _go_together(key: Shape, number: Shape) -> bool:
     if key.kind == "list" and number.kind != "list":
-        return _stem(key) == _stem(number) == {"add"}
+        return _stem(key) == _stem(number) == {PRODUCE}
     if number.kind == "list":
         return _lengths(key) == _lengths(number) != {} and (
             _stem(key) == _stem(number) or not _stem(number)
@@ -372,8 +375,8 @@ def _go_together(key: Shape, number: Shape) -> bool:
     is_label = vocabulary.IDENTITY.is_all_of(key.name) or vocabulary.NAME.is_all_of(key.name)
     if is_label and not _stem(key):
         return False
-    is_only_output = not _stem(number) and _stem(key) == {"add"}
-    is_only_resource = not _stem(key) and _stem(number) == {"add"} and vocabulary.GOODS(key.name)
+    is_only_output = not _stem(number) and _stem(key) == {PRODUCE}
+    is_only_resource = not _stem(key) and _stem(number) == {PRODUCE} and vocabulary.GOODS(key.name)
     return _stem(key) == _stem(number) or is_only_output or is_only_resource
 
 
@@ -398,7 +401,7 @@ def _named_by_field(
         yield _one_resource(shape, name, record, operation or around)
     elif vocabulary.is_a_bare_rate(shape.name) and not vocabulary.ASIDE(shape.name):
         doubt = f"{shape.name} is taken as an output."
-        yield replace(_one_resource(shape, name, record, "add"), guesses=[doubt])
+        yield replace(_one_resource(shape, name, record, PRODUCE), guesses=[doubt])
     elif vocabulary.MONEY.is_all_of(shape.name):
         doubt = f"{shape.name} is taken as the price of building."
         yield replace(_one_resource(shape, shape.name, record, "cost"), doubts=[doubt])

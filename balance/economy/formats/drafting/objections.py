@@ -12,10 +12,11 @@ from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.candidates import UNTOLD, Candidate
 from balance.economy.formats.drafting.processes import FLOWS, own_fields
 from balance.economy.formats.drafting.shapes import Shape
+from balance.economy.spec import CONSUME, PRODUCE
 from balance.files.tree import Unreadable, folded
 from balance.formatting import listing
 
-_NEEDS = ("sup", "flow", "cost", "upkeep")
+_NEEDS = (CONSUME, "flow", "cost", "upkeep")
 
 
 def objections(chosen: Sequence[Candidate], left_out: Mapping[Candidate, str]) -> list[str]:
@@ -24,7 +25,7 @@ def objections(chosen: Sequence[Candidate], left_out: Mapping[Candidate, str]) -
     found += _to_the_whole(chosen)
     for each, reason in left_out.items():
         is_called_so = vocabulary.BUILDINGS(each.context) or vocabulary.RECIPE(each.context)
-        if reason == UNTOLD or (is_called_so and {"sup", "add"} <= each.operations):
+        if reason == UNTOLD or (is_called_so and {CONSUME, PRODUCE} <= each.operations):
             found.append(f"The records in {each.context.strip()} are left out, as {reason}.")
     return list(dict.fromkeys(found))
 
@@ -90,13 +91,13 @@ def _may_matter(field: Shape, resources: set[str]) -> bool:
     cites = any(folded(each) in resources for each in named if not each.isdecimal())
     if row.kind == "object" and not cites:
         return any(_may_matter(each, resources) for each in row.fields.values())
-    return field.has_numbers or (cites and vocabulary.operation(name) in ("sup", "add", "cost"))
+    return field.has_numbers or (cites and vocabulary.operation(name) in (CONSUME, PRODUCE, "cost"))
 
 
 def _to_the_whole(chosen: Sequence[Candidate]) -> Iterator[str]:
     if chosen[0].is_of_another_kind:
         yield "By their name, these records are neither buildings nor recipes."
-    made = {name for each in chosen for name in each.names("add", "flow")}
+    made = {name for each in chosen for name in each.names(PRODUCE, "flow")}
     needed = {name for each in chosen for name in each.names(*_NEEDS)}
     if not made:
         yield "No output was found."
@@ -104,7 +105,7 @@ def _to_the_whole(chosen: Sequence[Candidate]) -> Iterator[str]:
         yield "No input and no price was found."
     elif not made & needed and not chosen[0].lists_both_ways:
         yield "Nothing that one record makes is needed by another."
-    elif not any(each.names("add", "flow") and each.names(*_NEEDS) for each in chosen):
+    elif not any(each.names(PRODUCE, "flow") and each.names(*_NEEDS) for each in chosen):
         yield "Inputs and outputs are in different records, which may belong together."
-    if any(each.operations == {"sup"} for each in chosen if each.names(*FLOWS)) and made:
+    if any(each.operations == {CONSUME} for each in chosen if each.names(*FLOWS)) and made:
         yield "Some records have inputs and nothing else: their outputs may be elsewhere."

@@ -14,9 +14,10 @@ from balance.economy.formats.drafting.amounts import (
     signed_columns,
 )
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape
+from balance.economy.spec import CONSUME, PRODUCE
 from balance.files.tree import folded
 
-FLOWS = ("sup", "add", "flow")
+FLOWS = (CONSUME, PRODUCE, "flow")
 
 
 @dataclass
@@ -174,7 +175,7 @@ def _identify(process: Process) -> None:
 
 def _guess_directions(process: Process, unnamed: list[Amounts]) -> None:
     """Lists that share their names are inputs and outputs, whatever the fields are called."""
-    named = [each for each in process.amounts if each.operation in ("sup", "add")]
+    named = [each for each in process.amounts if each.operation in (CONSUME, PRODUCE)]
     if len({each.operation for each in named}) == 2 or process.names("flow"):
         return
 
@@ -189,14 +190,14 @@ def _guess_directions(process: Process, unnamed: list[Amounts]) -> None:
     if pair is None or not shared(pair) or len(process.shape) < 2:
         return
     if pair[0].operation:
-        guesses = [replace(pair[1], operation="add" if pair[0].operation == "sup" else "sup")]
+        guesses = [replace(pair[1], operation=PRODUCE if pair[0].operation == CONSUME else CONSUME)]
     else:
         taken, made = sorted(pair, key=as_output)
-        guesses = [replace(taken, operation="sup"), replace(made, operation="add")]
+        guesses = [replace(taken, operation=CONSUME), replace(made, operation=PRODUCE)]
     process.amounts += guesses
     process.is_guessed = True
     for each in guesses:
-        role = "inputs" if each.operation == "sup" else "outputs"
+        role = "inputs" if each.operation == CONSUME else "outputs"
         process.guesses.append(f"{each.holder.name} is taken as the {role}: no name tells.")
 
 
@@ -204,9 +205,9 @@ def _tell_costs_from_inputs(process: Process, context: str) -> None:
     """A recipe's cost is its inputs. What a building requires, beside its inputs, is its price."""
     has_inputs = any(vocabulary.INPUT(each.holder.name) for each in process.amounts)
     is_building = vocabulary.BUILDINGS(context) and not vocabulary.RECIPE(context)
-    is_item = len(set(process.ids) & process.names("cost")) > 1 and not process.names("add")
+    is_item = len(set(process.ids) & process.names("cost")) > 1 and not process.names(PRODUCE)
     is_recipe = (
-        (vocabulary.RECIPE(context) or is_item) and not is_building and not process.names("sup")
+        (vocabulary.RECIPE(context) or is_item) and not is_building and not process.names(CONSUME)
     )
     for position, each in enumerate(process.amounts):
         name = each.holder.name
@@ -214,7 +215,7 @@ def _tell_costs_from_inputs(process: Process, context: str) -> None:
             vocabulary.NEED(name) and not vocabulary.INPUT(name) and not vocabulary.PRODUCTION(name)
         )
         is_need = is_need and each.has_own_names and bool(each.numbers)
-        if each.operation == "sup" and is_need and not process.names("cost"):
+        if each.operation == CONSUME and is_need and not process.names("cost"):
             if has_inputs or is_building:
                 process.amounts[position] = replace(each, operation="cost")
                 process.guesses.append(f"{name} is taken as the price of building, paid once.")
@@ -224,14 +225,14 @@ def _tell_costs_from_inputs(process: Process, context: str) -> None:
             and each.has_own_names
             and not vocabulary.BUILD(name)
         ):
-            process.amounts[position] = replace(each, operation="sup")
+            process.amounts[position] = replace(each, operation=CONSUME)
             process.doubts.append(f"{name} is taken as the inputs, paid in every cycle.")
 
 
 def _make_itself(process: Process) -> bool:
     """An item that lists its ingredients, and no product, is its own product."""
-    inputs = process.names("sup")
-    if not inputs or process.names("add", "flow"):
+    inputs = process.names(CONSUME)
+    if not inputs or process.names(PRODUCE, "flow"):
         return False
     fields = [each for each in own_fields(process) if each.kind in ("text", "number", "reference")]
     labels = [each for each in fields if each.kind != "number" or vocabulary.RESOURCE(each.name)]
@@ -248,7 +249,7 @@ def _make_itself(process: Process) -> bool:
     )
     counts = [each for each in plain if _counts_the_product(each.name)]
     rule = {"key": key, "amount": [counts[0].path_from(process.shape), 1] if counts else 1}
-    process.amounts.append(Amounts(holder, rule, names, next(iter(counts), None), "add"))
+    process.amounts.append(Amounts(holder, rule, names, next(iter(counts), None), PRODUCE))
     return True
 
 
@@ -275,7 +276,7 @@ def _counts_the_product(name: str) -> bool:
     is_count = vocabulary.AMOUNT(name) and not {"value", "stack", "rate"} & {
         *vocabulary.words(name)
     }
-    return vocabulary.operation(name) == "add" or (is_count and not vocabulary.operation(name))
+    return vocabulary.operation(name) == PRODUCE or (is_count and not vocabulary.operation(name))
 
 
 def _time(process: Process) -> None:
@@ -289,7 +290,7 @@ def _time(process: Process) -> None:
         for each in plain_numbers(process.shape)
         if each in numbers and len(each) == len(process.shape) > 5 and min(each.numbers) > 0
     ]
-    is_recipe = process.names("sup") & process.names("add") and not process.names("cost")
+    is_recipe = process.names(CONSUME) & process.names(PRODUCE) and not process.names("cost")
     if timed:
         chosen, *rivals = sorted(timed, key=_as_a_cycle, reverse=True)
         if rivals:
@@ -323,7 +324,7 @@ def _other_readings(process: Process, context: str) -> Iterator[str]:
     may_be_recipe = time and not vocabulary.CYCLE(time) and not vocabulary.PRODUCTION(time)
     for each in process.amounts:
         name = each.holder.name
-        is_in_doubt = may_be_recipe and each.has_own_names and not process.names("sup", "flow")
+        is_in_doubt = may_be_recipe and each.has_own_names and not process.names(CONSUME, "flow")
         if each.operation == "cost" and not vocabulary.BUILD(name) and (is_recipe or is_in_doubt):
             yield f"{name} is taken as the price of building, and not as paid in every cycle."
         is_a_rate = vocabulary.RECURRING in vocabulary.words(

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from balance.economy.spec import CONSUME, PRODUCE
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_a-zA-Z]+")
 _RATE = re.compile(
     r"\b(?:per (?:cycle|tick|turn|s|sec|second|min|minute|hour|day|week|month|year|craft|batch)"
@@ -134,13 +136,13 @@ def operation(name: str) -> str | None:
         return "keep"
     if COST(name) or NEED(name):
         is_price = BUILD(name) or (COST(name) and not (PRODUCTION(name) or INPUT(name)))
-        return "cost" if is_price else "sup"
+        return "cost" if is_price else CONSUME
     if INPUT(name) or ("in",) in (first, last):
-        return "sup"
+        return CONSUME
     if OUTPUT(name) or ("out",) in (first, last):
-        return "add"
+        return PRODUCE
     if PRODUCTION(name):
-        return None if name.endswith("s") and RECIPE(name) else "sup" if RECIPE(name) else "add"
+        return None if name.endswith("s") and RECIPE(name) else CONSUME if RECIPE(name) else PRODUCE
     if FLOW(name):
         return "flow"
     return "cost" if BUILD(name) and not BUILDINGS(name) else None

@@ -7,7 +7,7 @@ from typing import Any
 
 from balance.economy.formats.quantities import SECONDS
 from balance.economy.formats.sheets.column import Column
-from balance.economy.spec import RECIPE_OPERATIONS
+from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS
 from balance.files.tree import as_text, folded
 
 MONEY = "money"
@@ -56,9 +56,9 @@ def effect_groups(columns: Sequence[Column]) -> list[ColumnGroup]:
             _add_names(column, groups, early, columns)
             early = None
     _add_item_column(columns, groups, early)
-    outputs = [group for group in groups if group.role == "add"]
+    outputs = [group for group in groups if group.role == PRODUCE]
     chances = [column for column in columns if column.title.kind == "chance"]
-    if len(outputs) == len(chances) == 1 and chances[0].title.role in ("", "add"):
+    if len(outputs) == len(chances) == 1 and chances[0].title.role in ("", PRODUCE):
         outputs[0].chance = chances[0]  # wherever it stands
     return groups
 
@@ -88,7 +88,7 @@ def _attach(column: Column, groups: list[ColumnGroup]) -> bool:
     free = [group for group in groups if group.names and not getattr(group, part)]
     free = [each for each in free if not (title.period and each.names and each.names.lists_amounts)]
     free = [group for group in free if title.role in ("", group.role)]
-    free = [group for group in free if part != "chance" or group.role == "add"]
+    free = [group for group in free if part != "chance" or group.role == PRODUCE]
     same = [group for group in free if (group.label or "1") == (column.label or "1")]
     # What seems a resource may be a unit, as in `Input qty (kg)`.
     is_bare = not title.number and (not title.role or f"({title.resource})" in title.text)
@@ -104,7 +104,7 @@ def _attach(column: Column, groups: list[ColumnGroup]) -> bool:
 def _add_names(
     column: Column, groups: list[ColumnGroup], early: Column | None, columns: Sequence[Column]
 ) -> None:
-    title, role = column.title, column.title.role or "sup"
+    title, role = column.title, column.title.role or CONSUME
     if title.resource and not column.cells:
         return
     if title.resource and not (_RANK.fullmatch(column.label) or column.lists_amounts):
@@ -136,18 +136,18 @@ def _add_item_column(
     items = (c for c in columns if c.title.kind == "item" and not (c.title.role or c.title.number))
     if (item := next(items, None)) is None:
         return
-    outputs = [group for group in groups if group.role == "add"]
+    outputs = [group for group in groups if group.role == PRODUCE]
     for group in outputs:
         if not group.names and group.quantity and not group.quantity.title.resource:
             group.names = item
             return
-    if not outputs and _has_role(groups, "sup"):
+    if not outputs and _has_role(groups, CONSUME):
         item.note("what is made", "something else", "Output")
         after = [c for c in columns[columns.index(item) + 1 :][:1] if c.title.kind == "quantity"]
         quantity = after[0] if after and not after[0].title.role else early
         for group in (group for group in groups if group.quantity is quantity):
             group.quantity = None
-        groups.append(ColumnGroup("add", names=item, quantity=quantity))
+        groups.append(ColumnGroup(PRODUCE, names=item, quantity=quantity))
 
 
 def effect_rules(groups: Sequence[ColumnGroup], *, has_cycles: bool) -> list[dict[str, Any]]:
@@ -175,7 +175,7 @@ def _rule(
         if names and group.is_one:
             yield {**rule, "key": names.path, "amount": 1}
         elif names:
-            is_signed = group.role == "add" and any(map(_NEGATIVE.search, names.texts))
+            is_signed = group.role == PRODUCE and any(map(_NEGATIVE.search, names.texts))
             yield {**rule, "items": names.path} | ({"operation": "flow"} if is_signed else {})
         return
     if names and quantity.cells and names.lists_amounts:
@@ -188,11 +188,11 @@ def _rule(
     if group.role == "boost" and "%" in title.text:
         rule["scale"] = 0.01
     if min(quantity.numbers, default=0) < 0:  # what is used may have a minus sign
-        if group.role == "add":
+        if group.role == PRODUCE:
             rule["operation"] = "flow"
         elif max(quantity.numbers) <= 0:
             rule["scale"] = -1
-    if has_cycles and group.role == "sup" and folded(title.resource) in _POWER:
+    if has_cycles and group.role == CONSUME and folded(title.resource) in _POWER:
         quantity.note("an upkeep, paid in each tick", "used in each cycle", "Upkeep (power)")
         rule["operation"] = group.role = "upkeep"
     elif has_cycles and group.role == "upkeep" and SECONDS.get(title.period, 0) != 0:

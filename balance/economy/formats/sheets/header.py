@@ -6,7 +6,7 @@ from typing import Any
 from balance.economy.formats.assembly import BUILDING_FIELDS
 from balance.economy.formats.sheets.column import Column
 from balance.economy.formats.sheets.effects import ColumnGroup, effect_groups, effect_rules
-from balance.economy.spec import RECIPE_OPERATIONS
+from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS
 from balance.files.mapping.jsonpath import path_to
 from balance.files.tables import SheetTable
 from balance.files.tree import as_text
@@ -57,7 +57,7 @@ class Header:
             field = column.title.field
             if field == "requires" and column.lists_amounts:
                 column.note("inputs", "the buildings that must come first", "Input")
-                column.title = replace(column.title, field="", role="sup")
+                column.title = replace(column.title, field="", role=CONSUME)
             elif field in ("requires", "upgrade_target") and column.is_numeric:
                 # Else they are levels or prices, which the finding on unused numbers names.
                 self.fields |= {field: column} if has_numbers_for_ids else {}
@@ -97,7 +97,7 @@ class Header:
             is_a_name = "id" in fields and not fields.keys() & {"recipe", "name"}
             fields["name" if is_a_name else "id"] = building
         else:
-            made = [group.names for group in self._groups if group.role == "add" and group.names]
+            made = [group.names for group in self._groups if group.role == PRODUCE and group.names]
             choices = [fields[name] for name in ("id", "name", "recipe", "type") if name in fields]
             if not choices + made:
                 cause = "has no column that names the buildings"
@@ -118,8 +118,8 @@ class Header:
     def _settle_own_output(self) -> None:
         """In a book of recipes, a row with no named output makes what it is called."""
         own = self.fields.get("recipe") or self.fields["id"]
-        inputs = [group.names for group in self._groups if group.role == "sup" and group.names]
-        outputs = [group for group in self._groups if group.role == "add"]
+        inputs = [group.names for group in self._groups if group.role == CONSUME and group.names]
+        outputs = [group for group in self._groups if group.role == PRODUCE]
         is_named = any(each.names or (each.quantity and each.quantity.label) for each in outputs)
         if is_named or not inputs or own.title.field in ("building", "machine"):
             return
@@ -130,7 +130,7 @@ class Header:
             if outputs:
                 outputs[0].names = own
             else:
-                self._groups.append(ColumnGroup("add", names=own, is_one=True))
+                self._groups.append(ColumnGroup(PRODUCE, names=own, is_one=True))
 
     def _settle_time(self) -> None:
         fields, roles = self.fields, {group.role for group in self._groups}

@@ -16,7 +16,7 @@ from balance.economy.formats.assembly import (
 )
 from balance.economy.formats.json_records import misspelt
 from balance.economy.formats.sheets.titles import FIELD_TITLES, plain_title
-from balance.economy.spec import OPERATIONS, RECIPE_OPERATIONS, Building
+from balance.economy.spec import CONSUME, OPERATIONS, PRODUCE, RECIPE_OPERATIONS, Building
 from balance.errors import DataError, Faults
 from balance.files.numbers import NumberStyle, write_number
 from balance.files.tables import Sheet, SheetTable
@@ -78,7 +78,7 @@ def is_long(sheet: Sheet) -> bool:
     rows = [cells for cells in sheet.rows[:HEADER_ROWS] if sum(map(bool, map(text, cells))) > 3]
     effects = sum(any(text(cell).casefold() in OPERATIONS for cell in cells) for cells in rows[1:])
     words = {text(cell).casefold() for cells in rows for cell in cells}
-    is_sure = "sup" in words or ("add" in words and len(header.missing) < len(REQUIRED))
+    is_sure = CONSUME in words or (PRODUCE in words and len(header.missing) < len(REQUIRED))
     return 2 * effects >= len(rows) and is_sure
 
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from balance.economy.formats.quantities import SECONDS
+from balance.economy.spec import CONSUME, PRODUCE
 from balance.files.tree import folded
 
 
@@ -61,11 +62,11 @@ FIELD_TITLES = _meanings(
 # The words of a title such as `Input 2 qty` or `Coût en bois`.
 _WORDS = _meanings(
     {
-        "sup": """input inputs in ingredient ingredients material materials consumes consume
+        CONSUME: """input inputs in ingredient ingredients material materials consumes consume
             consumed consumption uses use usage used needs takes entree entrees intrant
             intrants consomme consommation
             consommee consommees matiere matieres 输入 原料 原材料 材料 消耗 投入 需求""",
-        "add": """output outputs out produces produce produced production prod product products
+        PRODUCE: """output outputs out produces produce produced production prod product products
             makes result results yield yields byproduct income revenue
             gives generates sortie sorties produit
             produits produite produites resultat revenu revenus
@@ -91,8 +92,8 @@ _WORDS = _meanings(
             niveau temps 总 价值 售价 出售 升级 等级 时间 效率""",
     }
 )
-_ROLES = ("upkeep", "boost", "keep", "cost", "add", "sup")  # where a title has two, the first
-_PAIRS = {"产量": ("add", "quantity")}
+_ROLES = ("upkeep", "boost", "keep", "cost", PRODUCE, CONSUME)  # where a title has two, the first
+_PAIRS = {"产量": (PRODUCE, "quantity")}
 _CHINESE = "|".join(
     sorted((w for w in (*_WORDS, *_PAIRS) if not w.isascii()), key=len, reverse=True)
 )
@@ -142,7 +143,7 @@ def read_title(text: str) -> Title:
     if "other" in meanings or "per" in meanings:
         return Title(text)
     role = next((role for role in _ROLES if role in meanings), "")
-    if "build" in meanings and role in ("sup", "cost"):
+    if "build" in meanings and role in (CONSUME, "cost"):
         role = "cost"
     elif role == "cost" and period:
         role = "upkeep"
@@ -150,7 +151,7 @@ def read_title(text: str) -> Title:
     if resource and not role:
         return Title(text)
     is_running_cost = (
-        role == "cost" and bool({"add", "sup"} & {*meanings}) and "build" not in meanings
+        role == "cost" and bool({PRODUCE, CONSUME} & {*meanings}) and "build" not in meanings
     )
     return Title(text, "", role, kind, number, resource, period, is_running_cost)
 

@@ -9,6 +9,7 @@ from balance.economy.formats.assembly import Draft, EffectLine, Part
 from balance.economy.formats.mapped import KINDS, BuildingRule, building_rules
 from balance.economy.formats.sheets.header import Header
 from balance.economy.formats.sheets.titles import Title, read_title
+from balance.economy.spec import CONSUME, PRODUCE
 from balance.errors import DataError, Faults
 from balance.files.mapping import FileMapping
 from balance.files.tables import Sheet, SheetTable, table_of
@@ -26,14 +27,16 @@ def is_wide(sheet: Sheet, *, surely: bool) -> bool:
     """Whether its titles name rows and effects; `surely`, if they do so as no price list would."""
     titles = _header(sheet)[1]
     roles, fields = {title.role for title in titles} - {""}, {title.field for title in titles}
-    is_chain = {"sup", "add"} <= roles or ("sup" in roles and any(t.kind == "item" for t in titles))
+    is_chain = {CONSUME, PRODUCE} <= roles or (
+        CONSUME in roles and any(t.kind == "item" for t in titles)
+    )
     if not surely:
         return bool(roles and (fields & _NAMES or is_chain))
     # Our own result tables have a `building`, or a `key` with what was `produced`.
     is_result = any(
         title.text in ("produced", "consumed", "penurie_rate", "payback") for title in titles
     )
-    has_flows = bool(roles & {"sup", "add"} and fields & _NAMES)
+    has_flows = bool(roles & {CONSUME, PRODUCE} and fields & _NAMES)
     return not is_result and (is_chain or has_flows or bool(roles and fields & _BUILDINGS))
 
 
@@ -163,9 +166,9 @@ def _goes_on(part: Part, above: Part, record: Node) -> bool:
         return False
     roles = {line.operation for line in _new_lines(part, above)}
     is_timed = above.cycle_time is not None and above.cycle_time.present
-    if {"sup", "add"} <= roles and not is_timed and not above.recipe:
+    if {CONSUME, PRODUCE} <= roles and not is_timed and not above.recipe:
         return False
-    if "add" in roles and not is_timed and not above.recipe:
+    if PRODUCE in roles and not is_timed and not above.recipe:
         cause = "has no building, and could be another recipe, or one more output of that above"
         raise record.error(cause, "Repeat the building, or put the output in the row above.")
     return True
