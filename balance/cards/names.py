@@ -92,7 +92,9 @@ def _find(typed: Any, names: Mapping[Key, Sequence[str]], kind: str) -> list[Key
     found: list[Key] = []
     with Faults() as faults:
         for word in [typed] if isinstance(typed, str) else typed:
-            matches = [word] if word in names else by_first.get(word) or by_any.get(word, [])
+            matches: list[Any] = (
+                [word] if word in names else by_first.get(word) or by_any.get(word, [])
+            )
             if not matches:
                 known = [name for name in (*names, *by_any) if isinstance(name, str)]
                 faults.add(f"there is no {kind} {word!r}", fix=suggest(str(word), known))

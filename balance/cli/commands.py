@@ -230,7 +230,7 @@ def tune(
 def plan(
     source: GameSource,
     goal: Annotated[
-        str | None, typer.Argument(metavar="[GOAL]", help="A goal's id. By default, each in turn.")
+        str | None, typer.Argument(metavar="[GOAL]", help="A goal's id. By default, each of them.")
     ] = None,
     budget: Annotated[int | None, typer.Option(min=1, help="Simulations for each search.")] = None,
     without: Annotated[

@@ -22,20 +22,20 @@ def check_scenario(catalogue: Catalogue, scenario: Scenario, file: str) -> None:
                     faults.add(cause, place=place, fix=suggest(name, known))
 
         def require_conditions(asker: Conditions, place: str) -> None:
-            require((*asker.at_least, *asker.below, *asker.short), keys, "key", place)
+            require((*asker.at_least, *asker.below, *asker.short), keys, "resource", place)
             require(asker.built, buildings, "building", place)
 
-        require(scenario.start, keys, "key", "start")
-        require(scenario.capacity, keys, "key", "capacity")
-        require(scenario.decay, keys, "key", "decay")
-        require(scenario.supplied or (), keys, "key", "supplied")
+        require(scenario.start, keys, "resource", "start")
+        require(scenario.capacity, keys, "resource", "capacity")
+        require(scenario.decay, keys, "resource", "decay")
+        require(scenario.supplied or (), keys, "resource", "supplied")
         for position, build in enumerate(scenario.build or (), 1):
             require([build.id], buildings, "building", f"build {position}")
             if build.id in buildings:
                 _check_build(catalogue, build, f"build {position}", faults)
         for position, event in enumerate(scenario.event, 1):
             place = f"event {position}"
-            require(event.add, keys, "key", place)
+            require(event.add, keys, "resource", place)
             require(event.tech, groups, "category or building", place)
             require((*event.pause, *event.resume, *event.damage), buildings, "building", place)
             require(filter(None, [event.buy]), buildings, "building", place)

@@ -89,7 +89,7 @@ class Economy(Model["EconomyResult"]):
     @property
     def contents(self) -> str:
         buildings, keys = len(self.catalogue.buildings), len(self.catalogue.keys)
-        return f"{counted(buildings, 'building')} and {counted(keys, 'key')}"
+        return f"{counted(buildings, 'building')} and {counted(keys, 'resource')}"
 
     @property
     def source(self) -> str:

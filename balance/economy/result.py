@@ -64,7 +64,7 @@ class EconomyResult(Result):
 
     @cached_property
     def shortages(self) -> pd.DataFrame:
-        """`building, key, rate`: the share of its turns that missed the key, worst first."""
+        """`building, key, rate`: the share of the time that it lacked the resource, worst first."""
         return self._pairs("shortage_rate", self._simulation.plan.subjects.shortages, "rate")
 
     @cached_property

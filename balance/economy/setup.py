@@ -110,7 +110,7 @@ def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
     written = (*builds(catalogue, scenario), *_unlisted(catalogue, scenario))
     entries = _entries(catalogue, scenario, written)
     instances = sum(entry.count.max for entry in entries)
-    limits.refuse_above(limits.INSTANCES, instances, "instances", file=file)
+    limits.refuse_above(limits.INSTANCES, instances, "copies", file=file)
 
     standing = _standing(entries)
     paid = [level for entry in entries if entry.count.max for level in entry.paid_levels]

@@ -99,7 +99,7 @@ class Comparison(Study):
     def _target_clauses(self) -> Iterator[str]:
         before, after = self.targets["before_met"], self.targets["after_met"]
         for count, state in (((before & ~after).sum(), "missed"), ((after & ~before).sum(), "met")):
-            if count:
+            if 0 < count < len(after):
                 yield f"{counted(count, 'more target')} {state}"
         if len(after):
             now = " now" if (before != after).any() else ""

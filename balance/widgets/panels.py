@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from itertools import islice
 from typing import Any
+from weakref import WeakKeyDictionary
+
+import ipywidgets
+from IPython.core.getipython import get_ipython
 
 from balance.cards.model import CardGame
 from balance.economy.model import Economy
@@ -11,7 +15,6 @@ from balance.errors import DataError
 from balance.model import Model
 from balance.plots.inputs import GAMES
 from balance.studies.study import Playing, require_model
-from balance.widgets.cells import succeed_earlier
 from balance.widgets.panel import Panel
 from balance.widgets.views.cards import cards_kit
 from balance.widgets.views.economy import economy_kit
@@ -22,6 +25,8 @@ Names = str | Iterable[str]
 _PINNED = 6
 _PINNED_COUNTS = 2
 _KITS: dict[str, Callable[[Any, int], Kit]] = {"economy": economy_kit, "cards": cards_kit}
+# For each panel: the id of the cell that opened it, and the id of that run of the cell.
+_OPENED_BY: WeakKeyDictionary[ipywidgets.Widget, tuple[str, str]] = WeakKeyDictionary()
 
 
 def explore(
@@ -56,7 +61,7 @@ def explore(
         pinned = _first_sliders(model, likeliest)
     panel = Panel(model, kit, playing, likeliest, watched, view)
     panel.pin(*pinned)
-    succeed_earlier(panel)
+    _succeed_earlier(panel)
     return panel
 
 
@@ -118,3 +123,18 @@ def _require_kind(model: Model[Any], kind: str) -> None:
     if model.kind != kind:
         cause = f"this widget is for {GAMES[kind].noun}, not for {GAMES[model.kind].noun}"
         raise DataError(cause, fix="balance.explore(model) takes either.")
+
+
+def _succeed_earlier(panel: ipywidgets.Widget) -> None:
+    """Close the panels that earlier runs of the running cell opened.
+
+    Running a cell again wipes its panel off the page, and ipywidgets would keep it for ever.
+    """
+    request = getattr(get_ipython(), "parent_header", None) or {}
+    if cell := request.get("metadata", {}).get("cellId"):
+        run = request["header"]["msg_id"]
+        for earlier, (its_cell, its_run) in list(_OPENED_BY.items()):
+            if its_cell == cell and its_run != run:
+                del _OPENED_BY[earlier]
+                earlier.close()
+        _OPENED_BY[panel] = cell, run

@@ -90,7 +90,7 @@ def test_tune_writes_beside_the_original_and_compare_sees_the_change(run, game):
     tuned = Path(f"{game}-tuned")
     assert "# thirsty" in (tuned / "scenario.toml").read_text(encoding="utf-8")
     assert run("check", tuned)[0] == 0
-    assert "1 more target met" in run("compare", game, tuned, "-o", "edit.html")[1]
+    assert "1 of 1 target now met" in run("compare", game, tuned, "-o", "edit.html")[1]
     assert "BREW.count" in Path("edit.html").read_text(encoding="utf-8")
     assert run("tune", game)[0] == 2, "the tuned folder exists by now"
 

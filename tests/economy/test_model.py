@@ -90,7 +90,7 @@ def test_all_the_faults_of_a_scenario_are_told_at_once(tmp_path):
         ({"start": {"beer": {"min": 3, "max": 1}}}, "min is above max"),
         ({"chance": {"breakdown": 5}}, "chance, breakdown"),
         ({"event": [{"add": {"beer": 1}}]}, "needs `tick` or `every`"),
-        ({"build": [{"id": "inn", "count": 60_000}] * 2}, "120,000 instances"),
+        ({"build": [{"id": "inn", "count": 60_000}] * 2}, "120,000 copies"),
     ],
 )
 def test_a_bad_scenario_names_its_fault(scenario, message):

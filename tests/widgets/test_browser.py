@@ -173,7 +173,7 @@ def test_it_fits_a_small_window_with_the_file_browser_open(page):
     assert panel.bounding_box()["height"] < page.locator(".jp-Notebook").bounding_box()["height"]
     cut = "all => all.filter(it => it.scrollWidth > it.clientWidth).map(it => it.textContent)"
     assert not panel.locator(".bal-tile > div, .bal-action, .bal-plain").evaluate_all(cut)
-    press(panel, "Penurie")
+    press(panel, "Shortages")
     room = panel.locator(".bal-canvas").evaluate("canvas => canvas.clientWidth")
     settled_picture(panel, lambda svg: svg and float(re.search(r"0 0 ([\d.]+)", svg)[1]) <= room)
 

@@ -12,7 +12,6 @@ import pytest
 import balance
 from balance import DataError
 from balance.plots.drawing.frame import FittingFigure
-from balance.widgets import cells
 from balance.widgets.scoreboard import scoreboard
 from tests.plots.conftest import building, effect
 from tests.widgets.games import NASTY, bundled, click, labels, village, widgets_in, words_in_picture
@@ -199,7 +198,8 @@ def test_a_tile_gives_the_id_beside_the_name(explore):
 def test_running_a_cell_again_closes_the_panels_of_its_earlier_run(explore, monkeypatch):
     def run(cell, number, panels=1):
         request = {"metadata": {"cellId": cell}, "header": {"msg_id": number}}
-        monkeypatch.setattr(cells, "get_ipython", lambda: SimpleNamespace(parent_header=request))
+        shell = SimpleNamespace(parent_header=request)
+        monkeypatch.setattr("balance.widgets.panels.get_ipython", lambda: shell)
         return [explore(village(), []) for _ in range(panels)]
 
     first, elsewhere = run("a", 1, panels=2), run("b", 2)

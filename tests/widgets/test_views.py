@@ -10,7 +10,7 @@ from tests.widgets.games import bundled, click, labels, submit, village, words_i
 
 TITLES = {
     "outpost": {
-        "penurie_rates": "Penurie",
+        "penurie_rates": "Shortage rates",
         "shortage_causes": "Shortages",
         "pool_saturation": "Pool saturation",
         "pool_levels": "90 % of runs",
@@ -47,7 +47,7 @@ def test_tabs_open_by_click_and_remember_their_view(explore):
     click(stage.view_bar, "By cause")
     click(stage.tab_bar, "Chain")
     assert stage.view.name == "chain"
-    click(stage.tab_bar, "Penurie")
+    click(stage.tab_bar, "Shortages")
     assert stage.view.name == "shortage_causes"
 
 

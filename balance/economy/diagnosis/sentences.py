@@ -38,7 +38,7 @@ _OF_A_KEY = {  # or of a goal
 
 
 def statement(names: Names, metric: str, value: str) -> str:
-    """'Taverne is short in 41 % of its turns', given the metric's value in words."""
+    """'Taverne is short 41 % of the time', given the metric's value in words."""
     # No column holds a dot; what follows it is looked up whole.
     column, _, subject = metric.partition(".")
     if column in _OF_A_KEY:

@@ -44,7 +44,7 @@ class ProductionPlanner:
             standing = self._standing(plan)
             if standing == site.standing:
                 return plan
-            limits.refuse_above(limits.INSTANCES, sum(standing.values()), "instances")
+            limits.refuse_above(limits.INSTANCES, sum(standing.values()), "copies")
             site = replace(site, standing=standing)
 
     def best(

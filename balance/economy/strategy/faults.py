@@ -226,7 +226,7 @@ class _Faults:
         is_building = (
             cause in self.rules.blueprints and cause not in self.rules.setup.catalogue.keys
         )
-        return self.names.title(cause) if is_building else cause or "its turn"
+        return self.names.title(cause) if is_building else cause
 
 
 def _helps(strategy: Strategy, name: str, plans: dict[str, list[Plan]]) -> bool:

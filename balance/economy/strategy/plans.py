@@ -94,9 +94,9 @@ class BestPlan:
         ):
             ticks = "–".join(dict.fromkeys(map(number, run["tick"].iloc[[0, -1]])))
             bought = run["name"].iloc[0] + f" x {len(run)}" * (len(run) > 1)
-            causes = (self.named(cause) for cause in run["waited_for"].dropna().unique() if cause)
+            causes = [self.named(cause) for cause in run["waited_for"].dropna().unique() if cause]
             waited = round(run["waited"].sum())
-            wait = f"{counted(waited, 'tick')} for {listing(causes) or 'its turn'}"
+            wait = counted(waited, "tick") + f" for {listing(causes)}" * bool(causes)
             rows.append((ticks, bought, wait if waited else ""))
         if math.isfinite(self.tick):
             rows.append((estimate(self.tick, self.low, self.high), f"Goal: {self.goal}", ""))

@@ -137,7 +137,7 @@ def flow_graph(data: object) -> Graph:
     return Graph(
         {id: node(id) for id in ends},
         links,
-        {"source": outside, "step": "buildings", "thing": "resource"},
+        {"source": outside, "step": "building", "thing": "resource"},
     )
 
 

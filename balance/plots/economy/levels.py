@@ -136,7 +136,7 @@ def run_levels(
 def _asked(result: "EconomyResult", key: Keys) -> list[str]:
     typed = key if isinstance(key, Iterable) and not isinstance(key, str) else [key]
     known = list(result.resources.index)
-    return [] if key is None else [inputs.known(each, known, "key") for each in typed]
+    return [] if key is None else [inputs.known(each, known, "resource") for each in typed]
 
 
 def _interest(result: "EconomyResult") -> pd.Series:

@@ -76,14 +76,14 @@ def pacing(game: object, *, ax: Axes | None = None, baseline: object = None) -> 
     else:
         footnote = (
             f"{economy.name}: up to {RUNS} runs each, seed 0, 95 % intervals. The best plan "
-            "pursues one goal; the two players meet the goals in turn."
+            "pursues one goal; the two players meet the goals in order."
         )
         colours = [GREEN, theme.main, PURPLE] * len(economy.setup.goals)
     median, first, last = (np.minimum(data[column], end) for column in ("median", "p10", "p90"))
     never = np.isinf(data["median"])
     middle = Key("half of the runs", theme.text, marker="o")
     legend = [middle, Key(_BAND, theme.tint(theme.main, 0.6))]
-    legend += [Key("most never", VERMILION, hatch="////")] * bool(never.any())
+    legend += [Key("most runs never reach it", VERMILION, hatch="////")] * bool(never.any())
     legend += [target_key(frame)] * bool(table.targets)
     bounds = [table.targets.get(id) for id in data.index]
     before = [] if table.baseline is None else table.baseline.data["median"].reindex(data.index)
@@ -180,7 +180,8 @@ def best_plan(plan: object, *, ax: Axes | None = None, rows: int | None = None) 
         steps.sort_values("waited", ascending=False, kind="stable").groupby("building").head(1)
     )
     waits = {
-        step.building: f"{round(step.waited):,} for {best.named(step.waited_for) or 'its turn'}"
+        step.building: f"{round(step.waited):,}"
+        + f" for {best.named(step.waited_for)}" * bool(step.waited_for)
         for step in longest.itertuples()
         if step.waited >= 0.5
     }

@@ -45,7 +45,7 @@ def economy_kit(economy: Economy, runs: int) -> Kit:
     pools = [_saturation(more), _levels(keys)]
     readiness = ranking("readiness", "Readiness", plots.readiness, more, 14)
     tabs = [
-        Tab("penurie", "Penurie", penurie),
+        Tab("penurie", "Shortages", penurie),
         Tab("pools", "Pools", pools),
         Tab("chain", "Chain", [_chain([*keys, *((name, id) for id, name in names.items())])]),
         Tab("run", "One run", _one_run(keys, runs, more)),
@@ -110,7 +110,7 @@ def _levels(keys: Options) -> PanelView:
             baseline=scene.baseline,
         )
 
-    return PanelView("pool_levels", "Levels", render, controls={"Key": key})
+    return PanelView("pool_levels", "Levels", render, controls={"Resource": key})
 
 
 def _chain(nodes: Options) -> PanelView:
@@ -149,5 +149,5 @@ def _one_run(keys: Options, runs: int, more: ipywidgets.Checkbox) -> list[PanelV
 
     return [
         PanelView("state_timeline", "Buildings", states, controls={"Run": run, "": more}),
-        PanelView("run_levels", "Levels", levels, controls={"Run": run, "Key": key}),
+        PanelView("run_levels", "Levels", levels, controls={"Run": run, "Resource": key}),
     ]

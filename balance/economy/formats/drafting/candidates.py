@@ -309,7 +309,10 @@ class _Level(Shape):
 
 
 def _levels_in_series(own: Process, context: str) -> list[Process]:
-    """A process for each level, if the record has several series, and they are of one length."""
+    """A process for each level, if the record has several series, and they are of one length.
+
+    Such levels are kept field by field: `cost: [10, 20, 40]` beside `output: [1, 2, 3]`.
+    """
     series = list(_series(own.shape))
     lengths: dict[object, set[int]] = {}
     for each in series:

@@ -56,7 +56,7 @@ def draft_mapping(source: Path) -> MappingDraft:
     chosen, left_out = choose(survey.groups)
     if not chosen:
         raise _nothing_found(source, survey)
-    join(chosen, left_out)
+    _join(chosen, left_out)
     lines, account = _comment(_HEADER), list[str]()
     for candidate in chosen:
         where = _where(candidate, survey)
@@ -201,8 +201,8 @@ def _notes(candidate: Candidate) -> Iterator[str]:
         yield f"Numbers left out: {listing(unused, 30)}."
 
 
-def join(chosen: list[Candidate], left_out: dict[Candidate, str]) -> None:
-    """Two kinds of record are joined if a field of one holds the ids of the other."""
+def _join(chosen: list[Candidate], left_out: dict[Candidate, str]) -> None:
+    """Join recipes to buildings that are listed apart, if a field of one has the other's ids."""
     flat = [each for each in (*chosen, *left_out) if each.own.ids and len(each.processes) == 1]
     books = [each for each in flat if each in chosen and each.names(*FLOWS)]
     priced = [each for each in flat if each.names("cost", "upkeep") and not each.names("add")]
