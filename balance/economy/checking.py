@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from balance.economy.scenario import Build, Conditions, Scenario, event_names
-from balance.economy.spec import Catalogue
+from balance.economy.spec import PRODUCE, Catalogue
 from balance.errors import Faults, suggest
 
 
@@ -71,7 +71,9 @@ def _check_ids(catalogue: Catalogue, scenario: Scenario, faults: Faults) -> None
         taken.add(("player", "every"))
     for position, (name, event) in enumerate(zip(names, scenario.event, strict=True), 1):
         if event.id in catalogue.buildings:
-            taken |= {(name, "add", key) for key in catalogue.buildings[name].amounts("add", "")}
+            taken |= {
+                (name, PRODUCE, key) for key in catalogue.buildings[name].amounts(PRODUCE, "")
+            }
         for path in sorted(taken & {(name, *path) for path, _ in event.numbers()}):
             cause = f"{'.'.join(path)} would name two numbers"
             faults.add(cause, place=f"event {position}", fix=fix)

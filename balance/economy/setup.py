@@ -9,7 +9,7 @@ from itertools import takewhile
 from balance import limits
 from balance.economy.checking import check_scenario
 from balance.economy.scenario import Build, Event, Goal, Order, Player, Range, Scenario, exactly
-from balance.economy.spec import Catalogue, Operation
+from balance.economy.spec import CONSUME, PRODUCE, Catalogue, Operation
 from balance.formatting import listing, number
 
 DEFAULT_TICKS = 365
@@ -117,7 +117,7 @@ def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
     # No default may depend on what is bought, or a plan could escape a cap by buying no store.
     counted = list(catalogue.buildings) if scenario.has_purchases else standing
     costs = _keys(catalogue, counted if scenario.has_purchases else paid, "cost")
-    consumed = _keys(catalogue, counted, "sup", "upkeep") | costs
+    consumed = _keys(catalogue, counted, CONSUME, "upkeep") | costs
     stocks = catalogue.stocks - set(scenario.capacity) - _keys(catalogue, counted, "keep")
     earned = costs if scenario.has_purchases and scenario.build is None else set()
     supplied = (
@@ -128,7 +128,7 @@ def resolve(catalogue: Catalogue, scenario: Scenario, file: str = "") -> Setup:
     unset = stocks - consumed - supplied - set(scenario.start)
     thresholds = _highest_thresholds(catalogue, standing, unset)
     if scenario.has_purchases:
-        unmade = unset - _keys(catalogue, counted, "add")
+        unmade = unset - _keys(catalogue, counted, PRODUCE)
         thresholds |= _highest_thresholds(catalogue, counted, unmade)
     may_buy = _may_buy(catalogue, scenario.player, supplied)
     for_sale = _for_sale(catalogue, scenario, may_buy)
@@ -270,7 +270,7 @@ def _keys(catalogue: Catalogue, buildings: Iterable[str], *operations: Operation
 
 def _unprovided(catalogue: Catalogue, scenario: Scenario, keys: frozenset[str]) -> frozenset[str]:
     given = {key for event in scenario.event for key, change in event.add.items() if change.max > 0}
-    return keys - _keys(catalogue, catalogue.buildings, "add") - set(scenario.start) - given
+    return keys - _keys(catalogue, catalogue.buildings, PRODUCE) - set(scenario.start) - given
 
 
 def _highest_thresholds(

@@ -9,6 +9,7 @@ from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.groups import Group
 from balance.economy.formats.drafting.processes import FLOWS, Process, own_fields, read_process
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape
+from balance.economy.spec import CONSUME, PRODUCE
 
 UNTOLD = "nothing tells their inputs from their outputs"
 
@@ -60,12 +61,12 @@ class Candidate:
     @property
     def lists_both_ways(self) -> bool:
         amounts = (each for process in self.processes for each in process.amounts)
-        return {"sup", "add"} <= {each.operation for each in amounts if each.has_own_names}
+        return {CONSUME, PRODUCE} <= {each.operation for each in amounts if each.has_own_names}
 
     @property
     def links(self) -> set[str]:
         """The resources that one record makes and another needs: the mark of an economy."""
-        return self.names("add", "flow") & self.names("sup", "cost", "upkeep", "flow")
+        return self.names(PRODUCE, "flow") & self.names(CONSUME, "cost", "upkeep", "flow")
 
     @property
     def values(self) -> set[int]:
@@ -187,7 +188,7 @@ def _is_plausible(candidate: Candidate) -> bool:
         return False  # Its own asset is a candidate.
     if listed:
         return operations != {"keep"} and (several or is_called_so or len(operations) > 1)
-    is_priced_producer = {"cost", "add"} <= operations
+    is_priced_producer = {"cost", PRODUCE} <= operations
     return several and bool(candidate.links or is_priced_producer or is_called_so)
 
 
@@ -216,7 +217,7 @@ def _objection(candidate: Candidate, chosen: Sequence[Candidate]) -> str:
         return "their name says that they are no buildings"
     if any(len(ids & set(each.own.ids)) > len(ids) / 2 for each in chosen):
         return "they repeat the ids of the records above"
-    if candidate.names() == candidate.names("add") == ids:
+    if candidate.names() == candidate.names(PRODUCE) == ids:
         return "each only yields itself, as a deposit does"
     if any(each.is_guessed for each in candidate.processes):
         return UNTOLD
@@ -234,7 +235,7 @@ def describe(candidate: Candidate) -> None:
     """Take the fields that only a building has."""
     own = candidate.own
     products = [
-        each.holder for each in own.amounts if each.operation == "add" and "key" in each.rule
+        each.holder for each in own.amounts if each.operation == PRODUCE and "key" in each.rule
     ]
     is_nameless = "id" not in own.settings and own.shape.parent and len(products) == 1
     if is_nameless and products[0].kind == "text" and len(products[0]) == len(own.shape):
@@ -318,7 +319,7 @@ def _levels_in_series(own: Process, context: str) -> list[Process]:
     for each in series:
         for sample, owner in zip(each.samples, each.owners(own.shape), strict=True):
             lengths.setdefault(owner, set()).update([len(sample.value)] if sample.value else [])
-    if len(series) < 2 or own.names("add", "flow") or any(len(n) > 1 for n in lengths.values()):
+    if len(series) < 2 or own.names(PRODUCE, "flow") or any(len(n) > 1 for n in lengths.values()):
         return []
     count = min(max(max(each, default=0) for each in lengths.values()), _MOST_LEVELS)
     views = (_Level(own.shape, index, own.shape.parent) for index in range(count))

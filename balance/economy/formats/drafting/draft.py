@@ -15,7 +15,7 @@ from balance.economy.formats.drafting.objections import objections, unread
 from balance.economy.formats.drafting.processes import FLOWS, Process, own_fields
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape
 from balance.economy.formats.template import one_line, toml_value
-from balance.economy.spec import Building, Catalogue, Operation
+from balance.economy.spec import CONSUME, PRODUCE, Building, Catalogue, Operation
 from balance.errors import DataError
 from balance.formatting import counted, exact, listing
 
@@ -23,8 +23,8 @@ _ROLES = {
     "cost": "the price of building",
     "upkeep": "upkeep",
     "keep": "storage",
-    "sup": "inputs",
-    "add": "outputs",
+    CONSUME: "inputs",
+    PRODUCE: "outputs",
     "flow": "inputs if negative, and outputs if positive",
 }
 _SETTINGS = {
@@ -34,7 +34,7 @@ _SETTINGS = {
     "operators": "the number of workers",
 }
 _HEADER = "Drafted by `balance init`. It says where the game keeps its numbers: edit it freely."
-_VERBS = {"cost": "costs", "upkeep": "upkeep", "keep": "stores", "sup": "takes", "add": "makes"}
+_VERBS = {"cost": "costs", "upkeep": "upkeep", "keep": "stores", CONSUME: "takes", PRODUCE: "makes"}
 _WIDTH = 98
 _SHOWN = 4
 _MACHINE = "machine"
@@ -106,7 +106,7 @@ def _preview(catalogue: Catalogue) -> Iterator[str]:
         lasting = [_clause(building, each, None) for each in ("cost", "upkeep", "keep")]
         yield one_line(f"  {building.id}: {'; '.join(filter(None, lasting))}").rstrip(": ")
         for recipe in building.recipes[:_SHOWN]:
-            flows = filter(None, (_clause(building, each, recipe) for each in ("sup", "add")))
+            flows = filter(None, (_clause(building, each, recipe) for each in (CONSUME, PRODUCE)))
             time = building.cycle_times.get(recipe)
             cycle = f"in a cycle of {exact(time)}" if time else "in each tick"
             yield one_line(f"    {'; '.join(flows)}; {cycle}")
@@ -182,7 +182,7 @@ def _taken(candidate: Candidate) -> Iterator[str]:
         for each in process.amounts:
             role = _ROLES[each.operation or ""]
             field = _field(each.holder.path_from(process.shape))
-            if process.makes_itself and each.operation == "add":
+            if process.makes_itself and each.operation == PRODUCE:
                 field = "the record itself"
             yield f"{indent}{field}: {role} ({listing(dict.fromkeys(each.names), 3)})"
 
@@ -205,7 +205,7 @@ def _join(chosen: list[Candidate], left_out: dict[Candidate, str]) -> None:
     """Join recipes to buildings that are listed apart, if a field of one has the other's ids."""
     flat = [each for each in (*chosen, *left_out) if each.own.ids and len(each.processes) == 1]
     books = [each for each in flat if each in chosen and each.names(*FLOWS)]
-    priced = [each for each in flat if each.names("cost", "upkeep") and not each.names("add")]
+    priced = [each for each in flat if each.names("cost", "upkeep") and not each.names(PRODUCE)]
     for book in books:
         for machines in (each for each in priced if not each.is_of_another_kind):
             name = _MACHINE + "s" * sum(each.lookup is not None for each in books)
