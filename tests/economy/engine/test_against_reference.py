@@ -143,8 +143,12 @@ def play_a_few():
     for setup in (*map(random_setup, range(8)), *(random_played_game(n).setup for n in range(8))):
         found = played(ColonySimulation(Rules(setup)), 0, 2)[1]
         assert_same(found, reference.Colony(setup, SEED, 1).ratios())
-    for seed, bot in enumerate(["greedy", "random"] * 3):
-        assert_bot_plays_by_the_rules(random_played_game(seed, bot).setup)
+    # A bot thinks slowly without the compiler, so its game is tiny.
+    buildings = facility("hand", {"coin": 1}), facility("stall", {"coin": 2}, cost={"coin": 2})
+    goal = {"id": "rich", "at_least": {"coin": 12}}
+    for bot in ("greedy", "random"):
+        game = economy(*buildings, ticks=8, goal=[goal], player={"bot": bot})
+        assert_bot_plays_by_the_rules(game.setup)
     game = balance.load_economy(balance.example("outpost")).with_scenario(ticks=2)
     assert len(game.simulate(10, progress=False).timeline) == 2 * len(game.catalogue.keys)
 
