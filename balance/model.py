@@ -17,7 +17,7 @@ import pandas as pd
 from balance.display import summary_html
 from balance.errors import DataError, Faults, Source, suggest
 from balance.files.paths import user_path
-from balance.files.settings import Origin, export_settings
+from balance.files.settings import SettingsOrigin, export_settings
 from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, serious, tally
 from balance.fixes.audited import with_checked_changes
@@ -80,7 +80,7 @@ class Model(ABC, Generic[ResultT]):
     # For each kind of thing that an expansion may add, the column that ranks it among the others.
     ranked_by: ClassVar[tuple[tuple[str, str], ...]] = ()
 
-    settings_origin: Origin | None = field(default=None, compare=False, kw_only=True)
+    settings_origin: SettingsOrigin | None = field(default=None, compare=False, kw_only=True)
     # What `replace` has changed since the game was loaded.
     edits: Mapping[str, float] = field(default_factory=dict, compare=False, kw_only=True)
 

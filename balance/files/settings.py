@@ -23,7 +23,7 @@ from balance.files.reading import (
 from balance.files.writing import changed_since_loaded, write_file
 
 
-class Origin(NamedTuple):
+class SettingsOrigin(NamedTuple):
     """A settings file as it was when the game was loaded."""
 
     path: Path
@@ -32,27 +32,29 @@ class Origin(NamedTuple):
 
 def find_settings(
     given: Settings | None, name: str, *sources: Any
-) -> tuple[Settings, Origin | None]:
+) -> tuple[Settings, SettingsOrigin | None]:
     """The settings that were given, or else the file called `name` beside one of the sources."""
     on_disk = [source for source in sources if _folder_of(source)]
     if given is None:
         given = next(filter(None, (file_beside(each, name) for each in on_disk)), None)
     if given is not None:
         return given, origin_of(given)
-    return {}, Origin(settings_folder(on_disk[0]).resolve() / name, None) if on_disk else None
+    return {}, SettingsOrigin(
+        settings_folder(on_disk[0]).resolve() / name, None
+    ) if on_disk else None
 
 
-def origin_of(settings: Settings) -> Origin | None:
+def origin_of(settings: Settings) -> SettingsOrigin | None:
     """Where settings come from, if from a file."""
     if isinstance(settings, Mapping):
         return None
     path = user_path(settings)
-    return Origin(_absolute(path), read_toml(path))
+    return SettingsOrigin(_absolute(path), read_toml(path))
 
 
 def export_settings(
     wanted: Mapping[str, Any],
-    origin: Origin | None,
+    origin: SettingsOrigin | None,
     read: Callable[[Path], Mapping[str, Any]],
     source: Source,
     target: Path,
@@ -81,7 +83,7 @@ def export_settings(
     write_file(target.parent / name, mark + text)
 
 
-def _require_unchanged(origin: Origin, name: str) -> None:
+def _require_unchanged(origin: SettingsOrigin, name: str) -> None:
     if origin.tables is None:
         if origin.path.parent.is_dir() and (made := file_beside(origin.path.parent, name)):
             raise changed_since_loaded(made)
