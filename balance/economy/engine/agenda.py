@@ -14,6 +14,7 @@ from balance.economy.engine.market import (
     AGENDA_STEPS,
     BASE,
     BEST,
+    CHAIN,
     EFFORT,
     NOTHING,
     NOW,
@@ -37,6 +38,7 @@ _STEP_COST = 1e-4  # ticks: of two ways that are as quick, the shorter wins
 _GAIN = 1e-7
 _MOST_WORK = 5_000_000  # on stringing purchases together
 _LONGEST_FIX = 6
+_MOST_SUPPLIERS = 10  # that are bought for one building
 _LONGEST_GUESS, _MOST_GUESSES = 12, 200
 
 
@@ -123,7 +125,7 @@ def _string_together(mind: Mind, goal: int) -> bool:
 
     A purchase is worth its while if the goal then comes sooner. Of those, the best takes the
     least time for each share by which it shortens the rest of the way. With one resource, that
-    is the least price / gain + price / income.
+    is the least price / gain + price / income. If none is, one may be with its suppliers.
     """
     thought, base, trial = mind.thought[0], mind.outlooks[BASE], mind.outlooks[TRIAL]
     copy(mind.outlooks[START], base)
@@ -150,9 +152,68 @@ def _string_together(mind: Mind, goal: int) -> bool:
                 rank = (spent + _GAIN) / max(shortened, _GAIN)
             if rank < least:
                 chosen, least = building, rank
+        if least == np.inf and plain < np.inf and _add_chain(mind, goal, plain):
+            continue
         if chosen == goal or not pursue(mind, base, chosen):
             break
     return pursue(mind, base, goal)
+
+
+@helper
+def _add_chain(mind: Mind, goal: int, plain: float) -> bool:
+    """Take BASE on by the building and suppliers that beat the `plain` score most, if any do."""
+    base, chain, trial = mind.outlooks[BASE], mind.outlooks[CHAIN], mind.outlooks[TRIAL]
+    chosen, length, least = NOTHING, 0, plain - _GAIN
+    for building in range(mind.thought[0].buildings):
+        if not (mind.aims[building].helps and is_open(mind.aims[building], base)):
+            continue
+        copy(base, chain)
+        for suppliers in range(_MOST_SUPPLIERS if _has_inputs(mind, building) else 0):
+            if suppliers == 0 and not pursue(mind, chain, building):
+                break
+            if chain[NOW] >= least or not _supply(mind, chain, building):
+                break
+            copy(chain, trial)
+            if pursue(mind, trial, goal) and _score(mind, trial) < least:
+                chosen, length, least = building, suppliers + 1, _score(mind, trial)
+    if chosen != NOTHING:
+        pursue(mind, base, chosen)
+        for _ in range(length):
+            _supply(mind, base, chosen)
+    return chosen != NOTHING
+
+
+@helper
+def _has_inputs(mind: Mind, building: int) -> bool:
+    found = False
+    for row in rows(mind.aims[building].kinds):
+        found |= len(rows(mind.kinds[mind.sources[row].kind].inputs)) > 0
+    return found
+
+
+@helper
+def _supply(mind: Mind, outlook: Table, building: int) -> bool:
+    """Buy one supplier of what a building would lack with no stock. Was there any?"""
+    trial = mind.outlooks[TRIAL]
+    _end_work(mind, outlook, trial)
+    for trend in mind.trends:
+        trial[trend.level_at] = 0.0
+    reckon(mind, trial)
+    for row in rows(mind.aims[building].kinds):
+        kind = mind.kinds[mind.sources[row].kind]
+        if kind.active and kind.lacks != NOTHING:
+            supplier = remedy(mind, trial, kind.lacks, kind.lacking, NOTHING)
+            return supplier >= 0 and pursue(mind, outlook, supplier)
+    return False
+
+
+@helper
+def _end_work(mind: Mind, outlook: Table, trial: Table) -> None:
+    """Make `trial` this outlook with all that is under construction finished."""
+    copy(outlook, trial)
+    for kind in mind.kinds:
+        if trial[kind.pending_at]:
+            finish(mind, trial, kind)
 
 
 @helper
@@ -308,10 +369,7 @@ def plan_fix(mind: Mind) -> None:
 def _starved_of(mind: Mind, outlook: Table, key: int) -> tuple[float, float]:
     """Once all work has ended: the time of those who lack a key, and the level that they need."""
     trial = mind.outlooks[TRIAL]
-    copy(outlook, trial)
-    for kind in mind.kinds:
-        if trial[kind.pending_at]:
-            finish(mind, trial, kind)
+    _end_work(mind, outlook, trial)
     # Stock only hides a shortage for a while.
     for trend in mind.trends:
         level = mind.outlooks[START, trend.level_at]

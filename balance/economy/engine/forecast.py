@@ -108,12 +108,16 @@ def wait_for(mind: Mind, outlook: Table, position: int, depth: int) -> int:
             if ticks > longest:
                 longest, lacking = ticks, signed(row)
         change = next_change(mind, outlook) if changes < _MOST_CHANGES else np.inf
+        awaited = _awaited(mind, outlook, aim)
         if longest == np.inf:
             want = mind.flows[lacking]
             answer = remedy(mind, outlook, signed(want.key), want.level * factor, depth)
             if answer != _LATER:
                 return answer
-        elif _has_buildings(mind, outlook, aim):
+        elif awaited != NOTHING:
+            # Or a needless purchase during that work would seem to bring the aim nearer.
+            outlook[SPARE] = outlook[mind.aims[awaited].spare_at]
+        else:
             ticks = np.ceil(longest - 1e-9)
             if ticks <= change:
                 every = outlook[EVERY] if aim.is_building else 1.0
@@ -141,11 +145,14 @@ def _has_levels(mind: Mind, outlook: Table, aim: Row, factor: float) -> bool:
 
 
 @helper
-def _has_buildings(mind: Mind, outlook: Table, aim: Row) -> bool:
+def _awaited(mind: Mind, outlook: Table, aim: Row) -> int:
+    """A building that is paid for, and must be finished before this aim; or NOTHING."""
     for row in rows(aim.buildings):
         if outlook[mind.aims[mind.flows[row].key].built_at] < mind.flows[row].level:
-            return False
-    return not aim.is_upgrade or _kind_made(mind, outlook, aim, 0.0) != NOTHING
+            return signed(mind.flows[row].key)
+    if aim.is_upgrade and _kind_made(mind, outlook, aim, 0.0) == NOTHING:
+        return signed(mind.kinds[_kind_made(mind, outlook, aim, 1.0) - 1].ware)
+    return NOTHING
 
 
 @helper
@@ -179,6 +186,7 @@ def _take(mind: Mind, outlook: Table, position: int) -> None:
     if aim.is_upgrade:
         outlook[mind.kinds[made - 1].standing_at] -= 1
     outlook[aim.owned_at] += 1
+    outlook[aim.spare_at] = outlook[SPARE]
     # The copies of a kind that are under construction are all ready at their mean time.
     kind = mind.kinds[made]
     pending, ready = outlook[kind.pending_at], outlook[NOW] + kind.build_ticks

@@ -128,7 +128,7 @@ MARKET_ROWS = {
 # the waits that a longer one hid. Each field below that ends in `_at` is a further position.
 NOW, SPARE, SLACK, STEPS, RESIDENTS, EVERY, EFFORT, HEADER = range(8)
 # The outlooks that it keeps.
-OPENING, START, BASE, TRIAL, BEST, OUTLOOKS = range(6)
+OPENING, START, BASE, CHAIN, TRIAL, BEST, OUTLOOKS = range(7)
 AGENDA_STEPS = 400
 DEEPEST = 64
 
@@ -210,6 +210,7 @@ AIM = row(
     open_at=INDEX,
     owned_at=INDEX,
     built_at=INDEX,
+    spare_at=INDEX,  # SPARE, when it was last bought
     worth=float,  # its price, in ticks of income
 )
 STEP = row(aim=np.int32, goal=np.int32, tick=float)

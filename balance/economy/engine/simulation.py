@@ -17,7 +17,8 @@ from balance.montecarlo.narrowed import Narrowed
 from balance.montecarlo.simulation import Luck, Simulation, Tallies
 
 # Work is counted in turns, cycles and ticks of one key.
-_CHUNK_WORK = 5_000_000
+_CHUNK_WORK = 8_000_000
+_MOST_BATCHES = 8  # so that a small colony's first picture comes soon
 _MOST_BATCH_WORK = 100_000_000
 _FEWEST_LANES = 8
 # Less is not worth compiling the kernels once more, for tables of one lane.
@@ -54,10 +55,12 @@ class ColonySimulation:
         work = self.plan.tick_work * self.setup.ticks
         if work * LANES > _MOST_BATCH_WORK:
             return max(_MOST_BATCH_WORK // work // _FEWEST_LANES, 1) * _FEWEST_LANES
+        if self.setup.player and self.setup.player.bot == "greedy":
+            return _FEWEST_LANES  # its thinking takes far longer than the ticks
         if self.rules.is_interactive:
             return LANES
         batches = min(_CHUNK_WORK // (work * LANES), _CHUNK_BYTES // self.plan.batch_bytes)
-        return max(batches, 1) * LANES
+        return min(max(batches, 1), _MOST_BATCHES) * LANES
 
     @property
     def luck(self) -> Luck | None:

@@ -217,7 +217,7 @@ class MindPlanner:
             "buildings": self._built(dict.fromkeys(building.requires, 1)),
             "levels": self._flows({}, blueprint.price),
             "helps": bool(blueprint.stores or blueprint.boosts or any(u.makes for u in units)),
-            **self._places("open", "owned", "built"),
+            **self._places("open", "owned", "built", "spare"),
         }
 
     def _goal(self, clauses: Iterable[Clause]) -> Fields:
@@ -237,7 +237,7 @@ class MindPlanner:
             "buildings": self._built(built),
             "levels": self._flows({}, levels),
             "helps": bool(levels or built),
-            **self._places("open", "owned", "built"),
+            **self._places("open", "owned", "built", "spare"),
         }
 
     def _built(self, counts: Amounts) -> Span:

@@ -86,6 +86,45 @@ def test_greedy_finds_storage_prerequisites_suppliers_and_lower_levels():
     assert reached(economy)[0] <= 110
 
 
+def test_greedy_buys_a_whole_chain_of_which_no_part_pays_alone():
+    chain = {
+        "well": ({"coin": 10}, {"water": 3}),
+        "farm": ({"coin": 20}, {"wheat": 2}, {"water": 2}),
+        "mill": ({"coin": 40}, {"flour": 2}, {"wheat": 3}),
+        "bakery": ({"coin": 60}, {"bread": 4}, {"flour": 2, "water": 2}),
+        "market": ({"coin": 50}, {"coin": 6}, {"bread": 4}),
+    }
+    economy = game(
+        *(rows(name, *amounts) for name, amounts in chain.items()),
+        build=[{"id": name} for name in chain],
+        goal=[RICH | {"at_least": {"coin": 1000}}],
+        player=GREEDY,
+    )
+    assert {name for _, name in bought(economy)} == set(chain)
+    # One market alone takes 1000 / 6 ticks.
+    assert reached(economy)[0] < 115
+
+
+@pytest.mark.parametrize(
+    ("goal", "more"),
+    [
+        ({"built": {"palace": 1}}, []),
+        ({"built": {"palace": 1}, "at_least": {"coin": 5}}, []),
+        ({"built": {"throne": 1}}, [(41, "throne")]),
+    ],
+)
+def test_greedy_buys_nothing_needless_while_it_waits_for_work_to_end(goal, more):
+    economy = game(
+        rows("hand", add={"coin": 7}),
+        rows("kiosk", {"coin": 13}, {"coin": 0.01}),
+        rows("palace", {"coin": 70}, build_time=30),
+        rows("throne", {"coin": 5}, requires="palace"),
+        goal=[{"id": "royal", **goal}],
+        player=GREEDY,
+    )
+    assert bought(economy) == [(11, "palace"), *more]
+
+
 def test_greedy_buys_nothing_that_it_cannot_staff():
     mill = rows("mill", {"coin": 5}, {"coin": 3}, operators=2)
     goal = RICH | {"at_least": {"coin": 600}}
