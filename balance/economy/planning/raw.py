@@ -4,7 +4,8 @@ A recipe book seldom lists its mines and wells. It does list recipes that give o
 only from ore or water, and a plan must not take those for the source.
 
 Unpacking does not count as making, nor does a by-product that only comes back from its own use.
-Four or more ores that one agent turns into one another, by several routes, count as supplied.
+Splitting a resource that has its own source does. Four or more ores that one agent turns into one
+another, by several routes, count as supplied if they have no sources of their own.
 """
 
 from collections import defaultdict
