@@ -33,7 +33,8 @@ def test_parameters_can_be_handed_back(model):
 def test_every_parameter_takes_both_ends_of_its_span(model):
     for end in (0, 1):
         ends = {name: spec.span[end] for name, spec in model.parameter_specs.items()}
-        assert model.replace(ends).parameters.to_dict() == pytest.approx(ends)
+        # More players bring parameters for their seats.
+        assert model.replace(ends).parameters[list(ends)].to_dict() == pytest.approx(ends)
 
 
 def test_an_unknown_name_suggests_the_nearest(model):
@@ -54,7 +55,10 @@ def test_a_model_survives_pickling(model):
 
 
 def test_an_export_loads_as_the_changed_model(model, tmp_path):
-    changed = model.replace({name: model.parameters[name] + 1 for name in model.levers()[:8]})
+    changes = {name: model.parameters[name] + 1 for name in model.levers()[:8]}
+    writable = changes.keys() - model.unwritable(changes).keys()
+    assert len(writable) >= 6
+    changed = model.replace({name: changes[name] for name in writable})
     loaded = balance.load(changed.export(tmp_path / "调整 copy"))
     assert loaded.parameters.equals(changed.parameters)
     assert loaded.facts() == changed.facts()

@@ -121,7 +121,7 @@ class Stage:
         if fault == TOO_MANY:
             name = self.plan.subjects.buildings[market.wares["bought"].max(1).argmax()]
             raise DataError(
-                f"a run buys {name} until it passes the limit of {limits.INSTANCES:,} instances",
+                f"a run buys {name} until it passes the limit of {limits.INSTANCES:,} copies",
                 file=file,
                 fix=f"Give {name} a limit or a cost_growth, or play fewer ticks.",
             )

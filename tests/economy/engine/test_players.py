@@ -149,7 +149,7 @@ def test_a_run_that_passes_the_limit_on_instances_stops_with_an_error(monkeypatc
     economy = game(HAND, hut, ticks=300, event=[{"every": 1, "buy": "hut"}])
     assert economy.simulate(progress=False).summary.loc["bought.hut", "mean"] == 299
     monkeypatch.setattr(limits, "INSTANCES", 200)
-    with pytest.raises(DataError, match="buys hut until it passes the limit of 200 instances"):
+    with pytest.raises(DataError, match="buys hut until it passes the limit of 200 copies"):
         economy.simulate(progress=False)
 
 
