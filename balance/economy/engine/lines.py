@@ -107,10 +107,11 @@ def _select_ended(batch: Row, line: Row, row: np.int32, lanes: Lanes) -> bool:
 
 @sweep
 def _draw(batch: Row, line: Row, recipe: Row, row: np.int32, output: Row, lanes: Lanes) -> None:
+    label, probability = output.label, output.probability
     for lane in each(lanes):
-        if batch.ended[lane] and line.recipe[lane] == row:
-            bits = derive(derive(batch.stream[lane], output.label), recipe.started[lane])
-            batch.ok[lane] = flag(uniform(bits) < output.probability)
+        bits = derive(derive(batch.stream[lane], label), recipe.started[lane])
+        ended = batch.ended[lane] & flag(line.recipe[lane] == row)
+        batch.ok[lane] = ended & flag(uniform(bits) < probability)
 
 
 @sweep

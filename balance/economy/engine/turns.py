@@ -13,7 +13,7 @@ from balance.economy.engine.goods import deliver, draw_luck, make, take
 from balance.economy.engine.lanes import Lanes, Needed, each, flag, rows, sweep
 from balance.economy.engine.layout import Colony, Row, Table
 from balance.economy.engine.lines import run_lines
-from balance.montecarlo.compiling import helper
+from balance.montecarlo.compiling import helper, inlined
 
 
 @partial(helper, apart=True)
@@ -24,28 +24,19 @@ def take_turns(colony: Colony, lanes: Lanes, timed: Needed, tick: int) -> None:
         unit = colony.units[turn.unit]
         if unit.active_lanes == 0:
             continue
+        instance = colony.instances[unit.instance]
+        if timed is not None:  # noqa: SIM102 - the compiler drops only a whole branch
+            if unit.timed:
+                _pay_upkeep(colony, unit, lanes, tick)
+                run_lines(colony, unit, instance, lanes, tick)
+                continue
         _call_up(batch, unit, lanes)
         if unit.holds:
             _wake(batch, lanes)
             _set_free(batch, lanes)
             deliver(colony, unit.outputs, batch.free, lanes)
             _idle_if_blocked(batch, unit, lanes)
-        for row in rows(unit.needs):
-            need = colony.needs[row]
-            _check(batch, need, keys[need.key], lanes)
-        for row in rows(unit.needs):
-            need = colony.needs[row]
-            if need.amount:
-                take(batch, need.amount, keys[need.key], lanes)
-        if unit.needs.start < unit.needs.stop:
-            _count_penurie(batch, unit, np.int32(tick), lanes)
-
-        instance = colony.instances[unit.instance]
-        if timed is not None:  # noqa: SIM102 - the compiler drops only a whole branch
-            if unit.timed:
-                _wake(batch, lanes)
-                run_lines(colony, unit, instance, lanes, tick)
-                continue
+        _pay_needs(colony, unit, lanes, tick)
         if unit.draws_luck:
             draw_luck(batch, instance, lanes)
         for row in rows(unit.outputs):
@@ -53,6 +44,40 @@ def take_turns(colony: Colony, lanes: Lanes, timed: Needed, tick: int) -> None:
             make(batch, output, instance, keys[output.key], lanes)
         if unit.holds:
             deliver(colony, unit.outputs, batch.free, lanes)
+
+
+@inlined
+def _pay_needs(colony: Colony, unit: Row, lanes: Lanes, tick: int) -> None:
+    """The lanes that are `trying` pay for the tick, and stay `ok` if they could."""
+    batch, keys = colony.batch[0], colony.keys
+    for row in rows(unit.needs):
+        need = colony.needs[row]
+        _check(batch, need, keys[need.key], lanes)
+    for row in rows(unit.needs):
+        need = colony.needs[row]
+        if need.amount:
+            take(batch, need.amount, keys[need.key], lanes)
+    if unit.needs.start < unit.needs.stop:
+        _count_penurie(batch, unit, np.int32(tick), lanes)
+
+
+@inlined
+def _pay_upkeep(colony: Colony, unit: Row, lanes: Lanes, tick: int) -> None:
+    """Leave `awake` the lanes in which the unit is active, and has paid any upkeep."""
+    batch = colony.batch[0]
+    if unit.needs.start == unit.needs.stop:
+        _wake_active(batch, unit, lanes)
+    else:
+        _call_up(batch, unit, lanes)
+        _pay_needs(colony, unit, lanes, tick)
+        _wake(batch, lanes)
+
+
+@sweep
+def _wake_active(batch: Row, unit: Row, lanes: Lanes) -> None:
+    for lane in each(lanes):
+        batch.awake[lane] = active = unit.active[lane]
+        unit.turns[lane] -= active
 
 
 @sweep
