@@ -43,7 +43,10 @@ class Names:
         return f"{article}{recipes_called([recipe.name])} of {title}"
 
     def ids_once(self, *texts: str) -> list[str]:
-        """The texts with each title's id at its first mention only, unless the name is shared."""
+        """The texts with each title's id at its first mention only, unless the name is shared.
+
+        An id that is only the name in small letters is left out.
+        """
         seen: set[str] = set()
 
         def shorten(bracket: re.Match[str]) -> str:
@@ -52,7 +55,9 @@ class Names:
                 blueprint.data.name, 0, bracket.start()
             ):
                 return bracket[0]
-            is_known = blueprint.id in seen and self._namesakes[blueprint.data.name] == 1
+            name = blueprint.data.name
+            is_plain = name.casefold().replace(" ", "_") == blueprint.id
+            is_known = (is_plain or blueprint.id in seen) and self._namesakes[name] == 1
             seen.add(blueprint.id)
             return "" if is_known else bracket[0]
 

@@ -1,8 +1,9 @@
-"""The findings that rest on searches. Each change that they offer has been played."""
+"""The findings that rest on searches. Each change that they offer is played, and does no harm."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from balance import limits
@@ -15,8 +16,11 @@ from balance.economy.strategy.plans import BestPlan
 from balance.economy.strategy.shop import Plan, Shop
 from balance.errors import DataError
 from balance.findings import Finding
+from balance.fixes.harm import harm
 from balance.formatting import counted, estimate, number, percent, rounded
+from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.progress import Progress
+from balance.montecarlo.runner import play
 
 # A building crowds out its rivals if it is this share of them, and worth this share of the time.
 _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
@@ -28,6 +32,7 @@ _DEARER = (1.5, 2, 3, 4, 6, 10)
 _BETTER = (2, 3, 5, 10)
 _LONGER = 4  # times the run, in which a late goal is looked for
 _MOST_FIXES = 5  # of useless buildings, as each costs a search
+_TARGET_RUNS = 100
 _PLACES = 24  # in a plan, at which one more purchase is tried
 
 
@@ -121,7 +126,7 @@ class _Faults:
                 * (not does),
                 fix="Make it cheaper or better."
                 if changes
-                else "Let a goal need it or what it makes, or leave it out of `may_buy`.",
+                else _untried("Let a goal need it or what it makes, or leave it out of `may_buy`."),
                 changes=changes,
             )
 
@@ -162,7 +167,9 @@ class _Faults:
             f"{others or 'none'} of them, and takes {counted(round(best.tick), 'tick')}. Without "
             f"it, that takes {estimate(value['delay'], value['low'], value['high'])} more. "
             "So a player has no real choice.",
-            fix="Raise its price or its `cost_growth`, or lower its output.",
+            fix="Raise its price."
+            if changes
+            else _untried("Raise its price or its `cost_growth`, and make its rivals better."),
             changes=changes,
         )
 
@@ -171,6 +178,7 @@ class _Faults:
         fix = "Shorten the build time, or give the player something to buy meanwhile."
         if wall.waited_for in self.rules.setup.catalogue.keys:
             fix = f"Ask for less {cause}, or let the player make it faster."
+        changes = self._lower_wall(best, wall)
         return Finding(
             "warning",
             "wall",
@@ -180,8 +188,8 @@ class _Faults:
             reason=f"From tick {number(wall.since)} even the best plan for the goal {best.goal} "
             f"buys nothing, and waits for {cause}. That is "
             f"{percent(round(wall.waited / best.tick, 2))} of its time.",
-            fix=fix,
-            changes=self._lower_wall(best, wall),
+            fix=fix if changes else _untried(fix),
+            changes=changes,
         )
 
     def _lower_wall(self, best: BestPlan, wall: Any) -> Changes | None:
@@ -209,11 +217,25 @@ class _Faults:
         return next(helpful, None)
 
     def _variants(self, options: Iterable[Changes | None]) -> Iterator[tuple[Changes, Strategy]]:
+        """Those that do no harm."""
+        game = self.strategy.economy
         for changes in filter(None, options):
             try:
-                yield changes, Strategy(self.strategy.economy.replace(changes), self.strategy.seed)
+                changed = game.replace(changes)
+                if not harm(game, changed, self._as_it_is, self._played(changed)):
+                    yield changes, Strategy(changed, self.strategy.seed)
             except DataError:
                 continue  # past a limit
+
+    @cached_property
+    def _as_it_is(self) -> Estimate | None:
+        return self._played(self.strategy.economy)
+
+    def _played(self, game: Any) -> Estimate | None:
+        """With its own player, if it has targets that a change could break."""
+        if not game.targets:
+            return None
+        return play(game.prepare(detail=False), _TARGET_RUNS, self.strategy.seed, workers=1)
 
     def _longest_wait(self, result: Any) -> str:
         for wall in result.walls.head(1).itertuples():
@@ -227,6 +249,10 @@ class _Faults:
             cause in self.rules.blueprints and cause not in self.rules.setup.catalogue.keys
         )
         return self.names.title(cause) if is_building else cause
+
+
+def _untried(idea: str) -> str:
+    return f"No safe fix was found. An untried idea: {idea[0].lower()}{idea[1:]}"
 
 
 def _helps(strategy: Strategy, name: str, plans: dict[str, list[Plan]]) -> bool:

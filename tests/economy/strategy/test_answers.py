@@ -86,6 +86,18 @@ def test_a_building_that_is_too_good_and_one_too_poor_are_named_with_fixes_that_
         assert not found(economy.replace(finding.changes).strategy_findings(), code)
 
 
+def test_no_fix_breaks_a_target_that_was_met():
+    mint = Kind("mint", {"coin": 5}, outputs={"coin": 4}, growth=1.1, limit=4)
+    stall = Kind("stall", {"coin": 10}, outputs={"coin": 1}, growth=1.2, limit=4)
+    game = Game((HAND, mint, stall), {"at_least": {"coin": 100}}, 200)
+    economy = game.economy().played_by(bot="greedy")
+    assert found(economy.strategy_findings(), "crowds-out")[0].changes
+    tick = economy.simulate().goals.at[GOAL, "reached_tick"]
+    strict = economy.with_scenario(targets={f"reached_tick.{GOAL}": {"max": tick}})
+    (finding,) = found(strict.strategy_findings(), "crowds-out")
+    assert finding.changes is None and finding.fix.startswith("No safe fix")
+
+
 def test_a_late_goal_tells_how_long_it_takes():
     (finding,) = Game((HAND, STALL), RICH, 30).economy().strategy_findings().itertuples()
     assert finding.code == "goal-too-late" and "needs 40 ticks" in finding.reason
