@@ -17,6 +17,7 @@ from balance.economy.strategy.shop import Plan, Shop
 from balance.errors import DataError
 from balance.findings import Finding
 from balance.fixes.harm import harm
+from balance.fixes.proposals import untried
 from balance.formatting import counted, estimate, number, percent, rounded
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.progress import Progress
@@ -126,7 +127,7 @@ class _Faults:
                 * (not does),
                 fix="Make it cheaper or better."
                 if changes
-                else _untried("Let a goal need it or what it makes, or leave it out of `may_buy`."),
+                else _no_fix("Let a goal need it or what it makes, or leave it out of `may_buy`."),
                 changes=changes,
             )
 
@@ -169,7 +170,7 @@ class _Faults:
             "So a player has no real choice.",
             fix="Raise its price."
             if changes
-            else _untried("Raise its price or its `cost_growth`, and make its rivals better."),
+            else _no_fix("Raise its price or its `cost_growth`, and make its rivals better."),
             changes=changes,
         )
 
@@ -188,7 +189,7 @@ class _Faults:
             reason=f"From tick {number(wall.since)} even the best plan for the goal {best.goal} "
             f"buys nothing, and waits for {cause}. That is "
             f"{percent(round(wall.waited / best.tick, 2))} of its time.",
-            fix=fix if changes else _untried(fix),
+            fix=fix if changes else _no_fix(fix),
             changes=changes,
         )
 
@@ -251,8 +252,8 @@ class _Faults:
         return self.names.title(cause) if is_building else cause
 
 
-def _untried(idea: str) -> str:
-    return f"No safe fix was found. An untried idea: {idea[0].lower()}{idea[1:]}"
+def _no_fix(idea: str) -> str:
+    return f"No safe fix was found. {untried(idea)}"
 
 
 def _helps(strategy: Strategy, name: str, plans: dict[str, list[Plan]]) -> bool:
