@@ -8,8 +8,8 @@ from balance.cards.model import load_cards
 from balance.economy.model import load_economy
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
-from balance.files.paths import user_path
-from balance.files.reading import Settings, is_url
+from balance.files.paths import is_url, user_path
+from balance.files.reading import Settings
 from balance.model import Model
 from balance.montecarlo.progress import Progress
 

@@ -292,7 +292,7 @@ def _engine_only(keywords: dict[str, Any]) -> dict[str, Any]:
 
 
 def _beside(source: str, model: "Model[Any]") -> Path:
-    from balance.files.reading import is_url
+    from balance.files.paths import is_url
 
     if is_url(source):
         return Path(f"{file_stem(model.name)}-tuned")

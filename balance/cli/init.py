@@ -7,8 +7,7 @@ from balance.cli.options import load
 from balance.economy.formats.drafting import MappingDraft, draft_mapping
 from balance.errors import DataError
 from balance.files.mapping import DRAFT_FILE, MAPPING_FILE
-from balance.files.paths import user_path
-from balance.files.reading import file_beside, is_url, settings_folder
+from balance.files.paths import file_beside, is_url, settings_folder, user_path
 from balance.files.writing import write_file
 
 _THIS_COMMAND = "balance init"

@@ -15,8 +15,7 @@ from balance.cards.formats.download import URL_VARIABLE, parse_url, shown
 from balance.cli import CRASHED
 from balance.errors import DataError, without_secrets
 from balance.examples import bundled
-from balance.files.paths import user_path
-from balance.files.reading import is_url
+from balance.files.paths import is_url, user_path
 from balance.files.writing import write_file
 from balance.loading import load
 

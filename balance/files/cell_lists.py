@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from balance import limits
-from balance.files.text_edit import Span
+from balance.files.reading import Span
 from balance.files.tree import Node, Tree, composed
 
 NOTHING = frozenset({

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from balance.files.text_edit import digits
+import numpy as np
 
 MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "万": 1e4, "亿": 1e8}
 
@@ -48,6 +48,11 @@ class NumberStyle:
             f"{cell.strip()!r} could have decimals or a thousands separator. "
             f"Write {small} or {large}"
         )
+
+
+def digits(value: float) -> str:
+    """The shortest text that reads back as `value`, with no exponent and no idle '.0'."""
+    return np.format_float_positional(float(value), trim="-")
 
 
 def write_number(value: float, decimal_mark: str, *, like: str = "") -> str:

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from balance.errors import DataError, suggest
-from balance.files.documents import JsonTree, TomlTree, YamlTree
+from balance.files.documents import JsonTree, TomlTree
+from balance.files.paths import UNITY_SUFFIXES, YAML_SUFFIXES
 from balance.files.reading import refuse_deep_nesting
 from balance.files.tables import TABLE_SUFFIXES, Sheet, frame_sheet, read_sheets, table_of
 from balance.files.tree import Tree, plain
-from balance.files.unity import UNITY_SUFFIXES, Assets
 from balance.formatting import listing
 
-YAML_SUFFIXES = (".yaml", ".yml")
+if TYPE_CHECKING:
+    from balance.files.unity import Assets
+
 DATA_SUFFIXES = (".json", *YAML_SUFFIXES, ".toml", *TABLE_SUFFIXES, *UNITY_SUFFIXES)
 
 
@@ -46,11 +48,16 @@ class Opener:
         return [self._trees[each] for each in chosen]
 
     def _document(self, path: Path) -> Tree:
+        """The parsers of YAML and C# are slow to import, and most games need neither."""
         suffix = path.suffix.lower()
         if suffix in UNITY_SUFFIXES:
+            from balance.files.unity import Assets
+
             self.assets = self.assets or Assets(self._source or path)
             return self.assets.tree(path)
         if suffix in YAML_SUFFIXES:
+            from balance.files.yaml_tree import YamlTree
+
             return YamlTree(path)
         return TomlTree(path) if suffix == ".toml" else JsonTree(path)
 

@@ -1,12 +1,12 @@
-"""Bytes, JSON and TOML, within the limits and with errors that name the place."""
+"""Bytes, text, JSON and TOML, within the limits and with errors that name the place."""
 
+import codecs
 import json
 import re
 import tomllib
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
-from os import PathLike
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,17 @@ from balance.files.paths import user_path
 Settings = Source | Mapping[str, Any]
 
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
+_HEAD_BYTES = 2**16
+
+Span = tuple[int, int]
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -37,6 +48,29 @@ def read_text(path: Path) -> str:
         return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise _not_unicode(error, path) from None
+
+
+def head(path: Path) -> bytes:
+    """The start of a file, which is enough to tell what kind it is."""
+    try:
+        if not path.is_file():
+            return b""
+        with path.open("rb") as stream:
+            return stream.read(_HEAD_BYTES)
+    except OSError as error:
+        raise DataError(f"cannot be read ({error.strerror})", file=path) from None
+
+
+def mentions(path: Path, words: Iterable[str]) -> bool:
+    """Whether a file has one of these ASCII words, in any letter case and any Unicode encoding.
+
+    That is far quicker than parsing it. Of a file past the size limit, the start has to do.
+    """
+    content = head(path)
+    if len(content) == _HEAD_BYTES and path.stat().st_size <= limits.FILE_BYTES:
+        content = read_bytes(path)
+    content = content.replace(b"\0", b"").lower()
+    return any(word.lower().encode() in content for word in words)
 
 
 def read_json(path: Path) -> Any:
@@ -90,25 +124,6 @@ def read_settings(settings: Settings, what: str) -> tuple[Mapping[str, Any], str
     if isinstance(settings, Mapping):
         return settings, what
     return read_toml(user_path(settings)), str(settings)
-
-
-def is_url(source: object) -> bool:
-    """Whether `source` names something on a server rather than on disk."""
-    return isinstance(source, str) and "://" in source
-
-
-def file_beside(source: object, name: str) -> Path | None:
-    """The file of this name, in any letter case, in a source folder or next to a source file."""
-    if not isinstance(source, str | PathLike) or is_url(source):
-        return None
-    files = settings_folder(source).iterdir()
-    return min((file for file in files if file.name.casefold() == name), default=None)
-
-
-def settings_folder(source: Source) -> Path:
-    """Where the scenario or the rules of a source on disk belong."""
-    path = user_path(source)
-    return path if path.is_dir() else path.parent
 
 
 def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -167,3 +182,30 @@ def _bad_toml(error: ValueError, text: str, file: Source) -> DataError:
 def _not_unicode(error: UnicodeDecodeError, file: Source) -> DataError:
     line = error.object.count(b"\n", 0, error.start) + 1
     return DataError("is not UTF-8 text", file=file, place=f"line {line}", fix="Save it as UTF-8.")
+
+
+def decode(content: bytes, errors: str = "strict", encoding: str | None = None) -> str:
+    """Text without its byte-order mark. Spans count the characters of this text."""
+    mark, encoding = _marked(content, encoding)
+    return content.removeprefix(mark).decode(encoding, errors)
+
+
+def splice(original: bytes, replacements: Mapping[Span, str], encoding: str | None = None) -> bytes:
+    """`original` with each span, from its start up to its end, replaced."""
+    mark, encoding = _marked(original, encoding)
+    text = replaced(decode(original, "surrogatepass", encoding), replacements)
+    return mark + text.encode(encoding, "surrogatepass")
+
+
+def replaced(text: str, replacements: Mapping[Span, str]) -> str:
+    pieces, position = [], 0
+    for (start, end), replacement in sorted(replacements.items()):
+        pieces += [text[position:start], replacement]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+def _marked(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The byte-order mark, and the encoding: the mark's, or else the given one, or Unicode."""
+    unmarked = (b"", encoding or json.detect_encoding(content))
+    return next((each for each in _MARKS if content.startswith(each[0])), unmarked)

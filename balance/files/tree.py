@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from balance.errors import DataError
 from balance.files.numbers import MULTIPLES, NumberStyle, readings
-from balance.files.text_edit import Span
+from balance.files.reading import Span
 from balance.formatting import rounded
 
 Steps = tuple[str | int, ...]

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from balance.files.numbers import write_number
-from balance.files.reading import read_bytes
-from balance.files.text_edit import Span, replaced
+from balance.files.reading import Span, read_bytes, replaced
 from balance.files.tree import Node, Steps, Tree
 from balance.formatting import listing, rounded
 

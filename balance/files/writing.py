@@ -10,8 +10,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from balance.errors import DataError, Source
-from balance.files.paths import user_path
-from balance.files.reading import is_url
+from balance.files.paths import is_url, user_path
 
 
 def write_file(path: Source, content: str | bytes, *, overwrite: bool = False) -> Path:

@@ -9,7 +9,7 @@ import pandas as pd
 from balance.captions import Captions
 from balance.cards.bots import Bot, bot_code
 from balance.display import replace_call, severity_text
-from balance.files.reading import is_url
+from balance.files.paths import is_url
 from balance.findings import grouped, serious, tally
 from balance.formatting import counted, exact
 from balance.model import Model

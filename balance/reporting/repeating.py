@@ -19,7 +19,7 @@ from balance.display import replace_call
 from balance.economy.model import Economy
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
-from balance.files.reading import is_url
+from balance.files.paths import is_url
 from balance.formatting import exact
 from balance.loading import load
 from balance.model import Model

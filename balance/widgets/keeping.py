@@ -17,7 +17,7 @@ from uuid import uuid4
 from platformdirs import user_state_path
 
 from balance.errors import without_secrets
-from balance.files.reading import is_url
+from balance.files.paths import is_url
 from balance.files.writing import write_file
 from balance.model import Model
 

@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 
 from balance.display import replace_call
 from balance.errors import DataError, Source
-from balance.files.reading import is_url
+from balance.files.paths import is_url
 from balance.files.writing import file_stem, unity_folder_around
 from balance.model import Model
 from balance.reporting import report, report_path

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from balance.files.documents.json_tree import edit_json
+from balance.files.documents import edit_json
 
 TEXT = '{\r\n\t"nom" : "Bière 啤酒 \\"1\\", ]",\r\n\t"a": [ 1e0, {"b":10 ,"c":[]} ]\r\n}\r\n'
 

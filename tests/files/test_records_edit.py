@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from balance.files.documents.json_tree import edit_json
+from balance.files.documents import edit_json
 from balance.files.opening import Opener
 from balance.files.tree import REMOVED
 from balance.files.write_back import rewritten

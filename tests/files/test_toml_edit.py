@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from balance.files.documents.toml_tree import edit_toml
+from balance.files.settings import edit_toml
 
 TEXT = """\
 Ticks = 10  # a short year

@@ -3,7 +3,8 @@ import pytest
 
 from balance import limits
 from balance.errors import DataError
-from balance.files.mapping.jsonpath import json_path, path_to
+from balance.files.mapping import path_to
+from balance.files.mapping.jsonpath import json_path
 from balance.files.opening import Opener, memory_tree
 from balance.files.tree import Reference, Tree
 from balance.files.write_back import rewritten

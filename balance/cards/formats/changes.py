@@ -20,7 +20,7 @@ from balance.cards.formats.titles import LISTS
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Faults
 from balance.files.documents import TomlTree
-from balance.files.folders import root_of
+from balance.files.paths import root_of
 from balance.files.tables import SheetTable
 from balance.files.tree import REMOVED, Node, Tree
 from balance.files.write_back import refusal, rewritten

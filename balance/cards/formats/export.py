@@ -12,7 +12,7 @@ from balance.cards.formats.saving import differences, one_file
 from balance.cards.formats.sources import read_card_set, read_path
 from balance.cards.spec import CardSet
 from balance.errors import DataError
-from balance.files.folders import relative_name, root_of
+from balance.files.paths import relative_name, root_of
 from balance.files.writing import changed_since_loaded, write_file
 from balance.formatting import listing
 

@@ -13,7 +13,7 @@ from balance.cards.formats.records import RECORDS
 from balance.cards.formats.source_files import SourceFiles, leads_outside, outside_error
 from balance.errors import DataError
 from balance.files.documents import JsonTree
-from balance.files.folders import shown_name
+from balance.files.paths import shown_name
 from balance.files.tree import Node
 from balance.formatting import listing
 

@@ -7,8 +7,7 @@ from typing import Any
 from balance.cards.formats import cells
 from balance.cards.formats.contents import Cells, Contents, Definition, Shelf
 from balance.cards.formats.titles import FIELDS, LISTS, columns
-from balance.files.mapping import WHERE, FileMapping, Rule
-from balance.files.mapping.values import Scope, numbered_scopes
+from balance.files.mapping import WHERE, FileMapping, Rule, Scope, numbered_scopes
 from balance.files.tables import SheetTable
 from balance.files.tree import (
     Document,

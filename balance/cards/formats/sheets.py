@@ -13,7 +13,8 @@ from balance.cards.formats.contents import KINDS, Contents
 from balance.cards.formats.mapped import read_table
 from balance.cards.formats.titles import kind_named, kind_of_header, known_titles
 from balance.errors import DataError
-from balance.files.opening import YAML_SUFFIXES, Opener
+from balance.files.opening import Opener
+from balance.files.paths import YAML_SUFFIXES
 from balance.files.tables import (
     OTHER_SHEETS,
     TABLE_SUFFIXES,
@@ -25,7 +26,7 @@ from balance.files.tables import (
     table_of,
 )
 from balance.files.tables.delimited import glimpse
-from balance.files.tables.sheet import text
+from balance.files.tables.table import text
 from balance.files.tables.workbook import UnreadableWorkbook, sheet_names
 from balance.files.tree import Tree
 from balance.formatting import listing

@@ -12,7 +12,7 @@ import pandas as pd
 from balance.cards.formats.contents import KINDS, Contents, Definition, Shelf
 from balance.errors import DataError, suggest
 from balance.files.documents import JsonTree
-from balance.files.folders import shown_name
+from balance.files.paths import shown_name
 from balance.files.reading import parse_json, read_bytes
 from balance.files.tree import Node, Tree
 from balance.findings import Finding

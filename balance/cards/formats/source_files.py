@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from balance.errors import DataError, Source
-from balance.files.folders import shown_name
+from balance.files.paths import shown_name
 from balance.formatting import listing
 
 _OUTWARD = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")

@@ -22,10 +22,9 @@ from balance.cards.formats.single import game_files, is_game_file, read_dict, re
 from balance.cards.formats.titles import kind_named
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Source
-from balance.files.folders import shown_name
 from balance.files.mapping import MAPPING_FILE, FileMapping
-from balance.files.paths import user_path
-from balance.files.reading import Settings, file_beside, is_url, read_settings
+from balance.files.paths import file_beside, is_url, shown_name, user_path
+from balance.files.reading import Settings, read_settings
 from balance.files.tables import OTHER_SHEETS, TABLE_SUFFIXES
 from balance.formatting import listing
 from balance.montecarlo.progress import Progress

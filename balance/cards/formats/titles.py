@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from balance.files.tables import Sheet
-from balance.files.tables.sheet import HEADER_ROWS, text
+from balance.files.tables.table import HEADER_ROWS, text
 from balance.files.tree import Node, folded
 from balance.formatting import listing
 

@@ -22,10 +22,9 @@ from balance.economy.formats.sheets import read_frame
 from balance.economy.formats.sources import CARD_GAME, FORMATS, read_source
 from balance.economy.spec import Building, Catalogue
 from balance.errors import MOST_SUGGESTIONS, DataError, Faults, Source, suggest
-from balance.files.folders import shown_name
 from balance.files.mapping import FileMapping
 from balance.files.opening import memory_tree
-from balance.files.paths import user_path
+from balance.files.paths import shown_name, user_path
 from balance.files.reading import Settings
 from balance.findings import Finding, unused_numbers_finding
 from balance.formatting import listing

@@ -13,8 +13,8 @@ from balance.economy.formats.origin import CatalogueChanges, Origin, no_place, r
 from balance.economy.formats.sheets.long import as_long_table
 from balance.economy.spec import Building, Catalogue, millionths
 from balance.errors import DataError, Fault, Faults
-from balance.files.folders import natural_order, relative_name, root_of
 from balance.files.mapping import MAPPING_FILE
+from balance.files.paths import natural_order, relative_name, root_of
 from balance.files.reading import read_bytes
 from balance.files.write_back import rewritten
 from balance.files.writing import write_file

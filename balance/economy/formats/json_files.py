@@ -14,10 +14,9 @@ from balance.economy.formats.sheets.titles import read_title
 from balance.economy.spec import PRODUCE
 from balance.errors import DataError, Faults
 from balance.files.documents import JsonTree
-from balance.files.folders import head, mentions
 from balance.files.mapping import OUR_FILES
-from balance.files.opening import YAML_SUFFIXES
-from balance.files.text_edit import decode
+from balance.files.paths import YAML_SUFFIXES
+from balance.files.reading import decode, head, mentions
 from balance.files.tree import Node, Tree
 
 _EFFECT_FIELDS = {"cible", "type_objet", "operation", "valeur"}

@@ -19,8 +19,7 @@ from balance.economy.formats.found import Reading, dropped_fields
 from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS
 from balance.errors import Faults
 from balance.files.cell_lists import NOTHING, Item, cell_items, cell_rate
-from balance.files.mapping import WHERE, FileMapping, Rule
-from balance.files.mapping.values import Scope, Value, numbered_scopes
+from balance.files.mapping import WHERE, FileMapping, Rule, Scope, Value, numbered_scopes
 from balance.files.tables import SheetTable
 from balance.files.tree import Node, Tree
 from balance.findings import Finding

@@ -17,20 +17,20 @@ from balance.economy.formats.mapped import KINDS, building_rules, read_mapped
 from balance.economy.formats.sheets import holds_buildings, read_table_file
 from balance.economy.formats.unity import explain_no_facilities, read_assets
 from balance.errors import DataError, Faults, suggest
-from balance.files.folders import (
+from balance.files.mapping import MAPPING_FILE, FileMapping
+from balance.files.opening import Opener
+from balance.files.paths import (
     UNITY_OUTPUT,
+    YAML_SUFFIXES,
+    file_beside,
     files_under,
-    head,
     natural_order,
     relative_name,
     root_of,
 )
-from balance.files.mapping import MAPPING_FILE, FileMapping
-from balance.files.opening import YAML_SUFFIXES, Opener
-from balance.files.reading import Settings, file_beside, read_json
+from balance.files.reading import Settings, decode, head, read_json
 from balance.files.tables import OTHER_SHEETS, TABLE_SUFFIXES
 from balance.files.tables.workbook import UnreadableWorkbook
-from balance.files.text_edit import decode
 from balance.findings import Finding
 
 FORMATS = (

@@ -7,7 +7,7 @@ from typing import Any
 from balance.economy.scenario import Scenario
 from balance.economy.setup import DEFAULT_REPAIR_TICKS, Entry, Setup, resolve
 from balance.economy.spec import CONSUME, PRODUCE, Catalogue
-from balance.files.text_edit import digits
+from balance.files.numbers import digits
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _EXAMPLE_CAPACITY = 100

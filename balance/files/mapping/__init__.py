@@ -2,5 +2,18 @@
 
 from balance.files.mapping.globs import DRAFT_FILE, MAPPING_FILE, OUR_FILES
 from balance.files.mapping.rules import WHERE, FileMapping, Rule
+from balance.files.mapping.values import Scope, Value, numbered_scopes, path_to, quoted
 
-__all__ = ["DRAFT_FILE", "MAPPING_FILE", "OUR_FILES", "WHERE", "FileMapping", "Rule"]
+__all__ = [
+    "DRAFT_FILE",
+    "MAPPING_FILE",
+    "OUR_FILES",
+    "WHERE",
+    "FileMapping",
+    "Rule",
+    "Scope",
+    "Value",
+    "numbered_scopes",
+    "path_to",
+    "quoted",
+]

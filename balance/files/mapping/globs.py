@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from balance.errors import DataError, suggest
-from balance.files.folders import files_under, root_of
 from balance.files.opening import DATA_SUFFIXES
+from balance.files.paths import files_under, root_of
 
 MAPPING_FILE = "mapping.toml"
 DRAFT_FILE = "mapping.draft.toml"

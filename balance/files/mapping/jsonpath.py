@@ -127,17 +127,6 @@ def json_path(text: str) -> JsonPath:
     return JsonPath(text)
 
 
-def path_to(name: str) -> str:
-    """The path of the field with this name."""
-    return f"$.{name}" if re.fullmatch(r"[^\W\d]\w*", name) else f"$[{quoted(name)}]"
-
-
-def quoted(text: str) -> str:
-    """As a string in a path."""
-    escaped = re.sub(r"['\\]", r"\\\g<0>", text)
-    return "'" + re.sub(r"[\0-\x1f]", lambda sign: f"\\u{ord(sign[0]):04x}", escaped) + "'"
-
-
 def _bracketed(step: re.Match[str]) -> str:
     """The RFC allows `$.建筑`, but the library takes only Latin names after a dot."""
     return f"{step[1] or ''}['{step[2]}']" if step[2] and not step[2].isascii() else step[0]

@@ -9,20 +9,19 @@ from typing import Any
 import tomlkit
 
 from balance.errors import DataError, Faults, suggest
-from balance.files.folders import natural_order
 from balance.files.mapping.globs import MAPPING_FILE, Globs
 from balance.files.mapping.values import Scope, Value
 from balance.files.opening import Opener, memory_tree
+from balance.files.paths import file_beside, natural_order
 from balance.files.reading import (
     Settings,
-    file_beside,
     read_bytes,
     read_settings,
     read_text,
     refuse_deep_nesting,
+    splice,
 )
 from balance.files.settings import origin_of
-from balance.files.text_edit import splice
 from balance.files.tree import Node, Tree
 from balance.formatting import listing
 

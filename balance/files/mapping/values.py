@@ -199,3 +199,14 @@ def _own_name(record: Node) -> list[Node]:
 
 def _fields(node: Node) -> list[str]:
     return [name for name, _ in node.value.items()] if isinstance(node.value, dict) else []
+
+
+def path_to(name: str) -> str:
+    """The path of the field with this name."""
+    return f"$.{name}" if re.fullmatch(r"[^\W\d]\w*", name) else f"$[{quoted(name)}]"
+
+
+def quoted(text: str) -> str:
+    """As a string in a path."""
+    escaped = re.sub(r"['\\]", r"\\\g<0>", text)
+    return "'" + re.sub(r"[\0-\x1f]", lambda sign: f"\\u{ord(sign[0]):04x}", escaped) + "'"

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from balance.files.tables.delimited import read_delimited
-from balance.files.tables.sheet import Sheet, frame_sheet
-from balance.files.tables.table import SheetTable, table_of
+from balance.files.tables.table import Sheet, SheetTable, frame_sheet, table_of
 from balance.files.tables.workbook import read_workbook
 
 __all__ = ["TABLE_SUFFIXES", "Sheet", "SheetTable", "frame_sheet", "read_sheets", "table_of"]

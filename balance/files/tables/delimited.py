@@ -13,11 +13,9 @@ from typing import Any
 
 from balance import limits
 from balance.errors import DataError
-from balance.files.folders import head
 from balance.files.numbers import readings, write_number
-from balance.files.reading import read_bytes
-from balance.files.tables.sheet import HEADER_ROWS, Cell, Sheet
-from balance.files.text_edit import Span, decode, replaced, splice
+from balance.files.reading import Span, decode, head, read_bytes, replaced, splice
+from balance.files.tables.table import HEADER_ROWS, Cell, Sheet
 from balance.files.tree import REMOVED
 
 _DELIMITERS = "\t;,|"

@@ -1,15 +1,35 @@
-"""The rows of a sheet as a tree: a list of objects by column title."""
+"""A sheet of cells, and its rows as a tree: a list of objects by column title."""
 
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+import pandas as pd
+
 from balance.errors import DataError
 from balance.files.numbers import MULTIPLES, NumberStyle, readings
-from balance.files.tables.sheet import HEADER_ROWS, Cell, Sheet, text
-from balance.files.tree import REMOVED, Steps, Tree, Typed, Unreadable, folded
+from balance.files.tree import (
+    REMOVED,
+    Steps,
+    Tree,
+    Typed,
+    Unreadable,
+    as_text,
+    composed,
+    folded,
+    plain,
+)
+
+Cell = tuple[int, int]
+"""A row and a column, counted from 0."""
+
+HEADER_ROWS = 100
+"""How far down a header is looked for."""
+
+_FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 
 Columns = Mapping[str, int]
 """The position of each column, by its title."""
@@ -23,6 +43,62 @@ TYPE = re.compile(r"(u?int\d*|long|float|double|number|str(ing)?|text|bool(ean)?
 _NOTES = re.compile(r"note|comment|descr|remar|备注|描述|说明", re.IGNORECASE)
 _ROWS_OF_TITLES = 4
 _EMPTY = ("", "-", "–", "—", "n/a", "N/A")
+
+
+@dataclass(eq=False)
+class Sheet:
+    """Cells, as text or as the numbers that the sheet holds. A subclass can edit its file."""
+
+    rows: Sequence[Sequence[Any]]
+    file: str
+    name: str = ""
+    hidden: bool = False
+    delimiter: str = ""
+    first_row: int = 1  # what a user calls `rows[0]`
+    merged: Mapping[Cell, int] = field(default_factory=dict)
+    """For each cell that is merged with one above, the row that holds the value."""
+
+    def holder(self, row: int, column: int) -> int:
+        """The row in which the value that shows in this cell is written."""
+        return self.merged.get((row, column), row)
+
+    def shown(self, row: int) -> Sequence[Any]:
+        """The cells of a row, with merged cells filled in."""
+        if not self.merged:
+            return self.rows[row]
+        cells = self.rows[row]
+        width = max(len(cells), *(len(each) for each in self.rows[:HEADER_ROWS]))
+        rows = (self.rows[self.holder(row, column)] for column in range(width))
+        return [cells[column] if column < len(cells) else None for column, cells in enumerate(rows)]
+
+    def place(self, row: int) -> str:
+        return f"{f'sheet {self.name!r}, ' if self.name else ''}row {row + self.first_row}"
+
+    def followers(self, cell: Cell) -> Mapping[Hashable, str]:
+        """The cells whose formulas depend on this one: places, by (file, sheet, row, column)."""
+        return {}
+
+    def refusal(self, cell: Cell) -> str:
+        """Why a cell cannot be changed, as the end of 'because…'; else nothing."""
+        return "it is not in a file of the game"
+
+    def edit(self, original: bytes, values: Mapping[Cell, Any], decimal_mark: str) -> bytes:
+        """The file's content with these values."""
+        raise NotImplementedError
+
+
+def frame_sheet(frame: pd.DataFrame, name: str = "DataFrame") -> Sheet:
+    """A DataFrame, whose index may be one of the columns. An empty cell is absent."""
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return Sheet([list(frame.columns), *plain(cells)], name, first_row=0)
+
+
+def text(cell: Any) -> str:
+    """A cell as it shows."""
+    shown = composed(cell if type(cell) is str else as_text(cell)).strip()
+    return _FORMULA_GUARD.sub("", shown) if shown.startswith("'") else shown
 
 
 class SheetTable(Tree):
@@ -118,12 +194,12 @@ class SheetTable(Tree):
         columns = dict(self._headers[-1])
         cells: dict[Cell, Any] = {}
         rows: dict[int, dict[str, Any]] = {}
-        for (position, *field), value in edits.items():
+        for (position, *inner), value in edits.items():
             if value is REMOVED:
                 row = self.row((position,))
                 cells |= {(row, column): REMOVED for column in range(len(self.sheet.rows[row]))}
-            elif field:
-                rows.setdefault(self.row((position,)), {})[str(field[0])] = value
+            elif inner:
+                rows.setdefault(self.row((position,)), {})[str(inner[0])] = value
             else:
                 rows[height] = value
                 cells |= {(height, column): None for column in columns.values()}

@@ -1,8 +1,7 @@
 """Unity's assets and prefabs as trees, read as Unity reads them: by the types in the C#."""
 
 from balance.files.unity.csharp import plain_name
-from balance.files.unity.project import UNITY_SUFFIXES
 from balance.files.unity.tree import AssetReference, Assets, UnityTree
 from balance.files.unity.values import BUILT_IN
 
-__all__ = ["BUILT_IN", "UNITY_SUFFIXES", "AssetReference", "Assets", "UnityTree", "plain_name"]
+__all__ = ["BUILT_IN", "AssetReference", "Assets", "UnityTree", "plain_name"]

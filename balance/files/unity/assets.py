@@ -10,7 +10,7 @@ import yaml
 
 from balance import limits
 from balance.errors import DataError
-from balance.files.text_edit import Span, decode
+from balance.files.reading import Span, decode
 
 FORCE_TEXT = (
     "In Unity, set Project Settings > Editor > Asset Serialization to Force Text, and save."

@@ -11,8 +11,7 @@ import tree_sitter_c_sharp
 from tree_sitter import Language, Node, Parser
 
 from balance.errors import DataError
-from balance.files.reading import read_bytes
-from balance.files.text_edit import decode
+from balance.files.reading import decode, read_bytes
 
 WHOLE_TYPES = {
     "bool": "?", "byte": "B", "sbyte": "b", "short": "h", "ushort": "H", "char": "H",

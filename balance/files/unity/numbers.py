@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from balance.files.text_edit import Span, decode, digits, splice
+from balance.files.numbers import digits
+from balance.files.reading import Span, decode, splice
 from balance.files.unity.assets import Insertion, Passage, Scalar
 from balance.files.unity.csharp import WHOLE_TYPES
 

@@ -7,15 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from balance.errors import DataError
-from balance.files.folders import files_under, head, root_of
-from balance.files.reading import read_bytes
-from balance.files.text_edit import decode
+from balance.files.paths import UNITY_SUFFIXES, files_under, root_of
+from balance.files.reading import decode, head, read_bytes
 from balance.files.unity.assets import Fields, parse_documents
 from balance.files.unity.constants import Constants
 from balance.files.unity.csharp import Scripts, Type, declared_name
 from balance.files.unity.prefabs import Scripted, scripted_objects, text_at
-
-UNITY_SUFFIXES = (".asset", ".prefab")
 
 _GUID = re.compile(r"\bguid: *(\w+)")
 _NUMBER_FIELD = re.compile(r"^[ -]*+([\w<>]++): *+(-?[0-9a-f.]*+)\r?$", re.MULTILINE)

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from balance.errors import DataError
+from balance.files.paths import UNITY_SUFFIXES
 from balance.files.tree import Reference, Steps, Tree, Unreadable
 from balance.files.unity.assets import Fields
 from balance.files.unity.numbers import edit_asset
 from balance.files.unity.prefabs import text_at
-from balance.files.unity.project import UNITY_SUFFIXES, Project
+from balance.files.unity.project import Project
 from balance.files.unity.values import Notes, ObjectReader
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from balance import limits
 from balance.errors import DataError
-from balance.files.text_edit import digits
+from balance.files.numbers import digits
 from balance.files.tree import Steps, Typed, Unreadable
 from balance.files.unity.assets import Fields, Scalar, parse_absent
 from balance.files.unity.csharp import (

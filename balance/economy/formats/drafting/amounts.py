@@ -10,7 +10,7 @@ from balance.economy.formats.sheets.effects import MONEY
 from balance.economy.spec import CONSUME, PRODUCE
 from balance.errors import DataError
 from balance.files.cell_lists import Item, cell_items
-from balance.files.mapping.jsonpath import quoted
+from balance.files.mapping import quoted
 from balance.files.tree import Tree
 
 _DEEPEST = 3

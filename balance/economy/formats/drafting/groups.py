@@ -13,13 +13,12 @@ from typing import Any
 from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.shapes import Sample, Shape, signature, step_to
 from balance.errors import DataError
-from balance.files.folders import files_under, head, natural_order, root_of
-from balance.files.mapping import OUR_FILES
-from balance.files.mapping.jsonpath import quoted
+from balance.files.mapping import OUR_FILES, quoted
 from balance.files.opening import DATA_SUFFIXES, Opener
-from balance.files.reading import read_bytes
+from balance.files.paths import UNITY_SUFFIXES, files_under, natural_order, root_of
+from balance.files.reading import head, read_bytes
 from balance.files.tree import Tree
-from balance.files.unity import UNITY_SUFFIXES, UnityTree
+from balance.files.unity import UnityTree
 
 _LARGEST_ASSET = 2**21  # beyond which are fonts, meshes and terrain
 _SCRIPT_FIELD = re.compile(rb"^  (?!m_)([\w<>]+):", re.MULTILINE)

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from balance.economy.formats.drafting import vocabulary
-from balance.files.mapping.jsonpath import path_to
+from balance.files.mapping import path_to
 from balance.files.tree import Reference, Unreadable, as_text
 from balance.files.unity import AssetReference
 

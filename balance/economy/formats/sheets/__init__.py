@@ -10,7 +10,7 @@ from balance.economy.formats.assembly import Draft, assemble
 from balance.economy.formats.found import Reading, passed_over
 from balance.economy.formats.sheets import long, wide
 from balance.errors import DataError, Faults
-from balance.files.folders import head
+from balance.files.reading import head
 from balance.files.tables import TABLE_SUFFIXES, WORKBOOKS, Sheet, frame_sheet, read_sheets
 from balance.files.tables.delimited import glimpse
 from balance.findings import Finding

@@ -7,7 +7,7 @@ from typing import Any
 from balance.economy.formats.sheets.titles import nearly, read_title
 from balance.errors import DataError
 from balance.files.cell_lists import NOTHING, cell_items, cell_rate
-from balance.files.mapping.jsonpath import path_to
+from balance.files.mapping import path_to
 from balance.files.tables import SheetTable
 from balance.files.tables.table import is_number
 from balance.files.tree import Node, Unreadable, folded

@@ -7,7 +7,7 @@ from balance.economy.formats.assembly import BUILDING_FIELDS
 from balance.economy.formats.sheets.column import Column
 from balance.economy.formats.sheets.effects import ColumnGroup, effect_groups, effect_rules
 from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS
-from balance.files.mapping.jsonpath import path_to
+from balance.files.mapping import path_to
 from balance.files.tables import SheetTable
 from balance.files.tree import as_text
 from balance.findings import Finding

@@ -20,8 +20,7 @@ from balance.economy.spec import CONSUME, OPERATIONS, PRODUCE, RECIPE_OPERATIONS
 from balance.errors import DataError, Faults
 from balance.files.numbers import NumberStyle, write_number
 from balance.files.tables import Sheet, SheetTable
-from balance.files.tables.sheet import HEADER_ROWS, text
-from balance.files.tables.table import TOTAL, TYPE, Columns, titled_columns
+from balance.files.tables.table import HEADER_ROWS, TOTAL, TYPE, Columns, text, titled_columns
 from balance.files.tree import Node, folded
 from balance.formatting import listing
 

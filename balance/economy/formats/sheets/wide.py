@@ -13,8 +13,7 @@ from balance.economy.spec import CONSUME, PRODUCE
 from balance.errors import DataError, Faults
 from balance.files.mapping import FileMapping
 from balance.files.tables import Sheet, SheetTable, table_of
-from balance.files.tables.sheet import HEADER_ROWS, text
-from balance.files.tables.table import is_number, titled_columns
+from balance.files.tables.table import HEADER_ROWS, is_number, text, titled_columns
 from balance.files.tree import Node, Tree
 from balance.findings import Finding
 from balance.formatting import listing

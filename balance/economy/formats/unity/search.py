@@ -7,8 +7,7 @@ from pathlib import Path
 from balance.economy.formats.json_records import AMOUNT_LISTS, RULE_FIELDS
 from balance.economy.formats.unity.settings import UnitySettings
 from balance.errors import DataError, Faults
-from balance.files.folders import head, mentions
-from balance.files.reading import read_bytes
+from balance.files.reading import head, mentions, read_bytes
 from balance.files.tree import Node, Unreadable
 from balance.files.unity import Assets, UnityTree, plain_name
 from balance.files.unity.assets import FORCE_TEXT, LFS_PULL, is_binary, is_lfs_pointer

@@ -11,8 +11,8 @@ import yaml
 
 from balance import limits
 from balance.errors import DataError
-from balance.files.reading import read_text, refuse_deep_nesting
-from balance.files.text_edit import Span, digits, splice
+from balance.files.numbers import digits
+from balance.files.reading import Span, read_text, refuse_deep_nesting, splice
 from balance.files.tree import NO_PLACE, REMOVED, Document, Steps, Typed
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

@@ -1,4 +1,4 @@
-"""A JSON file as a tree. A diff of an edited file shows the new values and nothing else."""
+"""JSON and TOML files as trees. A diff of an edited file shows the new values and nothing else."""
 
 import json
 import re
@@ -8,9 +8,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from balance.files.reading import read_json
-from balance.files.text_edit import Span, decode, digits, splice
+import tomlkit
+
+from balance.files.numbers import digits
+from balance.files.reading import Span, decode, read_json, read_toml, splice
 from balance.files.tree import REMOVED, Document, Steps
+from balance.formatting import whole_if_possible
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -133,3 +136,33 @@ def _written(value: Any, like: str = "") -> str:
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
     match = pattern.match(text, position)
     return match.end() if match else position
+
+
+class TomlTree(Document):
+    format = "TOML"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(read_toml(path), str(path))
+
+    def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
+        text = decode(original)
+        document = tomlkit.parse(text)
+        removed = []
+        for (*steps, last), value in edits.items():
+            holder: Any = document
+            for step in steps:
+                holder = holder[step]
+            if value is REMOVED:
+                removed.append((holder, last))
+                continue
+            if isinstance(holder, list) and int(last) >= len(holder):
+                holder.append(value)
+                continue
+            old = holder.get(last) if isinstance(holder, dict) else holder[last]
+            # A game that reads TOML may tell 4 from 4.0.
+            is_plain = isinstance(value, float) and not isinstance(old, float)
+            holder[last] = whole_if_possible(value) if is_plain else value
+        # From the end, since taking an item out moves those after it.
+        for holder, last in sorted(removed, key=lambda each: f"{each[1]:>12}", reverse=True):
+            del holder[last]
+        return splice(original, {(0, len(text)): tomlkit.dumps(document)})
