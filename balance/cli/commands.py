@@ -27,6 +27,7 @@ from balance.errors import DataError
 from balance.examples import EXAMPLES, example
 from balance.files.paths import user_path
 from balance.files.writing import file_stem, unity_folder_around, unused_folder
+from balance.process import rare_garbage_collection
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -57,6 +58,7 @@ def _balance(
     """Load a game's own data, play it thousands of times, and see what to fix."""
     if context.invoked_subcommand != "lab":  # which waits for its user
         context.with_resource(signs_of_life())
+        context.with_resource(rare_garbage_collection())
 
 
 @app.command()

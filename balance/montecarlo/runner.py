@@ -4,7 +4,6 @@ A chunk's size depends on the model alone and chunks are folded in order, so the
 same, bit for bit, whoever played them.
 """
 
-import os
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
@@ -19,7 +18,8 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.moments import Moments
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.simulation import Simulation, Tallies
-from balance.montecarlo.stopping import watch
+from balance.montecarlo.stopping import stop_if_abandoned, watch
+from balance.process import cores
 
 # About half a second of work, against the few milliseconds that a cluster spends on a task.
 _CHUNKS_PER_REMOTE_TASK = 25
@@ -142,7 +142,7 @@ def _finish(
 def _played_in_order(
     jobs: list[_Job], workers: int | None, executor: Executor | None
 ) -> Generator[tuple[_Task, _Played], None, None]:
-    workers = workers or (_cores() if executor is None else _REMOTE_WORKERS)
+    workers = workers or (cores() if executor is None else _REMOTE_WORKERS)
     # Even one worker is a thread of its own, so that Ctrl-C never waits for a kernel.
     abandoned = threading.Event()
     pool = (
@@ -189,8 +189,10 @@ def _usable(executor: Any) -> Executor:
 
 def _oldest(pending: deque[tuple[_Task, Future[_Played]]]) -> tuple[_Task, _Played]:
     task, future = pending[0]
+    stop_if_abandoned()
     while not future.done():
         wait([future], timeout=_WAIT_SECONDS)
+        stop_if_abandoned()
     pending.popleft()
     return task, future.result()
 
@@ -221,10 +223,6 @@ def _play_chunks(simulation: Simulation, seed: int, runs: range, tallies: Tallie
         Moments.of(simulation.play(seed, chunk.start, len(chunk), tallies))
         for chunk in _pieces(runs, simulation.chunk_runs)
     ]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def require_whole(name: str, value: object, least: int, most: int) -> None:

@@ -12,6 +12,10 @@ from step import step
 @kernel
 def total(value):
     return step(value)
+
+@kernel
+def double(value):
+    return 2 * step(value)
 """
 STEP = """
 from balance.montecarlo.compiling import helper
@@ -68,3 +72,38 @@ def test_a_run_goes_on_where_no_cache_can_be_made(run, tmp_path):
 def test_a_run_goes_on_when_the_cache_cannot_be_saved(run, tmp_path):
     spoil = "import os; folder = total.stats.cache_path; os.rmdir(folder); open(folder, 'w'); "
     assert run(spoil) == (2, True)
+
+
+TOGETHER = """
+from total import double
+from balance.montecarlo import jit
+jit.cores = lambda: 2
+{}
+jit.compile_together((total, (1,)), (double, (1,)))
+assert double.signatures and total(1) and len(total.stats.cache_hits) == {}
+"""
+
+
+def test_the_largest_kernel_is_compiled_by_another_process(run):
+    assert run(TOGETHER.format("", 1)) == (2, True)
+    assert run() == (2, False)
+
+
+def test_a_kernel_is_compiled_here_if_the_other_process_fails(run):
+    assert run(TOGETHER.format("import sys; sys.executable = 'false'", 0)) == (2, True)
+
+
+def test_another_version_of_a_kernel_in_the_cache_is_not_taken(run, tmp_path):
+    run("total(0.5); ")
+    for_floats, for_whole_numbers = sorted((tmp_path / "cache").rglob("*.nbc"))
+    for_whole_numbers.write_bytes(for_floats.read_bytes())
+    assert run() == (2, True)
+
+
+def test_two_processes_give_their_compiled_code_different_names(run, tmp_path):
+    """Under one name, a third process that loads both would call the wrong one, and crash."""
+    names = tmp_path / "names"
+    note = f"print(total.overloads.popitem()[1].fndesc.uid, file=open({str(names)!r}, 'a')); "
+    for argument in ("1j", "0.5"):
+        run(f"total({argument}); {note}")
+    assert len(set(names.read_text().split())) == 2

@@ -1,0 +1,34 @@
+"""What long work asks of the Python process that it runs in."""
+
+import gc
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Python's own is 700 or 2,000. This many small objects are some 50 MB.
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+
+_setting = threading.Lock()
+_earlier_thresholds: list[tuple[int, ...]] = []
+
+
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def rare_garbage_collection() -> Iterator[None]:
+    """For work that makes millions of objects which stay, as loading and compiling do.
+
+    It is also a decorator. Python's setting comes back when the last such work ends, in any thread.
+    """
+    with _setting:
+        _earlier_thresholds.append(gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        with _setting:
+            gc.set_threshold(*_earlier_thresholds.pop())
