@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,11 @@ _earlier_thresholds: list[tuple[int, ...]] = []
 def cores() -> int:
     """How many this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def child_environment() -> dict[str, str]:
+    """With it, another interpreter imports the same code as this one."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 @contextmanager

@@ -5,6 +5,7 @@ python -m benchmarks.waits FOLDER           and that one, such as a release, in 
 python -m benchmarks.waits FOLDER card      only the waits whose name has this word
 """
 
+import compileall
 import json
 import os
 import subprocess
@@ -75,6 +76,8 @@ def measure(wait: Wait, checkout: Path, inputs: str, cache: Path) -> Taken:
 def main() -> None:
     other, word = [*sys.argv[1:], "", ""][:2]
     checkouts = [_HERE, Path(other).resolve()] if other else [_HERE]
+    for checkout in checkouts:
+        compileall.compile_dir(checkout / "balance", quiet=1)  # as an installer does
     with tempfile.TemporaryDirectory() as inputs:
         write_inputs(Path(inputs))
         for wait in (each for each in WAITS if word in each.name):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -81,7 +82,13 @@ class Check:
 def _listed(title: str, findings: pd.DataFrame) -> Iterator[str]:
     yield f"\n{title}"
     for row in grouped(findings).itertuples():
-        yield f"  {row.severity} [{row.code}] {row.problem}" + f" ({row.file})" * bool(row.file)
+        yield f"  {row.severity} [{row.code}] {row.problem}{_where(row.file)}"
         changes = replace_call(row.changes) if row.changes else ""
         parts = {"why": row.reason, "fix": row.fix, "try": changes and f"model{changes}"}
         yield from (f"    {label}: {text}" for label, text in parts.items() if text)
+
+
+def _where(file: str) -> str:
+    """The file in brackets, as one would type it in this folder."""
+    path, here = Path(file), Path.cwd()
+    return file and f" ({path.relative_to(here) if path.is_relative_to(here) else file})"

@@ -1,11 +1,16 @@
 """The commands. Each imports what it needs when it runs, which keeps `--help` instant."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import balance
+from balance.cli import CRASHED, UNUSABLE_INPUT
 from balance.cli.options import (
     Bots,
     Conditions,
@@ -27,7 +32,7 @@ from balance.errors import DataError
 from balance.examples import EXAMPLES, example
 from balance.files.paths import user_path
 from balance.files.writing import file_stem, unity_folder_around, unused_folder
-from balance.process import rare_garbage_collection
+from balance.process import child_environment, rare_garbage_collection
 
 if TYPE_CHECKING:
     from balance.model import Model
@@ -67,8 +72,29 @@ def demo(
     runs: Runs = 1000,
 ) -> None:
     """Write a report for each bundled game."""
-    for name in EXAMPLES:
-        report(str(example(name)), output / f"{name}.html", runs)
+    # The card game has an engine of its own, which another process can compile meanwhile.
+    *economies, cards = EXAMPLES
+    with _meanwhile("report", example(cards), "-o", output / f"{cards}.html", "--runs", runs):
+        for name in economies:
+            report(str(example(name)), output / f"{name}.html", runs)
+        doing(f"writing the report of {cards}")
+
+
+@contextmanager
+def _meanwhile(*arguments: object) -> Iterator[None]:
+    """Run another command beside the work in this block, and print its answer afterwards."""
+    command = [sys.executable, "-P", "-m", "balance", *map(str, arguments)]
+    settings = child_environment() | {"PYTHONIOENCODING": "utf-8"}
+    with Popen(command, stdout=PIPE, stderr=PIPE, env=settings, encoding="utf-8") as other:
+        try:
+            yield
+            answer, complaints = other.communicate()
+        finally:
+            other.kill()
+    print(answer, end="")
+    if other.returncode:
+        print(complaints, end="", file=sys.stderr)
+        raise typer.Exit(UNUSABLE_INPUT if other.returncode == UNUSABLE_INPUT else CRASHED)
 
 
 @app.command()
@@ -280,8 +306,7 @@ def lab(
     mapping: MappingFile = None,
 ) -> None:
     """Copy the notebooks here, overwriting none, and open JupyterLab. Its options pass through."""
-    from balance.cli.home import jupyter_state
-    from balance.cli.lab import open_lab, split_arguments
+    from balance.cli.lab import jupyter_state, open_lab, split_arguments
 
     source, options = split_arguments([] if source is None else [source, *context.args])
     with jupyter_state():

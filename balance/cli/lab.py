@@ -5,8 +5,11 @@ import re
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import nbformat
@@ -22,6 +25,14 @@ from balance.loading import load
 FIRST = "01-start.ipynb"
 
 _SOURCE_LINE = re.compile(r"^SOURCE *=.*$", re.MULTILINE)
+_STATE_FOLDERS = (
+    "JUPYTER_CONFIG_DIR",
+    "JUPYTER_DATA_DIR",
+    "JUPYTER_RUNTIME_DIR",
+    "IPYTHONDIR",
+    "MPLCONFIGDIR",
+    "NUMBA_CACHE_DIR",
+)
 
 
 def split_arguments(arguments: list[str]) -> tuple[str | None, list[str]]:
@@ -134,3 +145,19 @@ def _run(command: list[str], environment: dict[str, str]) -> int:
         finally:
             for number, handler in earlier.items():
                 signal.signal(number, handler)
+
+
+@contextmanager
+def jupyter_state() -> Iterator[None]:
+    """Where the home folder cannot be written, as in a container, Jupyter gets temporary ones."""
+    if os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111, as Path.home() may raise
+        yield
+        return
+    unset = [name for name in _STATE_FOLDERS if name not in os.environ]
+    with TemporaryDirectory(prefix="balance-", ignore_cleanup_errors=True) as folder:
+        os.environ.update({name: str(Path(folder, name.lower())) for name in unset})
+        try:
+            yield
+        finally:
+            for name in unset:
+                del os.environ[name]

@@ -2,7 +2,6 @@
 
 import inspect
 import itertools
-import os
 import pickle
 import secrets
 import subprocess
@@ -26,7 +25,7 @@ from platformdirs import user_cache_path
 
 from balance.montecarlo.compiling import Function
 from balance.montecarlo.stopping import stop_if_abandoned
-from balance.process import cores, rare_garbage_collection
+from balance.process import child_environment, cores, rare_garbage_collection
 
 Call = tuple[Any, tuple[Any, ...]]  # a kernel and its arguments
 
@@ -142,7 +141,6 @@ def _is_new(compiled: Any) -> bool:
 def _compiler_process(call: Call) -> subprocess.Popen[bytes]:
     compiled, arguments = call
     order = compiled.__module__, compiled.__name__, tuple(map(numba.typeof, arguments))
-    settings = {"PYTHONPATH": os.pathsep.join(sys.path), "NUMBA_CACHE_DIR": str(_cache_root())}
     with TemporaryFile() as file:
         pickle.dump(order, file)
         file.seek(0)
@@ -151,7 +149,7 @@ def _compiler_process(call: Call) -> subprocess.Popen[bytes]:
             stdin=file,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env=os.environ | settings,
+            env=child_environment() | {"NUMBA_CACHE_DIR": str(_cache_root())},
         )
 
 

@@ -187,3 +187,7 @@ def test_help_loads_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "balance.cli" in imported
     assert not imported & {"numba", "matplotlib", "pandas"}
+
+
+def test_check_names_files_from_the_folder_that_it_runs_in(run, game):
+    assert f"({game / 'buildings.json'})" in run("check", game.resolve())[1]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from balance.cli.home import jupyter_state
+from balance.cli.lab import jupyter_state
 
 
 @pytest.mark.parametrize("has_home", [True, False])
