@@ -32,13 +32,20 @@ def matter_name(cards: CardSet, matter: str) -> str:
 
 
 def equation(cards: CardSet, reaction: Reaction) -> str:
-    """'Mg + O2 → MgO [IGNITE]'."""
-    left, right = (
-        " + ".join([matter_name(cards, matter) for matter in side]) or "nothing"
-        for side in (reaction.reactants, reaction.products)
-    )
-    conditions = f" [{', '.join(reaction.conditions)}]" if reaction.conditions else ""
-    return f"{left} → {right}{conditions}"
+    """'Mg + O2 → MgO [IGNITE]', for one of the set's reactions."""
+    written: dict[str, str] = cards.remembered("equations", dict)
+    if reaction.id not in written:
+        left = " + ".join([matter_name(cards, each) for each in reaction.reactants]) or "nothing"
+        right = " + ".join([matter_name(cards, each) for each in reaction.products]) or "nothing"
+        conditions = f" [{', '.join(reaction.conditions)}]" if reaction.conditions else ""
+        written[reaction.id] = f"{left} → {right}{conditions}"
+    return written[reaction.id]
+
+
+def name_of(cards: CardSet, thing: Thing) -> str:
+    """A matter's name, or a reaction's equation."""
+    kind, id = thing
+    return matter_name(cards, id) if kind == "matter" else equation(cards, cards.reactions[id])
 
 
 def equations(cards: CardSet, reactions: Sequence[Reaction], most: int = 4) -> str:

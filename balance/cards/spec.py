@@ -154,10 +154,17 @@ class CardSet:
 
         Studies play one set of cards under many rules, and most rules leave most of it alone.
         """
-        known = vars(self).setdefault("_remembered", {})
-        if key not in known:
-            known[key] = derive()
-        return known[key]
+        if key not in self._known:
+            self._known[key] = derive()
+        return self._known[key]
+
+    @cached_property
+    def _known(self) -> dict[Hashable, Any]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is sent the definitions, without all that was remembered of them."""
+        return {name: value for name, value in vars(self).items() if name != "_known"}
 
     def as_listed(self, kind: str) -> dict[str, Any]:
         """The definitions of a kind ("card", "matter" or "reaction") in the source's order."""
@@ -166,7 +173,5 @@ class CardSet:
 
     def is_sound(self, reaction: Reaction) -> bool:
         """Whether it has reactants and products, all defined. Any other never fires."""
-        named = (*reaction.reactants, *reaction.products)
-        return bool(reaction.reactants and reaction.products) and all(
-            matter in self.matters for matter in named
-        )
+        are_defined = map(self.matters.__contains__, reaction.reactants + reaction.products)
+        return bool(reaction.reactants and reaction.products) and all(are_defined)

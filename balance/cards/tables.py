@@ -1,6 +1,6 @@
-"""A card game's data as DataFrames, and as flat facts."""
+"""A card game's data as DataFrames and as flat facts, and the tables of its analyses."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -15,21 +15,38 @@ _INTERNAL = ("id", "fields", "names", "declares_damage", "declared_damage", "une
 _NO_FACTS = ("count", "priority", "corrosion_strength", "is_illegal_attack", "file")
 
 
+def table(
+    rows: Iterable[Sequence[Any]], columns: Mapping[str, Any], index: str | None = None
+) -> pd.DataFrame:
+    """A DataFrame that keeps its `columns`, which map names to types, even when it is empty.
+
+    With `index`, each row begins with its label.
+    """
+    types = {index: str, **columns} if index else columns
+    values = list(zip(*rows, strict=True)) or [()] * len(types)
+    series = {
+        name: pd.Series(list(column), dtype=kind)
+        for (name, kind), column in zip(types.items(), values, strict=True)
+    }
+    frame = pd.DataFrame(series)
+    return frame.set_index(index) if index else frame
+
+
 def cards_table(cards: CardSet) -> pd.DataFrame:
-    return _table(Card, cards.as_listed("card"))
+    return _definitions(Card, cards.as_listed("card"))
 
 
 def matters_table(cards: CardSet, rules: Rules) -> pd.DataFrame:
     listed = cards.as_listed("matter")
-    table, matters = _table(Matter, listed), listed.values()
+    frame, matters = _definitions(Matter, listed), listed.values()
     kinds = [damage_type(matter, rules) for matter in matters]
-    table["damage_type"] = pd.Series(kinds, table.index, dtype=object)  # harmless stays None
-    table["damage"] = [damage_points(matter, rules) for matter in matters]
-    return table
+    frame["damage_type"] = pd.Series(kinds, frame.index, dtype=object)  # harmless stays None
+    frame["damage"] = [damage_points(matter, rules) for matter in matters]
+    return frame
 
 
 def reactions_table(cards: CardSet) -> pd.DataFrame:
-    return _table(Reaction, cards.as_listed("reaction"))
+    return _definitions(Reaction, cards.as_listed("reaction"))
 
 
 def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:
@@ -60,7 +77,7 @@ def _traits(kind: type) -> list[str]:
     return [field.name for field in fields(kind) if field.name not in _INTERNAL]
 
 
-def _table(kind: type, definitions: Mapping[str, Any]) -> pd.DataFrame:
+def _definitions(kind: type, definitions: Mapping[str, Any]) -> pd.DataFrame:
     """Our reading of the format's fields, and then the fields that we do not know."""
     columns = _traits(kind)
     rows = []

@@ -1,6 +1,6 @@
 """The shape of a reaction network: its hubs, dead ends, loops and competing reactions."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import reduce
 from itertools import islice, product
@@ -11,7 +11,6 @@ import networkx as nx
 import pandas as pd
 
 from balance.cards.analysis.reachability.closure import closure
-from balance.cards.analysis.tables import table
 from balance.cards.engine.reactor import Reactor
 from balance.cards.names import equation, matter_name
 from balance.cards.rules import Rules
@@ -26,6 +25,7 @@ from balance.cards.rules.firing import (
 )
 from balance.cards.rules.supply import Names, supply_of
 from balance.cards.spec import CardSet, Matter, Reaction
+from balance.cards.tables import table
 
 RELATIONS = ("shadowed", "same reactants", "shared reactant")  # closest first
 # A group of up to this many reactions is also tried with all its reactants at once.
@@ -166,16 +166,15 @@ def competitions(cards: CardSet, rules: Rules) -> pd.DataFrame:
 
 def _candidate_zones(reactions: list[Reaction]) -> list[Side]:
     """Zones that a cycle might keep going, smallest first: reactants, and what one lap takes."""
-    graph = nx.DiGraph()
-    for reaction in reactions:
-        graph.add_edges_from(product(reaction.reactants, reaction.products), by=reaction)
+    links = {pair: each for each in reactions for pair in product(each.reactants, each.products)}
+    graph = nx.DiGraph(list(links))
     components = enumerate(nx.strongly_connected_components(graph))
     group_of = {matter: group for group, matters in components for matter in matters}
     onward: Links = defaultdict(dict)
     back: Links = defaultdict(dict)
-    for one, other, reaction in graph.edges(data="by"):
+    for one, other in graph.edges:
         if group_of[one] == group_of[other]:
-            onward[one][other] = back[other][one] = reaction
+            onward[one][other] = back[other][one] = links[one, other]
     zones, members = set(), defaultdict(list)
     for reaction in reactions:
         groups = {group_of[matter] for matter in reaction.reactants}
@@ -184,7 +183,7 @@ def _candidate_zones(reactions: list[Reaction]) -> list[Side]:
             zones.add(tuple(sorted(reaction.reactants)))
             zones.add(_needed([reaction, *_way_back(made, reaction, onward, back)]))
     for group in members.values():
-        if len(set(group)) <= _SMALL_GROUP:
+        if len({each.id for each in group}) <= _SMALL_GROUP:
             zones.add(tuple(sorted({matter for each in group for matter in each.reactants})))
     return sorted(zones, key=lambda zone: (len(zone), zone))
 
@@ -192,30 +191,39 @@ def _candidate_zones(reactions: list[Reaction]) -> list[Side]:
 def _way_back(made: str, reaction: Reaction, onward: Links, back: Links) -> list[Reaction]:
     """Few reactions that lead from a product to a reactant of its own, if a short search has any.
 
-    It goes out from both ends. Each matter that it meets has the way from its end.
+    It goes out from both ends, and notes from where it came to each matter.
     """
-    ways: tuple[dict[str, list[Reaction]], ...] = {made: []}, {m: [] for m in reaction.reactants}
-    queues = [deque(own) for own in ways]
-    met, links_left = (made if made in ways[1] else None), _LAP_SEARCH
+    ends: tuple[dict[str, str | None], ...] = {made: None}, dict.fromkeys(reaction.reactants)
+    queues = [deque(seen) for seen in ends]
+    met, links_left = (made if made in ends[1] else None), _LAP_SEARCH
     while met is None and all(queues) and links_left > 0:
-        side = int(len(ways[1]) < len(ways[0]))
-        matter = queues[side].popleft()
-        links = (onward, back)[side][matter]
-        met = min(links.keys() & ways[1 - side].keys(), default=None)
-        for other in islice(links, links_left) if met is None else [met]:
-            links_left -= 1
-            if other not in ways[side]:
-                ways[side][other] = [*ways[side][matter], links[other]]
-                queues[side].append(other)
-    return [] if met is None else ways[0][met] + ways[1][met][::-1]
+        side = len(ends[1]) < len(ends[0])
+        seen, queue = ends[side], queues[side]
+        links = (onward, back)[side][matter := queue.popleft()]
+        if common := links.keys() & ends[not side].keys():
+            seen.setdefault(met := min(common), matter)
+            break
+        for other in islice(links, links_left):
+            if other not in seen:
+                seen[other] = matter
+                queue.append(other)
+        links_left -= len(links)
+
+    def way_to(matter: str, came: dict[str, str | None], links: Links) -> list[Reaction]:
+        before = came[matter]
+        return [] if before is None else [*way_to(before, came, links), links[before][matter]]
+
+    return [] if met is None else way_to(met, ends[0], onward) + way_to(met, ends[1], back)[::-1]
 
 
 def _needed(lap: list[Reaction]) -> Side:
     """The least that must be in a zone for these reactions to fire one after another."""
-    needed: Counter[str] = Counter()
-    zone: Counter[str] = Counter()
+    needed, zone = list[str](), list[str]()
     for reaction in lap:
-        reactants = Counter(reaction.reactants)
-        needed += reactants - zone
-        zone = zone - reactants + Counter(reaction.products)
-    return tuple(sorted(needed.elements()))
+        for matter in reaction.reactants:
+            if matter in zone:
+                zone.remove(matter)
+            else:
+                needed.append(matter)
+        zone += reaction.products
+    return tuple(sorted(needed))

@@ -2,15 +2,12 @@
 
 from collections.abc import Collection, Iterable
 
-from balance.cards.analysis.reachability.causes import Reasons
-from balance.cards.analysis.reachability.closure import closure
+from balance.cards.analysis.reachability.closure import Reasons
 from balance.cards.audit.blockages import blockages
 from balance.cards.audit.chemistry import chemistry
 from balance.cards.audit.definitions import definitions
-from balance.cards.audit.firing import firing
-from balance.cards.audit.kills import kills
+from balance.cards.audit.turns import firing, kills
 from balance.cards.rules import Rules
-from balance.cards.rules.supply import supply_of
 from balance.cards.spec import CardSet
 from balance.findings import Finding
 
@@ -39,7 +36,7 @@ def _of_definitions(cards: CardSet, rules: Rules) -> Iterable[Finding]:
 
 
 def _of_reach(cards: CardSet, rules: Rules) -> Iterable[Finding]:
-    reached = closure(cards, supply_of(cards, rules))
-    yield from blockages(Reasons(cards, rules, reached))
+    reasons = Reasons(cards, rules)
+    yield from blockages(reasons)
     if cards.deck_size:  # The order of firing is a rule of matches.
-        yield from firing(cards, rules, reached)
+        yield from firing(cards, rules, reasons.reached)

@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from balance import limits
-from balance.cards.analysis.reachability.causes import Item, Reasons, Roots, name_of
-from balance.cards.analysis.reachability.closure import Closure, closure
+from balance.cards.analysis.reachability.blocked import Roots
+from balance.cards.analysis.reachability.closure import Closure, Reasons, closure
 from balance.cards.audit.definitions import misspelling
-from balance.cards.names import matter_name
+from balance.cards.names import Thing, matter_name, name_of
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_points
-from balance.cards.rules.firing import sound_reactions
 from balance.cards.rules.supply import (
     attacks_alone,
     deck_supply,
@@ -18,9 +17,11 @@ from balance.cards.rules.supply import (
     hand_needed,
     is_allowed,
 )
-from balance.cards.spec import CardSet
+from balance.cards.spec import CardSet, Matter
 from balance.findings import Finding
 from balance.formatting import counted, listing
+
+_PLURAL = {"them": "them", "they_are": "they are"}
 
 
 def blockages(reasons: Reasons) -> Iterator[Finding]:
@@ -33,7 +34,7 @@ def blockages(reasons: Reasons) -> Iterator[Finding]:
     roots = Roots(reasons)
     yield from _missing_conditions(reasons, roots)
     yield from _too_few_copies(reasons, roots)
-    yield from (_not_started if has_start else _sourceless_matters)(reasons, roots)
+    yield from _sourceless_matters(reasons, roots)
     yield from _circles(cards, roots, has_start)
     if cards.deck_size:
         in_a_match = closure(cards, deck_supply(cards, reasons.rules))
@@ -61,30 +62,30 @@ def _empty_deck(cards: CardSet, reached: Closure) -> Finding:
     )
 
 
-def _named(cards: CardSet, items: list[Item]) -> str:
-    return listing([name_of(cards, item) for item in items], 4)
+def _named(cards: CardSet, things: list[Thing]) -> str:
+    return listing([*(name_of(cards, thing) for thing in things[:4]), *things[4:]], 4)
 
 
-def _knock_on(cards: CardSet, roots: Roots, items: list[Item]) -> str:
+def _knock_on(cards: CardSet, roots: Roots, things: list[Thing]) -> str:
     """' That also blocks …', or nothing."""
-    behind = [later for item in items for later in roots.behind.get(item, ())]
+    behind = [later for thing in things for later in roots.behind.get(thing, ())]
     return f" That also blocks {_named(cards, behind)}." if behind else ""
 
 
 def _missing_conditions(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
     cards = reasons.cards
     needing = defaultdict(list)
-    for reaction in sound_reactions(cards):
+    for reaction in reasons.blocked_reactions:
         for condition in reasons.absent_conditions(reaction):
             needing[condition].append(reaction)
     for condition, reactions in needing.items():
-        items = [("reaction", each.id) for each in reactions]
-        nearest = misspelling(condition, reasons.reached.supply.conditions)
+        things = [("reaction", each.id) for each in reactions]
+        nearest = misspelling(condition, reasons.supply.conditions)
         fix = "Add a card with that effect, or drop the condition."
         if nearest:
             fix = f"{nearest} Correct the spelling, or add a card with that effect."
         left_out = [card for card in cards.cards.values() if condition in card.effects]
-        if not reasons.reached.supply.conditions_on_cards:
+        if not reasons.supply.conditions_on_cards:
             fix, left_out = "Add it to conditions in rules.toml, or drop the condition.", []
         yield Finding(
             "warning",
@@ -92,7 +93,7 @@ def _missing_conditions(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
             condition,
             reasons.unsupplied(condition),
             reactions[0].file,
-            reason=f"{_named(cards, items)} can never fire.{_knock_on(cards, roots, items)}",
+            reason=f"{_named(cards, things)} can never fire.{_knock_on(cards, roots, things)}",
             fix=f"Give {left_out[0].name} a count above 0." if left_out else fix,
             changes={f"{left_out[0].id}.count": 1} if left_out else None,
         )
@@ -100,89 +101,61 @@ def _missing_conditions(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
 
 def _too_few_copies(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
     cards = reasons.cards
-    wanted: dict[str, dict[Item, int]] = defaultdict(dict)
-    for item in roots.blocked:
-        for id, count in _copies_lacking(reasons, item).items():
-            wanted[id][item] = count
+    wanted: dict[str, dict[Thing, int]] = defaultdict(dict)
+    for thing in roots.blocked:
+        for id, count in reasons.copies_wanted(thing).items():
+            wanted[id][thing] = count
     for id, counts in wanted.items():
         if card := cards.cards.get(id):
-            items, most = list(counts), max(counts.values())
+            things, most = list(counts), max(counts.values())
             yield Finding(
                 "warning",
                 "too-few-copies",
                 id,
                 f"The deck has too few {card.name}.",
                 card.file,
-                reason=f"It has {card.copies or 'none'}, and {_named(cards, items)} "
-                f"{'takes' if len(items) == 1 else 'take up to'} {most}."
-                f"{_knock_on(cards, roots, items)}",
+                reason=f"It has {card.copies or 'none'}, and {_named(cards, things)} "
+                f"{'takes' if len(things) == 1 else 'take up to'} {most}."
+                f"{_knock_on(cards, roots, things)}",
                 fix=f"Raise the count of {card.name} to {most} at the very least. That makes it "
                 "possible, not likely: `game.odds()` tells how often a hand would hold enough.",
             )
 
 
-def _copies_lacking(reasons: Reasons, item: Item) -> dict[str, int]:
-    (kind, id), cards = item, reasons.cards
-    if kind == "matter":
-        return reasons.copies_to_build(cards.matters[id])
-    reaction = cards.reactions[id]
-    at_hand = cards.is_sound(reaction) and not reasons.absent_reactants(reaction)
-    return reasons.copies_lacking(reaction) if at_hand else {}
-
-
 def _sourceless_matters(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
     cards, rules = reasons.cards, reasons.rules
-    # A matter whose only reaction is broken is that reaction's finding.
-    products = {product for each in cards.reactions.values() for product in each.products}
-    unmade = [cards.matters[id] for kind, id in roots.blocked if kind == "matter"]
-    unmade = [matter for matter in unmade if matter.id not in products]
-    too_big = [matter for matter in unmade if not fits_in_hand(matter, rules)]
-    hand = max((hand_needed(matter, rules) for matter in too_big), default=0)
-    causes = {
-        "no-source": (
-            [matter for matter in unmade if not matter.composition],
-            "there is no composition",
-            "Add a composition or a reaction.",
-        ),
-        "too-big-for-hand": (
-            too_big,
-            f"a hand of {counted(rules.hand_size, 'card')} is too small",
-            f"Add a reaction that yields {'it' if len(too_big) == 1 else 'them'}."
-            + f" A hand_size of {hand} would make it possible, not likely." * (hand <= limits.HAND),
-        ),
-    }
-    for code, (matters, cause, fix) in causes.items():
-        if items := [("matter", matter.id) for matter in matters]:
-            them = "it" if len(items) == 1 else "them"
+
+    def never_made(code: str, matters: list[Matter], cause: str, fix: str) -> Iterator[Finding]:
+        if things := [("matter", matter.id) for matter in matters]:
+            words = {"them": "it", "they_are": "it is"} if len(things) == 1 else _PLURAL
+            reason = f"No reaction yields {{them}}, and {cause}.".format_map(words)
             yield Finding(
                 "warning",
                 code,
                 matters[0].id,
-                f"{_named(cards, items)} can never be made.",
+                f"{_named(cards, things)} can never be made.",
                 matters[0].file,
-                reason=f"No reaction yields {them}, and {cause} to build {them} from."
-                f"{_knock_on(cards, roots, items)}",
-                fix=fix,
+                reason=reason + _knock_on(cards, roots, things),
+                fix=fix.format_map(words),
             )
 
-
-def _not_started(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
-    cards = reasons.cards
+    # A matter whose only reaction is broken is that reaction's finding.
     products = {product for each in cards.reactions.values() for product in each.products}
-    if items := [
-        (kind, id) for kind, id in roots.blocked if kind == "matter" and id not in products
-    ]:
-        them, are = ("it", "it is") if len(items) == 1 else ("them", "they are")
-        yield Finding(
-            "warning",
-            "no-source",
-            items[0][1],
-            f"{_named(cards, items)} can never be made.",
-            cards.matters[items[0][1]].file,
-            reason=f"No reaction yields {them}, and {are} not in the start."
-            f"{_knock_on(cards, roots, items)}",
-            fix=f"Add a reaction that yields {them}, or add {them} to start in rules.toml.",
-        )
+    blocked = (id for kind, id in roots.blocked if kind == "matter")
+    unmade = [cards.matters[id] for id in blocked if id not in products]
+    if rules.start is not None:
+        fix = "Add a reaction that yields {them}, or add {them} to start in rules.toml."
+        yield from never_made("no-source", unmade, "{they_are} not in the start", fix)
+        return
+    bare = [matter for matter in unmade if not matter.composition]
+    cause = "there is no composition to build {them} from"
+    yield from never_made("no-source", bare, cause, "Add a composition or a reaction.")
+    too_big = [matter for matter in unmade if not fits_in_hand(matter, rules)]
+    cause = f"a hand of {counted(rules.hand_size, 'card')} is too small to build {{them}} from"
+    fix = "Add a reaction that yields {them}."
+    if (hand := max((hand_needed(each, rules) for each in too_big), default=0)) <= limits.HAND:
+        fix += f" A hand_size of {hand} would make it possible, not likely."
+    yield from never_made("too-big-for-hand", too_big, cause, fix)
 
 
 def _circles(cards: CardSet, roots: Roots, has_start: bool) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Formulas against compositions, and the elements on the two sides of a reaction."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from balance.cards.formula import read_formula, write_formula
 from balance.cards.names import card_name, equation, equations
@@ -10,7 +10,8 @@ from balance.errors import DataError
 from balance.findings import Finding
 from balance.formatting import capitalised, counted, listing
 
-Atoms = Mapping[str, Counter[str]]
+Atoms = Mapping[str, Counter[str]]  # by matter
+Symbols = Mapping[str, list[str]]  # the atoms of each card that is named for them
 
 
 def chemistry(cards: CardSet) -> Iterator[Finding]:
@@ -19,7 +20,7 @@ def chemistry(cards: CardSet) -> Iterator[Finding]:
     atoms = {
         id: _composed(cards, matter, symbols)
         for id, matter in cards.matters.items()
-        if matter.composition and (not cards.cards or matter.needs.keys() <= cards.cards.keys())
+        if matter.composition and (not cards.cards or cards.cards.keys() >= {*matter.composition})
     }
     yield from _formulas(cards, atoms, symbols)
     yield from _changed_elements(cards, atoms)
@@ -27,22 +28,22 @@ def chemistry(cards: CardSet) -> Iterator[Finding]:
         yield from _unchecked_reactions(cards)
 
 
-def _card_atoms(card: Card) -> Counter[str] | None:
+def _card_atoms(card: Card) -> list[str] | None:
     """What a card stands for, if its name is a symbol or a group such as OH."""
     try:
-        return read_formula(card.own_name)[0]
+        return list(read_formula(card.own_name)[0].elements())
     except DataError:
         return None
 
 
-def _composed(cards: CardSet, matter: Matter, symbols: Atoms) -> Counter[str]:
-    atoms: Counter[str] = Counter()
-    for card in matter.composition:
-        atoms.update(symbols.get(card) or [card_name(cards, card)])
-    return atoms
+def _composed(cards: CardSet, matter: Matter, symbols: Symbols) -> Counter[str]:
+    def atoms(card: str) -> Iterable[str]:
+        return symbols.get(card) or [card_name(cards, card)]
+
+    return Counter([atom for card in matter.composition for atom in atoms(card)])
 
 
-def _formulas(cards: CardSet, atoms: Atoms, symbols: Atoms) -> Iterator[Finding]:
+def _formulas(cards: CardSet, atoms: Atoms, symbols: Symbols) -> Iterator[Finding]:
     unchecked = []
     for id, matter in cards.matters.items():
         try:
@@ -58,7 +59,7 @@ def _formulas(cards: CardSet, atoms: Atoms, symbols: Atoms) -> Iterator[Finding]
                 fix="Write it in the manner of Ca(OH)2, CuSO4·5H2O or SO4^2-.",
             )
             continue
-        if not readings or id not in atoms or atoms[id] in readings:
+        if not readings or id not in atoms or dict(atoms[id]) in readings:
             continue
         if matter.needs.keys() <= symbols.keys():
             yield _mismatch(matter, readings[0], atoms[id])
@@ -97,9 +98,11 @@ def _mismatch(matter: Matter, written: Counter[str], composed: Counter[str]) -> 
 def _changed_elements(cards: CardSet, atoms: Atoms) -> Iterator[Finding]:
     for id, reaction in cards.reactions.items():
         sides = reaction.reactants, reaction.products
-        if not all(sides) or not all(matter in atoms for side in sides for matter in side):
+        if not all(sides) or not all(
+            map(atoms.__contains__, reaction.reactants + reaction.products)
+        ):
             continue
-        before, after = ({each for matter in side for each in atoms[matter]} for side in sides)
+        before, after = [set[str]().union(*map(atoms.__getitem__, side)) for side in sides]
         changes = [f"{element} vanishes" for element in sorted(before - after)]
         changes += [f"{element} appears" for element in sorted(after - before)]
         if changes:

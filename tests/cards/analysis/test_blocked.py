@@ -49,6 +49,13 @@ def test_one_change_that_serves_two_needs_beats_the_cheapest_for_each():
     assert model.blocked().at["z", "change"] == {"C.count": 3}
 
 
+def test_no_card_brings_a_condition_that_was_not_given():
+    model = game("A Fire:4:HEAT Lamp:4:LIGHT", "a=A b", "a > b | HEAT", conditions=["LIGHT"])
+    row = model.blocked().loc["b"]
+    assert (row["change"], row["expansion"]) == (None, None)
+    assert row["fix"].endswith("Add HEAT to the given conditions.")
+
+
 def test_every_fix_works():
     fixed = 0
     for model in random_games(40):

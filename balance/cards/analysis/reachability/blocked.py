@@ -1,30 +1,27 @@
-"""Everything that cannot be reached, and the smallest change to the deck that frees it."""
+"""Everything that cannot be reached: where its blockage begins, and the least that frees it."""
 
 from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import networkx as nx
 import pandas as pd
 
 from balance import limits
-from balance.cards.analysis.reachability.causes import Item, Reasons, Roots, name_of
-from balance.cards.analysis.reachability.closure import closure, spread
-from balance.cards.analysis.tables import table
-from balance.cards.names import card_name, matter_name
+from balance.cards.analysis.reachability.closure import Reasons
+from balance.cards.names import Thing, card_name, matter_name, name_of
 from balance.cards.rules import Rules
-from balance.cards.rules.firing import by_reactant, sound_reactions
+from balance.cards.rules.firing import by_reactant
 from balance.cards.rules.supply import (
     Names,
-    Supply,
     cards_of,
     deck_copies,
-    deck_supply,
     fits_in_hand,
     hand_needed,
     shortfall,
-    supply_of,
 )
 from balance.cards.spec import CardSet, Matter, Reaction
+from balance.cards.tables import table
 from balance.formatting import capitalised, listing
 
 _LONGEST_CHAIN = 12
@@ -67,45 +64,104 @@ def blocked(
     there. `fix` is the smallest cure in words. It is `game.replace(change)` and, where a new card
     is needed, `game.extend(expansion)`; each is None when it has no part in the cure.
     """
-    reasons = Reasons(cards, rules, closure(cards, supply_of(cards, rules, start, conditions)))
-    roots, repairs = Roots(reasons), Repairs(reasons)
-    rows: list[tuple[object, ...]] = []
-    for item in roots.blocked:
-        root, repair = roots.root[item], repairs.smallest(item)
-        said = (item[0], name_of(cards, item), _reason(reasons, item), _chain(roots, item))
-        traced = (root[1], _root_cause(reasons, roots, root))
-        if repair is None:
-            rows.append((item[1], *said, *traced, _beyond_the_deck(cards, root), None, None))
-        else:
+    reasons = Reasons(cards, rules, start, conditions)
+    roots, repairs = Roots(reasons), _Repairs(reasons)
+    causes = {root: _root_cause(reasons, roots, root) for root in roots.behind}
+    rows = []
+    for thing in roots.blocked:
+        (kind, id), root = thing, roots.root[thing]
+        if repair := repairs.smallest(thing):
             cure = _in_words(cards, rules, repair), _change(repair), _expansion(repair)
-            rows.append((item[1], *said, *traced, *cure))
+        else:
+            cure = _beyond_the_deck(reasons, root), None, None
+        traced = _chain(roots, thing), root[1], causes[root]
+        rows.append((id, kind, name_of(cards, thing), reasons.of(thing), *traced, *cure))
     return table(rows, _COLUMNS, index="id")
 
 
-def _reason(reasons: Reasons, item: Item) -> str:
-    kind, id = item
-    if kind == "matter":
-        return reasons.of_matter(reasons.cards.matters[id])
-    return reasons.of_reaction(reasons.cards.reactions[id])
+class Roots:
+    """The nearest root of everything blocked.
+
+    A root is blocked for a reason of its own, or stands for a circle of matters that each wait
+    for another.
+    """
+
+    def __init__(self, reasons: Reasons) -> None:
+        self._reasons = reasons
+        cards, reached = reasons.cards, reasons.reached
+        self._users = by_reactant(reasons.blocked_reactions)
+        self.blocked: list[Thing] = [
+            *[("matter", id) for id in cards.matters if id not in reached.matters],
+            *[("reaction", id) for id in cards.reactions if id not in reached.reactions],
+        ]
+        self.root: dict[Thing, Thing] = {}
+        self.waits_for: dict[Thing, Thing] = {}  # the next thing on the way to the root
+        self.behind: dict[Thing, list[Thing]] = {}  # what each root holds up
+        self._follow(filter(self._has_own_cause, self.blocked))
+        self.circles = self._circles()  # the matters of each circle, by its root
+        self._follow(self.circles)
+
+    def _has_own_cause(self, thing: Thing) -> bool:
+        (kind, id), reasons = thing, self._reasons
+        if kind == "matter":
+            return id not in reasons.makers or bool(reasons.copies_wanted(thing))
+        reaction = reasons.cards.reactions[id]
+        return (
+            not reasons.cards.is_sound(reaction)
+            or bool(reasons.absent_conditions(reaction))
+            or not reasons.absent_reactants(reaction)
+        )
+
+    def _held_up_by(self, thing: Thing) -> list[Thing]:
+        (kind, id), cards = thing, self._reasons.cards
+        if kind == "matter":
+            return [("reaction", reaction.id) for reaction in self._users.get(id, ())]
+        reaction, reachable = cards.reactions[id], self._reasons.reached.matters
+        products = reaction.products if cards.is_sound(reaction) else ()
+        return [("matter", product) for product in products if product not in reachable]
+
+    def _follow(self, roots: Iterable[Thing]) -> None:
+        queue = deque(roots)
+        for root in queue:
+            self.root[root], self.behind[root] = root, []
+        while queue:
+            thing = queue.popleft()
+            for later in self._held_up_by(thing):
+                if later not in self.root:
+                    self.root[later], self.waits_for[later] = self.root[thing], thing
+                    self.behind[self.root[thing]].append(later)
+                    queue.append(later)
+
+    def _circles(self) -> dict[Thing, list[str]]:
+        """What is left has no root upstream, so it begins at groups that nothing leads into."""
+        left = [thing for thing in self.blocked if thing not in self.root]
+        edges = [(thing, later) for thing in left for later in self._held_up_by(thing)]
+        groups = nx.condensation(nx.DiGraph([edge for edge in edges if edge[1] not in self.root]))
+        circles = sorted(
+            sorted(id for kind, id in groups.nodes[group]["members"] if kind == "matter")
+            for group, ways_in in groups.in_degree
+            if not ways_in
+        )
+        return {("matter", matters[0]): matters for matters in circles}
 
 
-def _chain(roots: Roots, item: Item) -> tuple[str, ...]:
-    """The ids from the item to its root. A long chain has '…' in place of its later links."""
-    chain = [item[1]]
-    while item in roots.waits_for:
+def _chain(roots: Roots, thing: Thing) -> tuple[str, ...]:
+    """The ids from the thing to its root. A long chain has '…' in place of its later links."""
+    chain = [thing[1]]
+    while thing in roots.waits_for:
         if len(chain) == _LONGEST_CHAIN:
-            return (*chain[:-1], "…", roots.root[item][1])
-        item = roots.waits_for[item]
-        chain.append(item[1])
+            return (*chain[:-1], "…", roots.root[thing][1])
+        thing = roots.waits_for[thing]
+        chain.append(thing[1])
     return tuple(chain)
 
 
-def _root_cause(reasons: Reasons, roots: Roots, root: Item) -> str:
+def _root_cause(reasons: Reasons, roots: Roots, root: Thing) -> str:
     if root in roots.circles:
         names = listing(matter_name(reasons.cards, matter) for matter in roots.circles[root])
         source = "one another" if len(roots.circles[root]) > 1 else "itself"
         return f"{names} can be made only from {source}."
-    return f"{name_of(reasons.cards, root)}: {_reason(reasons, root)}"
+    return f"{name_of(reasons.cards, root)}: {reasons.of(root)}"
 
 
 def _in_words(cards: CardSet, rules: Rules, repair: Repair) -> str:
@@ -135,48 +191,47 @@ def _expansion(repair: Repair) -> dict[str, Any] | None:
     return {"cards": new} if new else None
 
 
-def _beyond_the_deck(cards: CardSet, root: Item) -> str:
-    kind, id = root
+def _beyond_the_deck(reasons: Reasons, root: Thing) -> str:
+    (kind, id), cards = root, reasons.cards
     if kind == "matter":
         cure = f"Begin with a way to build or yield {matter_name(cards, id)}."
-    elif cards.is_sound(cards.reactions[id]):
-        cure = "Something else that it needs can be neither built nor yielded."
-    else:
+    elif not cards.is_sound(reaction := cards.reactions[id]):
         cure = f"Correct the definition of {id}."
+    elif not reasons.supply.conditions_on_cards and (absent := reasons.absent_conditions(reaction)):
+        cure = f"Add {listing(absent)} to the given conditions."
+    else:
+        cure = "Something else that it needs can be neither built nor yielded."
     return f"No change to the deck frees it. {cure}"
 
 
-class Repairs:
-    """Works repairs forward from the roots, then checks each by recomputing what is reachable."""
+class _Repairs:
+    """Works repairs forward from the roots. A repair only adds, so merging two loses nothing."""
 
     def __init__(self, reasons: Reasons) -> None:
         self._reasons, self._cards, self._reached = reasons, reasons.cards, reasons.reached
         self._copies = deck_copies(self._cards)
-        self._blocked = [
-            each for each in sound_reactions(self._cards) if each.id not in self._reached.reactions
-        ]
         self._to_yield = {matter: [NO_CHANGE] for matter in self._reached.first_maker}
         self._to_fire: dict[str, list[Repair]] = {}
-        self._freed: dict[Repair, set[Item]] = {}
-        self._propagate()
+        self._propagate(reasons.blocked_reactions)
 
-    def smallest(self, item: Item) -> Repair | None:
-        """The repair for a blocked item, or None if no change to the deck or the hand frees it."""
-        kind, id = item
+    def smallest(self, thing: Thing) -> Repair | None:
+        """The repair for a blocked thing, or None if no change to the deck or the hand frees it."""
+        kind, id = thing
         found = self._to_fire.get(id, [])
         if kind == "matter":
             found = self._best(self._to_yield.get(id, []) + self._to_build(self._cards.matters[id]))
-        return next((repair for repair in found if item in self._freed_by(repair)), None)
+        return next(iter(found), None)
 
-    def _propagate(self) -> None:
-        users = by_reactant(self._blocked)
-        queue, queued = deque(self._blocked), {each.id for each in self._blocked}
+    def _propagate(self, blocked: list[Reaction]) -> None:
+        users = by_reactant(blocked)
+        queue, queued = deque(blocked), {each.id for each in blocked}
         while queue:
             reaction = queue.popleft()
             queued.remove(reaction.id)
             repairs = self._to_fire[reaction.id] = self._for_reaction(reaction)
             for product in reaction.products:
-                known = self._to_yield.get(product, [])
+                if (known := self._to_yield.get(product, [])) == [NO_CHANGE]:
+                    continue
                 better = self._best(known + repairs)
                 if list(map(self._cost, better)) != list(map(self._cost, known)):
                     self._to_yield[product] = better
@@ -188,6 +243,8 @@ class Repairs:
         """Each reactant is either yielded, or built from a deck that holds all those built."""
         partial: list[tuple[Repair, tuple[str, ...]]] = [(NO_CHANGE, ())]
         for matter in dict.fromkeys(reaction.reactants):
+            if matter in self._reached.first_maker:
+                continue
             instances = (matter,) * reaction.reactants.count(matter)
             grown = set()
             for so_far, built in partial:
@@ -219,6 +276,8 @@ class Repairs:
         return Repair(tuple(sorted(shortfall(needs, self._copies).items())))
 
     def _to_supply(self, condition: str) -> list[Repair]:
+        if not self._reached.supply.conditions_on_cards:
+            return []
         left_out = [id for id, card in self._cards.cards.items() if condition in card.effects]
         return [Repair(((card, 1),)) for card in left_out] or [Repair(conditions=(condition,))]
 
@@ -233,16 +292,3 @@ class Repairs:
             if len(kept) < _ALTERNATIVES and all(repair.merged(each) != repair for each in kept):
                 kept.append(repair)
         return kept
-
-    def _freed_by(self, repair: Repair) -> set[Item]:
-        if repair not in self._freed:
-            rules, before = self._reasons.rules, self._reached.supply
-            rules = rules.model_copy(update={"hand_size": repair.hand_size or rules.hand_size})
-            deck = deck_supply(self._cards, rules, self._copies | dict(repair.counts))
-            source = before if before.copies is None else deck
-            supply = Supply(source.matters, deck.conditions.union(repair.conditions), source.copies)
-            fired = spread(self._cards, self._blocked, supply, self._reached.first_maker)
-            matters = [*supply.matters, *(product for each in fired for product in each.products)]
-            self._freed[repair] = {("reaction", each.id) for each in fired}
-            self._freed[repair].update(("matter", matter) for matter in matters)
-        return self._freed[repair]

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from balance.cards.analysis.reachability.closure import Closure, closure, copies_lacking, spread
-from balance.cards.analysis.tables import table
+from balance.cards.analysis.reachability.closure import Closure, closure, spread, tight_reactions
 from balance.cards.names import equation
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_type
 from balance.cards.rules.firing import by_product, by_reactant
 from balance.cards.rules.supply import Names, supply_of
 from balance.cards.spec import CardSet
+from balance.cards.tables import table
 
 Loss = tuple[set[str], set[str]]  # matters, reactions
 
@@ -45,14 +45,22 @@ def knockouts(
 
 
 def _losses(cards: CardSet, reached: Closure) -> Iterator[tuple[str, str, str, Loss]]:
-    network = _Network(cards, reached)
+    network = _Knockouts(cards, reached)
     deck = [card for card in cards.cards.values() if card.copies]
     suppliers = Counter(effect for card in deck for effect in set(card.effects))
+    built = defaultdict(set)
+    for id in reached.supply.matters if reached.supply.copies else ():
+        for card_id in cards.matters[id].composition:
+            built[card_id].add(id)
     for card in deck:
         effects = card.effects if reached.supply.conditions_on_cards else ()
         only_here = {each for each in effects if suppliers[each] == 1}
-        unbuilt = {id for id in network.built if card.id in cards.matters[id].needs}
-        yield card.id, "card", card.name, network.without(network.needing(only_here), unbuilt)
+        yield (
+            card.id,
+            "card",
+            card.name,
+            network.without(network.needing(only_here), built[card.id]),
+        )
     for condition in sorted(reached.supply.conditions):
         if needing := network.needing({condition}):
             yield condition, "condition", condition, network.without(needing)
@@ -66,21 +74,18 @@ def _losses(cards: CardSet, reached: Closure) -> Iterator[tuple[str, str, str, L
             yield id, "reaction", equation(cards, reaction), (matters, reactions - {id})
 
 
-class _Network:
+class _Knockouts:
     """Doubts only what was first reached through the missing piece, and tries to reach it again."""
 
     def __init__(self, cards: CardSet, reached: Closure) -> None:
         self._cards, self._reached = cards, reached
-        self._live = [cards.reactions[id] for id in reached.reactions]
-        self._users, self._makers = by_reactant(self._live), by_product(self._live)
-        self._start = reached.supply.at_hand
+        live = [cards.reactions[id] for id in reached.reactions]
+        self._users, self._makers = by_reactant(live), by_product(live)
+        self._start, self._tight = reached.supply.at_hand, tight_reactions(cards, reached)
         self._needing = defaultdict(set)
-        for reaction in self._live:
+        for reaction in live:
             for condition in reaction.conditions:
                 self._needing[condition].add(reaction.id)
-        copies = reached.supply.copies
-        self._tight = {each.id for each in self._live if copies_lacking(cards, each, (), copies)}
-        self.built = () if copies is None else reached.supply.matters
 
     def needing(self, conditions: set[str]) -> set[str]:
         """The reachable reactions that need any of the conditions."""

@@ -7,21 +7,25 @@ never costs more than the plain one, but in a tangled network a shorter one may 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import reduce
-from itertools import combinations
-from operator import or_
+from functools import cache, reduce
+from itertools import combinations, product
+from operator import add, or_
 from typing import NamedTuple
 
 import pandas as pd
 
-from balance.cards.analysis.reachability.causes import Reasons
-from balance.cards.analysis.reachability.closure import Closure, closure, copies_lacking
-from balance.cards.analysis.tables import table
+from balance.cards.analysis.reachability.closure import (
+    Closure,
+    Reasons,
+    copies_lacking,
+    tight_reactions,
+)
 from balance.cards.names import equation, find_matters
 from balance.cards.rules import Rules
 from balance.cards.rules.firing import shadows
-from balance.cards.rules.supply import Names, condition_cards, supply_of
+from balance.cards.rules.supply import Names, condition_cards
 from balance.cards.spec import CardSet, Reaction
+from balance.cards.tables import table
 from balance.errors import DataError
 
 Cost = tuple[int, ...]  # shadowed reactions, cards, steps
@@ -36,11 +40,8 @@ _COLUMNS = {
 }
 
 
-class Need(NamedTuple):
-    """A matter, which must come from a reaction where the deck is too small to build it too."""
-
-    matter: str
-    yielded: bool = False
+# A matter, and whether it must be yielded, as where the deck is too small to build it too.
+Need = tuple[str, bool]
 
 
 class RouteStep(NamedTuple):
@@ -71,17 +72,17 @@ def cheapest_route(
     With `kept`, a matter once made is a discovery that is never used up, so no step is repeated.
     """
     (target,) = find_matters(cards, [matter])
-    reached = closure(cards, supply_of(cards, rules, start, conditions))
-    if target not in reached.matters:
-        reason = Reasons(cards, rules, reached).of_matter(cards.matters[target])
+    reasons = Reasons(cards, rules, start, conditions)
+    if target not in (reached := reasons.reached).matters:
+        reason = reasons.of(("matter", target))
         cause = f"there is no route to {cards.matters[target].name}. {reason}"
         raise DataError(cause, fix="game.blocked() gives the root cause and the smallest fix.")
     shadowed = shadows(cards, rules, by_cards=reached.supply.conditions_on_cards)
     steps = list(_steps(cards, reached, shadowed))
-    plan = _plan(_cheapest_ways(steps, _UsedUp(steps)), Need(target))
+    plan = _plan(_cheapest_ways(steps, _UsedUp(steps)), (target, False))
     if kept:
         # The cheapest such route is a Steiner tree, too hard to find: take the better of two.
-        plans = plan, _plan(_cheapest_ways(steps, _Kept(steps)), Need(target))
+        plans = plan, _plan(_cheapest_ways(steps, _Kept(steps)), (target, False))
         best = min(plans, key=lambda each: _sum(_price(step) for step, _ in each))
         plan = [(step, 1) for step, _ in best]
     route = table([_row(cards, step, times) for step, times in plan], _COLUMNS)
@@ -91,32 +92,28 @@ def cheapest_route(
 def _steps(cards: CardSet, reached: Closure, shadowed: Mapping[str, str]) -> Iterator[RouteStep]:
     for id in reached.supply.matters:
         if reached.supply.copies is None:
-            yield RouteStep("start", id, (), (Need(id),), ())
+            yield RouteStep("start", id, (), ((id, False),), ())
         else:
-            yield RouteStep("build", id, (), (Need(id),), cards.matters[id].composition)
-    fewest_cards: dict[tuple[str, ...], tuple[str, ...]] = {}
+            yield RouteStep("build", id, (), ((id, False),), cards.matters[id].composition)
+    # A condition that was given, and that no card supplies, counts as one card.
+    fewest_cards = cache(lambda needed: (condition_cards(cards, needed) or [needed])[0])
+    tight = tight_reactions(cards, reached)
     for id in reached.reactions:
         reaction = cards.reactions[id]
-        if reaction.conditions not in fewest_cards:
-            # A condition that was given, and that no card supplies, counts as one card.
-            covers = condition_cards(cards, reaction.conditions) or [reaction.conditions]
-            fewest_cards[reaction.conditions] = covers[0]
-        gives = tuple(Need(each, made) for each in reaction.products for made in (False, True))
-        for yielded in _to_be_yielded(cards, reaction, reached):
-            takes = tuple(Need(each, each in yielded) for each in reaction.reactants)
-            spent = fewest_cards[reaction.conditions]
+        spent = fewest_cards(reaction.conditions)
+        gives = tuple(product(reaction.products, (False, True)))
+        for yielded in _to_be_yielded(cards, reaction, reached) if id in tight else [()]:
+            takes = tuple([(each, each in yielded) for each in reaction.reactants])
             yield RouteStep("react", id, takes, gives, spent, shadowed.get(id, ""))
 
 
 def _to_be_yielded(cards: CardSet, reaction: Reaction, reached: Closure) -> list[tuple[str, ...]]:
     """The sets of reactants which, if yielded, leave enough copies to build the others."""
     copies = reached.supply.copies
-    if not copies_lacking(cards, reaction, (), copies):
-        return [()]
     able = tuple(each for each in dict.fromkeys(reaction.reactants) if each in reached.first_maker)
     sizes = range(1, len(able) + 1) if len(able) <= _FEW_REACTANTS else [len(able)]
     choices = (chosen for size in sizes for chosen in combinations(able, size))
-    return [chosen for chosen in choices if not copies_lacking(cards, reaction, chosen, copies)]
+    return [chosen for chosen in choices if not copies_lacking(cards, reaction, copies, chosen)]
 
 
 def _price(step: RouteStep) -> Cost:
@@ -134,8 +131,10 @@ class _UsedUp:
         self._costs = [_price(step) for step in steps]
 
     def __call__(self, step: int, suppliers: list[int]) -> Cost:
-        self._costs[step] = _sum(self._costs[each] for each in (step, *suppliers))
-        return self._costs[step]
+        costs = self._costs
+        for supplier in suppliers:
+            costs[step] = tuple(map(add, costs[step], costs[supplier]))
+        return costs[step]
 
 
 class _Kept:
@@ -185,10 +184,12 @@ def _plan(ways: Mapping[Need, RouteStep], target: Need) -> list[tuple[RouteStep,
     demand = Counter([target])
     plan = []
     for step in reversed(dict.fromkeys(ways.values())):
+        if demand.keys().isdisjoint(step.gives):
+            continue
         wanted: Counter[str] = Counter()
         for need in set(step.gives):
-            wanted[need.matter] += demand[need] if ways[need] == step else 0
-        times = max(-(-count // step.gives.count(Need(each))) for each, count in wanted.items())
+            wanted[need[0]] += demand[need] if ways[need] == step else 0
+        times = max(-(-count // step.gives.count((each, False))) for each, count in wanted.items())
         if times:
             plan.append((step, times))
             for need in step.takes:
