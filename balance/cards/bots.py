@@ -73,7 +73,7 @@ class Lying:
 
 
 @dataclass(frozen=True)
-class Player:
+class SeatView:
     """What everyone can see of a seat."""
 
     team: int
@@ -91,7 +91,7 @@ class View:
     seat: int
     round: int
     hand: tuple[str, ...]
-    players: Mapping[int, Player]  # by seat
+    players: Mapping[int, SeatView]  # by seat
     deck_size: int
     discard: tuple[str, ...]
     used: frozenset[str]  # the actions taken so far this turn
@@ -99,7 +99,7 @@ class View:
     greedy_move: Move  # what greedy would do, with the cards of its mulligan
 
     @property
-    def me(self) -> Player:
+    def me(self) -> SeatView:
         return self.players[self.seat]
 
     @property

@@ -9,7 +9,7 @@ import pandas as pd
 from balance.cards.bots import bot_name
 from balance.cards.engine.arrays import Ints
 from balance.cards.engine.matches import PLACES
-from balance.cards.engine.simulation import MatchSimulation, Setup
+from balance.cards.engine.simulation import MatchSimulation, Matchup
 from balance.cards.names import equation
 from balance.cards.replay import tell_match
 from balance.cards.rules import ACTIONS, Rules
@@ -40,9 +40,9 @@ class Matches(Result):
         self.card_set, self.rules = card_set, rules
 
     @cached_property
-    def setup(self) -> Setup:
+    def setup(self) -> Matchup:
         """What was played, from which to play something like it."""
-        return Setup(self.card_set, self.rules, self._simulation.bots)
+        return Matchup(self.card_set, self.rules, self._simulation.bots)
 
     @property
     def bots(self) -> tuple[str, ...]:

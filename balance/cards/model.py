@@ -29,7 +29,7 @@ from balance.cards.audit import audit, recheck
 from balance.cards.bots import Bot, Bots
 from balance.cards.engine.measures import metric_names
 from balance.cards.engine.reactor import Reacted, Reactor
-from balance.cards.engine.simulation import MatchSimulation, Setup, why_unplayable
+from balance.cards.engine.simulation import MatchSimulation, Matchup, why_unplayable
 from balance.cards.formats import CardSource, read_card_set
 from balance.cards.formats.export import Refusals, export_card_set
 from balance.cards.formats.saving import save_card_set
@@ -341,5 +341,5 @@ def tournament(
     return styles.tournament(_setup(game), bots, runs, playing)
 
 
-def _setup(game: CardGame) -> Setup:
-    return Setup(game.card_set, game.rules, ("greedy",) * game.rules.players)
+def _setup(game: CardGame) -> Matchup:
+    return Matchup(game.card_set, game.rules, ("greedy",) * game.rules.players)

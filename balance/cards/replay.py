@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from balance.cards.engine.arrays import Records
-from balance.cards.engine.events import Event
 from balance.cards.engine.simulation import Position
+from balance.cards.engine.state import MatchEvent
 from balance.cards.names import equation
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.spec import CardSet
@@ -29,14 +29,20 @@ _SENTENCES = {
     "crystallise": "{seat} crystallises {matter} out of their zone with {cards}.",
     "extract": "{seat} extracts {matter} from their zone with {cards}.",
 }
-_UNTOLD = (Event.DEALT, Event.IDLED, Event.LANDED, Event.ROUND_BEGAN)
+_UNTOLD = (MatchEvent.DEALT, MatchEvent.IDLED, MatchEvent.LANDED, MatchEvent.ROUND_BEGAN)
 # These say more about the event before them.
-_DETAILS = (Event.BUILT, Event.CLEARED, Event.PLAYED, Event.RETURNED, Event.CREDITED)
+_DETAILS = (
+    MatchEvent.BUILT,
+    MatchEvent.CLEARED,
+    MatchEvent.PLAYED,
+    MatchEvent.RETURNED,
+    MatchEvent.CREDITED,
+)
 # A run of these is told in one sentence.
-_LISTED = (Event.DRAWN, Event.DEFENDED, Event.EXPIRED)
+_LISTED = (MatchEvent.DRAWN, MatchEvent.DEFENDED, MatchEvent.EXPIRED)
 
 
-class _Entry(NamedTuple):
+class _Logged(NamedTuple):
     round: int
     turn: int
     event: int
@@ -57,7 +63,7 @@ def tell_match(
     teller, rows = _Teller(cards, rules), []
     events = [position.events for position in positions]
     tables = [_table(cards, position) for position in positions]
-    for group in _sentences(_Entry._make((*entry, at)) for at, entry in enumerate(log.tolist())):
+    for group in _sentences(_Logged._make((*entry, at)) for at, entry in enumerate(log.tolist())):
         seat, action, text = teller.tell(group)
         told = {"round": group[0].round, "seat": seat + 1, "action": action}
         told |= {"text": capitalised(text), "health": teller.health[seat]}
@@ -70,11 +76,11 @@ def tell_match(
 def _summary(cards: CardSet, log: Records, last: Mapping[str, Any], health: Sequence[int]) -> str:
     names = [matter.name for matter in cards.matters.values()]
     damage: Counter[str] = Counter()
-    for entry in log[log["event"] == Event.DAMAGED]:
+    for entry in log[log["event"] == MatchEvent.DAMAGED]:
         damage[names[entry["subject"]]] += int(entry["amount"])
     worst = listing([f"{name} ({points})" for name, points in damage.most_common()], 3)
     left = ", ".join(f"{_seat(seat)} has {points}" for seat, points in enumerate(health))
-    fired = counted(int((log["event"] == Event.FIRED).sum()), "reaction")
+    fired = counted(int((log["event"] == MatchEvent.FIRED).sum()), "reaction")
     return (
         f"{last['text']} It took {counted(last['round'], 'round')} and {fired}. "
         f"{f'The damage came from {worst}' if damage else 'Nothing did damage'}. "
@@ -94,9 +100,9 @@ def _table(cards: CardSet, position: Position) -> dict[str, Any]:
     return columns
 
 
-def _sentences(entries: Iterable[_Entry]) -> list[list[_Entry]]:
+def _sentences(entries: Iterable[_Logged]) -> list[list[_Logged]]:
     """The entries, grouped by the sentence that tells them."""
-    groups: list[list[_Entry]] = []
+    groups: list[list[_Logged]] = []
     for entry in entries:
         if entry.event in _UNTOLD:
             continue
@@ -107,8 +113,8 @@ def _sentences(entries: Iterable[_Entry]) -> list[list[_Entry]]:
     return groups
 
 
-def _continues(first: _Entry, entry: _Entry) -> bool:
-    if entry.event in _DETAILS or entry.event == first.event == Event.WON:
+def _continues(first: _Logged, entry: _Logged) -> bool:
+    if entry.event in _DETAILS or entry.event == first.event == MatchEvent.WON:
         return True
     return entry.event in _LISTED and entry[:4] == first[:4]
 
@@ -122,7 +128,7 @@ def _all(names: Iterable[str]) -> str:
     return listing(listed, len(listed))
 
 
-def _subjects(group: Sequence[_Entry], *events: int) -> Iterator[int]:
+def _subjects(group: Sequence[_Logged], *events: int) -> Iterator[int]:
     return (entry.subject for entry in group if entry.event in events)
 
 
@@ -136,65 +142,65 @@ class _Teller:
         self._last_action = ""
         self.health = list(rules.healths)
 
-    def tell(self, group: Sequence[_Entry]) -> tuple[int, str, str]:
+    def tell(self, group: Sequence[_Logged]) -> tuple[int, str, str]:
         """The seat that it is about, a word for what happens, and the sentence."""
         first = group[0]
-        if first.event == Event.ACTED:
+        if first.event == MatchEvent.ACTED:
             self._last_action = (*ACTIONS, "end turn")[first.subject]
             return first.turn, self._last_action, self._action(self._last_action, group)
         return first.seat, *self._consequence(first, group)
 
-    def _consequence(self, first: _Entry, group: Sequence[_Entry]) -> tuple[str, str]:
+    def _consequence(self, first: _Logged, group: Sequence[_Logged]) -> tuple[str, str]:
         seat = _seat(first.seat)
         match first.event:
-            case Event.DRAWN if first.round == 0:
-                return "deal", f"{seat} is dealt {self._card_names(group, Event.DRAWN)}."
-            case Event.DRAWN:
+            case MatchEvent.DRAWN if first.round == 0:
+                return "deal", f"{seat} is dealt {self._card_names(group, MatchEvent.DRAWN)}."
+            case MatchEvent.DRAWN:
                 verb = "takes" if self._last_action == "extract" else "draws"
-                return "draw", f"{seat} {verb} {self._card_names(group, Event.DRAWN)}."
-            case Event.FIRED:
+                return "draw", f"{seat} {verb} {self._card_names(group, MatchEvent.DRAWN)}."
+            case MatchEvent.FIRED:
                 reaction = equation(self._set, self._reactions[first.subject])
                 return "reaction", f"in {seat}'s zone, {reaction}."
-            case Event.DEFENDED:
+            case MatchEvent.DEFENDED:
                 return "defended", f"{seat} is rid of {self._matter_names(group, first.event)}."
-            case Event.EXPIRED:
+            case MatchEvent.EXPIRED:
                 spent = self._matter_names(group, first.event)
                 return "expiry", f"time is up for {spent} in {seat}'s zone."
-            case Event.DAMAGED:
+            case MatchEvent.DAMAGED:
                 self.health[first.seat] -= first.amount
                 cause = f"{_seat(group[1].subject)}'s {self._matters[first.subject].name}"
                 left = self.health[first.seat]
                 return "damage", f"{seat} loses {first.amount} health to {cause}, leaving {left}."
-            case Event.KILLED:
+            case MatchEvent.KILLED:
                 return "out", f"{seat} is put out by {_seat(first.subject)}."
-            case Event.SHUFFLED:
+            case MatchEvent.SHUFFLED:
                 return "shuffle", "the discard pile is shuffled into a new deck."
-            case Event.WON:
-                winners = _all(map(_seat, sorted(_subjects(group, Event.WON))))
+            case MatchEvent.WON:
+                winners = _all(map(_seat, sorted(_subjects(group, MatchEvent.WON))))
                 return "end", f"{winners} {'wins' if len(group) == 1 else 'win'} the match."
         return "end", f"no one has won after {counted(first.round, 'round')}: a timeout."
 
-    def _action(self, action: str, group: Sequence[_Entry]) -> str:
+    def _action(self, action: str, group: Sequence[_Logged]) -> str:
         seat, target = group[0].turn, group[0].seat
         self.health[target] += action == "heal"
         return _SENTENCES.get(action, "{seat} ends the turn.").format(
             seat=_seat(seat),
             target="themselves" if target == seat else _seat(target),
-            matter=self._matter_names(group, Event.BUILT, Event.CLEARED),
-            cards=self._card_names(group, Event.PLAYED, Event.RETURNED),
+            matter=self._matter_names(group, MatchEvent.BUILT, MatchEvent.CLEARED),
+            cards=self._card_names(group, MatchEvent.PLAYED, MatchEvent.RETURNED),
             play=self._play(group),
         )
 
-    def _play(self, group: Sequence[_Entry]) -> str:
+    def _play(self, group: Sequence[_Logged]) -> str:
         """The matter and the condition cards, which are spent after the matter's own."""
-        built = [self._matters[matter] for matter in _subjects(group, Event.BUILT)]
-        spent = [self._cards[card].name for card in _subjects(group, Event.PLAYED)]
+        built = [self._matters[matter] for matter in _subjects(group, MatchEvent.BUILT)]
+        spent = [self._cards[card].name for card in _subjects(group, MatchEvent.PLAYED)]
         conditions = spent[sum(len(matter.composition) for matter in built) :]
         return _all([*(matter.name for matter in built), *conditions])
 
-    def _card_names(self, group: Sequence[_Entry], *events: int) -> str:
+    def _card_names(self, group: Sequence[_Logged], *events: int) -> str:
         copies = Counter(self._cards[card].name for card in sorted(_subjects(group, *events)))
         return _all(name if count == 1 else f"{name} ×{count}" for name, count in copies.items())
 
-    def _matter_names(self, group: Sequence[_Entry], *events: int) -> str:
+    def _matter_names(self, group: Sequence[_Logged], *events: int) -> str:
         return _all(self._matters[matter].name for matter in _subjects(group, *events))

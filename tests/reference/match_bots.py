@@ -3,7 +3,7 @@
 from collections import Counter, namedtuple
 
 from balance.cards.bots import TASTES, Greedy
-from balance.cards.engine.worth import aims, partners
+from balance.cards.engine.worth import partners, prospects
 from balance.cards.rules import ACTIONS
 from balance.cards.rules.supply import deck_copies, deck_supply
 from tests.reference.match import Game, Match
@@ -20,8 +20,8 @@ class Players:
     def __init__(self, cards, rules, bots=()):
         self.game, self.bots = Game(cards, rules), bots
         supply = deck_supply(cards, rules, deck_copies(cards))
-        self.aims, self.partners = aims(cards, rules, supply), partners(cards, supply)
-        self.worth, self.parts = card_worths(self.game, self.aims, cards.deck_size)
+        self.prospects, self.partners = prospects(cards, rules, supply), partners(cards, supply)
+        self.worth, self.parts = card_worths(self.game, self.prospects, cards.deck_size)
         total = sum(self.worth[id] * card.copies for id, card in cards.cards.items())
         self.average_worth = total // cards.deck_size
 
@@ -171,10 +171,10 @@ class Players:
         return tuple(sorted(dead))
 
 
-def card_worths(game, aims, deck):
+def card_worths(game, prospects, deck):
     """Each card's worth, and the cards that owe most of it to combinations."""
     promise, as_part = Counter(), Counter()
-    for needs, harm, is_combination in aims:
+    for needs, harm, is_combination in prospects:
         for held in needs:
             chance = 10**9
             for card, needed in (Counter(needs) - Counter([held])).items():

@@ -40,7 +40,7 @@ class Search:
         return [*plans[: CANDIDATES - 1], sequence] if len(sequence) > 1 else plans[:CANDIDATES]
 
     def least_missed(self, move):
-        """The cards that help least towards any aim, once `move` is made."""
+        """The cards that help least towards any prospect, once `move` is made."""
         hand, picked = Counter(self.match.player.hand), []
         if move.action != "mulligan":
             takes_matter = move.action not in ("crystallise", "extract")
@@ -58,7 +58,7 @@ class Search:
 
     def promise(self, hand):
         seen, total = self.rules.mulligan / self.game.card_set.deck_size, 0.0
-        for needs, harm, _ in self.players.aims:
+        for needs, harm, _ in self.players.prospects:
             chance = 1.0
             for card, needed in needs.items():
                 for lacking in range(1, needed - hand[card] + 1):

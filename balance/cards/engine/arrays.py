@@ -1,14 +1,16 @@
-"""The shapes in which kernels take their data: records, and lists of unequal lengths."""
+"""The shapes in which kernels take their data: records, lists of unequal lengths, and bits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate, chain
-from typing import Any
+from typing import Any, cast
 
+import numba
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import overload
 from numpy.typing import NDArray
 
-from balance.cards.engine.compiling import slicing
-from balance.montecarlo.compiling import helper
+from balance.montecarlo.compiling import Function, helper
 
 Ints = NDArray[np.int64]
 Lists = NDArray[np.int64]  # made by `pack`, read by `row`
@@ -16,6 +18,18 @@ Record = Any  # one element of a structured array; a kernel reads its fields as 
 Records = Any
 
 NONE = -1
+WORD_BITS = 64
+SIEVE_WORDS = 4
+
+
+def slicing(function: Function) -> Function:
+    """A helper that is compiled as part of its caller, and so may return part of an array."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+def numbered(names: Iterable[str]) -> dict[str, int]:
+    """The position of each distinct name."""
+    return {name: number for number, name in enumerate(dict.fromkeys(names))}
 
 
 def record(*whole_numbers: str, **others: Any) -> np.dtype[np.void]:
@@ -65,3 +79,24 @@ def first_from(ascending: Ints, item: int) -> int:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if ascending[middle] < item else (low, middle)
     return low
+
+
+def sieves(lists: Sequence[Collection[int]], words: int = SIEVE_WORDS) -> Ints:
+    """For each list, a bit for each item. Others may share it, so only a missing bit is sure."""
+    bits = np.zeros((len(lists), words * WORD_BITS), bool)
+    rows = np.repeat(np.arange(len(lists)), [len(each) for each in lists])
+    bits[rows, np.fromiter(chain(*lists), np.int64) % bits.shape[1]] = True
+    return np.packbits(bits, axis=1, bitorder="little").view(np.int64)
+
+
+@helper
+def may_include(sieved: Ints, index: int, item: int) -> bool:
+    return sieved[index, item // WORD_BITS % SIEVE_WORDS] >> item % WORD_BITS & 1 == 1
+
+
+def lowest_bit(bits: int) -> int:
+    """The position of the lowest bit that is set."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+overload(lowest_bit, strict=False)(lambda _: lambda bits: trailing_zeros(bits))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from balance.cards.engine.arrays import NONE, Record, length, row
+from balance.cards.engine.arrays import NONE, Record, length
 from balance.cards.engine.game import (
     ASSIST,
     ATTACK,
@@ -19,8 +19,8 @@ from balance.cards.engine.game import (
     Game,
 )
 from balance.cards.engine.lookahead import list_sequels, may_lead_on
-from balance.cards.engine.offers import add_card
-from balance.cards.engine.state import Match
+from balance.cards.engine.moves import add_card
+from balance.cards.engine.state import Match, note_reliance
 from balance.cards.engine.turns import turn_draw
 from balance.cards.engine.zones import SEATS
 from balance.montecarlo.compiling import helper
@@ -120,6 +120,7 @@ def _sequel_gain(game: Game, match: Match, move: Record) -> int:
         if match.moves[at].action == ASSIST:
             best = max(best, _net_gain(game, match, match.moves[at]))
     match.now.moves = listed
+    note_reliance(match, (best > 0) << ASSIST)
     return best
 
 
@@ -157,8 +158,8 @@ def _cards_spent(game: Game, match: Match, move: Record) -> tuple[int, int]:
     for at in range(move.count):
         worth += game.cards[move.cards[at]].worth
     if move.matter != NONE and move.action not in (CRYSTALLISE, EXTRACT):
-        for card in row(game.chemistry.composition, move.matter):
-            spent, worth = spent + 1, worth + game.cards[card].worth
+        built = game.matters[move.matter]
+        spent, worth = spent + built.cards, worth + built.worth
     if move.action in (COMPLETE, DISPEL):
         spent, worth = spent - 1, worth - game.cards[match.players[move.target].opened].worth
     return spent, worth
@@ -196,9 +197,10 @@ def _pick_dead_cards(game: Game, match: Match, move: Record) -> None:
     is_crowded = _surplus(game, match) > 0
     while move.count < min(game.rules.mulligan, match.players[match.now.seat].hand):
         worst, least = NONE, 0
-        for card in range(len(game.cards)):
-            if match.hands[match.now.seat, card] and _kept(match, move, card):
-                worth = game.cards[card].worth // _kept(match, move, card)
+        for card in match.in_hand[: match.now.in_hand]:
+            copies = _kept(match, move, card)
+            if copies:
+                worth = game.cards[card].worth // copies
                 if worst == NONE or worth < least:
                     worst, least = card, worth
         if least >= game.average_worth and not is_crowded:

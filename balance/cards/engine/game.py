@@ -1,6 +1,6 @@
 """A game and its rules as tables of numbers: all that a match reads and never changes."""
 
-from collections import Counter
+from collections import Counter, namedtuple
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,11 +8,23 @@ import numpy as np
 
 from balance import limits
 from balance.cards.bots import BUILT_IN, TASTES, Bot, Greedy
-from balance.cards.engine.arrays import NONE, Ints, Lists, Records, pack, record
-from balance.cards.engine.chemistry import Chemistry, condition_names, numbered, tabulate_chemistry
-from balance.cards.engine.worth import Worth, aims, card_worths, partners
+from balance.cards.engine.arrays import (
+    NONE,
+    WORD_BITS,
+    Ints,
+    Lists,
+    Records,
+    numbered,
+    pack,
+    record,
+    sieves,
+)
+from balance.cards.engine.reactions import Chemistry, tabulate_chemistry
+from balance.cards.engine.worth import Worth, card_worths, partners, prospects
+from balance.cards.names import condition_names
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.rules.damage import damage_points, damage_type
+from balance.cards.rules.firing import by_reactant, sound_reactions
 from balance.cards.rules.supply import (
     Supply,
     attacks_alone,
@@ -34,16 +46,14 @@ ATTACKING = 1 << ATTACK | 1 << ASSIST | 1 << COMPLETE  # a bit for each that hou
 
 HARMLESS, FIRST_PHASE, SECOND_PHASE = range(3)
 
-WORD_BITS = 64
-SIEVE_WORDS = 4
-
 CARD = record(
     *("copies", "first_row", "worth", "is_part"),
-    *("is_atom", "is_condition", "crystallises", "extracts"),
+    *("is_atom", "crystallises", "extracts"),
     key="u8",
 )
 MATTER = record(
     *("phase", "points", "attacks_alone"),
+    "worth",  # of its cards
     *("cards", "defends", "heals", "is_oxygen", "is_soluble"),
     key="u8",
 )
@@ -54,57 +64,51 @@ SEAT = record(
 )
 
 
-class Settings(NamedTuple):
-    """The settings of `Rules` that kernels read."""
-
-    hand_size: int
-    mulligan: int
-    oxygen_draw: int
-    kill_draw: int
-    max_rounds: int
-    first_attack_round: int
-    cardless_products_damage: bool
-    discard_unused_conditions: bool
-    heal_above_start: bool
-    draws_at_start: bool
-    max_attacks: int
+# Kernels can read every setting that is a whole number or a switch, by its name in `Rules`.
+_NUMBERS = [name for name, field in Rules.model_fields.items() if isinstance(field.default, int)]
+RuleNumbers = namedtuple("RuleNumbers", [*_NUMBERS, "draws_at_start"])  # type: ignore[misc]
 
 
 class Game(NamedTuple):
     chemistry: Chemistry
-    rules: Settings
+    rules: Any  # `RuleNumbers`
     seats: Records
     cards: Records
     matters: Records
     conditioned: Lists  # by matter: its reactions that need a condition
+    helpful: Ints  # by matter: a sieve of their conditions, in one word
     buildable: Ints  # (words,): a bit for each matter that the deck can build
     # (rows, words): row `first_row + n` has the matters that need more than n copies of that card.
     out_of_reach: Ints
     partners: Lists  # by matter: the matter of each of its `Partner`s, in ascending order
     partner_conditions: Lists  # likewise their conditions, or NONE
-    partner_sieve: Ints  # (matters, SIEVE_WORDS): a bit for each partner, which others may share
-    aims: Lists  # the cards of each attack and short combination
-    aim_harms: Ints
+    partner_sieve: Ints  # by matter: a sieve of its partners
+    prospects: Lists  # the cards of each attack and short combination
+    prospect_harms: Ints
     average_worth: int
 
 
 def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[Bot]) -> Game:
     """The tables of a game, with a bot for each seat."""
     supply = deck_supply(cards, rules, deck_copies(cards))
-    wanted = aims(cards, rules, supply)
-    card_table = _card_table(cards, card_worths(cards, rules, wanted))
+    wanted = prospects(cards, rules, supply)
+    worths = card_worths(cards, rules, wanted)
+    card_table = _card_table(cards, worths)
     card_number = numbered(cards.cards)
-    shared = (getattr(rules, name) for name in Settings._fields[:-2])
-    max_attacks = rules.max_attacks if rules.max_attacks < limits.HAND else limits.DECK
+    numbers = {name: getattr(rules, name) for name in _NUMBERS}
+    if rules.max_attacks == limits.HAND:  # which stands for no limit
+        numbers["max_attacks"] = limits.DECK
     return Game(
         tabulate_chemistry(cards, rules),
-        Settings._make([*shared, rules.draw_at == "start", max_attacks]),
+        RuleNumbers(**numbers, draws_at_start=rules.draw_at == "start"),
         tabulate_seats(rules, bots),
         card_table,
-        _matter_table(cards, rules),
+        _matter_table(cards, rules, worths),
         *cards.remembered(("plays", supply.matters), lambda: _plays(cards, supply, card_table)),
-        aims=pack([[card_number[c] for c in Counter(aim.needs).elements()] for aim in wanted]),
-        aim_harms=np.array([aim.harm for aim in wanted], np.int64),
+        prospects=pack(
+            [[card_number[c] for c in Counter(prospect.needs).elements()] for prospect in wanted]
+        ),
+        prospect_harms=np.array([prospect.harm for prospect in wanted], np.int64),
         average_worth=int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
     )
 
@@ -134,13 +138,16 @@ def _card_table(cards: CardSet, worths: dict[str, Worth]) -> Records:
 
 def _card_traits(card: Card) -> tuple[Any, ...]:
     key, actions = label_key("card", card.id), card.actions
-    return card.is_atom, bool(card.effects), "crystallise" in actions, "extract" in actions, key
+    return card.is_atom, "crystallise" in actions, "extract" in actions, key
 
 
-def _matter_table(cards: CardSet, rules: Rules) -> Records:
+def _matter_table(cards: CardSet, rules: Rules, worths: dict[str, Worth]) -> Records:
     matters = cards.matters.values()
     traits = cards.remembered("traits", lambda: [_matter_traits(cards, each) for each in matters])
-    rows = [(*_harm(each, rules), *own) for each, own in zip(matters, traits, strict=True)]
+    rows = [
+        (*_harm(each, rules), sum(worths[c].price for c in each.composition if c in worths), *own)
+        for each, own in zip(matters, traits, strict=True)
+    ]
     return np.array(rows, MATTER)
 
 
@@ -164,19 +171,18 @@ def _matter_traits(cards: CardSet, matter: Matter) -> tuple[Any, ...]:
 
 def _plays(
     cards: CardSet, supply: Supply, card_table: Records
-) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
+) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints, Ints]:
     """The tables from `conditioned` to `partner_sieve`."""
     bitsets = _bitsets(cards, supply.matters, card_table["first_row"].tolist())
-    return pack(_conditioned(cards)), *bitsets, *_partners(cards, supply)
+    return *_conditioned(cards), *bitsets, *_partners(cards, supply)
 
 
-def _conditioned(cards: CardSet) -> list[list[int]]:
-    found: dict[str, list[int]] = {matter: [] for matter in cards.matters}
-    for number, reaction in enumerate(cards.reactions.values()):
-        if reaction.conditions and cards.is_sound(reaction):
-            for matter in dict.fromkeys(reaction.reactants):
-                found[matter].append(number)
-    return list(found.values())
+def _conditioned(cards: CardSet) -> tuple[Lists, Ints]:
+    users = by_reactant(each for each in sound_reactions(cards) if each.conditions)
+    found = [users.get(matter, []) for matter in cards.matters]
+    reactions, conditions = numbered(cards.reactions), numbered(condition_names(cards))
+    helpful = [{conditions[name] for each in own for name in each.conditions} for own in found]
+    return pack([[reactions[each.id] for each in own] for own in found]), sieves(helpful, 1).ravel()
 
 
 def _partners(cards: CardSet, supply: Supply) -> tuple[Lists, Lists, Ints]:
@@ -184,11 +190,7 @@ def _partners(cards: CardSet, supply: Supply) -> tuple[Lists, Lists, Ints]:
     conditions = numbered(condition_names(cards)) | {"": NONE}
     pairs = [sorted((matters[m], conditions[c]) for m, c in found[id]) for id in cards.matters]
     others = [[matter for matter, _ in each] for each in pairs]
-    sieve = np.zeros((len(pairs), SIEVE_WORDS * WORD_BITS), bool)
-    for bits, listed in zip(sieve, others, strict=True):
-        bits[[matter % len(bits) for matter in listed]] = True
-    words = np.packbits(sieve, axis=1, bitorder="little").view(np.int64)
-    return pack(others), pack([[condition for _, condition in each] for each in pairs]), words
+    return pack(others), pack([[needed for _, needed in each] for each in pairs]), sieves(others)
 
 
 def _bitsets(cards: CardSet, buildable: Sequence[str], first_rows: list[int]) -> tuple[Ints, Ints]:

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from balance.cards.bots import Lying, Move, Player, Strategy, View, bot_name
+from balance.cards.bots import Lying, Move, SeatView, Strategy, View, bot_name
 from balance.cards.engine.arrays import NONE, Ints, Record
 from balance.cards.engine.game import MOVES, Game
 from balance.cards.engine.state import Match
@@ -25,10 +25,10 @@ class Reader:
     def hand(self, match: Match, seat: int) -> tuple[str, ...]:
         return self._counted(match.hands[seat - 1])
 
-    def players(self, game: Game, match: Match) -> dict[int, Player]:
+    def players(self, game: Game, match: Match) -> dict[int, SeatView]:
         rows = zip(game.seats["team"].tolist(), match.players.tolist(), strict=False)
         return {
-            seat + 1: Player(
+            seat + 1: SeatView(
                 team + 1,
                 health,
                 hand_size,

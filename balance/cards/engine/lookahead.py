@@ -5,12 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.cards.engine.arrays import NONE, Record, Records, copy_into, first_from, row
-from balance.cards.engine.game import ATTACKING, SIEVE_WORDS, WORD_BITS, Game
-from balance.cards.engine.moves import list_buildable
-from balance.cards.engine.offers import damage_due
-from balance.cards.engine.plays import offer_plays, run_trial
-from balance.cards.engine.state import MOVE, Match
+from balance.cards.engine.arrays import (
+    NONE,
+    Record,
+    Records,
+    copy_into,
+    first_from,
+    may_include,
+    row,
+)
+from balance.cards.engine.game import ATTACKING, END_TURN, Game
+from balance.cards.engine.moves import damage_due, list_buildable, offer_plays, run_trial
+from balance.cards.engine.state import MOVE, Match, list_hand, note_reliance
 from balance.cards.engine.zones import (
     KEPT,
     TRIAL,
@@ -25,42 +31,51 @@ from balance.montecarlo.streams import derive
 # Among more legal moves than this, a play that reacts by itself is not followed up: the work
 # grows with the square of their number.
 _CROWDED = 200
+_EVERY_ACTION = 2**END_TURN - 1
 
 
-class Tree(NamedTuple):
+class Sequences(NamedTuple):
     """Room for sequences of plays. Each follows its `parent`, and the first stands for no play."""
 
     plays: Records
     positions: NDArray[np.uint64]  # a key for each position reached
 
 
-def new_tree(room: int) -> Tree:
-    return Tree(np.zeros(room, MOVE), np.zeros(room, np.uint64))
+def new_sequences(room: int) -> Sequences:
+    return Sequences(np.zeros(room, MOVE), np.zeros(room, np.uint64))
 
 
 @helper
 def may_lead_on(game: Game, match: Match, move: Record) -> bool:
     """A quick test of whether a listed play has any sequel."""
     if move.reacts:
+        if match.now.moves > _CROWDED:
+            note_reliance(match, _EVERY_ACTION)  # as each adds to the crowd
         return match.now.moves <= _CROWDED
-    found = False
-    for partner in match.buildable[: match.now.buildable]:
-        if not found and _is_partner(game, match, move.target, move.matter, partner):
-            _spend(game, match, move.matter, 1)
-            found = _spend(game, match, partner, 1)
-            _spend(game, match, partner, -1)
-            _spend(game, match, move.matter, -1)
-    return found
+    matter, target = move.matter, move.target
+    room = match.players[match.now.seat].hand - game.matters[matter].cards
+    for other in match.buildable[: match.now.buildable]:
+        is_likely = may_include(game.partner_sieve, matter, other) & (
+            game.matters[other].cards <= room
+        )
+        if is_likely:
+            _spend(game, match, matter, 1)
+            builds_both = _builds(game, match, other)
+            _spend(game, match, matter, -1)
+            if builds_both and _is_partner(game, match, target, matter, other):
+                return True
+    return False
+
+
+@helper
+def _builds(game: Game, match: Match, matter: int) -> bool:
+    has_all = _spend(game, match, matter, 1)
+    _spend(game, match, matter, -1)
+    return has_all
 
 
 @helper
 def _is_partner(game: Game, match: Match, target: int, matter: int, other: int) -> bool:
-    word = game.partner_sieve[matter, other // WORD_BITS % SIEVE_WORDS]
-    return word >> other % WORD_BITS & 1 == 1 and _is_listed(game, match, target, matter, other)
-
-
-@helper
-def _is_listed(game: Game, match: Match, target: int, matter: int, other: int) -> bool:
     """Whether it is a partner whose condition, if it has one, is at hand."""
     partners, conditions = row(game.partners, matter), row(game.partner_conditions, matter)
     at = first_from(partners, other)
@@ -82,19 +97,25 @@ def list_sequels(game: Game, match: Match, move: Record) -> None:
     _keep(match, target)
     _suppose(game, match, move)
     partners = 0
-    for at in range(list_buildable(game, match, match.supposed)):
-        matter, is_partner = match.supposed[at], False
+    for matter in match.buildable[: match.now.buildable]:
         for instance in instances(zones, target):
-            if instance.serial >= first_new:
-                is_partner |= _is_partner(game, match, target, instance.matter, matter)
-        match.supposed[partners] = matter
-        partners += is_partner
+            if (
+                instance.serial >= first_new
+                and may_include(game.partner_sieve, instance.matter, matter)
+                and _builds(game, match, matter)
+                and _is_partner(game, match, target, instance.matter, matter)
+            ):
+                match.supposed[partners] = matter
+                partners += 1
+                break
     offer_plays(game, match, target, match.supposed[:partners])
     _take_back(match, target)
 
 
 @helper
-def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[int, int, int, int]:
+def best_sequence(
+    game: Game, match: Match, target: int, tree: Sequences
+) -> tuple[int, int, int, int]:
     """Try every sequence of plays on an enemy, shortest first, while the tree has room.
 
     Gives the place of the best one's last play, the damage that is then due at the next settlement
@@ -103,6 +124,7 @@ def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[in
     plays, listed = tree.plays, match.now.moves
     best, most = 0, damage_due(game, match, target)
     size, reached, at = 1, 0, 0
+    list_hand(match)
     _keep(match, target)
     while at < size:
         for nth in range(sequence_length(tree, at)):
@@ -129,7 +151,7 @@ def best_sequence(game: Game, match: Match, target: int, tree: Tree) -> tuple[in
 
 
 @helper
-def sequence_length(tree: Tree, last: int) -> int:
+def sequence_length(tree: Sequences, last: int) -> int:
     length = 0
     while last:
         last, length = tree.plays[last].parent, length + 1
@@ -137,7 +159,7 @@ def sequence_length(tree: Tree, last: int) -> int:
 
 
 @helper
-def nth_play(tree: Tree, last: int, nth: int) -> int:
+def nth_play(tree: Sequences, last: int, nth: int) -> int:
     """The place of a play, counted from 0, of the sequence that ends at `last`."""
     for _ in range(sequence_length(tree, last) - 1 - nth):
         last = tree.plays[last].parent

@@ -4,7 +4,6 @@ import numpy as np
 
 from balance.cards.engine.arrays import NONE, Ints, copy_into, row
 from balance.cards.engine.bots import greedy_move, random_move
-from balance.cards.engine.events import Event
 from balance.cards.engine.game import (
     COMPLETE,
     CRYSTALLISE,
@@ -16,8 +15,7 @@ from balance.cards.engine.game import (
     Game,
 )
 from balance.cards.engine.moves import list_moves
-from balance.cards.engine.piles import CARD_MASK
-from balance.cards.engine.state import Match
+from balance.cards.engine.state import CARD_MASK, Match, MatchEvent
 from balance.cards.engine.turns import deal, is_last_of_round, make_move, next_turn
 from balance.cards.engine.zones import SEATS, held_cards
 from balance.montecarlo.compiling import by_reference, helper
@@ -33,12 +31,12 @@ def play_matches(
     tables: Game,
     state: Match,
     seed: np.uint64,
-    first_run: int,
+    runs: Ints,
     counts: Ints,
     places: Ints,
     latest: Ints,
 ) -> bool:
-    """Play a match for each row of `counts`, which receives the counts of its events.
+    """Play each of `runs`. A row of `counts` receives its first counts, as many as fit.
 
     False means a pause before a move of a bot that is not compiled here. The moves are listed and
     `now.chosen` is greedy's: change it, and call again to go on.
@@ -50,7 +48,7 @@ def play_matches(
     now = match.now
     while now.played < len(counts):
         if now.finished:
-            deal(game, match, derive(seed, first_run + now.played))
+            deal(game, match, derive(seed, runs[now.played]))
             turn_is_over = True
         else:
             turn_is_over = now.chosen != NONE and make_move(game, match, match.moves[now.chosen])
@@ -59,11 +57,12 @@ def play_matches(
                 _tally_places(game, match, places, latest)
             next_turn(game, match)
         if now.finished:
-            copy_into(counts[now.played], match.counts, len(match.counts))
+            copy_into(counts[now.played], match.counts, counts.shape[1])
             now.played += 1
         else:
             list_moves(game, match)
-            _note_usable_cards(game, match)
+            if counts.shape[1] == len(match.counts):
+                _note_usable_cards(game, match)
             # Greedy looks for every bot, since its second plays count as possible too.
             now.chosen = greedy_move(game, match)
             bot = game.seats[now.seat].bot
@@ -76,13 +75,11 @@ def play_matches(
 
 @helper
 def _note_usable_cards(game: Game, match: Match) -> None:
-    hand = match.hands[match.now.seat]
-    for card in range(len(hand)):
-        if hand[card]:
-            _note_once_a_turn(match, Event.HELD, card)
+    for card in match.in_hand[: match.now.in_hand]:
+        _note_once_a_turn(match, MatchEvent.HELD, card)
     for move in match.moves[: match.now.moves]:
         for at in range(0 if move.action == OPEN else move.count):
-            _note_once_a_turn(match, Event.USABLE, move.cards[at])
+            _note_once_a_turn(match, MatchEvent.USABLE, move.cards[at])
         if move.matter != NONE and move.action not in (CRYSTALLISE, EXTRACT):
             opened = (
                 match.players[move.target].opened if move.action in (COMPLETE, DISPEL) else NONE
@@ -91,12 +88,12 @@ def _note_usable_cards(game: Game, match: Match) -> None:
                 if card == opened:
                     opened = NONE
                 else:
-                    _note_once_a_turn(match, Event.USABLE, card)
+                    _note_once_a_turn(match, MatchEvent.USABLE, card)
 
 
 @helper
-def _note_once_a_turn(match: Match, event: Event, card: int) -> None:
-    turn, noted = match.now.in_round * SEATS + match.now.seat, event.value - Event.HELD.value
+def _note_once_a_turn(match: Match, event: MatchEvent, card: int) -> None:
+    turn, noted = match.now.in_round * SEATS + match.now.seat, event.value - MatchEvent.HELD.value
     match.counts[match.first_count[event.value] + card] += match.last_noted[noted, card] != turn
     match.last_noted[noted, card] = turn
 

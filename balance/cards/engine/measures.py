@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from balance.cards.engine.arrays import Ints
-from balance.cards.engine.events import Event
+from balance.cards.engine.state import MatchEvent
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.rules.deals import opening_probability
 from balance.cards.spec import CardSet
@@ -37,7 +37,7 @@ class Measures:
         rare_lift = (1 - self._fair_share) * self._weights.max(axis=0)
         self.metrics = Metrics(_blocks(cards, rules, rare_lift / np.maximum(self._unsure_seats, 1)))
 
-    def counted(self, counts: Ints, event: Event) -> Ints:
+    def counted(self, counts: Ints, event: MatchEvent) -> Ints:
         """One event's columns of `counts`, which has a row for each match."""
         return counts[:, self._spans[event]]
 
@@ -58,30 +58,32 @@ class Measures:
         return samples
 
     def _ratios(self, counts: Ints) -> dict[str, Ratio]:
-        of = {event: self.counted(counts, event) for event in Event}
-        dealt = of[Event.DEALT].reshape(len(counts), *self.opening_odds.shape)
-        cleared = np.minimum(of[Event.CLEARED], of[Event.LANDED])  # a harmless matter never lands
-        fired = self.of_every_reaction(of[Event.FIRED])
+        of = {event: self.counted(counts, event) for event in MatchEvent}
+        dealt = of[MatchEvent.DEALT].reshape(len(counts), *self.opening_odds.shape)
+        cleared = np.minimum(
+            of[MatchEvent.CLEARED], of[MatchEvent.LANDED]
+        )  # a harmless matter never lands
+        fired = self.of_every_reaction(of[MatchEvent.FIRED])
         return {
-            "win_rate": (of[Event.WON], 1),
-            "rounds": (of[Event.ROUND_BEGAN], 1),
-            "timeout_rate": (of[Event.TIMED_OUT], 1),
-            "seat_damage": (of[Event.CREDITED], 1),
-            "kills": (of[Event.KILLED], 1),
-            "uses": (of[Event.ACTED][:, : len(ACTIONS)], 1),
-            "play_rate": (of[Event.PLAYED], of[Event.DRAWN]),
+            "win_rate": (of[MatchEvent.WON], 1),
+            "rounds": (of[MatchEvent.ROUND_BEGAN], 1),
+            "timeout_rate": (of[MatchEvent.TIMED_OUT], 1),
+            "seat_damage": (of[MatchEvent.CREDITED], 1),
+            "kills": (of[MatchEvent.KILLED], 1),
+            "uses": (of[MatchEvent.ACTED][:, : len(ACTIONS)], 1),
+            "play_rate": (of[MatchEvent.PLAYED], of[MatchEvent.DRAWN]),
             "opening_rate": (dealt.sum(axis=1), len(self.opening_odds)),
-            "drawn": (of[Event.DRAWN], 1),
-            "played": (of[Event.PLAYED], 1),
-            "idle_turns": (of[Event.IDLED], 1),
-            "idle_per_draw": (of[Event.IDLED], of[Event.DRAWN]),
-            "usable_rate": (of[Event.USABLE], of[Event.HELD]),
-            "win_lift": self._win_lift(of[Event.WON], dealt),
-            "built": (of[Event.BUILT], 1),
-            "damage": (of[Event.DAMAGED], 1),
-            "defended_rate": (of[Event.DEFENDED], of[Event.LANDED]),
-            "cleared_rate": (cleared, of[Event.LANDED]),
-            "answered_rate": (of[Event.DEFENDED] + cleared, of[Event.LANDED]),
+            "drawn": (of[MatchEvent.DRAWN], 1),
+            "played": (of[MatchEvent.PLAYED], 1),
+            "idle_turns": (of[MatchEvent.IDLED], 1),
+            "idle_per_draw": (of[MatchEvent.IDLED], of[MatchEvent.DRAWN]),
+            "usable_rate": (of[MatchEvent.USABLE], of[MatchEvent.HELD]),
+            "win_lift": self._win_lift(of[MatchEvent.WON], dealt),
+            "built": (of[MatchEvent.BUILT], 1),
+            "damage": (of[MatchEvent.DAMAGED], 1),
+            "defended_rate": (of[MatchEvent.DEFENDED], of[MatchEvent.LANDED]),
+            "cleared_rate": (cleared, of[MatchEvent.LANDED]),
+            "answered_rate": (of[MatchEvent.DEFENDED] + cleared, of[MatchEvent.LANDED]),
             "fire_rate": (np.minimum(fired, 1), 1),
             "fired": (fired, 1),
         }

@@ -1,7 +1,24 @@
-"""The reaction engine: what happens in one zone."""
+"""The reaction engine: matters and reactions as tables, and what they make happen in one zone."""
 
-from balance.cards.engine.arrays import NONE, Ints, includes, length, row
-from balance.cards.engine.chemistry import Chemistry
+from collections import Counter
+from collections.abc import Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from balance.cards.engine.arrays import (
+    NONE,
+    Ints,
+    Lists,
+    includes,
+    length,
+    may_include,
+    numbered,
+    pack,
+    row,
+    sieves,
+)
 from balance.cards.engine.zones import (
     Zones,
     add_matter,
@@ -14,45 +31,197 @@ from balance.cards.engine.zones import (
     remove_matter,
     room_left,
 )
+from balance.cards.names import condition_names
+from balance.cards.rules import Rules
+from balance.cards.rules.damage import settlements
+from balance.cards.rules.firing import in_firing_order
+from balance.cards.spec import CardSet, Reaction
 from balance.montecarlo.compiling import helper
+
+# A zone is searched whole if that is quicker than to look through the reactions of a product.
+_REACTIONS_OF_A_MATTER = 4
+
+
+class Filed(NamedTuple):
+    """Reactions by one of their reactants."""
+
+    ranks: Lists
+    companions: Lists  # another reactant of each, if it has one: a quick test
+
+
+class Chemistry(NamedTuple):
+    """Cards, matters and reactions are numbered in data order."""
+
+    lasts: Ints  # by matter
+    composition: Lists  # by matter: its cards
+    order: Ints  # the reactions by rank: of those that can fire, the first does
+    users: Filed  # under each of their reactants
+    anchored: Filed  # under their rarest reactant, which keeps the lists of water and acids short
+    reactants: Lists  # by reaction, sorted
+    products: Lists  # by reaction
+    conditions: Lists  # by reaction
+    effects: Lists  # by card: the conditions that it supplies
+    suppliers: Lists  # by condition: its cards, those with the fewest effects first
+    # Quick tests, as most plays fire nothing.
+    decays: Ints  # by matter: whether it reacts alone, with no condition
+    meets: Ints  # by matter: a sieve of those that it reacts with, with no condition
+    needed: Ints  # by reaction: a sieve of its conditions, in one word
+    supplied: Ints  # by card: likewise
+
+
+def tabulate_chemistry(
+    cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]] = ()
+) -> Chemistry:
+    """The tables of a game. `more_cards` are the effects of cards to number after its own."""
+    key = "chemistry", rules.priority, *map(tuple, more_cards)
+    tables = cards.remembered(key, lambda: _tabulate(cards, rules, more_cards))
+    lasts = [settlements(matter, rules) for matter in cards.matters.values()]
+    return tables._replace(lasts=np.array(lasts, np.int64))
+
+
+def _tabulate(cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]]) -> Chemistry:
+    """All but how long matters last."""
+    card_number, matter_number = numbered(cards.cards), numbered(cards.matters)
+    condition_number = numbered(condition_names(cards))
+    matters = cards.matters.values()
+    # An unsound reaction keeps its number, and has no reactant by which to be found.
+    reactions = [
+        reaction if cards.is_sound(reaction) else Reaction(reaction.id)
+        for reaction in cards.reactions.values()
+    ]
+    reactants = [sorted(matter_number[name] for name in each.reactants) for each in reactions]
+    effects = [
+        [condition_number[name] for name in dict.fromkeys(names)]
+        for names in (*(card.effects for card in cards.cards.values()), *more_cards)
+    ]
+    reaction_number = numbered(cards.reactions)
+    order = [reaction_number[each.id] for each in in_firing_order(reactions, rules)]
+    uses = Counter(matter for listed in reactants for matter in listed)
+    rarest_first = [sorted(set(reactants[each]), key=uses.__getitem__) for each in order]
+    conditions = [[condition_number[name] for name in each.conditions] for each in reactions]
+    unaided = [listed for listed, needed in zip(reactants, conditions, strict=True) if not needed]
+    meets: list[list[int]] = [[] for _ in matters]
+    for one, other in (pair for listed in unaided for pair in permutations(listed, 2)):
+        meets[one].append(other)
+    decaying = [listed[0] for listed in unaided if len(listed) == 1]
+    return Chemistry(
+        lasts=np.empty(0, np.int64),
+        composition=pack(
+            [[card_number[c] for c in each.composition if c in card_number] for each in matters]
+        ),
+        order=np.array(order, np.int64),
+        users=_filed(rarest_first, len(matters), None),
+        anchored=_filed(rarest_first, len(matters), 1),
+        reactants=pack(reactants),
+        products=pack([[matter_number[name] for name in each.products] for each in reactions]),
+        conditions=pack(conditions),
+        effects=pack(effects),
+        suppliers=pack(_suppliers(effects, len(condition_number))),
+        decays=np.isin(range(len(matters)), decaying).astype(np.int64),
+        meets=sieves(meets),
+        needed=sieves(conditions, 1).ravel(),
+        supplied=sieves(effects, 1).ravel(),
+    )
+
+
+def _filed(by_rank: list[list[int]], matters: int, under: int | None) -> Filed:
+    """Each reaction under so many of its first reactants, or under all."""
+    ranks: list[list[int]] = [[] for _ in range(matters)]
+    companions: list[list[int]] = [[] for _ in range(matters)]
+    for rank, reactants in enumerate(by_rank):
+        for at, matter in enumerate(reactants[:under]):
+            ranks[matter].append(rank)
+            companions[matter].append(reactants[at - 1])
+    return Filed(pack(ranks), pack(companions))
+
+
+def _suppliers(effects: list[list[int]], conditions: int) -> list[list[int]]:
+    suppliers: list[list[int]] = [[] for _ in range(conditions)]
+    for card in sorted(range(len(effects)), key=lambda card: len(effects[card])):
+        for condition in effects[card]:
+            suppliers[condition].append(card)
+    return suppliers
 
 
 @helper
 def react(chemistry: Chemistry, zones: Zones, zone: int, defence: bool) -> int:
     """Fire reactions, one a round, while any can. Lists them in `zones.fired` and counts them."""
-    for rounds in range(len(zones.fired)):
-        reaction = next_reaction(chemistry, zones, zone)
-        if reaction == NONE:
-            return rounds
+    rounds, waiting = 0, _queue_all(chemistry, zones, zone, 0)
+    while waiting:
+        reaction = chemistry.order[zones.waiting[waiting - 1]]
+        if not _can_fire(chemistry, zones, zone, reaction):
+            waiting -= 1
+            continue
         growth = length(chemistry.products, reaction) - length(chemistry.reactants, reaction)
-        if growth > room_left(zones, zone) and not defence:
-            return rounds
+        if rounds == len(zones.fired) or (growth > room_left(zones, zone) and not defence):
+            break
         _fire(chemistry, zones, zone, reaction, defence)
         zones.fired[rounds] = reaction
-    return len(zones.fired)
+        rounds += 1
+        if not defence:
+            waiting = _queue_products(chemistry, zones, zone, reaction, waiting)
+    zones.fill[zone].cut_short = waiting > 0
+    return rounds
 
 
 @helper
-def next_reaction(chemistry: Chemistry, zones: Zones, zone: int) -> int:
-    """The first in rank of the reactions that can fire, or NONE."""
-    best, best_rank, present = NONE, len(chemistry.rank), zones.present[zone]
-    companions, anchored = chemistry.companions, chemistry.anchored
+def may_react(chemistry: Chemistry, zones: Zones, zone: int, matter: int) -> bool:
+    """False if it is sure that nothing would fire, were the matter added to the zone."""
+    found = zones.fill[zone].cut_short | zones.fill[zone].conditions | chemistry.decays[matter]
     for instance in instances(zones, zone):
-        for at in range(anchored[instance.matter], anchored[instance.matter + 1]):
-            if not present[companions[at]]:
-                continue
-            reaction = anchored[at]
-            if chemistry.rank[reaction] >= best_rank:
-                break
-            needs_conditions = length(chemistry.conditions, reaction) > 0
-            if needs_conditions and not zones.fill[zone].conditions:
-                continue
-            if has_reactants(chemistry, zones, zone, reaction) and (
-                not needs_conditions
-                or choose_conditions(chemistry, zones, reaction, zones.conditions[zone]) != NONE
-            ):
-                best, best_rank = reaction, chemistry.rank[reaction]
-    return best
+        found |= may_include(chemistry.meets, matter, instance.matter)
+    return found != 0
+
+
+@helper
+def _queue_all(chemistry: Chemistry, zones: Zones, zone: int, waiting: int) -> int:
+    for instance in instances(zones, zone):
+        waiting = _queue(chemistry.anchored, zones, zone, instance.matter, waiting)
+    return waiting
+
+
+@helper
+def _queue_products(
+    chemistry: Chemistry, zones: Zones, zone: int, reaction: int, waiting: int
+) -> int:
+    """Only what has just been made can let a reaction fire that could not before."""
+    for matter in row(chemistry.products, reaction):
+        if (
+            length(chemistry.users.ranks, matter)
+            > _REACTIONS_OF_A_MATTER * zones.fill[zone].matters
+        ):
+            return _queue_all(chemistry, zones, zone, waiting)
+        waiting = _queue(chemistry.users, zones, zone, matter, waiting)
+    return waiting
+
+
+@helper
+def _queue(filed: Filed, zones: Zones, zone: int, matter: int, waiting: int) -> int:
+    """Add a matter's likely reactions to the `waiting` ones, in order, and count them all."""
+    present, queue = zones.present[zone], zones.waiting
+    ranks, companions = row(filed.ranks, matter), row(filed.companions, matter)
+    for at in range(len(ranks)):
+        if present[companions[at]]:
+            rank, place = ranks[at], waiting
+            while place and queue[place - 1] < rank:
+                place -= 1
+            if not place or queue[place - 1] != rank:
+                for later in range(waiting, place, -1):
+                    queue[later] = queue[later - 1]
+                queue[place] = rank
+                waiting += 1
+    return waiting
+
+
+@helper
+def _can_fire(chemistry: Chemistry, zones: Zones, zone: int, reaction: int) -> bool:
+    if not chemistry.needed[reaction]:
+        return has_reactants(chemistry, zones, zone, reaction)
+    return (
+        zones.fill[zone].conditions > 0
+        and has_reactants(chemistry, zones, zone, reaction)
+        and choose_conditions(chemistry, zones, reaction, zones.conditions[zone]) != NONE
+    )
 
 
 @helper
@@ -118,7 +287,8 @@ def _fire(chemistry: Chemistry, zones: Zones, zone: int, reaction: int, defence:
     for matter in row(chemistry.products, reaction):
         serial = add_matter(zones, zone, matter, source, chemistry.lasts[matter])
         zones.instances[zone, zones.fill[zone].matters - 1].ancestor = ancestor
-        _take_composition(chemistry, zones, zone, matter, serial)
+        if zones.fill[zone].cards:
+            _take_composition(chemistry, zones, zone, matter, serial)
     hand_over(zones, zone, NONE, first_product)
 
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from balance.cards.engine.arrays import NONE, Ints
-from balance.cards.engine.chemistry import Chemistry, numbered, tabulate_chemistry
-from balance.cards.engine.reactions import next_reaction, react
+from balance.cards.engine.arrays import NONE, Ints, numbered
+from balance.cards.engine.reactions import Chemistry, react, tabulate_chemistry
 from balance.cards.engine.zones import TRIAL, Zones, add_condition, add_matter, new_zones
 from balance.cards.names import condition_names, equation
 from balance.cards.rules import Rules
@@ -52,7 +51,7 @@ class Reactor:
         self._matter_ids, self._reaction_ids = list(cards.matters), list(cards.reactions)
         conditions = condition_names(cards)
         self._chemistry = tabulate_chemistry(cards, rules, [[name] for name in conditions])
-        self._kinds = len(cards.cards) + len(conditions)
+        self._sizes = len(cards.cards) + len(conditions), len(cards.matters), len(cards.reactions)
         self._matter_number = _unique_names(cards) | numbered(cards.matters)
         self._card_number = numbered(cards.cards) | {
             name: len(cards.cards) + at for at, name in enumerate(conditions)
@@ -71,13 +70,13 @@ class Reactor:
         with Faults() as faults:
             placed = _look_up(matters, self._matter_number, "matter", faults)
             supplied = _look_up(conditions, self._card_number, "condition", faults)
-        zones = new_zones(self._kinds, len(self._matter_ids), 0, len(placed) + self._growth)
-        rounds, capped = _react_once(self._chemistry, zones, placed, supplied, bool(defence))
+        zones = new_zones(*self._sizes, 0, len(placed) + self._growth)
+        rounds = _react_once(self._chemistry, zones, placed, supplied, bool(defence))
         left = zones.instances["matter"][TRIAL, : zones.fill["matters"][TRIAL]]
         return Reacted(
             zone=sorted(self._matter_ids[matter] for matter in left),
             fired=tuple(self._reaction_ids[reaction] for reaction in zones.fired[:rounds]),
-            capped=capped,
+            capped=bool(zones.fill["cut_short"][TRIAL]),
             cards=self._cards,
         )
 
@@ -103,11 +102,10 @@ def _look_up(names: Iterable[str], numbers: Mapping[str, int], noun: str, faults
 @kernel
 def _react_once(
     tables: Chemistry, state: Zones, matters: Ints, conditions: Ints, defence: bool
-) -> tuple[int, bool]:
+) -> int:
     chemistry, zones = by_reference(tables), by_reference(state)
     for matter in matters:
         add_matter(zones, TRIAL, matter, NONE, 1)
     for card in conditions:
         add_condition(zones, TRIAL, card)
-    rounds = react(chemistry, zones, TRIAL, defence)
-    return rounds, next_reaction(chemistry, zones, TRIAL) != NONE
+    return react(chemistry, zones, TRIAL, defence)

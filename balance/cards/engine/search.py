@@ -18,11 +18,24 @@ from balance.cards.engine.bots import (
     move_lot,
 )
 from balance.cards.engine.game import CRYSTALLISE, EXTRACT, MULLIGAN, OXYGEN, Game
-from balance.cards.engine.lookahead import Tree, best_sequence, new_tree, nth_play, sequence_length
-from balance.cards.engine.moves import list_moves
-from balance.cards.engine.offers import add_card, damage_due
-from balance.cards.engine.piles import CARD_MASK, draw, shuffle_in, turn_deck_over
-from balance.cards.engine.state import MOVE, Match, are_allies, new_match
+from balance.cards.engine.lookahead import (
+    Sequences,
+    best_sequence,
+    new_sequences,
+    nth_play,
+    sequence_length,
+)
+from balance.cards.engine.moves import add_card, damage_due, list_moves
+from balance.cards.engine.state import (
+    CARD_MASK,
+    MOVE,
+    Match,
+    are_allies,
+    draw,
+    new_match,
+    shuffle_in,
+    turn_deck_over,
+)
 from balance.cards.engine.turns import make_move, next_turn
 from balance.cards.engine.zones import copy_held_cards, copy_zone
 from balance.montecarlo.compiling import by_reference, helper
@@ -50,11 +63,11 @@ class Thoughts(NamedTuple):
 
     imagined: Match
     shortlist: Records  # a move's `parent` is the end of the sequence that it begins, or 0
-    tree: Tree
+    tree: Sequences
 
 
 def new_thoughts(game: Game) -> Thoughts:
-    return Thoughts(new_match(game), np.zeros(CANDIDATES, MOVE), new_tree(_SEQUENCES))
+    return Thoughts(new_match(game), np.zeros(CANDIDATES, MOVE), new_sequences(_SEQUENCES))
 
 
 @kernel
@@ -239,15 +252,15 @@ def _pick_least_missed(game: Game, hand: Ints, deck: int, mulligan: Record) -> N
 
 @helper
 def _promise(game: Game, hand: Ints, seen: float) -> float:
-    """The harm of every aim, by the rough chance that this share of the deck completes it."""
+    """The harm of every prospect, by the rough chance that this share of the deck completes it."""
     total = 0.0
-    for aim in range(len(game.aim_harms)):
+    for prospect in range(len(game.prospect_harms)):
         chance = 1.0
-        for card in row(game.aims, aim):
+        for card in row(game.prospects, prospect):
             hand[card] -= 1
             if hand[card] < 0:
                 chance *= min(seen * game.cards[card].copies / -hand[card], 1.0)
-        for card in row(game.aims, aim):
+        for card in row(game.prospects, prospect):
             hand[card] += 1
-        total += chance * game.aim_harms[aim]
+        total += chance * game.prospect_harms[prospect]
     return total

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from balance import limits
-from balance.cards.bots import Bot, Bots, Player, Strategy, seat_bots
+from balance.cards.bots import Bot, Bots, SeatView, Strategy, seat_bots
 from balance.cards.engine.arrays import Ints, Records
-from balance.cards.engine.events import Event
 from balance.cards.engine.game import (
     GREEDY,
     GUEST,
@@ -25,7 +24,7 @@ from balance.cards.engine.guests import Guest, Reader
 from balance.cards.engine.matches import PLACES, play_matches
 from balance.cards.engine.measures import Measures
 from balance.cards.engine.search import new_thoughts, search_move
-from balance.cards.engine.state import Match, first_counts, new_match
+from balance.cards.engine.state import Match, MatchEvent, first_counts, new_match
 from balance.cards.rules import Rules
 from balance.cards.rules.supply import deck_copies, deck_supply
 from balance.cards.spec import CardSet
@@ -72,7 +71,7 @@ class Position(NamedTuple):
 
     events: int
     hands: dict[int, tuple[str, ...]]
-    players: dict[int, Player]
+    players: dict[int, SeatView]
 
 
 class MatchSimulation:
@@ -114,9 +113,9 @@ class MatchSimulation:
         counts = trial._run(match, 0, 0, _TRIAL_MATCHES)
         moves, rounds = (
             self.measures.counted(counts, event).sum() / _TRIAL_MATCHES
-            for event in (Event.ACTED, Event.ROUND_BEGAN)
+            for event in (MatchEvent.ACTED, MatchEvent.ROUND_BEGAN)
         )
-        scanned = len(game.cards) * len(game.matters) / 64 + len(game.chemistry.rank)
+        scanned = len(game.cards) * len(game.matters) / 64 + len(game.chemistry.order)
         a_move = game.rules.hand_size**2 + (scanned + game.cards["copies"].sum()) / 20
         a_move += _A_REACTION * match.now["reacted"] / _TRIAL_MATCHES / moves
         imagined = _IMAGINED_ROUNDS * moves / rounds * np.mean(kinds == SEARCH)
@@ -159,7 +158,7 @@ class MatchSimulation:
             return {}
         return {
             "lengths": np.zeros(rounds, np.int64),
-            "possible": np.zeros(len(self.game.chemistry.rank), np.int64),
+            "possible": np.zeros(len(self.game.chemistry.order), np.int64),
             "places": self._new_places(rounds),
         }
 
@@ -167,10 +166,10 @@ class MatchSimulation:
         """Play `count` matches from match `first`: see `Simulation`."""
         counts = self._run(new_match(self.game), seed, first, count, tallies.get("places"))
         if "lengths" in tallies:
-            rounds = self.measures.counted(counts, Event.ROUND_BEGAN)
-            decided = self.measures.counted(counts, Event.TIMED_OUT) == 0
+            rounds = self.measures.counted(counts, MatchEvent.ROUND_BEGAN)
+            decided = self.measures.counted(counts, MatchEvent.TIMED_OUT) == 0
             np.add.at(tallies["lengths"], rounds[decided], 1)
-            tallies["possible"] += self.measures.counted(counts, Event.POSSIBLE).sum(axis=0)
+            tallies["possible"] += self.measures.counted(counts, MatchEvent.POSSIBLE).sum(axis=0)
         return self.measures.samples(counts)
 
     def record(self, seed: int, run: int) -> tuple[Records, list[Position]]:
@@ -206,7 +205,9 @@ class MatchSimulation:
         thoughts = new_thoughts(game) if "search" in self.bots else None
         guest = cache(partial(self._guest, seed))
         now["pauses"] = before_a_move is not None
-        while not play_matches(game, match, key, int(first), counts, places, latest):
+        while not play_matches(
+            game, match, key, np.arange(first, first + count), counts, places, latest
+        ):
             if before_a_move:
                 before_a_move()
             kind = game.seats["bot"][now["seat"]]
@@ -225,7 +226,7 @@ class MatchSimulation:
 
 
 @dataclass(frozen=True)
-class Setup:
+class Matchup:
     """All that decides how matches go: the cards, the rules, and the bot in each seat."""
 
     cards: CardSet
@@ -241,14 +242,14 @@ class Setup:
         """Its matches, for their metrics alone."""
         return MatchSimulation(self.cards, self.rules, self.bots, detail=False)
 
-    def with_rules(self, **changes: Any) -> "Setup":
+    def with_rules(self, **changes: Any) -> "Matchup":
         """The same cards under changed rules. The bots are repeated or cut to fit the seats."""
         rules = self.rules.changed(changes)
-        return Setup(self.cards, rules, tuple(islice(cycle(self.bots), rules.players)))
+        return Matchup(self.cards, rules, tuple(islice(cycle(self.bots), rules.players)))
 
-    def with_bot(self, bot: Bot) -> "Setup":
+    def with_bot(self, bot: Bot) -> "Matchup":
         """The same game with this bot in every seat."""
-        return Setup(self.cards, self.rules, (bot,) * self.rules.players)
+        return Matchup(self.cards, self.rules, (bot,) * self.rules.players)
 
 
 def _refuse_what_cannot_be_played(cards: CardSet, rules: Rules) -> None:

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from balance.cards.bots import Move
-from balance.cards.engine.arrays import Record
-from balance.cards.engine.chemistry import numbered
+from balance.cards.engine.arrays import Record, numbered
 from balance.cards.engine.game import Game, tabulate_game
 from balance.cards.engine.guests import Reader
-from balance.cards.engine.lookahead import Tree, best_sequence, new_tree
+from balance.cards.engine.lookahead import Sequences, best_sequence, new_sequences
 from balance.cards.engine.state import Match, new_match
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
@@ -38,7 +37,7 @@ class Solitaire:
         self._game = tabulate_game(cards, rules, ["greedy"] * rules.players)
         self._game.seats["allowed"] = np.bitwise_or.reduce(self._game.seats["allowed"])
         self._enemy = next(s for s, team in enumerate(rules.team_of) if team != rules.team_of[0])
-        self._match, self._tree = new_match(self._game), new_tree(_SEQUENCES)
+        self._match, self._tree = new_match(self._game), new_sequences(_SEQUENCES)
         self._match.now["in_round"] = rules.first_attack_round
         self._reader, self._number = Reader(cards), numbered(cards.cards)
 
@@ -56,5 +55,7 @@ class Solitaire:
 
 
 @kernel
-def _best_turn(tables: Game, state: Match, enemy: int, room: Tree) -> tuple[int, int, int, int]:
+def _best_turn(
+    tables: Game, state: Match, enemy: int, room: Sequences
+) -> tuple[int, int, int, int]:
     return best_sequence(by_reference(tables), by_reference(state), enemy, by_reference(room))

@@ -23,7 +23,7 @@ _DECAYS = 3
 _STEPS_BACK = 100_000
 
 
-class Aim(NamedTuple):
+class Prospect(NamedTuple):
     """Cards that do harm together: an attack, or a combination of one or two plays."""
 
     needs: Mapping[str, int]
@@ -43,20 +43,20 @@ class Partner(NamedTuple):
     condition: str
 
 
-def aims(cards: CardSet, rules: Rules, supply: Supply) -> list[Aim]:
+def prospects(cards: CardSet, rules: Rules, supply: Supply) -> list[Prospect]:
     """What a hand can hope to collect."""
     harm = {
         id: damage_points(matter, rules) * settlements(matter, rules)
         for id, matter in cards.matters.items()
     }
     alone = {id: harm[id] * attacks_alone(cards.matters[id], rules) for id in supply.matters}
-    attacks = [Aim(cards.matters[id].needs, alone[id], False) for id in alone if alone[id]]
+    attacks = [Prospect(cards.matters[id].needs, alone[id], False) for id in alone if alone[id]]
     return [*attacks, *_combinations(cards, rules, supply, harm, alone)]
 
 
 def _combinations(
     cards: CardSet, rules: Rules, supply: Supply, harm: Mapping[str, int], alone: Mapping[str, int]
-) -> Iterator[Aim]:
+) -> Iterator[Prospect]:
     key = "short plays", rules.priority, rules.hand_size, supply.matters
     decays, plays = cards.remembered(key, lambda: _short_plays(cards, rules, supply))
 
@@ -70,7 +70,7 @@ def _combinations(
         gain = sum(final_harm(product, _DECAYS) for product in reaction.products)
         gain -= sum(alone[each] for each in reaction.reactants)
         if gain > 0:
-            yield Aim(needs, gain, True)
+            yield Prospect(needs, gain, True)
 
 
 def _short_plays(
@@ -90,15 +90,15 @@ def _short_plays(
     return decays, plays
 
 
-def card_worths(cards: CardSet, rules: Rules, wanted: list[Aim]) -> dict[str, Worth]:
+def card_worths(cards: CardSet, rules: Rules, wanted: list[Prospect]) -> dict[str, Worth]:
     """Each card's promise, against that of the best."""
     promise, as_part = dict.fromkeys(cards.cards, 0), dict.fromkeys(cards.cards, 0)
     deck = cards.deck_size
-    for aim in wanted:
-        for held in aim.needs:
-            expected = aim.harm * _chance_of_the_rest(cards, deck, rules, aim.needs, held)
+    for prospect in wanted:
+        for held in prospect.needs:
+            expected = prospect.harm * _chance_of_the_rest(cards, deck, rules, prospect.needs, held)
             promise[held] += expected
-            as_part[held] += expected * aim.is_combination
+            as_part[held] += expected * prospect.is_combination
     best, worths = max(*promise.values(), 1), {}
     for id, card in cards.cards.items():
         least = BEST_WORTH if card.actions else _CONDITION_WORTH if card.effects else 0

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from balance.cards.engine.arrays import NONE, Ints, Records, copy_into, record
-from balance.cards.engine.compiling import slicing
+from balance.cards.engine.arrays import NONE, Ints, Records, copy_into, record, slicing
 from balance.cards.spec import REACTION_ROUNDS
 from balance.montecarlo.compiling import helper
 
@@ -17,7 +16,8 @@ KEPT = TRIAL + 1  # a seat's zone as it really is, while plays on it are suppose
 # `serial` counts up as matters enter a zone; `ancestor` is the least serial that it was made from.
 INSTANCE = record("matter", "source", "settlements_left", "serial", "ancestor")
 HELD = record("card", "holder")  # the holder is a serial
-FILL = record("matters", "cards", "conditions", "next_serial")
+# A zone is `cut_short` if a limit stopped its reactions while one could still fire.
+FILL = record("matters", "cards", "conditions", "next_serial", "cut_short")
 
 
 class Zones(NamedTuple):
@@ -29,9 +29,10 @@ class Zones(NamedTuple):
     discard: Ints  # (cards,)
     fired: Ints  # (rounds,): the reactions of the engine's latest run
     chosen: Ints  # (cards,): the latest choice of condition cards
+    waiting: Ints  # (reactions,): during a run, the ranks of those that may fire, the first last
 
 
-def new_zones(cards: int, matters: int, deck: int, room: int) -> Zones:
+def new_zones(cards: int, matters: int, reactions: int, deck: int, room: int) -> Zones:
     """Empty zones, each with room for `room` matters."""
     zones = KEPT + 1
     return Zones(
@@ -43,6 +44,7 @@ def new_zones(cards: int, matters: int, deck: int, room: int) -> Zones:
         discard=np.zeros(cards, np.int64),
         fired=np.zeros(REACTION_ROUNDS, np.int64),
         chosen=np.zeros(cards, np.int64),
+        waiting=np.empty(reactions, np.int64),
     )
 
 

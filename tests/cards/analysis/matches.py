@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from balance.cards.engine.simulation import Setup
+from balance.cards.engine.simulation import Matchup
 from balance.cards.rules import ACTIONS
 from tests.cards.analysis.games import chemistry, game
 
@@ -47,4 +47,4 @@ def played_chemistry():
 
 
 def between(bot, game):
-    return Setup(game.card_set, game.rules, (bot, bot))
+    return Matchup(game.card_set, game.rules, (bot, bot))

@@ -8,8 +8,7 @@ from random import Random
 import pytest
 
 import balance
-from balance.cards.engine.events import Event
-from balance.cards.engine.state import new_match
+from balance.cards.engine.state import MatchEvent, new_match
 from benchmarks.decks import generated
 from tests.cards.analysis.games import chemistry, game
 from tests.cards.engine.games import random_game
@@ -52,7 +51,7 @@ def test_greedy_wins_in_the_turn_in_which_it_is_dealt_the_pair():
     simulation = result.estimate.simulation
     counts = simulation._run(new_match(simulation.game), 0, 0, result.runs)
     pair = [list(model.card_set.cards).index(card) for card in ("card-a", "card-b")]
-    dealt = simulation.measures.counted(counts, Event.DEALT)[:, pair]
+    dealt = simulation.measures.counted(counts, MatchEvent.DEALT)[:, pair]
     for run in range(result.runs):
         if dealt[run].all():
             last = result.replay(run).iloc[-1]
@@ -68,8 +67,8 @@ def test_greedy_keeps_a_part_while_it_waits_for_the_other():
     while table.seat == 0:
         table.make(table.bots_move())
     part = table.cards.index("card-a")
-    assert table.count(Event.PLAYED, part) == table.count(Event.RETURNED, part) == 0
-    assert table.count(Event.RETURNED, table.cards.index("card-p")) > 0
+    assert table.count(MatchEvent.PLAYED, part) == table.count(MatchEvent.RETURNED, part) == 0
+    assert table.count(MatchEvent.RETURNED, table.cards.index("card-p")) > 0
 
 
 def plant(seed):

@@ -7,10 +7,9 @@ import numpy as np
 from balance.cards.engine.arrays import NONE
 from balance.cards.engine.game import MOVES, SEARCH
 from balance.cards.engine.matches import play_matches
-from balance.cards.engine.piles import CARD_MASK
 from balance.cards.engine.search import new_thoughts, search_move
 from balance.cards.engine.simulation import MatchSimulation
-from balance.cards.engine.state import new_match
+from balance.cards.engine.state import CARD_MASK, new_match
 from balance.montecarlo.streams import label_key
 from tests.reference.match import Move
 
@@ -24,7 +23,7 @@ class Table:
         self.match.now["pauses"] = True
         self._rest = (
             label_key("match", seed),
-            run,
+            np.array([run]),
             np.zeros((1, len(self.match.counts)), np.int64),
             np.zeros((0, 0, 0, 0), np.int64),
             np.zeros((0, 0, 0), np.int64),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from balance.cards.engine.events import Event
+from balance.cards.engine.state import MatchEvent
 from balance.cards.rules.supply import attacking_matters
 from tests.cards.engine.games import SMALL, rules_of
 from tests.cards.engine.table import Table
@@ -118,7 +118,7 @@ def test_a_defence_discards_its_products():
     table = attacked_with("HCl", "Na O H")
     table.play("defend", 1, "NaOH")
     assert (table.zone(1), table.discard) == ([], cards("H Cl Na O H"))
-    assert table.count(Event.DEFENDED, table.matters.index("HCl")) == 1
+    assert table.count(MatchEvent.DEFENDED, table.matters.index("HCl")) == 1
 
 
 def test_a_defence_may_need_a_condition_and_is_never_a_metal():
@@ -230,8 +230,8 @@ def test_general_damage_settles_first_and_the_last_damage_earns_the_kill():
     table.play("attack", 2, "AgCl")
     table.end_turn()
     table.end_turn()
-    assert [table.count(Event.CREDITED, seat) for seat in table.seats] == [1, 1, 0]
-    assert [table.count(Event.KILLED, seat) for seat in table.seats] == [1, 0, 0]
+    assert [table.count(MatchEvent.CREDITED, seat) for seat in table.seats] == [1, 1, 0]
+    assert [table.count(MatchEvent.KILLED, seat) for seat in table.seats] == [1, 0, 0]
     assert [table.hand(seat).total() for seat in table.seats] == [2, 0, 0]
     assert table.discard == cards("C O Ag Cl Mg")
     table.end_turn()
@@ -249,7 +249,7 @@ def test_team_mates_draw_for_a_kill_and_win_together():
     table.end_turn()
     table.end_turn()
     assert table.finished
-    assert [table.count(Event.WON, seat) for seat in table.seats] == [1, 0, 1, 0]
+    assert [table.count(MatchEvent.WON, seat) for seat in table.seats] == [1, 0, 1, 0]
 
 
 def test_the_first_two_seats_draw_less_in_the_first_round():
@@ -273,7 +273,11 @@ def test_a_timeout_is_no_ones_win():
     table.end_turn()
     table.end_turn()
     assert table.finished
-    assert (table.count(Event.TIMED_OUT), table.count(Event.WON, 0), table.count(Event.WON, 1)) == (
+    assert (
+        table.count(MatchEvent.TIMED_OUT),
+        table.count(MatchEvent.WON, 0),
+        table.count(MatchEvent.WON, 1),
+    ) == (
         1,
         0,
         0,

@@ -10,9 +10,9 @@ import pytest
 from balance import limits
 from balance.cards.analysis.reachability import reachability
 from balance.cards.bots import Greedy
-from balance.cards.engine.events import Event
 from balance.cards.engine.game import MOVES
 from balance.cards.engine.simulation import MatchSimulation
+from balance.cards.engine.state import MatchEvent
 from balance.cards.rules import ACTIONS
 from balance.montecarlo.runner import play
 from tests.cards.engine.games import (
@@ -121,7 +121,9 @@ def test_the_kernel_plays_and_measures_the_matches_of_the_reference(seed):
     samples = simulation.play(7, 3, 10 if seed is None else 3, {})
     for run, sample in enumerate(samples.transpose(1, 2, 0).tolist(), 3):
         match, log = players.play(bots, 7, run), simulation.record(7, run)[0]
-        acted = log[log["event"] == Event.ACTED][["in_round", "turn", "subject", "seat"]].tolist()
+        acted = log[log["event"] == MatchEvent.ACTED][
+            ["in_round", "turn", "subject", "seat"]
+        ].tolist()
         assert acted == [(*when, MOVES.index(m.action), m.target) for *when, m in match.history]
         simulation.play(7, run, 1, tallies := simulation.new_tallies())
         assert set(compress(cards.reactions, tallies["possible"])) == match.possible

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from balance.cards.engine.events import Event
 from balance.cards.engine.simulation import MatchSimulation, why_unplayable
+from balance.cards.engine.state import MatchEvent
 from balance.errors import DataError
 from balance.montecarlo.runner import play
 from tests.cards.engine.games import SMALL, atom, card_set, chemistry, matter, reaction, rules_of
@@ -37,7 +37,7 @@ def test_a_match_does_not_depend_on_those_before_it_or_on_detail(bots):
 def test_a_changed_deck_keeps_the_order_of_its_other_cards():
     def dealt(cards, run):
         log, ids = MatchSimulation(cards, rules_of()).record(0, run)[0], list(cards.cards)
-        drawn = log["subject"][(log["event"] == Event.DRAWN) & (log["in_round"] == 0)]
+        drawn = log["subject"][(log["event"] == MatchEvent.DRAWN) & (log["in_round"] == 0)]
         return [ids[card] for card in drawn]
 
     before = chemistry()

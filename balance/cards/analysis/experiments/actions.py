@@ -14,7 +14,7 @@ from balance.cards.analysis.experiments.playing import (
     seat_wins,
 )
 from balance.cards.analysis.tables import table
-from balance.cards.engine.simulation import MatchSimulation, Setup
+from balance.cards.engine.simulation import MatchSimulation, Matchup
 from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS
 from balance.montecarlo.estimate import Estimate
@@ -76,7 +76,7 @@ class ActionWorths:
 
     deterministic = False
 
-    def __init__(self, game: Setup, actions: Sequence[str]) -> None:
+    def __init__(self, game: Matchup, actions: Sequence[str]) -> None:
         full, barred = seat_wins(game.simulation), [_barred(game, action) for action in actions]
         self._sides = {at: _sides(full, games) for at, games in enumerate(barred) if games}
         self.matches = 1 + sum(map(len, barred))
@@ -94,7 +94,7 @@ class ActionWorths:
         return samples
 
 
-def _barred(game: Setup, action: str) -> dict[int, MatchSimulation]:
+def _barred(game: Matchup, action: str) -> dict[int, MatchSimulation]:
     """For each seat that may use the action, the game in which it alone may not."""
     return {
         seat: game.simulation.barring(seat, action)

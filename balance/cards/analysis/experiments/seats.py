@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from balance.cards.analysis.experiments.playing import describe_plan, planned_runs, play_planned
-from balance.cards.engine.simulation import Setup
+from balance.cards.engine.simulation import Matchup
 from balance.cards.matches import Matches
 from balance.cards.rules import Rules
 from balance.montecarlo.estimate import Estimate
@@ -76,7 +76,7 @@ def seat_shares(rules: Rules, estimate: Estimate) -> pd.DataFrame:
     return teams.assign(significant=significant).iloc[team_of].set_axis(seats)
 
 
-def _rows(game: Setup, estimate: Estimate) -> pd.DataFrame:
+def _rows(game: Matchup, estimate: Estimate) -> pd.DataFrame:
     shares = seat_shares(game.rules, estimate)
     rows = estimate.table("seat", "win_rate").set_axis(shares.index).join(shares)
     rows.insert(0, "team", [team + 1 for team in game.rules.team_of])

@@ -23,7 +23,7 @@ from balance.cards.analysis.experiments.playing import (
     seat_wins,
 )
 from balance.cards.bots import Bot, Greedy, bot_name, read_bot
-from balance.cards.engine.simulation import Setup
+from balance.cards.engine.simulation import Matchup
 from balance.cards.matches import Matches
 from balance.display import summary_html
 from balance.errors import DataError
@@ -123,7 +123,7 @@ class Tournament:
         return summary_html(self.verdict, self.method, tables=tables)
 
 
-def tournament(game: Setup, bots: Any, runs: int, playing: MatchOptions) -> Tournament:
+def tournament(game: Matchup, bots: Any, runs: int, playing: MatchOptions) -> Tournament:
     """Each pair of `bots`, by name, plays `runs` deals in every seating."""
     require_whole("runs", runs, 1, limits.RUNS)
     entrants = _entrants(bots)
@@ -205,7 +205,7 @@ class BestResponse:
 
 
 def best_response(
-    game: Setup, against: Any, runs: int | None, playing: MatchOptions
+    game: Matchup, against: Any, runs: int | None, playing: MatchOptions
 ) -> BestResponse:
     """Change one taste at a time for as long as that helps, then judge the best on new deals."""
     rival = read_bot(against)
@@ -240,7 +240,7 @@ def survey(result: Matches, playing: MatchOptions) -> tuple[BestResponse, Tourna
     return found, tournament(game, _PLAIN_STYLES, max(runs // _PART_FOR_SEARCHING, 1), playing)
 
 
-def _usual_runs(game: Setup, most: int) -> int:
+def _usual_runs(game: Matchup, most: int) -> int:
     return max(affordable_runs(most, [game.simulation] * game.rules.players), 1)
 
 
@@ -252,7 +252,7 @@ def _neighbours(style: Greedy) -> Iterator[Greedy]:
 
 
 def _styles_against(
-    game: Setup, styles: Sequence[Greedy], rival: Bot, runs: int, playing: MatchOptions
+    game: Matchup, styles: Sequence[Greedy], rival: Bot, runs: int, playing: MatchOptions
 ) -> pd.DataFrame:
     """By style, best first."""
     duels = _duels(game, [(style, rival) for style in styles], runs, playing)
@@ -269,7 +269,7 @@ def _styles_against(
 
 
 def _duels(
-    game: Setup, pairs: Sequence[tuple[Bot, Bot]], runs: int, playing: MatchOptions
+    game: Matchup, pairs: Sequence[tuple[Bot, Bot]], runs: int, playing: MatchOptions
 ) -> pd.DataFrame:
     """By pair: `win_rate` of the first among the second, `rival_rate` the reverse, and `lead`."""
     teams = game.rules.team_of

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from balance.cards.engine.simulation import Setup
+from balance.cards.engine.simulation import Matchup
 from balance.cards.parameters import rule_parameters
 from balance.cards.rules.assumptions import (
     ASSUMED,
@@ -26,10 +26,10 @@ class Variant(NamedTuple):
 
     name: str
     rule: str
-    game: Setup
+    game: Matchup
 
 
-def rule_variants(game: Setup) -> Iterator[Variant]:
+def rule_variants(game: Matchup) -> Iterator[Variant]:
     """Each rule that is still assumed, read otherwise.
 
     A switch is flipped, a number moved down and up by a third, and a category made harmless.
@@ -47,7 +47,7 @@ def rule_variants(game: Setup) -> Iterator[Variant]:
                 yield Variant(f"{rule} = {as_toml(value)}", rule, changed)
 
 
-def bot_variants(game: Setup) -> Iterator[Variant]:
+def bot_variants(game: Matchup) -> Iterator[Variant]:
     """A better bot in every seat."""
     if all(bot == "random" for bot in game.bots):
         yield Variant("greedy bot", "bots", game.with_bot("greedy"))
@@ -55,7 +55,7 @@ def bot_variants(game: Setup) -> Iterator[Variant]:
         yield Variant("search bot", "bots", game.with_bot("search"))
 
 
-def _other_values(game: Setup, rule: str) -> list[Any]:
+def _other_values(game: Matchup, rule: str) -> list[Any]:
     value = value_of(game.rules, rule)
     if isinstance(value, bool):
         return [not value]

@@ -29,7 +29,7 @@ from balance.cards.analysis.robustness.variants import (
     bot_variants,
     rule_variants,
 )
-from balance.cards.engine.simulation import Setup
+from balance.cards.engine.simulation import Matchup
 from balance.cards.matches import Matches
 from balance.errors import DataError
 from balance.formatting import counted
@@ -135,7 +135,7 @@ def _trials(
     if actions:
         most, most_searched = (max(n // _PART_FOR_ACTIONS, 1) for n in (most, most_searched))
 
-    def affordable(wanted: int, game: Setup) -> int:
+    def affordable(wanted: int, game: Matchup) -> int:
         return affordable_runs(wanted * matches, [game.simulation]) // matches
 
     if runs is None:
@@ -174,7 +174,7 @@ def _gather(
 
 
 def _measured(
-    game: Setup, checks: Sequence[Criterion], actions: Sequence[str]
+    game: Matchup, checks: Sequence[Criterion], actions: Sequence[str]
 ) -> tuple[Measured, int]:
     """The simulation that measures the checks, and the matches in one run of it."""
     measures = [check.measure for check in checks]
