@@ -42,7 +42,7 @@ class Matches(Result):
     @cached_property
     def setup(self) -> Matchup:
         """What was played, from which to play something like it."""
-        return Matchup(self.card_set, self.rules, self._simulation.bots)
+        return Matchup(self.card_set, self.rules, self._simulation.bots, self._simulation)
 
     @property
     def bots(self) -> tuple[str, ...]:

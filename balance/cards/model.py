@@ -12,12 +12,12 @@ import networkx as nx
 import pandas as pd
 
 from balance.cards import editing, tables
+from balance.cards.analysis import styles
 from balance.cards.analysis.combos import EFFORT, combos
 from balance.cards.analysis.counters import PRACTICAL, counters, undefended
 from balance.cards.analysis.diagnosis.levers import levers, tier_of
 from balance.cards.analysis.diagnosis.symptoms import TIMEOUTS
-from balance.cards.analysis.experiments import styles
-from balance.cards.analysis.experiments.styles import BestResponse, Tournament
+from balance.cards.analysis.experiments import Playing
 from balance.cards.analysis.odds import Odds, odds
 from balance.cards.analysis.reachability import Reachability, reachability
 from balance.cards.analysis.reachability.blocked import blocked
@@ -25,10 +25,11 @@ from balance.cards.analysis.reachability.closure import closure
 from balance.cards.analysis.reachability.knockouts import knockouts
 from balance.cards.analysis.reachability.routes import cheapest_route
 from balance.cards.analysis.structure import competitions, dead_ends, hubs, loops
+from balance.cards.analysis.styles import BestResponse, Tournament
 from balance.cards.audit import audit, recheck
 from balance.cards.bots import Bot, Bots
 from balance.cards.engine.measures import metric_names
-from balance.cards.engine.reactor import Reacted, Reactor
+from balance.cards.engine.reactor import Reacted, reactor_of
 from balance.cards.engine.simulation import MatchSimulation, Matchup, why_unplayable
 from balance.cards.formats import CardSource, read_card_set
 from balance.cards.formats.export import Refusals, export_card_set
@@ -187,11 +188,7 @@ class CardGame(Model[MatchResult]):
         self, matters: Sequence[str], conditions: Sequence[str] = (), defence: bool = False
     ) -> Reacted:
         """Put matters and condition cards into one zone: `.zone`, `.steps` and `.capped`."""
-        return self._reactor.react(matters, conditions, defence)
-
-    @cached_property
-    def _reactor(self) -> Reactor:
-        return Reactor(self.card_set, self.rules)
+        return reactor_of(self.card_set, self.rules).react(matters, conditions, defence)
 
     def counters(self) -> pd.DataFrame:
         """Each defence against each attack, and the chance that a hand holds it."""
@@ -219,7 +216,7 @@ class CardGame(Model[MatchResult]):
         progress: Progress = True,
     ) -> BestResponse:
         """Search greedy's tastes for the style that does best against a bot."""
-        playing = styles.MatchOptions(seed, workers, executor, progress)
+        playing = Playing(seed, workers, executor, progress)
         return styles.best_response(_setup(self), against, runs, playing)
 
     def cheapest_route(
@@ -337,7 +334,7 @@ def tournament(
     """Play each bot against each other on `runs` deals, with the seats rotated."""
     if not isinstance(game, CardGame):
         raise DataError(f"a tournament needs a card game, not {type(game).__name__}")
-    playing = styles.MatchOptions(seed, workers, executor, progress)
+    playing = Playing(seed, workers, executor, progress)
     return styles.tournament(_setup(game), bots, runs, playing)
 
 

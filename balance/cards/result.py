@@ -10,8 +10,7 @@ import pandas as pd
 from balance.cards.analysis.diagnosis import symptoms
 from balance.cards.analysis.diagnosis.adviser import MatchAdviser
 from balance.cards.analysis.diagnosis.problems import diagnose
-from balance.cards.analysis.experiments.actions import action_values
-from balance.cards.analysis.experiments.seats import seats_by_players
+from balance.cards.analysis.experiments import Playing, action_values, seats_by_players
 from balance.cards.analysis.robustness import robustness
 from balance.cards.matches import Matches
 from balance.fixes.proposals import Adviser, Problem
@@ -47,7 +46,7 @@ class MatchResult(Matches):
 
         By default each action gets the result's `runs`, or fewer where matches are slow.
         """
-        return action_values(self, runs, workers, executor, progress)
+        return action_values(self, runs, Playing(self.seed, workers, executor, progress))
 
     def seats_by_players(
         self,
@@ -58,7 +57,7 @@ class MatchResult(Matches):
         progress: Progress = True,
     ) -> pd.DataFrame:
         """Each seat's advantage, for each number of players."""
-        return seats_by_players(self, runs, workers, executor, progress)
+        return seats_by_players(self, runs, Playing(self.seed, workers, executor, progress))
 
     def robustness(
         self,
@@ -74,7 +73,9 @@ class MatchResult(Matches):
 
         The search bot plays `search_runs`. `actions` are rows of `action_values()` to test too.
         """
-        return robustness(self, runs, search_runs, actions, workers, executor, progress)
+        return robustness(
+            self, runs, search_runs, actions, Playing(self.seed, workers, executor, progress)
+        )
 
     def _diagnose(self) -> Iterable[Problem]:
         return diagnose(self)

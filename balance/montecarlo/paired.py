@@ -110,6 +110,12 @@ def differences(estimate: Estimate) -> pd.DataFrame:
     metrics, and never holds where the bounds take in 0. They have no width only where no luck
     could part the two sides.
     """
+    names = pd.Index(estimate.simulation.metrics.names, name="metric")
+    return pd.DataFrame(difference_columns(estimate), names)
+
+
+def difference_columns(estimate: Estimate) -> dict[str, NDArray[Any]]:
+    """The columns of `differences`, which cost far less than the table."""
     pair = estimate.simulation
     assert isinstance(pair, PairedSimulation)
     before, after = (side.means for side in sides(estimate))
@@ -128,9 +134,8 @@ def differences(estimate: Estimate) -> pd.DataFrame:
     tested = pair.before.present & pair.after.present & (estimate.tallies["differing"] > 0)
     p_value[~tested] = np.nan
     columns = {"before": before, "after": after, "difference": difference, "low": low, "high": high}
-    table = pd.DataFrame(columns, index=pd.Index(pair.metrics.names, name="metric"))
     notes = _notes(pair, before, after)
-    return table.assign(significant=holm(p_value), p_value=p_value, note=notes)
+    return columns | {"significant": holm(p_value), "p_value": p_value, "note": notes}
 
 
 def holm(p_values: Floats) -> NDArray[np.bool_]:

@@ -51,23 +51,28 @@ def play(
 ) -> Estimate:
     """Play one simulation `runs` times, or once if it has no chance in it."""
     return play_many(
-        [simulation], runs, seed, workers=workers, executor=executor, progress=progress
+        [simulation], [runs], seed, workers=workers, executor=executor, progress=progress
     )[0]
 
 
 def play_many(
-    simulations: Sequence[Simulation],
-    runs: int,
+    simulations: Sequence[Simulation | Estimate],
+    runs: int | Sequence[int],
     seed: int = 0,
     *,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = False,
 ) -> list[Estimate]:
-    """Play several simulations on the same luck, sharing the workers among them."""
-    require_whole("runs", runs, 1, limits.RUNS)
+    """Play several simulations on the same luck, sharing the workers among them.
+
+    `runs` is for all, or for each. An estimate is played on until it has so many.
+    """
+    plan = runs if isinstance(runs, Sequence) else [runs] * len(simulations)
+    for wanted in plan:
+        require_whole("runs", wanted, 1, limits.RUNS)
     require_whole("seed", seed, 0, 2**63 - 1)
-    jobs = [_Job(each, int(seed), range(1 if each.deterministic else runs)) for each in simulations]
+    jobs = [_job(each, int(seed), wanted) for each, wanted in zip(simulations, plan, strict=True)]
     return _finish(jobs, workers, executor, progress)
 
 
@@ -80,10 +85,7 @@ def refine(
     """
     if estimate.simulation.deterministic or runs <= estimate.runs:
         return estimate
-    job = _Job(estimate.simulation, estimate.seed, range(estimate.runs, runs))
-    job.moments = estimate.moments
-    job.spare_tallies.append({name: counts.copy() for name, counts in estimate.tallies.items()})
-    return _finish([job], workers, executor, False)[0]
+    return play_many([estimate], runs, workers=workers, executor=executor)[0]
 
 
 class _Job:
@@ -121,6 +123,15 @@ class _Job:
         while len(self.spare_tallies) > 1:
             for name, counts in self.spare_tallies.pop().items():
                 self.spare_tallies[0][name] += counts
+
+
+def _job(begun: Simulation | Estimate, seed: int, runs: int) -> _Job:
+    if not isinstance(begun, Estimate):
+        return _Job(begun, seed, range(1 if begun.deterministic else runs))
+    job = _Job(begun.simulation, begun.seed, range(begun.runs, runs))
+    job.moments = begun.moments
+    job.spare_tallies.append({name: counts.copy() for name, counts in begun.tallies.items()})
+    return job
 
 
 def _finish(

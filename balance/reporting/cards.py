@@ -7,9 +7,9 @@ import pandas as pd
 
 from balance import plots
 from balance.cards.analysis.combos import combos
-from balance.cards.analysis.experiments.playing import affords_studies
-from balance.cards.analysis.experiments.styles import MatchOptions, survey
+from balance.cards.analysis.experiments import affords_studies
 from balance.cards.analysis.robustness import summarise
+from balance.cards.analysis.styles import survey
 from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
 from balance.formatting import listing, percent
@@ -171,7 +171,7 @@ def _actions(values: pd.DataFrame) -> Iterator[Block]:
 
 
 def _styles(result: MatchResult, playing: dict[str, Any]) -> Iterator[Block]:
-    found, played = survey(result, MatchOptions(result.seed, **playing))
+    found, played = survey(result, **playing)
     yield Text(
         "We changed the greedy bot's tastes for attack, defence, hoarding and setting up, in "
         f"search of a style that exploits the game. {found.verdict} {found.method}"

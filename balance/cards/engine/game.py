@@ -96,11 +96,12 @@ def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[Bot]) -> Game:
     card_table = _card_table(cards, worths)
     card_number = numbered(cards.cards)
     numbers = {name: getattr(rules, name) for name in _NUMBERS}
+    numbers["draws_at_start"] = rules.draw_at == "start"
     if rules.max_attacks == limits.HAND:  # which stands for no limit
         numbers["max_attacks"] = limits.DECK
     return Game(
         tabulate_chemistry(cards, rules),
-        RuleNumbers(**numbers, draws_at_start=rules.draw_at == "start"),
+        RuleNumbers(**numbers),
         tabulate_seats(rules, bots),
         card_table,
         _matter_table(cards, rules, worths),

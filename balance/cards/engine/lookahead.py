@@ -96,20 +96,28 @@ def list_sequels(game: Game, match: Match, move: Record) -> None:
     first_new = zones.fill[target].next_serial
     _keep(match, target)
     _suppose(game, match, move)
-    partners = 0
-    for matter in match.buildable[: match.now.buildable]:
-        for instance in instances(zones, target):
-            if (
-                instance.serial >= first_new
-                and may_include(game.partner_sieve, instance.matter, matter)
-                and _builds(game, match, matter)
-                and _is_partner(game, match, target, instance.matter, matter)
-            ):
-                match.supposed[partners] = matter
-                partners += 1
-                break
+    partners = _list_partners(game, match, target, first_new)
     offer_plays(game, match, target, match.supposed[:partners])
     _take_back(match, target)
+
+
+@helper
+def _list_partners(game: Game, match: Match, target: int, first_new: int) -> int:
+    """List in `supposed` the partners of a zone's new matters that the hand still builds."""
+    lying, count = instances(match.zones, target), 0
+    first = len(lying)
+    while first and lying[first - 1].serial >= first_new:
+        first -= 1
+    for matter in match.buildable[: match.now.buildable]:
+        for instance in lying[first:]:
+            if may_include(game.partner_sieve, instance.matter, matter):
+                if not _builds(game, match, matter):
+                    break
+                if _is_partner(game, match, target, instance.matter, matter):
+                    match.supposed[count] = matter
+                    count += 1
+                    break
+    return count
 
 
 @helper

@@ -1,5 +1,6 @@
 """The metrics of a match, and how each follows from its counts of events."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,24 @@ from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats
 
 Ratio = tuple[Ints | Floats, Ints | float]
+
+# The columns that are the count of an event: in a match, or for each count of another event.
+_COUNTED = {
+    "win_rate": (MatchEvent.WON, None),
+    "rounds": (MatchEvent.ROUND_BEGAN, None),
+    "timeout_rate": (MatchEvent.TIMED_OUT, None),
+    "seat_damage": (MatchEvent.CREDITED, None),
+    "kills": (MatchEvent.KILLED, None),
+    "play_rate": (MatchEvent.PLAYED, MatchEvent.DRAWN),
+    "drawn": (MatchEvent.DRAWN, None),
+    "played": (MatchEvent.PLAYED, None),
+    "idle_turns": (MatchEvent.IDLED, None),
+    "idle_per_draw": (MatchEvent.IDLED, MatchEvent.DRAWN),
+    "usable_rate": (MatchEvent.USABLE, MatchEvent.HELD),
+    "built": (MatchEvent.BUILT, None),
+    "damage": (MatchEvent.DAMAGED, None),
+    "defended_rate": (MatchEvent.DEFENDED, MatchEvent.LANDED),
+}
 
 
 class Measures:
@@ -52,41 +71,33 @@ class Measures:
     def samples(self, counts: Ints) -> Floats:
         """Each match's numerators and denominators."""
         samples = np.empty((2, len(counts), len(self.metrics)))
-        for column, (numerator, denominator) in self._ratios(counts).items():
-            samples[0, :, self.metrics.spans[column]] = numerator
-            samples[1, :, self.metrics.spans[column]] = denominator
+        for column, span in self.metrics.spans.items():
+            samples[0, :, span], samples[1, :, span] = self.ratio(counts, column)
         return samples
 
-    def _ratios(self, counts: Ints) -> dict[str, Ratio]:
-        of = {event: self.counted(counts, event) for event in MatchEvent}
-        dealt = of[MatchEvent.DEALT].reshape(len(counts), *self.opening_odds.shape)
-        cleared = np.minimum(
-            of[MatchEvent.CLEARED], of[MatchEvent.LANDED]
-        )  # a harmless matter never lands
-        fired = self.of_every_reaction(of[MatchEvent.FIRED])
-        return {
-            "win_rate": (of[MatchEvent.WON], 1),
-            "rounds": (of[MatchEvent.ROUND_BEGAN], 1),
-            "timeout_rate": (of[MatchEvent.TIMED_OUT], 1),
-            "seat_damage": (of[MatchEvent.CREDITED], 1),
-            "kills": (of[MatchEvent.KILLED], 1),
-            "uses": (of[MatchEvent.ACTED][:, : len(ACTIONS)], 1),
-            "play_rate": (of[MatchEvent.PLAYED], of[MatchEvent.DRAWN]),
-            "opening_rate": (dealt.sum(axis=1), len(self.opening_odds)),
-            "drawn": (of[MatchEvent.DRAWN], 1),
-            "played": (of[MatchEvent.PLAYED], 1),
-            "idle_turns": (of[MatchEvent.IDLED], 1),
-            "idle_per_draw": (of[MatchEvent.IDLED], of[MatchEvent.DRAWN]),
-            "usable_rate": (of[MatchEvent.USABLE], of[MatchEvent.HELD]),
-            "win_lift": self._win_lift(of[MatchEvent.WON], dealt),
-            "built": (of[MatchEvent.BUILT], 1),
-            "damage": (of[MatchEvent.DAMAGED], 1),
-            "defended_rate": (of[MatchEvent.DEFENDED], of[MatchEvent.LANDED]),
-            "cleared_rate": (cleared, of[MatchEvent.LANDED]),
-            "answered_rate": (of[MatchEvent.DEFENDED] + cleared, of[MatchEvent.LANDED]),
-            "fire_rate": (np.minimum(fired, 1), 1),
-            "fired": (fired, 1),
-        }
+    def ratio(self, counts: Ints, column: str) -> Ratio:
+        """The numerators of one column's metrics, by match and subject, and their denominators."""
+        of = partial(self.counted, counts)
+        match column:
+            case "uses":
+                return of(MatchEvent.ACTED)[:, : len(ACTIONS)], 1
+            case "opening_rate":
+                return self._dealt(counts).sum(axis=1), len(self.opening_odds)
+            case "win_lift":
+                return self._win_lift(of(MatchEvent.WON), self._dealt(counts))
+            case "cleared_rate" | "answered_rate":
+                landed = of(MatchEvent.LANDED)
+                cleared = np.minimum(of(MatchEvent.CLEARED), landed)  # a harmless one never lands
+                defended = of(MatchEvent.DEFENDED) if column == "answered_rate" else 0
+                return cleared + defended, landed
+            case "fire_rate" | "fired":
+                fired = self.of_every_reaction(of(MatchEvent.FIRED))
+                return fired if column == "fired" else np.minimum(fired, 1), 1
+        event, per = _COUNTED[column]
+        return of(event), 1 if per is None else of(per)
+
+    def _dealt(self, counts: Ints) -> Ints:
+        return self.counted(counts, MatchEvent.DEALT).reshape(len(counts), *self.opening_odds.shape)
 
     def _win_lift(self, won: Ints, dealt: Ints) -> Ratio:
         """A difference of two win rates as one mean: their covariance over the deal's variance.

@@ -9,10 +9,12 @@ import numpy as np
 
 from balance.cards.engine.arrays import (
     NONE,
+    WORD_BITS,
     Ints,
     Lists,
     includes,
     length,
+    lowest_bit,
     may_include,
     numbered,
     pack,
@@ -146,21 +148,26 @@ def _suppliers(effects: list[list[int]], conditions: int) -> list[list[int]]:
 @helper
 def react(chemistry: Chemistry, zones: Zones, zone: int, defence: bool) -> int:
     """Fire reactions, one a round, while any can. Lists them in `zones.fired` and counts them."""
-    rounds, waiting = 0, _queue_all(chemistry, zones, zone, 0)
-    while waiting:
-        reaction = chemistry.order[zones.waiting[waiting - 1]]
+    waiting, rounds, cut_short = zones.waiting, 0, False
+    word = _wake_all(chemistry, zones, zone)  # none before it has a bit
+    while word < len(waiting):
+        if cut_short or not waiting[word]:
+            waiting[word] = 0
+            word += 1
+            continue
+        reaction = chemistry.order[word * WORD_BITS + lowest_bit(waiting[word])]
         if not _can_fire(chemistry, zones, zone, reaction):
-            waiting -= 1
+            waiting[word] &= waiting[word] - 1
             continue
         growth = length(chemistry.products, reaction) - length(chemistry.reactants, reaction)
-        if rounds == len(zones.fired) or (growth > room_left(zones, zone) and not defence):
-            break
-        _fire(chemistry, zones, zone, reaction, defence)
-        zones.fired[rounds] = reaction
-        rounds += 1
-        if not defence:
-            waiting = _queue_products(chemistry, zones, zone, reaction, waiting)
-    zones.fill[zone].cut_short = waiting > 0
+        cut_short = rounds == len(zones.fired) or (growth > room_left(zones, zone) and not defence)
+        if not cut_short:
+            _fire(chemistry, zones, zone, reaction, defence)
+            zones.fired[rounds] = reaction
+            rounds += 1
+            if not defence:
+                word = min(word, _wake_products(chemistry, zones, zone, reaction))
+    zones.fill[zone].cut_short = cut_short
     return rounds
 
 
@@ -174,43 +181,35 @@ def may_react(chemistry: Chemistry, zones: Zones, zone: int, matter: int) -> boo
 
 
 @helper
-def _queue_all(chemistry: Chemistry, zones: Zones, zone: int, waiting: int) -> int:
+def _wake_all(chemistry: Chemistry, zones: Zones, zone: int) -> int:
+    word = len(zones.waiting)
     for instance in instances(zones, zone):
-        waiting = _queue(chemistry.anchored, zones, zone, instance.matter, waiting)
-    return waiting
+        word = min(word, _wake(chemistry.anchored, zones, zone, instance.matter))
+    return word
 
 
 @helper
-def _queue_products(
-    chemistry: Chemistry, zones: Zones, zone: int, reaction: int, waiting: int
-) -> int:
+def _wake_products(chemistry: Chemistry, zones: Zones, zone: int, reaction: int) -> int:
     """Only what has just been made can let a reaction fire that could not before."""
+    word, whole_zone = len(zones.waiting), _REACTIONS_OF_A_MATTER * zones.fill[zone].matters
     for matter in row(chemistry.products, reaction):
-        if (
-            length(chemistry.users.ranks, matter)
-            > _REACTIONS_OF_A_MATTER * zones.fill[zone].matters
-        ):
-            return _queue_all(chemistry, zones, zone, waiting)
-        waiting = _queue(chemistry.users, zones, zone, matter, waiting)
-    return waiting
+        if length(chemistry.users.ranks, matter) > whole_zone:
+            return _wake_all(chemistry, zones, zone)
+        word = min(word, _wake(chemistry.users, zones, zone, matter))
+    return word
 
 
 @helper
-def _queue(filed: Filed, zones: Zones, zone: int, matter: int, waiting: int) -> int:
-    """Add a matter's likely reactions to the `waiting` ones, in order, and count them all."""
-    present, queue = zones.present[zone], zones.waiting
-    ranks, companions = row(filed.ranks, matter), row(filed.companions, matter)
-    for at in range(len(ranks)):
+def _wake(filed: Filed, zones: Zones, zone: int, matter: int) -> int:
+    """Mark a matter's likely reactions as `waiting`, and give the first word that this touches."""
+    present, waiting, first = zones.present[zone], zones.waiting, len(zones.waiting)
+    ranks, companions = filed.ranks, filed.companions
+    for at in range(ranks[matter], ranks[matter + 1]):
         if present[companions[at]]:
-            rank, place = ranks[at], waiting
-            while place and queue[place - 1] < rank:
-                place -= 1
-            if not place or queue[place - 1] != rank:
-                for later in range(waiting, place, -1):
-                    queue[later] = queue[later - 1]
-                queue[place] = rank
-                waiting += 1
-    return waiting
+            word = ranks[at] // WORD_BITS
+            waiting[word] |= 1 << ranks[at] % WORD_BITS
+            first = min(first, word)
+    return first
 
 
 @helper

@@ -1,15 +1,25 @@
 """The reaction engine on its own, for matters and conditions given by name."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from balance.cards.engine.arrays import NONE, Ints, numbered
+from balance.cards.engine.arrays import NONE, Ints, Lists, copy_into, numbered, pack, row
 from balance.cards.engine.reactions import Chemistry, react, tabulate_chemistry
-from balance.cards.engine.zones import TRIAL, Zones, add_condition, add_matter, new_zones
+from balance.cards.engine.zones import (
+    KEPT,
+    TRIAL,
+    Zones,
+    add_condition,
+    add_matter,
+    copy_zone,
+    new_zones,
+)
 from balance.cards.names import condition_names, equation
 from balance.cards.rules import Rules
 from balance.cards.spec import REACTION_ROUNDS, CardSet
@@ -18,6 +28,9 @@ from balance.errors import Faults, suggest
 from balance.formatting import counted
 from balance.montecarlo.compiling import by_reference
 from balance.montecarlo.jit import kernel
+
+# The numbers that one call of the kernel may give back.
+_MOST_NUMBERS = 2**20
 
 
 @dataclass(frozen=True)
@@ -52,7 +65,7 @@ class Reactor:
         conditions = condition_names(cards)
         self._chemistry = tabulate_chemistry(cards, rules, [[name] for name in conditions])
         self._sizes = len(cards.cards) + len(conditions), len(cards.matters), len(cards.reactions)
-        self._matter_number = _unique_names(cards) | numbered(cards.matters)
+        self._matter_number = numbered(cards.matters)
         self._card_number = numbered(cards.cards) | {
             name: len(cards.cards) + at for at, name in enumerate(conditions)
         }
@@ -68,17 +81,46 @@ class Reactor:
         In a `defence`, products are discarded as they form.
         """
         with Faults() as faults:
-            placed = _look_up(matters, self._matter_number, "matter", faults)
+            placed = _look_up(matters, self._matter_names, "matter", faults)
             supplied = _look_up(conditions, self._card_number, "condition", faults)
-        zones = new_zones(*self._sizes, 0, len(placed) + self._growth)
-        rounds = _react_once(self._chemistry, zones, placed, supplied, bool(defence))
-        left = zones.instances["matter"][TRIAL, : zones.fill["matters"][TRIAL]]
-        return Reacted(
-            zone=sorted(self._matter_ids[matter] for matter in left),
-            fired=tuple(self._reaction_ids[reaction] for reaction in zones.fired[:rounds]),
-            capped=bool(zones.fill["cut_short"][TRIAL]),
-            cards=self._cards,
-        )
+        return next(self._reacted([placed], [supplied], bool(defence)))
+
+    def react_all(
+        self,
+        zones: Sequence[Iterable[str]],
+        conditions: Sequence[Iterable[str]] | None = None,
+        defence: bool = False,
+    ) -> list[Reacted]:
+        """`react` for each of many zones and its conditions, all given by id. It is far quicker."""
+        placed = [[self._matter_number[id] for id in zone] for zone in zones]
+        supplied = [
+            [self._card_number[id] for id in own] for own in conditions or [()] * len(zones)
+        ]
+        return list(self._reacted(placed, supplied, defence))
+
+    @cached_property
+    def _matter_names(self) -> dict[str, int]:
+        return _unique_names(self._cards) | self._matter_number
+
+    def _reacted(
+        self, placed: list[list[int]], supplied: list[list[int]], defence: bool
+    ) -> Iterator[Reacted]:
+        room = max(map(len, placed), default=0) + self._growth
+        zones, most = new_zones(*self._sizes, 0, room), _MOST_NUMBERS // (room + 1) + 1
+        for first in range(0, len(placed), most):
+            matters, cards = placed[first : first + most], supplied[first : first + most]
+            call = reacting(self._chemistry, zones, matters, cards, defence)
+            react_zones(*call)
+            left, fired, ends = call[-3:]
+            for at, (count, rounds, capped) in enumerate(ends.tolist()):
+                zone = sorted(self._matter_ids[matter] for matter in left[at, :count].tolist())
+                steps = tuple(self._reaction_ids[each] for each in fired[at, :rounds].tolist())
+                yield Reacted(zone, steps, bool(capped), self._cards)
+
+
+def reactor_of(cards: CardSet, rules: Rules) -> Reactor:
+    """The one that all analyses of these cards share. Only the order of firing bears on it."""
+    return cards.remembered(("reactor", rules.priority), lambda: Reactor(cards, rules))
 
 
 def _unique_names(cards: CardSet) -> dict[str, int]:
@@ -91,21 +133,50 @@ def _unique_names(cards: CardSet) -> dict[str, int]:
     return numbers
 
 
-def _look_up(names: Iterable[str], numbers: Mapping[str, int], noun: str, faults: Faults) -> Ints:
+def _look_up(
+    names: Iterable[str], numbers: Mapping[str, int], noun: str, faults: Faults
+) -> list[int]:
     listed = [names] if isinstance(names, str) else list(names)
     for name in listed:
         if name not in numbers:
             faults.add(f"there is no {noun} {name!r}", fix=suggest(name, numbers))
-    return np.array([numbers.get(name, NONE) for name in listed], np.int64)
+    return [numbers.get(name, NONE) for name in listed]
+
+
+def reacting(
+    chemistry: Chemistry,
+    zones: Zones,
+    matters: Sequence[Sequence[int]],
+    cards: Sequence[Sequence[int]],
+    defence: bool,
+) -> tuple[Any, ...]:
+    """The arguments of `react_zones`."""
+    widths = zones.instances.shape[1], REACTION_ROUNDS, 3
+    outputs = (np.empty((len(matters), width), np.int64) for width in widths)
+    return chemistry, zones, pack(matters), pack(cards), defence, *outputs
 
 
 @kernel
-def _react_once(
-    tables: Chemistry, state: Zones, matters: Ints, conditions: Ints, defence: bool
-) -> int:
+def react_zones(
+    tables: Chemistry,
+    state: Zones,
+    matters: Lists,
+    cards: Lists,
+    defence: bool,
+    left: Ints,
+    fired: Ints,
+    ends: Ints,
+) -> None:
+    """A row of `ends` gets the lengths of `left` and `fired`, and whether it was cut short."""
     chemistry, zones = by_reference(tables), by_reference(state)
-    for matter in matters:
-        add_matter(zones, TRIAL, matter, NONE, 1)
-    for card in conditions:
-        add_condition(zones, TRIAL, card)
-    return react(chemistry, zones, TRIAL, defence)
+    for at in range(len(ends)):
+        copy_zone(zones, KEPT, zones, TRIAL)  # which is empty
+        for matter in row(matters, at):
+            add_matter(zones, TRIAL, matter, NONE, 1)
+        for card in row(cards, at):
+            add_condition(zones, TRIAL, card)
+        rounds, fill = react(chemistry, zones, TRIAL, defence), zones.fill[TRIAL]
+        ends[at, 0], ends[at, 1], ends[at, 2] = fill.matters, rounds, fill.cut_short
+        copy_into(fired[at], zones.fired, rounds)
+        for place in range(fill.matters):
+            left[at, place] = zones.instances[TRIAL, place].matter

@@ -21,15 +21,19 @@ from balance.cards.engine.game import (
     tabulate_seats,
 )
 from balance.cards.engine.guests import Guest, Reader
+from balance.cards.engine.lookahead import new_sequences
 from balance.cards.engine.matches import PLACES, play_matches
 from balance.cards.engine.measures import Measures
+from balance.cards.engine.reactor import react_zones, reacting
 from balance.cards.engine.search import new_thoughts, search_move
+from balance.cards.engine.solitaire import play_alone
 from balance.cards.engine.state import Match, MatchEvent, first_counts, new_match
 from balance.cards.rules import Rules
 from balance.cards.rules.supply import deck_copies, deck_supply
 from balance.cards.spec import CardSet
 from balance.errors import DataError
 from balance.formatting import counted
+from balance.montecarlo.jit import compile_together
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.simulation import Tallies
 from balance.montecarlo.stopping import stop_if_abandoned
@@ -45,6 +49,9 @@ _CHUNK_WORK = 600_000
 _CHUNK_SAMPLES = 2**18
 # Folding a chunk costs as much as a match, however few it has, so many metrics may exceed that.
 _FEW_RUNS = 16
+_METRICS_FOR_A_RUN = 8000
+# The outcomes of so many first matches are remembered, as experiments ask for them again.
+_REMEMBERED_RUNS = 2**17
 # More events than can follow from one move: each card of each hand, and each matter of a zone.
 _LOG_ROOM = 8 * (2 * limits.HAND + limits.ZONE)
 
@@ -74,6 +81,24 @@ class Position(NamedTuple):
     players: dict[int, SeatView]
 
 
+class _Outcomes(dict[int, Ints]):
+    """By seed and run: 1 if the match has been played, then the counts of `WON` and `RELIED`."""
+
+    def __init__(self, seats: int) -> None:
+        self._seats = seats
+
+    def __missing__(self, seed: int) -> Ints:
+        return self.setdefault(seed, np.zeros((_REMEMBERED_RUNS, 1 + 2 * self._seats), np.int16))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Outcomes, (self._seats,)  # they are not worth sending to another machine
+
+    def remember(self, seed: int, runs: Ints, counts: Ints) -> None:
+        if runs[-1] < _REMEMBERED_RUNS:
+            self[seed][runs, 1:] = counts[:, : 2 * self._seats]
+            self[seed][runs, 0] = 1
+
+
 class MatchSimulation:
     """Matches between `bots`, one for all or one for each seat.
 
@@ -97,6 +122,7 @@ class MatchSimulation:
         self.measures = Measures(cards, rules, first_counts(self.game))
         self.metrics = self.measures.metrics
         self._rules, self._reader = rules, Reader(cards)
+        self._outcomes = _Outcomes(rules.players)
 
     @cached_property
     def work(self) -> float:
@@ -106,11 +132,10 @@ class MatchSimulation:
         same on any machine. Greedy stands in for a slower bot.
         """
         game, kinds = self.game, self.game.seats["bot"]
-        trial = self.seated(
-            ["greedy" if k > GREEDY else b for k, b in zip(kinds, self.bots, strict=True)]
-        )
+        seats = game.seats.copy()
+        seats["bot"] = np.minimum(kinds, GREEDY)
         match = new_match(game)
-        counts = trial._run(match, 0, 0, _TRIAL_MATCHES)
+        counts = self._with_seats(seats)._run(match, 0, np.arange(_TRIAL_MATCHES))
         moves, rounds = (
             self.measures.counted(counts, event).sum() / _TRIAL_MATCHES
             for event in (MatchEvent.ACTED, MatchEvent.ROUND_BEGAN)
@@ -125,30 +150,21 @@ class MatchSimulation:
     @cached_property
     def chunk_runs(self) -> int:
         room = max(_CHUNK_SAMPLES // len(self.metrics), _FEW_RUNS)
-        return max(min(int(_CHUNK_WORK / self.work), room), 1)
+        least = min(len(self.metrics) // _METRICS_FOR_A_RUN + 1, _FEW_RUNS)
+        return max(min(int(_CHUNK_WORK / self.work), room), least)
 
     def seated(self, bots: Bots) -> "MatchSimulation":
         """The same game between other bots, without tabulating it again."""
         seated = seat_bots(bots, len(self.bots))
-        seats = tabulate_seats(self._rules, seated)
-        seats["allowed"] = self.game.seats["allowed"]
-        other = self._with_seats(seats)
+        other = self._with_seats(tabulate_seats(self._rules, seated))
         other.bots = seated
-        return other
-
-    def barring(self, seat: int, action: str) -> "MatchSimulation":
-        """The same game, in which this seat, from 1, may not take an action."""
-        seats = self.game.seats.copy()
-        seats["allowed"][seat - 1] &= ~(1 << MOVES.index(action))
-        other = self._with_seats(seats)
-        other.chunk_runs = self.chunk_runs  # so that remembered chunks of the whole game serve
         return other
 
     def _with_seats(self, seats: Records) -> "MatchSimulation":
         other = copy(self)
         for reckoned in ("work", "chunk_runs"):
             vars(other).pop(reckoned, None)
-        other.game = self.game._replace(seats=seats)
+        other.game, other._outcomes = self.game._replace(seats=seats), _Outcomes(len(seats))
         return other
 
     def new_tallies(self) -> Tallies:
@@ -164,13 +180,47 @@ class MatchSimulation:
 
     def play(self, seed: int, first: int, count: int, tallies: Tallies) -> Floats:
         """Play `count` matches from match `first`: see `Simulation`."""
-        counts = self._run(new_match(self.game), seed, first, count, tallies.get("places"))
+        counts = self.counts(seed, np.arange(first, first + count), tallies.get("places"))
         if "lengths" in tallies:
             rounds = self.measures.counted(counts, MatchEvent.ROUND_BEGAN)
             decided = self.measures.counted(counts, MatchEvent.TIMED_OUT) == 0
             np.add.at(tallies["lengths"], rounds[decided], 1)
             tallies["possible"] += self.measures.counted(counts, MatchEvent.POSSIBLE).sum(axis=0)
         return self.measures.samples(counts)
+
+    def counts(self, seed: int, runs: Ints, places: Ints | None = None) -> Ints:
+        """A row of the counts of events for each of these matches, in ascending order."""
+        counts = self._run(new_match(self.game), seed, runs, places=places)
+        self._outcomes.remember(seed, runs, counts)
+        return counts
+
+    def wins(self, seed: int, runs: Ints, seat: int, barred: str | None = None) -> Ints:
+        """Whether a seat, from 1, wins each match, perhaps with an action `barred` to it alone.
+
+        A match in which the action had no part in the seat's choices is not played again.
+        """
+        won, relied = np.split(self._outcomes_of(seed, runs), 2, axis=1)
+        wins = won[:, seat - 1]
+        if barred is not None:
+            bit, seats = 1 << MOVES.index(barred), self.game.seats.copy()
+            seats["allowed"][seat - 1] &= ~bit
+            # Search and guests may weigh any move that they see, or foresee.
+            may_differ = (relied[:, seat - 1] & bit != 0) | (seats["bot"] > GREEDY).any()
+            if may_differ.any():
+                other = self._with_seats(seats)
+                wins[may_differ] = other._play_outcomes(seed, runs[may_differ])[:, seat - 1]
+        return wins
+
+    def _outcomes_of(self, seed: int, runs: Ints) -> Ints:
+        if runs[-1] >= _REMEMBERED_RUNS:
+            return self._play_outcomes(seed, runs)
+        known = self._outcomes[seed]
+        if len(new := runs[known[runs, 0] == 0]):
+            self._outcomes.remember(seed, new, self._play_outcomes(seed, new))
+        return known[runs, 1:].astype(np.int64)
+
+    def _play_outcomes(self, seed: int, runs: Ints) -> Ints:
+        return self._run(new_match(self.game), seed, runs, width=2 * len(self.bots))
 
     def record(self, seed: int, run: int) -> tuple[Records, list[Position]]:
         """Every event of one match, and the position before each move and at the end."""
@@ -184,7 +234,7 @@ class MatchSimulation:
             hands = {seat: self._reader.hand(match, seat) for seat in seats}
             positions.append(Position(logged, hands, self._reader.players(self.game, match)))
 
-        self._run(match, seed, run, 1, before_a_move=look)
+        self._run(match, seed, np.array([run]), before_a_move=look)
         look()
         return np.concatenate(logs), positions
 
@@ -192,22 +242,24 @@ class MatchSimulation:
         self,
         match: Match,
         seed: int,
-        first: int,
-        count: int,
+        runs: Ints,
+        *,
+        width: int | None = None,
         places: Ints | None = None,
         before_a_move: Callable[[], None] | None = None,
     ) -> Ints:
-        """The counts of each match. Search and guests choose here, while the kernel pauses."""
+        """The first counts of each match. Search and guests choose here, as the kernel pauses."""
         game, now, key = self.game, match.now, label_key("match", seed)
-        counts = np.empty((count, len(match.counts)), np.int64)
+        counts = np.empty((len(runs), width or len(match.counts)), np.int64)
         places = self._new_places(0) if places is None else places
         latest = np.zeros((2, len(game.cards), len(PLACES)), np.int64)
-        thoughts = new_thoughts(game) if "search" in self.bots else None
+        thoughts = new_thoughts(game) if SEARCH in game.seats["bot"] else None
         guest = cache(partial(self._guest, seed))
         now["pauses"] = before_a_move is not None
-        while not play_matches(
-            game, match, key, np.arange(first, first + count), counts, places, latest
-        ):
+        arguments = game, match, key, runs, counts, places, latest
+        if not getattr(play_matches, "signatures", True):
+            _compile(arguments)
+        while not play_matches(*arguments):
             if before_a_move:
                 before_a_move()
             kind = game.seats["bot"][now["seat"]]
@@ -215,7 +267,7 @@ class MatchSimulation:
                 search_move(game, match, thoughts)
             elif kind == GUEST:
                 stop_if_abandoned()
-                guest(int(first + now["played"]), int(now["seat"])).choose(game, match)
+                guest(int(runs[now["played"]]), int(now["seat"])).choose(game, match)
         return counts
 
     def _guest(self, seed: int, run: int, seat: int) -> Guest:
@@ -232,6 +284,7 @@ class Matchup:
     cards: CardSet
     rules: Rules
     bots: tuple[Bot, ...]
+    prepared: MatchSimulation | None = None  # if a result has it already
 
     @property
     def unplayable(self) -> str | None:
@@ -239,8 +292,7 @@ class Matchup:
 
     @cached_property
     def simulation(self) -> MatchSimulation:
-        """Its matches, for their metrics alone."""
-        return MatchSimulation(self.cards, self.rules, self.bots, detail=False)
+        return self.prepared or MatchSimulation(self.cards, self.rules, self.bots, detail=False)
 
     def with_rules(self, **changes: Any) -> "Matchup":
         """The same cards under changed rules. The bots are repeated or cut to fit the seats."""
@@ -249,7 +301,18 @@ class Matchup:
 
     def with_bot(self, bot: Bot) -> "Matchup":
         """The same game with this bot in every seat."""
-        return Matchup(self.cards, self.rules, (bot,) * self.rules.players)
+        bots = (bot,) * self.rules.players
+        return self if bots == self.bots else Matchup(self.cards, self.rules, bots)
+
+
+def _compile(arguments: tuple[Any, ...]) -> None:
+    """The kernels of the audit are compiled meanwhile, on the core that would be idle."""
+    game, match = arguments[:2]
+    compile_together(
+        (play_matches, arguments),
+        (play_alone, (game, match, 1, new_sequences(1))),
+        (react_zones, reacting(game.chemistry, match.zones, [], [], False)),
+    )
 
 
 def _refuse_what_cannot_be_played(cards: CardSet, rules: Rules) -> None:

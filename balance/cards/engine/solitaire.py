@@ -44,7 +44,7 @@ class Solitaire:
     def best_turn(self, hand: Iterable[str]) -> Turn:
         match, plays = self._match, self._tree.plays
         match.hands[0] = np.bincount([self._number[c] for c in hand], minlength=len(self._number))
-        last, damage, total, tried = _best_turn(self._game, match, self._enemy, self._tree)
+        last, damage, total, tried = play_alone(self._game, match, self._enemy, self._tree)
         sequence: list[Record] = []
         while last:
             sequence.insert(0, plays[last])
@@ -55,7 +55,7 @@ class Solitaire:
 
 
 @kernel
-def _best_turn(
+def play_alone(
     tables: Game, state: Match, enemy: int, room: Sequences
 ) -> tuple[int, int, int, int]:
     return best_sequence(by_reference(tables), by_reference(state), enemy, by_reference(room))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from balance.cards.engine.arrays import NONE, Ints, Records, copy_into, record, slicing
+from balance.cards.engine.arrays import NONE, WORD_BITS, Ints, Records, copy_into, record, slicing
 from balance.cards.spec import REACTION_ROUNDS
 from balance.montecarlo.compiling import helper
 
@@ -29,7 +29,7 @@ class Zones(NamedTuple):
     discard: Ints  # (cards,)
     fired: Ints  # (rounds,): the reactions of the engine's latest run
     chosen: Ints  # (cards,): the latest choice of condition cards
-    waiting: Ints  # (reactions,): during a run, the ranks of those that may fire, the first last
+    waiting: Ints  # during a run: a bit for each reaction that may be able to fire, by rank
 
 
 def new_zones(cards: int, matters: int, reactions: int, deck: int, room: int) -> Zones:
@@ -44,7 +44,7 @@ def new_zones(cards: int, matters: int, reactions: int, deck: int, room: int) ->
         discard=np.zeros(cards, np.int64),
         fired=np.zeros(REACTION_ROUNDS, np.int64),
         chosen=np.zeros(cards, np.int64),
-        waiting=np.empty(reactions, np.int64),
+        waiting=np.zeros(reactions // WORD_BITS + 1, np.int64),
     )
 
 

@@ -30,7 +30,11 @@ def guess_start(cards: CardSet) -> Guess:
     Raw is what no reaction yields, and what only comes back from its own products, as ore does
     from recycling, if much rests on it.
     """
-    network, atoms = _Network(cards), _single_atoms(cards)
+    return cards.remembered("start", lambda: _guess_start(cards))
+
+
+def _guess_start(cards: CardSet) -> Guess:
+    network, atoms = _Spread(cards), _single_atoms(cards)
     if atoms and 2 * len(network.reached_from(atoms)) > len(cards.matters):
         return Guess(atoms, "those that are a single atom")
     sources = [id for id in cards.matters if id not in network.makers]
@@ -51,7 +55,7 @@ def _single_atoms(cards: CardSet) -> list[str]:
     return atoms if len(atoms) < len(sizes) else []
 
 
-class _Network:
+class _Spread:
     """Matters and reactions alone, with every condition given."""
 
     def __init__(self, cards: CardSet) -> None:

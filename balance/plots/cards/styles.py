@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from balance.cards.analysis.experiments.styles import Tournament
+from balance.cards.analysis.styles import Tournament
 from balance.formatting import one_in, percent
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading

@@ -5,10 +5,11 @@ from math import comb
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 import balance
-from balance.cards.engine.state import MatchEvent, new_match
+from balance.cards.engine.state import MatchEvent
 from benchmarks.decks import generated
 from tests.cards.analysis.games import chemistry, game
 from tests.cards.engine.games import random_game
@@ -49,7 +50,7 @@ def test_greedy_wins_in_the_turn_in_which_it_is_dealt_the_pair():
     model, won = two_play_kill(), []
     result = model.simulate(1000, progress=False)
     simulation = result.estimate.simulation
-    counts = simulation._run(new_match(simulation.game), 0, 0, result.runs)
+    counts = simulation.counts(0, np.arange(result.runs))
     pair = [list(model.card_set.cards).index(card) for card in ("card-a", "card-b")]
     dealt = simulation.measures.counted(counts, MatchEvent.DEALT)[:, pair]
     for run in range(result.runs):

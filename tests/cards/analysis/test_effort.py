@@ -1,15 +1,15 @@
 import pytest
 
-from balance.cards.analysis.experiments import playing
-from balance.cards.analysis.experiments.playing import affordable_runs, describe_plan
+from balance.cards.analysis import experiments
+from balance.cards.analysis.experiments import affordable_runs, describe_plan
 from tests.cards.analysis.games import chemistry
 from tests.cards.analysis.matches import between, only, played, rush, stalemate
 
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    monkeypatch.setattr(playing, "_WORK", 300_000)
-    monkeypatch.setattr(playing, "_WORK_WITH_SEARCH", 1)
+    monkeypatch.setattr(experiments, "_WORK", 300_000)
+    monkeypatch.setattr(experiments, "_WORK_WITH_SEARCH", 1)
 
 
 def test_an_ordinary_game_plays_all_that_is_wanted():

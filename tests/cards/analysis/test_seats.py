@@ -1,7 +1,7 @@
 import pytest
 from scipy.stats import binomtest
 
-from balance.cards.analysis.experiments.seats import seat_shares
+from balance.cards.analysis.experiments import seat_shares
 from tests.cards.analysis.matches import even, played, rush, stalemate
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import balance
 from balance import DataError, Greedy
-from balance.cards.analysis.experiments.styles import Tournament
+from balance.cards.analysis.styles import Tournament
 from tests.cards.analysis.games import chemistry, game
 from tests.cards.analysis.matches import even, only, played, rush
 from tests.plots.reading import draw, text_faults, texts

@@ -87,3 +87,12 @@ def test_random_zones_react_as_in_the_reference():
         assert reacted.capped == (engine.next_reaction(zone) is not None)
         fired += bool(expected)
     assert fired > 50
+
+
+def test_many_zones_at_once_react_as_each_does_alone():
+    for seed in range(20):
+        cards, rules = random_game(seed)
+        dice, reactor = random.Random(seed), Reactor(cards, rules)
+        zones = [dice.choices(list(cards.matters), k=dice.randint(0, 5)) for _ in range(10)]
+        supplied = [dice.choices(list(cards.cards), k=dice.randint(0, 2)) for _ in zones]
+        assert reactor.react_all(zones, supplied) == list(map(reactor.react, zones, supplied))

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,19 @@ import pytest
 
 from balance.cards.engine.simulation import MatchSimulation, why_unplayable
 from balance.cards.engine.state import MatchEvent
+from balance.cards.rules import ACTIONS
 from balance.errors import DataError
 from balance.montecarlo.runner import play
-from tests.cards.engine.games import SMALL, atom, card_set, chemistry, matter, reaction, rules_of
+from tests.cards.engine.games import (
+    SMALL,
+    atom,
+    card_set,
+    chemistry,
+    matter,
+    random_game,
+    reaction,
+    rules_of,
+)
 
 
 def test_the_numbers_are_the_same_for_any_workers_and_after_pickling():
@@ -101,3 +112,25 @@ def short_matches():
         MatchSimulation(SMALL, rules_of(max_rounds=1, hand_size=3), ["search", "greedy"]),
     ]
     return [game.play(0, 0, 1, game.new_tallies()).round(6).tolist() for game in games]
+
+
+@pytest.mark.parametrize("seed", [None, "crowded", *range(800, 812)])
+def test_skipping_matches_that_a_barred_action_cannot_change_gives_the_same_wins(seed):
+    special = {None: (chemistry(), rules_of()), "crowded": (crowded(), rules_of(max_rounds=1))}
+    cards, rules = special.get(seed) or random_game(seed)
+    bots = (["greedy", "random"] * 2)[: rules.players]
+    whole, runs = MatchSimulation(cards, rules, bots), np.arange(60)
+    for seat, action in product((1, 2), ["covert"] if seed == "crowded" else ACTIONS):
+        barred = rules.changed({"actions": {f"seat{seat}": {action: False}}})
+        game = MatchSimulation(cards, barred, bots)
+        played = game.measures.counted(game.counts(3, runs), MatchEvent.WON)[:, seat - 1]
+        assert np.array_equal(whole.wins(3, runs, seat, action), played), (seat, action)
+
+
+def crowded():
+    """Without its harmless plays, greedy has few enough moves to see that a leads on to a kill."""
+    idle = [matter(f"idle{number}", "A") for number in range(200)]
+    parts = [matter("a", "B", "GENERAL"), matter("b", "C", "GENERAL"), matter("made", "")]
+    reactions = [reaction("turn", "a", "made"), reaction("kill", "made b", "c c c c")]
+    cards = [atom("A", 40), atom("B", 4), atom("C", 4)]
+    return card_set(cards, [*idle, *parts, matter("c", "", "GENERAL")], reactions)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from balance.cards.analysis.counters import PRACTICAL, undefended
-from balance.cards.analysis.experiments.seats import seat_shares
+from balance.cards.analysis.experiments import seat_shares
 from balance.cards.analysis.reachability.closure import closure
 from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS, Rules

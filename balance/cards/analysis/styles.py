@@ -5,7 +5,6 @@ then played on new deals.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import combinations
@@ -16,11 +15,10 @@ import numpy as np
 import pandas as pd
 
 from balance import limits
-from balance.cards.analysis.experiments.playing import (
-    Rotated,
+from balance.cards.analysis.experiments import (
+    Playing,
+    WinRate,
     affordable_runs,
-    play_planned,
-    seat_wins,
 )
 from balance.cards.bots import Bot, Greedy, bot_name, read_bot
 from balance.cards.engine.simulation import Matchup
@@ -29,7 +27,6 @@ from balance.display import summary_html
 from balance.errors import DataError
 from balance.formatting import counted, estimate, listing, percent
 from balance.montecarlo.paired import PairedSimulation, differences, holm, sides
-from balance.montecarlo.progress import Progress
 from balance.montecarlo.runner import require_whole
 from balance.montecarlo.streams import other_seed
 
@@ -51,16 +48,6 @@ _PLAIN_STYLES = {
 _PART_FOR_SEARCHING = 4
 # A style exploits a game when it wins this many times as often as its rival does in its place.
 _EXPLOITS = 55 / 45
-
-
-@dataclass(frozen=True)
-class MatchOptions:
-    """How to play: the keywords of `simulate`."""
-
-    seed: int
-    workers: int | None = None
-    executor: Executor | None = None
-    progress: Progress = True
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -123,7 +110,7 @@ class Tournament:
         return summary_html(self.verdict, self.method, tables=tables)
 
 
-def tournament(game: Matchup, bots: Any, runs: int, playing: MatchOptions) -> Tournament:
+def tournament(game: Matchup, bots: Any, runs: int, playing: Playing) -> Tournament:
     """Each pair of `bots`, by name, plays `runs` deals in every seating."""
     require_whole("runs", runs, 1, limits.RUNS)
     entrants = _entrants(bots)
@@ -204,9 +191,7 @@ class BestResponse:
         return summary_html("Best response", self.verdict, [self.method])
 
 
-def best_response(
-    game: Matchup, against: Any, runs: int | None, playing: MatchOptions
-) -> BestResponse:
+def best_response(game: Matchup, against: Any, runs: int | None, playing: Playing) -> BestResponse:
     """Change one taste at a time for as long as that helps, then judge the best on new deals."""
     rival = read_bot(against)
     if runs is None:
@@ -214,7 +199,7 @@ def best_response(
     require_whole("runs", runs, 1, limits.RUNS)
     few = max(runs // _PART_FOR_SEARCHING, 1)
     require_whole("seed", playing.seed, 0, 2**63 - 1)
-    searching = replace(playing, seed=other_seed(playing.seed, "styles"))
+    searching = playing._replace(seed=other_seed(playing.seed, "styles"))
     tried = _styles_against(game, [Greedy(), *_neighbours(Greedy())], rival, few, searching)
     while new := [each for each in _neighbours(tried.index[0]) if each not in set(tried.index)]:
         best = tried.index[0]
@@ -232,9 +217,9 @@ def best_response(
     return BestResponse(bot, bot_name(rival), table.rename(index=str), tried, method)
 
 
-def survey(result: Matches, playing: MatchOptions) -> tuple[BestResponse, Tournament]:
+def survey(result: Matches, **options: Any) -> tuple[BestResponse, Tournament]:
     """For a report: the best response to greedy, and a tournament of a few plain styles."""
-    game = result.setup
+    game, playing = result.setup, Playing(result.seed, **options)
     runs = _usual_runs(game.with_bot("greedy"), min(result.runs, _RUNS_IN_A_REPORT))
     found = best_response(game, "greedy", runs, playing)
     return found, tournament(game, _PLAIN_STYLES, max(runs // _PART_FOR_SEARCHING, 1), playing)
@@ -252,7 +237,7 @@ def _neighbours(style: Greedy) -> Iterator[Greedy]:
 
 
 def _styles_against(
-    game: Matchup, styles: Sequence[Greedy], rival: Bot, runs: int, playing: MatchOptions
+    game: Matchup, styles: Sequence[Greedy], rival: Bot, runs: int, playing: Playing
 ) -> pd.DataFrame:
     """By style, best first."""
     duels = _duels(game, [(style, rival) for style in styles], runs, playing)
@@ -269,26 +254,25 @@ def _styles_against(
 
 
 def _duels(
-    game: Matchup, pairs: Sequence[tuple[Bot, Bot]], runs: int, playing: MatchOptions
+    game: Matchup, pairs: Sequence[tuple[Bot, Bot]], runs: int, playing: Playing
 ) -> pd.DataFrame:
     """By pair: `win_rate` of the first among the second, `rival_rate` the reverse, and `lead`."""
     teams = game.rules.team_of
 
     def duel(pair: tuple[Bot, Bot]) -> PairedSimulation:
         # With two teams, each seating serves both sides.
-        seated = cache(lambda order: seat_wins(game.simulation.seated([pair[n] for n in order])))
+        seated = cache(lambda order: game.simulation.seated([pair[n] for n in order]))
 
-        def side(alone: int) -> Rotated:
+        def side(alone: int) -> WinRate:
             orders = {
                 teams.index(own) + 1: tuple(alone if team == own else 1 - alone for team in teams)
                 for own in sorted(set(teams))
             }
-            return Rotated({seat: seated(order) for seat, order in orders.items()})
+            return WinRate({seat: seated(order) for seat, order in orders.items()})
 
         return PairedSimulation(side(1), side(0))
 
-    plan = [runs] * len(pairs)
-    played = play_planned(list(map(duel, pairs)), plan, **vars(playing))
+    played = playing.play(list(map(duel, pairs)), [runs] * len(pairs))
     rows = []
     for each in played:
         rival, own = (side.summary.iloc[0] for side in sides(each))

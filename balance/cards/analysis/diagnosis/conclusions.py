@@ -7,7 +7,8 @@ for what other luck alone would bring out, estimated from the reactions that fir
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,6 @@ from scipy import special
 
 from balance.cards.analysis.counters import PRACTICAL
 from balance.cards.analysis.diagnosis import symptoms
-from balance.cards.analysis.robustness.variants import Measure
 from balance.cards.matches import Matches
 from balance.formatting import counted, number, percent
 from balance.montecarlo.intervals import TAIL
@@ -24,6 +24,21 @@ from balance.montecarlo.intervals import TAIL
 _RARE = 0.05
 # An action matters when a seat's win rate falls by more than this without it.
 _MATTERS = 0.02
+
+
+class Measure(NamedTuple):
+    """A number made from the `metrics` of each match.
+
+    - `plain`: the one metric as it is.
+    - `decided`: the one metric, over the matches that had a winner.
+    - `lead`: the first metric less the second.
+    - `any`: whether any of the metrics was above 0.
+    - `valued`: whether the one metric had a value.
+    - `worth`: the win rate that a seat loses without the one action, averaged over the seats.
+    """
+
+    how: Literal["plain", "decided", "lead", "any", "valued", "worth"]
+    metrics: tuple[str, ...]
 
 
 class Criterion(NamedTuple):
@@ -52,10 +67,11 @@ def conclusions(result: Matches) -> list[Conclusion]:
 def action_conclusions(values: pd.DataFrame) -> Iterator[Conclusion]:
     """For each row of `action_values`, that the action matters or that it does not."""
     for action, difference in values["difference"].to_dict().items():
+        worth = partial(Criterion, f"worth.{action}", Measure("worth", (action,)))
         if -difference > _MATTERS:
-            side, checks = "over", _plain(f"worth.{action}", low=_MATTERS)
+            side, checks = "over", [worth(low=_MATTERS)]
         else:
-            side, checks = "at most", _plain(f"worth.{action}", high=_MATTERS)
+            side, checks = "at most", [worth(high=_MATTERS)]
         statement = f"The action {action} is worth {side} {_MATTERS * 100:.0f} points of win rate."
         yield Conclusion(f"action-worth.{action}", statement, checks)
 

@@ -1,1 +1,0 @@
-"""Answers that play more matches, under other rules or between other bots."""
