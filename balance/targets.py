@@ -103,7 +103,7 @@ def require_metrics(
 
 def require_targets(targets: Mapping[str, Bounds], metrics: Metrics, file: Source | None) -> None:
     """Refuse a target on no metric, and a percentage as a bound of a share."""
-    require_metrics(targets, metrics.names, file, "targets")
+    require_metrics(targets, metrics.names if targets else (), file, "targets")
     with Faults(file) as faults:
         for metric in filter(metrics.is_share, targets):
             for side, bound in targets[metric].model_dump(exclude_none=True).items():

@@ -144,9 +144,7 @@ class Economy(Model["EconomyResult"]):
 
     def graph(self) -> nx.DiGraph:
         """Buildings and keys, with an edge attribute for each operation."""
-        from balance.economy.graph import economy_graph
-
-        return economy_graph(self.rules)
+        return tables.economy_graph(self.rules)
 
     @cached_property
     def book(self) -> "RecipeBook":

@@ -6,21 +6,29 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from balance import limits
-from balance.economy.rules import ROLES, Blueprint, Role, Rules
-from balance.economy.scenario import NEVER, Conditions, Range, Scenario, event_names, read_scenario
+from balance.economy.rules import ROLES, Blueprint, Rules
+from balance.economy.scenario import (
+    NEVER,
+    Build,
+    Conditions,
+    Range,
+    Scenario,
+    Steps,
+    event_names,
+    exactly,
+)
 from balance.economy.setup import DEFAULT_REPAIR_TICKS, Entry, Setup, builds, resolve
-from balance.economy.spec import MILLION, RECIPE_OPERATIONS, Building, Catalogue, Effect, Operation
+from balance.economy.spec import (
+    MEANINGS,
+    MILLION,
+    RECIPE_OPERATIONS,
+    Building,
+    Catalogue,
+    Effect,
+    Operation,
+)
 from balance.model import Parameter, around
 
-_MEANINGS: dict[Role, str] = {
-    "thresholds": "{key} required",
-    "inputs": "{key} used per {period}",
-    "outputs": "{key} made per {period}",
-    "stores": "{key} stored",
-    "price": "cost in {key}",
-    "upkeep": "upkeep in {key}",
-    "boosts": "boost to {key}",
-}
 _IN_LISTS = {
     "tick": "first due in tick",
     "every": "ticks between two times",
@@ -32,7 +40,6 @@ _IN_LISTS = {
     "below": "{} below",
     "built": "{} built",
 }
-_FLOWS = (ROLES["inputs"], ROLES["outputs"], ROLES["upkeep"])
 
 
 class InData(NamedTuple):
@@ -77,27 +84,20 @@ Found = Iterator[tuple[str, Parameter, Place]]
 
 def find_parameters(rules: Rules, scenario: Scenario) -> Found:
     """Each parameter's name, its bounds and its place. Whatever is written as a range is one."""
-    written = scenario.as_written()
     for name, parameter, place in _parameters(rules, scenario):
-        if isinstance(setting := _written_at(written, place), Mapping):
-            parameter = replace(parameter, drawn=(setting["min"], setting["max"]))
+        setting = None if isinstance(place, InData) else scenario.value_at(_path(place))
+        if isinstance(setting, Range) and not setting.fixed:
+            parameter = replace(parameter, drawn=(setting.min, setting.max))
         yield name, parameter, place
 
 
-def _written_at(written: Mapping[str, Any], place: Place) -> Any:
+def _path(place: InBuild | InScenario | InList) -> Steps:
     if isinstance(place, InScenario):
-        return (written.get(place.table, {}) if place.table else written).get(place.setting)
+        return (place.table, place.setting) if place.table else (place.setting,)
     if isinstance(place, InList):
-        return _holder(written, place)[place.path[-1]]
-    if isinstance(place, InData) or place.position is None or "build" not in written:
-        return None
-    setting = written["build"][place.position].get(place.setting)
-    return setting[place.level] if isinstance(setting, list) else setting
-
-
-def _holder(written: Mapping[str, Any], place: InList) -> Any:
-    record = written[place.table][place.position]
-    return record[place.path[0]] if len(place.path) > 1 else record
+        return place.table, place.position, *place.path
+    level = (place.level,) if place.setting == "upgrade_at" else ()
+    return "build", place.position, place.setting, *level
 
 
 def _parameters(rules: Rules, scenario: Scenario) -> Found:
@@ -108,7 +108,10 @@ def _parameters(rules: Rules, scenario: Scenario) -> Found:
     for building in setup.catalogue.buildings.values():
         for slot, listing in listed.get(building.id) or [(None, None)]:  # type: ignore[list-item]
             yield from _of_entry(building, slot, listing, setup.ticks)
-        yield from _of_building(rules.blueprints[building.id])
+        # Variants of a game share most of their buildings.
+        if (memo := f"parameters {setup.time_per_tick}") not in building.derived:
+            building.derived[memo] = list(_of_building(rules.blueprints[building.id]))
+        yield from building.derived[memo]
     yield from _of_keys(setup)
     yield from _of_colony(rules, scenario)
     for position, name in enumerate(event_names(scenario.event)):
@@ -124,46 +127,48 @@ def apply_changes(
     catalogue: Catalogue, scenario: Scenario, changes: Mapping[Place, Any]
 ) -> tuple[Catalogue, Scenario]:
     """The data and the scenario with a new value in each of these places."""
-    buildings = dict(catalogue.buildings)
-    written = scenario.as_written()
-    added: dict[str, dict[str, Any]] = {}
-    if scenario.build is None and any(isinstance(place, InBuild) for place in changes):
-        written["build"] = [{"id": build.id} for build in builds(catalogue, scenario)]
-        if scenario.has_purchases:  # listing them would make costs supplied by default
-            written.setdefault("supplied", sorted(resolve(catalogue, scenario).supplied))
+    buildings, tick = dict(catalogue.buildings), scenario.time_per_tick or 1.0
+    scenario, added = _listing(catalogue, scenario, [p for p in changes if isinstance(p, InBuild)])
+    values = {}
     for place, value in changes.items():
         if isinstance(place, InData):
-            building, tick = buildings[place.building], scenario.time_per_tick or 1.0
-            buildings[place.building] = changed_building(building, place, value, tick)
-        elif isinstance(place, InScenario):
-            (written.setdefault(place.table, {}) if place.table else written)[place.setting] = value
-        elif isinstance(place, InList):
-            _holder(written, place)[place.path[-1]] = value
-        elif place.position is None:
-            new_build = added.setdefault(place.building, {"id": place.building, "count": 0})
-            new_build[place.setting] = value
-        elif place.setting == "upgrade_at":
-            written["build"][place.position]["upgrade_at"][place.level] = value
+            buildings[place.building] = changed_building(
+                buildings[place.building], place, value, tick
+            )
+        elif isinstance(place, InBuild) and place.position is None:
+            values[_path(place._replace(position=added[place.building]))] = value
         else:
-            written["build"][place.position][place.setting] = value
-    if added:
-        written["build"] += added.values()
-    return replace(catalogue, buildings=buildings), read_scenario(written)[0]
+            values[_path(place)] = value
+    if any(isinstance(place, InData) for place in changes):
+        catalogue = replace(catalogue, buildings=buildings)
+    return catalogue, scenario.with_values(values)
+
+
+def _listing(
+    catalogue: Catalogue, scenario: Scenario, places: list[InBuild]
+) -> tuple[Scenario, dict[str, int]]:
+    """The scenario with a `[[build]]` for each of these places, and where the new ones are."""
+    if not places:
+        return scenario, {}
+    listed = builds(catalogue, scenario)
+    unlisted = dict.fromkeys(place.building for place in places if place.position is None)
+    new = (Build(id=name, count=exactly(0)) for name in unlisted)
+    update: dict[str, Any] = {"build": (*listed, *new)}
+    if scenario.build is None and scenario.has_purchases and scenario.supplied is None:
+        # Listing the buildings would make their costs supplied by default.
+        update["supplied"] = tuple(sorted(resolve(catalogue, scenario).supplied))
+    added = {name: position for position, name in enumerate(unlisted, len(listed))}
+    return scenario.model_copy(update=update), added
 
 
 def changed_building(building: Building, place: InData, value: float, tick: float) -> Building:
     if value == _value_in(building, place, tick):
         return building
-    if place.field == "build_time":
-        return replace(building, build_time=value)
-    if place.field == "operators":
-        return replace(building, operators=int(value))
-    if place.field == "cost_growth":
-        return replace(building, cost_growth=value)
-    if place.field == "limit":
-        return replace(building, limit=int(value))
     if place.field == "cycle_time":
         return replace(building, cycle_times={**building.cycle_times, place.recipe: value})
+    if place.operation is None:
+        number: Any = int(value) if place.field in ("operators", "limit") else value
+        return replace(building, **{place.field: number})
     found = _effects_at(building, place)
     if place.field == "probability":
         changed = {at: replace(effect, probability=value) for at, effect in found.items()}
@@ -213,13 +218,12 @@ def _of_building(blueprint: Blueprint) -> Found:
     building = blueprint.data
     for recipe in building.recipes:
         yield from _of_recipe(blueprint, recipe)
-    for role, operation in ROLES.items():
-        for key in () if operation in RECIPE_OPERATIONS else blueprint.keys(role):
-            label = f"{building.name}: {_MEANINGS[role].format(key=key)}"
-            parameter = _amount(building.amounts(operation)[key], label)
-            if role == "boosts":
-                parameter = replace(parameter, span=around(parameter.value), whole=False)
-            yield blueprint.parameter(role, key), parameter, InData(building.id, operation, key)
+    for operation, meaning in MEANINGS.items():
+        for key, amount in () if meaning.in_recipe else building.amounts(operation).items():
+            parameter = _amount(amount, f"{building.name}: {meaning.words.format(key=key)}")
+            if meaning.measure == "share":
+                parameter = replace(parameter, span=around(amount), whole=False)
+            yield f"{building.id}.{operation}.{key}", parameter, InData(building.id, operation, key)
     build_time = _amount(building.build_time, f"{building.name}: build time", least_top=10)
     yield f"{building.id}.build_time", build_time, InData(building.id, field="build_time")
     crew = building.operators
@@ -245,10 +249,9 @@ def _of_recipe(blueprint: Blueprint, recipe: str) -> Found:
     if recipe:
         name, title = f"{name}.{recipe}", f"{title}, {recipe}"
     period = "cycle" if recipe in building.cycle_times else "tick"
-    for role, operation in ROLES.items():
-        amounts = building.amounts(operation, recipe) if operation in RECIPE_OPERATIONS else {}
-        for key, amount in amounts.items():
-            label = f"{title}: {_MEANINGS[role].format(key=key, period=period)}"
+    for operation in RECIPE_OPERATIONS:
+        for key, amount in building.amounts(operation, recipe).items():
+            label = f"{title}: {MEANINGS[operation].words.format(key=key, period=period)}"
             place = InData(building.id, operation, key, recipe)
             yield f"{name}.{operation}.{key}", _amount(amount, label), place
     for key in building.amounts(ROLES["outputs"], recipe):
@@ -294,7 +297,7 @@ def _of_keys(setup: Setup) -> Found:
     for building in setup.catalogue.buildings.values():
         for effect in building.effects:
             # A flow is felt over some ten ticks; any other amount is a level already.
-            level = effect.amount * (10 if effect.operation in _FLOWS else 2)
+            level = effect.amount * (10 if MEANINGS[effect.operation].measure == "flow" else 2)
             largest[effect.key] = max(level, largest.get(effect.key, 1.0))
     for key, top in largest.items():
         start = math.nan if key in setup.supplied else _middle(setup.start.get(key), 0.0)

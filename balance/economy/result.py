@@ -7,15 +7,13 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from balance.economy import readouts, replay
 from balance.economy.diagnosis.adviser import ColonyAdviser
 from balance.economy.diagnosis.problems import diagnose
 from balance.economy.diagnosis.why import why
 from balance.economy.engine.measures import BUILDING_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.planning.storage import smallest_storage
-from balance.economy.readouts import player, replay
-from balance.economy.readouts.orders import Readiness
-from balance.economy.readouts.timeline import timeline
 from balance.economy.rules import Rules
 from balance.economy.setup import Setup
 from balance.economy.strategy.pace import walls
@@ -65,17 +63,17 @@ class EconomyResult(Result):
     @cached_property
     def shortages(self) -> pd.DataFrame:
         """`building, key, rate`: the share of the time that it lacked the resource, worst first."""
-        return self._pairs("shortage_rate", self._simulation.plan.subjects.shortages, "rate")
+        return self._pairs("shortage_rate", self._simulation.subjects.shortages, "rate")
 
     @cached_property
     def waits(self) -> pd.DataFrame:
         """`building, key, ticks`: how long its orders waited for the key, longest first."""
-        return self._pairs("wait_ticks", self._simulation.plan.subjects.waits, "ticks")
+        return self._pairs("wait_ticks", self._simulation.subjects.waits, "ticks")
 
     @cached_property
     def states(self) -> pd.DataFrame:
         """`building, state, share`: how each building that stood or was ordered spent its time."""
-        names, spans = self._simulation.plan.subjects.buildings, self._simulation.metrics.spans
+        names, spans = self._simulation.subjects.buildings, self._simulation.metrics.spans
         positions = np.add.outer(
             np.arange(len(names)), [spans[column].start for column in STATE_COLUMNS.values()]
         )
@@ -97,7 +95,7 @@ class EconomyResult(Result):
 
         It holds the keys that the scenario touches. A long run is sampled at even steps.
         """
-        return timeline(self._detailed, self.estimate)
+        return readouts.timeline(self._detailed, self.estimate)
 
     @cached_property
     def orders(self) -> pd.DataFrame:
@@ -119,7 +117,7 @@ class EconomyResult(Result):
 
         The mean is over the runs that reached it. A percentile is infinite if too few did.
         """
-        return player.goals(self._detailed, self.estimate)
+        return readouts.goals(self._detailed, self.estimate)
 
     def purchases(self, run: int | None = None) -> pd.DataFrame:
         """Of one run or of all: `run, tick, building, buyer, waited, waited_for, bought`.
@@ -128,7 +126,7 @@ class EconomyResult(Result):
         building. A row that is not `bought` is what it still waited for when the run ended.
         """
         runs = range(self.runs) if run is None else [self._played_run(run)]
-        return player.purchases(self._simulation, self.seed, runs)
+        return readouts.purchases(self._simulation, self.seed, runs)
 
     @cached_property
     def walls(self) -> pd.DataFrame:
@@ -178,8 +176,8 @@ class EconomyResult(Result):
         return self._simulation
 
     @cached_property
-    def _readiness(self) -> Readiness:
-        return Readiness(self._detailed, self.estimate)
+    def _readiness(self) -> readouts.Readiness:
+        return readouts.Readiness(self._detailed, self.estimate)
 
     def _pairs(self, column: str, pairs: tuple[tuple[str, str], ...], name: str) -> pd.DataFrame:
         """The pairs of a building and a key for which a metric is above 0, largest first."""

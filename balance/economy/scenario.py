@@ -1,5 +1,6 @@
-"""The scenario file, as written. `setup` fills in what it leaves out."""
+"""The scenario file as written, and its faults. `setup` fills in what it leaves out."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
@@ -15,6 +16,8 @@ from pydantic import (
 )
 
 from balance import limits
+from balance.economy.spec import PRODUCE, Catalogue
+from balance.errors import Faults, suggest
 from balance.files.reading import Settings, merged, read_settings
 from balance.files.records import Amount, Many, Name, Number, Setting, Whole, Word, validate
 from balance.targets import Targets
@@ -30,6 +33,9 @@ Factor = Annotated[Number, Field(ge=0, le=10**6)]
 Change = Annotated[Number, Field(ge=-limits.AMOUNT, le=limits.AMOUNT)]
 Order = Literal["listed", "fill_first", "shuffled"]
 Bot = Literal["random", "greedy"]
+
+Steps = tuple[Any, ...]
+"""The way to a setting, as `("build", 2, "count")`."""
 
 _MINDS = ("plan", "bot")
 
@@ -194,7 +200,7 @@ class Event(Conditions):
         return self
 
 
-class Player(Setting):
+class PlayerSettings(Setting):
     """`[player]`, who follows a plan or is a bot."""
 
     plan: Many[Name] | None = None
@@ -225,7 +231,7 @@ class Scenario(Setting):
     build: Many[Build] | None = None
     event: Many[Event] = ()
     goal: Many[Goal] = ()
-    player: Player | None = None
+    player: PlayerSettings | None = None
     targets: Targets = Field(default_factory=dict)
 
     @property
@@ -239,11 +245,34 @@ class Scenario(Setting):
             written = merged(written, {"player": dict.fromkeys(_MINDS)})
         return read_scenario(merged(written, changes))[0]
 
+    def value_at(self, steps: Steps) -> Any:
+        """None if there is no such setting."""
+        found: Any = self
+        for step in steps:
+            if found is None or step is None:
+                return None
+            found = found[step] if isinstance(found, tuple) else _fields(found).get(step)
+        return found
+
+    def with_values(self, values: Mapping[Steps, Any]) -> "Scenario":
+        """With these settings changed. Only the tables that hold them are read again."""
+        names = dict.fromkeys(steps[0] for steps in values)
+        written = {name: _opened(getattr(self, name)) for name in names}
+        for (name, *steps), value in values.items():
+            holder, last = written, name
+            for depth, step in enumerate(steps):
+                if depth:
+                    holder[last] = _opened(holder[last])
+                holder, last = holder[last], step
+            holder[last] = value
+        read = validate(Scenario, written, "scenario")
+        return self.model_copy(update={name: getattr(read, name) for name in names})
+
     def played_by(self, plan: Iterable[str] | None = None, *, bot: Bot | None = None) -> "Scenario":
         """With this plan or bot. A player that is there keeps its `every` and `may_buy`."""
         kept = self.as_written().get("player", {})
         mind = {"plan": plan if plan is None or isinstance(plan, str) else list(plan), "bot": bot}
-        return self.model_copy(update={"player": validate(Player, kept | mind, "player")})
+        return self.model_copy(update={"player": validate(PlayerSettings, kept | mind, "player")})
 
     def as_written(self) -> dict[str, Any]:
         """The settings that were given, as plain values that load back equal."""
@@ -252,6 +281,19 @@ class Scenario(Setting):
             if table.get("repair_ticks") == NEVER:
                 table["repair_ticks"] = "never"
         return written
+
+
+def _fields(table: Setting | dict[str, Any]) -> dict[str, Any]:
+    return table if isinstance(table, dict) else vars(table)
+
+
+def _opened(setting: Any) -> Any:
+    """A copy that can be edited, of a table or a list of settings."""
+    if isinstance(setting, Setting):
+        return {name: getattr(setting, name) for name in setting.model_fields_set}
+    if isinstance(setting, tuple):
+        return list(setting)
+    return dict(setting) if isinstance(setting, dict) else setting
 
 
 def event_names(events: Iterable[Event]) -> list[str]:
@@ -263,3 +305,74 @@ def read_scenario(settings: Settings) -> tuple[Scenario, str]:
     """A scenario from a TOML file or a dict, and what to call its source in messages."""
     raw, file = read_settings(settings, "scenario")
     return validate(Scenario, raw, file), file
+
+
+def check_scenario(catalogue: Catalogue, scenario: Scenario, file: str) -> None:
+    """Raise a `DataError` with every name that the data lacks, and every id that is used twice."""
+    buildings, keys = catalogue.buildings.keys(), set(catalogue.keys)
+    groups = {building.category for building in catalogue.buildings.values()} - {""} | buildings
+
+    with Faults(file) as faults:
+
+        def require(names: Iterable[str], known: Iterable[str], what: str, place: str) -> None:
+            for name in names:
+                if name not in known:
+                    cause = f"the data has no {what} {name!r}"
+                    faults.add(cause, place=place, fix=suggest(name, known))
+
+        def require_conditions(asker: Conditions, place: str) -> None:
+            require((*asker.at_least, *asker.below, *asker.short), keys, "resource", place)
+            require(asker.built, buildings, "building", place)
+
+        require(scenario.start, keys, "resource", "start")
+        require(scenario.capacity, keys, "resource", "capacity")
+        require(scenario.decay, keys, "resource", "decay")
+        require(scenario.supplied or (), keys, "resource", "supplied")
+        for position, build in enumerate(scenario.build or (), 1):
+            require([build.id], buildings, "building", f"build {position}")
+            if build.id in buildings and (build.upgrade_at or build.recipes):
+                _check_build(catalogue, build, f"build {position}", faults)
+        for position, event in enumerate(scenario.event, 1):
+            place = f"event {position}"
+            require(event.add, keys, "resource", place)
+            require(event.tech, groups, "category or building", place)
+            require((*event.pause, *event.resume, *event.damage), buildings, "building", place)
+            require(filter(None, [event.buy]), buildings, "building", place)
+            require_conditions(event, place)
+        for position, goal in enumerate(scenario.goal, 1):
+            require_conditions(goal, f"goal {position}")
+        if player := scenario.player:
+            require(dict.fromkeys(player.plan or ()), buildings, "building", "player, plan")
+            require(player.may_buy or (), buildings, "building", "player, may_buy")
+        _check_ids(catalogue, scenario, faults)
+
+
+def _check_build(catalogue: Catalogue, build: Build, place: str, faults: Faults) -> None:
+    chain = catalogue.chain(build.id)
+    if len(build.upgrade_at) >= len(chain):
+        cause = f"lists {len(build.upgrade_at)} upgrades, but {build.id} has {len(chain) - 1}"
+        faults.add(cause, place=f"{place}, upgrade_at")
+    known = [name for level in chain for name in catalogue.buildings[level].recipes if name]
+    for name in build.recipes:
+        if name not in known:
+            fix = suggest(name, known) if known else "Its data names no recipe: leave this out."
+            faults.add(f"{build.id} has no recipe {name!r}", place=f"{place}, recipes", fix=fix)
+
+
+def _check_ids(catalogue: Catalogue, scenario: Scenario, faults: Faults) -> None:
+    """Ids begin the names of parameters, so each must lead to one number."""
+    names, fix = event_names(scenario.event), "Give it another id."
+    for kind, ids in (("event", names), ("goal", [goal.id for goal in scenario.goal])):
+        for name in (name for name, count in Counter(ids).items() if count > 1):
+            faults.add(f"two {kind}s have the id {name!r}", place=kind, fix=fix)
+    taken = {(goal.id, *path) for goal in scenario.goal for path, _ in goal.numbers()}
+    if scenario.player:
+        taken.add(("player", "every"))
+    for position, (name, event) in enumerate(zip(names, scenario.event, strict=True), 1):
+        if event.id in catalogue.buildings:
+            taken |= {
+                (name, PRODUCE, key) for key in catalogue.buildings[name].amounts(PRODUCE, "")
+            }
+        for path in sorted(taken & {(name, *path) for path, _ in event.numbers()}):
+            cause = f"{'.'.join(path)} would name two numbers"
+            faults.add(cause, place=f"event {position}", fix=fix)

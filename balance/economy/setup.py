@@ -7,8 +7,17 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from balance import limits
-from balance.economy.checking import check_scenario
-from balance.economy.scenario import Build, Event, Goal, Order, Player, Range, Scenario, exactly
+from balance.economy.scenario import (
+    Build,
+    Event,
+    Goal,
+    Order,
+    PlayerSettings,
+    Range,
+    Scenario,
+    check_scenario,
+    exactly,
+)
 from balance.economy.spec import CONSUME, PRODUCE, Catalogue, Operation
 from balance.formatting import listing, number
 
@@ -38,10 +47,10 @@ class Entry:
     output_spread: Range[float] = _NONE
     skill: Range[float] = _WHOLE
     most_bought: int = 0  # the copies that purchases may add
+    most_copies: int = field(init=False, repr=False)
 
-    @property
-    def most_copies(self) -> int:
-        return self.count.max + self.most_bought
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "most_copies", self.count.max + self.most_bought)
 
     @property
     def listed_levels(self) -> tuple[str, ...]:
@@ -73,7 +82,7 @@ class Setup:
     assumptions: tuple[str, ...]
     file: str
     goals: Mapping[str, Goal] = field(default_factory=dict)
-    player: Player | None = None
+    player: PlayerSettings | None = None
     may_buy: tuple[str, ...] = ()  # what a bot or a search chooses among
     # By building, the most purchases that the player and the events may make of it.
     for_sale: Mapping[str, int] = field(default_factory=dict)
@@ -219,7 +228,7 @@ def _entries(
 
 
 def _may_buy(
-    catalogue: Catalogue, player: Player | None, supplied: frozenset[str]
+    catalogue: Catalogue, player: PlayerSettings | None, supplied: frozenset[str]
 ) -> tuple[str, ...]:
     if player and player.may_buy is not None:
         return tuple(dict.fromkeys(player.may_buy))
@@ -263,21 +272,21 @@ def _standing(entries: Iterable[Entry]) -> tuple[str, ...]:
 
 
 def _keys(catalogue: Catalogue, buildings: Iterable[str], *operations: Operation) -> set[str]:
-    types = [catalogue.buildings[building] for building in buildings]
-    amounts = (building.amounts(operation) for building in types for operation in operations)
-    return {key for by_key in amounts for key in by_key}
+    effects = (catalogue.buildings[building].effects for building in buildings)
+    return {each.key for some in effects for each in some if each.operation in operations}
 
 
 def _unprovided(catalogue: Catalogue, scenario: Scenario, keys: frozenset[str]) -> frozenset[str]:
     given = {key for event in scenario.event for key, change in event.add.items() if change.max > 0}
-    return keys - _keys(catalogue, catalogue.buildings, PRODUCE) - set(scenario.start) - given
+    unset = keys - set(scenario.start) - given
+    return unset and unset - _keys(catalogue, catalogue.buildings, PRODUCE)
 
 
 def _highest_thresholds(
     catalogue: Catalogue, standing: Iterable[str], keys: frozenset[str]
 ) -> dict[str, float]:
     highest: dict[str, float] = {}
-    for building in standing:
+    for building in standing if keys else ():
         for key, threshold in catalogue.buildings[building].amounts("check").items():
             if key in keys:
                 highest[key] = max(threshold, highest.get(key, 0.0))

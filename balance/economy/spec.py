@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, Literal, get_args
+from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple
 
 from balance.findings import Finding
 
@@ -13,15 +13,38 @@ if TYPE_CHECKING:
     from balance.economy.formats.origin import Origin
 
 Operation = Literal["check", "sup", "add", "keep", "cost", "upkeep", "boost"]
-OPERATIONS: tuple[Operation, ...] = get_args(Operation)
+Role = Literal["thresholds", "inputs", "outputs", "stores", "price", "upkeep", "boosts"]
 CONSUME: Final = "sup"
 PRODUCE: Final = "add"
-# The others belong to the building, whatever it runs.
-RECIPE_OPERATIONS: tuple[Operation, ...] = ("check", CONSUME, PRODUCE)
+
+
+class Meaning(NamedTuple):
+    """What readers, parameters and the graph know of an operation. The engine gives it its rule."""
+
+    role: Role  # what the rules call its amounts
+    words: str  # for the label of its parameter
+    measure: Literal["flow", "level", "share"]  # a flow comes again in each tick or cycle
+    gives: bool = False  # it goes from the building to the key
+    counts: bool = True  # it counts the key in or out, or gives it room; so the key may be a pool
+    in_recipe: bool = False  # or else it belongs to the building, whatever that runs
+
+
+MEANINGS: dict[Operation, Meaning] = {
+    "check": Meaning("thresholds", "{key} required", "level", counts=False, in_recipe=True),
+    CONSUME: Meaning("inputs", "{key} used per {period}", "flow", in_recipe=True),
+    PRODUCE: Meaning("outputs", "{key} made per {period}", "flow", gives=True, in_recipe=True),
+    "keep": Meaning("stores", "{key} stored", "level", gives=True),
+    "cost": Meaning("price", "cost in {key}", "level"),
+    "upkeep": Meaning("upkeep", "upkeep in {key}", "flow"),
+    "boost": Meaning("boosts", "boost to {key}", "share", gives=True, counts=False),
+}
+OPERATIONS = tuple(MEANINGS)
+RECIPE_OPERATIONS = tuple(each for each in MEANINGS if MEANINGS[each].in_recipe)
 
 MILLION = 1_000_000
 
 
+@lru_cache(maxsize=4096)
 def millionths(amount: float) -> int:
     """An amount as it was written, to the nearest millionth, halves up."""
     if float(amount).is_integer():
@@ -122,7 +145,7 @@ class Catalogue:
     def stocks(self) -> frozenset[str]:
         """The keys without a cap, unless a scenario gives them one."""
         effects = [effect for each in self.buildings.values() for effect in each.effects]
-        moved = {effect.key for effect in effects if effect.operation not in ("check", "boost")}
+        moved = {effect.key for effect in effects if MEANINGS[effect.operation].counts}
         return frozenset(
             effect.key for effect in effects if effect.stock or effect.key not in moved
         )

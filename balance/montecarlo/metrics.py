@@ -1,9 +1,9 @@
 """What a simulation measures: named ratios, in blocks of one column over many subjects."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,20 +31,34 @@ class Block:
     scale: float | Sequence[float] | NDArray[np.float64] = 1.0
 
     @property
-    def names(self) -> list[str]:
+    def names(self) -> Sequence[str]:
         if self.subjects is None:
-            return [self.column]
-        parts = (part if isinstance(part, tuple) else (part,) for part in self.subjects)
-        return [".".join(map(str, (self.column, *subject))) for subject in parts]
+            return (self.column,)
+        return _names(self.column, tuple(self.subjects))
 
     def __len__(self) -> int:
         return 1 if self.subjects is None else len(self.subjects)
 
 
-class Metrics:
-    """The metrics of a simulation, block after block."""
+@lru_cache(maxsize=64)
+def _names(column: str, subjects: tuple[Hashable, ...]) -> Sequence[str]:
+    """The variants of a large game share them."""
+    parts = [".".join(map(str, each)) if isinstance(each, tuple) else each for each in subjects]
+    return [f"{column}.{part}" for part in parts]
 
-    def __init__(self, blocks: Iterable[Block]) -> None:
+
+class Metrics:
+    """The metrics of a simulation, block after block.
+
+    `find_scales` gives, by column, those scales that are too slow to find before they are needed.
+    """
+
+    def __init__(
+        self,
+        blocks: Iterable[Block],
+        find_scales: Callable[[], Mapping[str, NDArray[np.float64]]] = dict,
+    ) -> None:
+        self._find_scales = find_scales
         self.blocks = {block.column: block for block in blocks}
         self.spans: dict[str, slice] = {}
         self._count = 0
@@ -70,9 +84,9 @@ class Metrics:
 
     @cached_property
     def scales(self) -> NDArray[np.float64]:
-        scales = np.empty(len(self))
+        scales, found = np.empty(len(self)), self._find_scales()
         for column, block in self.blocks.items():
-            scales[self.spans[column]] = block.scale
+            scales[self.spans[column]] = found.get(column, block.scale)
         return scales
 
     def is_share(self, name: str) -> bool:

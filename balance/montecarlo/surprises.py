@@ -122,7 +122,9 @@ class _Probe:
 
 def _samples(simulation: Simulation, runs: int) -> Floats:
     """Every variant meets the same luck, whatever the user's seed."""
-    step = runs if simulation.deterministic else simulation.chunk_runs
+    if simulation.deterministic:
+        return np.repeat(simulation.play(0, 0, 1, simulation.new_tallies()), runs, axis=1)
+    step = simulation.chunk_runs
     chunks = [
         simulation.play(0, first, min(step, runs - first), simulation.new_tallies())
         for first in range(0, runs, step)

@@ -9,8 +9,7 @@ from balance.economy.audit.reach import Step, most_residents
 from balance.economy.audit.survey import Survey
 from balance.economy.engine.bounds import refuse_unplayable, with_first_places
 from balance.economy.names import ids
-from balance.economy.order import fill_first
-from balance.economy.rules import Unit, bounds
+from balance.economy.rules import Unit, bounds, fill_first
 from balance.economy.trials import play_trials, trial_runs, work_per_run
 from balance.errors import DataError
 from balance.findings import Finding, Severity

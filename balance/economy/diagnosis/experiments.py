@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from balance.economy.order import run_order
-from balance.economy.rules import ROLES, Recipe, Rules, Unit, bounds
+from balance.economy.rules import ROLES, Recipe, Rules, Unit, bounds, run_order
 from balance.economy.scenario import exactly
 from balance.economy.setup import Entry, Setup
 from balance.economy.spec import Building

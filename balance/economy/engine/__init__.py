@@ -1,1 +1,1 @@
-"""The compiled colony: `plan` turns a setup into tables, and `tick` plays them."""
+"""Plays a colony. `layout` turns its rules into tables, on which `kernels` work."""

@@ -3,9 +3,9 @@
 import math
 
 from balance import limits
-from balance.economy.engine import layout
+from balance.economy.engine.kernels import tables
 from balance.economy.rules import Recipe, Rules, Unit
-from balance.economy.rules.bounds import Totals, totals
+from balance.economy.rules.bounds import Totals, rough_total, totals
 from balance.economy.setup import Setup
 from balance.economy.spec import MILLION
 from balance.errors import DataError, Faults
@@ -26,15 +26,16 @@ def with_first_places(rules: Rules) -> Rules:
     return Rules(rules.setup.with_places(places)) if places else rules
 
 
-def refuse_unplayable(rules: Rules) -> Totals:
-    """Raise a `DataError` if the colony cannot be played. Returns the bounds that it checked."""
-    _refuse_memory(rules)
-    _refuse_timing(rules)
-    most = totals(rules)
+def refuse_unplayable(rules: Rules) -> None:
+    """Raise a `DataError` if the colony cannot be played."""
     # How much is bought is not known before a run, which therefore watches its own amounts.
-    listed = totals(Rules(rules.setup.without_purchases())) if rules.setup.for_sale else most
-    _refuse_overflow(listed, rules.setup)
-    return most
+    listed = Rules(rules.setup.without_purchases()) if rules.setup.for_sale else rules
+    # Exact bounds are slow, and nearly every colony is within the limits by rough ones.
+    if _rough_bytes(rules) > LARGEST_BATCH_BYTES:
+        _refuse_memory(rules)
+    _refuse_timing(rules)
+    if not rough_total(listed) <= LARGEST_TOTAL:
+        _refuse_overflow(totals(listed), rules.setup)
 
 
 def grain(unit: Unit) -> int:
@@ -46,9 +47,9 @@ def _refuse_timing(rules: Rules) -> None:
     setup = rules.setup
     with Faults(setup.file) as faults:
         for unit in rules.units:
-            quickest = min(unit.recipes, key=lambda recipe: recipe.work, default=None)
-            if quickest is None:
+            if not unit.recipes or (unit.pace and not unit.is_timed):
                 continue
+            quickest = min(unit.recipes, key=lambda recipe: recipe.work)
             if not quickest.work or unit.pace > limits.CYCLES_PER_TICK * quickest.work:
                 cause, fix = _too_quick(unit, quickest)
                 faults.add(cause, fix=fix)
@@ -85,6 +86,16 @@ def _refuse_overflow(most: Totals, setup: Setup) -> None:
                 )
 
 
+def _rough_bytes(rules: Rules) -> int:
+    """No row is larger than a line's, and an effect makes at most one for each level."""
+    rows = (
+        unit.entry.most_copies
+        * (len(unit.blueprint.data.effects) * len(unit.entry.levels) + 2 * len(unit.recipes) + 4)
+        for unit in rules.units
+    )
+    return sum(rows) * tables.LINE.itemsize
+
+
 def _refuse_memory(rules: Rules) -> None:
     needed = sum(each.most_copies * _copy_bytes(rules.chains[each.label]) for each in rules.entries)
     if needed > LARGEST_BATCH_BYTES:
@@ -98,13 +109,13 @@ def _refuse_memory(rules: Rules) -> None:
 
 def _copy_bytes(chain: tuple[Unit, ...]) -> int:
     kept = len({key for unit in chain for key in unit.blueprint.stores})
-    size = layout.INSTANCE.itemsize + layout.LANES * (layout.LIFE.itemsize + layout.PLACE.itemsize)
+    size = tables.INSTANCE.itemsize + tables.LANES * (tables.LIFE.itemsize + tables.PLACE.itemsize)
     for unit in chain:
-        size += layout.UNIT.itemsize + kept * layout.KEEP.itemsize
-        size += (len(unit.blueprint.upkeep) + len(unit.blueprint.price)) * layout.NEED.itemsize
-        size += len(unit.lines) * layout.LINE.itemsize * unit.is_timed
-        need = layout.LACK if unit.is_timed else layout.NEED
+        size += tables.UNIT.itemsize + kept * tables.KEEP.itemsize
+        size += (len(unit.blueprint.upkeep) + len(unit.blueprint.price)) * tables.NEED.itemsize
+        size += len(unit.lines) * tables.LINE.itemsize * unit.is_timed
+        need = tables.LACK if unit.is_timed else tables.NEED
         for recipe in unit.recipes:
-            size += layout.RECIPE.itemsize * unit.is_timed + len(recipe.needs) * need.itemsize
-            size += len(recipe.draws) * layout.OUTPUT.itemsize
+            size += tables.RECIPE.itemsize * unit.is_timed + len(recipe.needs) * need.itemsize
+            size += len(recipe.draws) * tables.OUTPUT.itemsize
     return size

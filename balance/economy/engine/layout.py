@@ -1,338 +1,185 @@
-"""The tables that the kernels work on.
+"""Lays the rules of a colony out as the tables that the kernels read."""
 
-A batch of runs is played side by side, one in each lane, so that a rule is a short loop without
-branches, which the compiler turns into vector instructions. A row holds what the plan fixed,
-then what changes, with a value for each lane. Amounts are whole millionths.
-"""
-
-from functools import cache
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.core import config
-from numpy.typing import NDArray
 
-Row = Any
-Table = NDArray[Any]
+from balance.economy.engine.bounds import refuse_unplayable
+from balance.economy.engine.copies import Copies
+from balance.economy.engine.kernels import tables
+from balance.economy.engine.kernels.market import NOTHING, Market
+from balance.economy.engine.kernels.outlook import Mind
+from balance.economy.engine.kernels.tables import LANES, SHARE, SPAN, UNLIMITED, Colony, Table
+from balance.economy.engine.market import MarketRows, MindRows
+from balance.economy.engine.measures import Subjects
+from balance.economy.engine.rows import Columns, Draws, Nest, Tables, as_spans
+from balance.economy.rules import Rules
+from balance.economy.rules.bounds import most_cycles
+from balance.economy.rules.triggers import Change, SetResidents, SetTech, Switch, Trigger
+from balance.economy.scenario import Range, exactly
+from balance.montecarlo.streams import label_key
 
-LANES = 32
-CACHE_LINE = 64
-NO_TICK = 2**31 - 1
-UNLIMITED = 2**63 - 1
-
-ABSENT, WAITING, CONSTRUCTION, UPGRADING, OPERATIONAL, PAUSED, DAMAGED = range(7)
-STATE_NAMES = ("", "Waiting", "UnderConstruction", "Upgrading", "Operational", "Paused", "Damaged")
-
-# Why a unit is paid for.
-ORDERED, BOUGHT = 1, 2
-
-ADD, TECH, RESIDENTS, PAUSE, RESUME, DAMAGE = range(6)
-
-
-def with_attributes(table: Table) -> Table:
-    """Kernels read the fields of a row as attributes, which plain Python must be told to allow."""
-    return table.view(np.recarray) if config.DISABLE_JIT and table.dtype.names else table
+_ZERO = exactly(0)
+_SWITCHES = {"pause": tables.PAUSE, "resume": tables.RESUME, "damage": tables.DAMAGE}
 
 
-def row(**fields: Any) -> np.dtype[Any]:
-    return np.dtype(list(fields.items()), align=True)
+class _Deed(NamedTuple):
+    """One row of an event's actions."""
+
+    kind: int
+    purpose: tuple[str, ...] = ()  # what its draw is keyed by
+    units: range = range(0)
+    key: int = 0
+    amount: Range[Any] = _ZERO
+    count: Range[Any] = _ZERO
+    factor: Range[Any] = _ZERO
 
 
-def wide_row(**fields: Any) -> np.dtype[Any]:
-    """A row with lanes, which start on a cache line."""
-    offsets, size = [], 0
-    for kind in map(np.dtype, fields.values()):
-        size += -size % (CACHE_LINE if kind.shape else kind.alignment)
-        offsets.append(size)
-        size += kind.itemsize
-    size += -size % CACHE_LINE
-    return np.dtype(
-        {"names": [*fields], "formats": [*fields.values()], "offsets": offsets, "itemsize": size},
-        align=True,
-    )
+class Layout:
+    """What is the same in every run. Raises a `DataError` if the engine cannot hold the colony.
 
+    A `thinking` player gets a mind, so that a bot can go on after its plan.
+    """
 
-@cache
-def narrowed(kind: np.dtype[Any]) -> np.dtype[Any]:
-    """The same row with one lane. A lone run of a large colony waits mostly for its memory."""
-    fields = {name: kind[name] for name in kind.names or ()}
-    return row(
-        **{
-            name: (field.base, (*field.shape[:-1], 1)) if field.shape else field
-            for name, field in fields.items()
+    def __init__(self, rules: Rules, thinking: bool) -> None:
+        refuse_unplayable(rules)
+        self.rules, self.subjects = rules, Subjects.of(rules)
+        subjects, draws = self.subjects, Draws()
+        copies = Copies(rules, subjects, draws)
+        market = MarketRows(rules, copies, draws)
+        columns = {
+            **copies.columns,
+            **self._events(copies, market, draws),
+            "keys": self._keys(copies, draws),
+            "batch": self._batch(draws),
         }
-    )
+        instances = len(columns["instances"]["number"])
+        shapes = {
+            "lives": (instances, LANES),
+            "calls": (instances,),
+            "pending": (instances * LANES,),
+            "accounts": (len(subjects.buildings),),
+            "orders": (len(subjects.orders),),
+            "misses": (len(subjects.shortages) + len(subjects.waits),),
+        }
+        self._colony = Tables(Colony, columns, shapes)
+        self._market = market.tables() if rules.is_interactive else None
+        self._mind = MindRows(rules).tables() if thinking else None
+        player = rules.setup.player
+        plan = [copies.buildings[name] for name in (player and player.plan) or ()]
+        self._plans = np.array([plan], np.int32)
+
+        self.has_chance, self.shuffled = draws.has_chance, copies.shuffled
+        # A market is slow to compile, so it is not compiled once more without the lines.
+        self.timed = rules.is_interactive or bool(columns["units"]["timed"].any())
+        self.batch_bytes = self._colony.bytes
+        turns = [max(most_cycles(u, 1), len(u.lines)) if u.is_timed else 1 for u in rules.units]
+        # Work is counted in turns, cycles and ticks of one key.
+        self.tick_work = (
+            1 + len(subjects.used_keys) + int(np.take(turns, columns["units"]["kind"]).sum())
+        )
+
+    def allocate(self, batches: int, *, narrow: bool = False) -> Colony:
+        """Fresh tables, each with one more axis in front: the batch. `narrow`: of one lane."""
+        return Colony(**self._colony.allocate(batches, narrow=narrow))
+
+    def new_market(self, plans: Table | None = None) -> Market | None:
+        """For one batch, which follows the scenario's plan unless others are given."""
+        if self._market is None:
+            return None
+        return Market(**self._market.allocate(), plans=self._plans if plans is None else plans)
+
+    def new_mind(self) -> Mind | None:
+        return Mind(**self._mind.allocate()) if self._mind else None
+
+    def _batch(self, draws: Draws) -> Columns:
+        rules, setup = self.rules, self.rules.setup
+        staffed = rules.fewest_residents is not None and rules.posts > 0
+        residents = (staffed and setup.residents) or exactly(UNLIMITED)
+        return {
+            "ticks": np.array([setup.ticks]),
+            "staffed": np.array([staffed]),
+            "start_residents": draws.wholes([residents], lambda _: ("residents",)),
+        }
+
+    def _keys(self, copies: Copies, draws: Draws) -> Columns:
+        setup, keys, used = self.rules.setup, self.subjects.keys, set(self.subjects.used_keys)
+        starts = [setup.start.get(key, _ZERO) for key in keys]
+        capacities = [setup.capacity.get(key, _ZERO) for key in keys]
+        return {
+            "used": np.array([key in used for key in keys], bool),
+            "pool": copies.pools,
+            "supplied": copies.supplied,
+            "start": draws.amounts(starts, lambda at: ("start", keys[at])),
+            "own_capacity": draws.amounts(capacities, lambda at: ("capacity", keys[at])),
+            "decay": np.array([_share(setup.decay.get(key, 0)) for key in keys], SHARE),
+        }
+
+    def _events(self, copies: Copies, market: MarketRows, draws: Draws) -> dict[str, Columns]:
+        """An event that does nothing is left out, so that it does not count as chance."""
+        found = [list(self._deeds(event, copies)) for event in self.rules.events]
+        numbers = [at for at, event in enumerate(self.rules.events) if found[at] or event.when.buys]
+        if not numbers:
+            return {}
+        names = [self.rules.events[number].name for number in numbers]
+        whens = [self.rules.events[number].when for number in numbers]
+        draws.has_chance |= any(when.probability < 1 for when in whens)
+        events = {
+            "label": np.array([label_key("event", name) for name in names]),
+            "number": np.array(numbers),
+            "first": draws.wholes(
+                [when.first for when in whens],
+                lambda at: ("tick" if whens[at].tick else "every", names[at]),
+            ),
+            "every": draws.wholes(
+                [w.every or _ZERO for w in whens], lambda at: ("every", names[at])
+            ),
+            "probability": np.array([when.probability for when in whens]),
+            "clauses": np.array([market.clauses(when.clauses) for when in whens], SPAN),
+            "buys": np.array([copies.buildings[w.buys] if w.buys else NOTHING for w in whens]),
+            "once": np.array([when.once for when in whens]),
+            "actions": Nest.of(len(found[number]) for number in numbers).spans,
+        }
+        return {
+            "events": events,
+            "actions": _actions([row for rows in found for row in rows], draws),
+        }
+
+    def _deeds(self, event: Trigger, copies: Copies) -> Iterator[_Deed]:
+        rules, name = self.rules, event.name
+        for action in event.actions:
+            match action:
+                case Change(key, amount):
+                    yield _Deed(tables.ADD, ("add", name, key), key=copies.keys[key], amount=amount)
+                case SetResidents(residents) if rules.posts:
+                    yield _Deed(tables.RESIDENTS, ("residents", name), count=residents)
+                case SetTech(building, group, factor):
+                    for units in map(copies.rows_of, rules.units_of(building)):
+                        yield _Deed(tables.TECH, ("tech", name, group), units, factor=factor)
+                case Switch(building, kind):
+                    for units in map(copies.rows_of, rules.units_of(building)):
+                        yield _Deed(_SWITCHES[kind], units=units)
 
 
-AMOUNTS, COUNTS, REALS = (np.int64, LANES), (np.int32, LANES), (np.float64, LANES)
-INDEX = np.uint32  # an index without a sign needs no test for counting from the end
-_FLAGS = COUNTS  # 0, or all bits set, which is -1
+def _actions(deeds: list[_Deed], draws: Draws) -> Columns:
+    def purpose(position: int) -> tuple[str, ...]:
+        return deeds[position].purpose
 
-# Values drawn once per run. `rest` is what a float lacks of the decimal that was written.
-WHOLE = row(stream=np.uint64, low=np.int64, high=np.int64)
-FACTOR = row(stream=np.uint64, low=float, high=float, rest=float)
-SPAN = row(start=INDEX, stop=INDEX)
-SHARE = row(parts=np.int64, whole=np.int64)
-ENVIRONMENT = row(factor=float, rest=float)
-
-# What every turn touches comes first: the processor loads the first kilobyte two vectors at a time.
-BATCH = wide_row(
-    # Of the unit whose turn it is.
-    trying=_FLAGS,  # it tries to pay
-    ok=_FLAGS,  # it has found all that it needs so far
-    awake=_FLAGS,  # it may deliver and work
-    ended=_FLAGS,  # a cycle has just ended
-    lost=AMOUNTS,  # the time for which its line is starved
-    dice=(np.uint32, LANES),  # this tick's draw, which each instance turns into its own
-    lane_bit=(np.uint32, LANES),
-    free=AMOUNTS,  # a flag as wide as a clock: it holds no output
-    ticks=np.int64,
-    staffed=bool,  # operators may run short
-    start_residents=WHOLE,
-    lanes=np.int64,
-    rated=bool,  # no output can have changed since the last tick
-    stream=(np.uint64, LANES),
-    residents=AMOUNTS,
-    restaff=COUNTS,
-)
-
-KEY = wide_row(
-    level=AMOUNTS,
-    capacity=AMOUNTS,
-    produced=AMOUNTS,
-    full=AMOUNTS,  # a flag as wide as a level: full at some moment of this tick's turns
-    used=bool,
-    pool=bool,
-    supplied=bool,
-    decay=SHARE,
-    boosted_in=np.int64,  # the last tick in which `boost` changed
-    dry=_FLAGS,
-    dry_ticks=COUNTS,
-    # Summed over the stretch of ticks since the capacity last changed.
-    stretch_full=AMOUNTS,
-    stretch_level=REALS,
-    stretch_start=COUNTS,
-    saturated_ticks=COUNTS,
-    capacity_ticks=COUNTS,
-    summed_fill=REALS,
-    summed_capacity=REALS,
-    consumed=AMOUNTS,
-    parked=AMOUNTS,
-    wasted=AMOUNTS,
-    cut=AMOUNTS,  # the waste from before tick 1
-    start=WHOLE,
-    own_capacity=WHOLE,
-    boost=REALS,  # the sum of the active boosts, in whole millionths
-)
-
-INSTANCE = wide_row(
-    label=np.uint64,
-    vacant=bool,  # a place for a copy that no run has bought yet
-    units=SPAN,
-    environment=SPAN,
-    now=ENVIRONMENT,  # this tick's
-    repair_ticks=WHOLE,
-    entry=np.int64,
-    number=np.int64,  # of the copy, from 0
-    count=WHOLE,
-    efficiency=FACTOR,
-    skill=FACTOR,
-    breakdown=FACTOR,
-    output_spread=FACTOR,
-    risk=COUNTS,  # the highest draw of 31 bits that breaks it
-    wake=COUNTS,  # the next tick in which its lifecycle has something to do
-    luck=COUNTS,  # this tick's draw for the spread, from -2**31 to 2**31
-    spread=REALS,
-)
-
-# An instance at one level of its upgrade chain. What every turn reads shares one cache line.
-UNIT = wide_row(
-    instance=INDEX,
-    building=INDEX,
-    active_lanes=np.int32,
-    timed=bool,  # its cycles are played by `lines`; its turn only pays the upkeep
-    holds=bool,  # its turn may end with output that it holds
-    seasonal=bool,  # it is timed, and its environment changes
-    draws_luck=bool,  # its outputs have a spread, and its instance is not `watched`
-    rated=bool,  # its outputs are up to date with `scale`
-    lines=SPAN,
-    needs=SPAN,
-    outputs=SPAN,
-    keeps=SPAN,
-    boosts=SPAN,
-    kind=INDEX,  # its place in `rules.units`
-    cycling=bool,  # it has a recipe
-    operators=np.int64,
-    order=np.int64,  # -1 if it has no `at` or `upgrade_at`
-    due=WHOLE,
-    build_ticks=np.int64,
-    costs=SPAN,
-    active=COUNTS,
-    turns=COUNTS,
-    penurie_turns=COUNTS,
-    first_penurie=COUNTS,
-    idle_turns=COUNTS,
-    ordered=COUNTS,  # ORDERED, BOUGHT or 0
-    ready=COUNTS,  # the tick in which it was finished, or 0
-    scale=REALS,  # base x labour x tech
-    scale_rest=REALS,
-)
-
-# What a turn or an order needs of one key. `column` is its row in `Colony.misses`.
-NEED = wide_row(key=INDEX, threshold=np.int64, amount=np.int64, column=INDEX, missed=COUNTS)
-
-# Time is in the work of the line.
-LINE = wide_row(
-    pace=np.int64,
-    holds=bool,
-    quick=bool,  # a cycle may end in the tick in which it starts
-    recipes=SPAN,
-    outputs=SPAN,
-    lacks=SPAN,
-    clock=AMOUNTS,  # between ticks, minus the work that the cycle under way still needs
-    recipe=COUNTS,  # the row of its latest recipe
-    starved=AMOUNTS,
-    first_penurie=COUNTS,
-    exposure=REALS,  # the cycle's work so far, each part times its tick's environment
-    exposure_rest=REALS,
-)
-RECIPE = wide_row(work=np.int64, inputs=SPAN, outputs=SPAN, started=COUNTS)
-INPUT = row(key=INDEX, threshold=np.int64, amount=np.int64)
-# The most that any recipe of a line needs of one key, and the time for which it was missed.
-LACK = wide_row(key=INDEX, threshold=np.int64, column=INDEX, missed=AMOUNTS)
-
-# A cycle gives `whole + int(offset + width * luck)`. One that is `small`, and the same in all
-# lanes, gives `(middle + swing * luck) >> 32`, which is that amount for half the work.
-OUTPUT = wide_row(
-    key=INDEX,
-    amount=float,
-    amount_rest=float,
-    probability=float,
-    label=np.uint64,
-    holds=bool,
-    in_hand=bool,  # some lane may hold some of it
-    small=bool,
-    middle=np.int64,
-    swing=np.int32,
-    held=AMOUNTS,
-    whole=AMOUNTS,
-    offset=REALS,
-    width=REALS,
-)
-
-# The levels of an instance all park in one row, `vault`.
-KEEP = wide_row(key=INDEX, amount=np.int64, vault=INDEX, parked=AMOUNTS)
-
-BOOST = row(key=INDEX, amount=float)
-
-EVENT = wide_row(
-    label=np.uint64,
-    number=np.int64,  # its place in `rules.events`
-    first=WHOLE,
-    every=WHOLE,
-    probability=float,
-    clauses=SPAN,  # in the market
-    buys=np.int64,  # a building, or -1
-    once=bool,
-    actions=SPAN,
-    due=COUNTS,
-)
-
-ACTION = row(kind=np.int64, key=INDEX, units=SPAN, step=np.int64, amount=WHOLE, factor=FACTOR)
-
-# One instance in one lane.
-LIFE = row(
-    phase=np.int32,  # its state, with PAUSED counted as OPERATIONAL
-    unit=INDEX,
-    until=np.int32,  # when its construction, upgrade or repair ends
-    paused=bool,
-    unstaffed=bool,
-    bought=bool,  # so it has no orders
-    state=INDEX,  # as the books and the reserves know it
-    booked_unit=INDEX,
-    since=np.int32,
-    paid=np.int32,  # the tick; only kept where there is a market
-)
-
-WATCHED = row(instance=INDEX)
-CALL = row(instance=INDEX, lanes=INDEX)  # a bit for each lane
-PLACE = row(instance=INDEX, lane=INDEX)
-# To shuffle, row n also has the `label` of the instance of unit n, and its `draw`.
-TURN = row(unit=INDEX, bucket=np.int32, priority=np.uint64, label=np.uint64, draw=np.uint64)
-
-# The books: by building of the catalogue, by order, and by building and key.
-ACCOUNT = row(
-    state_ticks=(np.int64, (len(STATE_NAMES), LANES)),
-    # In ticks, summed over lines; then averaged over the lines of each instance.
-    ok_turns=REALS,
-    penurie_turns=REALS,
-    worked=REALS,
-    starved=REALS,
-    idle=REALS,
-    cycles=AMOUNTS,
-    first_penurie=AMOUNTS,
-    ordered=AMOUNTS,
-    built=AMOUNTS,
-    summed_ready=AMOUNTS,
-)
-ORDER = row(ordered=AMOUNTS, built=AMOUNTS)
-MISSES = row(ticks=REALS)
+    units = [deed.units for deed in deeds]
+    return {
+        "kind": np.array([deed.kind for deed in deeds]),
+        "key": np.array([deed.key for deed in deeds]),
+        "units": as_spans([each.start for each in units], [each.stop for each in units]),
+        "step": np.array([each.step for each in units]),
+        "amount": draws.amounts([deed.amount for deed in deeds], purpose),
+        "count": draws.wholes([deed.count for deed in deeds], purpose),
+        "factor": draws.factors([deed.factor for deed in deeds], purpose),
+    }
 
 
-class Colony(NamedTuple):
-    """One batch of runs."""
-
-    batch: Table  # one row
-    keys: Table
-    instances: Table
-    units: Table
-    needs: Table
-    lines: Table
-    recipes: Table
-    inputs: Table
-    lacks: Table
-    outputs: Table
-    keeps: Table
-    boosts: Table
-    environments: Table
-    events: Table
-    actions: Table
-    turns: Table  # in run order
-    lives: Table  # (instances, lanes)
-    watched: Table  # the instances whose lifecycle may ever have something to do
-    calls: Table  # those that this tick must look at
-    pending: Table  # the same, lane by lane
-    accounts: Table
-    orders: Table
-    misses: Table
-
-
-def is_narrow(colony: Colony) -> bool:
-    return colony.batch.dtype.itemsize < BATCH.itemsize
-
-
-ROWS = {
-    "batch": BATCH,
-    "keys": KEY,
-    "instances": INSTANCE,
-    "units": UNIT,
-    "needs": NEED,
-    "lines": LINE,
-    "recipes": RECIPE,
-    "inputs": INPUT,
-    "lacks": LACK,
-    "outputs": OUTPUT,
-    "keeps": KEEP,
-    "boosts": BOOST,
-    "environments": ENVIRONMENT,
-    "events": EVENT,
-    "actions": ACTION,
-    "turns": TURN,
-    "lives": LIFE,
-    "watched": WATCHED,
-    "calls": CALL,
-    "pending": PLACE,
-    "accounts": ACCOUNT,
-    "orders": ORDER,
-    "misses": MISSES,
-}
+@lru_cache
+def _share(share: float) -> tuple[int, int]:
+    return Fraction(str(share)).limit_denominator(10**18).as_integer_ratio()

@@ -1,13 +1,19 @@
 """Each metric of a colony, as a numerator and a denominator for every run."""
 
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.economy.engine import layout
-from balance.economy.engine.layout import LANES, NO_TICK, Colony, Table
-from balance.economy.engine.market import Market
-from balance.economy.engine.plan import Plan
-from balance.economy.rules.bounds import most_cycles
+from balance.economy.engine.kernels import tables
+from balance.economy.engine.kernels.market import Market
+from balance.economy.engine.kernels.tables import LANES, NO_TICK, Colony, Table
+from balance.economy.rules import Rules
+from balance.economy.rules.bounds import most_cycles, totals
+from balance.economy.rules.triggers import Buy
+from balance.economy.scenario import Range
 from balance.economy.spec import MILLION
 from balance.montecarlo.metrics import Block, Kind, Metrics
 
@@ -34,10 +40,81 @@ KEY_COLUMNS = (
     *("fill", "dry_rate", "waste_rate", "capacity", "made_per_tick", "used_per_tick"),
 )
 GOAL_COLUMNS = ("reached_rate", "reached_tick")
+_SHARES = ("_rate", "uptime", "fill")  # how their names end
 
 
-def colony_metrics(plan: Plan) -> Metrics:
-    rules, subjects, totals = plan.rules, plan.subjects, plan.totals
+class OrderedLevel(NamedTuple):
+    """A construction or an upgrade that a `[[build]]` asks of each of its copies."""
+
+    entry: str
+    building: str
+    kind: str
+    due: Range[int]
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """What the rows of the books stand for: all of the catalogue, used by the scenario or not."""
+
+    buildings: tuple[str, ...]
+    keys: tuple[str, ...]
+    used_keys: tuple[str, ...]  # those that the scenario touches
+    shortages: tuple[tuple[str, str], ...]  # building, key
+    waits: tuple[tuple[str, str], ...]
+    orders: tuple[OrderedLevel, ...]
+
+    @classmethod
+    def of(cls, rules: Rules) -> "Subjects":
+        setup, blueprints = rules.setup, rules.blueprints
+        used = {effect.key for name in setup.buildings for effect in blueprints[name].data.effects}
+        used.update(setup.start, setup.capacity, *(event.add for event in setup.events))
+        used.update(clause.subject for clause in rules.clauses if clause.kind != "built")
+        return cls(
+            buildings=tuple(blueprints),
+            keys=setup.catalogue.keys,
+            used_keys=tuple(key for key in setup.catalogue.keys if key in used),
+            shortages=tuple(
+                (name, key) for name, each in blueprints.items() for key in each.missable
+            ),
+            waits=tuple(
+                (name, key)
+                for name, each in blueprints.items()
+                for key in each.data.amounts("cost")
+            ),
+            orders=tuple(
+                OrderedLevel(*action, order.when.first)
+                for order in rules.orders
+                for action in order.actions
+                if isinstance(action, Buy)
+            ),
+        )
+
+    @cached_property
+    def short_buildings(self) -> Table:
+        """For each of `shortages`, the position of its building."""
+        positions = {name: position for position, name in enumerate(self.buildings)}
+        return np.array([positions[name] for name, _ in self.shortages], int)
+
+
+def colony_metrics(rules: Rules, subjects: Subjects) -> Metrics:
+    columns = {
+        **dict.fromkeys(BUILDING_COLUMNS, subjects.buildings),
+        **dict.fromkeys(KEY_COLUMNS, subjects.keys),
+        "shortage_rate": subjects.shortages,
+        "wait_ticks": subjects.waits,
+        "order_built_rate": tuple((order.entry, order.building) for order in subjects.orders),
+        **dict.fromkeys(GOAL_COLUMNS if rules.goals else (), tuple(rules.goals)),
+        **({"bought": subjects.buildings} if rules.setup.has_purchases else {}),
+    }
+    blocks = (
+        Block(column, names, Kind.SHARE if column.endswith(_SHARES) else Kind.AMOUNT)
+        for column, names in columns.items()
+    )
+    return Metrics(blocks, partial(_scales, rules, subjects))
+
+
+def _scales(rules: Rules, subjects: Subjects) -> dict[str, Table]:
+    """The most that each amount can be in one run."""
     setup = rules.setup
     turns, lines, cycles = (dict.fromkeys(subjects.buildings, 0.0) for _ in range(3))
     for unit in rules.units:
@@ -45,12 +122,13 @@ def colony_metrics(plan: Plan) -> Metrics:
         turns[unit.id] += copies * setup.ticks
         lines[unit.id] += copies * setup.ticks * len(unit.lines)
         cycles[unit.id] += copies * most_cycles(unit, setup.ticks)
-    inflow, outflow, capacity = (np.array([most[key] for key in subjects.keys]) for most in totals)
+    inflow, outflow, capacity = (
+        np.array([most[key] for key in subjects.keys]) for most in totals(rules)
+    )
     used = np.where([key in setup.supplied for key in subjects.keys], outflow, inflow)
     holders = (unit for unit in rules.units if unit.entry.idle_when_full)
     held = setup.pools & {key for unit in holders for key in unit.makes}
-    # The most that each amount can be in one run. Every other column is a share.
-    scales = {
+    return {
         **dict.fromkeys(("ok_turns", "penurie_turns"), np.array(list(lines.values()))),
         "cycles": np.array(list(cycles.values())),
         **dict.fromkeys(("first_penurie", "ready_tick", "reached_tick"), np.array(setup.ticks)),
@@ -69,23 +147,10 @@ def colony_metrics(plan: Plan) -> Metrics:
             [turns[name] / setup.ticks * (name in setup.for_sale) for name in subjects.buildings]
         ),
     }
-    columns = {
-        **dict.fromkeys(BUILDING_COLUMNS, subjects.buildings),
-        **dict.fromkeys(KEY_COLUMNS, subjects.keys),
-        "shortage_rate": subjects.shortages,
-        "wait_ticks": subjects.waits,
-        "order_built_rate": tuple((order.entry, order.building) for order in subjects.orders),
-        **dict.fromkeys(GOAL_COLUMNS if rules.goals else (), tuple(rules.goals)),
-        **({"bought": subjects.buildings} if setup.has_purchases else {}),
-    }
-    return Metrics(
-        Block(column, names, Kind.AMOUNT if column in scales else Kind.SHARE, scales.get(column, 1))
-        for column, names in columns.items()
-    )
 
 
 def measure(
-    played: Colony, market: Market | None, plan: Plan, metrics: Metrics, runs: int
+    played: Colony, market: Market | None, subjects: Subjects, metrics: Metrics, runs: int
 ) -> NDArray[np.float64]:
     """Shape (2, runs, metrics), from closed books whose tables have the batch as first axis.
 
@@ -98,11 +163,11 @@ def measure(
     ratios = _of_buildings(accounts) | _of_keys(
         keys, played.keys["pool"], played.batch["ticks"][0, 0]
     )
-    misses, shortages = played.misses["ticks"][..., :lanes], len(plan.shortage_buildings)
+    misses, shortages = played.misses["ticks"][..., :lanes], len(subjects.shortages)
     ratios |= {
         "shortage_rate": (
             misses[:, :shortages],
-            np.take(ratios["penurie_rate"][1], plan.shortage_buildings, axis=1),
+            np.take(ratios["penurie_rate"][1], subjects.short_buildings, axis=1),
         ),
         "wait_ticks": (misses[:, shortages:], 1),
         "order_built_rate": (orders["built"], orders["ordered"]),
@@ -134,7 +199,7 @@ class _Lanes:
 def _of_buildings(accounts: _Lanes) -> Ratios:
     ok, penurie, first = accounts["ok_turns"], accounts["penurie_turns"], accounts["first_penurie"]
     spent = np.moveaxis(accounts["state_ticks"], 2, 0)
-    lifetime = spent[layout.WAITING :].sum(axis=0)
+    lifetime = spent[tables.WAITING :].sum(axis=0)
     return {
         "penurie_rate": (penurie, ok + penurie),
         "ok_turns": (ok, 1),
@@ -143,11 +208,11 @@ def _of_buildings(accounts: _Lanes) -> Ratios:
         "uptime": (accounts["worked"], lifetime),
         "starved_rate": (accounts["starved"], lifetime),
         "idle_rate": (accounts["idle"], lifetime),
-        "waiting_rate": (spent[layout.WAITING], lifetime),
-        "construction_rate": (spent[layout.CONSTRUCTION], lifetime),
-        "upgrading_rate": (spent[layout.UPGRADING], lifetime),
-        "paused_rate": (spent[layout.PAUSED], lifetime),
-        "damaged_rate": (spent[layout.DAMAGED], lifetime),
+        "waiting_rate": (spent[tables.WAITING], lifetime),
+        "construction_rate": (spent[tables.CONSTRUCTION], lifetime),
+        "upgrading_rate": (spent[tables.UPGRADING], lifetime),
+        "paused_rate": (spent[tables.PAUSED], lifetime),
+        "damaged_rate": (spent[tables.DAMAGED], lifetime),
         "built_rate": (accounts["built"], accounts["ordered"]),
         "ready_tick": (accounts["summed_ready"], accounts["built"]),
         "cycles": (accounts["cycles"], 1),

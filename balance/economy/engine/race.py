@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from balance.economy.engine.batch import Batch, Stage
-from balance.economy.engine.layout import LANES
-from balance.economy.engine.market import NO_BOT, NOTHING, PLAYER
+from balance.economy.engine.kernels.market import NO_BOT, NOTHING, PLAYER
+from balance.economy.engine.kernels.tables import LANES
+from balance.economy.engine.market import BOTS
 from balance.economy.engine.receipts import Receipts, purchases_table, receipts_of
-from balance.economy.engine.stocking import BOTS
 from balance.economy.rules import Rules
 from balance.economy.spec import MILLION
 from balance.errors import DataError, suggest
@@ -57,9 +57,9 @@ class Race:
         if rules.setup.player is None:
             raise DataError("plans need a scenario with a player")
         self.rules, self._goal = rules, list(rules.goals).index(goal)
-        self._stage = Stage(rules)
+        self._stage = Stage(rules, thinking=True)
         self.buildings, self.keys = tuple(rules.blueprints), rules.setup.catalogue.keys
-        self.deterministic = not self._stage.plan.has_chance
+        self.deterministic = not self._stage.layout.has_chance
         self._positions = {name: position for position, name in enumerate(self.buildings)}
         self._unsold = np.array(
             [

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from balance.economy.engine.layout import Table
-from balance.economy.engine.market import NOTHING, PLAYER, RECEIPT, Market
+from balance.economy.engine.kernels.market import NOTHING, PLAYER, RECEIPT, Market
+from balance.economy.engine.kernels.tables import Table
 from balance.economy.rules import Rules
 
 

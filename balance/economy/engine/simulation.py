@@ -5,15 +5,14 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.economy.engine import bands
 from balance.economy.engine.batch import Batch, Samples, Stage
-from balance.economy.engine.books import close_books
-from balance.economy.engine.layout import LANES, ORDERED, Colony, Table
+from balance.economy.engine.kernels import bands
+from balance.economy.engine.kernels.books import close_books
+from balance.economy.engine.kernels.tables import LANES, ORDERED, Colony, Table
+from balance.economy.engine.luck import ColonyLuck
 from balance.economy.engine.measures import colony_metrics, measure
-from balance.economy.luck import ColonyLuck
 from balance.economy.rules import Rules
 from balance.economy.setup import Setup
-from balance.montecarlo.narrowed import Narrowed
 from balance.montecarlo.simulation import Luck, Simulation, Tallies
 
 # Work is counted in turns, cycles and ticks of one key.
@@ -35,16 +34,18 @@ class ColonySimulation:
     def __init__(self, rules: Rules, detail: bool = True) -> None:
         setup = rules.setup
         self.rules, self.setup, self.detail = rules, setup, detail
-        self.stage = Stage(rules)
-        self.plan = self.stage.plan  # the first; a later one may have more places
-        self.metrics = colony_metrics(self.plan)
-        self.deterministic = not self.plan.has_chance
-        self.narrow = self.deterministic and self.plan.tick_work * setup.ticks >= _LEAST_NARROW_WORK
+        self.stage = Stage(rules, thinking=bool(setup.player and setup.player.bot))
+        self.layout = self.stage.layout  # the first; a later one may have more places
+        self.subjects = subjects = self.layout.subjects
+        self.metrics = colony_metrics(self.layout.rules, subjects)
+        self.deterministic = not self.layout.has_chance
+        self.narrow = (
+            self.deterministic and self.layout.tick_work * setup.ticks >= _LEAST_NARROW_WORK
+        )
         self.chunk_runs = self._chunk_runs()
         self._pilot_runs = min(self.chunk_runs, LANES)
         self._grids: dict[int, Table] = {}
 
-        subjects = self.plan.subjects
         sampled = bands.sampled_ticks(setup.ticks, len(subjects.used_keys), self.deterministic)
         self.sampled_ticks = sampled if detail else sampled[:0]
         # Ready ticks are counted one by one, unless orders are very many and the run very long.
@@ -52,14 +53,14 @@ class ColonySimulation:
 
     def _chunk_runs(self) -> int:
         """Whole batches, or part of one where a full batch would take seconds."""
-        work = self.plan.tick_work * self.setup.ticks
+        work = self.layout.tick_work * self.setup.ticks
         if work * LANES > _MOST_BATCH_WORK:
             return max(_MOST_BATCH_WORK // work // _FEWEST_LANES, 1) * _FEWEST_LANES
         if self.setup.player and self.setup.player.bot == "greedy":
             return _FEWEST_LANES  # its thinking takes far longer than the ticks
         if self.rules.is_interactive:
             return LANES
-        batches = min(_CHUNK_WORK // (work * LANES), _CHUNK_BYTES // self.plan.batch_bytes)
+        batches = min(_CHUNK_WORK // (work * LANES), _CHUNK_BYTES // self.layout.batch_bytes)
         return min(max(batches, 1), _MOST_BATCHES) * LANES
 
     @property
@@ -70,7 +71,7 @@ class ColonySimulation:
         def variant(setup: Setup) -> Simulation:
             simulation = ColonySimulation(Rules(setup), detail=False)
             simulation.narrow = False  # a game with chance need not compile that
-            return Narrowed(simulation, self.metrics)
+            return simulation
 
         luck = ColonyLuck(self.rules)
         return Luck(
@@ -91,8 +92,8 @@ class ColonySimulation:
             "bins": (*cells, 0 if self.deterministic else bands.bins_for(math.prod(cells)).size, 3),
             "kept_levels": (1 if self.deterministic else _FEW_RUNS, *cells),
             "kept_runs": (1,),
-            "ready": (len(self.plan.subjects.orders), 1 + steps),  # first those never ready
-            "missed": (len(self.plan.subjects.orders), max(prices, default=0)),
+            "ready": (len(self.subjects.orders), 1 + steps),  # first those never ready
+            "missed": (len(self.subjects.orders), max(prices, default=0)),
             "reached": (len(self.rules.goals), 1 + self.setup.ticks),  # first those never reached
         }
         return {name: np.zeros(shape, np.int64) for name, shape in shapes.items()}
@@ -113,14 +114,14 @@ class ColonySimulation:
         self, seed: int, batches: list[Table], samples: list[Samples], tallies: Tallies
     ) -> NDArray[np.float64]:
         """In one set of tables, which small colonies need to be quick."""
-        played = self.plan.allocate(len(batches), narrow=self.narrow and len(batches[0]) == 1)
+        played = self.layout.allocate(len(batches), narrow=self.narrow and len(batches[0]) == 1)
         for position, runs in enumerate(batches):
-            batch = Batch(self.plan, Colony(*(table[position] for table in played)), None, None)
+            batch = Batch(self.layout, Colony(*(table[position] for table in played)), None, None)
             batch.begin(seed, runs)
             batch.play(1, self.setup.ticks, samples[position])
             close_books(batch.colony)
         self._tally_orders(played, tallies)
-        return measure(played, None, self.plan, self.metrics, sum(map(len, batches)))
+        return measure(played, None, self.subjects, self.metrics, sum(map(len, batches)))
 
     def _play_apart(
         self, seed: int, batches: list[Table], samples: list[Samples], tallies: Tallies
@@ -135,14 +136,14 @@ class ColonySimulation:
             if market and self.detail:
                 reached = market.goals["reached"][:, : len(runs)]
                 np.add.at(tallies["reached"], (np.arange(len(reached))[:, None], reached), 1)
-            measured.append(measure(played, market, self.plan, self.metrics, len(runs)))
+            measured.append(measure(played, market, self.subjects, self.metrics, len(runs)))
         return np.concatenate(measured, axis=1)
 
     def start(self, seed: int, run: int) -> Batch:
         """One run in its state before tick 1, with all the places that it will need."""
         runs = np.array([run], np.int64)
         batch = self.stage.fresh(
-            self.stage.play(seed, runs).plan if self.setup.for_sale else self.plan
+            self.stage.play(seed, runs).layout if self.setup.for_sale else self.layout
         )
         batch.begin(seed, runs)
         return batch
@@ -165,7 +166,7 @@ class ColonySimulation:
 
     @property
     def _cells(self) -> tuple[int, int]:
-        return len(self.sampled_ticks), len(self.plan.subjects.used_keys)
+        return len(self.sampled_ticks), len(self.subjects.used_keys)
 
     def _tally_levels(
         self, seed: int, first: int, count: int, levels: Table, tallies: Tallies
@@ -191,14 +192,14 @@ class ColonySimulation:
         return grid
 
     def _tally_orders(self, played: Colony, tallies: Tallies) -> None:
-        if not (self.detail and self.plan.subjects.orders):
+        if not (self.detail and self.subjects.orders):
             return
         ordered = played.units["ordered"] == ORDERED
         orders = np.broadcast_to(played.units["order"][..., None], ordered.shape)[ordered]
         steps = -(-played.units["ready"][ordered] // self.ready_step)
         np.add.at(tallies["ready"], (orders, steps), 1)
         # An order's costs are in the order of its price.
-        units, missed = played.units[0], played.needs["missed"].sum(axis=(0, 2))
+        units, missed = played.units[0], played.costs["missed"].sum(axis=(0, 2))
         for position in range(tallies["missed"].shape[1]):
             rows = units["costs"]["start"] + position
             paid = rows < units["costs"]["stop"]

@@ -7,8 +7,21 @@
 - `bounds`: what no run can pass, whatever its luck.
 """
 
-from balance.economy.rules.recipes import ROLES, Blueprint, Output, Recipe, Role
-from balance.economy.rules.table import Rules
+from balance.economy.rules.recipes import ROLES, Blueprint, Output, Recipe
+from balance.economy.rules.table import Rules, fill_first, run_order
 from balance.economy.rules.units import Mode, Rates, Unit
+from balance.economy.spec import Role
 
-__all__ = ["ROLES", "Blueprint", "Mode", "Output", "Rates", "Recipe", "Role", "Rules", "Unit"]
+__all__ = [
+    "ROLES",
+    "Blueprint",
+    "Mode",
+    "Output",
+    "Rates",
+    "Recipe",
+    "Role",
+    "Rules",
+    "Unit",
+    "fill_first",
+    "run_order",
+]

@@ -132,6 +132,30 @@ def totals(rules: Rules) -> Totals:
     return most
 
 
+def rough_total(rules: Rules) -> float:
+    """At least the sum of all the `totals`, and far quicker to find."""
+    setup, entries = rules.setup, rules.entries
+    written = boosts = 0.0
+    for unit in rules.units:
+        copies, blueprint = unit.entry.most_copies, unit.blueprint
+        if unit.is_paid and blueprint.data.cost_growth > 1:
+            return math.inf
+        cycles = sum(map(unit.cycles_per_tick, unit.recipes)) + 1 if unit.is_timed else 1
+        written += copies * blueprint.bulk * cycles
+        boosts += copies * sum(blueprint.boosts.values())
+    factors = (
+        [entry.efficiency.max for entry in entries],
+        [entry.skill.max for entry in entries],
+        [factor for entry in entries for factor in entry.environment],
+        [each.factor.max for _, each in rules.actions(SetTech)],
+    )
+    # The spread may double an output, and so may its rounding.
+    scale = 4 * (1 + boosts) * math.prod(max([1.0, *each]) for each in factors)
+    gifts = sum(max(change.amount.max, 0) for _, change in rules.actions(Change))
+    given = sum(each.max for each in (*setup.start.values(), *setup.capacity.values()))
+    return given + (written * scale + gifts) * setup.ticks
+
+
 def most_owned(rules: Rules, building: str) -> int:
     """The most that can be owned at the end of a run."""
     return sum(unit.entry.most_copies for unit in rules.units_of(building))

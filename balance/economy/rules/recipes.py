@@ -1,6 +1,6 @@
 """What a type of building does, by the role that each key has for it.
 
-This is where the operations of the data get their meaning. Amounts of 0 are left out.
+Amounts of 0 are left out.
 """
 
 import math
@@ -9,24 +9,15 @@ from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from balance import limits
 from balance.economy.scenario import NEVER
-from balance.economy.spec import CONSUME, MILLION, PRODUCE, Building, Operation, millionths
+from balance.economy.spec import MEANINGS, MILLION, PRODUCE, Building, Role, millionths
 
 Amounts = Mapping[str, float]
-Role = Literal["thresholds", "inputs", "outputs", "stores", "price", "upkeep", "boosts"]
+ROLES = {meaning.role: operation for operation, meaning in MEANINGS.items()}
 
-ROLES: dict[Role, Operation] = {
-    "thresholds": "check",
-    "inputs": CONSUME,
-    "outputs": PRODUCE,
-    "stores": "keep",
-    "price": "cost",
-    "upkeep": "upkeep",
-    "boosts": "boost",
-}
 # A price that ends in exactly half a millionth has far fewer digits, so no half is ever lost.
 _PRICES = Context(prec=80, Emin=MIN_EMIN, Emax=MAX_EMAX)
 
@@ -48,14 +39,9 @@ class Recipe:
     work: int  # what a cycle takes, in millionths of the unit of `time_per_tick`
     thresholds: Amounts
     inputs: Amounts
+    needs: Amounts  # the level that each key must have for a cycle to start
     draws: tuple[Output, ...]  # a key's sure outputs as one, and each chance output apart
-
-    @cached_property
-    def needs(self) -> Amounts:
-        """The level that each key must have for a cycle to start."""
-        thresholds, inputs = self.thresholds, self.inputs
-        keys = (*thresholds, *inputs)
-        return {key: max(thresholds.get(key, 0), inputs.get(key, 0)) for key in keys}
+    is_sure: bool  # it has no chance output
 
     @cached_property
     def outputs(self) -> Amounts:
@@ -75,12 +61,19 @@ class Recipe:
         return f"{self.building}.{self.name}" if self.name else self.building
 
 
-@dataclass(frozen=True, eq=False)
 class Blueprint:
     """A type of building. `data` has its name, its file and all else that the user wrote."""
 
-    data: Building
-    time_per_tick: float
+    def __init__(self, data: Building, time_per_tick: float) -> None:
+        self.data, self.id, self.time_per_tick = data, data.id, time_per_tick
+        self.operators = data.operators  # the residents that it needs, all or none
+        self.recipes = tuple(map(self._recipe, data.recipes))  # in data order
+        self.upkeep = self.amounts("upkeep")  # paid in every active tick, before any cycle
+        self.stores = self.amounts("stores")  # the room that it adds while it is active
+        self.boosts = self.amounts("boosts")  # its share on everyone's outputs, while it is active
+        self.price = self.amounts("price")  # to build it or to upgrade to it, while none is owned
+        self.missable = self.keys("thresholds", "inputs", "upkeep")
+        self.bulk = sum([effect.amount for effect in data.effects])
 
     @classmethod
     def of(cls, data: Building, time_per_tick: float) -> "Blueprint":
@@ -89,39 +82,12 @@ class Blueprint:
             known = data.derived["blueprint"] = cls(data, time_per_tick)
         return known
 
-    @property
-    def id(self) -> str:
-        return self.data.id
-
-    @property
-    def operators(self) -> int:
-        """The residents that it needs, all or none."""
-        return self.data.operators
-
-    @cached_property
-    def recipes(self) -> tuple[Recipe, ...]:
-        """In data order."""
-        return tuple(map(self._recipe, self.data.recipes))
-
-    @cached_property
-    def upkeep(self) -> Amounts:
-        """Paid in every active tick, before any cycle."""
-        return self._amounts("upkeep")
-
-    @cached_property
-    def stores(self) -> Amounts:
-        """The room that it adds while it is active."""
-        return self._amounts("stores")
-
-    @cached_property
-    def boosts(self) -> Amounts:
-        """The share by which it raises everyone's outputs of a key while it is active."""
-        return self._amounts("boosts")
-
-    @cached_property
-    def price(self) -> Amounts:
-        """Paid once, to build it or to upgrade to it, while none is owned."""
-        return self._amounts("price")
+    def amounts(self, role: Role, recipe: str | None = None) -> Amounts:
+        """Of one recipe or, if none is given, of the whole building."""
+        amounts = self.data.amounts(ROLES[role], recipe)
+        if all(amounts.values()):
+            return amounts
+        return {key: amount for key, amount in amounts.items() if amount}
 
     def price_at(self, owned: int) -> Amounts:
         """The price once so many are owned. One beyond the largest amount is infinite."""
@@ -151,36 +117,35 @@ class Blueprint:
 
     def keys(self, *roles: Role) -> tuple[str, ...]:
         """The keys that the data names in these roles, in any recipe and even with 0."""
-        named = (key for role in roles for key in self.data.amounts(ROLES[role]))
-        return tuple(dict.fromkeys(named))
+        return tuple({key: None for role in roles for key in self.data.amounts(ROLES[role])})
 
     def parameter(self, role: Role, key: str) -> str:
         """The name of the parameter for an amount of its own, as `barn.keep.grain`."""
         return f"{self.id}.{ROLES[role]}.{key}"
 
-    def _amounts(self, role: Role, recipe: str | None = None) -> Amounts:
-        amounts = self.data.amounts(ROLES[role], recipe)
-        return {key: amount for key, amount in amounts.items() if amount}
-
     def _recipe(self, name: str) -> Recipe:
         cycle_time = self.data.cycle_times.get(name)
         work = work_in_tick(1, self.time_per_tick) if cycle_time is None else millionths(cycle_time)
-        thresholds, inputs = self._amounts("thresholds", name), self._amounts("inputs", name)
-        return Recipe(self.id, name, work, thresholds, inputs, self._draws(name))
+        thresholds, inputs = self.amounts("thresholds", name), self.amounts("inputs", name)
+        needs = {**thresholds, **{key: max(inputs[key], thresholds.get(key, 0)) for key in inputs}}
+        draws = self._draws(name)
+        is_sure = all(draw.probability == 1 for draw in draws)
+        return Recipe(self.id, name, work, thresholds, inputs, needs, draws, is_sure)
 
     def _draws(self, recipe: str) -> tuple[Output, ...]:
+        made = [e for e in self.data.effects if e.operation == PRODUCE and e.recipe == recipe]
         sure: dict[str, int] = {}
         by_chance = []
-        for effect in self.data.effects:
-            if (effect.operation, effect.recipe) != (ROLES["outputs"], recipe):
-                continue
+        for effect in made:
             amount = millionths(effect.amount)
             if effect.probability == 1:
                 sure[effect.key] = sure.get(effect.key, 0) + amount
-            else:
+            elif amount and effect.probability:
                 by_chance.append(Output(effect.key, amount / MILLION, effect.probability))
-        draws = (*(Output(key, amount / MILLION, 1.0) for key, amount in sure.items()), *by_chance)
-        return tuple(draw for draw in draws if draw.amount and draw.probability)
+        return (
+            *[Output(key, each / MILLION, 1.0) for key, each in sure.items() if each],
+            *by_chance,
+        )
 
 
 @lru_cache

@@ -1,4 +1,4 @@
-"""`Rules`: a colony's units and triggers, looked up by key and by building."""
+"""`Rules`: a colony's units and triggers, looked up by key and by building; and its run order."""
 
 import heapq
 import math
@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import Literal, NamedTuple, TypeVar
+
+import networkx as nx
 
 from balance.economy.rules.recipes import Blueprint
 from balance.economy.rules.triggers import (
@@ -70,12 +72,14 @@ class Rules:
     @cached_property
     def chains(self) -> Mapping[str, tuple[Unit, ...]]:
         """By label, the levels of each entry. Entries with a count of 0 are here too."""
-        return {entry.label: tuple(self._chain(entry)) for entry in self.setup.entries}
+        return {entry.label: self._chain(entry) for entry in self.setup.entries}
 
-    def _chain(self, entry: Entry) -> Iterator[Unit]:
+    def _chain(self, entry: Entry) -> tuple[Unit, ...]:
+        chain = []
         for level, name in enumerate(entry.levels):
-            is_for_sale = name in self.setup.for_sale if level else entry.most_bought > 0
-            yield Unit(entry, level, self.blueprints[name], order_of(entry, level), is_for_sale)
+            is_sold = name in self.setup.for_sale if level else entry.most_bought > 0
+            chain.append(Unit(entry, level, self.blueprints[name], order_of(entry, level), is_sold))
+        return tuple(chain)
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
@@ -156,8 +160,7 @@ class Rules:
     def is_drained(self, key: str) -> bool:
         """Whether any turn, payment or event may take from the key."""
         losses = (change.amount.min < 0 for _, change in self.actions(Change, key))
-        taken = self.standing("takes", key) or self.standing("costs", key)
-        return bool(taken) or any(losses) or bool(self.setup.decay.get(key))
+        return key in self._taken or any(losses) or bool(self.setup.decay.get(key))
 
     @cached_property
     def posts(self) -> int:
@@ -266,6 +269,13 @@ class Rules:
         return [unit for unit in units if unit.level == upgraded * len(unit.entry.upgrade_at)]
 
     @cached_property
+    def _taken(self) -> set[str]:
+        """By any turn or payment."""
+        inputs = [recipe.inputs for unit in self.units for recipe in unit.recipes]
+        prices = [unit.blueprint.price for unit in self.units if unit.is_paid]
+        return set().union(*inputs, *prices, *(unit.blueprint.upkeep for unit in self.units))
+
+    @cached_property
     def _default_units(self) -> dict[str, Unit]:
         return {name: Unit(Entry(name, (name,)), 0, each) for name, each in self.blueprints.items()}
 
@@ -297,3 +307,46 @@ class Rules:
                 elif isinstance(action, SetTech | Switch):
                     found[type(action), action.building].append((event.when, action))
         return found
+
+
+def run_order(setup: Setup) -> tuple[Entry, ...]:
+    """The entries as they take their turns, unless they are shuffled."""
+    return fill_first(setup) if setup.order == "fill_first" else setup.entries
+
+
+def fill_first(setup: Setup) -> tuple[Entry, ...]:
+    """The entries, each time the earliest that no waiting entry supplies, cycles aside."""
+    flows = _pool_flows(setup)
+    cycle_of = {
+        node: cycle
+        for cycle, nodes in enumerate(nx.strongly_connected_components(flows))
+        for node in nodes
+    }
+    waits = nx.DiGraph()
+    waits.add_nodes_from(range(len(setup.entries)))
+    for pool in setup.pools & set(flows):
+        # Entries meet through a node for the pool, as an edge for each pair would be too many.
+        inside, outside = (pool, "inside"), (pool, "outside")
+        waits.add_edge(outside, inside)
+        for supplier in flows.predecessors(pool):
+            waits.add_edge(supplier, inside if cycle_of[supplier] == cycle_of[pool] else outside)
+        for user in flows.successors(pool):
+            waits.add_edge(outside if cycle_of[user] == cycle_of[pool] else inside, user)
+    nodes = nx.lexicographical_topological_sort(
+        waits, key=lambda node: node if isinstance(node, int) else -1
+    )
+    return tuple(setup.entries[node] for node in nodes if isinstance(node, int))
+
+
+def _pool_flows(setup: Setup) -> nx.DiGraph:
+    """Edges from an entry's position to the pools that it fills, and from those that it draws."""
+    flows, all_count = nx.DiGraph(), setup.has_purchases
+    for position, entry in enumerate(setup.entries):
+        levels = entry.levels if entry.count.max else ()
+        # Whatever is bought, the order is the same.
+        for level in setup.catalogue.chain(entry.levels[0]) if all_count else levels:
+            blueprint = Blueprint.of(setup.catalogue.buildings[level], setup.time_per_tick)
+            filled, drawn = blueprint.keys("outputs"), blueprint.keys("inputs", "upkeep")
+            flows.add_edges_from((position, key) for key in filled if key in setup.pools)
+            flows.add_edges_from((key, position) for key in drawn if key in setup.pools)
+    return flows

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
@@ -36,20 +35,37 @@ class Rates(NamedTuple):
         }
 
 
-@dataclass(frozen=True, eq=False)
 class Unit:
     """Each copy of an entry is one of its units at a time, and upgrades to the next."""
 
-    entry: Entry
-    level: int  # 0 for the entry's own building
-    blueprint: Blueprint
-    order: Trigger | None = None  # its `at` or `upgrade_at`
-    is_for_sale: bool = False  # a purchase may bring a copy to this level
+    def __init__(
+        self,
+        entry: Entry,
+        level: int,  # 0 for the entry's own building
+        blueprint: Blueprint,
+        order: Trigger | None = None,  # its `at` or `upgrade_at`
+        is_for_sale: bool = False,  # a purchase may bring a copy to this level
+    ) -> None:
+        self.entry, self.level, self.blueprint, self.id = entry, level, blueprint, blueprint.id
+        self.order, self.is_for_sale = order, is_for_sale
+        self.is_paid = is_for_sale or order is not None
+        self.recipes = self._chosen_recipes() if entry.recipes else blueprint.recipes
+        # The work that each line does in a tick, in the unit of `Recipe.work`.
+        self.pace = work_in_tick(entry.speed, blueprint.time_per_tick)
+        self.is_timed = self._is_timed()
 
-    @property
-    def id(self) -> str:
-        """Of its building."""
-        return self.blueprint.id
+    def _chosen_recipes(self) -> tuple[Recipe, ...]:
+        """Those that the entry chose, in its order; all, if this level has none of them."""
+        own = {recipe.name: recipe for recipe in self.blueprint.recipes}
+        chosen = tuple(own[name] for name in self.entry.recipes if name in own)
+        return chosen or self.blueprint.recipes
+
+    def _is_timed(self) -> bool:
+        """False if each turn is the same all-or-nothing step: one sure cycle, or upkeep alone."""
+        if len(self.recipes) != 1:
+            return bool(self.recipes)
+        (recipe,) = self.recipes
+        return recipe.work != self.pace or not recipe.is_sure or bool(self.blueprint.upkeep)
 
     @property
     def stands(self) -> bool:
@@ -57,24 +73,12 @@ class Unit:
         return not (self.level or self.order) and self.entry.count.max > 0
 
     @property
-    def is_paid(self) -> bool:
-        """Whether an order or a purchase may pay for it."""
-        return self.is_for_sale or self.order is not None
-
-    @property
     def order_parameter(self) -> str:
         """The name of the parameter for the tick of its order."""
         label = self.entry.label
         return f"{label}.upgrade_at.{self.level}" if self.level else f"{label}.at"
 
-    @cached_property
-    def recipes(self) -> tuple[Recipe, ...]:
-        """Those that the entry chose, in its order; all, if this level has none of them."""
-        own = {recipe.name: recipe for recipe in self.blueprint.recipes}
-        chosen = tuple(own[name] for name in self.entry.recipes if name in own)
-        return chosen or self.blueprint.recipes
-
-    @cached_property
+    @property
     def lines(self) -> tuple[Line, ...]:
         """Never empty."""
         if self.blueprint.data.parallel and self.recipes:
@@ -87,20 +91,6 @@ class Unit:
         if len(self.lines) == len(self.recipes) or not self.recipes:
             return (self.recipes,)
         return tuple((recipe,) for recipe in self.recipes)
-
-    @cached_property
-    def pace(self) -> int:
-        """The work that each line does in a tick, in the unit of `Recipe.work`."""
-        return work_in_tick(self.entry.speed, self.blueprint.time_per_tick)
-
-    @cached_property
-    def is_timed(self) -> bool:
-        """False if each turn is the same all-or-nothing step: one sure cycle, or upkeep alone."""
-        if len(self.recipes) != 1:
-            return bool(self.recipes)
-        (recipe,) = self.recipes
-        by_chance = any(draw.probability < 1 for draw in recipe.draws)
-        return recipe.work != self.pace or by_chance or bool(self.blueprint.upkeep)
 
     def cycles_per_tick(self, recipe: Recipe) -> float:
         return self.pace / max(recipe.work, 1)
@@ -158,5 +148,6 @@ def highest(alternatives: Iterable[Amounts]) -> dict[str, float]:
     most: dict[str, float] = {}
     for amounts in alternatives:
         for key, amount in amounts.items():
-            most[key] = max(amount, most.get(key, amount))
+            if key not in most or amount > most[key]:
+                most[key] = amount
     return most

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from balance.economy.readouts.player import purchases
+from balance.economy.readouts import purchases
 from balance.montecarlo.intervals import student
 
 # A wait that fewer runs meet is a player's whim, and no wall of the game.

@@ -10,10 +10,9 @@ from hypothesis import given, settings
 
 import balance
 from balance.economy.engine.simulation import ColonySimulation
-from balance.economy.order import fill_first
-from balance.economy.readouts.player import purchases
-from balance.economy.readouts.replay import levels, replay
-from balance.economy.rules import Rules, bounds
+from balance.economy.readouts import purchases
+from balance.economy.replay import levels, replay
+from balance.economy.rules import Rules, bounds, fill_first
 from balance.economy.spec import MILLION
 from tests.economy.engine.colonies import (
     economy,

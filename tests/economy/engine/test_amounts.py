@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from balance import DataError
-from balance.economy.engine.arithmetic import share_of
-from balance.economy.readouts.replay import steps
+from balance.economy.engine.kernels.arithmetic import share_of
+from balance.economy.replay import steps
 from tests.economy.engine.colonies import container, economy, facility, simulate
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from balance.economy.engine import bands
+from balance.economy.engine.kernels import bands
 from balance.montecarlo.runner import refine
 from tests.economy.engine.colonies import economy, facility, simulate
 

@@ -12,6 +12,11 @@ MINE = facility("Mine", {"ore": 10})
 CHANCE = {"output_spread": 0.1}
 
 
+@pytest.fixture(autouse=True)
+def _kernels_may_be_replaced(monkeypatch):
+    monkeypatch.setattr(batch, "compile_together", lambda *calls: None)
+
+
 @pytest.fixture
 def played(monkeypatch):
     """The runs times ticks of each call to the kernel."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from balance.economy.engine.arithmetic import Precise, draw_factor, over, plus, times
-from balance.economy.engine.lanes import Lanes, each, first_lanes, rows
-from balance.economy.engine.layout import Colony, Row, Table
+from balance.economy.engine.kernels.arithmetic import Precise, draw_factor, over, plus, times
+from balance.economy.engine.kernels.lanes import Lanes, each, first_lanes, rows
+from balance.economy.engine.kernels.tables import Colony, Row, Table
 from balance.economy.spec import MILLION
 from balance.montecarlo.compiling import helper
 

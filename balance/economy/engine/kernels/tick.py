@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from balance.economy.engine.arithmetic import draw_factor, draw_whole
-from balance.economy.engine.bands import add_halves
-from balance.economy.engine.efficiency import rate_outputs, set_tech, shift_boosts
-from balance.economy.engine.events import fire_events
-from balance.economy.engine.lanes import Lanes, Needed, batch_kernel, first_lanes
-from balance.economy.engine.layout import (
+from balance.economy.engine.kernels.arithmetic import draw_factor, draw_whole
+from balance.economy.engine.kernels.bands import add_halves
+from balance.economy.engine.kernels.efficiency import rate_outputs, set_tech, shift_boosts
+from balance.economy.engine.kernels.events import fire_events
+from balance.economy.engine.kernels.goods import bring_back, pour
+from balance.economy.engine.kernels.lanes import Lanes, Needed, batch_kernel, first_lanes
+from balance.economy.engine.kernels.lifecycle import live, roll, settle, staff
+from balance.economy.engine.kernels.market import Market, close_tick, open_market
+from balance.economy.engine.kernels.outlook import Mind
+from balance.economy.engine.kernels.player import move
+from balance.economy.engine.kernels.tables import (
     NO_TICK,
     OPERATIONAL,
     UNLIMITED,
@@ -15,14 +20,7 @@ from balance.economy.engine.layout import (
     Row,
     Table,
 )
-from balance.economy.engine.lifecycle import live, roll
-from balance.economy.engine.market import Market, Mind
-from balance.economy.engine.player import move
-from balance.economy.engine.reserves import bring_back, pour
-from balance.economy.engine.shuffling import shuffle
-from balance.economy.engine.staffing import settle, staff
-from balance.economy.engine.turns import close_turns, open_turns, take_turns
-from balance.economy.engine.watching import close_tick, open_market
+from balance.economy.engine.kernels.turns import close_turns, open_turns, shuffle, take_turns
 from balance.montecarlo.compiling import by_reference, helper
 from balance.montecarlo.streams import derive
 
@@ -32,7 +30,6 @@ def begin(colony: Colony, market: Market | None, seed: np.uint64, runs: Table) -
     """Put a fresh colony in the state before tick 1, a run in each lane."""
     batch, keys, instances = colony.batch[0], colony.keys, colony.instances
     batch.lanes = len(runs)
-    tick = int(np.int64(1))  # a literal would compile each helper once more
     for lane in range(len(runs)):
         run = derive(derive(seed, 0), runs[lane])
         batch.stream[lane] = run
@@ -49,8 +46,8 @@ def begin(colony: Colony, market: Market | None, seed: np.uint64, runs: Table) -
             _place(instances[position], life, colony.units, batch, lane)
             if life.state == OPERATIONAL:
                 unit = colony.units[life.unit]
-                bring_back(unit, lane, tick, colony.keeps, keys)
-                shift_boosts(batch, unit, lane, 1.0, tick, colony.boosts, keys)
+                bring_back(unit, lane, 1, colony.keeps, keys)
+                shift_boosts(batch, unit, lane, 1.0, 1, colony.boosts, keys)
         for key in keys:
             start = draw_whole(key.start, run)
             pour(key, lane, start)
@@ -124,8 +121,7 @@ def _play(
         pending = roll(colony, lanes, tick)
         live(colony, market, pending, tick)
         has_bought = False
-        if mind is not None:
-            assert market is not None
+        if market is not None:
             has_bought = move(colony, market, mind, tick)
         if batch.staffed or has_bought:  # which also lists the places that a purchase changed
             pending = staff(colony, pending)

@@ -5,7 +5,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from balance.economy.engine.layout import LANES, Row
+from balance.economy.engine.kernels.tables import LANES, Row
 from balance.montecarlo.compiling import Function, helper
 from balance.montecarlo.jit import kernel
 
@@ -13,7 +13,7 @@ Lanes = int | tuple[int]
 """The first so many lanes, side by side; or one alone, for which a step has no loop at all."""
 
 signed = cast(Callable[[Any], int], np.int64)
-"""An index that may meet -1, or a number for which a helper is not to be compiled once more."""
+"""For an index that may meet -1, or for whose type a helper is not to be compiled once more."""
 
 Needed = Literal[True] | None
 """Whether a game needs some rules. With None, they are not compiled."""

@@ -1,9 +1,9 @@
 """After the last tick: what the instances counted, summed by building, by order and by key."""
 
-from balance.economy.engine.arithmetic import draw_whole
-from balance.economy.engine.lanes import batch_kernel, rows
-from balance.economy.engine.layout import NO_TICK, ORDERED, Colony, Row, Table
-from balance.economy.engine.reserves import end_stretch
+from balance.economy.engine.kernels.arithmetic import draw_whole
+from balance.economy.engine.kernels.goods import end_stretch
+from balance.economy.engine.kernels.lanes import batch_kernel, rows
+from balance.economy.engine.kernels.tables import NO_TICK, ORDERED, Colony, Row, Table
 from balance.montecarlo.compiling import by_reference, helper
 
 
@@ -34,7 +34,7 @@ def close_books(colony: Colony) -> None:
             account.built[lane] += unit.ready[lane] > 0
             account.summed_ready[lane] += unit.ready[lane]
             if unit.ordered[lane] == ORDERED:
-                _book_order(unit, colony.orders[unit.order], lane, colony.needs, misses)
+                _book_order(unit, colony.orders[unit.order], lane, colony.costs, misses)
     for keep in colony.keeps:
         for lane in lanes:
             keys[keep.key].parked[lane] += keep.parked[lane]
@@ -100,11 +100,11 @@ def _book_lines(unit: Row, account: Row, lane: int, colony: Colony) -> None:
 
 
 @helper
-def _book_order(unit: Row, order: Row, lane: int, needs: Table, misses: Table) -> None:
+def _book_order(unit: Row, order: Row, lane: int, costs: Table, misses: Table) -> None:
     order.ordered[lane] += 1
     order.built[lane] += unit.ready[lane] > 0
     for row in rows(unit.costs):
-        misses[needs[row].column].ticks[lane] += needs[row].missed[lane]
+        misses[costs[row].column].ticks[lane] += costs[row].missed[lane]
 
 
 @helper

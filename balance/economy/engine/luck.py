@@ -2,19 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from balance.economy.rules import Rules
-from balance.economy.rules.triggers import Condition
-from balance.economy.scenario import Event, Range, between, exactly
+from balance.economy.scenario import Event, Range, between, event_names, exactly
 from balance.economy.setup import Entry, Setup
 from balance.economy.spec import Effect
 
 # How much oftener things break with the worst of luck.
 _BAD_SPELL = 5
-# Settings of which more is worse.
-_DELAYS = ("at", "upgrade_at", "breakdown", "repair_ticks")
 
 Odds = Callable[[Hashable, float], float]
 """From the name and the probability of a draw, the probability that it is to have."""
@@ -25,6 +22,9 @@ class ColonyLuck:
 
     def __init__(self, rules: Rules) -> None:
         self._rules, self._setup = rules, rules.setup
+        names = {event.label: event.name for event in rules.events}  # of those that may happen
+        events = rules.setup.events
+        self._events = list(zip(map(names.get, event_names(events)), events, strict=True))
         self._probabilities: dict[Hashable, float] = {}
         self._trials: dict[Hashable, float] = defaultdict(float)
         for name, probability, trials in self._draws():
@@ -48,7 +48,11 @@ class ColonyLuck:
             more = added.get((name, True), 0.0) - added.get((name, False), 0.0)
             return min(max(probability + more / self._trials[name], 0), 1) if more else probability
 
-        return self._with_odds(odds)
+        def riskier(entry: Entry) -> Entry:
+            name, risk = ("breakdown", entry.label), entry.breakdown
+            return replace(entry, breakdown=between(odds(name, risk.min), odds(name, risk.max)))
+
+        return replace(self._with_odds(odds), entries=tuple(map(riskier, self._setup.entries)))
 
     def extremes(self) -> Iterator[Setup]:
         """The worst and the best of luck. More copies may be either, so both are tried."""
@@ -73,23 +77,13 @@ class ColonyLuck:
                     if effect.recipe == recipe.name:
                         yield (unit.id, position), effect.probability, cycles
 
-    def _events(self) -> Iterator[tuple[Hashable, Event]]:
-        names = (event.name for event in self._rules.events)
-        for event in self._setup.events:
-            if Condition.of(event).most_firings(self._setup.ticks):
-                yield next(names), event
-
     def _with_odds(self, odds: Odds) -> Setup:
+        """The breakdowns are left to the caller."""
         setup = self._setup
         events = tuple(
             event.model_copy(update={"probability": odds(name, event.probability)})
-            for name, event in self._events()
+            for name, event in self._events
         )
-        entries = []
-        for entry in setup.entries:
-            risk = entry.breakdown
-            low, high = (odds(("breakdown", entry.label), end) for end in (risk.min, risk.max))
-            entries.append(replace(entry, breakdown=between(low, high)))
         buildings = dict(setup.catalogue.buildings)
         for name in setup.buildings:
             effects = list(buildings[name].effects)
@@ -98,15 +92,12 @@ class ColonyLuck:
                 effects[position] = replace(effect, probability=probability)
                 buildings[name] = replace(buildings[name], effects=tuple(effects))
         catalogue = replace(setup.catalogue, buildings=buildings)
-        return replace(setup, catalogue=catalogue, entries=tuple(entries), events=events)
+        return replace(setup, catalogue=catalogue, events=events)
 
     def _extreme(self, *, lucky: bool, crowded: bool) -> Setup:
-        harmful = {name for name, event in self._events() if _is_harmful(event)}
-        risks = {("breakdown", entry.label) for entry in self._setup.entries}
+        harmful = {name for name, event in self._events if _is_harmful(event)}
 
         def odds(name: Hashable, probability: float) -> float:
-            if name in risks:
-                return 0.0 if lucky else min(_BAD_SPELL * probability, 1)
             return float(lucky != (name in harmful)) if name in self._trials else probability
 
         setup = self._with_odds(odds)
@@ -115,7 +106,9 @@ class ColonyLuck:
             for event in setup.events
         )
         entries = (_extreme_entry(entry, lucky, crowded) for entry in setup.entries)
-        own = _ends({each.name: getattr(setup, each.name) for each in fields(setup)}, lucky)
+        own = _ends(
+            {name: getattr(setup, name) for name in ("residents", "start", "capacity")}, lucky
+        )
         if player := setup.player:
             own["player"] = player.model_copy(update={"every": _ends(player.every, not lucky)})
         return replace(setup, **own | {"events": tuple(events), "entries": tuple(entries)})
@@ -142,12 +135,18 @@ def _timing(event: Event, lucky: bool) -> dict[str, Any]:
 
 
 def _extreme_entry(entry: Entry, lucky: bool, crowded: bool) -> Entry:
-    settings = {each.name: getattr(entry, each.name) for each in fields(entry)}
-    ends = _ends(settings, lucky) | _ends({name: settings[name] for name in _DELAYS}, not lucky)
     spread = entry.output_spread.max if lucky else -entry.output_spread.max
-    ends["efficiency"] = exactly(round(ends["efficiency"].max * (1 + spread), 6))
-    ends["output_spread"] = exactly(0.0)
-    return replace(entry, **ends | {"count": _ends(entry.count, crowded)})
+    return replace(
+        entry,
+        count=_ends(entry.count, crowded),
+        at=_ends(entry.at, not lucky),
+        upgrade_at=_ends(entry.upgrade_at, not lucky),
+        efficiency=exactly(round(_ends(entry.efficiency, lucky).max * (1 + spread), 6)),
+        breakdown=exactly(0.0 if lucky else min(_BAD_SPELL * entry.breakdown.max, 1)),
+        repair_ticks=_ends(entry.repair_ticks, not lucky),
+        output_spread=exactly(0.0),
+        skill=_ends(entry.skill, lucky),
+    )
 
 
 def _ends(settings: Any, high: bool) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from balance.economy.engine.batch import Batch
-from balance.economy.engine.layout import ABSENT, OPERATIONAL, STATE_NAMES, Colony, Table
+from balance.economy.engine.kernels.tables import ABSENT, OPERATIONAL, STATE_NAMES, Colony, Table
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.spec import MILLION
 from balance.errors import DataError
@@ -16,7 +16,7 @@ _STATUSES = ("", "idle", "ok", "penurie")
 
 
 def replay(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
-    setup, subjects = simulation.setup, simulation.plan.subjects
+    setup, subjects = simulation.setup, simulation.subjects
     batch = simulation.start(seed, run)
     colony = batch.colony
     _refuse_long_table(simulation, len(colony.instances))
@@ -67,11 +67,14 @@ class _Counters:
         self._before = self._progress()
         self._unit_of_line = _owners(units["lines"], len(lines))
         self._lines = np.maximum(np.bincount(self._unit_of_line, minlength=len(units)), 1)
-        unit_of_need = sum(_owners(units[span], len(colony.needs)) for span in ("needs", "costs"))
-        unit_of_lack = self._unit_of_line[_owners(lines["lacks"], len(colony.lacks))]
+        owned = [
+            (colony.needs, _owners(units["needs"], len(colony.needs))),
+            (colony.costs, _owners(units["costs"], len(colony.costs))),
+            (colony.lacks, self._unit_of_line[_owners(lines["lacks"], len(colony.lacks))]),
+        ]
         self._misses = [
             (table["missed"][:, 0], units["instance"][owners], np.array(keys, object)[table["key"]])
-            for table, owners in ((colony.needs, unit_of_need), (colony.lacks, unit_of_lack))
+            for table, owners in owned
         ]
 
     def spent(self) -> tuple[Table, Table, Table]:
@@ -120,8 +123,8 @@ def _owners(spans: Table, rows: int) -> Table:
 
 
 def levels(simulation: ColonySimulation, seed: int, run: int) -> pd.DataFrame:
-    ticks, keys = simulation.setup.ticks, simulation.plan.subjects.keys
-    _refuse_long_table(simulation, len(simulation.plan.subjects.used_keys))
+    ticks, keys = simulation.setup.ticks, simulation.subjects.keys
+    _refuse_long_table(simulation, len(simulation.subjects.used_keys))
     batch = simulation.start(seed, run)
     colony = batch.colony
     used = np.flatnonzero(colony.keys["used"])

@@ -6,25 +6,28 @@ length costs the same.
 
 import numpy as np
 
-from balance.economy.engine.lanes import rows, signed
-from balance.economy.engine.layout import Row, Table
-from balance.economy.engine.market import (
+from balance.economy.engine.kernels.lanes import rows, signed
+from balance.economy.engine.kernels.market import NOTHING
+from balance.economy.engine.kernels.outlook import (
     AGENDA_STEPS,
     DEEPEST,
     EVERY,
-    NOTHING,
     NOW,
     RESIDENTS,
     SLACK,
     SPARE,
     STEPS,
     Mind,
+    advance,
+    next_change,
+    reckon,
+    ticks_to,
 )
-from balance.economy.engine.rates import advance, next_change, reckon, ticks_to
+from balance.economy.engine.kernels.tables import Row, Table
 from balance.montecarlo.compiling import helper
 
 # The answers to a wait, beside the building that must be bought first.
-READY, STUCK, _LATER = map(signed, (-1, -2, -3))
+READY, STUCK, _LATER = -1, -2, -3
 
 _MOST_CHANGES = 32  # in one wait
 _MOST_MAKERS = 32  # that are bought in a row to get some key flowing
@@ -42,7 +45,7 @@ def copy(source: Table, target: Table) -> None:
 @helper
 def pursue(mind: Mind, outlook: Table, aim: int) -> bool:
     """Go on to buy a building or to reach a goal, buying first whatever that needs."""
-    depth, makers = signed(0), 0
+    depth, makers = 0, 0
     mind.stack[0] = aim
     for _ in range(_MOST_STEPS):
         answer = wait_for(mind, outlook, mind.stack[depth], depth)

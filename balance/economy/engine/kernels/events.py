@@ -1,8 +1,11 @@
 """Step 1 of a tick: the events that are due."""
 
-from balance.economy.engine.arithmetic import draw_factor, draw_whole
-from balance.economy.engine.efficiency import set_tech
-from balance.economy.engine.layout import (
+from balance.economy.engine.kernels.arithmetic import draw_factor, draw_whole
+from balance.economy.engine.kernels.efficiency import set_tech
+from balance.economy.engine.kernels.goods import pour
+from balance.economy.engine.kernels.lifecycle import damage, is_ordered
+from balance.economy.engine.kernels.market import NOTHING, Market, all_hold, buy, is_at_limit
+from balance.economy.engine.kernels.tables import (
     ADD,
     DAMAGE,
     DAMAGED,
@@ -15,11 +18,6 @@ from balance.economy.engine.layout import (
     Row,
     Table,
 )
-from balance.economy.engine.lifecycle import damage, is_ordered
-from balance.economy.engine.market import NOTHING, Market
-from balance.economy.engine.purchases import buy, is_at_limit
-from balance.economy.engine.reserves import pour
-from balance.economy.engine.watching import all_hold
 from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive, uniform
 
@@ -38,11 +36,11 @@ def fire_events(colony: Colony, market: Market | None, tick: int) -> None:
                     continue
             for row in range(event.actions.start, event.actions.stop):
                 action = colony.actions[row]
-                amount = draw_whole(action.amount, batch.stream[lane])
                 if action.kind == ADD:
+                    amount = draw_whole(action.amount, batch.stream[lane])
                     _change_level(colony.keys[action.key], lane, amount)
                 elif action.kind == RESIDENTS:
-                    batch.residents[lane] = amount
+                    batch.residents[lane] = draw_whole(action.count, batch.stream[lane])
                     batch.restaff[lane] = 1
                 else:
                     _act(action, batch, lane, tick, colony.units, colony.instances, colony.lives)

@@ -7,10 +7,10 @@ its whole work off as it starts. Below 0, the clock is the work that the cycle s
 
 import numpy as np
 
-from balance.economy.engine.efficiency import expose, rate_cycle
-from balance.economy.engine.goods import deliver, draw_luck, make, take
-from balance.economy.engine.lanes import Lanes, each, flag, rows, sweep
-from balance.economy.engine.layout import Colony, Row
+from balance.economy.engine.kernels.efficiency import expose, rate_cycle
+from balance.economy.engine.kernels.goods import deliver, draw_luck, make, take
+from balance.economy.engine.kernels.lanes import Lanes, each, flag, rows, sweep
+from balance.economy.engine.kernels.tables import Colony, Row
 from balance.montecarlo.compiling import helper, inlined
 from balance.montecarlo.streams import derive, uniform
 

@@ -7,16 +7,15 @@ brings the goal nearer.
 
 import numpy as np
 
-from balance.economy.engine.forecast import copy, is_open, price_factor, pursue, remedy
-from balance.economy.engine.lanes import rows, signed
-from balance.economy.engine.layout import Table
-from balance.economy.engine.market import (
+from balance.economy.engine.kernels.forecast import copy, is_open, price_factor, pursue, remedy
+from balance.economy.engine.kernels.lanes import rows, signed
+from balance.economy.engine.kernels.market import NOTHING
+from balance.economy.engine.kernels.outlook import (
     AGENDA_STEPS,
     BASE,
     BEST,
     CHAIN,
     EFFORT,
-    NOTHING,
     NOW,
     SLACK,
     SPARE,
@@ -24,12 +23,14 @@ from balance.economy.engine.market import (
     STEPS,
     TRIAL,
     Mind,
+    finish,
+    reckon,
 )
-from balance.economy.engine.rates import finish, reckon
+from balance.economy.engine.kernels.tables import Table
 from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import below, derive
 
-_DROP, _ADD, _SWAP = map(signed, range(3))  # how broad a change may be; _ADD also moves a step
+_DROP, _ADD, _SWAP = range(3)  # how broad a change may be; _ADD also moves a step
 # While two resources are both late, a maker of one brings the goal no nearer. So at first a wait
 # counts in part even if another is longer. Each weight leads to another way, as effort allows.
 _SOFTNESSES = (1.0, 0.4, 2.5)

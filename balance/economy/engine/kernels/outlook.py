@@ -1,11 +1,124 @@
-"""The rates in a bot's outlook: who is staffed, who starves, and where each level is going."""
+"""A bot's tables, and the rates in its outlook: who is staffed, who starves, where levels go."""
+
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from balance.economy.engine.lanes import rows
-from balance.economy.engine.layout import Row, Table
-from balance.economy.engine.market import NOTHING, NOW, RESIDENTS, Mind
+from balance.economy.engine.kernels.lanes import rows
+from balance.economy.engine.kernels.market import NOTHING
+from balance.economy.engine.kernels.tables import INDEX, SPAN, Row, Table, record
 from balance.montecarlo.compiling import helper
+
+# A bot imagines the colony as a row of floats, an *outlook*, which is quick to copy. It begins
+# with these. SPARE is the part of the last wait's last tick that was not needed, and SLACK sums
+# the waits that a longer one hid. Each field below that ends in `_at` is a further position.
+NOW, SPARE, SLACK, STEPS, RESIDENTS, EVERY, EFFORT, HEADER = range(8)
+# The outlooks that it keeps.
+OPENING, START, BASE, CHAIN, TRIAL, BEST, OUTLOOKS = range(7)
+AGENDA_STEPS = 400
+DEEPEST = 64
+
+THOUGHT = record(
+    ticks=float,
+    buildings=np.int64,
+    largest_price=float,
+    unemployed=float,
+    wants_flow=bool,  # the building that a wait asked for is to get a key flowing
+    work=np.int64,  # done for the goal in hand
+    goal=np.int64,
+    softness=float,  # how much it counts that a resource is late, when another is later still
+    best_score=float,
+    efforts=(float, 3),  # for the opening, a first thought after a plan, and second thoughts
+    draft_end=np.int64,  # of its purchases
+    draft_score=float,
+    opening_steps=np.int64,
+)
+# The copies of one unit of the table of rules.
+KIND = record(
+    ware=INDEX,
+    turn=INDEX,  # the kind whose turn this is, in run order
+    operators=float,
+    lines=float,
+    build_ticks=float,
+    lag=float,  # the ticks of output by which long cycles trail an even flow
+    upkeep=SPAN,
+    inputs=SPAN,  # the upkeep and those of all its tasks
+    tasks=SPAN,
+    keeps=SPAN,
+    boosts=SPAN,
+    standing_at=INDEX,
+    pending_at=INDEX,
+    ready_at=INDEX,
+    tech_at=INDEX,
+    active=float,
+    worked=float,  # summed over its lines
+    lacks=np.int64,  # a key that holds it back, or NOTHING
+    lacking=float,  # the level that it needs of that
+)
+# A recipe. One that `opens` a line has a whole tick, and the others what is left of it.
+TASK = record(opens=bool, inputs=SPAN, outputs=SPAN, share=float)
+# `amount` is for one copy and tick. It needs `level` at once, and with `gate` all the time.
+FLOW = record(key=INDEX, amount=float, level=float, gate=bool)
+# A key, and where its level is going.
+TREND = record(
+    supplied=bool,
+    decay=float,
+    gift=float,
+    makers=SPAN,
+    stores=SPAN,
+    level_at=INDEX,
+    room_at=INDEX,
+    short_at=INDEX,
+    capacity=float,
+    boost=float,
+    made=float,
+    used=float,
+    tail=float,  # what is used after its last maker's turn
+    floor=float,  # below this level, or from this gate up, someone's turn changes
+    gate=float,
+)
+SOURCE = record(kind=INDEX, amount=float)
+# What a bot may pursue: each building of the catalogue, and then each goal.
+AIM = record(
+    label=np.uint64,
+    limit=float,
+    growth=float,
+    is_building=bool,
+    is_upgrade=bool,
+    kinds=SPAN,  # in `sources`, what a purchase makes
+    lower=SPAN,  # in `sources`, what it upgrades
+    buildings=SPAN,  # in `flows`, those that must be built, and how many
+    levels=SPAN,  # in `flows`
+    helps=bool,  # a building makes, stores or boosts; a goal can be worked towards
+    open_at=INDEX,
+    owned_at=INDEX,
+    built_at=INDEX,
+    spare_at=INDEX,  # SPARE, when it was last bought
+    worth=float,  # its price, in ticks of income
+)
+STEP = record(aim=np.int32, goal=np.int32, tick=float)
+
+
+class Mind(NamedTuple):
+    """What a bot knows of the rules, and the room in which it thinks."""
+
+    thought: Annotated[Table, THOUGHT]  # one row
+    kinds: Annotated[Table, KIND]
+    tasks: Annotated[Table, TASK]
+    flows: Annotated[Table, FLOW]
+    trends: Annotated[Table, TREND]
+    sources: Annotated[Table, SOURCE]
+    aims: Annotated[Table, AIM]
+    outlooks: Annotated[Table, np.dtype(float)]
+    stack: Annotated[
+        Table, np.dtype(np.int64)
+    ]  # the aims in hand: each is needed for the one before
+    route: Annotated[Table, STEP]  # the steps of the latest forecast
+    draft: Annotated[Table, STEP]  # the route that is being improved
+    best: Annotated[Table, STEP]  # the route to the outlook BEST
+    opening: Annotated[Table, STEP]  # the route from the outlook OPENING
+    agendas: Annotated[Table, STEP]  # (lanes, steps); a step's `tick` is its wait
+
 
 # Each pass carries a flow at least one building further down a chain that has no stock.
 _MOST_PASSES = 8

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.economy.engine.lanes import Lanes, each, first_lanes
-from balance.economy.engine.layout import Row, Table, with_attributes
+from balance.economy.engine.kernels.lanes import Lanes, each, first_lanes
+from balance.economy.engine.kernels.tables import Row, Table, with_attributes
 from balance.montecarlo.compiling import helper
 from balance.montecarlo.jit import kernel
 
@@ -139,6 +139,8 @@ def mean_of(halves: Table, count: Table | int) -> NDArray[np.float64]:
 def of_levels(levels: Table, shares: list[float]) -> NDArray[np.float64]:
     """As `of_bins`, but exactly, from levels of shape (ticks, keys, runs)."""
     runs = levels.shape[-1]
+    if runs == 1:
+        return np.broadcast_to(levels[..., 0], (1 + len(shares), *levels.shape[:2])).astype(float)
     halves = np.stack([levels >> _HALF, levels & _LOW_HALF], axis=-1).sum(axis=-2)
     ranked = np.sort(levels)[..., _ranks(shares, runs) - 1]
     return np.stack([mean_of(halves, runs), *np.moveaxis(ranked, -1, 0)])

@@ -8,12 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from balance.economy.engine.arithmetic import share_of
-from balance.economy.engine.goods import deliver, draw_luck, make, take
-from balance.economy.engine.lanes import Lanes, Needed, each, flag, rows, sweep
-from balance.economy.engine.layout import Colony, Row, Table
-from balance.economy.engine.lines import run_lines
+from balance.economy.engine.kernels.arithmetic import share_of
+from balance.economy.engine.kernels.goods import deliver, draw_luck, make, take
+from balance.economy.engine.kernels.lanes import Lanes, Needed, each, flag, rows, sweep
+from balance.economy.engine.kernels.lines import run_lines
+from balance.economy.engine.kernels.tables import Colony, Row, Table
 from balance.montecarlo.compiling import helper, inlined
+from balance.montecarlo.streams import below, derive
 
 
 @partial(helper, apart=True)
@@ -156,3 +157,31 @@ def close_turns(keys: Table, lanes: Lanes) -> None:
                 key.stretch_full[lane] -= key.full[lane]
             for lane in each(lanes):  # joined to the loop above, neither is vectorised
                 key.stretch_level[lane] += key.level[lane]
+
+
+@helper
+def shuffle(turns: Table, stream: np.uint64) -> None:
+    """Order the turns by a draw of each instance's own, so that others do not affect it.
+
+    The draws are uniform, so a counting sort on their first bits leaves little to insert.
+    """
+    count = len(turns)
+    for turn in turns:
+        turn.bucket = 0
+    for turn in turns:
+        turn.draw = derive(stream, turn.label)
+        turns[np.uint64(below(turn.draw, count))].bucket += 1
+    start = 0
+    for turn in turns:
+        start, turn.bucket = start + turn.bucket, start
+        turn.priority = 0
+    for row in range(count):
+        priority = turns[row].draw
+        bucket = turns[np.uint64(below(priority, count))]
+        place = bucket.bucket
+        bucket.bucket += 1
+        while place > 0 and turns[np.uint64(place - 1)].priority > priority:
+            earlier, later = turns[np.uint64(place - 1)], turns[np.uint64(place)]
+            later.unit, later.priority = earlier.unit, earlier.priority
+            place -= 1
+        turns[np.uint64(place)].unit, turns[np.uint64(place)].priority = row, priority

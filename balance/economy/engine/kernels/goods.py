@@ -1,14 +1,14 @@
-"""What a turn moves: inputs out of their keys, and outputs into theirs or into its own hands.
+"""What moves in and out of keys: inputs, outputs, and the reserves that follow their containers.
 
-Each step acts in the lanes that `batch.ok` flags. Flags stand in for conditions, so that no
-loop over lanes branches.
+A step over lanes acts in those that `batch.ok` flags. Flags stand in for conditions, so that no
+such loop branches.
 """
 
 import numpy as np
 
-from balance.economy.engine.arithmetic import own_draw, spread_luck
-from balance.economy.engine.lanes import Lanes, each, flag, rows, sweep
-from balance.economy.engine.layout import Colony, Row, Table
+from balance.economy.engine.kernels.arithmetic import own_draw, share_of, spread_luck
+from balance.economy.engine.kernels.lanes import Lanes, each, flag, rows, sweep
+from balance.economy.engine.kernels.tables import Colony, Row, Table
 from balance.montecarlo.compiling import helper, inlined
 
 
@@ -79,3 +79,47 @@ def _deliver(awake: Table, output: Row, key: Row, time: Table, lanes: Lanes) -> 
         left |= output.held[lane]
     # A step on one lane knows nothing of the others.
     output.in_hand = left != 0 or isinstance(lanes, tuple)
+
+
+@helper
+def pour(key: Row, lane: int, amount: int) -> None:
+    """Raise the level, up to the capacity."""
+    key.level[lane] = min(key.level[lane] + amount, key.capacity[lane])
+
+
+@helper
+def end_stretch(key: Row, lane: int, tick: int) -> None:
+    """Book the ticks before this one at the present capacity, which spares a division a tick."""
+    capacity, ticks = key.capacity[lane], tick - key.stretch_start[lane]
+    if key.pool and capacity > 0:
+        key.capacity_ticks[lane] += ticks
+        key.saturated_ticks[lane] += key.stretch_full[lane]
+        key.summed_fill[lane] += min(key.stretch_level[lane] / capacity, ticks)
+        key.summed_capacity[lane] += float(capacity) * ticks
+    key.stretch_start[lane], key.stretch_full[lane], key.stretch_level[lane] = tick, 0, 0.0
+
+
+@helper
+def park(unit: Row, lane: int, tick: int, keeps: Table, keys: Table) -> None:
+    """A container that stops takes its share of each pool out of reach."""
+    for row in range(unit.keeps.start, unit.keeps.stop):
+        keep = keeps[row]
+        key = keys[keep.key]
+        if keep.amount:
+            end_stretch(key, lane, tick)
+            share = share_of(key.level[lane], keep.amount, key.capacity[lane])
+            keeps[keep.vault].parked[lane] = share
+            key.level[lane] -= share
+            key.capacity[lane] -= keep.amount
+
+
+@helper
+def bring_back(unit: Row, lane: int, tick: int, keeps: Table, keys: Table) -> None:
+    """A container that starts adds its keep, and returns what it parked at any level."""
+    for row in range(unit.keeps.start, unit.keeps.stop):
+        keep = keeps[row]
+        key, vault = keys[keep.key], keeps[keep.vault]
+        end_stretch(key, lane, tick)
+        key.capacity[lane] += keep.amount
+        pour(key, lane, vault.parked[lane])
+        vault.parked[lane] = 0

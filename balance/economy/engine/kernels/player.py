@@ -1,12 +1,38 @@
-"""What each bot wants to buy next. They see the colony as it is, and of its luck only the mean."""
+"""The player's move, between the lifecycle and the staffing: a plan, and then a bot.
+
+A bot sees the colony as it is, and of its luck only the mean.
+"""
 
 import numpy as np
 
-from balance.economy.engine.agenda import plan_fix, plan_goal
-from balance.economy.engine.arithmetic import draw_factor, draw_whole
-from balance.economy.engine.forecast import READY, copy, wait_for
-from balance.economy.engine.lanes import rows, signed
-from balance.economy.engine.layout import (
+from balance.economy.engine.kernels.agenda import plan_fix, plan_goal
+from balance.economy.engine.kernels.arithmetic import draw_factor, draw_whole
+from balance.economy.engine.kernels.forecast import READY, copy, wait_for
+from balance.economy.engine.kernels.lanes import rows, signed
+from balance.economy.engine.kernels.market import (
+    GREEDY,
+    NOTHING,
+    PLAYER,
+    RANDOM,
+    Market,
+    buy,
+    is_at_limit,
+    next_item,
+    obstacle_to,
+)
+from balance.economy.engine.kernels.outlook import (
+    AGENDA_STEPS,
+    EFFORT,
+    EVERY,
+    NOW,
+    OPENING,
+    RESIDENTS,
+    START,
+    STEPS,
+    TRIAL,
+    Mind,
+)
+from balance.economy.engine.kernels.tables import (
     CONSTRUCTION,
     DAMAGED,
     OPERATIONAL,
@@ -15,28 +41,51 @@ from balance.economy.engine.layout import (
     Row,
     Table,
 )
-from balance.economy.engine.market import (
-    AGENDA_STEPS,
-    EFFORT,
-    EVERY,
-    NOTHING,
-    NOW,
-    OPENING,
-    RESIDENTS,
-    START,
-    STEPS,
-    TRIAL,
-    Market,
-    Mind,
-)
-from balance.economy.engine.purchases import is_at_limit
 from balance.economy.spec import MILLION
 from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive
 
 
 @helper
-def careless_wish(colony: Colony, market: Market, mind: Mind, lane: int, tick: int) -> int:
+def move(colony: Colony, market: Market, mind: Mind | None, tick: int) -> bool:
+    """In each run, buy what is wanted next while that can be done. Was anything bought?"""
+    batch, shop, has_bought = colony.batch[0], market.shop[0], False
+    for lane in range(batch.lanes):
+        run = market.runs[lane]
+        if run.stopped or run.next_move != tick:
+            continue
+        run.next_move += draw_whole(shop.every, batch.stream[lane])
+        while not shop.fault:
+            wanted = item = next_item(market.plans, run)
+            if item != NOTHING and is_at_limit(market.wares[item], lane):
+                run.used += 1
+                continue
+            if mind is not None:
+                if item == NOTHING and shop.bot == RANDOM:
+                    wanted = _careless_wish(colony, market, mind, lane, tick)
+                elif item == NOTHING and shop.bot == GREEDY:
+                    wanted = _sensible_wish(colony, market, mind, lane, tick)
+            if wanted != run.wanted:
+                run.wanted, run.obstacle = wanted, NOTHING
+            if wanted == NOTHING:
+                break
+            # Most ticks end here, which spares passing the whole colony.
+            obstacle = obstacle_to(market, colony.keys, wanted, lane)
+            if obstacle == NOTHING:
+                obstacle = buy(colony, market, wanted, PLAYER, lane, tick)
+            if obstacle != NOTHING:
+                run.obstacle = obstacle
+                break
+            has_bought = True
+            run.wanted, run.obstacle, run.since, run.latest = NOTHING, NOTHING, tick, wanted
+            run.used += item != NOTHING
+            run.step += item == NOTHING
+            run.deadline = run.pause = 0
+    return has_bought
+
+
+@helper
+def _careless_wish(colony: Colony, market: Market, mind: Mind, lane: int, tick: int) -> int:
     """One of the buildings that waiting would pay for before the run ends, drawn evenly."""
     run = market.runs[lane]
     saves = run.wanted != NOTHING and not is_at_limit(market.wares[run.wanted], lane)
@@ -85,7 +134,7 @@ def _deadline(tick: int, wait: float) -> int:
 
 
 @helper
-def sensible_wish(colony: Colony, market: Market, mind: Mind, lane: int, tick: int) -> int:
+def _sensible_wish(colony: Colony, market: Market, mind: Mind, lane: int, tick: int) -> int:
     """The next step of its agenda. It thinks again when that is done, late or out of date."""
     run = market.runs[lane]
     while True:

@@ -1,27 +1,29 @@
-"""Step 2 of a tick: orders, upgrades, breakdowns and repairs.
+"""Steps 2 to 4 of a tick: orders, breakdowns and repairs; staffing; and what follows a change.
 
 Most instances have nothing to do in most ticks, so only those that are due are looked at.
 """
 
 import numpy as np
 
-from balance.economy.engine.arithmetic import draw_whole, own_draw, spread_luck
-from balance.economy.engine.lanes import Lanes, each, sweep
-from balance.economy.engine.layout import (
+from balance.economy.engine.kernels.arithmetic import draw_whole, own_draw, spread_luck
+from balance.economy.engine.kernels.efficiency import shift_boosts
+from balance.economy.engine.kernels.goods import bring_back, park
+from balance.economy.engine.kernels.lanes import Lanes, each, sweep
+from balance.economy.engine.kernels.market import Market, pay_order
+from balance.economy.engine.kernels.tables import (
     ABSENT,
     CONSTRUCTION,
     DAMAGED,
     LANES,
     NO_TICK,
     OPERATIONAL,
+    PAUSED,
     UPGRADING,
     WAITING,
     Colony,
     Row,
     Table,
 )
-from balance.economy.engine.market import Market
-from balance.economy.engine.purchases import pay_order
 from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive
 
@@ -94,7 +96,7 @@ def live(colony: Colony, market: Market | None, count: int, tick: int) -> None:
             and not life.bought
         ):
             due = draw_whole(units[target].due, run)
-        if due <= tick and _pay(units[target], life, market, lane, tick, colony.needs, colony.keys):
+        if due <= tick and _pay(units[target], life, market, lane, tick, colony.costs, colony.keys):
             life.phase = CONSTRUCTION if life.phase == WAITING else UPGRADING
             life.unit, life.until = target, tick + units[target].build_ticks
             _finish_if_due(life, units[target], market, lane, tick)
@@ -129,23 +131,89 @@ def _finish_if_due(life: Row, unit: Row, market: Market | None, lane: int, tick:
 
 @helper
 def _pay(
-    unit: Row, life: Row, market: Market | None, lane: int, tick: int, needs: Table, keys: Table
+    unit: Row, life: Row, market: Market | None, lane: int, tick: int, costs: Table, keys: Table
 ) -> bool:
     """Pay the whole cost of a unit, or note what is missing."""
     if market is not None:
-        if life.paid == tick or not pay_order(market, unit, lane, needs, keys):
+        if life.paid == tick or not pay_order(market, unit, lane, costs, keys):
             return False
         life.paid = tick
         return True
-    costs = needs[unit.costs.start : unit.costs.stop]
+    price = costs[unit.costs.start : unit.costs.stop]
     affordable = True
-    for cost in costs:
+    for cost in price:
         if keys[cost.key].level[lane] < cost.threshold:
             cost.missed[lane] += 1
             affordable = False
     if affordable:
-        for cost in costs:
+        for cost in price:
             key = keys[cost.key]
             key.level[lane] = max(key.level[lane] - cost.amount, 0)
             key.consumed[lane] += cost.amount
     return affordable
+
+
+@helper
+def _state(life: Row) -> int:
+    if life.phase == OPERATIONAL and (life.paused or life.unstaffed):
+        return PAUSED
+    return life.phase
+
+
+@helper
+def _has_changed(life: Row) -> bool:
+    return _state(life) != life.state or life.unit != life.booked_unit
+
+
+@helper
+def staff(colony: Colony, count: int) -> int:
+    """Hand out the residents anew in each lane where something changed.
+
+    As that may change any instance, the pending places are replaced. Returns their count.
+    """
+    batch, pending = colony.batch[0], colony.pending
+    for place in pending[:count]:
+        batch.restaff[place.lane] |= _has_changed(colony.lives[place.instance, place.lane])
+    count = 0
+    for lane in range(batch.lanes):
+        if not batch.restaff[lane]:
+            continue
+        batch.restaff[lane] = 0
+        free = batch.residents[lane]
+        for position in range(len(colony.instances)):
+            life = colony.lives[position, lane]
+            asks = life.phase == OPERATIONAL and not life.paused
+            crew = colony.units[life.unit].operators if asks else 0
+            life.unstaffed = crew > free
+            free -= 0 if life.unstaffed else crew
+            if _has_changed(life):
+                pending[count].instance, pending[count].lane = position, lane
+                count += 1
+    return count
+
+
+@helper
+def settle(colony: Colony, count: int, tick: int) -> None:
+    """Stop all the pending units that are no longer active, then start those that now are."""
+    batch = colony.batch[0]
+    for place in colony.pending[:count]:
+        lane, life = place.lane, colony.lives[place.instance, place.lane]
+        if life.state == OPERATIONAL and _has_changed(life):
+            unit = colony.units[life.booked_unit]
+            unit.active[lane] = 0
+            unit.active_lanes -= 1
+            park(unit, lane, tick, colony.keeps, colony.keys)
+            shift_boosts(batch, unit, lane, -1.0, tick, colony.boosts, colony.keys)
+    for place in colony.pending[:count]:
+        lane, life = place.lane, colony.lives[place.instance, place.lane]
+        if not _has_changed(life):
+            continue
+        account = colony.accounts[colony.units[life.booked_unit].building]
+        account.state_ticks[life.state, lane] += tick - life.since
+        life.state, life.booked_unit, life.since = _state(life), life.unit, tick
+        if life.state == OPERATIONAL:
+            unit = colony.units[life.unit]
+            unit.active[lane] = -1
+            unit.active_lanes += 1
+            bring_back(unit, lane, tick, colony.keeps, colony.keys)
+            shift_boosts(batch, unit, lane, 1.0, tick, colony.boosts, colony.keys)

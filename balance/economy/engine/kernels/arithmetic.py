@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from balance.economy.engine.layout import Row
+from balance.economy.engine.kernels.tables import Row
 from balance.montecarlo.compiling import helper
 from balance.montecarlo.streams import derive, uniform
 
