@@ -55,8 +55,8 @@ class Batch(NamedTuple):
         for start in range(first, last + 1, stretch):
             stop_if_abandoned()
             rest = samples.ticks.searchsorted(start) if len(samples.ticks) else 0
-            ticks = start, min(start + stretch - 1, last)
-            play_ticks(*game, *ticks, *(table[rest:] for table in samples))
+            ticks = start, min(start + stretch - 1, last), *(table[rest:] for table in samples)
+            play_ticks(*game, *ticks)
             if self.market and self.market.shop["playing"][0] <= 0:
                 return
 

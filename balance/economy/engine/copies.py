@@ -6,6 +6,7 @@ copies, so a thousand copies cost hardly more than one.
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -103,7 +104,11 @@ class Copies:
         self.columns["units"] |= {"needs": needs.spans, "costs": costs.spans}
 
     def _add_asked(
-        self, table: str, levels: list[Amounts], amounts: list[Amounts], groups: Table | None
+        self,
+        table: str,
+        levels: Sequence[Amounts],
+        amounts: Sequence[Amounts],
+        groups: Table | None,
     ) -> Nest:
         """A level that is always there, and of which nothing is taken, needs no row."""
         keys, thresholds = self._flat(levels)
@@ -220,7 +225,7 @@ class Copies:
         makes = by_unit["outputs"]["stop"] > by_unit["outputs"]["start"]
         produces = self._any_level(makes)
 
-        def setting(name: str, matters: list[bool], otherwise: Range[float]) -> list[Range[float]]:
+        def setting(name: str, matters: list[bool], otherwise: Range[Any]) -> list[Range[Any]]:
             pairs = zip(entries, matters, strict=True)
             return [getattr(entry, name) if is_felt else otherwise for entry, is_felt in pairs]
 

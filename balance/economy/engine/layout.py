@@ -34,7 +34,7 @@ class _Deed(NamedTuple):
     units: range = range(0)
     key: int = 0
     amount: Range[Any] = _ZERO
-    count: Range[Any] = _ZERO
+    residents: Range[Any] = _ZERO
     factor: Range[Any] = _ZERO
 
 
@@ -155,7 +155,7 @@ class Layout:
                 case Change(key, amount):
                     yield _Deed(tables.ADD, ("add", name, key), key=copies.keys[key], amount=amount)
                 case SetResidents(residents) if rules.posts:
-                    yield _Deed(tables.RESIDENTS, ("residents", name), count=residents)
+                    yield _Deed(tables.RESIDENTS, ("residents", name), residents=residents)
                 case SetTech(building, group, factor):
                     for units in map(copies.rows_of, rules.units_of(building)):
                         yield _Deed(tables.TECH, ("tech", name, group), units, factor=factor)
@@ -175,7 +175,7 @@ def _actions(deeds: list[_Deed], draws: Draws) -> Columns:
         "units": as_spans([each.start for each in units], [each.stop for each in units]),
         "step": np.array([each.step for each in units]),
         "amount": draws.amounts([deed.amount for deed in deeds], purpose),
-        "count": draws.wholes([deed.count for deed in deeds], purpose),
+        "count": draws.wholes([deed.residents for deed in deeds], purpose),
         "factor": draws.factors([deed.factor for deed in deeds], purpose),
     }
 
