@@ -20,7 +20,6 @@ from balance.files.paths import user_path
 from balance.files.settings import SettingsOrigin, export_settings
 from balance.files.writing import new_folder
 from balance.findings import Finding, findings_table, serious, tally
-from balance.fixes.audited import with_checked_changes
 from balance.formatting import number, whole_if_possible
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.metrics import Metrics
@@ -212,6 +211,8 @@ class Model(ABC, Generic[ResultT]):
 
     @cached_property
     def _checked_findings(self) -> tuple[Finding, ...]:
+        from balance.fixes.harm import with_checked_changes
+
         return tuple(with_checked_changes(self, self._findings))
 
     @cached_property

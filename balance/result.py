@@ -1,7 +1,7 @@
 """What the simulation of either kind of game gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,9 +12,8 @@ from balance import formatting
 from balance.display import summary_html
 from balance.errors import DataError
 from balance.findings import SEVERITIES, Finding, findings_table, serious
-from balance.fixes.advice import Fix, advise
-from balance.fixes.proposals import Adviser, Problem
 from balance.montecarlo.estimate import Estimate
+from balance.problems import Fix, Problem
 from balance.targets import doubt_text, judge, require_metrics, status_text
 
 if TYPE_CHECKING:
@@ -38,8 +37,9 @@ class Result(ABC):
     @abstractmethod
     def _diagnose(self) -> Iterable[Problem]: ...
 
-    def _adviser(self) -> Adviser:
-        return Adviser(self.model, self.estimate)
+    @abstractmethod
+    def _with_fixes(self, problems: Sequence[Problem]) -> tuple[list[Finding], Fix]:
+        """Each problem with its fix, and all the fixes together."""
 
     @property
     def runs(self) -> int:
@@ -82,12 +82,12 @@ class Result(ABC):
 
         Each `changes` has been played: it cures its problem, with little to spare and no harm.
         """
-        return findings_table(self._advice[0])
+        return findings_table(self._fixes[0])
 
     @property
     def fix(self) -> Fix:
         """One set of `.changes` that fixes the problems together, and its outcome in `.text`."""
-        return self._advice[1]
+        return self._fixes[1]
 
     @cached_property
     def _problems(self) -> list[Problem]:
@@ -95,8 +95,8 @@ class Result(ABC):
         return sorted(problems, key=lambda problem: SEVERITIES.index(problem.finding.severity))
 
     @cached_property
-    def _advice(self) -> tuple[list[Finding], Fix]:
-        return advise(self._adviser(), self._problems, self.run_nouns)
+    def _fixes(self) -> tuple[list[Finding], Fix]:
+        return self._with_fixes(self._problems)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -28,10 +28,10 @@ from balance.fixes.harm import harm
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.runner import play
 from balance.studies.study import Playing
-from balance.studies.tuning.front import kept_targets
+from balance.studies.tuning import kept_targets
+from balance.studies.tuning.candidates import Candidates, OutOfBudget
 from balance.studies.tuning.lines import standing
 from balance.studies.tuning.space import Space
-from balance.studies.tuning.trials import OutOfBudget, TuningTrials
 from balance.targets import judge, with_implied
 from benchmarks import tuning_games
 from benchmarks.tuning_games import RUNS
@@ -107,8 +107,8 @@ def random_search(model, budget, seed):
     space, player, dice = Space(model, None), Playing(RUNS, seed, 1, None, {}), Random(seed)
     kept, barely_met = kept_targets(model, model.targets, player)
     aimed = with_implied(model.targets | kept)
-    trials = TuningTrials(space, aimed, player, budget, barely_met=barely_met)
-    missed = [trials.aim.names[target] for target in trials.original.missed]
+    candidates = Candidates(space, aimed, player, budget, barely_met=barely_met)
+    missed = [candidates.criteria.names[target] for target in candidates.original.missed]
     axes = list(islice(space.levers(missed), RIVAL_LEVERS))
     with suppress(OutOfBudget):
         # A proposal that was made before costs no simulation.
@@ -117,10 +117,10 @@ def random_search(model, budget, seed):
             for axis in dice.sample(axes, min(dice.randint(1, MOST_CHANGED), len(axes))):
                 value = dice.uniform(axis.low, axis.high)
                 change = space.moved(change, axis, round(value, 0 if axis.whole else 6))
-            trials(change)
+            candidates(change)
     while True:
-        best = min(trials.seen.values(), key=lambda trial: standing(space, trial))
-        if not best.passes or trials.verified(best.change).passes:
+        best = min(candidates.seen.values(), key=lambda candidate: standing(space, candidate))
+        if not best.passes or candidates.verified(best.change).passes:
             return dict(best.change)
 
 

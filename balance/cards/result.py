@@ -1,6 +1,6 @@
 """`MatchResult`: the tables of a game's matches, and the questions that can be asked of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import cached_property
 from typing import Any
@@ -13,8 +13,10 @@ from balance.cards.analysis.diagnosis.problems import diagnose
 from balance.cards.analysis.experiments import Playing, action_values, seats_by_players
 from balance.cards.analysis.robustness import robustness
 from balance.cards.matches import Matches
-from balance.fixes.proposals import Adviser, Problem
+from balance.findings import Finding
+from balance.fixes.for_problems import with_fixes
 from balance.montecarlo.progress import Progress
+from balance.problems import Fix, Problem
 
 
 class MatchResult(Matches):
@@ -80,5 +82,5 @@ class MatchResult(Matches):
     def _diagnose(self) -> Iterable[Problem]:
         return diagnose(self)
 
-    def _adviser(self) -> Adviser:
-        return MatchAdviser(self)
+    def _with_fixes(self, problems: Sequence[Problem]) -> tuple[list[Finding], Fix]:
+        return with_fixes(MatchAdviser(self), problems, self.run_nouns)

@@ -1,10 +1,12 @@
-"""The changes of parameters that the audit and the diagnosis offer as fixes."""
+"""Changes to a colony: as parameters, to offer as a fix, and as a setup, to play."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from balance import limits
 from balance.economy.rules import Recipe, Rules
-from balance.economy.scenario import exactly
+from balance.economy.scenario import between, exactly
+from balance.economy.setup import Entry, Setup
 from balance.formatting import whole_if_possible
 
 Changes = dict[str, float]
@@ -46,3 +48,16 @@ def _least_room(rules: Rules, key: str) -> float:
     standing = (unit for unit in rules.standing("stores", key) if unit.stands)
     kept = sum(unit.entry.count.min * unit.blueprint.stores[key] for unit in standing)
     return rules.setup.capacity.get(key, _NOTHING).min + kept
+
+
+def with_more_capacity(setup: Setup, key: str, extra: float) -> Setup:
+    """The same colony with this much more `[capacity]` for one pool."""
+    base = setup.capacity.get(key, exactly(0.0))
+    low, high = (min(round(end + extra, 6), limits.AMOUNT) for end in (base.min, base.max))
+    return replace(setup, capacity={**setup.capacity, key: between(low, high)})
+
+
+def with_entries(setup: Setup, entries: Iterable[Entry]) -> Setup:
+    """The same colony with these entries in the place of those with their labels."""
+    changed = {entry.label: entry for entry in entries}
+    return replace(setup, entries=tuple(changed.get(each.label, each) for each in setup.entries))

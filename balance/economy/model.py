@@ -39,11 +39,12 @@ from balance.targets import Bounds
 from balance.tiers import Tier
 
 if TYPE_CHECKING:
+    from balance.economy.audit.reach import Survey
     from balance.economy.planning.book import RecipeBook
-    from balance.economy.planning.requests import Request
+    from balance.economy.planning.plans import Request
     from balance.economy.result import EconomyResult
     from balance.economy.strategy.answers import Strategy
-    from balance.economy.strategy.plans import BestPlan
+    from balance.economy.strategy.timeline import BestPlan
 
 
 def load_economy(
@@ -266,7 +267,7 @@ class Economy(Model["EconomyResult"]):
 
     def strategy_findings(self, seed: int = 0, *, progress: Progress = True) -> pd.DataFrame:
         """What searches show: late goals, walls, and buildings that are too good or too poor."""
-        from balance.economy.strategy.faults import strategy_findings
+        from balance.economy.strategy.findings import strategy_findings
 
         strategy = self._strategy(seed)
         if strategy.findings is None:
@@ -286,7 +287,7 @@ class Economy(Model["EconomyResult"]):
         return {}
 
     def _request(self, *choices: Any) -> "Request":
-        from balance.economy.planning.requests import read_request
+        from balance.economy.planning.plans import read_request
 
         return read_request(self.rules, self.scenario.supplied or (), *choices)
 
@@ -312,12 +313,12 @@ class Economy(Model["EconomyResult"]):
 
     @property
     def outcomes(self) -> Mapping[str, str]:
-        from balance.economy.planning.outcomes import outcomes
+        from balance.economy.planning.costs import outcomes
 
         return outcomes(self.rules)
 
     def unit_cost_changes(self, earlier: Self) -> list[tuple[str, str, float, float]]:
-        from balance.economy.planning.outcomes import unit_cost_changes
+        from balance.economy.planning.costs import unit_cost_changes
 
         before, after = (
             (each.rules, each._request(None, (), None, None, ())) for each in (earlier, self)
@@ -336,23 +337,26 @@ class Economy(Model["EconomyResult"]):
 
         return EconomyResult(self, estimate)
 
+    @cached_property
+    def _survey(self) -> "Survey":
+        from balance.economy.audit.reach import Survey
+
+        return Survey(self.rules, self.scenario)
+
     def _audit(self) -> Iterable[Finding]:
         from balance.economy.audit import audit
-        from balance.economy.strategy.obstacles import endless_reflexes, goals_out_of_reach
 
-        return (*audit(self.rules, self.book), *goals_out_of_reach(self), *endless_reflexes(self))
+        return audit(self._survey, self.book)
 
     def recheck(self, codes: Collection[str] = ()) -> list[Finding]:
         from balance.economy.audit import recheck
-        from balance.economy.strategy.obstacles import ENDLESS, endless_reflexes, goals_out_of_reach
 
-        reflexes = endless_reflexes(self) if ENDLESS in codes else ()
-        return [*recheck(self.rules, codes), *goals_out_of_reach(self), *reflexes]
+        return recheck(self._survey, codes)
 
     def _reachable(self) -> Iterable[tuple[Hashable, str]]:
         from balance.economy.audit import reachable
 
-        return reachable(self.rules)
+        return reachable(self._survey)
 
     def _unwritable(self, changes: Mapping[str, float]) -> Mapping[str, str]:
         from balance.economy.formats.export import unwritable

@@ -1,6 +1,6 @@
 """What the simulation of a colony gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, cast
 
@@ -10,16 +10,18 @@ import pandas as pd
 from balance.economy import readouts, replay
 from balance.economy.diagnosis.adviser import ColonyAdviser
 from balance.economy.diagnosis.problems import diagnose
+from balance.economy.diagnosis.storage import smallest_storage
 from balance.economy.diagnosis.why import why
 from balance.economy.engine.measures import BUILDING_COLUMNS, KEY_COLUMNS, STATE_COLUMNS
 from balance.economy.engine.simulation import ColonySimulation
-from balance.economy.planning.storage import smallest_storage
 from balance.economy.rules import Rules
 from balance.economy.setup import Setup
-from balance.economy.strategy.pace import walls
+from balance.economy.strategy.timeline import walls
 from balance.economy.tables import resources_table
 from balance.errors import DataError
-from balance.fixes.proposals import Adviser, Problem
+from balance.findings import Finding
+from balance.fixes.for_problems import with_fixes
+from balance.problems import Fix, Problem
 from balance.result import Result
 
 
@@ -162,8 +164,8 @@ class EconomyResult(Result):
             return [Problem(self.model.book.note())]
         return diagnose(self.estimate, self.model.targets)
 
-    def _adviser(self) -> Adviser:
-        return ColonyAdviser(self.model, self.estimate)
+    def _with_fixes(self, problems: Sequence[Problem]) -> tuple[list[Finding], Fix]:
+        return with_fixes(ColonyAdviser(self.model, self.estimate), problems, self.run_nouns)
 
     @property
     def _simulation(self) -> ColonySimulation:

@@ -1,10 +1,8 @@
 """Finds changes that cure a game's problems, by playing them. It is blind to the kind of game.
 
-- `proposals`: what a game hands over: symptoms, and directions in which a cure may lie.
-- `harm`: what no change may do.
+- `harm`: what no change may do, and the check of the changes that an audit offers.
 - `ladders`: the values that a parameter can take, and the least of them that is enough.
-- `trials`: changed games, played within an allowance.
-- `search`: the least change that cures some symptoms.
-- `advice`: a fix for each problem, and one set of changes for them all, in words.
-- `audited`: the check of the changes that an audit offers.
+- `adviser`: where a game says that a cure may lie, and trials of it within an allowance.
+- `search`: the least change that meets some aims.
+- `for_problems`: a fix for each problem of a result, and one set of changes for them all.
 """

@@ -31,9 +31,16 @@ def ladder(start: float, end: float, *, whole: bool, through: Iterable[float] = 
 
 
 def first_enough(
-    is_enough: Callable[[int], bool], rungs: range, guess: int, stride: int = 1
+    is_enough: Callable[[int], bool],
+    rungs: range,
+    guess: int,
+    stride: int = 1,
+    resolution: float = 0.0,
 ) -> int | None:
-    """The first of `rungs` that is enough, if all after it are too. A close guess saves trials."""
+    """The first of `rungs` that is enough, if all after it are too. A close guess saves trials.
+
+    The answer may be past the first by the share `resolution` of itself.
+    """
     too_low, enough = rungs.start - 1, min(max(guess, rungs.start), rungs[-1])
     if is_enough(enough):
         while enough - stride > too_low and is_enough(enough - stride):
@@ -44,7 +51,7 @@ def first_enough(
             if enough == rungs[-1]:
                 return None
             too_low, enough, stride = enough, min(enough + stride, rungs[-1]), 4 * stride
-    while enough - too_low > 1:
+    while enough - too_low > max(1, resolution * enough):
         middle = (too_low + enough) // 2
         too_low, enough = (too_low, middle) if is_enough(middle) else (middle, enough)
     return enough

@@ -11,11 +11,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from balance.fixes.adviser import Direction, OutOfTrialsError, Trials
 from balance.fixes.harm import harm
 from balance.fixes.ladders import first_enough, ladder
-from balance.fixes.proposals import Aim, Changes, Direction, aims_of
-from balance.fixes.trials import FixTrials, OutOfTrialsError
 from balance.montecarlo.estimate import Estimate
+from balance.problems import Aim, Changes, aims_of
 from balance.targets import Bounds
 from balance.tiers import LUCK
 
@@ -33,7 +33,7 @@ _RUNGS_BEYOND = 5
 _FINE_BELOW = 10
 
 
-class _Step(NamedTuple):
+class _PartialCure(NamedTuple):
     """Changes that are not yet a cure. `left` is the share of the trouble that remains."""
 
     left: float
@@ -44,7 +44,7 @@ class FixSearch:
     """For one set of aims. `spared` must get no worse, and `taken` must not be pulled against."""
 
     def __init__(
-        self, trials: FixTrials, aims: Sequence[Aim], spared: Sequence[Aim], taken: Changes
+        self, trials: Trials, aims: Sequence[Aim], spared: Sequence[Aim], taken: Changes
     ) -> None:
         self._trials, self._model, self._aims = trials, trials.model, aims
         self._spared, self._taken = spared, taken
@@ -121,7 +121,7 @@ class FixSearch:
             best = next(step for step in first_steps if step.left <= least + _TIE)
             yield from self._screened(best.changes, rank, steps - 1)
 
-    def _along(self, direction: Direction, changes: Changes, aim: Aim) -> _Step | None:
+    def _along(self, direction: Direction, changes: Changes, aim: Aim) -> _PartialCure | None:
         """The least move that gets to the aim or, failing that, the least that does most for it."""
         name = direction.parameter
         self._ends |= {name: direction.end, **direction.also}
@@ -132,14 +132,14 @@ class FixSearch:
         if not (rungs := range(self._rung(values, now) + 1, len(values))):
             return None
         before = self._gap(aim, changes)
-        steps: dict[int, _Step] = {}
+        steps: dict[int, _PartialCure] = {}
 
         def gets_there(rung: int) -> bool:
             moved = {**changes, name: values[rung], **direction.also}
             after = self._gap(aim, moved)
             left = 1.0 if math.isnan(before) else after / before
             left = math.inf if math.isnan(after) else max(left, 0) if after else 0.0
-            steps[rung] = _Step(left, moved)
+            steps[rung] = _PartialCure(left, moved)
             return steps[rung].left == 0
 
         first = max(self._rung(values, guess), rungs.start)

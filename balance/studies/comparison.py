@@ -18,8 +18,7 @@ from balance.model import Model
 from balance.montecarlo.metrics import Kind, Metrics
 from balance.montecarlo.paired import PairedSimulation, differences, sides
 from balance.montecarlo.progress import Progress
-from balance.studies.changes import changed_data
-from balance.studies.newcomers import rank_text, rankings
+from balance.studies.differences import changed_data, rank_text, rankings
 from balance.studies.study import Playing, Study, judged_side, require_model
 from balance.targets import doubt_text, judge
 

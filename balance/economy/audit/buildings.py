@@ -7,8 +7,7 @@ from dataclasses import replace
 
 import networkx as nx
 
-from balance.economy.audit.reach import Reach, Step, most_residents, shut_out_by
-from balance.economy.audit.survey import Survey
+from balance.economy.audit.reach import Reach, Step, Survey, most_residents, shut_out_by
 from balance.economy.changes import Changes, more_room, starting_with
 from balance.economy.names import ids, in_words, recipes_called
 from balance.economy.planning.upgrades import BUILDING_TIME, appraise

@@ -7,8 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from balance.economy.audit.reach import Step
-from balance.economy.audit.survey import Survey
+from balance.economy.audit.reach import Step, Survey
 from balance.economy.changes import starting_with
 from balance.economy.names import ids
 from balance.economy.rules import ROLES, Rules, Unit, bounds

@@ -9,8 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from balance.economy.audit.reach import Step, levels_for, live_recipes
-from balance.economy.audit.survey import Survey
+from balance.economy.audit.reach import Step, Survey, levels_for, live_recipes
 from balance.economy.changes import Changes, as_changes, scaled_output, starting_with
 from balance.economy.names import ids, in_words
 from balance.economy.rules import Rates, Recipe, Rules, Unit, bounds

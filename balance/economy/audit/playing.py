@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from balance.economy.audit.reach import Step, most_residents
-from balance.economy.audit.survey import Survey
+from balance.economy.audit.reach import Step, Survey, most_residents
 from balance.economy.engine.bounds import refuse_unplayable, with_first_places
 from balance.economy.names import ids
 from balance.economy.rules import Unit, bounds, fill_first

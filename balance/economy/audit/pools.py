@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from balance.economy.audit.reach import Step, levels_for
-from balance.economy.audit.survey import Survey
+from balance.economy.audit.reach import Step, Survey, levels_for
 from balance.economy.changes import more_room
 from balance.economy.names import ids, rough
 from balance.economy.rules import Rules, bounds

@@ -7,12 +7,16 @@ nothing ever spent. So it errs towards yes, and a no is certain.
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
+from balance.economy.names import Names
 from balance.economy.rules import Recipe, Rules, Unit, bounds
 from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.triggers import SetResidents
+from balance.economy.scenario import Scenario
+from balance.economy.setup import resolve
 
 
 class Step(NamedTuple):
@@ -175,3 +179,23 @@ def _uncertain_needs(rules: Rules, recipe: Recipe) -> Amounts:
         for key, level in recipe.needs.items()
         if key not in rules.setup.supplied and level > bounds.least_level(rules, key)
     }
+
+
+class Survey:
+    """What all the checks share: the rules, the words for them, and what could ever happen."""
+
+    def __init__(self, rules: Rules, scenario: Scenario) -> None:
+        self.rules, self.setup, self.names = rules, rules.setup, Names(rules)
+        self.scenario = scenario
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.rules)
+
+    def in_scenario(self, scenario: Scenario) -> "Survey":
+        """Of the same buildings."""
+        return Survey(Rules(resolve(self.setup.catalogue, scenario, self.setup.file)), scenario)
+
+    def file(self, units: Iterable[Unit]) -> str:
+        """Where the first of them is defined."""
+        return next((unit.blueprint.data.file for unit in units), "")

@@ -1,17 +1,25 @@
 """Buildings and recipes that others beat in every respect."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
 
-from balance.economy.audit.survey import Survey
+import networkx as nx
+import numpy as np
+
+from balance.economy.audit.reach import Survey
 from balance.economy.changes import Changes, as_changes, scaled_output
 from balance.economy.names import in_words
-from balance.economy.planning.costs import BUILDING_TICKS, outdone
-from balance.economy.planning.ways import Way
+from balance.economy.planning.costs import BUILDING_TICKS
+from balance.economy.planning.plans import total
+from balance.economy.planning.program import Program
+from balance.economy.planning.ways import Way, Ways
 from balance.economy.rules import Rules, Unit
 from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.table import Relation
 from balance.economy.rules.triggers import SetTech
+from balance.economy.rules.units import highest
 from balance.findings import Finding
 from balance.formatting import listing, percent, rounded
 
@@ -21,6 +29,10 @@ _RIVALS = 200
 _EDGE = 1.1
 # Rates this close differ only by the rounding of amounts.
 _SAME = 1e-6
+# A gain below this share is the rounding of the data.
+_NEGLIGIBLE = 1e-4
+# Ways judged x ways in the data: a second or two. A larger book is judged from its top.
+_MOST_PAIRS = 150_000
 
 
 def dominated_buildings(survey: Survey) -> Iterable[Finding]:
@@ -71,7 +83,7 @@ def recipes_never_best(survey: Survey) -> Iterable[Finding]:
     def title(way: Way) -> str:
         return names.recipe(way.mode[0]) if way.recipe else names.title(way.building)
 
-    for way, rivals, savings in outdone(rules):
+    for way, rivals, savings in _outdone(rules):
         dependable = all(_as_dependable(rules, each.building, way.building) for each in rivals)
         if way.building in told or not dependable:
             continue
@@ -190,3 +202,104 @@ def _with_an_edge(
     else:
         name, amount = scaled_output(unit.recipes[0], key, factor)
     return as_changes({name: amount if is_only_lack else rounded(amount, 3)})
+
+
+class _Outdone(NamedTuple):
+    """A way, the ways that make all that it makes for less, and the share that they save."""
+
+    way: Way
+    by: list[Way]
+    savings: Mapping[str, float]  # by key, or `BUILDING_TICKS`
+
+
+def _outdone(rules: Rules) -> Iterator[_Outdone]:
+    """The ways whose output others make with no more of any material or of building time.
+
+    That holds whatever each material is worth. Levels of an upgrade chain are no free choice,
+    and a building that stores or boosts has other uses, so neither is judged.
+    """
+    ways = Ways.in_data(rules)
+    only_makers = _only_makers(ways, rules.setup.supplied)
+    targets = {each.data.upgrade_target for each in rules.blueprints.values()}
+
+    def is_judged(way: Way) -> bool:
+        blueprint = way.unit.blueprint
+        has_uses = blueprint.stores or blueprint.boosts or blueprint.data.upgrade_target
+        contested = way.gives and all(len(ways.makers[key]) > 1 for key in way.gives)
+        return bool(contested and not has_uses and way.building not in targets)
+
+    for way in islice(filter(is_judged, ways.all), _MOST_PAIRS // max(len(ways.all), 1)):
+        materials, time, suppliers = _traced(way, only_makers)
+        if not materials.keys().isdisjoint(way.gives):
+            continue  # It unpacks what another has packed.
+        rivals = Ways(
+            each
+            for each in ways.leading_to(way.gives, materials).all
+            if each in suppliers or (each.building not in targets and _can_stand_in(each, way))
+        )
+        if rivals.from_scratch(materials).issuperset(way.gives):
+            yield from _cheaper(way, rivals.all, {**materials, BUILDING_TICKS: time})
+
+
+def _only_makers(ways: Ways, supplied: Container[str]) -> dict[str, Way]:
+    """For each key that comes from one plain recipe, outside any loop: that recipe."""
+    looped = {
+        key
+        for loop in nx.strongly_connected_components(ways.graph)
+        if len(loop) > 1
+        for key in loop
+    }
+    return {
+        key: maker
+        for key, (maker, *others) in ways.makers.items()
+        if not (
+            others or maker.extracts or len(maker.gives) > 1 or key in looped or key in supplied
+        )
+    }
+
+
+def _traced(way: Way, only_makers: Mapping[str, Way]) -> tuple[dict[str, float], float, set[Way]]:
+    """What a tick of it takes, traced back as far as there is only one way to make a thing."""
+    materials, time, passed = dict(way.takes), 1.0, set[Way]()
+    while makers := {key: only_makers[key] for key in materials if key in only_makers}:
+        counts = {maker: materials.pop(key) / maker.gives[key] for key, maker in makers.items()}
+        materials = total([(materials, 1), *((maker.takes, n) for maker, n in counts.items())])
+        time += sum(counts.values())
+        passed.update(counts)
+    return materials, time, passed
+
+
+def _can_stand_in(rival: Way, way: Way) -> bool:
+    """Whether it is no harder to build, to staff or to unlock, and brings in no other material."""
+    if rival is way or (rival.extracts and not rival.gives.keys() <= way.gives.keys()):
+        return False
+
+    def demands(each: Way) -> dict[object, float]:
+        blueprint = each.unit.blueprint
+        thresholds = highest(recipe.thresholds for recipe in each.mode)
+        return {
+            **{("price", key): amount for key, amount in blueprint.price.items()},
+            **{("threshold", key): amount for key, amount in thresholds.items()},
+            **dict.fromkeys(blueprint.data.requires, 1),
+            ("operators",): blueprint.operators,
+            ("build ticks",): blueprint.build_ticks,
+        }
+
+    own = demands(way)
+    is_capped = rival.unit.blueprint.data.limit is not None
+    return not is_capped and all(most <= own.get(name, 0) for name, most in demands(rival).items())
+
+
+def _cheaper(way: Way, rivals: list[Way], budget: Amounts) -> Iterator[_Outdone]:
+    columns = [{**rival.rates.net, BUILDING_TICKS: -1.0} for rival in rivals]
+    shares = np.array(
+        [[-column.get(key, 0) / most for key, most in budget.items()] for column in columns]
+    )
+    program = Program(columns, total([(way.gives, 1), (budget, -1)]))
+    found = program.cheapest([np.maximum(shares, 0).sum(axis=1)], np.ones(len(rivals), dtype=bool))
+    if found is not None:
+        saved = dict(zip(budget, np.minimum(1 - found @ shares, 1), strict=True))
+        if savings := {key: share for key, share in saved.items() if share > _NEGLIGIBLE}:
+            yield _Outdone(
+                way, [rival for rival, n in zip(rivals, found, strict=True) if n], savings
+            )

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, cast
 
-from balance.economy.diagnosis import directions, experiments
+from balance.economy.changes import with_entries
+from balance.economy.diagnosis import directions, what_if
 from balance.economy.diagnosis.causes import Cause, main_trouble
-from balance.economy.diagnosis.evidence import Evidence
 from balance.economy.diagnosis.sentences import statement
 from balance.economy.diagnosis.symptoms import final_demand, symptom_behind, waste_behind
+from balance.economy.diagnosis.what_happened import Evidence
 from balance.economy.diagnosis.why import Link, trace
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.names import recipes_called
@@ -17,13 +18,14 @@ from balance.economy.rules import Rules
 from balance.economy.rules.triggers import SetResidents
 from balance.economy.scenario import exactly
 from balance.economy.setup import Setup
-from balance.economy.trials import effort, milliseconds_per_run, with_entries
+from balance.economy.trials import effort, milliseconds_per_run
 from balance.findings import Finding
-from balance.fixes.proposals import Adviser, Aim, Direction, Effort, Rewrite
+from balance.fixes.adviser import Adviser, Direction, Effort
 from balance.formatting import exact
 from balance.model import Model
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.simulation import Simulation
+from balance.problems import Aim, Rewrite
 
 _YIELDS = ("produced", "made_per_tick", "final")
 _TOO_FEW = (Cause.PRODUCTION, Cause.RIVAL, Cause.LOOP)
@@ -50,7 +52,7 @@ class ColonyAdviser(Adviser):
     def directions(self, game: Model[Any], played: Estimate, aim: Aim) -> Iterator[Direction]:
         evidence = Evidence(played)
         if played is not self.estimate:
-            evidence.left = min(evidence.left, _EXPERIMENTS_IN_A_STEP)
+            evidence.reruns.left = min(evidence.reruns.left, _EXPERIMENTS_IN_A_STEP)
         column, _, subject = aim.metric.partition(".")
         if symptom := symptom_behind(evidence, aim.metric, aim.bounds):
             yield from _upstream(evidence, symptom.building, symptom.trouble, symptom.key)
@@ -73,8 +75,9 @@ class ColonyAdviser(Adviser):
         if setting == "count" and (owner in rules.chains or owner in rules.blueprints):
             building = rules.chains[owner][0].id if owner in rules.chains else owner
             title = self._evidence.names.title(building) + owner.removeprefix(building)
-            way = "fewer" if value < before else "more" if before else ""
-            return " ".join(filter(None, ["build", exact(abs(value - before)), way, title]))
+            way = "fewer " if value < before else "more " if before else ""
+            copies = "copy" if (count := abs(value - before)) == 1 else "copies"
+            return f"build {exact(count)} {way}{copies} of {title}"
         if table == "start" and key in rules.setup.catalogue.keys:
             return f"start with {exact(value)} {key}"
         if table == "capacity" and key in rules.setup.pools:
@@ -101,7 +104,7 @@ def rewrite_for(evidence: Evidence, root: Link) -> Rewrite | None:
             how = "list" if rules.setup.order == "listed" else "set order to listed, and list"
             makers = evidence.names.titles(evidence.makers(key))
             words = f"{how} {makers} before the buildings that use {key}"
-            setup = experiments.makers_first(rules, key)
+            setup = what_if.makers_first(rules, key)
         case Cause.OTHER_RECIPE:
             words, setup = _own_copy(evidence, root.building, key)
         case Cause.NO_ROOM:
@@ -109,10 +112,10 @@ def rewrite_for(evidence: Evidence, root: Link) -> Rewrite | None:
             wasteful = (replace(unit.entry, idle_when_full=False) for unit in units)
             setup = with_entries(rules.setup, wasteful)
         case Cause.PAUSED:
-            words, setup = f"drop the pause of {title}", experiments.spared(rules, "pause", units)
+            words, setup = f"drop the pause of {title}", what_if.spared(rules, "pause", units)
         case Cause.UNSTAFFED if _people_leave(rules):
             words = f"keep residents at {evidence.posts:,} or more, in the events too"
-            setup = experiments.full_staff(rules, key)
+            setup = what_if.full_staff(rules, key)
         case Cause.BREAKDOWN if not evidence.breaks_alike:
             words = f"set repair_ticks to 1 for {title}"
             quick = (replace(unit.entry, repair_ticks=exactly(1)) for unit in units)
@@ -142,7 +145,7 @@ def _people_leave(rules: Rules) -> bool:
 def _own_copy(evidence: Evidence, building: str, key: str) -> tuple[str, Setup]:
     setup = evidence.setup
     unit = next(each for each in evidence.rules.units_of(building) if key in each.makes)
-    name = experiments.making(unit, key)[0].name
+    name = what_if.making(unit, key)[0].name
     entry = replace(unit.entry, label=f"{unit.entry.label}#{name}", recipes=(name,), most_bought=0)
     entries = list(setup.entries)
     entries.insert(entries.index(unit.entry), replace(entry, count=exactly(1)))

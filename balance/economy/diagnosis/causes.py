@@ -9,8 +9,8 @@ import math
 from collections.abc import Collection
 from enum import Enum, StrEnum, auto
 
-from balance.economy.diagnosis import experiments
-from balance.economy.diagnosis.evidence import Evidence, Want, copies
+from balance.economy.diagnosis import what_if
+from balance.economy.diagnosis.what_happened import Evidence, Want, copies
 from balance.economy.names import ids
 
 
@@ -63,18 +63,18 @@ STOPPAGES = {
 }
 
 # What takes each suspect away, the most particular first.
-_EXPERIMENTS: dict[Cause, experiments.Experiment] = {
-    Cause.UNSTAFFED: experiments.full_staff,
-    Cause.PAUSED: experiments.no_pause,
-    Cause.NO_ROOM: experiments.by_products_dumped,
-    Cause.UPSTREAM: experiments.makers_fed,
-    Cause.OTHER_RECIPE: experiments.makers_fed,
-    Cause.RUN_ORDER: experiments.makers_first,
-    Cause.BREAKDOWN: experiments.no_breakdown,
-    Cause.STORAGE: experiments.boundless_storage,
-    Cause.NOT_BUILT: experiments.AllBuilt(),
-    Cause.DECAY: experiments.no_decay,
-    Cause.LOW_START: experiments.with_head_start,
+_EXPERIMENTS: dict[Cause, what_if.Experiment] = {
+    Cause.UNSTAFFED: what_if.full_staff,
+    Cause.PAUSED: what_if.no_pause,
+    Cause.NO_ROOM: what_if.by_products_dumped,
+    Cause.UPSTREAM: what_if.makers_fed,
+    Cause.OTHER_RECIPE: what_if.makers_fed,
+    Cause.RUN_ORDER: what_if.makers_first,
+    Cause.BREAKDOWN: what_if.no_breakdown,
+    Cause.STORAGE: what_if.boundless_storage,
+    Cause.NOT_BUILT: what_if.AllBuilt(),
+    Cause.DECAY: what_if.no_decay,
+    Cause.LOW_START: what_if.with_head_start,
 }
 
 # A cause is the cause if taking it away removes this much of the shortage.
@@ -203,7 +203,7 @@ def culprit(evidence: Evidence, cause: Cause, key: str, seen: Collection[str]) -
         lost = stopped_share(evidence, cause, name, key)
         return lost > 0 and name not in seen, (size or 1e-9) * lost
 
-    return max(ids(experiments.suppliers(evidence.rules, key)), key=loss)
+    return max(ids(what_if.suppliers(evidence.rules, key)), key=loss)
 
 
 def _unbuilt_share(evidence: Evidence, building: str) -> float:
@@ -233,7 +233,7 @@ def _busy_share(evidence: Evidence, maker: str, key: str) -> float:
     """Its time at work, as far as the key's supply falls short of what that work could give."""
     rules = evidence.rules
     units = (unit for unit in rules.units_of(maker) if key in unit.makes and len(unit.modes) > 1)
-    if all(experiments.making(unit, key) == unit.recipes for unit in units):
+    if all(what_if.making(unit, key) == unit.recipes for unit in units):
         return 0.0
     possible = sum(
         evidence.full_output(name, key) * evidence.value("uptime", name)
@@ -275,7 +275,7 @@ def _has_grounds(evidence: Evidence, cause: Cause, key: str, earlier: list[Cause
         case Cause.LOW_START:
             is_flowing = evidence.supply(key) and evidence.on_paper(key).demand
             return bool(is_flowing) and _is_enough_on_paper(evidence, key)
-    suppliers = ids(experiments.suppliers(evidence.rules, key))
+    suppliers = ids(what_if.suppliers(evidence.rules, key))
     return any(stopped_share(evidence, cause, name, key) for name in suppliers)
 
 
@@ -296,7 +296,9 @@ def _taken_before_made(evidence: Evidence, key: str) -> bool:
 
 def _rival_relief(evidence: Evidence, want: Want) -> float:
     rival = rival_for(evidence, want.building, want.key)
-    return evidence.relief(experiments.Abstaining(rival), want.key, want.metric) if rival else 0.0
+    return (
+        evidence.reruns.relief(what_if.Abstaining(rival), want.key, want.metric) if rival else 0.0
+    )
 
 
 def _reliefs(evidence: Evidence, want: Want, suspects: list[Cause]) -> dict[Cause, float]:
@@ -306,12 +308,12 @@ def _reliefs(evidence: Evidence, want: Want, suspects: list[Cause]) -> dict[Caus
         experiment = _EXPERIMENTS[cause]
         if cause is Cause.NOT_BUILT and want.is_price:
             # An order that stood from the start would not wait, whatever kept it waiting.
-            experiment = experiments.AllBuilt(but=want.building)
-        if math.isnan(relief := evidence.relief(experiment, key, metric)):
+            experiment = what_if.AllBuilt(but=want.building)
+        if math.isnan(relief := evidence.reruns.relief(experiment, key, metric)):
             continue
         if cause is Cause.RUN_ORDER:
             # An order that only hands the shortage to another building cures nothing.
-            relief = min(relief, evidence.relief(experiment, key, f"dry_rate.{key}"))
+            relief = min(relief, evidence.reruns.relief(experiment, key, f"dry_rate.{key}"))
         reliefs[cause] = relief
         if relief >= 1 - _TIE:
             break
@@ -345,7 +347,7 @@ def _from_flows(
 ) -> Cause:
     """Supply is enough on paper, and the reruns were too few to show the shortage or to try all."""
     all_tried = len(reliefs) == len(suspects)
-    if all_tried and (any(reliefs.values()) or evidence.runs == evidence.estimate.runs):
+    if all_tried and (any(reliefs.values()) or evidence.reruns.runs == evidence.estimate.runs):
         return Cause.PRODUCTION
     lost = _lost_shares(evidence, key, suspects)
     if any(lost.values()):

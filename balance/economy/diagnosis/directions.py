@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 
 from balance import limits
 from balance.economy.changes import scaled_output, starting_with
-from balance.economy.diagnosis import experiments
+from balance.economy.diagnosis import what_if
 from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste, rival_for
-from balance.economy.diagnosis.evidence import Evidence
+from balance.economy.diagnosis.what_happened import Evidence
 from balance.economy.diagnosis.why import Link
 from balance.economy.names import ids
 from balance.economy.rules import Rules, Unit
 from balance.economy.trials import TRIAL_WORK, work_per_run
-from balance.fixes.proposals import Direction
+from balance.fixes.adviser import Direction
 from balance.formatting import rounded
 
 # How far past the guess on paper a search may go.
@@ -41,7 +41,7 @@ def for_root(evidence: Evidence, root: Link) -> Iterator[Direction]:
             yield from _less_decay(rules, key)
             yield from more_supply(evidence, key)
         case Cause.RUN_ORDER | Cause.LOW_START:
-            yield from _more_at_start(rules, {key: experiments.head_start(rules, key)})
+            yield from _more_at_start(rules, {key: what_if.head_start(rules, key)})
         case Cause.STOCK_RAN_OUT | Cause.NO_PRODUCER:
             yield from _a_source(evidence, root)
             yield from _less_wanted(evidence, root)
@@ -97,7 +97,7 @@ def for_waste(evidence: Evidence, key: str) -> Iterator[Direction]:
         count = unit.entry.count.middle
         if count:
             yield Direction(f"{unit.entry.label}.count", 1, math.ceil(count * share))
-        name, amount = scaled_output(experiments.making(unit, key)[0], key, 1)
+        name, amount = scaled_output(what_if.making(unit, key)[0], key, 1)
         yield Direction(name, amount * _LEAST_SHARE, rounded(amount * share))
 
 
@@ -155,7 +155,7 @@ def more_supply(evidence: Evidence, key: str, lacking: float | None = None) -> I
             yield _more_copies(evidence.rules, unit, lacking / each)
         if made := max(count, 1) * evidence.output(unit, key):
             growth = max(lacking / made, 0.1)
-            name, amount = scaled_output(experiments.making(unit, key)[0], key, 1)
+            name, amount = scaled_output(what_if.making(unit, key)[0], key, 1)
             end = amount * (1 + _AMPLE * max(growth, 0.5))
             yield Direction(name, end, rounded(amount * (1 + growth)))
 

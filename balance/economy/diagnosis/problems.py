@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from balance.economy.diagnosis.adviser import rewrite_for
 from balance.economy.diagnosis.causes import STOPPAGES, Cause, Waste, cause_of_waste
-from balance.economy.diagnosis.evidence import Evidence
 from balance.economy.diagnosis.sentences import (
     abridged,
     explain_waste,
@@ -26,11 +25,12 @@ from balance.economy.diagnosis.symptoms import (
     waste_cure,
     wasteful_keys,
 )
+from balance.economy.diagnosis.what_happened import Evidence
 from balance.economy.diagnosis.why import Link, trace
 from balance.findings import Finding
-from balance.fixes.proposals import Aim, Problem, aims_of, untried
 from balance.formatting import counted, listing
 from balance.montecarlo.estimate import Estimate
+from balance.problems import Aim, Problem, aims_of, untried
 from balance.targets import Bounds
 
 # Past this many symptoms, a key is taken to be scarce for the reason first found.
@@ -55,7 +55,7 @@ _OF_A_BUILDING = STOPPAGES - {Cause.UPSTREAM} | {Cause.ABSENT}
 
 
 @dataclass
-class _Problem:
+class _SharedRoot:
     """The symptoms that share a root. The first is the one told in full."""
 
     chain: list[Link]
@@ -128,13 +128,13 @@ def _shortages(evidence: Evidence, symptoms: list[Symptom], missed: Iterable[str
 
 def _by_root(
     evidence: Evidence, shortages: Shortages, symptoms: Iterable[Symptom]
-) -> list[_Problem]:
+) -> list[_SharedRoot]:
     def urgency(symptom: Symptom) -> tuple[bool, bool, float]:
         is_passed_on = _is_shortage(symptom) and bool(shortages.passed_on(symptom.building))
         return symptom.target is None, is_passed_on, -symptom.weight
 
-    problems: dict[tuple[str, str], _Problem] = {}
-    by_scarce_key: dict[str, _Problem] = {}
+    problems: dict[tuple[str, str], _SharedRoot] = {}
+    by_scarce_key: dict[str, _SharedRoot] = {}
     seen = set()
     for symptom in sorted(symptoms, key=urgency):
         if not symptom.target and (symptom.building, symptom.trouble) in seen:
@@ -146,7 +146,7 @@ def _by_root(
         if chain[-1].cause is Cause.UPSTREAM and chain[-1].key in known:
             problem = known[chain[-1].key]
         else:
-            problem = problems.setdefault(_root(evidence, chain[-1]), _Problem(chain))
+            problem = problems.setdefault(_root(evidence, chain[-1]), _SharedRoot(chain))
         problem.symptoms.append(symptom)
         for link in chain:
             by_scarce_key.setdefault(link.key, problem)
@@ -167,7 +167,7 @@ def _root(evidence: Evidence, root: Link) -> tuple[str, str]:
     return root.cause, root.building if root.cause in _OF_A_BUILDING else root.key
 
 
-def _waste_told(evidence: Evidence, problems: Iterable[_Problem]) -> Iterator[str]:
+def _waste_told(evidence: Evidence, problems: Iterable[_SharedRoot]) -> Iterator[str]:
     """The keys whose waste is the other face of a shortage."""
     faces = (Cause.STORAGE, Cause.NO_CONTAINER, Cause.RUN_ORDER, Cause.DECAY)
     for root in (problem.chain[-1] for problem in problems):
@@ -175,7 +175,7 @@ def _waste_told(evidence: Evidence, problems: Iterable[_Problem]) -> Iterator[st
             yield root.key
 
 
-def _cure(evidence: Evidence, shortages: Shortages, problem: _Problem) -> tuple[Aim, ...]:
+def _cure(evidence: Evidence, shortages: Shortages, problem: _SharedRoot) -> tuple[Aim, ...]:
     """Its targets; or else the final demand, since what lies upstream need only keep up with it."""
     felt = [each for each in problem.symptoms if each.target] or [
         each
@@ -188,7 +188,7 @@ def _cure(evidence: Evidence, shortages: Shortages, problem: _Problem) -> tuple[
     return tuple(aim for symptom in felt for aim in cure_of(evidence, symptom))
 
 
-def _tell(evidence: Evidence, shortages: Shortages, problem: _Problem) -> Problem:
+def _tell(evidence: Evidence, shortages: Shortages, problem: _SharedRoot) -> Problem:
     lead, *others = problem.symptoms
     root = problem.chain[-1]
     headline, *reasons = *_opening(evidence, problem), *_reasons(evidence, lead, problem.chain)
@@ -209,7 +209,7 @@ def _tell(evidence: Evidence, shortages: Shortages, problem: _Problem) -> Proble
     return Problem(finding, _cure(evidence, shortages, problem), rewrite_for(evidence, root))
 
 
-def _opening(evidence: Evidence, problem: _Problem) -> list[str]:
+def _opening(evidence: Evidence, problem: _SharedRoot) -> list[str]:
     lead, root, count = problem.symptoms[0], problem.chain[-1], len(problem.buildings)
     symptom = f"{_symptom_text(evidence, lead)}."
     if count < _WIDESPREAD or lead.target:

@@ -1,8 +1,8 @@
 """The sentence for each measure, and for each cause."""
 
 from balance.economy.diagnosis.causes import Cause, Waste, cause_of_waste, rival_for
-from balance.economy.diagnosis.evidence import Evidence, Want
-from balance.economy.diagnosis.experiments import Abstaining, making
+from balance.economy.diagnosis.what_happened import Evidence, Want
+from balance.economy.diagnosis.what_if import Abstaining, making
 from balance.economy.names import Names, in_words, recipes_called, rough
 from balance.economy.rules import bounds
 from balance.economy.rules.triggers import SetResidents, Switch
@@ -239,7 +239,7 @@ def _taken_by_a_rival(evidence: Evidence, want: Want) -> str:
         f"{rough(supply)} is made."
     )
     metric = f"ready_tick.{want.building}" if want.is_price else want.metric
-    if (without := evidence.outcome(Abstaining(rival), key)) and without.mean(metric) >= 0:
+    if (without := evidence.reruns.outcome(Abstaining(rival), key)) and without.mean(metric) >= 0:
         text += f" Without that, {statement(names, metric, without.describe(metric))}."
     return text
 

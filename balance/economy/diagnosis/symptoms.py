@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from balance.economy.diagnosis.causes import Cause, main_trouble, pause_cause
-from balance.economy.diagnosis.evidence import Evidence, copies
-from balance.fixes.proposals import Aim
+from balance.economy.diagnosis.what_happened import Evidence, copies
+from balance.problems import Aim
 from balance.targets import Bounds
 
 # Without a target, less than these is ordinary wear.

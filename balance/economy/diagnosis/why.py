@@ -15,7 +15,7 @@ from balance.economy.diagnosis.causes import (
     main_trouble,
     stopped_share,
 )
-from balance.economy.diagnosis.evidence import Evidence, Want
+from balance.economy.diagnosis.what_happened import Evidence, Want
 from balance.errors import DataError, suggest
 from balance.montecarlo.estimate import Estimate
 

@@ -1,8 +1,7 @@
 """What the table of rules says of steady production.
 
-- `budget`, `upgrades` and `storage` judge the colony that the scenario lists.
+- `budget` and `upgrades` judge the colony that the scenario lists, and `book` the recipes alone.
 - `ratios`, `costs` and `sizing` work out a colony for a purpose. They ask the `planner`, which
-  turns `requests` into `plans` by a `choice` among the `ways` to run each building.
-  `raw` finds the raw materials that the data seems to make.
+  makes `plans` by choosing among the `ways` to run each building.
 - `program` solves linear programs of any scale, and knows nothing of games.
 """

@@ -15,7 +15,7 @@ import pandas as pd
 
 from balance.display import summary_html
 from balance.economy.planning.planner import ProductionPlanner
-from balance.economy.planning.requests import Request
+from balance.economy.planning.plans import Request
 from balance.economy.rules import Recipe, Rules
 from balance.economy.scenario import Scenario
 from balance.findings import Finding

@@ -5,8 +5,7 @@ import math
 import pandas as pd
 
 from balance.economy.planning.planner import ProductionPlanner
-from balance.economy.planning.plans import ProductionPlan, Site
-from balance.economy.planning.requests import Request, read_names, read_wanted
+from balance.economy.planning.plans import ProductionPlan, Request, Site, read_names, read_wanted
 from balance.economy.rules import Rules
 from balance.economy.rules.recipes import Amounts
 from balance.errors import DataError

@@ -14,8 +14,7 @@ import networkx as nx
 from balance import limits
 from balance.economy.names import in_words
 from balance.economy.planning.planner import ProductionPlanner
-from balance.economy.planning.plans import ProductionPlan, total
-from balance.economy.planning.requests import Request, read_wanted
+from balance.economy.planning.plans import ProductionPlan, Request, read_wanted, total
 from balance.economy.planning.ways import Way, Ways
 from balance.economy.rules import Rules
 from balance.economy.rules.recipes import Amounts

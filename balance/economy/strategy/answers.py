@@ -11,11 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from balance import limits
+from balance.economy.audit.goals import blocked_goals
+from balance.economy.audit.reach import Survey
 from balance.economy.engine.race import Race
-from balance.economy.strategy.obstacles import blocked_goals
-from balance.economy.strategy.plans import BestPlan
+from balance.economy.strategy.plans import Plan, Shop
 from balance.economy.strategy.search import FoundPlan, search, usual_budget
-from balance.economy.strategy.shop import Plan, Shop
+from balance.economy.strategy.timeline import BestPlan
 from balance.errors import DataError, suggest
 from balance.findings import Finding
 from balance.formatting import listing
@@ -36,7 +37,8 @@ class Strategy:
 
     def __init__(self, economy: Any, seed: int = 0) -> None:
         self.economy, self.seed = economy, seed
-        self.rules = economy.played_by(bot="greedy").rules
+        greedy = economy.played_by(bot="greedy")
+        self.rules, self.survey = greedy.rules, Survey(greedy.rules, greedy.scenario)
         self._search_seed = int.from_bytes(blake2b(str(seed).encode(), digest_size=7).digest())
         self._races: dict[str, Race] = {}
         self._budgets: dict[str, int] = {}
@@ -189,8 +191,10 @@ class Strategy:
     def _is_needed(self, name: str, goal: str) -> bool:
         """Whether the goal is surely out of reach for a player who may not buy it."""
         others = [each for each in self.rules.setup.may_buy if each != name]
-        barred = self.economy.played_by(bot="greedy").with_scenario(player={"may_buy": others})
-        return any(finding.subject == goal for finding in blocked_goals(barred.rules))
+        barred = self.survey.scenario.changed({"player": {"may_buy": others}})
+        return any(
+            finding.subject == goal for finding in blocked_goals(self.survey.in_scenario(barred))
+        )
 
     def _delay(self, best: BestPlan, rival: FoundPlan) -> tuple[float, float, float]:
         """With its interval, over the runs in which both reach the goal. It is never below 0."""

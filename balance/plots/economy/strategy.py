@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.economy.strategy.answers import PLAYERS, RUNS
-from balance.economy.strategy.plans import BestPlan
+from balance.economy.strategy.timeline import BestPlan
 from balance.formatting import counted, number
 from balance.plots import inputs
 from balance.plots.drawing import shapes

@@ -15,8 +15,8 @@ from balance.plots.drawing.rows import ROWS, RowChart, Scale, row_limit, target_
 from balance.plots.drawing.theme import VERMILION
 from balance.plots.tidy import Cell, Tidy, brief, drawn_from, measures, signed_text, target_text
 from balance.studies.comparison import Comparison
-from balance.studies.newcomers import rank_text
-from balance.studies.tuning.result import Tuning
+from balance.studies.differences import rank_text
+from balance.studies.tuning import Tuning
 from balance.targets import Bounds
 
 _SIZE = "size"

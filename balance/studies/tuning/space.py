@@ -17,7 +17,7 @@ from balance.model import Model, Parameter
 from balance.studies.study import name_list
 
 # The parameters that differ from the model, with their new values, in the order of their names.
-Change = tuple[tuple[str, float], ...]
+FrozenChanges = tuple[tuple[str, float], ...]
 Vary = Mapping[str, tuple[float, float] | range | None] | Iterable[str]
 # The ranks of a change's tiers, highest first, and then its relative distance.
 Cost = tuple[tuple[int, ...], float]
@@ -118,7 +118,7 @@ class Space:
         self._fixed: set[str] = set()
         self._ranks: dict[tuple[str, bool], int] = {}
 
-    def levers(self, metrics: Iterable[str], change: Change = ()) -> Iterator[Axis]:
+    def levers(self, metrics: Iterable[str], change: FrozenChanges = ()) -> Iterator[Axis]:
         """The axes that may move these metrics once `change` is made, likeliest first."""
         if not self.picked:
             yield from self.axes.values()
@@ -154,19 +154,19 @@ class Space:
             self._ranks[name, rises] = self.model.tier(name, rises).rank if self.picked else 0
         return self._ranks[name, rises]
 
-    def moved(self, change: Change, axis: Axis, value: float) -> Change:
+    def moved(self, change: FrozenChanges, axis: Axis, value: float) -> FrozenChanges:
         """`change` with one parameter set, or put back."""
         others = [item for item in change if item[0] != axis.name]
         new = [] if value == axis.origin else [(axis.name, int(value) if axis.whole else value)]
         return tuple(sorted(others + new))
 
-    def without(self, change: Change, *names: str) -> Change:
+    def without(self, change: FrozenChanges, *names: str) -> FrozenChanges:
         return tuple(item for item in change if item[0] not in names)
 
-    def distance(self, change: Change) -> float:
+    def distance(self, change: FrozenChanges) -> float:
         return round(sum(self.axes[name].distance(value) for name, value in change), 12)
 
-    def cost(self, change: Change) -> Cost:
+    def cost(self, change: FrozenChanges) -> Cost:
         """The fewest parameters of the least welcome kind, and so on; then the least distance."""
         ranks = (self._rank(name, value > self.axes[name].origin) for name, value in change)
         return tuple(sorted(ranks, reverse=True)), self.distance(change)

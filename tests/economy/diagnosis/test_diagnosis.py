@@ -31,8 +31,11 @@ def test_one_root_is_told_once(case):
 @pytest.mark.parametrize(
     ("case", "words"),
     [
-        ("few brewers", "Build 1 more BREW and build 1 more PUMP: then BAR is short 0 %"),
-        ("few pumps", "Build 1 more PUMP: then BAR is short 0 % of the time."),
+        (
+            "few brewers",
+            "Build 1 more copy of BREW and build 1 more copy of PUMP: then BAR is short 0 %",
+        ),
+        ("few pumps", "Build 1 more copy of PUMP: then BAR is short 0 % of the time."),
         ("small tank", "Set the [capacity] of water to 110"),
         ("bar first", "List BREW before the buildings that use beer: then BAR is short 0 %"),
         ("nobody", "Raise “Residents” from 0 to 1: then PUMP stands paused for 0 %"),
@@ -145,7 +148,7 @@ def test_a_fix_takes_as_many_steps_as_the_shortage_has_roots():
 def test_nine_more_fields_feed_the_houses():
     [problem] = played(worked_case("overshoot")).problems.itertuples()
     assert problem.changes == {"field.count": 25}
-    assert problem.fix == "Build 9 more field: then house is short 3.2 % of the time."
+    assert problem.fix == "Build 9 more copies of field: then house is short 3.2 % of the time."
 
 
 def test_the_final_demand_sizes_the_fix_without_a_target_too():

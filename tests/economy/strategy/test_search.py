@@ -8,8 +8,8 @@ import pytest
 
 import balance
 from balance.economy.engine.race import Race
-from balance.economy.strategy.earliest import Earliest
-from balance.economy.strategy.shop import Shop
+from balance.economy.strategy.plans import Shop
+from balance.economy.strategy.proof import Earliest
 from tests.economy.strategy.exhaustive import optimum
 from tests.economy.strategy.games import GOAL, HELD_OUT, Game, Kind, idle_game, small_game
 

@@ -7,10 +7,11 @@ from balance.cards.analysis.diagnosis import symptoms
 from balance.cards.engine.simulation import MatchSimulation
 from balance.cards.matches import Matches
 from balance.cards.rules.damage import damage_type
-from balance.fixes.proposals import Adviser, Aim, Direction, Effort
+from balance.fixes.adviser import Adviser, Direction, Effort
 from balance.model import Model
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.simulation import Simulation
+from balance.problems import Aim
 
 _MILLISECONDS_OF_WORK = 3e-5
 _MILLISECONDS_TO_PREPARE = 4.0

@@ -14,8 +14,8 @@ from balance.cards.rules.damage import CATEGORIES, damage_type
 from balance.cards.rules.supply import attacking_matters, buildable, is_allowed
 from balance.cards.spec import Card
 from balance.findings import Finding, Severity
-from balance.fixes.proposals import Aim, Problem, untried
 from balance.formatting import counted, estimate, listing, number, percent
+from balance.problems import Aim, Problem, untried
 from balance.targets import Bounds
 
 _DEAD_CARDS_EXPLAINED = 6

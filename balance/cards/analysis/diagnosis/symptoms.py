@@ -22,10 +22,10 @@ from balance.cards.rules.supply import (
     is_oxygen,
 )
 from balance.cards.spec import CardSet
-from balance.fixes.proposals import Aim
 from balance.montecarlo.intervals import TAIL
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.paired import holm
+from balance.problems import Aim
 from balance.targets import Bounds
 
 TIMEOUTS = 0.05

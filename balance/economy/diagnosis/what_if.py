@@ -1,20 +1,83 @@
-"""The same colony with one possible cause of a shortage taken away.
+"""What if one possible cause of a shortage were taken away?
 
-Each experiment takes the table of rules and the scarce key, and gives a setup to play.
+Each experiment takes the table of rules and the scarce key, and gives a setup. `Reruns` plays it.
 """
 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, cast
+from weakref import WeakKeyDictionary
 
+from balance.economy import trials
+from balance.economy.changes import with_entries, with_more_capacity
+from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.rules import ROLES, Recipe, Rules, Unit, bounds, run_order
 from balance.economy.scenario import exactly
 from balance.economy.setup import Entry, Setup
 from balance.economy.spec import Building
-from balance.economy.trials import with_entries, with_more_capacity
+from balance.errors import DataError
+from balance.montecarlo.estimate import Estimate
+from balance.montecarlo.runner import play
 
 Experiment = Callable[[Rules, str], Setup]
+_Asked = tuple[Experiment, str]
+
+_BASELINES: WeakKeyDictionary[Estimate, Estimate] = WeakKeyDictionary()
+_PLAYED: WeakKeyDictionary[Estimate, dict[_Asked, Estimate | None]] = WeakKeyDictionary()
+
+
+class Reruns:
+    """Short plays of a colony, changed, on the luck of its result. `left` more may be asked for.
+
+    Questions on the same result share their experiments. One that an earlier question has played
+    still counts against `left`, so that an answer does not depend on what was asked before.
+    """
+
+    def __init__(self, estimate: Estimate) -> None:
+        self.rules = cast(ColonySimulation, estimate.simulation).rules
+        self.runs = trials.trial_runs(self.rules.setup, estimate.runs)
+        self.left = trials.affordable_trials(self.rules.setup)
+        self._estimate, self._played = estimate, _PLAYED.setdefault(estimate, {})
+        self._counted: set[_Asked] = set()
+
+    def play(self, setup: Setup, runs: int | None = None) -> Estimate | None:
+        """None if the change takes the colony past a limit."""
+        self.left -= 1
+        try:
+            return trials.play_trials([setup], runs or self.runs, self._estimate.seed)[0]
+        except DataError:
+            return None
+
+    @property
+    def baseline(self) -> Estimate:
+        """The unchanged colony, over the same runs."""
+        if self.runs == self._estimate.runs:
+            return self._estimate
+        if self._estimate not in _BASELINES:
+            simulation = ColonySimulation(self.rules, detail=False)
+            _BASELINES[self._estimate] = play(simulation, self.runs, self._estimate.seed)
+        return _BASELINES[self._estimate]
+
+    def relief(self, experiment: Experiment, key: str, metric: str) -> float:
+        """The share of `metric` that goes in this experiment on a scarce `key`; NaN if untried."""
+        asked = experiment, "" if experiment is full_staff else key
+        if asked not in self._counted:
+            if self.left <= 0:
+                return math.nan
+            self._counted.add(asked)
+            if asked in self._played:
+                self.left -= 1
+            else:
+                self._played[asked] = self.play(experiment(self.rules, key))
+        rerun = self._played[asked]
+        before = self.baseline.mean(metric)
+        after = math.nan if rerun is None else rerun.mean(metric)
+        return 1 - after / before if before > 0 and after >= 0 else 0.0
+
+    def outcome(self, experiment: Experiment, key: str) -> Estimate | None:
+        """The runs of an experiment whose `relief` has been asked for."""
+        return self._played.get((experiment, key))
 
 
 def boundless_storage(rules: Rules, key: str) -> Setup:

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 import balance
-from balance.fixes import advice, trials
+from balance.fixes import adviser, for_problems
 from balance.fixes.ladders import first_enough, ladder
 from tests.cards.analysis import matches
 from tests.economy.sketch import building, economy
@@ -29,7 +29,7 @@ def test_the_first_rung_that_is_enough_is_found_from_any_guess():
 
 
 def test_the_verdict_and_the_symptoms_wait_for_no_trial(monkeypatch):
-    monkeypatch.delattr(trials, "play")
+    monkeypatch.delattr(adviser, "play")
     result = played(town(bar={"count": 2}))
     assert result.verdict == "1 problem found in play."
     assert list(result.symptoms["cure"][0]) == ["penurie_rate.BAR"]
@@ -57,7 +57,7 @@ def test_a_cure_that_does_harm_is_named_and_not_offered():
 
 
 def test_without_an_allowance_nothing_is_offered(monkeypatch):
-    monkeypatch.setattr(advice, "_ALLOWANCE", 0)
+    monkeypatch.setattr(for_problems, "_ALLOWANCE", 0)
     result = played(town(bar={"count": 2}))
     assert result.problems["changes"][0] is None
     assert result.problems["fix"][0].startswith("No fix was")

@@ -1,27 +1,96 @@
-"""Changed games, each played once on the luck of the result, within an allowance."""
+"""What a game tells the search: where a cure may lie and what a trial costs. And those `Trials`."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from balance.errors import DataError
-from balance.fixes.proposals import Adviser, Aim, Changes, Direction
+from balance.findings import Finding
+from balance.formatting import exact
+from balance.model import Model
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.runner import play
 from balance.montecarlo.simulation import Simulation
+from balance.problems import Aim, Changes
 
-if TYPE_CHECKING:
-    from balance.model import Model
-
+_LEVERS_TRIED = 4
+_MILLISECONDS_IN_A_CHUNK = 20
 _Key = frozenset[tuple[str, float]]
 
 # To find directions in a changed game, its adviser may play about this many trials of its own.
 _TRIALS_TO_PROPOSE = 2
 
 
+@dataclass(frozen=True)
+class Direction:
+    """One parameter, moved towards `end`. `also` are ample changes that it may need beside it.
+
+    A `guess` is where to look first. It also vouches for the direction as a first step, even if
+    that alone gains nothing.
+    """
+
+    parameter: str
+    end: float
+    guess: float | None = None
+    also: Changes = field(default_factory=dict)
+
+
+class Effort(NamedTuple):
+    """The runs of a trial, and the milliseconds to prepare one, as `Adviser.to_run` has them."""
+
+    screening_runs: int = 100
+    confirming_runs: int = 1000
+    to_prepare: float = 5.0
+
+
+class Adviser:
+    """What one kind of game knows of curing a result. This one knows only the model's levers."""
+
+    def __init__(self, model: Model[Any], estimate: Estimate) -> None:
+        self.model, self.estimate = model, estimate
+
+    def effort(self) -> Effort:
+        return Effort()
+
+    def to_run(self, simulation: Simulation) -> float:
+        """The milliseconds of one run, reckoned from the game, so the same on any machine."""
+        return _MILLISECONDS_IN_A_CHUNK / simulation.chunk_runs
+
+    def prepare(self, game: Model[Any]) -> Simulation:
+        """A changed game, to be played as the result was."""
+        return game.prepare(detail=False)
+
+    def guards(self) -> Iterable[Aim]:
+        """What a fix must not spoil, though the game has no target on it."""
+        return [Aim(*guard) for guard in self.model.guards.items()]
+
+    def directions(self, game: Model[Any], played: Estimate, aim: Aim) -> Iterator[Direction]:
+        """For an aim that `game` missed when it was played, likeliest first."""
+        for name in game.levers([aim.metric], near=True)[:_LEVERS_TRIED]:
+            parameter = game.parameter_specs[name]
+            for end in (parameter.span[1], max(parameter.value / 2, parameter.span[0])):
+                yield Direction(name, end)
+
+    def change_text(self, name: str, value: float) -> str:
+        """'raise “Health” from 4 to 6'."""
+        parameter = self.model.parameter_specs[name]
+        verb = "raise" if value > parameter.value else "lower"
+        return f"{verb} “{parameter.label or name}” from {exact(parameter.value)} to {exact(value)}"
+
+    def outcome_text(self, metric: str, value: str) -> str:
+        """'matches last 5.2 (5.1–5.3) rounds', given the value in words; empty if there is none."""
+        return f"{metric} is {value or 'gone'}"
+
+    def tidied(self, finding: Finding) -> Finding:
+        """A finding whose fix has been added, as it is to be read."""
+        return finding
+
+
 class OutOfTrialsError(Exception):
     """The allowance is spent."""
 
 
-class FixTrials:
+class Trials:
     """`left` is in the milliseconds of `Effort`. What was played before is free."""
 
     def __init__(self, adviser: Adviser) -> None:
@@ -34,7 +103,7 @@ class FixTrials:
         }
         self._directions: dict[tuple[_Key, str], list[Direction]] = {}
 
-    def game(self, changes: Changes) -> "Model[Any]":
+    def game(self, changes: Changes) -> Model[Any]:
         key = frozenset(changes.items())
         if key not in self._games:
             self._games[key] = self.model.replace(changes)

@@ -1,18 +1,18 @@
 """Goals that no run can reach, and reflexes that never stop. These checks need no search."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
-from balance.economy.audit.reach import Reach, Step
+from balance.economy.audit.reach import Step, Survey
 from balance.economy.changes import Changes, as_changes, more_room, starting_with
-from balance.economy.names import Names
+from balance.economy.engine.simulation import ColonySimulation
+from balance.economy.readouts import purchases
 from balance.economy.rules import Rules, bounds
 from balance.economy.scenario import Event, event_names
 from balance.errors import DataError
 from balance.findings import Finding
 from balance.formatting import counted, listing, number
-
-ENDLESS = "endless-reflex"
 
 _WATCHED_TICKS, _WATCHED_RUNS = 2_000, 4
 _MANY_PURCHASES = 8
@@ -20,13 +20,13 @@ _MANY_PURCHASES = 8
 _STILL_BUYING = 0.1
 
 
-def goals_out_of_reach(economy: Any) -> list[Finding]:
+def goals_out_of_reach(survey: Survey) -> list[Finding]:
     """With no player, a goal may be there for the searches, so it must be beyond those too."""
-    blocked = list(blocked_goals(economy.rules)) if economy.scenario.goal else []
-    if not blocked or economy.scenario.player:
+    blocked = list(blocked_goals(survey))
+    if not blocked or survey.setup.player:
         return blocked
     goals = {finding.subject for finding in blocked}
-    for_any_plan = blocked_goals(economy.played_by(bot="greedy").rules)
+    for_any_plan = blocked_goals(survey.in_scenario(survey.scenario.played_by(bot="greedy")))
     return [finding for finding in for_any_plan if finding.subject in goals]
 
 
@@ -39,33 +39,32 @@ class _Obstacle(NamedTuple):
         return self._replace(causes=[cause, *self.causes])
 
 
-def blocked_goals(rules: Rules) -> Iterator[Finding]:
+def blocked_goals(survey: Survey) -> Iterator[Finding]:
     """Each is certain, whatever is bought and whatever the luck."""
-    tracer = _Tracer(rules)
-    for name, goal in rules.setup.goals.items():
+    for name, goal in survey.setup.goals.items():
+        obstacles = _Obstacles(survey)
         found = (
-            *(tracer.building(each, count, "It needs") for each, count in goal.built.items()),
-            *(tracer.level(key, level, "It needs") for key, level in goal.at_least.items()),
+            *(obstacles.building(each, count, "It needs") for each, count in goal.built.items()),
+            *(obstacles.level(key, level, "It needs") for key, level in goal.at_least.items()),
         )
         if obstacle := next(filter(None, found), None):
-            finding = Finding(
+            yield Finding(
                 "error",
                 "goal-out-of-reach",
                 name,
                 f"The goal {name} cannot be reached.",
-                rules.setup.file,
+                survey.setup.file,
                 reason=" ".join(obstacle.causes),
                 fix=obstacle.fix,
                 changes=obstacle.changes,
             )
-            yield tracer.names.tidied(finding)
 
 
-class _Tracer:
+class _Obstacles:
     """Follows what cannot be had down to its first cause. None means that it may be had."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules, self.names, self.reach = rules, Names(rules), Reach(rules)
+    def __init__(self, survey: Survey) -> None:
+        self.rules, self.names, self.reach = survey.rules, survey.names, survey.reach
         self._standing = {step.unit.id for step in self.reach.taken}
 
     def building(
@@ -155,43 +154,45 @@ def _is_reflex(event: Event) -> bool:
     return bool(event.buy and event.has_conditions and not event.once)
 
 
-def endless_reflexes(economy: Any) -> Iterator[Finding]:
+def endless_reflexes(survey: Survey) -> Iterator[Finding]:
     """Plays a few runs, if any event buys on a condition."""
-    rules, events = economy.rules, economy.scenario.event
+    rules, events = survey.rules, survey.setup.events
     if not any(map(_is_reflex, events)):
         return
-    names, ticks = Names(rules), min(rules.setup.ticks, _WATCHED_TICKS)
+    ticks = min(rules.setup.ticks, _WATCHED_TICKS)
     try:
-        watched = economy.with_scenario(ticks=ticks)
-        result = watched.simulate(_WATCHED_RUNS, progress=False)
+        watched = ColonySimulation(Rules(replace(rules.setup, ticks=ticks)), detail=False)
+        runs = 1 if watched.deterministic else _WATCHED_RUNS
+        log = purchases(watched, 0, range(runs)).query("bought")
     except DataError:
         return  # Playing it says why.
-    log = result.purchases().query("bought")
     for label, event in zip(event_names(events), events, strict=True):
-        if not _is_reflex(event) or rules.blueprints[event.buy].data.limit is not None:
+        if (
+            not (event.buy and _is_reflex(event))
+            or rules.blueprints[event.buy].data.limit is not None
+        ):
             continue
         paid = log.loc[log["buyer"] == label, "tick"]
-        count, late = round(len(paid) / result.runs), (paid > 0.75 * ticks).mean()
+        count, late = round(len(paid) / runs), (paid > 0.75 * ticks).mean()
         net = rules.unit(event.buy).rates().net
         unhelped = [key for key in (*event.short, *event.below) if net.get(key, 0) <= 0]
         if count < _MANY_PURCHASES or not (late >= _STILL_BUYING or (unhelped and late)):
             continue
-        title = names.title(event.buy)
+        title = survey.names.title(event.buy)
         cause, fix = _why_endless(rules, event, title, unhelped)
-        finding = Finding(
+        yield Finding(
             "warning",
-            ENDLESS,
+            "endless-reflex",
             label,
             f"The event {label} buys {title} without end.",
             rules.setup.file,
-            reason=f"It buys {'about ' * (not result.deterministic)}{count:,} in "
+            reason=f"It buys {'about ' * (not watched.deterministic)}{count:,} in "
             f"{counted(ticks, 'tick')}, and is still buying at the end. {cause}",
             fix=f"{fix} give the building a `limit`, or the event `once = true`.",
             changes=as_changes({f"{event.buy}.limit": _a_few(rules, event.buy)})
-            if f"{event.buy}.limit" in economy.parameter_specs
+            if rules.blueprints[event.buy].keys("price")
             else None,
         )
-        yield names.tidied(finding)
 
 
 def _why_endless(rules: Rules, event: Event, title: str, unhelped: list[str]) -> tuple[str, str]:

@@ -1,27 +1,27 @@
-"""The findings that rest on searches. Each change that they offer is played, and does no harm."""
+"""The findings that rest on searches. Each change that they offer is played, small and harmless."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator
+from functools import cache, partial
 from typing import Any
 
 from balance import limits
+from balance.economy.audit.goals import blocked_goals
 from balance.economy.changes import Changes, as_changes, scaled_output
-from balance.economy.names import Names
 from balance.economy.rules import Blueprint
 from balance.economy.strategy.answers import Strategy
-from balance.economy.strategy.obstacles import blocked_goals
-from balance.economy.strategy.plans import BestPlan
-from balance.economy.strategy.shop import Plan, Shop
+from balance.economy.strategy.plans import Plan, Shop
+from balance.economy.strategy.timeline import BestPlan
 from balance.errors import DataError
 from balance.findings import Finding
-from balance.fixes.harm import harm
-from balance.fixes.proposals import untried
+from balance.fixes.harm import HarmTest
+from balance.fixes.ladders import first_enough
 from balance.formatting import counted, estimate, number, percent, rounded
-from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.progress import Progress
-from balance.montecarlo.runner import play
+from balance.problems import untried
+
+_Scaling = Callable[[float], Changes | None]
 
 # A building crowds out its rivals if it is this share of them, and worth this share of the time.
 _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
@@ -29,8 +29,8 @@ _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
 _WALL_SHARE, _WALL_WAITS = 1 / 3, 5
 _FAIR = 2  # after a fix, the most copies of a building for each one of its rivals
 _NO_WALL_SHARE = 1 / 4
-_DEARER = (1.5, 2, 3, 4, 6, 10)
-_BETTER = (2, 3, 5, 10)
+# A fix scales amounts by 1 + _GROWTH ** rung, from 1.1 to 10. The search begins at 2.
+_GROWTH, _RUNGS, _STRIDE = 1.25, range(-10, 11), 4
 _LONGER = 4  # times the run, in which a late goal is looked for
 _MOST_FIXES = 5  # of useless buildings, as each costs a search
 _TARGET_RUNS = 100
@@ -39,21 +39,22 @@ _PLACES = 24  # in a plan, at which one more purchase is tried
 
 def strategy_findings(strategy: Strategy, progress: Progress = False) -> Iterator[Finding]:
     """Goals that come too late, buildings that are too good or too poor, and walls."""
-    faults = _Faults(strategy, progress)
-    checks = (faults.late_goals, faults.crowding, faults.walls, faults.never_worth_buying)
-    return (faults.names.tidied(finding) for check in checks for finding in check())
+    found = _Checks(strategy, progress)
+    checks = (found.late_goals, found.crowding, found.walls, found.never_worth_buying)
+    return (found.names.tidied(finding) for check in checks for finding in check())
 
 
-class _Faults:
+class _Checks:
     def __init__(self, strategy: Strategy, progress: Progress) -> None:
         self.strategy, self.progress = strategy, progress
-        self.rules, self.names = strategy.rules, Names(strategy.rules)
+        self.rules, self.names = strategy.rules, strategy.survey.names
+        self._harm_of = HarmTest(strategy.economy, strategy.seed, _TARGET_RUNS)
         self.best = {goal: strategy.best_plan(goal, progress=progress) for goal in strategy.goals}
         self.reached = [goal for goal, best in self.best.items() if math.isfinite(best.tick)]
 
     def late_goals(self) -> Iterator[Finding]:
         setup = self.rules.setup
-        blocked = {finding.subject: finding for finding in blocked_goals(self.rules)}
+        blocked = {finding.subject: finding for finding in blocked_goals(self.strategy.survey)}
         for goal in (goal for goal in self.best if goal not in self.reached):
             if goal in blocked:
                 yield blocked[goal]
@@ -151,12 +152,12 @@ class _Faults:
         best, blueprint = self.best[goal], self.rules.blueprints[name]
         value = self.strategy.building_values(goal).loc[name]
         starts = [tuple(best.plan), self.strategy.rivals(goal)[name].plan]
-        changes = None
-        for dearer, strategy in self._variants(_price(blueprint, factor) for factor in _DEARER):
-            plan = strategy.best_near(goal, starts).plan
-            if plan.count(name) <= _FAIR * sum(map(plan.count, rivals)):
-                changes = dearer
-                break
+
+        def is_fair(changed: Strategy) -> bool:
+            plan = changed.best_near(goal, starts).plan
+            return plan.count(name) <= _FAIR * sum(map(plan.count, rivals))
+
+        changes = self._least(is_fair, partial(_price, blueprint))
         others = sum(map(best.plan.count, rivals))
         return Finding(
             "warning",
@@ -196,47 +197,48 @@ class _Faults:
     def _lower_wall(self, best: BestPlan, wall: Any) -> Changes | None:
         """The smallest cut in the price after which the best plan is well clear of a wall."""
         blueprint, key = self.rules.blueprints[wall.building], wall.waited_for
-        factors = _DEARER if key in blueprint.price else ()
-        name = blueprint.parameter("price", key)
-        cuts = (as_changes({name: rounded(blueprint.price[key] / factor)}) for factor in factors)
-        for changes, strategy in self._variants(cuts):
-            after = strategy.best_near(best.goal, [tuple(best.plan)])
-            if not (after.result.walls["waited"] > _NO_WALL_SHARE * after.tick).any():
-                return changes
-        return None
+        if key not in blueprint.price:
+            return None
+
+        def is_clear(changed: Strategy) -> bool:
+            after = changed.best_near(best.goal, [tuple(best.plan)])
+            return not (after.result.walls["waited"] > _NO_WALL_SHARE * after.tick).any()
+
+        return self._least(is_clear, lambda factor: _price(blueprint, 1 / factor, [key]))
 
     def _worthwhile(self, name: str, plans: dict[str, list[Plan]]) -> Changes | None:
-        """The first change after which it helps a good plan."""
-        blueprint = self.rules.blueprints[name]
-        options: list[Changes | None] = []
-        for factor in _BETTER:
-            cheaper, better = _price(blueprint, 1 / factor), _yield(blueprint, factor)
-            options += [cheaper, better, cheaper and better and cheaper | better]
-        helpful = (
-            changes for changes, each in self._variants(options) if _helps(each, name, plans)
+        """The least change after which it helps a good plan: cheaper or better, or else both."""
+        blueprint, helps = self.rules.blueprints[name], partial(_helps, name=name, plans=plans)
+        cheaper, better = lambda factor: _price(blueprint, 1 / factor), partial(_yield, blueprint)
+        return self._least(helps, cheaper, better) or self._least(
+            helps, lambda factor: (price := cheaper(factor)) and price | (better(factor) or {})
         )
-        return next(helpful, None)
 
-    def _variants(self, options: Iterable[Changes | None]) -> Iterator[tuple[Changes, Strategy]]:
-        """Those that do no harm."""
-        game = self.strategy.economy
-        for changes in filter(None, options):
+    def _least(self, is_cured: Callable[[Strategy], bool], *scalings: _Scaling) -> Changes | None:
+        """The harmless cure with the least factor, by any of these ways to scale the game."""
+
+        @cache  # Factors that are close may round to the same changes.
+        def outcome(changes: tuple[tuple[str, float], ...]) -> str:
             try:
-                changed = game.replace(changes)
-                if not harm(game, changed, self._as_it_is, self._played(changed)):
-                    yield changes, Strategy(changed, self.strategy.seed)
+                changed = self.strategy.economy.replace(dict(changes))
+                if not changes or self._harm_of(changed):
+                    return "too much"
+                return "cure" if is_cured(Strategy(changed, self.strategy.seed)) else "too little"
             except DataError:
-                continue  # past a limit
+                return "too much"  # past a limit
 
-    @cached_property
-    def _as_it_is(self) -> Estimate | None:
-        return self._played(self.strategy.economy)
+        def at(scaling: _Scaling, rung: int) -> tuple[tuple[str, float], ...]:
+            return tuple((scaling(1 + _GROWTH**rung) or {}).items())
 
-    def _played(self, game: Any) -> Estimate | None:
-        """With its own player, if it has targets that a change could break."""
-        if not game.targets:
-            return None
-        return play(game.prepare(detail=False), _TARGET_RUNS, self.strategy.seed, workers=1)
+        def is_enough(scaling: _Scaling, rung: int) -> bool:
+            return outcome(at(scaling, rung)) != "too little"
+
+        least, rungs = None, _RUNGS
+        for scaling in scalings:
+            found = first_enough(partial(is_enough, scaling), rungs, 0, _STRIDE)
+            if found is not None and outcome(at(scaling, found)) == "cure":
+                least, rungs = dict(at(scaling, found)), range(rungs.start, found + 1)
+        return least
 
     def _longest_wait(self, result: Any) -> str:
         for wall in result.walls.head(1).itertuples():
@@ -272,8 +274,9 @@ def _helps(strategy: Strategy, name: str, plans: dict[str, list[Plan]]) -> bool:
     return False
 
 
-def _price(blueprint: Blueprint, factor: float) -> Changes | None:
-    price = blueprint.price.items()
+def _price(blueprint: Blueprint, factor: float, keys: Collection[str] = ()) -> Changes | None:
+    """Its price in these resources, or else in all, times a factor."""
+    price = ((key, blueprint.price[key]) for key in keys or blueprint.price)
     return as_changes(
         {blueprint.parameter("price", key): rounded(cost * factor) for key, cost in price}
     )
@@ -286,4 +289,4 @@ def _yield(blueprint: Blueprint, factor: float) -> Changes | None:
     )
     for key, share in blueprint.boosts.items():
         amounts[blueprint.parameter("boosts", key)] = share * factor
-    return as_changes(amounts)
+    return as_changes({name: rounded(amount) for name, amount in amounts.items()})

@@ -1,24 +1,19 @@
-"""What one result shows of each building and key, and what an experiment changes in it."""
+"""What the runs of one result show of each building and resource."""
 
 import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import networkx as nx
 
-from balance.economy.diagnosis.experiments import Experiment, full_staff, making
+from balance.economy.diagnosis.what_if import Reruns, full_staff, making
 from balance.economy.names import Names, ids
 from balance.economy.rules import Recipe, Unit, bounds
 from balance.economy.rules.table import Flow
 from balance.economy.rules.triggers import Switch
-from balance.economy.trials import Trials
+from balance.economy.setup import Entry
 from balance.montecarlo.estimate import Estimate
-
-_Played = dict[tuple[Experiment, str], Estimate | None]
-
-_PLAYED: WeakKeyDictionary[Estimate, _Played] = WeakKeyDictionary()
 
 
 class Want(NamedTuple):
@@ -35,41 +30,48 @@ class Want(NamedTuple):
         return f"{'wait_ticks' if self.is_price else 'shortage_rate'}.{self.building}.{self.key}"
 
 
-class Evidence(Trials):
-    """For one question. Questions on the same estimate share their experiments.
-
-    One that an earlier question has played still counts against `left`, so that an answer does
-    not depend on what was asked before.
-    """
+class Evidence:
+    """The measures of a played colony by name, and the `reruns` that one question may play."""
 
     def __init__(self, estimate: Estimate) -> None:
-        super().__init__(estimate)
-        self.names = Names(self.rules)
-        self._played = _PLAYED.setdefault(estimate, {})
-        self._counted: set[tuple[Experiment, str]] = set()
+        self.estimate, self.reruns = estimate, Reruns(estimate)
+        self.rules = self.reruns.rules
+        self.setup, self.names = self.rules.setup, Names(self.rules)
         # A large colony asks these again for every building that shares a supplier.
         self._missing: dict[tuple[str, str], list[str]] = {}
         self._outputs: dict[tuple[str, str], float] = {}
 
-    def relief(self, experiment: Experiment, key: str, metric: str) -> float:
-        """The share of `metric` that goes in this experiment on a scarce `key`; NaN if untried."""
-        asked = experiment, "" if experiment is full_staff else key
-        if asked not in self._counted:
-            if self.left <= 0:
-                return math.nan
-            self._counted.add(asked)
-            if asked in self._played:
-                self.left -= 1
-            else:
-                self._played[asked] = self.play(experiment(self.rules, key))
-        trial = self._played[asked]
-        before = self.baseline.mean(metric)
-        after = math.nan if trial is None else trial.mean(metric)
-        return 1 - after / before if before > 0 and after >= 0 else 0.0
+    def value(self, *name: str) -> float:
+        """The mean of the metric with these parts, and 0 where it has none."""
+        value = self.estimate.mean(".".join(name))
+        return 0.0 if math.isnan(value) else value
 
-    def outcome(self, experiment: Experiment, key: str) -> Estimate | None:
-        """The runs of an experiment whose `relief` has been asked for."""
-        return self._played.get((experiment, key))
+    def text(self, *name: str) -> str:
+        """The same in words, with its interval."""
+        return self.estimate.describe(".".join(name))
+
+    def turns(self, building: str) -> float:
+        """The ticks that its lines worked or starved."""
+        return self.value("ok_turns", building) + self.value("penurie_turns", building)
+
+    def copies(self, entry: Entry) -> float:
+        """In a mean run, with those that were bought."""
+        bought = self.value("bought", entry.levels[0]) if entry.most_bought else 0.0
+        return entry.count.middle + bought
+
+    def supply(self, key: str) -> float:
+        """What is made in a mean tick."""
+        return self.value("produced", key) / self.setup.ticks
+
+    def demand(self, key: str) -> float:
+        """What the turns ask for in a mean tick, met or not."""
+        users = dict.fromkeys(unit.id for unit in self.rules.standing("takes", key))
+        return sum(self._asked(name, key) for name in users) / self.setup.ticks
+
+    def taken(self, building: str, key: str) -> float:
+        """About what the turns of one of the key's users take of it in a mean tick."""
+        served = 1 - self.value("penurie_rate", building)
+        return self._asked(building, key) * served / self.setup.ticks
 
     def makers(self, key: str) -> list[str]:
         return [
@@ -223,7 +225,7 @@ class Evidence(Trials):
         levels = {level for unit in rules.units_of(building) for level in unit.entry.levels}
         if not any(s.kind == "pause" for name in levels for _, s in rules.actions(Switch, name)):
             return True
-        return self.relief(full_staff, "", f"paused_rate.{building}") >= 0.5
+        return self.reruns.relief(full_staff, "", f"paused_rate.{building}") >= 0.5
 
     @cached_property
     def breaks_alike(self) -> bool:
@@ -247,6 +249,17 @@ class Evidence(Trials):
             for key in self.missing(unit.id, made)
         )
         return {key: min(keys) for keys in nx.strongly_connected_components(wants) for key in keys}
+
+    def _asked(self, building: str, key: str) -> float:
+        units, turns = self.rules.units_of(building), self.turns(building)
+        if not (copies := sum(self.copies(unit.entry) for unit in units)):
+            return 0.0
+        rate = sum(self.copies(unit.entry) * _use(unit, key) for unit in units) / copies
+        if any(key in unit.rates().used for unit in units):
+            return turns * rate
+        # A later recipe asks only while the earlier ones cannot start.
+        missed = turns * self.value("shortage_rate", building, key)
+        return min(turns * rate, self.value("consumed", key) + missed * rate)
 
     def _find_missing(self, building: str, to_make: str) -> list[str]:
         units = self.rules.units_of(building)
@@ -272,3 +285,9 @@ class Evidence(Trials):
 def copies(units: Sequence[Unit]) -> float:
     """On average."""
     return sum(unit.entry.count.middle for unit in units)
+
+
+def _use(unit: Unit, key: str) -> float:
+    """For each tick of one line's time, in the first way of running that takes the key."""
+    uses = (unit.rates(mode).used.get(key, 0.0) for mode in unit.modes)
+    return next(filter(None, uses), 0.0) / len(unit.lines)

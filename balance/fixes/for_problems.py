@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import NamedTuple
 
 from balance.findings import Finding
-from balance.fixes.proposals import Adviser, Aim, Changes, Problem, aims_of
+from balance.fixes.adviser import Adviser, OutOfTrialsError, Trials
 from balance.fixes.search import FixSearch
-from balance.fixes.trials import FixTrials, OutOfTrialsError
 from balance.formatting import capitalised, counted, listing
 from balance.montecarlo.estimate import Estimate
+from balance.problems import Aim, Changes, Fix, Problem, aims_of
 
 # In the milliseconds of `Effort`: for all the fixes, and then for joining them.
 _ALLOWANCE = 2000
@@ -26,36 +26,20 @@ _CUT_SHORT = "No fix was found in the trials allowed. `balance.tune` searches fo
 _UNTRIED = "No fix was tried, to save time. `balance.tune` can search for one."
 
 
-@dataclass(frozen=True)
-class Fix:
-    """Changes for `model.replace` that were played together. `text` says what they gave.
-
-    `fixed` and `left` hold the subjects of the problems that they cure, and of the others.
-    """
-
-    changes: Changes | None
-    text: str
-    fixed: tuple[str, ...] = ()
-    left: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        return self.text
-
-
 class _Answer(NamedTuple):
     text: str = ""
     changes: Changes | None = None
     rewritten: str = ""  # the sentence for a cure that no parameter can say
 
 
-def advise(
+def with_fixes(
     adviser: Adviser, problems: Sequence[Problem], run_nouns: tuple[str, str]
 ) -> tuple[list[Finding], Fix]:
     """Each problem with its fix, or the word that none was found; and all the fixes together."""
-    return _Advice(adviser, problems, run_nouns).given()
+    return _Fixes(adviser, problems, run_nouns).given()
 
 
-class _Advice:
+class _Fixes:
     """For the problems of one result, worst first."""
 
     def __init__(self, adviser: Adviser, problems: Sequence[Problem], nouns: tuple[str, str]):
@@ -70,8 +54,8 @@ class _Advice:
         return list(map(self._told, self._problems)), self._together(joined)
 
     @cached_property
-    def _trials(self) -> FixTrials:
-        return FixTrials(self._adviser)
+    def _trials(self) -> Trials:
+        return Trials(self._adviser)
 
     @cached_property
     def _guards(self) -> list[Aim]:
