@@ -243,8 +243,8 @@ def test_an_id_is_given_once_unless_its_name_is_shared():
         return played(game).problems["message"][0]
 
     assert "from Well (PUMP), and" in message("Brewery")
-    assert message("Brewery").endswith("1 more Well: then BAR is short 0 % of the time.")
-    assert "1 more Well (PUMP): then" in message("Well")
+    assert message("Brewery").endswith("1 more copy of Well: then BAR is short 0 % of the time.")
+    assert "1 more copy of Well (PUMP): then" in message("Well")
 
 
 def test_more_storage_is_told_with_what_the_containers_hold():
