@@ -3,7 +3,7 @@
 from os import PathLike
 from typing import Any
 
-from balance.cards.formats import looks_like_cards
+from balance.cards.formats.layouts import looks_like_cards
 from balance.cards.model import load_cards
 from balance.economy.model import load_economy
 from balance.errors import DataError

@@ -113,6 +113,9 @@ class Reaction:
     file: str = field(default="", compare=False)
 
 
+Definition = Card | Matter | Reaction
+
+
 @dataclass(frozen=True)
 class CardSet:
     """All the definitions of a game, by id.

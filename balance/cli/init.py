@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from balance.cards.formats import looks_like_cards
+from balance.cards.formats.layouts import looks_like_cards
 from balance.cli.options import load
 from balance.economy.formats.drafting import MappingDraft, draft_mapping
 from balance.errors import DataError

@@ -1,4 +1,4 @@
-from balance.cards.formats import read_card_set
+from balance.cards.formats.sources import read_card_set
 from balance.cards.rules import ACTIONS, Damage, Lasts, Rules, read_rules
 from balance.cards.rules.assumptions import ASSUMED, SETTINGS, assumptions
 

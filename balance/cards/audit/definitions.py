@@ -1,24 +1,31 @@
-"""Faults within the definitions: references, empty sides, duplicates and kinds of damage."""
+"""Faults within the definitions: references, unused fields, duplicates and kinds of damage."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import TypeVar
 
 from balance.cards.formats.contents import MISSING_DEFINITION
+from balance.cards.formats.fields import field_of, unknown_fields
+from balance.cards.formats.layouts import KINDS
 from balance.cards.names import equation, equations
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import category_table, damage_by_categories, damage_type
-from balance.cards.spec import CardSet, Matter, Reaction
+from balance.cards.spec import Card, CardSet, Matter, Reaction
 from balance.errors import MOST_SUGGESTIONS, suggest
-from balance.findings import Finding
+from balance.files.tree import Tree
+from balance.files.unused import unused_numbers
+from balance.findings import Finding, unused_numbers_finding
 from balance.formatting import listing
 
-Definition = TypeVar("Definition", Matter, Reaction)
+User = TypeVar("User", Card, Matter, Reaction)
 
 
 def definitions(cards: CardSet, rules: Rules) -> Iterator[Finding]:
     """The findings that need no reachability."""
+    yield from _pictures(cards)
+    yield from _unused_numbers(cards)
     yield from _unknown_cards(cards)
     yield from _unknown_matters(cards)
     yield from _empty_sides(cards)
@@ -42,15 +49,58 @@ def misspelling(name: str, known: Iterable[str]) -> str:
 
 
 def _by_name(
-    uses: Iterable[tuple[str, Definition]], known: Collection[str]
-) -> Iterator[tuple[str, list[Definition], str]]:
+    uses: Iterable[tuple[str, User]],
+    known: Collection[str],
+    hint: Callable[[str, Iterable[str]], str] = misspelling,
+) -> Iterator[tuple[str, list[User], str]]:
     """Each unknown name, the definitions that use it, and a hint to put before the fix."""
-    users: dict[str, dict[str, Definition]] = defaultdict(dict)
+    users: dict[str, dict[str, User]] = defaultdict(dict)
     for name, user in uses:
         users[name][user.id] = user
     for position, (name, found) in enumerate(users.items()):
-        nearest = misspelling(name, known) if position < MOST_SUGGESTIONS else ""
+        nearest = hint(name, known) if position < MOST_SUGGESTIONS else ""
         yield name, list(found.values()), f"{nearest} ".lstrip()
+
+
+def _pictures(cards: CardSet) -> Iterator[Finding]:
+    """Those that are named but not listed, and the reverse. Nothing without an asset list."""
+    if cards.assets is None:
+        return
+    listed = cards.assets["pics"]
+    uses = (
+        (card.pic, card) for card in cards.cards.values() if card.pic and card.pic not in listed
+    )
+    for pic, users, nearest in _by_name(uses, listed, suggest):
+        names = listing(card.name for card in users)
+        problem = f"The picture {pic} of {names} is not in the asset list."
+        fix = f"{nearest}Add it there, or correct the name."
+        yield Finding("warning", "unknown-picture", pic, problem, users[0].file, fix=fix)
+    # The public backend's cards have no `pic`: a picture goes by its card's id.
+    used = {card.pic or id for id, card in cards.cards.items()}
+    used |= {str(field_of(matter.fields, "pic") or id) for id, matter in cards.matters.items()}
+    if unused := [pic for pic in listed if pic not in used]:
+        yield Finding(
+            "info",
+            "unused-picture",
+            listing(unused, 3),
+            f"No card shows {listing(unused)}.",
+            reason="The asset list has them among its pictures.",
+            fix="Remove them, unless the game shows them elsewhere.",
+        )
+
+
+def _unused_numbers(cards: CardSet) -> Iterator[Finding]:
+    records = (
+        unknown_fields(kind, each.fields)
+        for kind in KINDS
+        for each in cards.as_listed(kind).values()
+    )
+    unused = unused_numbers(Tree(list(filter(None, records)), cards.source).top.items())
+    reason = "A match uses no numbers of the data but each card's count and the priorities."
+    fix = "If one of them is a count or a priority, give it that name, or write a mapping."
+    is_mapped = cards.mapping is not None
+    for finding in unused_numbers_finding(dict(sorted(unused.items())), is_mapped=is_mapped):
+        yield replace(finding, reason=reason, fix=fix)
 
 
 def _absent(cards: CardSet) -> set[str]:

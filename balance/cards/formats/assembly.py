@@ -1,134 +1,171 @@
-"""Checks what a source holds and links it up into a `CardSet`."""
+"""Checks what a source holds, and turns the names that link its definitions into ids."""
 
-from collections.abc import Callable, Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from balance import limits
 from balance.cards.formats.cells import field_cell, read_equation
-from balance.cards.formats.contents import (
-    KINDS,
-    MISSING_DEFINITION,
-    MISSING_LIST,
-    MOST,
-    Contents,
-    Definition,
-)
-from balance.cards.formats.definitions import read_card, read_matter, read_reaction, written
-from balance.cards.formats.records import RECORDS, without_nan
-from balance.cards.formats.references import NameIndex, card_names, matter_names
+from balance.cards.formats.contents import MISSING_DEFINITION, MISSING_LIST, MOST, Contents, Written
+from balance.cards.formats.fields import RECORDS, defined
+from balance.cards.formats.layouts import KINDS
+from balance.cards.formula import bare_formula
 from balance.cards.spec import Card, CardSet, Matter, Reaction
-from balance.errors import MOST_SUGGESTIONS, DataError, Faults, suggest
-from balance.files.mapping import FileMapping
-from balance.files.reading import Settings
-from balance.files.tree import Tree
-from balance.files.unused import unused_numbers
-from balance.findings import Finding, unused_numbers_finding
+from balance.errors import DataError
+from balance.files.records import validate
+from balance.findings import Finding
 from balance.formatting import listing
 
-ItemT = TypeVar("ItemT", Card, Matter, Reaction)
-
+Aliases = Mapping[str, tuple[str, ...]]
+"""Other names of each id."""
 Assets = Mapping[str, Any] | None
 
 
 def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
     """The set that `contents` defines, added to `base` if there is one."""
-    start = base or CardSet(
-        contents.name,
-        {},
-        {},
-        {},
-        contents.info,
-        source=contents.source,
-        mapping=_settings(contents.mapping),
-    )
+    if base is None:
+        # What is kept of a mapping is what it takes to make the same again.
+        mapping = contents.mapping and (
+            contents.mapping.file or deepcopy(contents.mapping.top.written)
+        )
+        base = CardSet(
+            contents.name, {}, {}, {}, contents.info, source=contents.source, mapping=mapping
+        )
+    aliases = {kind: dict(base.aliases.get(kind, {})) for kind in KINDS}
     with contents.faults as faults:
-        reader = _Reader(contents, start, faults)
-        cards = reader.read("card", read_card, start.as_listed("card"))
-        matters = reader.read("matter", read_matter, start.as_listed("matter"))
-        reactions = reader.read("reaction", read_reaction, start.as_listed("reaction"))
-        by_card = card_names(cards, reader.aliases["card"])
+        found = {kind: _read(kind, contents, base.as_listed(kind), aliases[kind]) for kind in KINDS}
+        cards, matters, reactions = found.values()
+        by_card = card_names(cards, aliases["card"])
         for matter in matters.values():
             with faults.caught():
-                matters[matter.id] = _composed(matter, cards, by_card, start)
-        by_matter = matter_names(matters, reader.aliases["matter"])
+                matters[matter.id] = _composed(matter, cards, by_card, base)
+        by_matter = matter_names(matters, aliases["matter"])
         for reaction in reactions.values():
+            if not all(map(matters.__contains__, reaction.reactants + reaction.products)):
+                with faults.caught():
+                    reactions[reaction.id] = _linked(reaction, by_matter)
+        for row in (each for each in contents.written["reaction"] if each.cells):
             with faults.caught():
-                reactions[reaction.id] = _linked(reaction, by_matter)
-        for definition in contents.definitions["reaction"]:
-            with faults.caught():
-                _require_one_reading(definition, by_matter)
+                _require_one_reading(row, by_matter)
     whole = replace(
-        start,
+        base,
         cards=dict(sorted(cards.items())),
         matters=dict(sorted(matters.items())),
         reactions=dict(sorted(reactions.items())),
-        listed={"card": tuple(cards), "matter": tuple(matters), "reaction": tuple(reactions)},
-        assets=_merged_assets(start.assets, contents.assets),
-        aliases=reader.aliases,
+        listed={kind: tuple(found[kind]) for kind in KINDS},
+        assets=_merged_assets(base.assets, contents.assets),
+        aliases=aliases,
+        findings=(*_still_true(base, found), *contents.findings),
     )
     limits.refuse_above(limits.DECK, whole.deck_size, "cards in the deck", file=contents.source)
-    findings = (*_still_true(start, whole), *reader.findings, *_of_the_whole(whole))
-    return replace(whole, findings=findings)
+    return whole
 
 
-def _settings(mapping: FileMapping | None) -> Settings | None:
-    """What is needed to make the same mapping again."""
-    return None if mapping is None else mapping.file or deepcopy(mapping.top.written)
+def _read(
+    kind: str, contents: Contents, known: dict[str, Any], aliases: dict[str, tuple[str, ...]]
+) -> dict[str, Any]:
+    """The `known` definitions of a kind and the new ones, whose other names join the `aliases`."""
+    total = len(known) + len(contents.written[kind])
+    limits.refuse_above(MOST[kind], total, f"{kind}s", file=contents.source)
+    aliases |= {key.strip(): (name,) for key, name in contents.file_names.get(kind, {}).items()}
+    users, added = dict.fromkeys(known, "the game that this one extends"), {}
+    for written in contents.written[kind]:
+        with contents.faults.caught():
+            file, place = written.file, written.place
+            record: Any = validate(RECORDS[kind], written.raw, file, place)
+            definition = defined(written.id, record, written.raw, file)
+            id, own_id = definition.id, record.id or definition.id
+            for each in dict.fromkeys((id, own_id)):
+                if each in users:
+                    cause = f"the {kind} id {each!r} is used twice: here and in {users[each]}"
+                    raise DataError(
+                        cause, file=file, place=place, fix="Give one of them another id."
+                    )
+                users[each] = place or file
+            if own_id != id:
+                aliases[id] = (*aliases.get(id, ()), own_id)
+                problem = f"The {kind} listed as {id} calls itself {own_id}."
+                why, fix = "It is known by the id in the list.", "Make the two the same."
+                contents.note("id-mismatch", id, problem, file, why, fix)
+            added[id] = definition
+    return known | added
 
 
-class _Reader:
-    """Reads the definitions of each kind, and minds their ids."""
+class NameIndex:
+    """The ids that names stand for. Each tier of (name, id) pairs is tried before the next."""
 
-    def __init__(self, contents: Contents, base: CardSet, faults: Faults) -> None:
-        self._contents = contents
-        self._faults = faults
-        self.findings = list(contents.findings)
-        self.aliases = {kind: dict(base.aliases.get(kind, {})) for kind in KINDS}
-        for kind, names in contents.file_names.items():
-            self.aliases[kind].update({key.strip(): (name,) for key, name in names.items()})
+    def __init__(self, kind: str, *tiers: Iterable[tuple[str, str]]) -> None:
+        self._kind, self._unread = kind, list(tiers)
+        self._tiers: list[dict[str, list[str]]] = []
+        self._found: dict[str, list[str]] = {}
 
-    def read(
-        self,
-        kind: str,
-        read_one: Callable[[Definition], tuple[ItemT, str]],
-        known: Mapping[str, ItemT],
-    ) -> dict[str, ItemT]:
-        definitions = self._contents.definitions[kind]
-        total = len(known) + len(definitions)
-        limits.refuse_above(MOST[kind], total, f"{kind}s", file=self._contents.source)
-        items = dict(known)
-        users = dict.fromkeys(known, "the game that this one extends")
-        for definition in definitions:
-            with self._faults.caught():
-                item, own_id = read_one(definition._replace(raw=without_nan(definition.raw)))
-                for item_id in dict.fromkeys((item.id, own_id or item.id)):
-                    _claim(users, kind, item_id, definition)
-                if own_id not in ("", item.id):
-                    self._note_second_id(kind, item.id, own_id, item.file)
-                items[item.id] = item
-        return items
+    def candidates(self, name: str) -> list[str]:
+        """The ids that `name` could mean: several if it is ambiguous, itself if it is unknown."""
+        if name not in self._found:
+            spellings = (spelt(name) for spelt in (str, _plain, bare_formula))
+            found = (tier[each] for each in spellings for tier in self._in_turn() if each in tier)
+            ids = next(found, [name])
+            self._found[name] = [name] if name in ids else ids
+        return self._found[name]
 
-    def _note_second_id(self, kind: str, listed_id: str, own_id: str, file: str) -> None:
-        self.aliases[kind][listed_id] = (*self.aliases[kind].get(listed_id, ()), own_id)
-        problem = f"The {kind} listed as {listed_id} calls itself {own_id}."
-        reason, fix = "It is known by the id in the list.", "Make the two the same."
-        finding = Finding(
-            "warning", "id-mismatch", listed_id, problem, file, reason=reason, fix=fix
-        )
-        self.findings.append(finding)
+    def resolve(self, name: str, file: str, place: str) -> str:
+        """The id for a name. An unknown name stays as it is; an ambiguous one is an error."""
+        if len(found := self.candidates(name)) > 1:
+            cause = f"{name!r} is ambiguous: it names the {self._kind}s {listing(found)}"
+            fix = "Write the id of the one you mean, or give them different names."
+            raise DataError(cause, file=file, place=place, fix=fix)
+        return found[0]
+
+    def _in_turn(self) -> Iterator[dict[str, list[str]]]:
+        """A tier is made when it is first needed. Most games never need the later ones."""
+        yield from self._tiers
+        while self._unread:
+            tier: dict[str, list[str]] = {}
+            for name, id in dict.fromkeys(self._unread.pop(0)):
+                tier.setdefault(name, []).append(id)
+            self._tiers.append(tier)
+            yield tier
 
 
-def _claim(users: dict[str, str], kind: str, item_id: str, definition: Definition) -> None:
-    if item_id in users:
-        raise DataError(
-            f"the {kind} id {item_id!r} is used twice: here and in {users[item_id]}",
-            file=definition.file,
-            place=definition.place,
-            fix="Give one of them another id.",
-        )
-    users[item_id] = definition.place or definition.file
+def card_names(cards: Mapping[str, Card], aliases: Aliases) -> NameIndex:
+    """Cards by name, then by id, then by a name in another language or a file name."""
+    others = ((_plain(name), card.id) for card in cards.values() for name in (card.id, *card.names))
+    return NameIndex(
+        "card",
+        ((card.own_name, card.id) for card in cards.values()),
+        ((card_id, card_id) for card_id in cards),
+        others,
+        _by_alias(aliases),
+    )
+
+
+def matter_names(matters: Mapping[str, Matter], aliases: Aliases) -> NameIndex:
+    """Matters by id, then by file name, then by formula, then by name."""
+    ids = [*matters, *aliases]  # a listed matter keeps its id even if its file is absent
+    return NameIndex(
+        "matter",
+        ((matter_id, matter_id) for matter_id in ids),
+        ((_plain(matter_id), matter_id) for matter_id in ids),
+        _by_alias(aliases),
+        ((_plain(matter.own_name), matter.id) for matter in matters.values()),
+        (
+            (bare_formula(matter.formula), matter.id)
+            for matter in matters.values()
+            if matter.formula
+        ),
+        ((_plain(name), matter.id) for matter in matters.values() for name in matter.names),
+    )
+
+
+def _by_alias(aliases: Aliases) -> Iterable[tuple[str, str]]:
+    return ((_plain(name), item_id) for item_id, names in aliases.items() for name in names)
+
+
+def _plain(name: str) -> str:
+    """Letter case is kept: CO is not Co."""
+    return unicodedata.normalize("NFC", name).strip().replace("\\", "/").removesuffix(".json")
 
 
 def _composed(matter: Matter, cards: Mapping[str, Card], names: NameIndex, base: CardSet) -> Matter:
@@ -136,38 +173,34 @@ def _composed(matter: Matter, cards: Mapping[str, Card], names: NameIndex, base:
         return replace(matter, composition=(matter.id,)) if matter.id in cards else matter
     # What the base has resolved stays so, even if an expansion reuses a name.
     settled = base.cards if matter.id in base.matters else {}
-    place = f"the composition of {matter.id}"
-    composition = (
-        name if name in settled else names.resolve([name], matter.file, place)[0]
-        for name in matter.composition
-    )
-    return replace(matter, composition=tuple(composition))
+    where = matter.file, f"the composition of {matter.id}"
+    ids = tuple([n if n in settled else names.resolve(n, *where) for n in matter.composition])
+    return matter if ids == matter.composition else replace(matter, composition=ids)
 
 
 def _linked(reaction: Reaction, names: NameIndex) -> Reaction:
-    place = f"the reaction {reaction.id}"
-    reactants = names.resolve(reaction.reactants, reaction.file, place)
-    products = names.resolve(reaction.products, reaction.file, place)
-    if (reactants, products) == (reaction.reactants, reaction.products):
-        return reaction
+    reactants, products = (
+        tuple([names.resolve(name, reaction.file, f"the reaction {reaction.id}") for name in side])
+        for side in (reaction.reactants, reaction.products)
+    )
     return replace(reaction, reactants=reactants, products=products)
 
 
-def _require_one_reading(definition: Definition, names: NameIndex) -> None:
+def _require_one_reading(row: Written, names: NameIndex) -> None:
     """A row may give a reaction twice: as an equation, and as its reactants and products."""
-    if not definition.cells or "equation" not in definition.raw:
+    if not row.cells or "equation" not in row.raw:
         return
-    cell = definition.cells["equation"][0]
+    cell = row.cells["equation"][0]
     try:
         sides = read_equation(cell)
     except DataError:
         return  # It describes the reaction in words.
 
     def meant(side: list[str]) -> list[list[str]]:
-        return sorted(names.candidates(name) or [name] for name in side)
+        return sorted(map(names.candidates, side))
 
     for side, in_equation in sides.items():
-        if meant(own := definition.raw.get(side, [])) != meant(in_equation):
+        if meant(own := row.raw.get(side, [])) != meant(in_equation):
             one, other = (field_cell(side, each) or "nothing" for each in (in_equation, own))
             cause = f"the equation has the {side} {one}, but the column of {side} has {other}"
             raise cell.error(
@@ -175,39 +208,12 @@ def _require_one_reading(definition: Definition, names: NameIndex) -> None:
             )
 
 
-def _of_the_whole(cards: CardSet) -> Iterator[Finding]:
-    yield from _picture_findings(cards)
-    unread = (
-        {name: value for name, value in item.fields.items() if name.strip().casefold() not in ours}
-        for kind in KINDS
-        for ours in [RECORDS[kind].model_fields.keys()]
-        for item in cards.as_listed(kind).values()
-    )
-    unused = unused_numbers(Tree(list(filter(None, unread)), cards.source).top.items())
-    for finding in unused_numbers_finding(
-        dict(sorted(unused.items())), is_mapped=cards.mapping is not None
-    ):
-        reason = "A match uses no numbers of the data but each card's count and the priorities."
-        fix = "If one of them is a count or a priority, give it that name, or write a mapping."
-        yield replace(finding, reason=reason, fix=fix)
-
-
-def _still_true(base: CardSet, whole: CardSet) -> list[Finding]:
-    """The base's findings, less those that an expansion has fixed or that are made afresh."""
-    before, after = _by_kind(base), _by_kind(whole)
-    fixed = {(MISSING_LIST, f"{kind}s") for kind in KINDS if after[kind]}
-    for kind in KINDS:
-        fixed.update((MISSING_DEFINITION, new) for new in after[kind].keys() - before[kind].keys())
-    remade = set(_of_the_whole(base))
-    return [
-        finding
-        for finding in base.findings
-        if finding not in remade and (finding.code, finding.subject) not in fixed
-    ]
-
-
-def _by_kind(cards: CardSet) -> dict[str, Mapping[str, object]]:
-    return {"card": cards.cards, "matter": cards.matters, "reaction": cards.reactions}
+def _still_true(base: CardSet, found: Mapping[str, Mapping[str, object]]) -> list[Finding]:
+    """The base's findings, less those that an expansion has fixed."""
+    fixed = {(MISSING_LIST, f"{kind}s") for kind in KINDS if found[kind]}
+    for kind in KINDS if base.findings else ():
+        fixed |= {(MISSING_DEFINITION, new) for new in found[kind].keys() - base.as_listed(kind)}
+    return [each for each in base.findings if (each.code, each.subject) not in fixed]
 
 
 def _merged_assets(base: Assets, added: Assets) -> Assets:
@@ -216,36 +222,3 @@ def _merged_assets(base: Assets, added: Assets) -> Assets:
         return added if base is None else base
     tables = {name: {**base[name], **added[name]} for name in ("pics", "sounds")}
     return {**base, **added, **tables}
-
-
-def _picture_findings(cards: CardSet) -> Iterator[Finding]:
-    """Pictures that are named but not listed, and the reverse. Nothing without an asset list."""
-    if cards.assets is None:
-        return
-    listed = cards.assets["pics"]
-    users: dict[str, list[Card]] = {}
-    for card in cards.cards.values():
-        if card.pic and card.pic not in listed:
-            users.setdefault(card.pic, []).append(card)
-    for rank, (pic, group) in enumerate(users.items()):
-        nearest = suggest(pic, listed) if rank < MOST_SUGGESTIONS else ""
-        names = listing(card.name for card in group)
-        problem = f"The picture {pic} of {names} is not in the asset list."
-        fix = f"{nearest} Add it there, or correct the name.".lstrip()
-        yield Finding("warning", "unknown-picture", pic, problem, group[0].file, fix=fix)
-    if unused := _unused_pictures(cards, listed):
-        yield Finding(
-            "info",
-            "unused-picture",
-            listing(unused, 3),
-            f"No card shows {listing(unused)}.",
-            reason="The asset list has them among its pictures.",
-            fix="Remove them, unless the game shows them elsewhere.",
-        )
-
-
-def _unused_pictures(cards: CardSet, listed: Mapping[str, Any]) -> list[str]:
-    # The public backend's cards have no `pic`: a picture goes by its card's id.
-    used = {card.pic or card.id for card in cards.cards.values()}
-    used.update(str(written(matter, "pic") or matter.id) for matter in cards.matters.values())
-    return [pic for pic in listed if pic not in used]

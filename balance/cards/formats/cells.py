@@ -1,18 +1,21 @@
-"""The fields of a definition as cells hold them: lists, equations and words."""
+"""Definitions whose fields stand in cells, anywhere in a record: lists, equations and words."""
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from balance import limits
-from balance.cards.formats.titles import LISTS
+from balance.cards.formats.contents import Cells, Contents, Written
+from balance.cards.formats.layouts import FIELDS, LIST_FIELDS
 from balance.cards.formula import read_formula
 from balance.errors import DataError
 from balance.files.cell_lists import NOTHING, cell_items, cell_names
-from balance.files.tree import Node, Tree, as_text
+from balance.files.tables import SheetTable
+from balance.files.tree import Document, Node, Reference, Tree, Typed, Unreadable, as_text
 from balance.formatting import whole_if_possible
 
 COUNTED = ("composition", "reactants", "products")
@@ -24,9 +27,93 @@ _ON_THE_ARROW = re.compile(r"(?:--+|[=＝]+)([^-=＝>→+]{1,60})(?:-*[>→]|[=�
 _AT_THE_END = re.compile(r"(?<=\S)\s\[([^\[\]()\d]{1,60})\]$")
 
 
-def read_field(name: str, cells: Sequence[Node]) -> Any:
+def take_row(kind: str, record: Node, row: Cells, contents: Contents, *, composed: bool) -> None:
+    """Take one definition. Unless the source's matters are `composed`, formulas compose them."""
+    if isinstance(record.tree, SheetTable):
+        record.tree.takes_new_columns = True
+    with contents.faults.caught():
+        raw = _read_row(row, record)
+        if kind == "matter" and not composed and "formula" in raw:
+            raw["composition"] = _atoms_of(row["formula"][0])
+        stem = "" if record.steps else Path(record.tree.file).stem
+        raw = (
+            {"id": raw.get("id") or stem or default_id(kind, raw)}
+            | raw
+            | _unread(record, FIELDS[kind])
+        )
+        contents.written[kind].append(Written(raw, record, record.place, cells=row))
+
+
+def default_id(kind: str, raw: Mapping[str, Any]) -> str:
+    """What a record with no id goes by. It does not depend on the record's position."""
+    if kind != "reaction":
+        name = raw.get("formula") or raw.get("name")
+        return name if isinstance(name, str) else ""
+    if not raw.get("reactants"):
+        return ""
+    equation = equation_cell(raw["reactants"], raw.get("products", ()))
+    return f"{equation} ({', '.join(raw['conditions'])})" if raw.get("conditions") else equation
+
+
+def uses_equation(row: Cells) -> bool:
+    """Whether a reaction's sides are those of its equation, having no cells of their own."""
+    sides = (*row.get("reactants", ()), *row.get("products", ()))
+    return any_present(row.get("equation", ())) and not any_present(sides)
+
+
+def any_present(nodes: Iterable[Node]) -> bool:
+    return any(node.present for node in nodes)
+
+
+def _read_row(row: Cells, record: Node) -> dict[str, Any]:
+    raw = {}
+    for name, nodes in row.items():
+        if present := [node for node in nodes if node.present]:
+            raw[name] = _read_field(name, present)
+        elif name == "damage_type" and any(_is_null(node, record) for node in nodes):
+            raw[name] = None
+    if uses_equation(row):
+        del raw["equation"]
+        equation = read_equation(row["equation"][0])
+        if "conditions" in equation:
+            equation["conditions"] += raw.get("conditions", [])
+        raw |= equation
+    return raw
+
+
+def _is_null(node: Node, record: Node) -> bool:
+    """Whether a document says null there, as opposed to nothing."""
+    is_field = isinstance(node.tree, Document) and node.steps[:-1] == record.steps
+    return is_field and node.value is None and node.steps[-1] in record.value
+
+
+def _unread(record: Node, ours: Sequence[str] = ()) -> dict[str, Any]:
+    """The rest of a record, which is kept and shown like the unknown fields of the JSON format."""
+    rest = {}
+    for field in record.children() if isinstance(record.value, dict) else ():
+        name = str(field.steps[-1])
+        is_read = field.steps in field.tree.used
+        value = (_unread(field) or None) if is_read else _plain(field.value)
+        if value is not None:
+            rest[f"{name} (not read)" if name.strip().casefold() in ours else name] = value
+    return rest
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Reference | Unreadable):
+        return getattr(value, "name", None)
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [*map(_plain, value)]
+    if isinstance(value, Typed):
+        return whole_if_possible(float(value))
+    return value if isinstance(value, str | int | float | None) else as_text(value)
+
+
+def _read_field(name: str, cells: Sequence[Node]) -> Any:
     """A field as the JSON format has it, from the cells that hold it. None of them is empty."""
-    if name in LISTS:
+    if name in LIST_FIELDS:
         return [item for cell in cells for item in read_list(cell, counted=name in COUNTED)]
     cell = cells[0]
     if name == "name" and isinstance(cell.value, dict):
@@ -80,7 +167,7 @@ def read_equation(cell: Node) -> dict[str, list[str]]:
     return read | {"conditions": conditions} if conditions else read
 
 
-def atoms_of(cell: Node) -> list[str]:
+def _atoms_of(cell: Node) -> list[str]:
     """The composition that a formula gives; nothing if it is unreadable, which the audit says."""
     try:
         atoms, *others = read_formula(cell.text())
@@ -96,7 +183,7 @@ def field_cell(name: str, value: Any) -> Any:
     """What a cell holds for a field that has this value."""
     if name == "damage_type":
         return value or HARMLESS
-    if name in LISTS:
+    if name in LIST_FIELDS:
         return _list_text(list(value), counted=name in COUNTED) or None
     return None if value == "" else value
 

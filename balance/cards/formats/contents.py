@@ -1,33 +1,34 @@
 """What a source holds, as it was written: the form that every layout is read into."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from balance import limits
-from balance.cards.formats.records import AssetList, Index, Text
-from balance.errors import DataError, Faults, Source
+from balance.cards.formats.fields import AssetRecord, IndexRecord, Text, field_of
+from balance.cards.formats.layouts import KINDS, kind_of_key
+from balance.errors import DataError, Faults, Source, suggest
 from balance.files.mapping import FileMapping
 from balance.files.records import Name, validate
 from balance.files.tree import Node, Steps
-from balance.findings import Finding
+from balance.findings import Finding, Severity
 
 MOST = {"card": limits.CARD_KINDS, "matter": limits.MATTERS, "reaction": limits.REACTIONS}
-KINDS = tuple(MOST)
-INDEX_NAMES = ("index.json", "description.json")
 MISSING_DEFINITION = "missing-definition"
 MISSING_LIST = "missing-list"
 
 _ENVELOPE = frozenset({"message", "content", "code", "status"})
-
+_OUTWARD = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")
+_SHAPE = 'Expected {"name": ..., "cards": [...], "matters": [...], "reactions": [...]}.'
 
 Cells = Mapping[str, list[Node]]
 """Where each field of a record stands, or would stand. A list may take several columns."""
 
 
-class Definition(NamedTuple):
-    """One record of a source in the form of the JSON format, unchecked, and where it is."""
+class Written(NamedTuple):
+    """One definition in the form of the JSON format, unchecked, and where it is."""
 
     raw: Any
     node: Node
@@ -38,6 +39,15 @@ class Definition(NamedTuple):
     @property
     def file(self) -> str:
         return self.node.tree.file
+
+    @property
+    def id(self) -> str:
+        """The game's client keeps a definition under its key in the list."""
+        own_id = field_of(self.raw, "id")
+        if found := self.listed_id.strip() or ("" if own_id is None else str(own_id).strip()):
+            return found
+        fix = "Give it one, such as card-h."
+        raise DataError("has no id", file=self.file, place=self.place, fix=fix)
 
 
 class Shelf(NamedTuple):
@@ -56,9 +66,7 @@ class Contents:
 
     source: str  # an absolute path or a URL; empty for data in memory
     name: str  # until the index gives a better one
-    definitions: dict[str, list[Definition]] = field(
-        default_factory=lambda: {kind: [] for kind in KINDS}
-    )
+    written: dict[str, list[Written]] = field(default_factory=lambda: {kind: [] for kind in KINDS})
     file_names: dict[str, dict[str, str]] = field(default_factory=dict)  # by kind, then id
     info: dict[str, Any] = field(default_factory=dict)  # the facts in the index
     assets: dict[str, Any] | None = None
@@ -74,6 +82,25 @@ class Contents:
     blanks: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For a kind with no shelf, the name and the text of the file that would start one."""
 
+    def take_game(self, game: Node, *, may_be_empty: bool = False) -> None:
+        """Take a whole game in the JSON format, as one file or a dict holds it."""
+        file, keys = game.tree.file, game.value if isinstance(game.value, dict) else ()
+        kinds = {key: kind for key in keys if (kind := kind_of_key(key))}
+        if not kinds and not may_be_empty:
+            raise DataError("holds no cards, matters or reactions", file=file, fix=_SHAPE)
+        self.take_head(game, without=kinds)
+        self.shelves = {kind: Shelf(game.child(f"{kind}s")) for kind in KINDS}
+        for key, kind in kinds.items():
+            self.shelves[kind] = Shelf(holder := game.child(key))
+            with self.faults.caught():
+                self.written[kind] += _written_in(key, holder)
+        lacking = [f"{kind}s" for kind in KINDS if not self.written[kind]]
+        for key, value in self.info.items():
+            holds_definitions = isinstance(value, list) and value and isinstance(value[0], dict)
+            if holds_definitions and (nearest := suggest(key, lacking)):
+                problem, reason = f"The list {key!r} was not read.", "It is not part of the format."
+                self.note("unread-list", key, problem, file, reason, f"{nearest} Rename it if so.")
+
     def take_head(self, game: Node, without: Collection[str] = ()) -> None:
         """Take the facts and the asset list that stand at the top of a whole game."""
         facts = {key: value for key, value in game.value.items() if key not in without}
@@ -87,13 +114,13 @@ class Contents:
     def take_index(self, index: Node) -> None:
         """Take the name and other facts of the source."""
         facts = unwrap(index).value
-        self.name = validate(Index, facts, index.tree.file).name or self.name
+        self.name = validate(IndexRecord, facts, index.tree.file).name or self.name
         self.info = facts
 
     def take_assets(self, assets: Node, place: str = "") -> None:
         """Take the list of pictures and sounds."""
         listed = unwrap(assets)
-        self.assets = validate(AssetList, listed.value, listed.tree.file, place).model_dump()
+        self.assets = validate(AssetRecord, listed.value, listed.tree.file, place).model_dump()
         self.asset_list = listed if listed.tree.format else None
 
     def take_list(self, kind: str, node: Node) -> dict[str, str]:
@@ -115,44 +142,63 @@ class Contents:
             why = f"holds only the message {node.value['message']!r:.100}"
             self.note_absent(kind, listed_id, node.tree.file, why)
         else:
-            content = unwrap(node)
-            self.definitions[kind].append(Definition(content.value, content, "", listed_id))
+            self.written[kind].append(_written(unwrap(node), "", listed_id))
+
+    def note(self, code: str, subject: str, problem: str, file: Source, why: str, fix: str) -> None:
+        """Note what is amiss, but lets the game load."""
+        severity: Severity = "error" if code == MISSING_DEFINITION else "warning"
+        found = Finding(severity, code, subject, problem, str(file), reason=why, fix=fix)
+        self.findings.append(found)
 
     def note_absent(self, kind: str, listed_id: str, file: Source, why: str = "is absent") -> None:
         """Note that a listed definition does not exist."""
-        self.findings.append(
-            Finding(
-                "error",
-                MISSING_DEFINITION,
-                listed_id,
-                f"The game loads without the {kind} {listed_id}.",
-                str(file),
-                reason=f"It is listed, but its file {why}.",
-                fix="Add the definition, or take it off the list.",
-            )
+        problem = f"The game loads without the {kind} {listed_id}."
+        why, fix = (
+            f"It is listed, but its file {why}.",
+            "Add the definition, or take it off the list.",
         )
+        self.note(MISSING_DEFINITION, listed_id, problem, file, why, fix)
 
     def note_none(self, kind: str, what: str, fix: str) -> None:
         """Note that the source has no list or table of a kind."""
-        problem, reason = f"The game has no {kind}s.", f"The source has no {what} of them."
-        self.findings.append(
-            Finding(
-                "warning", MISSING_LIST, f"{kind}s", problem, self.source, reason=reason, fix=fix
-            )
-        )
+        problem, why = f"The game has no {kind}s.", f"The source has no {what} of them."
+        self.note(MISSING_LIST, f"{kind}s", problem, self.source, why, fix)
 
-    def note_passed_over(
-        self,
-        what: str,
-        file: Source,
-        reason: str,
-        fix: str = "If you meant it, load it on its own.",
-    ) -> None:
+    def note_passed_over(self, what: str, file: Source, why: str, fix: str = "") -> None:
         """Note that something which might be of the game was left out."""
-        problem = f"{what} was passed over."
-        self.findings.append(
-            Finding("warning", "passed-over", what, problem, str(file), reason=reason, fix=fix)
-        )
+        fix = fix or "If you meant it, load it on its own."
+        self.note("passed-over", what, f"{what} was passed over.", file, why, fix)
+
+
+def _written_in(key: str, holder: Node) -> Iterator[Written]:
+    """The definitions of a list, of an object by id, or the one that stands for a list."""
+
+    def place(position: str, raw: Any) -> str:
+        own_id = raw.get("id") if isinstance(raw, dict) else None
+        return f"{position} ({own_id:.60})" if isinstance(own_id, str) and own_id else position
+
+    value = holder.value
+    if value is None or isinstance(value, list):
+        for number, item in enumerate(holder.children(), 1):
+            yield _written(item, place(f"{key} {number}", item.value))
+    elif not isinstance(value, dict):
+        raise DataError("should be a list of definitions", file=holder.tree.file, place=key)
+    elif all(isinstance(each, dict) for each in value.values()):
+        yield from (_written(holder.child(name), f"{key}, {name}", name) for name in value)
+    else:
+        yield _written(holder, place(key, value))
+
+
+def _written(node: Node, place: str, listed_id: str = "") -> Written:
+    """Without the fields and items that were empty cells of a DataFrame, and so are NaN."""
+    raw = node.value
+    if isinstance(raw, dict):
+        raw = {
+            name: [item for item in value if item == item] if isinstance(value, list) else value
+            for name, value in raw.items()
+            if value == value
+        }
+    return Written(raw, node, place, listed_id)
 
 
 def unwrap(node: Node) -> Node:
@@ -168,3 +214,15 @@ def is_refusal(raw: Any) -> bool:
 
 def _is_envelope(raw: Any) -> bool:
     return isinstance(raw, dict) and raw.keys() <= _ENVELOPE
+
+
+def leads_outside(name: str) -> bool:
+    """Whether a name is absolute, has a drive letter or goes up a folder, on any system."""
+    return bool(_OUTWARD.search(name))
+
+
+def outside_error(name: str, list_file: Source, listed_id: str) -> DataError:
+    """The refusal of a listed name that leads outside."""
+    fix = "Name a file beside or below the list, without '..', a drive or a leading slash."
+    cause = f"{name!r} names a file outside the source"
+    return DataError(cause, file=list_file, place=listed_id, fix=fix)

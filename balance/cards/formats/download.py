@@ -6,10 +6,10 @@ import os
 import threading
 import urllib.request
 import zlib
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Self
 
 import httpx
 
@@ -40,14 +40,12 @@ _IS_THE_FILE_THERE = (
     "valid JSON: the public backend answers 500 for a missing one."
 )
 
-T = TypeVar("T")
-
 # These libraries would log each query and each redirect.
 for _name in ("httpx", "httpcore.http11", "httpcore.proxy"):
     logging.getLogger(_name).addFilter(lambda _: threading.current_thread().name != _THREAD)
 
 
-class _Passing(Exception):
+class _PassingFailure(Exception):
     """A failure that another attempt may not meet."""
 
     def __init__(self, cause: str, pause: float = 0.0, fix: str = _IS_IT_RUNNING) -> None:
@@ -56,15 +54,20 @@ class _Passing(Exception):
 
 
 class Client:
-    """Fetches from one source, inside `async with`."""
+    """Fetches from one source, inside `with`.
+
+    The requests run in a thread of their own: Jupyter's has an event loop already, and the caller's
+    must stay free for Ctrl-C.
+    """
 
     def __init__(self, source: httpx.URL) -> None:
         # Kept out of the URLs, so that it does not follow a redirect.
         self._auth = httpx.BasicAuth(source.username, source.password) if source.userinfo else None
         self._source = source
         self._received = 0
+        self._closed: Future[None] = Future()
 
-    async def __aenter__(self) -> "Client":
+    def __enter__(self) -> Self:
         try:
             self._http = httpx.AsyncClient(
                 timeout=SILENCE_SECONDS,
@@ -74,18 +77,56 @@ class Client:
             cause = f"no request can be made ({type(error).__name__})"
             fix = "Check the proxy and certificate settings in the environment."
             raise DataError(cause, file=shown(self._source), fix=fix) from None
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._run_until_closed, name=_THREAD, daemon=True).start()
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self._http.aclose()
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        """Any answer may be a proxy's own, so each error raised inside names the proxy in use."""
+        self._closed.set_result(None)
+        if isinstance(error, DataError) and (note := _by_proxy(self._source)):
+            error.faults[:] = [f._replace(fix=f"{f.fix} {note}".strip()) for f in error.faults]
 
-    async def get(self, url: httpx.URL) -> bytes | None:
-        """The reply, or None if the server says that there is no such file."""
+    def get(
+        self, urls: Sequence[httpx.URL], advance: Callable[[int], object] = lambda _: None
+    ) -> list[bytes | None]:
+        """The replies, with None where the server says that there is no such file.
+
+        `advance` is told of those that have come. The first that fails for good ends the others.
+        """
+        replies: dict[int, bytes | None] = {}
+        job = asyncio.run_coroutine_threadsafe(self._get_all(urls, replies), self._loop)
+        counted, is_done = 0, False
+        while not is_done:
+            is_done = bool(wait([job], _POLL_SECONDS).done)
+            advance(new := len(replies) - counted)
+            counted += new
+        job.result()
+        return [replies[number] for number in range(len(urls))]
+
+    def _run_until_closed(self) -> None:
+        """Then the requests that are left are cancelled, and their connections closed."""
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            self._loop.run_until_complete(asyncio.wrap_future(self._closed, loop=self._loop))
+            for task in asyncio.all_tasks(self._loop):
+                task.cancel()
+            runner.run(self._http.aclose())
+
+    async def _get_all(self, urls: Sequence[httpx.URL], replies: dict[int, bytes | None]) -> None:
+        waiting = enumerate(urls)
+
+        async def work() -> None:
+            for number, url in waiting:
+                replies[number] = await self._retried(url)
+
+        await asyncio.gather(*(work() for _ in range(AT_ONCE)))
+
+    async def _retried(self, url: httpx.URL) -> bytes | None:
         attempt = 1
         while True:
             try:
                 return await self._attempt(url)
-            except _Passing as failure:
+            except _PassingFailure as failure:
                 if attempt == ATTEMPTS:
                     cause = f"the request failed {ATTEMPTS} times: {failure}"
                     raise DataError(cause, file=shown(url), fix=failure.fix) from None
@@ -98,32 +139,32 @@ class Client:
             async with asyncio.timeout(REQUEST_SECONDS):
                 return await self._follow(url)
         except (TimeoutError, httpx.TimeoutException):
-            raise _Passing("the server took too long") from None
+            raise _PassingFailure("the server took too long") from None
         except httpx.ConnectError as error:
-            raise _Passing(f"no connection could be made ({error})") from None
+            raise _PassingFailure(f"no connection could be made ({error})") from None
         except httpx.ProxyError as error:
-            raise _Passing(f"the proxy refused the connection ({error})", fix="") from None
+            raise _PassingFailure(f"the proxy refused the connection ({error})", fix="") from None
         except httpx.UnsupportedProtocol:
             raise DataError("redirects to an address that is not HTTP", file=shown(url)) from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
             # Not its text, which may quote the request.
-            raise _Passing(f"the reply was broken or cut short ({type(error).__name__})") from None
+            raise _PassingFailure(
+                f"the reply was broken or cut short ({type(error).__name__})"
+            ) from None
 
     async def _follow(self, url: httpx.URL) -> bytes | None:
         # httpx would follow redirects itself, but reads their bodies with no limit.
-        request = self._http.build_request("GET", url.copy_with(userinfo=b""))
+        request, file = self._http.build_request("GET", url.copy_with(userinfo=b"")), shown(url)
         for hop in range(REDIRECTS + 1):
             reply = await self._http.send(request, stream=True, auth=None if hop else self._auth)
             try:
                 if reply.next_request is None:
-                    return (
-                        await self._body(reply, shown(url)) if _found(reply, shown(url)) else None
-                    )
+                    return await self._body(reply, file) if _found(reply, file) else None
                 request = reply.next_request
-                _check_port(request.url, shown(url))
+                _check_port(request.url, file)
             finally:
                 await reply.aclose()
-        raise DataError(f"redirects more than {REDIRECTS} times", file=shown(url))
+        raise DataError(f"redirects more than {REDIRECTS} times", file=file)
 
     async def _body(self, reply: httpx.Response, file: str) -> bytes:
         most = limits.REPLY_BYTES
@@ -178,57 +219,14 @@ def without_login(message: str, url: httpx.URL) -> str:
     return message
 
 
-@contextmanager
-def naming_the_proxy(url: httpx.URL) -> Iterator[None]:
-    """Any answer may be the proxy's own, so each error raised inside names the proxy in use."""
-    try:
-        yield
-    except DataError as error:
-        if proxy := _proxy_for(url):
-            note = f"Requests go through the proxy {proxy}; add {url.host} to NO_PROXY to avoid it."
-            for at, fault in enumerate(error.faults):
-                error.faults[at] = fault._replace(fix=f"{fault.fix} {note}".strip())
-        raise
-
-
-def _proxy_for(url: httpx.URL) -> str:
-    """The host and port of the proxy that httpx takes from the system, if any."""
+def _by_proxy(url: httpx.URL) -> str:
+    """Says which proxy httpx takes from the system, by its host and port; if any."""
     proxies = urllib.request.getproxies()
-    if urllib.request.proxy_bypass_environment(url.netloc.decode(), proxies):  # type: ignore[attr-defined]
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass_environment(url.netloc.decode(), proxies):  # type: ignore[attr-defined]
         return ""
-    proxy = proxies.get(url.scheme) or proxies.get("all", "")
-    return proxy.rpartition("@")[2].rpartition("://")[2].partition("/")[0].partition("?")[0]
-
-
-def run(job: Coroutine[Any, Any, T], meanwhile: Callable[[], object] = lambda: None) -> T:
-    """Run `job` in a thread of its own, because Jupyter's thread has an event loop already.
-
-    The caller's thread stays free for Ctrl-C, and calls `meanwhile` now and then.
-    """
-    outcome: Future[T] = Future()
-    abandoned = threading.Event()
-
-    async def supervise() -> None:
-        task = asyncio.create_task(job)
-        while not task.done() and not abandoned.is_set():
-            await asyncio.wait([task], timeout=_POLL_SECONDS)
-        task.cancel()
-        outcome.set_result(await task)
-
-    def work() -> None:
-        try:
-            asyncio.run(supervise())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=work, name=_THREAD, daemon=True).start()
-    try:
-        while not wait([outcome], _POLL_SECONDS).done:
-            meanwhile()
-    finally:
-        abandoned.set()
-    meanwhile()
-    return outcome.result()
+    proxy = proxy.rpartition("@")[2].rpartition("://")[2].partition("/")[0].partition("?")[0]
+    return f"Requests go through the proxy {proxy}; add {url.host} to NO_PROXY to avoid it."
 
 
 def _found(reply: httpx.Response, file: str) -> bool:
@@ -238,7 +236,7 @@ def _found(reply: httpx.Response, file: str) -> bool:
     cause = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
     if status in _WORTH_RETRYING:
         fix = {500: _IS_THE_FILE_THERE, 429: "Try again later."}.get(status, _IS_IT_RUNNING)
-        raise _Passing(cause, _number_in(reply, "Retry-After"), fix)
+        raise _PassingFailure(cause, _number_in(reply, "Retry-After"), fix)
     fix = "Check the name and password, as in https://name:password@host/." if status == 401 else ""
     raise DataError(cause, file=file, fix=fix)
 
@@ -262,11 +260,11 @@ def _unpacked(sent: bytes, encoding: str, file: str) -> bytes:
     try:
         body = unpacker.decompress(sent, limits.REPLY_BYTES + 1)
     except zlib.error:
-        raise _Passing("the compressed reply is damaged") from None
+        raise _PassingFailure("the compressed reply is damaged") from None
     if len(body) > limits.REPLY_BYTES:
         raise _too_large(file)
     if not unpacker.eof:
-        raise _Passing("the compressed reply is cut short")
+        raise _PassingFailure("the compressed reply is cut short")
     return body
 
 

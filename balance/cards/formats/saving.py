@@ -2,34 +2,36 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import fields as dataclass_fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
+from balance.cards.formats.assembly import Aliases, card_names, matter_names
 from balance.cards.formats.cells import COUNTED, field_cell
-from balance.cards.formats.contents import KINDS, Definition
-from balance.cards.formats.definitions import READERS, Item
-from balance.cards.formats.records import RECORDS, Index, spelling, stated
-from balance.cards.formats.references import Aliases, card_names, matter_names
+from balance.cards.formats.fields import (
+    RECORDS,
+    IndexRecord,
+    field_of,
+    spelling,
+    stated,
+    unknown_fields,
+)
+from balance.cards.formats.layouts import KINDS, kind_of_key
 from balance.cards.formats.sheets import INDEX_HEADER
-from balance.cards.formats.single import kind_of
 from balance.cards.formats.sources import read_card_set
-from balance.cards.spec import CardSet, Matter
+from balance.cards.spec import CardSet, Definition, Matter
 from balance.errors import DataError, Source
 from balance.files.paths import user_path
 from balance.files.tables import OTHER_SHEETS, TABLE_SUFFIXES
 from balance.files.tables.saving import save_tables
-from balance.files.tree import Tree, plain
+from balance.files.tree import plain
 from balance.files.writing import write_file
 from balance.formatting import listing
 
-Records = dict[str, dict[str, dict[str, Any]]]
-"""Definitions in the JSON format: by kind, then by id."""
-
-_NOWHERE = Tree(None, "").top
+# These make a definition's names, which no edit changes.
+_NAMING = ("id", "name", "name_en")
 
 
 def save_card_set(cards: CardSet, path: Source, *, overwrite: bool) -> Path:
@@ -56,8 +58,8 @@ def as_records(
     cards: CardSet,
     aliases: Mapping[str, Aliases] | None = None,
     only: Collection[str] | None = None,
-) -> Records:
-    """Each definition as it was written, but for what would no longer load as the game has it.
+) -> dict[str, dict[str, dict[str, Any]]]:
+    """By kind and id: each definition as written, but for what would not load as the game has it.
 
     `aliases` are the other names, such as file names, that references may go on using.
     """
@@ -65,21 +67,24 @@ def as_records(
     by_card = card_names(cards.cards, aliases.get("card", {}))
     by_matter = matter_names(cards.matters, aliases.get("matter", {}))
 
-    def means(name: str, written: Any, item: Item) -> bool:
+    def means(name: str, written: Any, item: Definition) -> bool:
         if name not in COUNTED:
             return bool(written == getattr(item, name))
         if name == "composition" and not written and item.id in cards.cards:
             written = (item.id,)
         names = by_card if name == "composition" else by_matter
-        meant = [names.candidates(each) or [each] for each in written]
-        return meant == [[each] for each in getattr(item, name)]
+        return [*map(names.candidates, written)] == [[each] for each in getattr(item, name)]
 
-    def record(kind: str, item: Item) -> dict[str, Any]:
-        fields = _with(item.fields, id=item.id)
-        written, _ = READERS[kind](Definition(fields, _NOWHERE))
-        traits = (trait.name for trait in dataclass_fields(item) if trait.compare)
-        changed = [name for name in traits if not means(name, getattr(written, name), item)]
-        return _changed(fields, item, changed)
+    def record(kind: str, item: Definition) -> dict[str, Any]:
+        fields, written = _with(item.fields, id=item.id), stated(kind, item.fields)
+        damage = ("damage_type" in written, written.pop("damage_type", None))
+        stale = [n for n in written if n not in _NAMING and not means(n, written[n], item)]
+        fields = _with(fields, **{name: plain(getattr(item, name)) for name in stale})
+        if isinstance(item, Matter) and damage != (item.declares_damage, item.declared_damage):
+            fields[key := spelling(fields, "damage_type")] = item.declared_damage
+            if not item.declares_damage:
+                del fields[key]
+        return fields
 
     return {
         kind: {
@@ -97,22 +102,6 @@ def differences(wanted: CardSet, found: CardSet) -> list[str]:
     return [key for one, two in pairs for key in one | two if one.get(key) != two.get(key)]
 
 
-def _changed(fields: Mapping[str, Any], item: Item, traits: Iterable[str]) -> dict[str, Any]:
-    changes = {name: plain(getattr(item, name)) for name in traits}
-    if isinstance(item, Matter):
-        if item.formula:
-            changes.pop("name", None)
-        if {"declares_damage", "declared_damage"} & changes.keys():
-            changes = {name: changes[name] for name in changes if not name.startswith("declare")}
-            if item.declares_damage:
-                changes["damage_type"] = item.declared_damage
-            else:
-                fields = {
-                    key: fields[key] for key in fields if key != spelling(fields, "damage_type")
-                }
-    return _with(fields, **changes)
-
-
 def _with(fields: Mapping[str, Any], **changes: Any) -> dict[str, Any]:
     """`fields` with new values, each under the key as it was spelt. A new id or name is first."""
     spelt = {spelling(fields, name): value for name, value in changes.items()}
@@ -121,8 +110,8 @@ def _with(fields: Mapping[str, Any], **changes: Any) -> dict[str, Any]:
 
 
 def _head(cards: CardSet) -> dict[str, Any]:
-    head = {key: value for key, value in cards.info.items() if not kind_of(key)}
-    if Index.model_validate(head).name != cards.name:
+    head = {key: value for key, value in cards.info.items() if not kind_of_key(key)}
+    if IndexRecord.model_validate(head).name != cards.name:
         head = _with(head, name=cards.name)
     return head if cards.assets is None else _with(head, assets=cards.assets)
 
@@ -152,8 +141,8 @@ def _table(kind: str, records: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
         if kind != "reaction" and not values.get("formula"):
             values["name"] = values["name"] or key
         row = {name: field_cell(name, value) for name, value in values.items()}
-        row |= {name: _cell(record[name]) for name in record if name.strip().casefold() not in ours}
-        if isinstance(locales := record.get(spelling(record, "name")), dict) and kind != "reaction":
+        row |= {name: _cell(value) for name, value in unknown_fields(kind, record).items()}
+        if isinstance(locales := field_of(record, "name"), dict) and kind != "reaction":
             row |= {f"name in {locale}": _cell(name) for locale, name in locales.items()}
         rows.append(row)
     titles = dict.fromkeys((*ours, *(title for row in rows for title in row)))

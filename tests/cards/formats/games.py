@@ -4,11 +4,14 @@ import json
 from copy import deepcopy
 from pathlib import Path
 
-from balance.cards.formats import read_card_set
+from balance.cards.audit.definitions import definitions
+from balance.cards.formats.sources import read_card_set
+from balance.cards.rules import Rules
 from balance.errors import DataError
 
 KINDS = ("card", "matter", "reaction")
 SHEETS = Path(__file__).parents[2] / "cases" / "shapes" / "card-sheets"
+_OF_THE_FIELDS = ("unknown-picture", "unused-picture", "unused-numbers")
 
 _GAME = {
     "name": "Petit jeu 化学",
@@ -174,4 +177,6 @@ def refusal(source, **options):
 
 
 def codes(cards):
-    return [(finding.code, finding.subject) for finding in cards.findings]
+    """What the audit says of the way in which the game is written down."""
+    unused = (each for each in definitions(cards, Rules()) if each.code in _OF_THE_FIELDS)
+    return [(finding.code, finding.subject) for finding in (*cards.findings, *unused)]

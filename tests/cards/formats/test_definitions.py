@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from balance import limits
-from balance.cards.formats import read_card_set
+from balance.cards.audit.definitions import definitions
 from balance.cards.formats.saving import one_file
+from balance.cards.formats.sources import read_card_set
+from balance.cards.rules import Rules
 from balance.cards.spec import Card, Reaction
 from balance.errors import DataError
 from tests.cards.formats.games import codes, refusal, small_game
@@ -26,7 +28,7 @@ def test_fields_defaults_and_references():
     assert CLEAN.reactions["burn"] == Reaction(
         "burn", ("h2", "o2"), ("eau-oxygénée",), ("IGNITE",), 1
     )
-    assert not CLEAN.findings
+    assert not codes(CLEAN)
 
 
 @pytest.mark.parametrize(
@@ -149,12 +151,13 @@ def test_a_misspelt_list_is_noticed():
 def test_pictures_are_held_against_the_asset_list():
     game = small_game()
     game["cards"][0]["pic"] = game["cards"][1]["pic"] = "pic-gaz"
-    assert not read_card_set(game).findings
+    assert not codes(read_card_set(game))
     game["assets"] = {"pics": {"pic-gas": "gas.png", "card-点燃": "fire.png"}}
     cards = read_card_set(game)
     assert codes(cards) == [("unknown-picture", "pic-gaz"), ("unused-picture", "pic-gas")]
-    assert "of H and O" in cards.findings[0].message
-    assert "'pic-gas'?" in cards.findings[0].message
+    message = next(definitions(cards, Rules())).message
+    assert "of H and O" in message
+    assert "'pic-gas'?" in message
     mended = read_card_set({"cards": [{"id": "n", "pic": "pic-gas"}]}, base=cards)
     assert codes(mended) == [("unknown-picture", "pic-gaz")]
 

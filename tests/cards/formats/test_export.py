@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import balance
-from balance.cards.formats import read_card_set
 from balance.cards.formats.export import export_card_set
 from balance.cards.formats.saving import one_file
+from balance.cards.formats.sources import read_card_set
 from balance.errors import DataError
 from balance.examples import example
 from tests.cards.formats.games import (

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from balance import limits
-from balance.cards.formats import looks_like_cards, read_card_set
+from balance.cards.formats.layouts import looks_like_cards
+from balance.cards.formats.sources import read_card_set
 from balance.examples import example
 from tests.cards.formats.games import (
     LAYOUTS,
@@ -35,7 +36,7 @@ def test_every_layout_gives_the_same_set(tmp_path, layout, encoding):
     assert list(cards.matters) == list(CLEAN.matters)
     assert cards.cards["card-h"].fields["rarity"] == {"tier": "rare"}
     assert cards.info["uuid"] == "0001"
-    assert not cards.findings
+    assert not codes(cards)
     assert looks_like_cards(folder)
 
 
@@ -51,7 +52,7 @@ def test_file_names_as_another_system_keeps_them(tmp_path, layout, rename):
 def test_chinese_file_names_under_an_ascii_locale(tmp_path):
     write(tmp_path, server_files(small_game()))
     script = (
-        "import sys; from balance.cards.formats import read_card_set;"
+        "import sys; from balance.cards.formats.sources import read_card_set;"
         "print(ascii(list(read_card_set(sys.argv[1]).cards)))"
     )
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -10,8 +10,9 @@ import pytest
 
 import balance
 from balance import limits
-from balance.cards.formats import download, read_card_set
+from balance.cards.formats import download
 from balance.cards.formats.saving import one_file
+from balance.cards.formats.sources import read_card_set
 from tests.cards.formats.games import (
     as_bytes,
     backend_files,
@@ -55,7 +56,7 @@ def test_every_server_gives_the_same_set(serve, layout, ending):
     cards = read_card_set(f"{server.url}/jeux/化 学{ending}")
     assert cards == CLEAN
     assert list(cards.matters) == list(CLEAN.matters)
-    assert not cards.findings
+    assert not codes(cards)
 
 
 @pytest.mark.parametrize("name", ["game.json", "index.json", "raw/17"])

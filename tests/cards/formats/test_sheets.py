@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 import balance
 from balance import DataError
-from balance.cards.formats import looks_like_cards, read_card_set
 from balance.cards.formats.cells import field_cell, read_list
+from balance.cards.formats.layouts import looks_like_cards
+from balance.cards.formats.sources import read_card_set
 from balance.files.tree import Tree
 from tests.cards.formats.games import SHEETS, codes, mapped_files, refusal, small_game, write
 
@@ -50,7 +51,7 @@ def test_a_folder_of_tables():
     assert game.matters.loc["h2o", "composition"] == ["card-h", "card-h", "card-o"]
     assert game.matters.loc["hcl", "categories"] == ["strong_acid", "corrosive"]
     assert game.cards.loc["card-spark", "effects"] == ["IGNITE", "HEAT"]
-    assert not CLEAN.findings
+    assert not codes(CLEAN)
 
 
 def test_a_workbook_and_dataframes_give_the_same_game(tmp_path):
@@ -179,8 +180,8 @@ def test_what_is_left_out_is_said(sheets):
 
 def test_unused_numbers_get_one_finding_in_any_layout():
     game = read_card_set({"cards": [{"id": "a", "copies": 9}, {"id": "b", "copies": 2}]})
-    (finding,) = read_card_set({"matters": [{"id": "m", "harm": 2}]}, game).findings
-    assert (finding.code, finding.subject) == ("unused-numbers", "copies and harm")
+    both = read_card_set({"matters": [{"id": "m", "harm": 2}]}, game)
+    assert codes(both) == [("unused-numbers", "copies and harm")]
 
 
 def test_an_economy_is_not_taken_for_cards(tmp_path):

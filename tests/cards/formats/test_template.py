@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from balance.cards.formats import read_card_set
+from balance.cards.formats.sources import read_card_set
 from balance.cards.formats.template import rules_template
 from balance.cards.rules import Rules, read_rules
 from balance.cards.rules.assumptions import ASSUMED, SETTINGS, assumptions, is_set, value_of
