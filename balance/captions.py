@@ -30,11 +30,13 @@ class Captions:
 
     def metric(self, metric: str) -> str:
         """'Taverne: shortage rate' for `penurie_rate.B_TAVERNE`."""
+        return ": ".join(filter(None, self.subject_and_measure(metric)))
+
+    def subject_and_measure(self, metric: str) -> tuple[str, str]:
         column, _, subject = metric.partition(".")
-        measure = column.replace("penurie_rate", "shortage_rate").replace("_", " ")
+        measure = column.replace("penurie", "shortage").replace("_", " ")
         thing, rest = self._split(subject)
-        names = ", ".join(filter(None, [thing, self._things.get(rest, rest)]))
-        return f"{names}: {measure}" if names else measure
+        return ", ".join(filter(None, [thing, self._things.get(rest, rest)])), measure
 
     def setting(self, name: str) -> str:
         """A parameter, a fact of `model.facts()`, a target or a whole thing, as a change lists."""

@@ -90,6 +90,8 @@ def data_text(value: object) -> str:
 
 def cell_text(value: object) -> str:
     """One table cell as text."""
+    if isinstance(value, str):
+        return value
     if value is None or value is pd.NA:
         return NO_VALUE
     if pd.api.types.is_bool(value):

@@ -54,7 +54,8 @@ def estimate(
     onto or past one of `marks`, such as a target's bound, so the text agrees with the verdict.
     """
     scale, unit = (100, " %") if share else (1, "")
-    gaps = (gap for mark in marks for gap in (abs(mean - mark), low - mark, mark - high))
+    # Rounding moves the mean by half a step at most, and an end by a whole one.
+    gaps = (gap for mark in marks for gap in (1.9 * abs(mean - mark), low - mark, mark - high))
     finest = min((gap * scale for gap in gaps if gap > 0), default=math.inf)
     if math.isnan(mean) or not high > low:
         if finest < (0.1 if share else abs(mean) / 1000):

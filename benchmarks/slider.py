@@ -13,7 +13,7 @@ from time import perf_counter, process_time
 import pandas as pd
 
 import balance
-from balance.widgets.keeping import STATE_VARIABLE
+from balance.widgets.edits import STATE_VARIABLE
 
 # The slider to move, and the views whose picture it changes.
 ECONOMY_VIEWS = ["penurie_rates", "shortage_causes", "pool_saturation", "pool_levels", "chain"]

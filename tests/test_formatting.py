@@ -37,6 +37,13 @@ def test_an_estimate_shows_its_interval_unless_it_is_exact():
     assert estimate(5, 5, 5) == "5"
 
 
+def test_a_mean_near_a_target_gets_just_the_digits_that_tell_them_apart():
+    def near(mean):
+        return estimate(mean, 0.048, 0.052, share=True, marks=[0.05]).partition(" (")[0]
+
+    assert [near(0.049901), near(0.04996), near(0.05004)] == ["4.99 %", "4.996 %", "5.004 %"]
+
+
 def test_lists_and_counts():
     assert [listing("abc"[:size]) for size in range(4)] == ["", "a", "a and b", "a, b and c"]
     assert listing(range(10), most=3) == "0, 1 and 8 more"

@@ -1,7 +1,7 @@
 """What a plot was given, turned into what it needs."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pandas as pd
 
@@ -20,31 +20,21 @@ if TYPE_CHECKING:
 
 DataT = TypeVar("DataT")
 
-
-class _Game(NamedTuple):
-    noun: str
-    loader: str
-
-
-GAMES = {
-    "economy": _Game("an economy", "balance.load_economy(...)"),
-    "cards": _Game("a card game", "balance.load_cards(...)"),
-}
+GAMES = {"economy": "an economy", "cards": "a card game"}
 
 
 def _described(data: object) -> str:
     if isinstance(data, Result):
-        return f"the result of {GAMES[data.model.kind].noun}"
-    return GAMES[data.kind].noun if isinstance(data, Model) else f"a {type(data).__name__}"
+        return f"the result of {GAMES[data.model.kind]}"
+    return GAMES[data.kind] if isinstance(data, Model) else f"a {type(data).__name__}"
 
 
 def _model(data: object, kind: str) -> Model[Any]:
     model = data.model if isinstance(data, Result) else data
     if not isinstance(model, Model) or model.kind != kind:
-        game, loader = GAMES[kind]
         raise DataError(
-            f"this plot is for {game}, not for {_described(data)}",
-            fix=f"Pass {loader} or what its simulate() returns.",
+            f"this plot is for {GAMES[kind]}, not for {_described(data)}",
+            fix=f"Pass balance.load_{kind}(...) or what its simulate() returns.",
         )
     return model
 

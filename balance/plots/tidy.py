@@ -7,6 +7,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -16,14 +17,16 @@ from matplotlib.axes import Axes
 from balance import formatting
 from balance.display import cell_text
 from balance.errors import DataError
-from balance.plots.drawing.fitting import MET, MISSED, told_apart
+from balance.plots.drawing.text import MET, MISSED, told_apart
 from balance.targets import Bounds
 
 Cell = Callable[[Any], str]  # the words of one column, for a row's id
-PlotT = TypeVar("PlotT", bound=Callable[..., Axes])
+Plot = Callable[..., Axes]
+PlotT = TypeVar("PlotT", bound=Plot)
 
 _NEXT_TO_NOTHING = 0.001  # a share that is surely under this gets no more digits
-_MAKERS: dict[Callable[..., Axes], Callable[..., "Tidy"]] = {}
+_HEADINGS = {"penurie": "shortage", "first penurie, tick": "first shortage, tick"}
+_MAKERS: dict[Plot, Callable[..., "Tidy"]] = {}
 
 
 @dataclass(frozen=True)
@@ -120,8 +123,14 @@ class Tidy:
                 cells["before"] = lambda id: earlier(id) if id in known else "new"  # noqa: B023
             if column == self.main and self.targets:
                 cells["target"] = self.judged
-        columns = {title: [cell(id) for id in ids] for title, cell in cells.items()}
+        listed = ids.tolist()
+        columns = {heading_of(title): list(map(cell, listed)) for title, cell in cells.items()}
         return pd.DataFrame({title: texts for title, texts in columns.items() if any(texts)}, ids)
+
+
+def heading_of(column: str) -> str:
+    """What readers see. In `plots.table`, a column keeps the word that the metrics use."""
+    return _HEADINGS.get(column, column)
 
 
 def drawn_from(maker: Callable[..., Tidy]) -> Callable[[PlotT], PlotT]:
@@ -134,7 +143,12 @@ def drawn_from(maker: Callable[..., Tidy]) -> Callable[[PlotT], PlotT]:
     return register
 
 
-def whole(plot: Callable[..., Axes], data: object, **options: Any) -> Tidy:
+def compared(maker: Callable[[Any], Tidy], data: object, baseline: object) -> Tidy:
+    """The table of `data`, with that of the baseline behind it if there is one."""
+    return maker(data).against(None if baseline is None else maker(baseline))
+
+
+def whole(plot: Plot, data: object, **options: Any) -> Tidy:
     """The table that `plot(data, **options)` draws from."""
     if plot not in _MAKERS:
         fix = "Pass the plot itself, as plots.table(plots.penurie_rates, result)."
@@ -143,10 +157,10 @@ def whole(plot: Callable[..., Axes], data: object, **options: Any) -> Tidy:
     maker, baseline = _MAKERS[plot], options.get("baseline")
     taken = list(inspect.signature(maker).parameters)[1:]
     chosen = {name: value for name, value in options.items() if name in taken}
-    return maker(data, **chosen).against(None if baseline is None else maker(baseline, **chosen))
+    return compared(partial(maker, **chosen), data, baseline)
 
 
-def table(plot: Callable[..., Axes], data: object, **options: Any) -> pd.DataFrame:
+def table(plot: Plot, data: object, **options: Any) -> pd.DataFrame:
     """All the rows behind `plot(data, **options)`; with a `baseline`, those that changed first."""
     return whole(plot, data, **options).frame()
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from balance import plots
 from balance.economy.model import Economy
 from balance.economy.planning.book import END, EXTRACTED, RAW, UNMADE, RecipeBook
 from balance.errors import DataError
 from balance.formatting import counted, listing
+from balance.plots import economy as plots
 from balance.plots.economy.chains import chain_graph
 from balance.plots.economy.flows import flow_graph
-from balance.reporting.common import audit_blocks, audit_sentence, tone_of
+from balance.reporting.outline import audit_blocks, audit_sentence, tone_of
 from balance.reporting.page import Block, Code, Page, Picture, Section, Table, Text
-from balance.reporting.repeating import repeating
+from balance.reporting.repeating import Origin, repeating_report
 
 _NAMED = 20
 
@@ -36,10 +36,7 @@ def book_page(economy: Economy) -> Page:
             Section("Loops", _loops(book)),
             Section("To size a factory", _sizing(economy)),
             Section("Findings", audit_blocks(economy, findings)),
-            Section(
-                "To repeat this",
-                repeating({"model": economy}, 'balance.report(model, "report.html")', "--quick"),
-            ),
+            Section("To repeat this", repeating_report(Origin(economy))),
         ],
     )
 

@@ -1,21 +1,26 @@
 """The report of a card game. Without matches, it still shows all that is exact."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from balance import plots
 from balance.cards.analysis.combos import combos
 from balance.cards.analysis.experiments import affords_studies
+from balance.cards.analysis.reachability import Reachability
 from balance.cards.analysis.robustness import summarise
 from balance.cards.analysis.styles import survey
+from balance.cards.bots import bot_code
 from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
 from balance.formatting import listing, percent
+from balance.plots import cards as plots
 from balance.plots.cards.networks import reaction_network
-from balance.reporting.common import game_page
+from balance.reporting.outline import Outline, exhibited
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
+from balance.reporting.plays import Plays
+from balance.reporting.repeating import Origin, luck_of, repeating_report
 
 _UNFOLDED_ROWS = 12
 _ACTIONS_RETESTED = 3
@@ -30,51 +35,84 @@ _CAVEAT = (
 )
 
 
-def cards_page(game: CardGame, result: MatchResult | None, playing: dict[str, Any] | None) -> Page:
-    """`playing` is how to run the studies that need more matches; None leaves them out."""
+def cards_page(game: CardGame, plays: Plays[MatchResult] | None) -> Page:
+    """What is exact is worked out first, while the matches play."""
+    if plays is not None:
+        studies = plays.ask(lambda result: _studies(result, plays))
+        problems = plays.ask(lambda result: result.problems)
+    outline, reach = Outline(game), game.reachability()
+    depths, routes, odds = list(_depths(game, reach)), list(_routes(game, reach)), list(_odds(game))
+    structure, attacks = [*_structure(game), *_reliance(game)], list(_attacks(game))
+
+    result = plays.result() if plays else None
+    shown = partial(exhibited, plots.EXHIBITS, result or game)
+    network = _network(result if result and _starts_from_deck(game) else reach, reach)
     sections = [
-        Section("Reactions", _reactions(game, result)),
-        Section("Cards", _cards(game, result)),
-        Section("Attack and defence", _attacks(game, result)),
+        Section("Reactions", [*depths, *network, *routes, *shown("reachability"), *structure]),
+        Section("Cards", [*shown("frequency"), *odds] if game.card_set.cards else ()),
+        Section("Attack and defence", [*attacks, *shown("attacks")]),
     ]
-    if result is None:
-        return game_page(game, None, "", sections)
-    is_slow = playing is not None and not affords_studies(result)
-    playing = None if is_slow else playing
-    sections.append(Section("Seats and length", _seats(result, playing)))
-    if is_slow:
-        sections.append(Section("Studies left out", [Text(_TOO_SLOW)]))
-    if playing is not None:
-        values = result.action_values(**playing)
-        sections.append(Section("Actions", _actions(values)))
-        sections.append(Section("Styles of play", _styles(result, playing)))
-        sections.append(Section("What rests on our reading", _robustness(result, values, playing)))
-    bots = () if set(result.bots) == {"greedy"} else result.setup.bots
-    return game_page(game, result, _CAVEAT, sections, bots)
+    if plays is None or result is None:
+        return outline.page(None, "", sections, repeating_report(outline.origin))
+    seats, story, found = list(shown("seats")), list(_first_match(result)), studies()
+    if found is None:
+        sections.append(Section("Seats and length", [*seats, *story]))
+        sections.append(Section("Studies left out", [] if plays.quick else [Text(_TOO_SLOW)]))
+    else:
+        by_players = Picture(plots.seats_by_players, found.seats)
+        sections.append(Section("Seats and length", [*seats, by_players, *story]))
+        sections.append(Section("Actions", _actions(found.actions)))
+        sections.append(Section("Styles of play", _styles(found)))
+        sections.append(Section("What rests on our reading", _robustness(result, found.robustness)))
+    problems()
+    return outline.page(result, _CAVEAT, sections, _repeat(outline.origin, result))
 
 
-def _reactions(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
+class _Studies(NamedTuple):
+    actions: pd.DataFrame
+    seats: pd.DataFrame
+    best_response: Any
+    tournament: Any
+    robustness: pd.DataFrame
+
+
+def _studies(result: MatchResult, plays: Plays[MatchResult]) -> _Studies | None:
+    if plays.quick or not affords_studies(result):
+        return None
+    playing = plays.options
+    seats, values = result.seats_by_players(**playing), result.action_values(**playing)
+    found, played = survey(result, **playing)
+    actions = values[values["significant"]].head(_ACTIONS_RETESTED)
+    table = result.robustness(search_runs=0, actions=actions, **playing)
+    return _Studies(values, seats, found, played, table)
+
+
+def _starts_from_deck(game: CardGame) -> bool:
+    return bool(game.card_set.cards) and game.rules.start is None
+
+
+def _depths(game: CardGame, reach: Reachability) -> Iterator[Block]:
     yield Text(
         "A reaction is reachable when a match could bring together all its reactants and "
         "conditions. Its depth is the number of reactions that this takes in a row."
     )
-    reachability, from_deck = game.reachability(), game.card_set.cards and game.rules.start is None
-    yield from (Text(assumed, assumption=True) for assumed in reachability.assumptions)
+    yield from (Text(assumed, assumption=True) for assumed in reach.assumptions)
     if game.rules.start is not None:
-        names = [game.card_set.matters[id].name for id in reachability.start]
+        names = [game.card_set.matters[id].name for id in reach.start]
         yield Text(f"We begin from the start that was given: {listing(names, 12) or 'nothing'}.")
-    yield Picture(plots.reaction_reachability, reachability)
-    if game.card_set.reactions:
-        network = reaction_network(result if result and from_deck else reachability)
-        yield Picture(plots.reaction_graph, reachability, network, rows=_UNFOLDED_ROWS)
-    yield _blocked(game, has_cures=bool(from_deck))
-    depths = reachability.matters["depth"].dropna()
+    yield Picture(plots.reaction_reachability, reach)
+
+
+def _network(data: MatchResult | Reachability, reach: Reachability) -> Iterator[Block]:
+    if reach.card_set.reactions:
+        yield Picture(plots.reaction_graph, reach, reaction_network(data), rows=_UNFOLDED_ROWS)
+
+
+def _routes(game: CardGame, reach: Reachability) -> Iterator[Block]:
+    yield _blocked(game, has_cures=_starts_from_deck(game))
+    depths = reach.matters["depth"].dropna()
     if len(depths) and depths.max() > 0:
         yield from _route(game, str(depths.idxmax()))
-    if result is not None:
-        yield Picture(plots.reactions_fired, result)
-    yield from _structure(game)
-    yield from _reliance(game)
 
 
 def _blocked(game: CardGame, *, has_cures: bool) -> Table:
@@ -120,26 +158,16 @@ def _reliance(game: CardGame) -> Iterator[Block]:
     yield Table("Dead ends, which no reaction that can fire uses", ends, folded=True)
 
 
-def _cards(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
+def _odds(game: CardGame) -> Iterator[Block]:
     if game.card_set.cards:
-        yield Picture(plots.card_frequency, result or game)
         odds = game.odds().matters.query("probability > 0")[["name", "probability"]]
         odds = odds.sort_values("probability", ascending=False, kind="stable")
         odds["probability"] = odds["probability"].map(percent)
         odds = _headed(odds, "matter", "hands that build it")
         yield Table("What a dealt hand can build", odds, folded=True)
-    if result is None:
-        return
-    yield Text(
-        "Win lift is how much more often a seat wins when it is dealt a card than when it is not. "
-        "The deal is random, so this is the card's own effect."
-    )
-    yield Picture(plots.win_lift, result)
-    yield Picture(plots.idle_cards, result)
-    yield Picture(plots.card_zones, result)
 
 
-def _attacks(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
+def _attacks(game: CardGame) -> Iterator[Block]:
     if len(sequences := combos(game.card_set, game.rules)):
         yield Picture(plots.combos, sequences)
     if len(game.undefended()):
@@ -149,15 +177,9 @@ def _attacks(game: CardGame, result: MatchResult | None) -> Iterator[Block]:
         shown = counters[["attack_name", "action", "defence_name", "probability"]]
         headed = _headed(shown, "attack", "action", "with", "hands that hold it")
         yield Table("Every defence", headed, folded=True)
-    if result is not None:
-        yield Picture(plots.matter_damage, result)
 
 
-def _seats(result: MatchResult, playing: dict[str, Any] | None) -> Iterator[Block]:
-    yield Picture(plots.seats, result)
-    yield Picture(plots.match_length, result)
-    if playing is not None:
-        yield Picture(plots.seats_by_players, result.seats_by_players(**playing))
+def _first_match(result: MatchResult) -> Iterator[Block]:
     replay = result.replay(0)
     yield Text(f"The first match: {replay.at[0, 'text']}")
     story = replay[1:].drop(columns=["action", "health"]).rename(columns={"text": "what happens"})
@@ -170,26 +192,34 @@ def _actions(values: pd.DataFrame) -> Iterator[Block]:
     yield Picture(plots.action_values, values)
 
 
-def _styles(result: MatchResult, playing: dict[str, Any]) -> Iterator[Block]:
-    found, played = survey(result, **playing)
+def _styles(studies: _Studies) -> Iterator[Block]:
+    found = studies.best_response
     yield Text(
         "We changed the greedy bot's tastes for attack, defence, hoarding and setting up, in "
         f"search of a style that exploits the game. {found.verdict} {found.method}"
     )
-    yield Picture(plots.tournament, played)
+    yield Picture(plots.tournament, studies.tournament)
 
 
-def _robustness(
-    result: MatchResult, values: pd.DataFrame, playing: dict[str, Any]
-) -> Iterator[Block]:
-    actions = values[values["significant"]].head(_ACTIONS_RETESTED)
-    table = result.robustness(search_runs=0, actions=actions, **playing)
+def _robustness(result: MatchResult, table: pd.DataFrame) -> Iterator[Block]:
     bot = "a better bot, and with " if (table["rule"] == "bots").any() else ""
     yield Text(f"The matches were played again with {bot}each assumed rule moved.")
     if set(result.bots) != {"search"}:
         yield Text("The slow search bot did not play. `result.robustness()` tries it too.")
     yield Table("", _headed(summarise(table)[["statement", "summary"]], "conclusion", "verdict"))
     yield Picture(plots.robustness, table)
+
+
+def _repeat(origin: Origin, result: MatchResult) -> Iterator[Block]:
+    keywords, options = luck_of(result)
+    bots = () if set(result.bots) == {"greedy"} else result.setup.bots
+    if bots:
+        keywords += f", bots=[{', '.join(map(bot_code, bots))}]"
+        names = [bot for bot in bots if isinstance(bot, str)]
+        options = f"{options} --bots {','.join(names)}" if len(names) == len(bots) else ""
+    own = dict.fromkeys(bot_code(bot) for bot in bots if callable(bot))
+    remarks = [f"# First define {name}, your own bot, as it played." for name in own]
+    return repeating_report(origin, keywords, options, remarks)
 
 
 def _headed(table: pd.DataFrame, *headings: str) -> pd.DataFrame:

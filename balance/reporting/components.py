@@ -13,33 +13,21 @@ from importlib.resources import files
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from balance.display import table_text
 from balance.formatting import NO_VALUE
-from balance.plots.drawing.fitting import POINTS
 from balance.plots.drawing.network import RIBBON_GAP, details_of, laid_out, lines_of, size_of
+from balance.plots.drawing.text import POINTS
 from balance.plots.graphs import DASHES, Graph
-from balance.plots.tidy import Tidy
+from balance.plots.tidy import Tidy, heading_of
 
 MOST_ROWS = 20_000
 
+_LONG_CELL = 28  # characters
 _GAP = 0.3
 _MOST_LAID_OUT = 200  # nodes of a flow; Graphviz takes seconds over more
 _FIRST_NUMBER = re.compile(r"[<✓✗ ]*([-+]?\d[\d,]*(?:\.\d+)?)(?:$|[ %])")
-
-
-@cache
-def templates() -> Environment:
-    """They escape every text."""
-    return Environment(
-        loader=PackageLoader("balance.reporting"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
 
 
 def _asset(name: str) -> str:
@@ -64,24 +52,49 @@ def table_html(table: Tidy | pd.DataFrame) -> Markup:
     """Every row, up to `MOST_ROWS`. A DataFrame's named index is its first column."""
     values, changed = pd.DataFrame(), []
     if isinstance(table, Tidy):
-        values, table = table.frame(), table.in_words().reset_index(drop=True)
+        values, table = (
+            table.frame().rename(columns=heading_of),
+            table.in_words().reset_index(drop=True),
+        )
         changed = list(values.get("changed", ()))
         changed = [] if all(changed) else changed  # Marking every row tells nothing.
     header, rows = table_text(table, MOST_ROWS)
-    orders = [
-        _order([row[position] for row in rows], values.get(title))
-        for position, title in enumerate(header)
+    columns = [
+        _cells(title, texts, _order(texts, values.get(title)))
+        for title, texts in zip(header, zip(*rows, strict=True), strict=False)
     ]
-    macros: Any = templates().get_template("components.html").module
-    return Markup(macros.table(header, rows, orders, changed, len(table)))
+    starts = ('<tr class="bal-changed">' if each else "<tr>" for each in changed or [0] * len(rows))
+    body = "</tr>\n".join(map("".join, zip(starts, *columns, strict=False))) + "</tr>" * bool(rows)
+    head = "".join(f"<th>{escape(title)}</th>" for title in header)
+    cut = f"<p>The first {len(rows)} of {len(table)} rows. In Python the table is whole.</p>"
+    return Markup(
+        f'<balance-table><div class="bal-scroll"><table>\n<thead><tr>{head}</tr></thead>\n'
+        f"<tbody>\n{body}\n</tbody></table></div>\n{cut * (len(table) > len(rows))}</balance-table>"
+    )
+
+
+def _cells(title: str, texts: Sequence[str], orders: Sequence[str] | None) -> list[str]:
+    """A long column holds few different cells, and each is written once."""
+
+    @cache
+    def cell(text: str, order: str) -> str:
+        content = str(escape(text))
+        if title == "status" and ("met" in text or "missed" in text):
+            tone = "bad" if "missed" in text else "good"
+            content = f'<span class="bal-tag bal-{tone}">{content}</span>'
+        attributes = f' data-order="{order}"' if order else ""
+        attributes += ' class="bal-long"' if len(text) > _LONG_CELL else ""
+        return f"<td{attributes}>{content}</td>"
+
+    return list(map(cell, texts, orders or [""] * len(texts)))
 
 
 def _order(cells: Sequence[str], values: pd.Series | None) -> list[str] | None:
     """What a column sorts by: its numbers, or those that its words start with. None for text."""
     if values is not None and values.dtype.kind in "if":
-        numbers = list(values.to_numpy(float, na_value=math.nan))
+        numbers = values.to_numpy(float, na_value=math.nan).tolist()
     else:
-        found = {cell: _FIRST_NUMBER.match(cell) for cell in cells}
+        found = {cell: _FIRST_NUMBER.match(cell) for cell in set(cells)}
         if 2 * sum(map(bool, found.values())) <= len(found.keys() - {"", NO_VALUE}):
             return None
         numbers = [
@@ -94,9 +107,9 @@ def _order(cells: Sequence[str], values: pd.Series | None) -> list[str] | None:
 
 def graph_html(graph: Graph, fallback: str = "") -> Markup:
     """`fallback` is the SVG that stands in its place without script."""
-    macros: Any = templates().get_template("components.html").module
     data = json.dumps(_graph_data(graph), ensure_ascii=False, separators=(",", ":"))
-    return Markup(macros.graph(data, Markup(fallback)))
+    script = '<script type="application/json">' + data.replace("<", "\\u003c") + "</script>"
+    return Markup(f'<balance-graph>{script}<div class="bal-still">{fallback}</div></balance-graph>')
 
 
 def _points(inches: Sequence[float]) -> list[float]:

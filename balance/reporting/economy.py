@@ -3,48 +3,65 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
-from balance import plots
 from balance.economy.diagnosis.why import told_causes
+from balance.economy.model import Economy
 from balance.economy.planning.upgrades import BUILDING_TIME
 from balance.economy.result import EconomyResult
-from balance.economy.trials import work_per_run
 from balance.formatting import counted, listing
-from balance.montecarlo.progress import Progress
-from balance.plots.economy.chains import chain_graph
-from balance.plots.economy.flows import flow_graph
+from balance.plots import economy as plots
 from balance.plots.tidy import Tidy, measures, whole
 from balance.reporting.book import book_page
-from balance.reporting.common import game_page
+from balance.reporting.outline import Outline, exhibited
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
-from balance.reporting.strategy import searched_findings, strategy_sections
+from balance.reporting.plays import Plays
+from balance.reporting.repeating import luck_of, repeating_report
 
 _CHAINS_TRACED = 6
 _UNFOLDED_PRODUCTS = 12
-# Instance-ticks. A longer run is slow to replay, and too fine to draw.
-_MOST_REPLAYED = 500_000
 _NOTABLE_RATE = 0.01
-_OFF_WORK = ("waiting_rate", "construction_rate", "upgrading_rate", "paused_rate", "damaged_rate")
 _BASES = {
     BUILDING_TIME: "resources are traded for one another, each at the building time that one takes"
 }
 
 
-def economy_page(result: EconomyResult, *, quick: bool, progress: Progress = False) -> Page:
-    if result.model.is_recipe_book:
-        return book_page(result.model)
-    searched = None if quick else searched_findings(result, progress)
+def economy_page(economy: Economy, plays: Plays[EconomyResult]) -> Page:
+    """A quick one has only the scenario's own player, as all else needs searches."""
+    if economy.is_recipe_book:
+        return book_page(economy)
+    quick, progress = plays.quick, plays.options["progress"]
+    searches = bool(economy.setup.goals) and not quick
+    # It makes every search that the sections show, and the economy keeps them.
+    searched = plays.ask(
+        lambda _: economy.strategy_findings(progress=progress) if searches else None
+    )
+    storage = plays.ask(lambda result: None if quick else _storage(result))
+    problems = plays.ask(lambda result: result.problems)
+    outline, budget, upgrades = Outline(economy), _budget(economy), list(_upgrades(economy))
+
+    result = plays.result()
+    shown = partial(exhibited, plots.EXHIBITS, result)
+    shortages = Section("Shortages", [*shown("penurie"), *_causes(result)])
+    pools, output = list(shown("pools")), list(_throughput(result))
+    chain = Section("Production chain", [*shown("chain"), budget])
+    states = Section("Building and staffing", [*shown("states", "readiness", "run"), *upgrades])
+    findings = searched()
     sections = [
-        *strategy_sections(result, quick=quick),
-        Section("Shortages", _penurie(result)),
-        Section("Pools" if result.setup.pools else "Stocks", _pools(result, quick)),
-        Section("Production chain", _chain(result)),
-        Section("Building and staffing", _lifecycle(result)),
+        Section("Pacing", [*_pacing(result, quick), *shown("pace")]),
+        Section("Walls", _walls(result, quick)),
+        Section("The best plan", _best_plans(result) if searches else ()),
+        Section("What each building is worth", _values(result) if searches else ()),
+        shortages,
+        Section("Pools" if economy.setup.pools else "Stocks", filter(None, [*pools, storage()])),
+        chain,
+        states,
     ]
-    caveat, output = _caveat(result), _throughput(result)
-    return game_page(result.model, result, caveat, sections, output=output, searched=searched)
+    problems()
+    repeat = repeating_report(outline.origin, *luck_of(result))
+    return outline.page(result, _caveat(result), sections, repeat, output, findings)
 
 
 def _throughput(result: EconomyResult) -> Iterator[Block]:
@@ -88,9 +105,7 @@ def _caveat(result: EconomyResult) -> str:
     )
 
 
-def _penurie(result: EconomyResult) -> Iterator[Block]:
-    yield Text("A building is short (in penurie) when it cannot work because an input is missing.")
-    yield Picture(plots.penurie_rates, result)
+def _causes(result: EconomyResult) -> Iterator[Block]:
     buildings = result.buildings.dropna(subset="uptime")
     buildings = buildings.sort_values("penurie_rate", ascending=False, kind="stable")
     short = buildings[buildings["penurie_rate"] >= _NOTABLE_RATE].head(_CHAINS_TRACED)
@@ -100,55 +115,29 @@ def _penurie(result: EconomyResult) -> Iterator[Block]:
     yield Table("Every shortage", whole(plots.shortage_causes, result), folded=True)
 
 
-def _pools(result: EconomyResult, quick: bool) -> Iterator[Block]:
-    touched = set(result.timeline["key"].unique())
-    if result.setup.pools:
-        yield Text(
-            "A pool is saturated in a tick if it stands full at any moment of it. "
-            "What is added to a full pool is wasted, unless its maker holds it and waits."
-        )
-        yield Picture(plots.pool_saturation, result)
-    if touched:
-        yield Picture(plots.pool_levels, result)
-    if touched & result.setup.pools and not quick:
-        storage = result.storage()[["capacity", "smallest", "detail"]].rename_axis("pool")
-        headings = ["capacity now", "smallest that serves", "what storage can do"]
-        yield Table("Would more storage help?", storage.set_axis(headings, axis=1))
+def _storage(result: EconomyResult) -> Table | None:
+    if result.setup.pools.isdisjoint(result.timeline["key"].unique()):
+        return None
+    storage = result.storage()[["capacity", "smallest", "detail"]].rename_axis("pool")
+    headings = ["capacity now", "smallest that serves", "what storage can do"]
+    return Table("Would more storage help?", storage.set_axis(headings, axis=1))
 
 
-def _chain(result: EconomyResult) -> Iterator[Block]:
-    yield Picture(plots.chain, result, chain_graph(result))
-    if (flows := flow_graph(result)).nodes:
-        yield Text("What flows in a tick, on average. A ribbon is as wide as its amount.")
-        yield Picture(plots.flow, result, flows)
-    budget = result.model.budget().sort_values("ticks_to_empty", kind="stable")
+def _budget(economy: Economy) -> Table:
+    budget = economy.budget().sort_values("ticks_to_empty", kind="stable")
     budget = budget[(budget["supply"] != 0) | (budget["demand"] != 0)].rename_axis("resource")
     budget = budget[["supply", "demand", "net", "ticks_to_empty", "supplied"]]
     caption = "Budget for one tick, if every building ran"
-    yield Table(caption, budget.rename(columns={"ticks_to_empty": "ticks to empty"}), folded=True)
+    return Table(caption, budget.rename(columns={"ticks_to_empty": "ticks to empty"}), folded=True)
 
 
-def _lifecycle(result: EconomyResult) -> Iterator[Block]:
-    buildings = result.buildings.dropna(subset="uptime")
-    if buildings[[*_OFF_WORK, "idle_rate"]].to_numpy().any():
-        yield Text(
-            "A building that is unpaid, unstaffed or damaged is not active, so it is never short. "
-            "An idle one holds output that it has no room for."
-        )
-        yield Picture(plots.state_shares, result)
-    if len(result.orders):
-        yield Picture(plots.readiness, result)
-        if work_per_run(result.setup) <= _MOST_REPLAYED:
-            yield Picture(plots.state_timeline, result)
-    yield from _upgrades(result.model.upgrades())
-
-
-def _upgrades(upgrades: pd.DataFrame) -> Iterator[Block]:
+def _upgrades(economy: Economy) -> Iterator[Block]:
     def payback(ticks: float) -> str:
         if math.isnan(ticks):
             return "cannot tell"
         return "never" if math.isinf(ticks) else f"in {counted(math.ceil(ticks), 'tick')}"
 
+    upgrades = economy.upgrades()
     table = upgrades[["target", "cost", "time", "net_gain"]]
     table = table.set_axis(["upgrades to", "cost", "time", "gain a tick"], axis=1)
     table["pays back"] = upgrades["payback"].map(payback)
@@ -156,3 +145,46 @@ def _upgrades(upgrades: pd.DataFrame) -> Iterator[Block]:
     for basis, same in upgrades.groupby("basis", sort=False):
         explained = _BASES.get(basis, basis)
         yield Text(f"Payback of {listing(same.index, 12)}: {explained}.", assumption=True)
+
+
+def _pacing(result: EconomyResult, quick: bool) -> Iterator[Block]:
+    if not result.setup.goals:
+        return
+    player = result.model.scenario.player
+    if quick or not (player and player.bot):
+        yield Text("As the scenario is played.")
+        yield Picture(plots.pacing, result)
+    if not quick:
+        yield Text(
+            "The sensible player buys what brings the next goal nearest. The careless one saves "
+            "for anything that it could afford. Real players are likely to be between the two."
+        )
+        yield Picture(plots.pacing, result.model)
+
+
+def _walls(result: EconomyResult, quick: bool) -> Iterator[Block]:
+    if result.model.scenario.player:
+        yield Text("A wall is a long wait in which the player can buy nothing that it wants.")
+        yield Picture(plots.walls, result)
+    elif result.setup.goals and not quick:
+        yield Text("The scenario has no player, so these are the waits of the sensible one.")
+        yield Picture(plots.walls, result.model)
+    if result.setup.goals and not quick:
+        best = result.model.best_plan()
+        yield Text(f"These are the waits of the best plan for the goal {best.goal}.")
+        yield Picture(plots.walls, best.result)
+
+
+def _best_plans(result: EconomyResult) -> Iterator[Block]:
+    for goal in result.setup.goals:
+        yield Picture(plots.best_plan, result.model.best_plan(goal))
+
+
+def _values(result: EconomyResult) -> Iterator[Block]:
+    yield Text(
+        "A building is worth the ticks that the best plan loses when it may not buy it. "
+        "Without one that is needed, no plan was found that reaches the goal."
+    )
+    for goal in result.setup.goals:
+        if result.model.best_plan(goal).plan:
+            yield Picture(plots.building_values, result.model.building_values(goal, progress=False))

@@ -2,20 +2,20 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from hashlib import sha256
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
-from matplotlib.axes import Axes
 
-from balance import plots
 from balance.display import prose
-from balance.plots.drawing.svg import dark_rules
 from balance.plots.graphs import Graph
-from balance.plots.tidy import Tidy, whole
+from balance.plots.pictures import dark_rules, picture
+from balance.plots.tidy import Plot, Tidy, whole
 from balance.reporting import components
 
 Tone = Literal["good", "warning", "bad", "plain"]
@@ -66,16 +66,16 @@ class Picture:
     kind = "picture"
 
     def __init__(
-        self, plot: Callable[..., Axes], data: object, graph: Graph | None = None, **options: Any
+        self, plot: Plot, data: object, graph: Graph | None = None, **options: Any
     ) -> None:
         self.name, self.wide = plot.__name__, graph is not None
         inches = _WIDE_PICTURE_INCHES if self.wide else _PICTURE_INCHES
-        self.svg = plots.picture(plot, data, format="svg", width=inches, **options).decode()
+        self.svg = picture(plot, data, format="svg", width=inches, **options).decode()
         self.html, self.for_phones = Markup(self.svg), Markup()
         if graph is not None and graph.nodes:
             self.html = components.graph_html(graph, self.svg)
-        elif plot is not plots.route:  # which can only shrink
-            narrow = plots.picture(plot, data, format="svg", width=_PHONE_INCHES, **options)
+        elif self.name != "route":  # which can only shrink
+            narrow = picture(plot, data, format="svg", width=_PHONE_INCHES, **options)
             # A pattern cannot be borrowed from the hidden twin, so each has ids of its own.
             self.for_phones = Markup(_SVG_ID.sub(r"\g<0>-narrow", narrow.decode()))
         table = whole(plot, data, **options)
@@ -124,15 +124,22 @@ class Page:
         blocks = (block for section in sections for block in section.blocks)
         pictures = "".join(block.svg for block in blocks if isinstance(block, Picture))
         script = components.script()
-        return (
-            components.templates()
-            .get_template("report.html")
-            .render(
-                page=self,
-                sections=sections,
-                prose=prose,
-                style=Markup(components.style() + dark_rules(pictures)),
-                script=Markup(script),
-                script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-            )
+        return _template().render(
+            page=self,
+            sections=sections,
+            prose=prose,
+            style=Markup(components.style() + dark_rules(pictures)),
+            script=Markup(script),
+            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         )
+
+
+@cache
+def _template() -> Template:
+    return Environment(
+        loader=PackageLoader("balance.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    ).get_template("report.html")

@@ -3,20 +3,17 @@
 import os
 import platform
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from pprint import pformat
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomlkit
 
-import balance
 from balance.captions import Captions
-from balance.cards.model import CardGame
 from balance.display import replace_call
-from balance.economy.model import Economy
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
 from balance.files.paths import is_url
@@ -24,75 +21,83 @@ from balance.formatting import exact
 from balance.loading import load
 from balance.model import Model
 from balance.reporting.page import Block, Bullets, Code, Text
+from balance.result import Result
 
 _LIBRARIES = ("numba", "numpy", "pandas", "scipy")
 
 
-class _Loading(NamedTuple):
-    """How to get a model back: the arguments of `balance.load` as code, then its edits."""
+class Origin:
+    """How to get a model back. The shortest way is tried, and taken if it gives an equal model."""
 
-    arguments: list[str]
-    edits: Mapping[str, float]
+    def __init__(self, model: Model[Any]) -> None:
+        self.model = model
+        self.arguments = _arguments(model) if model.source else []  # of `balance.load`, as code
 
     @property
     def code(self) -> str:
-        edits = replace_call(self.edits) if self.edits else ""
-        return f"balance.load({', '.join(self.arguments)}){edits}"
+        """An expression that loads the model, edits and all; nothing if no file holds it."""
+        edits = replace_call(self.model.edits) if self.model.edits else ""
+        return f"balance.load({', '.join(self.arguments)}){edits}" if self.arguments else ""
 
 
-def repeating(models: Mapping[str, Model[Any]], call: str, command: str = "") -> Iterator[Block]:
-    """`call` uses the models by these names. `command` has the options of `balance report`."""
-    loadings = {name: _loading(model) for name, model in models.items()}
-    lines = [f"{name} = {each.code}" for name, each in loadings.items() if each]
-    if absent := [f"`{name}`" for name, each in loadings.items() if each is None]:
+def luck_of(result: Result) -> tuple[str, str]:
+    """Its runs and its seed, as keywords and as options of the command."""
+    return f"runs={result.runs}, seed={result.seed}", f"--runs {result.runs} --seed {result.seed}"
+
+
+def repeating_report(
+    origin: Origin, keywords: str = "", options: str = "--quick", remarks: Iterable[str] = ()
+) -> Iterator[Block]:
+    """`keywords` are those of `balance.report`, and `options` those of the command, if it can."""
+    call = f'balance.report(model, "report.html"{keywords and ", "}{keywords})'
+    return repeating({"model": origin}, "\n".join([*remarks, call]), options)
+
+
+def repeating(origins: Mapping[str, Origin], call: str, options: str = "") -> Iterator[Block]:
+    """`call` uses the models by these names. `options` are those of `balance report`."""
+    lines = [f"{name} = {each.code}" for name, each in origins.items() if each.code]
+    if absent := [f"`{name}`" for name, each in origins.items() if not each.code]:
         yield Text(
             f"No file holds {' or '.join(absent)} as it was played, so define that yourself. "
             "Its `export(folder)` writes it to files."
         )
     yield Code("\n".join(["import balance", "", *lines, call, f"# {_versions()}"]))
-    only, *others = loadings.values()
-    if command and not others and only and len(only.arguments) == 1 and not only.edits:
-        source = next(iter(models.values())).source
+    first, *others = origins.values()
+    if options and len(first.arguments) == 1 and not first.model.edits:
+        source = first.model.source
         path = source if is_url(source) else _near(source)
         typed = f"~/{shlex.quote(path[2:])}" if path.startswith("~/") else shlex.quote(path)
-        yield Code(f"balance report {typed} {command}", "From the command line")
-    for name, model in models.items():
-        yield from _provenance(model, f"{name.capitalize()}: " if len(models) > 1 else "")
+        yield Code(f"balance report {typed} {options}", "From the command line")
+    for name, each in origins.items():
+        yield from _provenance(each.model, f"{name.capitalize()}: " if others else "")
 
 
-def loading_code(model: Model[Any]) -> str | None:
-    """An expression that loads this model, edits and all; None if no file holds it."""
-    loading = _loading(model)
-    return loading.code if loading else None
-
-
-def _loading(model: Model[Any]) -> _Loading | None:
-    """The shortest way that gives an equal model, which is tried; None if no way does."""
-    if not model.source:
-        return None
+def _arguments(model: Model[Any]) -> list[str]:
     mapping = _mapping(model)
     written = _near(mapping) if isinstance(mapping, str | Path) else mapping
-    source, settings = _source_code(model.source), pformat(model.settings, 4, 96, sort_dicts=False)
     keywords = [] if mapping is None else [f"mapping={written!r}"]
+
+    def arguments(settings: Any) -> list[str]:
+        given = [] if settings is None else [pformat(settings, 4, 96, sort_dicts=False)]
+        if isinstance(settings, Path):
+            given = [repr(_near(settings))]
+        return [_source_code(model.source), *given, *keywords]
+
     if is_url(model.source):  # A report does not call the server again.
-        return _Loading([source, *[settings] * bool(model.settings), *keywords], model.edits)
-    ways: list[tuple[Any, list[str]]] = [(None, []), (model.settings, [settings])]
-    if model.settings_file:
-        ways.insert(1, (model.settings_file, [repr(_near(model.settings_file))]))
-    for given, code in ways:
+        return arguments(model.settings or None)
+    for settings in (None, *[model.settings_file] * bool(model.settings_file), model.settings):
         with suppress(DataError):
-            loaded = load(model.source, given, progress=False, mapping=mapping)
+            loaded = load(model.source, settings, progress=False, mapping=mapping)
             if loaded.replace(model.edits) == model:
-                return _Loading([source, *code, *keywords], model.edits)
-    return None
+                return arguments(settings)
+    return []
 
 
-def _mapping(model: Model[Any]) -> Any:
+def _mapping(model: Any) -> Any:
     """The mapping that was given to read it, if any."""
-    if isinstance(model, CardGame):
+    if model.kind == "cards":
         return model.card_set.mapping
-    origin = model.catalogue.origin if isinstance(model, Economy) else None
-    return origin and origin.mapping
+    return model.catalogue.origin and model.catalogue.origin.mapping
 
 
 def _source_code(source: str) -> str:
@@ -125,4 +130,4 @@ def _provenance(model: Model[Any], label: str) -> Iterator[Block]:
 def _versions() -> str:
     libraries = (f"{name} {version(name)}" for name in _LIBRARIES)
     python = f"Python {platform.python_version()}"
-    return ", ".join([f"balance {balance.__version__}", python, *libraries])
+    return ", ".join([f"balance {version('game-balance')}", python, *libraries])

@@ -6,22 +6,27 @@ from typing import Any
 
 import pandas as pd
 
-from balance import plots
 from balance.captions import Captions
 from balance.cards.model import CardGame
+from balance.errors import DataError
 from balance.findings import serious
 from balance.model import Model
+from balance.plots import studies as plots
+from balance.plots.cards import reaction_reachability
 from balance.plots.tidy import Tidy, measures, whole
-from balance.reporting.common import assumptions_section, audit_blocks, named
+from balance.reporting.outline import assumptions_section, audit_blocks, named
 from balance.reporting.page import Block, Bullets, Page, Picture, Section, Table, Text, Tone
-from balance.reporting.repeating import repeating
+from balance.reporting.repeating import Origin, repeating
 from balance.studies import Comparison, Sweep, Tuning
 from balance.studies.comparison import OUTCOMES, UNIT_COSTS
 from balance.studies.study import Study
 
 
-def study_page(study: Study) -> Page:
+def study_page(study: object) -> Page:
     """The targets and what the game is for come first; the long tables are folded."""
+    if not isinstance(study, Study):
+        fix = "Pass a model, as balance.load(path) gives, a result or a study."
+        raise DataError(f"there is no report of a {type(study).__name__}", fix=fix)
     captions = Captions(study.model, _first_version(study))
     details: list[Block] = [
         Text(captions.told(line, study.metrics.names)) for line in study.details
@@ -100,7 +105,7 @@ def _exact_changes(before: Model[Any], after: Model[Any]) -> Iterator[Block]:
         cards, matters = (_odds(new.cards, old.cards), _odds(new.matters, old.matters))
         yield _changed("Opening hands that hold each card", cards, folded=False)
         yield _changed("Opening hands that can build each matter", matters, folded=True)
-    depths = whole(plots.reaction_reachability, after, baseline=before)
+    depths = whole(reaction_reachability, after, baseline=before)
     yield _changed("What is blocked, freed, or at another depth", depths, folded=True)
 
 
@@ -140,4 +145,5 @@ def _repeat(study: Study) -> Iterator[Block]:
     if isinstance(study, Comparison):
         models = {"before": study.before, "after": study.after}
     keywords = [f"{name}={value!r}" for name, value in {**study.arguments, **study.options}.items()]
-    return repeating(models, f"balance.{study.function}({', '.join([*models, *keywords])})")
+    origins = {name: Origin(model) for name, model in models.items()}
+    return repeating(origins, f"balance.{study.function}({', '.join([*models, *keywords])})")

@@ -1,26 +1,25 @@
 """`report`: chooses the page for what it is given, and writes it."""
 
 import re
+from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from balance.cards.model import CardGame
-from balance.cards.result import MatchResult
-from balance.economy.model import Economy
-from balance.economy.result import EconomyResult
 from balance.errors import DataError, Source
 from balance.files.paths import user_path
 from balance.files.writing import require_writable, write_file
 from balance.model import Model
 from balance.montecarlo.progress import Progress
-from balance.reporting.book import book_page
-from balance.reporting.cards import cards_page
-from balance.reporting.economy import economy_page
-from balance.reporting.page import Page
-from balance.reporting.studies import study_page
+from balance.process import rare_garbage_collection
+from balance.reporting.plays import Plays
 from balance.result import Result
-from balance.studies.study import Study
+
+if TYPE_CHECKING:
+    from balance.reporting.page import Page
+    from balance.studies.study import Study
 
 _HEAD_BYTES = 4096
 # The mark of a report, or the way in which one of version 0.1.0 begins.
@@ -30,8 +29,9 @@ _OUR_HEAD = re.compile(
 )
 
 
+@rare_garbage_collection()
 def report(
-    subject: Model[Any] | Result | Study,
+    subject: "Model[Any] | Result | Study",
     path: Source,
     runs: int = 1000,
     seed: int = 0,
@@ -48,21 +48,25 @@ def report(
     out the sections that need simulations of their own. Only an earlier report is replaced.
     """
     target = report_path(path)
-    playing = {"workers": workers, "executor": executor, "progress": progress}
-    if isinstance(subject, Model) and not why_not_played(subject):
-        subject = subject.simulate(runs, seed, workers, executor, progress, **options)
-    elif options and not isinstance(subject, Model):
+    if options and not isinstance(subject, Model):
         raise DataError(f"{next(iter(options))!r} is of no use for what has been played already")
-    html = _page(subject, None if quick else playing).html()
+    playing: dict[str, Any] = {"workers": workers, "executor": executor, "progress": progress}
+    if isinstance(subject, Result):
+        page = _played_page(subject.model, lambda: subject, playing, quick)
+    elif isinstance(subject, Model) and not why_not_played(subject):
+        simulate = partial(subject.simulate, runs, seed, **playing, **options)
+        page = _played_page(subject, simulate, playing, quick)
+    else:
+        page = _unplayed_page(subject)
+    html = page.html()
     # Checked again, as a file may have been saved there during a long simulation.
     return write_file(report_path(target), html, overwrite=True)
 
 
-def why_not_played(model: Model[Any]) -> str | None:
-    """Why its report is of the data alone, if it is."""
-    if isinstance(model, Economy) and model.is_recipe_book:
-        return model.book.verdict
-    return model.unplayable
+def why_not_played(model: Any) -> str | None:
+    """Why the report of a model is of its data alone, if it is."""
+    is_book = model.kind == "economy" and model.is_recipe_book
+    return model.book.verdict if is_book else model.unplayable
 
 
 def report_path(path: Source) -> Path:
@@ -88,20 +92,31 @@ def _is_ours_or_empty(path: Path) -> bool:
     return not head or bool(_OUR_HEAD.search(head))
 
 
-def _page(subject: object, playing: dict[str, Any] | None) -> Page:
-    if isinstance(subject, EconomyResult):
-        return economy_page(
-            subject, quick=playing is None, progress=(playing or {}).get("progress", False)
-        )
-    if isinstance(subject, Economy):
+def _played_page(
+    model: Any, first: Callable[[], Any], playing: dict[str, Any], quick: bool
+) -> "Page":
+    # Only this game's modules are imported, and before play starts: two threads that import one
+    # package may block each other.
+    page: Callable[[Any, Plays[Any]], Page]
+    if model.kind == "cards":
+        from balance.reporting.cards import cards_page as page
+    else:
+        from balance.reporting.economy import economy_page as page
+
+    with closing(Plays(first, playing, quick)) as plays:
+        return page(model, plays)
+
+
+def _unplayed_page(subject: Any) -> "Page":
+    kind = subject.kind if isinstance(subject, Model) else "study"
+    if kind == "cards":
+        from balance.reporting.cards import cards_page
+
+        return cards_page(subject, None)
+    if kind == "economy":
+        from balance.reporting.book import book_page
+
         return book_page(subject)
-    if isinstance(subject, MatchResult):
-        return cards_page(subject.model, subject, playing)
-    if isinstance(subject, CardGame):
-        return cards_page(subject, None, None)
-    if isinstance(subject, Study):
-        return study_page(subject)
-    raise DataError(
-        f"there is no report of a {type(subject).__name__}",
-        fix="Pass a model, as balance.load(path) gives, a result or a study.",
-    )
+    from balance.reporting.studies import study_page
+
+    return study_page(subject)

@@ -14,16 +14,11 @@ from balance.model import Model
 from balance.montecarlo.runner import require_whole
 from balance.result import Result
 from balance.studies.study import Playing
-from balance.widgets import outputs
-from balance.widgets.browser import Browser
-from balance.widgets.controls.notice import Notice
-from balance.widgets.controls.parts import box, close_tree, styled, text
-from balance.widgets.controls.sidebar import Sidebar
-from balance.widgets.edits import Edits
-from balance.widgets.jobs import Jobs
-from balance.widgets.keeping import STATE_VARIABLE, Keeper
+from balance.widgets.edits import STATE_VARIABLE, Edits, Keeper
+from balance.widgets.jobs import Jobs, save_game, write_report
 from balance.widgets.live import Live
-from balance.widgets.markup import html, style_sheet
+from balance.widgets.parts import Browser, Notice, box, close_tree, html, style_sheet, styled, text
+from balance.widgets.sidebar import Sidebar
 from balance.widgets.stage import ViewStage
 from balance.widgets.views.view import Kit
 
@@ -48,10 +43,9 @@ class Panel(ipywidgets.Box):
         self.edits, self._keeper = Edits(model), Keeper(model)
         self._editing = RLock()  # A search ends on a thread of its own, and makes its change there.
         self.stage = ViewStage(kit.tabs, model, self._redraw)
-        self.stage.select(view or kit.tabs[0].name)
+        self.stage.select(view or next((t for t in kit.tabs if t.applies(model)), kit.tabs[0]).name)
         self.live = Live(model, playing, kit, metrics, self.stage)
-        earlier, aside = self._keeper.earlier, self.stage.aside
-        self.sidebar = Sidebar(self.edits, likeliest, kit.aliases, earlier, aside, self)
+        self.sidebar = Sidebar(self, likeliest, kit.aliases, self._keeper.earlier)
         self.notice = Notice()
         self.browser = Browser({"try": self._try, "show": self._show_clicked})
         self.browser.observe(lambda change: self.stage.resize(change.new), "width")
@@ -157,7 +151,7 @@ class Panel(ipywidgets.Box):
 
     def save(self, folder: Source | None = None) -> Path:
         """Write the changed game into a new folder; by default, one in the folder `saved`."""
-        return outputs.save(self.model, folder)
+        return save_game(self.model, folder)
 
     def report(self, path: Source | None = None, *, overwrite: bool = False) -> Path:
         """Write an HTML report: of the changes if there are any, or else of the game.
@@ -165,7 +159,7 @@ class Panel(ipywidgets.Box):
         By default it gets a new name in the folder `reports`.
         """
         original, model = map(self._kit.as_chosen, (self.original, self.model))
-        return outputs.write_report(original, model, self.playing, path, overwrite)
+        return write_report(original, model, self.playing, path, overwrite)
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Do what a control asks. An error is shown, and the controls go back to the truth."""

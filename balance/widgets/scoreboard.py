@@ -1,15 +1,16 @@
 """The row of numbers above the picture: each target, and whatever else is watched."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
 
+from balance.captions import Captions
 from balance.errors import suggest
 from balance.formatting import NO_VALUE
 from balance.result import Result
 from balance.targets import judge, status_text
-from balance.widgets.markup import html
+from balance.widgets.parts import html
 
 
 class Tile(NamedTuple):
@@ -28,12 +29,12 @@ class Tile(NamedTuple):
 
 def scoreboard(
     metrics: Iterable[str],
-    names: Mapping[str, str],
+    captions: Captions,
     result: Result | None = None,
     baseline: Result | None = None,
 ) -> str:
-    """A tile for each metric, empty without a result. `names` are the game's, by id."""
-    tiles = [_named(metric, names) for metric in dict.fromkeys(metrics)]
+    """A tile for each metric, empty without a result."""
+    tiles = [_named(metric, captions) for metric in dict.fromkeys(metrics)]
     if result is not None:
         targets = {name: to for name, to in result.model.targets.items() if _has(result, name)}
         judged = judge(targets, result.summary)
@@ -45,11 +46,10 @@ def _has(result: Result, metric: str) -> bool:
     return metric in result.estimate.simulation.metrics.positions
 
 
-def _named(metric: str, names: Mapping[str, str]) -> Tile:
-    column, _, subject = metric.partition(".")
-    name = names.get(subject, subject)
+def _named(metric: str, captions: Captions) -> Tile:
+    (name, measure), subject = captions.subject_and_measure(metric), metric.partition(".")[2]
     id = "" if _letters(subject) in _letters(name) else subject
-    return Tile(metric, name, column.replace("_", " "), id)
+    return Tile(metric, name, measure, id)
 
 
 def _letters(text: str) -> str:

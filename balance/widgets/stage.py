@@ -7,9 +7,8 @@ import ipywidgets
 
 from balance.errors import DataError, suggest
 from balance.model import Model
-from balance.widgets.controls.parts import Buttons, ListButton, box, button, mark, styled, text
-from balance.widgets.markup import html
-from balance.widgets.views.pages import Form, PlotPage, Shown
+from balance.widgets.parts import Buttons, ListButton, box, button, html, mark, styled, text
+from balance.widgets.views.content import Content, Form, Shown
 from balance.widgets.views.view import PanelView, Tab, controls_of
 
 _BLANK = b'<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'
@@ -27,7 +26,10 @@ class ViewStage(ipywidgets.Box):
         self, tabs: Sequence[Tab], model: Model[Any], on_change: Callable[[], object]
     ) -> None:
         self._tabs, self._model, self._on_change = tabs, model, on_change
-        self._last_open = {tab.name: tab.views[0] for tab in tabs}
+        self._last_open = {
+            tab.name: next((view for view in tab.views if view.applies(model)), tab.views[0])
+            for tab in tabs
+        }
         self._forms: dict[PanelView, Form] = {}  # those that the user chose
         self._inches = _USUAL_INCHES
         self.view: PanelView = tabs[0].views[0]
@@ -62,8 +64,8 @@ class ViewStage(ipywidgets.Box):
         tab = next(tab for tab in self._tabs if view in tab.views)
         self.view = self._last_open[tab.name] = view
         self.offer_tabs(self._model)
-        siblings = [ListButton(each.name, each.title, marked=each is view) for each in tab.views]
-        self.view_bar.show(siblings)
+        siblings = [each for each in tab.views if each is view or each.applies(self._model)]
+        self.view_bar.show([ListButton(v.name, v.title, marked=v is view) for v in siblings])
         mark(self.view_bar, "hidden", len(siblings) == 1)
         self._hint.value = html("caption", view.hint) if view.hint else ""
         for control, holder in self._controls.items():
@@ -82,9 +84,9 @@ class ViewStage(ipywidgets.Box):
             self._inches = inches
             self._on_change()
 
-    def prepared(self, page: PlotPage, view: PanelView) -> Shown:
-        """The page as the user wants to see it. This is the slow part of showing it."""
-        return page.shown(self._forms.get(view), self._inches)
+    def prepared(self, content: Content, view: PanelView) -> Shown:
+        """The content as the user wants to see it. This is the slow part of showing it."""
+        return content.shown(self._forms.get(view), self._inches)
 
     def show(self, shown: Shown) -> None:
         if shown.svg:

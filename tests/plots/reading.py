@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from balance.plots.drawing.frame import FittingFigure
+from balance.plots.pictures import FittingFigure
 
 
 def draw(plot, *data, width=8.5, **options):

@@ -115,8 +115,8 @@ def test_state_shares_fill_each_row(village):
     assert texts(ax, "row")[0] == "Taverne"
     assert extents(ax, "ok")[0, :2] == approx([0, 0.5])
     assert extents(ax, "penurie")[0, :2] == approx([0.5, 1])
-    assert by_row(ax, "most lost to") == {"Taverne": "penurie 50 %"}
-    assert texts(ax, "key") == ["working", "penurie"]
+    assert by_row(ax, "most lost to") == {"Taverne": "shortage 50 %"}
+    assert texts(ax, "key") == ["working", "shortage"]
 
 
 def test_the_timeline_covers_every_tick_of_the_replay(outpost):

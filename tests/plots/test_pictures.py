@@ -17,8 +17,7 @@ from PIL import Image
 
 import balance
 from balance import plots
-from balance.plots.drawing import fitting
-from balance.plots.drawing.fonts import Label
+from balance.plots.drawing.text import Label, width_of, wrap
 from tests.plots.reading import draw, text_faults, texts
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph", "ignore:No font")
@@ -106,7 +105,7 @@ def test_a_picture_has_its_width_its_theme_and_the_height_of_its_rows(town):
 
     few, many = image(rows=3, width=6), image(rows=23, width=6, dark=True)
     assert (few.width, many.height - few.height) == (300, 20 * 0.25 * 50)
-    assert (few.getpixel((0, 0)), many.getpixel((0, 0))) == ((255,) * 3, (17,) * 3)
+    assert (few.getpixel((0, 0)), many.getpixel((0, 0))) == ((255,) * 4, (17, 17, 17, 255))
     title = np.asarray(many.convert("L"))[:20]
     assert title.max() > 200
 
@@ -163,6 +162,6 @@ def test_labels_share_a_baseline_whatever_their_letters():
 
 @given(st.text("ab -_%é酒\n", max_size=60), st.floats(0.3, 3))
 def test_wrapped_text_fits_and_loses_nothing(text, width):
-    lines = fitting.wrap(text, width, most=100)
-    assert all(fitting.width_of(line) <= width + 1e-6 for line in lines)
+    lines = wrap(text, width, most=100)
+    assert all(width_of(line) <= width + 1e-6 for line in lines)
     assert "".join("".join(lines).split()) == "".join(text.split())

@@ -166,7 +166,7 @@ def test_what_can_fire_is_drawn_first_and_routes_avoid_the_shadowed():
 FONTS = """
 import warnings, matplotlib, balance
 from matplotlib import font_manager as fonts
-from balance.plots.drawing.fonts import families_for
+from balance.plots.drawing.text import families_for
 matplotlib.use("agg")
 own = matplotlib.get_data_path()
 listed = fonts.fontManager.ttflist

@@ -70,7 +70,7 @@ def test_a_whole_table_sorts_by_its_numbers_and_searches(visit):
     expect(names).to_have_count(25)
     expect(names.first).to_have_text(MARKUP)
     table.get_by_placeholder("Search").fill("Hut")
-    table.locator("th", has_text="penurie").first.click()
+    table.locator("th", has_text="shortage").first.click()
     # As text, 10 % would come before 6.7 %.
     expect(names.first).to_have_text("Hut 28")
     expect(names.nth(1)).to_have_text("Hut 27")
@@ -84,7 +84,7 @@ def test_a_graph_focuses_tells_its_numbers_and_moves(visit):
     graph = page.locator("[data-plot=chain]")
     graph.get_by_role("button", name="onerror").hover()
     expect(graph.locator(".bal-tip")).to_contain_text(f"{MARKUP}copies: 1")
-    expect(graph.locator(".bal-tip")).to_contain_text("penurie: 96.7 %")
+    expect(graph.locator(".bal-tip")).to_contain_text("shortage: 96.7 %")
     graph.get_by_role("button", name="Whole graph").click()
     expect(graph.locator("[data-node]")).to_have_count(84)
     graph.get_by_role("button", name="Hut 2", exact=True).click()

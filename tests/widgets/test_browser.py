@@ -273,7 +273,7 @@ def test_the_panel_and_its_report_work_in_firefox_in_both_themes(lab, notebooks,
             until(lambda: colours(tab.screenshot(".bal-picture"))[0] == paper, theme)  # noqa: B023
         tab.click(".bal-tabs button", "Chain")
         tab.click(".bal-node", "酒馆")
-        tab.wait_for("document.querySelector('.bal-told').textContent.includes('penurie')")
+        tab.wait_for("document.querySelector('.bal-told').textContent.includes('shortage')")
         tab.click(".bal-action", "Write a report")
         report = Path(tab.wait_for("document.querySelector('[data-report]')?.textContent"))
 

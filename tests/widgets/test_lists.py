@@ -6,8 +6,8 @@ import re
 import pytest
 
 import balance
-from balance.widgets.controls.parts import ListButton
-from balance.widgets.controls.search import matching
+from balance.widgets.parts import ListButton
+from balance.widgets.search import matching
 from tests.widgets.games import bundled, click, labels, submit, words_in_picture
 
 
@@ -47,7 +47,8 @@ def test_the_table_starts_with_all_that_switching_off_a_card_blocks(explore):
 @pytest.mark.parametrize("game", ["outpost", "chemistry"])
 def test_every_picture_has_its_table(explore, game):
     panel = explore(bundled(game), runs=10)
-    views = [view for tab in panel.stage._tabs for view in tab.views if view.name != "problems"]
+    views = [view for tab in panel.stage._tabs for view in tab.views]
+    views = [view for view in views if view.applies(panel.model) and view.name != "problems"]
     for view in views:
         panel.show(view.name)
         if panel.wait().stage.form_bar.items:

@@ -10,6 +10,8 @@ from balance import plots
 from balance.economy.model import Economy
 from balance.economy.result import EconomyResult
 from balance.montecarlo.stopping import stop_if_abandoned
+from balance.plots.economy import levels
+from balance.widgets.views import content
 from tests.widgets.browser import PATIENCE, private_environment, write_notebook
 from tests.widgets.games import bundled, village, words_in_picture
 
@@ -109,7 +111,7 @@ def test_only_the_open_view_is_drawn_and_nothing_is_played_for_another(explore, 
     panel, drawn, played = explore(village()).wait(), [], []
     picture = plots.picture
     monkeypatch.setattr(
-        plots, "picture", lambda plot, *a, **k: drawn.append(plot) or picture(plot, *a, **k)
+        content, "picture", lambda plot, *a, **k: drawn.append(plot) or picture(plot, *a, **k)
     )
     before_playing(monkeypatch, played.append)
     panel.show("states")
@@ -131,7 +133,7 @@ def test_an_error_in_play_is_shown_and_the_panel_recovers(explore, monkeypatch):
 
 
 def test_an_error_in_a_view_leaves_the_numbers_and_the_other_views(explore, monkeypatch):
-    monkeypatch.setattr(plots, "pool_levels", lambda *_, **__: {}["<b>"])
+    monkeypatch.setattr(levels, "Strips", lambda *_: {}["<b>"])
     panel = explore(village(), view="pool_levels").wait()
     assert "KeyError" in panel.stage.page.value and "&lt;b&gt;" in panel.stage.page.value
     assert "✗ missed" in panel.live.numbers.value
@@ -149,7 +151,7 @@ def test_a_notebook_run_without_a_browser_ends_and_keeps_other_cells_clean(tmp_p
         "    reached.wait()\n"
         "    print('a warning', file=sys.stderr, flush=True)\n"
         "    said.set()\n"
-        "balance.plots.pool_levels = noisy\n"
+        "balance.plots.economy.levels.Strips = noisy\n"
         "balance.explore(village(), view='pool_levels', runs=10**8)",
         "reached.set(); said.wait(); print('mine')",
         "from balance.montecarlo import progress\n"

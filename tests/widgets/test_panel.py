@@ -11,6 +11,7 @@ import pytest
 
 import balance
 from balance import DataError
+from balance.captions import Captions
 from balance.plots.drawing.frame import FittingFigure
 from balance.widgets.scoreboard import scoreboard
 from tests.plots.conftest import building, effect
@@ -192,14 +193,14 @@ def test_a_card_game_opens_with_rules_and_counts(explore):
 def test_a_tile_gives_the_id_beside_the_name(explore):
     assert ">BAR<" in explore(village("酒馆")).live.numbers.value
     assert ">BAR<" not in explore(village("Bar")).live.numbers.value
-    assert scoreboard(["dry_rate.iron ore"], {}).count(">iron ore<") == 1
+    assert scoreboard(["dry_rate.iron ore"], Captions()).count(">iron ore<") == 1
 
 
 def test_running_a_cell_again_closes_the_panels_of_its_earlier_run(explore, monkeypatch):
     def run(cell, number, panels=1):
         request = {"metadata": {"cellId": cell}, "header": {"msg_id": number}}
         shell = SimpleNamespace(parent_header=request)
-        monkeypatch.setattr("balance.widgets.panels.get_ipython", lambda: shell)
+        monkeypatch.setattr("balance.widgets.opening.get_ipython", lambda: shell)
         return [explore(village(), []) for _ in range(panels)]
 
     first, elsewhere = run("a", 1, panels=2), run("b", 2)

@@ -1,17 +1,16 @@
-"""What replaying a card game under other rules showed."""
+"""What replaying a card game under other rules, or with other bots, showed."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from balance.cards.analysis.styles import Tournament
 from balance.formatting import counted, listing, percent
 from balance.plots import inputs
 from balance.plots.drawing import shapes
-from balance.plots.drawing.fitting import MET, MISSED, SMALL, shorten, wrap
-from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
-from balance.plots.drawing.ranking import PALE_BARS, Ranking, draw_ranking
-from balance.plots.drawing.rows import row_limit
-from balance.plots.drawing.theme import ORANGE, VERMILION
+from balance.plots.drawing.frame import EDGE, ORANGE, VERMILION, Frame, Heading, Key
+from balance.plots.drawing.rows import PALE_BARS, Ranking, draw_ranking, row_limit
+from balance.plots.drawing.text import MET, MISSED, SMALL, shorten, wrap
 from balance.plots.tidy import Tidy, drawn_from, measures
 
 _LINE = 0.17
@@ -159,3 +158,34 @@ def _stack(
         style = {"hatch": key.hatch or None, "edgecolors": frame.theme.background}
         shapes.boxes(frame.ax, (start, end), (y - 0.07, y + 0.07), key.colour, key.label, **style)
         start = end
+
+
+def _duels(data: object) -> Tidy:
+    played = inputs.made_by(data, Tournament, "balance.tournament()")
+    strongest_first = played.table.mean(axis=1).sort_values(ascending=False, kind="stable").index
+    rows = []
+    for bot in strongest_first:
+        for rival in strongest_first.drop(bot):
+            rates = (table.at[bot, rival] for table in (played.table, played.low, played.high))
+            otherwise = "loses" if played.beats.at[rival, bot] else "too close"
+            outcome = "wins" if played.beats.at[bot, rival] else otherwise
+            rows.append((f"{bot} against {rival}", *rates, outcome))
+    columns = ["pair", "win rate", "win rate_low", "win rate_high", "outcome"]
+    return Tidy("Every pair", pd.DataFrame(rows, columns=columns), "win rate", ["win rate"])
+
+
+@drawn_from(_duels)
+def tournament(data: object, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
+    """Each bot's win rate against each other, the strongest first, from `balance.tournament`."""
+    played, duels = inputs.made_by(data, Tournament, "balance.tournament()"), _duels(data)
+    heading = Heading("Styles against each other", played.verdict, played.method)
+    ranking = Ranking(
+        duels,
+        ["win rate", "outcome"],
+        "share of matches won",
+        up_to=1,
+        reference=(played.fair_share, f"a fair share, {percent(played.fair_share)}"),
+        usual_rows=20,
+        name_room=0.45,
+    )
+    return draw_ranking(Frame(ax), heading, ranking, rows)

@@ -7,13 +7,11 @@ from matplotlib.axes import Axes
 
 from balance.formatting import percent
 from balance.plots import inputs
-from balance.plots.drawing.fitting import told_apart
-from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.ranking import PALE_BARS, Ranking, baseline_key, draw_ranking
-from balance.plots.drawing.rows import Scale
-from balance.plots.drawing.theme import ORANGE
-from balance.plots.tidy import Tidy, drawn_from, measures
+from balance.plots.drawing.frame import ORANGE, Frame, Heading, Key
+from balance.plots.drawing.rows import PALE_BARS, Ranking, Scale, baseline_key, draw_ranking
+from balance.plots.drawing.strips import Strip, Strips
+from balance.plots.drawing.text import told_apart
+from balance.plots.tidy import Tidy, compared, drawn_from, measures
 from balance.result import Result
 
 if TYPE_CHECKING:
@@ -59,9 +57,7 @@ def card_frequency(
     game = inputs.card_game(data)
     obstacle = None if isinstance(data, Result) else game.unplayable
     played = None if obstacle else inputs.match_result(data)
-    table = _frequencies(played or game).against(
-        None if baseline is None else _frequencies(baseline)
-    )
+    table = compared(_frequencies, played or game, baseline)
     frame = Frame(ax)
     if table.data.empty:
         return frame.say(Heading(_FREQUENCY), "This game has no cards.")
@@ -95,8 +91,8 @@ def win_lift(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """What being dealt each card is worth: the win rate with it minus the win rate without."""
-    played, before = inputs.match_results(result, baseline)
-    table = _lifts(played).against(_lifts(before) if before else None)
+    played = inputs.match_result(result)
+    table = compared(_lifts, played, baseline)
     title = "Win lift: what being dealt each card is worth"
     axis = "win rate when dealt the card, minus when not"
     ranking = Ranking(table, [_LIFT], axis, usual_rows=_USUAL_CARDS)
@@ -124,8 +120,8 @@ def idle_cards(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """The turns that a drawn copy of each card lies in a hand, and how often it is played."""
-    played, before = inputs.match_results(result, baseline)
-    table = _idleness(played).against(_idleness(before) if before else None)
+    played = inputs.match_result(result)
+    table = compared(_idleness, played, baseline)
     title = "Idle cards: how long a drawn copy stays in hand"
     ranking = Ranking(table, ["turns", _PLAYED], "turns ended in a hand, for each copy drawn")
     return draw_ranking(Frame(ax), Heading(title, "", inputs.footnote(played)), ranking, rows)
@@ -160,17 +156,17 @@ def card_zones(
         inputs.footnote(played, f"A finished match keeps its last state.{summed}"),
         [baseline_key(frame)] * bool(then),
     )
-    lanes = [
-        Lane(zone, Scale.around([*rows["high"], *(then[zone]["mean"] if zone in then else ())]))
+    strips = [
+        Strip(zone, Scale.around([*rows["high"], *(then[zone]["mean"] if zone in then else ())]))
         for zone, rows in now.items()
     ]
     last = max(rows.index.max() for rows in (*now.values(), *then.values()))
-    chart = Lanes(frame, heading, lanes, Scale(0, last, "round (0 is the deal)"))
-    for lane, (zone, rows) in enumerate(now.items()):
+    chart = Strips(frame, heading, strips, Scale(0, last, "round (0 is the deal)"))
+    for strip, (zone, rows) in enumerate(now.items()):
         if zone in then:
-            chart.behind(lane, then[zone].index, then[zone]["mean"])
-        chart.band(lane, rows.index, rows["low"], rows["high"])
-        chart.curve(lane, rows.index, rows["mean"], frame.theme.main, "copies")
+            chart.behind(strip, then[zone].index, then[zone]["mean"])
+        chart.band(strip, rows.index, rows["low"], rows["high"])
+        chart.curve(strip, rows.index, rows["mean"], frame.theme.main, "copies")
     return frame.ax
 
 

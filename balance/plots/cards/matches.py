@@ -8,12 +8,10 @@ from matplotlib.axes import Axes
 
 from balance.plots import inputs
 from balance.plots.drawing import shapes
-from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.ranking import Ranking, baseline_key, draw_ranking
-from balance.plots.drawing.rows import Scale
-from balance.plots.drawing.theme import ORANGE
-from balance.plots.tidy import Tidy, drawn_from, measures, target_text
+from balance.plots.drawing.frame import ORANGE, Frame, Heading, Key
+from balance.plots.drawing.rows import Ranking, Scale, baseline_key, draw_ranking
+from balance.plots.drawing.strips import Strip, Strips
+from balance.plots.tidy import Tidy, compared, drawn_from, measures, target_text
 
 if TYPE_CHECKING:
     from balance.cards.result import MatchResult
@@ -36,8 +34,8 @@ def _seats(result: object) -> Tidy:
 @drawn_from(_seats)
 def seats(result: object, *, ax: Axes | None = None, baseline: object = None) -> Axes:
     """The win rate of each seat, beside an even share of the matches that had a winner."""
-    played, before = inputs.match_results(result, baseline)
-    table = _seats(played).against(_seats(before) if before else None)
+    played = inputs.match_result(result)
+    table = compared(_seats, played, baseline)
     decided = 1 - played.summary.at["timeout_rate", "mean"]
     heading = Heading(
         "Seats: does the order of play decide the match?",
@@ -72,9 +70,9 @@ def match_length(result: object, *, ax: Axes | None = None, baseline: object = N
     subtitle += f"{_judged(played, 'rounds')}; {played.describe('timeout_rate')} time out"
     subtitle += f"{_judged(played, 'timeout_rate')}."
     heading = Heading("Match length", subtitle, inputs.footnote(played), legend)
-    lane = Lane("share of matches", Scale.around(pd.concat(tables)["high"], share=True))
+    strip = Strip("share of matches", Scale.around(pd.concat(tables)["high"], share=True))
     across = Scale(0.3, apart + max(0.7, last / 30), "round in which the match was won")
-    on = Lanes(frame, heading, [lane], across)[0]
+    on = Strips(frame, heading, [strip], across)[0]
     ticks = [int(tick) for tick in ax.get_xticks() if 1 <= tick <= last]
     ax.set_xticks([*ticks, apart], [*map(str, ticks), "timeout"])
 

@@ -1,15 +1,14 @@
-"""What matters and reactions do in play."""
+"""What matters and reactions do in play, and what one hand can do with them."""
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from balance.formatting import counted, percent
+from balance.formatting import counted, one_in, percent
 from balance.plots import inputs
-from balance.plots.drawing.fitting import MISSED
-from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.ranking import Ranking, draw_ranking
-from balance.plots.drawing.theme import ORANGE
-from balance.plots.tidy import Tidy, drawn_from, measures
+from balance.plots.drawing.frame import ORANGE, Frame, Heading, Key
+from balance.plots.drawing.rows import Ranking, draw_ranking
+from balance.plots.drawing.text import MISSED
+from balance.plots.tidy import Tidy, compared, drawn_from, measures
 
 
 def _damage(result: object) -> Tidy:
@@ -32,8 +31,8 @@ def matter_damage(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """Each matter's damage in a match, how often it is built, and how often answered."""
-    played, before = inputs.match_results(result, baseline)
-    frame, table = Frame(ax), _damage(played).against(_damage(before) if before else None)
+    played = inputs.match_result(result)
+    frame, table = Frame(ax), compared(_damage, played, baseline)
     heading = Heading("Damage by matter", "", inputs.footnote(played))
     if not (table.data["damage"] > 0).any():
         return frame.say(heading, "No matter did any damage in these matches.")
@@ -60,8 +59,8 @@ def reactions_fired(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """The share of matches in which each reaction fires, the most frequent first."""
-    played, before = inputs.match_results(result, baseline)
-    frame, table = Frame(ax), _firing(played).against(_firing(before) if before else None)
+    played = inputs.match_result(result)
+    frame, table = Frame(ax), compared(_firing, played, baseline)
     fired = int((table.data["matches"] > 0).sum())
     subtitle = f"{fired:,} of {counted(len(table.data), 'reaction')} fired at least once."
     silent = table.data["status"].value_counts().drop("fired", errors="ignore")
@@ -119,5 +118,44 @@ def defences(game: object, *, ax: Axes | None = None, rows: int | None = None) -
         mark=("can attack", Key("holds the attack", ORANGE, marker="D")),
         reference=(threshold, f"{MISSED} under {percent(threshold)}: no practical defence"),
         alarms=open_,
+    )
+    return draw_ranking(frame, heading, ranking, rows)
+
+
+def _found(data: object) -> pd.DataFrame:
+    if not isinstance(data, pd.DataFrame):
+        return inputs.card_game(data).combos()
+    columns = ("name", "cards", "damage", "total_damage", "probability", "wins")
+    return inputs.table_from(data, "game.combos()", columns)
+
+
+def _sequences(data: object) -> Tidy:
+    found = _found(data)
+    titles = {"damage": "damage", "in all": "total_damage", "hands": "probability"}
+    return Tidy(
+        "Every sequence",
+        measures(found, titles, cards=found["cards"].map(len), wins=found["wins"]),
+        "damage",
+        words={
+            "hands": lambda at: one_in(found.at[at, "probability"]),
+            "wins": lambda at: "wins" if found.at[at, "wins"] else "",
+        },
+    )
+
+
+@drawn_from(_sequences)
+def combos(data: object, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
+    """The most damaging sequences of one turn, from a game or its `combos()`."""
+    found, frame = _found(data), Frame(ax)
+    subtitle = "A marked bar takes a full health, unless it is answered." * any(found["wins"])
+    heading = Heading("What one hand can do in one turn", subtitle, found.attrs.get("method", ""))
+    if found.empty:
+        return frame.say(heading, "No hand can do any damage.")
+    ranking = Ranking(
+        _sequences(found),
+        ["damage", "cards", "hands"],
+        "damage at the next settlement",
+        alarms=list(found.index[found["wins"]]),
+        name_room=0.45,
     )
     return draw_ranking(frame, heading, ranking, rows)

@@ -18,11 +18,12 @@ from balance.cards.rules.supply import Supply
 from balance.cards.spec import CardSet
 from balance.formatting import counted
 from balance.plots import inputs
-from balance.plots.drawing.fitting import MISSED, told_apart
-from balance.plots.drawing.frame import WIDTH, Frame, Heading
+from balance.plots.drawing.frame import Frame, Heading
 from balance.plots.drawing.network import WIDE, draw_network, require_radius
 from balance.plots.drawing.rows import row_limit
+from balance.plots.drawing.text import MISSED, told_apart
 from balance.plots.graphs import Graph, GraphLink, GraphNode, Kind
+from balance.plots.pictures import WIDTH
 from balance.plots.tidy import Tidy, drawn_from
 from balance.result import Result
 

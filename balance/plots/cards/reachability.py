@@ -13,10 +13,9 @@ from balance.cards.analysis.reachability import Reachability
 from balance.formatting import counted
 from balance.plots.cards.networks import hand_text, neighbours, reachability_of, reaction_graph
 from balance.plots.drawing import shapes
-from balance.plots.drawing.fitting import MISSED, SMALL, packed, shorten, told_apart, wrap
-from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
+from balance.plots.drawing.frame import EDGE, GREEN, ORANGE, VERMILION, Frame, Heading, Key
 from balance.plots.drawing.rows import row_limit
-from balance.plots.drawing.theme import GREEN, ORANGE, VERMILION
+from balance.plots.drawing.text import MISSED, SMALL, packed, shorten, told_apart, wrap
 from balance.plots.tidy import Tidy, drawn_from
 
 # Everything is placed in inches, from the top left corner downwards.
@@ -36,7 +35,7 @@ _CAUSES_AT = 0.42  # of the width
 
 
 @dataclass(frozen=True)
-class _Column:
+class _Depths:
     """The depths from `first` to `last`; none for what is blocked."""
 
     first: int | None
@@ -109,7 +108,9 @@ def reaction_reachability(
         return frame.say(Heading(title), "This game has no matters and no reactions.")
     limit = row_limit(frame, rows, _USUAL_CAUSES, 0.9)
     columns = _columns([reach, before or reach], frame.width - 2 * EDGE - _GUTTER)
-    page = _Page(frame, reach, before, columns, _cause_lines(reach, limit, frame.width - 2 * EDGE))
+    squares = _Squares(
+        frame, reach, before, columns, _cause_lines(reach, limit, frame.width - 2 * EDGE)
+    )
 
     legend = [Key("one matter", GREEN), Key("one reaction", frame.theme.main)]
     if (reach.reactions["reachable"] & (reach.reactions["shadowed_by"] != "")).any():
@@ -118,10 +119,10 @@ def reaction_reachability(
         legend.append(Key("more in the baseline", frame.theme.baseline))
     footnote = f"{name}: exact. Depth 0 is what play starts from; each reaction goes one deeper."
     hint = "" if reach.start or reach.card_set.cards else " It has no cards to start from."
-    frame.arrange(Heading(title, f"{reach.headline}.{hint}", footnote, legend), page.height)
-    frame.ax.set(xlim=(0, frame.width - 2 * EDGE), ylim=(page.height, 0))
-    frame.squeeze_text(0.8 * page.height)
-    page.draw()
+    frame.arrange(Heading(title, f"{reach.headline}.{hint}", footnote, legend), squares.height)
+    frame.ax.set(xlim=(0, frame.width - 2 * EDGE), ylim=(squares.height, 0))
+    frame.squeeze_text(0.8 * squares.height)
+    squares.draw()
     return frame.ax
 
 
@@ -136,16 +137,16 @@ def _changed_first(reach: Reachability, before: Reachability) -> Reachability:
     return replace(reach, matters=matters, reactions=ordered(reach.reactions, before.reactions))
 
 
-def _columns(versions: list[Reachability], width: float) -> list[_Column]:
+def _columns(versions: list[Reachability], width: float) -> list[_Depths]:
     """A column for each depth, or for each range of depths if there are too many."""
     depths = pd.concat([t["depth"] for each in versions for t in (each.matters, each.reactions)])
     deepest = int(depths.fillna(0).max())
     step = math.ceil(deepest / max(1, int(width / _LEAST_COLUMN) - 2)) or 1
-    deeper = [_Column(at, min(at + step - 1, deepest)) for at in range(1, deepest + 1, step)]
-    return [_Column(0, 0), *deeper, _Column(None)]
+    deeper = [_Depths(at, min(at + step - 1, deepest)) for at in range(1, deepest + 1, step)]
+    return [_Depths(0, 0), *deeper, _Depths(None)]
 
 
-class _Page:
+class _Squares:
     """Two bands of squares under the columns' headers, then the causes."""
 
     def __init__(
@@ -153,7 +154,7 @@ class _Page:
         frame: Frame,
         reach: Reachability,
         before: Reachability | None,
-        columns: list[_Column],
+        columns: list[_Depths],
         causes: list[_Lines],
     ) -> None:
         self.frame, self.theme, self.reach, self.before = frame, frame.theme, reach, before

@@ -1,4 +1,4 @@
-"""The page around a plot: title, legend, footnote and margins.
+"""The room around a plot: its colours, title, legend, footnote and margins.
 
 On a figure of its own, a plot's margins are worked out from the widths of its texts, in inches: a
 layout pass would keep a slider waiting. Among a user's subplots, matplotlib does the placing.
@@ -7,10 +7,12 @@ layout pass would keep a slider waiting. Among a user's subplots, matplotlib doe
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
@@ -18,12 +20,27 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import Bbox, BboxTransformTo, ScaledTranslation, Transform
 
 from balance.errors import DataError
-from balance.plots.drawing.fitting import POINTS, SIZE, SMALL, plain, shorten, width_of, wrap
-from balance.plots.drawing.fonts import MAIN_FONT, Label, missing_from_fonts
-from balance.plots.drawing.svg import svg_of
-from balance.plots.drawing.theme import Theme
+from balance.plots.drawing.text import (
+    MAIN_FONT,
+    POINTS,
+    SIZE,
+    SMALL,
+    Label,
+    plain,
+    shorten,
+    width_of,
+    wrap,
+)
+from balance.plots.pictures import LIGHT_BACKGROUND, WIDTH, FittingFigure
 
-WIDTH = 8.5
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE = "#0072b2"
+SKY = "#56b4e9"
+GREEN = "#009e73"
+ORANGE = "#e69f00"
+VERMILION = "#d55e00"
+PURPLE = "#cc79a7"
+
 LINE = 0.18
 EDGE = 0.12
 
@@ -36,13 +53,52 @@ _SWATCH = 0.2
 _LEAST_SHARE = 0.2  # of the room, which the data keep however much text there is
 
 
-class FittingFigure(Figure):
-    """A figure for one plot, which takes the height that the plot needs."""
+@lru_cache(maxsize=1024)
+def mix(colour: str, other: str, share: float) -> str:
+    """`colour`, moved by `share` of the way towards `other`."""
+    red, green, blue = (
+        mine + (theirs - mine) * share
+        for mine, theirs in zip(to_rgb(colour), to_rgb(other), strict=True)
+    )
+    return to_hex((red, green, blue))
 
-    def _repr_svg_(self) -> str | None:
-        """Where this machine has no font for a name, a notebook lets the browser draw the text."""
-        texts = (text.get_text() for ax in self.axes for text in (ax.title, *ax.texts))
-        return svg_of(self) if any(map(missing_from_fonts, texts)) else None
+
+def is_dark(colour: str) -> bool:
+    """Whether light text reads better on it than dark text."""
+    red, green, blue = to_rgb(colour)
+    return 0.299 * red + 0.587 * green + 0.114 * blue < 0.5
+
+
+def ink_on(colour: str) -> str:
+    """The colour of text on this background."""
+    return "#f2f2f2" if is_dark(colour) else "#1c1c1c"
+
+
+@dataclass(frozen=True)
+class Theme:
+    """The colours of one picture."""
+
+    background: str
+    text: str
+    quiet: str  # headers and footnotes
+    baseline: str  # what is drawn behind for comparison
+    grid: str
+    main: str
+    alarm: str  # vermilion, made dark or light enough to be read as text
+
+    @classmethod
+    def of(cls, ax: Axes) -> "Theme":
+        """The theme that suits the face colour of the axes, or else of their figure."""
+        faces = (ax.get_facecolor(), ax.figure.get_facecolor(), LIGHT_BACKGROUND)
+        background = to_hex(next(face for face in faces if to_rgba(face)[3] > 0))
+        text = ink_on(background)
+        quiet, baseline, grid = (mix(text, background, share) for share in (0.36, 0.74, 0.9))
+        main = mix(BLUE, SKY, 0.6 if is_dark(background) else 0.15)
+        return cls(background, text, quiet, baseline, grid, main, mix(VERMILION, text, 0.15))
+
+    def tint(self, colour: str, strength: float = 0.2) -> str:
+        """A faint form of a colour, for bands and for fills behind text."""
+        return mix(self.background, colour, strength)
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,19 @@ from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
 
 from balance.errors import DataError
-from balance.plots.drawing.fitting import MISSED, POINTS, SMALL, shorten, width_of, wrap
-from balance.plots.drawing.frame import EDGE, Frame, Heading, Key
-from balance.plots.drawing.layout import Layout, Point, layered, stacked
-from balance.plots.drawing.theme import GREEN, ORANGE, SKY, VERMILION, Theme
+from balance.plots.drawing.frame import (
+    EDGE,
+    GREEN,
+    ORANGE,
+    SKY,
+    VERMILION,
+    Frame,
+    Heading,
+    Key,
+    Theme,
+)
+from balance.plots.drawing.layout import GraphLayout, Point, layered, stacked
+from balance.plots.drawing.text import MISSED, POINTS, SMALL, shorten, width_of, wrap
 from balance.plots.graphs import DASHES, FLOW, Graph, GraphLink, GraphNode, Kind
 
 WIDE = 11.0
@@ -58,7 +67,7 @@ def details_of(node: GraphNode, width: float) -> list[str]:
     return [shorten(line, width - _PADDING, NOTE_SIZE) for line in node.details]
 
 
-def laid_out(graph: Graph, gap: float, downwards: bool = False) -> Layout:
+def laid_out(graph: Graph, gap: float, downwards: bool = False) -> GraphLayout:
     numbers = {id: number for number, id in enumerate(graph.nodes)}
     edges = tuple((numbers[link.tail], numbers[link.head]) for link in graph.links)
     layout = layered(tuple(map(size_of, graph.nodes.values())), edges, gap, downwards)
@@ -93,7 +102,7 @@ def draw_network(
     return frame.ax
 
 
-def _zoom(frame: Frame, layout: Layout) -> float:
+def _zoom(frame: Frame, layout: GraphLayout) -> float:
     width, height = (side + 2 * _MARGIN for side in layout.size)
     return min(_MOST_ENLARGED, (frame.width - 2 * EDGE) / width, frame.room / height)
 
@@ -135,18 +144,18 @@ def _stroke(theme: Theme, graph: Graph, link: GraphLink) -> tuple[str, Any, floa
     )
 
 
-def _paths(layout: Layout) -> list[Path]:
+def _paths(layout: GraphLayout) -> list[Path]:
     return [Path(each, [Path.MOVETO, *[Path.CURVE4] * (len(each) - 1)]) for each in layout.curves]
 
 
-def _draw_ribbons(frame: Frame, graph: Graph, layout: Layout, zoom: float) -> None:
+def _draw_ribbons(frame: Frame, graph: Graph, layout: GraphLayout, zoom: float) -> None:
     ribbons = PathCollection(_paths(layout), facecolors="none", edgecolors=SKY, gid="ribbons")
     widths = [link.width * zoom * POINTS for link in graph.links]
     ribbons.set(linewidth=widths, alpha=0.55, capstyle="butt")
     frame.ax.add_collection(ribbons, autolim=False)
 
 
-def _draw_arrows(frame: Frame, graph: Graph, layout: Layout) -> None:
+def _draw_arrows(frame: Frame, graph: Graph, layout: GraphLayout) -> None:
     strokes = (_stroke(frame.theme, graph, link) for link in graph.links)
     colours, dashes, weights = map(list, zip(*strokes, strict=True))
     lines = PathCollection(_paths(layout), facecolors="none", edgecolors=colours, gid="arrows")
@@ -159,7 +168,7 @@ def _draw_arrows(frame: Frame, graph: Graph, layout: Layout) -> None:
         frame.ax.add_collection(collection, autolim=False)
 
 
-def _draw_boxes(frame: Frame, graph: Graph, layout: Layout) -> None:
+def _draw_boxes(frame: Frame, graph: Graph, layout: GraphLayout) -> None:
     nodes: Sequence[GraphNode] = list(graph.nodes.values())
     outlines = []
     for node, (x, y), (width, height) in zip(nodes, layout.centres, layout.sizes, strict=True):

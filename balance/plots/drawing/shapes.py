@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from numpy.typing import ArrayLike, NDArray
@@ -69,15 +69,3 @@ def markers(
     style = {"markersize": 5, "zorder": 4, "clip_on": False, **style}
     if np.size(x):
         curve(ax, x, y, colour, role, marker=marker, linestyle="none", **style)
-
-
-def band(
-    ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, role: str, **style: Any
-) -> None:
-    """The area between two curves, with gaps where either has no value."""
-    points, known = _points(x, low, x, high)
-    stretches = np.split(np.arange(len(known)), np.flatnonzero(~known))
-    parts = [points[stretch[known[stretch]]] for stretch in stretches]
-    outlines = [np.concatenate([part[:, 0], part[::-1, 1]]) for part in parts if len(part)]
-    style = {"linewidths": 0, "zorder": 2, **style}
-    ax.add_collection(PolyCollection(outlines, facecolors=colour, gid=role, **style), autolim=False)

@@ -12,10 +12,11 @@ from balance.economy.planning.book import origins
 from balance.economy.rules import Recipe, Rules, Unit
 from balance.formatting import counted, listing, number, percent
 from balance.plots import inputs
-from balance.plots.drawing.fitting import MISSED, SMALL, fitted, told_apart, width_of
-from balance.plots.drawing.frame import WIDTH, Frame, Heading
+from balance.plots.drawing.frame import Frame, Heading
 from balance.plots.drawing.network import WIDE, draw_network, require_radius
+from balance.plots.drawing.text import MISSED, SMALL, fitted, told_apart, width_of
 from balance.plots.graphs import FLOW, Graph, GraphLink, GraphNode
+from balance.plots.pictures import WIDTH
 from balance.plots.tidy import Tidy, drawn_from
 from balance.result import Result
 
@@ -31,7 +32,7 @@ Id = tuple[str, ...]  # ("key", key), ("building", id) or ("recipe", id, name)
 _NOTICEABLE = 0.01
 # Boxes are as narrow as their longest word allows, since a chain is short of width.
 _NARROW, _BROAD = 0.62, 0.95
-_BUILDING_FACTS = {"penurie": "penurie_rate", "working": "uptime", "idle (full)": "idle_rate"}
+_BUILDING_FACTS = {"shortage": "penurie_rate", "working": "uptime", "idle (full)": "idle_rate"}
 _KEY_FACTS = {"made a tick": "made_per_tick", "used a tick": "used_per_tick", "dry": "dry_rate"}
 _POOL_FACTS = {"full": "saturation_rate", "wasted": "waste_rate"}
 
@@ -118,7 +119,7 @@ def _neighbourhood(graph: Graph, radius: int) -> tuple[Graph, int]:
 
 @dataclass(frozen=True)
 class _Troubles:
-    """A building's penurie or a pool's waste, how often a building lacked what, and idle time."""
+    """A building's shortage or a pool's waste, how often a building lacked what, and idle time."""
 
     nodes: Mapping[Id, float] = field(default_factory=dict)
     shortages: Mapping[tuple[str, str], float] = field(default_factory=dict)

@@ -13,9 +13,9 @@ from balance.economy.planning.plans import total
 from balance.errors import DataError
 from balance.formatting import counted, number, rounded
 from balance.plots import inputs
-from balance.plots.drawing.fitting import told_apart
 from balance.plots.drawing.frame import Frame, Heading
 from balance.plots.drawing.network import RIBBON_GAP, WIDE, draw_network, laid_out
+from balance.plots.drawing.text import told_apart
 from balance.plots.graphs import Graph, GraphLink, GraphNode
 from balance.plots.tidy import Tidy, drawn_from
 
@@ -28,14 +28,14 @@ _BALANCED = 0.005  # a smaller share of a resource's flow is no input or output 
 _MOST_NODES = 200
 
 
-class _Step(NamedTuple):
+class _Producer(NamedTuple):
     name: str
     copies: float  # 0 if they change during a run
     made: Mapping[str, float]
     used: Mapping[str, float]
 
 
-def _planned(plan: pd.DataFrame) -> Iterator[_Step]:
+def _planned(plan: pd.DataFrame) -> Iterator[_Producer]:
     if "flows" not in plan.attrs:
         fix = "Pass what economy.ratios() or economy.most() returns, or a result."
         raise DataError("this table is not a plan", fix=fix)
@@ -45,10 +45,10 @@ def _planned(plan: pd.DataFrame) -> Iterator[_Step]:
     names, twice = told_apart(plan["name"].to_dict()), plan.index[plan.index.duplicated()]
     for id, recipe, copies in plan[["recipe", "count"]].itertuples():
         name = f"{names[id]}: {recipe}" if recipe and id in twice else names[id]
-        yield _Step(name, copies, rates[id, recipe, "out"], rates[id, recipe, "in"])
+        yield _Producer(name, copies, rates[id, recipe, "out"], rates[id, recipe, "in"])
 
 
-def _played(result: "EconomyResult") -> Iterator[_Step]:
+def _played(result: "EconomyResult") -> Iterator[_Producer]:
     """Each resource's measured flow, shared among the buildings by what their work would give."""
     rules, buildings = result.rules, result.buildings
     names, steps = told_apart(buildings["name"].to_dict()), []
@@ -59,7 +59,7 @@ def _played(result: "EconomyResult") -> Iterator[_Step]:
         sides = [total((amounts, share) for amounts in side) for side in zip(*ways, strict=True)]
         steady = not any(unit.is_paid or len(unit.entry.levels) > 1 for unit in units)
         copies = sum(unit.entry.count.middle for unit in units) * steady
-        steps.append(_Step(names[id], copies, *sides))
+        steps.append(_Producer(names[id], copies, *sides))
     made, used = (result.resources[f"{side}_per_tick"].to_dict() for side in ("made", "used"))
     weights = total((step.made, 1) for step in steps), total((step.used, 1) for step in steps)
     for step in steps:
@@ -69,7 +69,7 @@ def _played(result: "EconomyResult") -> Iterator[_Step]:
         )
 
 
-def _routed(steps: list[_Step]) -> Iterator[tuple[Hashable, Hashable, str, float]]:
+def _routed(steps: list[_Producer]) -> Iterator[tuple[Hashable, Hashable, str, float]]:
     """`tail, head, resource, rate`. A resource is a node if it comes in, goes out or mixes."""
     makers: dict[str, dict[Hashable, float]] = defaultdict(dict)
     users: dict[str, dict[Hashable, float]] = defaultdict(dict)

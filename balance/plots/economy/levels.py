@@ -10,19 +10,24 @@ from matplotlib.axes import Axes
 
 from balance.formatting import counted
 from balance.plots import inputs
-from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.ranking import Ranking, baseline_key, draw_ranking
-from balance.plots.drawing.rows import Scale, row_limit, worst_first
-from balance.plots.drawing.theme import ORANGE
-from balance.plots.tidy import Tidy, drawn_from, measures
+from balance.plots.drawing.frame import ORANGE, Frame, Heading, Key
+from balance.plots.drawing.rows import (
+    Ranking,
+    Scale,
+    baseline_key,
+    draw_ranking,
+    row_limit,
+    worst_first,
+)
+from balance.plots.drawing.strips import Strip, Strips
+from balance.plots.tidy import Tidy, compared, drawn_from, measures
 
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
 
 Keys = str | Iterable[str] | None
 
-_USUAL_LANES = 6
+_USUAL_STRIPS = 6
 
 
 def _pools(result: object) -> Tidy:
@@ -52,8 +57,8 @@ def pool_saturation(
 
     The pools that waste the largest share of their inflow come first.
     """
-    played, before = inputs.economy_results(result, baseline)
-    frame, table = Frame(ax), _pools(played).against(_pools(before) if before else None)
+    played = inputs.economy_result(result)
+    frame, table = Frame(ax), compared(_pools, played, baseline)
     heading = Heading(
         "Pool saturation: how often each pool is full",
         "The pools that waste most of their inflow come first.",
@@ -164,7 +169,7 @@ def _draw(
         shown = [key for key in keys if key in touched]
     else:
         interest = _interest(played)
-        limit = row_limit(frame, rows, _USUAL_LANES, 0.55)
+        limit = row_limit(frame, rows, _USUAL_STRIPS, 0.55)
         chosen, rest = worst_first(
             interest[interest.index.isin(touched)], limit, _interest(before) if before else None
         )
@@ -180,16 +185,16 @@ def _draw(
     more = f"{counted(len(rest), 'more resource')} not drawn." if rest else ""
     heading = replace(heading, legend=legend, footnote=f"{heading.footnote} {more}")
     drawn = [column, "capacity", *["p95"] * ("p95" in table)]
-    lanes = []
+    strips = []
     for key in shown:
         values = [now[key][name] for name in drawn] + ([then[key][column]] if key in then else [])
-        lanes.append(Lane(key, Scale.around(np.concatenate(values)), _note(played, key, column)))
+        strips.append(Strip(key, Scale.around(np.concatenate(values)), _note(played, key, column)))
     last = max(curves["tick"].max(initial=1) for curves in (*now.values(), *then.values()))
-    chart = Lanes(frame, heading, lanes, Scale(1, last, "tick"))
-    for lane, key in enumerate(shown):
+    chart = Strips(frame, heading, strips, Scale(1, last, "tick"))
+    for strip, key in enumerate(shown):
         if key in then:
-            chart.behind(lane, then[key]["tick"], then[key][column])
-        _draw_lane(chart, lane, now[key], column)
+            chart.behind(strip, then[key]["tick"], then[key][column])
+        _draw_strip(chart, strip, now[key], column)
     return frame.ax
 
 
@@ -211,11 +216,11 @@ def _note(result: "EconomyResult", key: str, column: str) -> str:
     return f"{full}dry in {dry}" if keys.at[key, "pool"] else f"stock, dry in {dry} of ticks"
 
 
-def _draw_lane(chart: Lanes, lane: int, curves: dict[str, np.ndarray], column: str) -> None:
+def _draw_strip(chart: Strips, strip: int, curves: dict[str, np.ndarray], column: str) -> None:
     ticks, theme = curves["tick"], chart.theme
     if "p05" in curves:
-        chart.band(lane, ticks, curves["p05"], curves["p95"])
+        chart.band(strip, ticks, curves["p05"], curves["p95"])
     if np.isfinite(curves["capacity"]).any():
         dashes = {"linestyle": "--", "linewidth": 0.9}
-        chart.curve(lane, ticks, curves["capacity"], theme.quiet, "capacity", **dashes)
-    chart.curve(lane, ticks, curves[column], theme.main, "level", linewidth=1.0)
+        chart.curve(strip, ticks, curves["capacity"], theme.quiet, "capacity", **dashes)
+    chart.curve(strip, ticks, curves[column], theme.main, "level", linewidth=1.0)

@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 
 from balance.formatting import counted
 from balance.plots import inputs
-from balance.plots.drawing.fitting import told_apart
 from balance.plots.drawing.frame import Frame, Heading
-from balance.plots.drawing.ranking import SLIGHT_SHARE, Ranking, draw_ranking
-from balance.plots.tidy import Tidy, drawn_from, measures
+from balance.plots.drawing.rows import SLIGHT_SHARE, Ranking, draw_ranking
+from balance.plots.drawing.text import told_apart
+from balance.plots.tidy import Tidy, compared, drawn_from, measures
 
 _SLIGHT = 0.001  # a second resource that is missing more rarely than this is not named
 
@@ -50,8 +50,8 @@ def penurie_rates(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """The share of the time that each building is short, and what it lacks, worst first."""
-    played, before = inputs.economy_results(result, baseline)
-    frame, table = Frame(ax), _rates(played).against(_rates(before) if before else None)
+    played = inputs.economy_result(result)
+    frame, table = Frame(ax), compared(_rates, played, baseline)
     rates = table.data["penurie"]
     short, inactive = int((rates > 0).sum()), int(rates.isna().sum())
     summary = f"{short:,} of {counted(len(rates), 'building')} went short at least once."
@@ -89,8 +89,8 @@ def shortage_causes(
     result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
 ) -> Axes:
     """For each building and resource, the share of the time that the building lacked it."""
-    played, before = inputs.economy_results(result, baseline)
-    frame, table = Frame(ax), _shortages(played).against(_shortages(before) if before else None)
+    played = inputs.economy_result(result)
+    frame, table = Frame(ax), compared(_shortages, played, baseline)
     heading = Heading(
         "Shortages: which building lacks what",
         "Every missing resource counts, so one shortage may be in several rows.",

@@ -1,5 +1,6 @@
-"""How buildings spend their time, across runs or in one."""
+"""How buildings spend their time, across runs or in one, and when they are ready."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,14 +8,24 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.economy.engine.measures import STATE_COLUMNS
-from balance.formatting import counted
+from balance.formatting import counted, number
 from balance.plots import inputs
 from balance.plots.drawing import shapes
-from balance.plots.drawing.fitting import told_apart
-from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.rows import RowChart, Scale, row_limit, worst_first
-from balance.plots.drawing.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, Theme
-from balance.plots.tidy import Tidy, brief, drawn_from, measures
+from balance.plots.drawing.frame import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PURPLE,
+    SKY,
+    VERMILION,
+    Frame,
+    Heading,
+    Key,
+    Theme,
+)
+from balance.plots.drawing.rows import RowChart, Scale, baseline_key, row_limit, worst_first
+from balance.plots.drawing.text import MISSED, told_apart
+from balance.plots.tidy import Cell, Tidy, brief, drawn_from, heading_of, measures
 
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
@@ -35,6 +46,7 @@ _IDLE_WEIGHT = 0.01  # A building that rests for want of room is listed after th
 _REPLAYED = {"UnderConstruction": "construction"}
 # More stretches than this would make a large SVG.
 _MOST_VECTOR_SHAPES = 1500
+_HALF, _MOST = "half by", "90 % by"
 
 
 def _keys(theme: Theme) -> dict[str, Key]:
@@ -49,7 +61,8 @@ def _keys(theme: Theme) -> dict[str, Key]:
         "damaged": (theme.tint(theme.text, 0.85), ""),
     }
     return {
-        state: Key(_LABELS[state], fill, hatch=hatch) for state, (fill, hatch) in paints.items()
+        state: Key(heading_of(_LABELS[state]), fill, hatch=hatch)
+        for state, (fill, hatch) in paints.items()
     }
 
 
@@ -63,6 +76,12 @@ def _shares(result: object) -> Tidy:
     }
     data = measures(buildings, columns)
     return Tidy("Time in each state", data, _WORKING, columns, score=_trouble(data))
+
+
+def is_ever_off_work(result: "EconomyResult") -> bool:
+    """Whether any building was in a state other than working or short."""
+    others = [STATE_COLUMNS[state] for state in _LABELS if state not in ("ok", "penurie")]
+    return bool(result.buildings.dropna(subset="uptime")[others].to_numpy().any())
 
 
 def _lost(data: pd.DataFrame) -> pd.DataFrame:
@@ -89,7 +108,7 @@ def state_shares(
     columns = {
         _WORKING: list(map(words[_WORKING], shown)),
         "most lost to": [
-            f"{label} {words[label](building)}" if losses.at[building, label] else ""
+            f"{heading_of(label)} {words[label](building)}" if losses.at[building, label] else ""
             for building, label in losses.idxmax(axis=1).items()
         ],
     }
@@ -101,7 +120,7 @@ def state_shares(
         # The mean of the bounds holds whatever ties the buildings together.
         columns[_WORKING].append(brief(*working.loc[rest].mean(), share=True))
     parts = {label: part for label, part in zip(words, drawn.T, strict=True) if part.any()}
-    keys = {state: key for state, key in _keys(frame.theme).items() if key.label in parts}
+    keys = {state: key for state, key in _keys(frame.theme).items() if _LABELS[state] in parts}
     mark = Key("working, in the baseline", frame.theme.quiet, marker="d")
     legend = [*keys.values(), *[mark] * (earlier is not None)]
     scale = Scale(0, 1, "share of its ticks, from when it is due", share=True)
@@ -112,7 +131,7 @@ def state_shares(
 
     start = np.zeros(len(names))
     for state, key in keys.items():
-        end = start + parts[key.label]
+        end = start + parts[_LABELS[state]]
         chart.bars(end, key.colour, state, starts=start, thickness=0.68, hatch=key.hatch)
         start = end
     chart.intervals(by_row(working["low"]), by_row(working["high"]))
@@ -169,7 +188,9 @@ def state_timeline(
 
 def _chief_losses(ticks: np.ndarray) -> str:
     worst = np.argsort(-ticks, kind="stable")[:2]
-    return ", ".join(f"{_LOSSES[loss]} {ticks[loss]:,}" for loss in worst if ticks[loss])
+    return ", ".join(
+        f"{heading_of(_LOSSES[loss])} {ticks[loss]:,}" for loss in worst if ticks[loss]
+    )
 
 
 def _stretches(replay: pd.DataFrame) -> pd.DataFrame:
@@ -195,3 +216,93 @@ def _instance_names(result: "EconomyResult", stretches: pd.DataFrame) -> dict[ob
         instance: names[building] + f" #{numbers[instance]}" * bool(totals[building] > 1)
         for instance, building in first.items()
     }
+
+
+def _orders(result: object) -> Tidy:
+    played = inputs.economy_result(result)
+    orders, end = played.orders, played.setup.ticks
+    names = told_apart(played.buildings["name"].to_dict())
+    pairs = orders[["entry", "building"]].to_numpy()
+    twins = orders["building"].duplicated(keep=False)
+    labels = [
+        names[building] + f" ({entry})" * twin
+        for (entry, building), twin in zip(pairs, twins, strict=True)
+    ]
+    waits = list(map(_wait, orders["waited_for"], orders["waited"]))
+    orders = orders.assign(name=labels, wait=waits).set_axis([" ".join(pair) for pair in pairs])
+    orders = orders[~orders.index.duplicated()]
+    columns = {"order": "kind", "from tick": "ordered", _HALF: "median", _MOST: "p90"}
+    data = measures(orders, columns | {"built": "built_rate", "waited for": "wait"})
+
+    def ticks(column: str) -> Cell:
+        return lambda id: _tick(*(data.at[id, column + end] for end in ("", "_low", "_high")))
+
+    delay = np.minimum(orders["p90"], end) - orders["ordered"]
+    return Tidy(
+        "When each scheduled build is ready",
+        data,
+        _HALF,
+        shares=["built"],
+        words={column: ticks(column) for column in (_HALF, _MOST)},
+        score=delay + end * (1 - orders["built_rate"]),
+    )
+
+
+@drawn_from(_orders)
+def readiness(
+    result: object, *, ax: Axes | None = None, baseline: object = None, rows: int | None = None
+) -> Axes:
+    """The slowest scheduled builds, in order of time, each from being due to being ready."""
+    played, before = inputs.economy_results(result, baseline)
+    frame = Frame(ax)
+    title, footnote = (
+        "Readiness: from a scheduled build to a working building",
+        inputs.footnote(played),
+    )
+    if played.orders.empty:
+        sentence = "No construction or upgrade is due in this scenario."
+        return frame.say(Heading(title, "", footnote), sentence)
+    orders, earlier, end = _orders(played), _orders(before) if before else None, played.setup.ticks
+    shown, rest = worst_first(orders.scores, row_limit(frame, rows), earlier and earlier.scores)
+    table, theme = orders.data.loc[shown].sort_values(["from tick", "name"]), frame.theme
+    late = np.isinf(table[_HALF].to_numpy())
+    due = Key("due", theme.text, marker="o")
+    tail = Key("until 90 % are ready", theme.tint(theme.main, 0.45))
+    legend = [due, Key("until half are ready", theme.main), tail]
+    legend += [Key("most never ready", VERMILION, hatch="////")] * bool(late.any())
+    legend += [baseline_key(frame)] * (earlier is not None)
+    slowest = (orders.data.loc[rest, _MOST] - orders.data.loc[rest, "from tick"]).max()
+    within = f"take at most {number(slowest)} ticks" if slowest < math.inf else "are not drawn"
+    others = f"{counted(len(rest), 'quicker build')} {within}." if rest else ""
+    columns = {
+        column: list(map(orders.cell(column), table.index))
+        for column in (_HALF, _MOST, "built", "waited for")
+    }
+    heading = Heading(title, others, footnote, legend)
+    chart = RowChart(frame, heading, list(table["name"]), columns, Scale(0, end, "tick"))
+
+    median, p90, low, high = (
+        np.minimum(table[column], end) for column in (_HALF, _MOST, f"{_HALF}_low", f"{_HALF}_high")
+    )
+    if earlier is not None:
+        then = earlier.data.reindex(table.index)
+        grey = np.minimum(then[_HALF], end)
+        chart.bars(grey, theme.baseline, "baseline", starts=then["from tick"], thickness=0.8)
+    start = table["from tick"]
+    chart.bars(p90, tail.colour, "p90", starts=median)
+    chart.bars(np.where(late, np.nan, median), theme.main, "median", starts=start)
+    chart.bars(np.where(late, end, np.nan), VERMILION, "never", starts=start, hatch="////")
+    chart.intervals(low, high)
+    chart.marks(start, due, size=4)
+    return frame.ax
+
+
+def _tick(tick: float, low: float, high: float) -> str:
+    if math.isinf(tick):
+        return f"{MISSED} never"
+    return f"{number(tick)} ({number(low)}–{number(high)})" if high > low else number(tick)
+
+
+def _wait(resource: str, waited: float) -> str:
+    ticks = f"about {counted(round(waited), 'tick')}" if waited >= 1 else "under a tick"
+    return f"{resource}, {ticks}" if resource else ""

@@ -11,12 +11,10 @@ from balance.economy.strategy.timeline import BestPlan
 from balance.formatting import counted, number
 from balance.plots import inputs
 from balance.plots.drawing import shapes
-from balance.plots.drawing.fitting import MISSED, told_apart
-from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.ranking import Ranking, draw_ranking
-from balance.plots.drawing.rows import RowChart, Scale, row_limit, target_key
-from balance.plots.drawing.theme import GREEN, ORANGE, PURPLE, VERMILION
-from balance.plots.tidy import Tidy, brief, drawn_from, measures
+from balance.plots.drawing.frame import GREEN, ORANGE, PURPLE, VERMILION, Frame, Heading, Key
+from balance.plots.drawing.rows import Ranking, RowChart, Scale, draw_ranking, row_limit, target_key
+from balance.plots.drawing.text import MISSED, told_apart
+from balance.plots.tidy import Tidy, brief, compared, drawn_from, measures
 from balance.result import Result
 
 _BAND = "80 % of runs"
@@ -69,7 +67,7 @@ def pacing(game: object, *, ax: Axes | None = None, baseline: object = None) -> 
     title, theme = "Pacing: when each goal is reached", frame.theme
     if not economy.setup.goals:
         return frame.say(Heading(title), "This scenario has no [[goal]].")
-    table = _pacing(game).against(None if baseline is None else _pacing(baseline))
+    table = compared(_pacing, game, baseline)
     data, end = table.data, economy.setup.ticks
     if isinstance(game, Result):
         footnote, colours = inputs.footnote(game), [theme.main] * len(data)
@@ -144,7 +142,7 @@ def walls(
 ) -> Axes:
     """The player's longest waits between two purchases, and what it waited for."""
     result, frame = _played(game), Frame(ax)
-    table = _walls(result).against(None if baseline is None else _walls(baseline))
+    table = compared(_walls, result, baseline)
     heading = Heading("Walls: the longest waits for a purchase", "", inputs.footnote(result))
     if table.data.empty:
         return frame.say(heading, "No player waited for a purchase in these runs.")

@@ -9,10 +9,17 @@ from matplotlib.axes import Axes
 from balance.captions import Captions
 from balance.formatting import number
 from balance.plots import inputs
-from balance.plots.drawing.frame import Frame, Heading, Key
-from balance.plots.drawing.ranking import Ranking, draw_ranking
-from balance.plots.drawing.rows import ROWS, RowChart, Scale, row_limit, target_key, worst_first
-from balance.plots.drawing.theme import VERMILION
+from balance.plots.drawing.frame import VERMILION, Frame, Heading, Key
+from balance.plots.drawing.rows import (
+    ROWS,
+    Ranking,
+    RowChart,
+    Scale,
+    draw_ranking,
+    row_limit,
+    target_key,
+    worst_first,
+)
 from balance.plots.tidy import Cell, Tidy, brief, drawn_from, measures, signed_text, target_text
 from balance.studies.comparison import Comparison
 from balance.studies.differences import rank_text

@@ -1,4 +1,4 @@
-"""Metrics along one axis, or over two."""
+"""How metrics follow parameters: along one axis, over two, or each parameter in turn."""
 
 import math
 from collections.abc import Sequence
@@ -8,19 +8,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from balance.captions import Captions
-from balance.formatting import NO_VALUE, listing
+from balance.formatting import NO_VALUE, counted, listing, number
 from balance.plots import inputs
 from balance.plots.drawing import shapes
-from balance.plots.drawing.fitting import MET, SMALL, shorten, width_of
-from balance.plots.drawing.frame import Frame, Heading, Key, axis_room
-from balance.plots.drawing.lanes import Lane, Lanes
-from balance.plots.drawing.rows import Scale
-from balance.plots.drawing.theme import GREEN, ink_on
-from balance.plots.tidy import Tidy, drawn_from
+from balance.plots.drawing.frame import GREEN, ORANGE, Frame, Heading, Key, axis_room, ink_on
+from balance.plots.drawing.rows import RowChart, Scale, row_limit
+from balance.plots.drawing.strips import Strip, Strips
+from balance.plots.drawing.text import MET, SMALL, shorten, width_of
+from balance.plots.tidy import Cell, Tidy, drawn_from, signed_text
+from balance.studies.sensitivities import Sensitivity
 from balance.studies.sweeps import Sweep
 from balance.targets import require_metrics
 
 _MOST_DOTS = 40
+_TITLES = {"down": "lowered", "up": "raised"}
+_SHIFTS = {"down": -0.18, "up": 0.18}
 
 
 def _points(study: object, metric: str | None = None) -> Tidy:
@@ -69,26 +71,28 @@ def _curves(frame: Frame, study: Sweep, metrics: list[str]) -> Axes:
     heading = Heading(
         f"Sweep of {label}", inputs.study_verdict(study), inputs.study_footnote(study), legend
     )
-    lanes = [_lane(study, metric, captions.metric(metric), grid) for metric, grid in grids.items()]
+    strips = [
+        _strip(study, metric, captions.metric(metric), grid) for metric, grid in grids.items()
+    ]
     across = Scale(edges[0], edges[-1], label)
-    chart = Lanes(frame, heading, lanes, across, whole=bool((x == x.round()).all()))
+    chart = Strips(frame, heading, strips, across, whole=bool((x == x.round()).all()))
     if len(study.parameters) > 1:
         steps = study.steps()
         room = max(width_of(step, SMALL) for step in steps) + 0.15
         every = math.ceil(room * len(steps) / frame.plot_width)
         frame.ax.set_xticks(x[::every], steps[::every])
 
-    for lane, (metric, grid) in enumerate(grids.items()):
-        on, tall = chart[lane], (lanes[lane].scale.low, lanes[lane].scale.high)
+    for strip, (metric, grid) in enumerate(grids.items()):
+        on, tall = chart[strip], (strips[strip].scale.low, strips[strip].scale.high)
         stretches = edges[:-1][met], edges[1:][met]
         shapes.boxes(frame.ax, stretches, tall, region.colour, "region", transform=on, zorder=1)
         if current:
-            chart.curve(lane, [now, now], tall, theme.quiet, "now", linestyle=":", linewidth=1)
+            chart.curve(strip, [now, now], tall, theme.quiet, "now", linestyle=":", linewidth=1)
         for bound in _bounds(study, metric):
-            chart.curve(lane, edges[[0, -1]], [bound, bound], GREEN, "target", linestyle="--")
-        chart.band(lane, x, grid["low"], grid["high"])
+            chart.curve(strip, edges[[0, -1]], [bound, bound], GREEN, "target", linestyle="--")
+        chart.band(strip, x, grid["low"], grid["high"])
         dots = {"marker": "o" if len(x) <= _MOST_DOTS else "", "markersize": 3.5}
-        chart.curve(lane, x, grid["mean"], theme.main, "mean", **dots)
+        chart.curve(strip, x, grid["mean"], theme.main, "mean", **dots)
     return frame.ax
 
 
@@ -110,10 +114,10 @@ def _bounds(study: Sweep, metric: str) -> list[float]:
     return [bound for bound in (target.min, target.max) if bound is not None] if target else []
 
 
-def _lane(study: Sweep, metric: str, title: str, grid: pd.DataFrame) -> Lane:
+def _strip(study: Sweep, metric: str, title: str, grid: pd.DataFrame) -> Strip:
     share, target = study.is_share(metric), study.targets.get(metric)
     scale = Scale.around([*grid.to_numpy().ravel(), *_bounds(study, metric)], share=share)
-    return Lane(title, scale, f"target: {target.describe(share=share)}" if target else "")
+    return Strip(title, scale, f"target: {target.describe(share=share)}" if target else "")
 
 
 def _heat_map(frame: Frame, study: Sweep, metric: str) -> Axes:
@@ -207,3 +211,57 @@ def _outline(frame: Frame, met: np.ndarray) -> None:
     shapes.segments(frame.ax, (x, x), (y, y + 1), frame.theme.text, "region", **style)
     y, x = np.nonzero(np.diff(padded, axis=0)[:, 1:-1])
     shapes.segments(frame.ax, (x, x + 1), (y, y), frame.theme.text, "region", **style)
+
+
+def _swings(study: object) -> Tidy:
+    study = inputs.made_by(study, Sensitivity, "balance.sensitivity()")
+    table, share, captions = study.table, study.is_share(study.metric), Captions(study.model)
+
+    def effect(side: str) -> Cell:
+        parts = [side, f"{side}_effect", f"{side}_low", f"{side}_high"]
+        return lambda name: _effect(*table.loc[name, parts], share=share)
+
+    data = pd.DataFrame({"name": table.index.map(captions.setting), "now": table["value"]})
+    for side, title in _TITLES.items():
+        parts = {"": "effect", "_low": "low", "_high": "high"}
+        data = data.assign(**{title + end: table[f"{side}_{part}"] for end, part in parts.items()})
+    words = {title: effect(side) for side, title in _TITLES.items()}
+    return Tidy("Every parameter tried", data.assign(parameter=table.index), words=words)
+
+
+@drawn_from(_swings)
+def tornado(study: Sensitivity, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
+    """How far the metric moves when each parameter goes down and up, the widest swing first."""
+    swings, frame, share = _swings(study), Frame(ax), study.is_share(study.metric)
+    title = f"What moves {Captions(study.model).metric(study.metric)}"
+    footnote = inputs.study_footnote(study)
+    if not (study.table["swing"] > 0).any():
+        return frame.say(Heading(title, "", footnote), inputs.study_verdict(study))
+    limit = row_limit(frame, rows, 12, 0.25)
+    table, rest = study.table.iloc[:limit], study.table.iloc[limit:]
+    keys = {"down": Key("lowered", ORANGE, hatch="////"), "up": Key("raised", frame.theme.main)}
+    subtitle = " ".join(study.details)
+    if len(rest):
+        swing = rest["swing"].max() * (100 if share else 1)
+        largest = number(swing, swing / 10) + " points" * share
+        subtitle += (
+            f" The swing of {counted(len(rest), 'other parameter')} is up to about {largest}."
+        )
+    columns = {
+        each: list(map(swings.cell(each), table.index)) for each in ("now", *_TITLES.values())
+    }
+    ends = table[[f"{side}_{part}" for side in keys for part in ("effect", "low", "high")]]
+    scale = Scale.around(ends, "change, in points" if share else "change", share)
+    heading = Heading(title, subtitle, footnote, list(keys.values()))
+    chart = RowChart(frame, heading, list(swings.data["name"][:limit]), columns, scale, 0.34)
+    for side, key in keys.items():
+        effects, shift = table[f"{side}_effect"], _SHIFTS[side]
+        chart.bars(effects, key.colour, side, thickness=0.34, shift=shift, hatch=key.hatch)
+        chart.intervals(table[f"{side}_low"], table[f"{side}_high"], shift)
+    return frame.ax
+
+
+def _effect(value: float, effect: float, low: float, high: float, *, share: bool) -> str:
+    return (
+        "" if math.isnan(value) else f"at {number(value)}: {signed_text(effect, low, high, share)}"
+    )

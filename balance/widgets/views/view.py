@@ -1,18 +1,20 @@
-"""What a view is, and what it is given to draw."""
+"""What a view is, what it is given to draw, and the views of a game's listed plots."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import ipywidgets
-from matplotlib.axes import Axes
 
 from balance.errors import DataError
 from balance.model import Model
+from balance.plots.exhibits import Exhibit
 from balance.result import Result
-from balance.widgets.controls.parts import close_tree
-from balance.widgets.views.pages import PlotPage, drawn
+from balance.widgets.parts import close_tree
+from balance.widgets.views.content import Content, Drawing, Form
 
 _MOST_ROWS = 200
 
@@ -56,11 +58,12 @@ class PanelView:
 
     name: str
     title: str
-    render: Callable[[Scene], PlotPage | None]
+    render: Callable[[Scene], Content | None]
     needs: Needs = Needs.ESTIMATE
     controls: Mapping[str, ipywidgets.Widget] = field(default_factory=dict)
     hint: str = ""
     aside: Sequence[ipywidgets.Widget] = ()  # large controls, which stand above the sliders
+    applies: Callable[[Model[Any]], object] = lambda _: True  # or else it is not listed
 
 
 class Tab(NamedTuple):
@@ -69,14 +72,15 @@ class Tab(NamedTuple):
     name: str
     title: str
     views: Sequence[PanelView]
-    applies: Callable[[Model[Any]], bool] = lambda _: True  # or else it is not listed
+
+    def applies(self, model: Model[Any]) -> bool:
+        return any(view.applies(model) for view in self.views)
 
 
 class Kit(NamedTuple):
     """All that a panel must know of a kind of game."""
 
     tabs: Sequence[Tab]
-    names: Mapping[str, str]  # the subjects of metrics in the game's own words, by id
     headline: Sequence[str]  # the metrics to watch beside the targets
     aliases: Mapping[str, Sequence[str]]  # every name of each thing, by id
     # A game with what was chosen in the views, as a report tells of it.
@@ -99,29 +103,65 @@ def controls_of(tabs: Sequence[Tab]) -> dict[ipywidgets.Widget, str]:
     return {control: caption for caption, control in sorted(named, key=lambda each: not each[0])}
 
 
-def ranking(
-    name: str,
-    title: str,
-    plot: Callable[..., Axes],
-    more: ipywidgets.Checkbox,
-    usual: int | None = None,
-) -> PanelView:
-    """The view of a plot of rows, with the untouched game behind it."""
+def tabs_of(
+    titles: Mapping[str, str],
+    exhibits: Iterable[Exhibit],
+    controls: Mapping[str, tuple[str, ipywidgets.Widget]],
+    own: Mapping[str, Sequence[PanelView]],
+) -> list[Tab]:
+    """A tab for each topic in `titles` that has views: the game's `own`, after its exhibits.
 
-    def render(scene: Scene) -> PlotPage:
-        return drawn(plot, scene.played, baseline=scene.baseline, rows=rows(more, usual))
-
-    return PanelView(name, title, render, controls={"": more})
-
-
-def more_rows_box() -> ipywidgets.Checkbox:
+    `controls` has a caption and a widget for each option that the user may give a plot.
+    """
     tooltip = f"Up to {_MOST_ROWS} rows, and not only the worst"
-    return ipywidgets.Checkbox(description="More rows", tooltip=tooltip, indent=False)
+    more = ipywidgets.Checkbox(description="More rows", tooltip=tooltip, indent=False)
+    controls = {**controls, "rows": ("", more)}
+    views: dict[str, list[PanelView]] = {topic: [] for topic in titles}
+    for exhibit in exhibits:
+        if exhibit.title:
+            views[exhibit.topic].append(_view_of(exhibit, controls))
+    tabs = (Tab(topic, titles[topic], [*views[topic], *own.get(topic, ())]) for topic in titles)
+    return [tab for tab in tabs if tab.views]
 
 
-def rows(more: ipywidgets.Checkbox, usual: int | None = None) -> int | None:
-    """The rows to draw. A `usual` number keeps a tall plot within the stage."""
-    return _MOST_ROWS if more.value else usual
+def _view_of(exhibit: Exhibit, controls: Mapping[str, tuple[str, ipywidgets.Widget]]) -> PanelView:
+    taken = {
+        name: controls[name] for name in signature(exhibit.plot).parameters if name in controls
+    }
+
+    def render(scene: Scene) -> Content | None:
+        chosen = {name: widget.value for name, (_, widget) in taken.items() if widget.value != ""}
+        if chosen.pop("rows", False):
+            chosen["rows"] = _MOST_ROWS
+        first = _drawing(exhibit, scene, chosen)
+        played = (scene.result, first.options.get("baseline"))
+        if "run" in chosen and not all(has_played(each, chosen["run"]) for each in played if each):
+            return None
+        if exhibit.graph:
+            graph = partial(exhibit.graph, first.data, **first.options)
+            return Content((first,), graph=graph, opens_as=Form.GRAPH)
+        beneath = [_drawing(exhibit.beneath, scene, {})] if exhibit.beneath else []
+        return Content((first, *beneath))
+
+    captioned = dict(taken.values())
+    return PanelView(
+        exhibit.plot.__name__, exhibit.title, render, controls=captioned, applies=exhibit.applies
+    )
+
+
+def _drawing(exhibit: Exhibit, scene: Scene, chosen: Mapping[str, Any]) -> Drawing:
+    """With the untouched game behind it."""
+    data: object = scene.played if exhibit.needs_play else scene.result or scene.model
+    baseline: object = scene.baseline
+    if not (exhibit.needs_play or (scene.result and baseline)):
+        baseline = scene.original
+    options, taken = (
+        {"baseline": baseline, "rows": exhibit.rows},
+        signature(exhibit.plot).parameters,
+    )
+    return Drawing(
+        exhibit.plot, data, {n: v for n, v in (options | dict(chosen)).items() if n in taken}
+    )
 
 
 def choice(anything: str, options: Iterable[tuple[str, str]]) -> ipywidgets.Dropdown:

@@ -5,21 +5,18 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from matplotlib.axes import Axes
-
-from balance import plots
-from balance.plots.drawing.svg import dark_rules
 from balance.plots.graphs import Graph
-from balance.plots.tidy import whole
+from balance.plots.pictures import dark_rules, picture
+from balance.plots.tidy import Plot, whole
 from balance.reporting.components import graph_html, table_html
-from balance.widgets.markup import html
+from balance.widgets.parts import html
 
 _PIXELS_A_POINT = 4 / 3
 _SIZE = re.compile(r'viewBox="0 0 ([\d.]+) ([\d.]+)"')
 
 
 class Form(StrEnum):
-    """The ways to look at a page."""
+    """The ways to look at the content of a view."""
 
     PICTURE = "Picture"
     TABLE = "Table"
@@ -27,13 +24,13 @@ class Form(StrEnum):
 
 
 class Drawing(NamedTuple):
-    plot: Callable[..., Axes]
+    plot: Plot
     data: object
     options: Mapping[str, Any]
 
 
 class Shown(NamedTuple):
-    """A page in one of its `forms`, ready for the browser."""
+    """Content in one of its `forms`, ready for the browser."""
 
     svg: bytes = b""
     html: str = ""
@@ -41,7 +38,7 @@ class Shown(NamedTuple):
     forms: tuple[Form, ...] = ()
 
 
-class PlotPage(NamedTuple):
+class Content(NamedTuple):
     """Plots, to stand one below the other, and HTML after them. Only the form in view is made."""
 
     drawings: tuple[Drawing, ...] = ()
@@ -61,28 +58,23 @@ class PlotPage(NamedTuple):
             parts = (html("table", table.caption, table_html(table)) for table in tables)
             return Shown(b"", "".join(parts) + self.html, form, forms)
         pictures = (
-            plots.picture(plot, data, format="svg", width=inches, **options)
+            picture(plot, data, format="svg", width=inches, **options)
             for plot, data, options in self.drawings
         )
         return Shown(_as_one(pictures), self.html, form, forms)
 
 
-def drawn(plot: Callable[..., Axes], data: object, **options: Any) -> PlotPage:
-    """A plot as a page."""
-    return PlotPage((Drawing(plot, data, options),))
-
-
-def stacked(*pages: PlotPage) -> PlotPage:
-    """The plots of several pages on one."""
-    return PlotPage(tuple(drawing for page in pages for drawing in page.drawings))
+def drawn(plot: Plot, data: object, **options: Any) -> Content:
+    """One plot, and nothing else."""
+    return Content((Drawing(plot, data, options),))
 
 
 def _as_one(pictures: Iterable[bytes]) -> bytes:
     """One SVG, which is sharp on any screen and follows the notebook's theme."""
     parts, width, top = [], 0.0, 0.0
-    for picture in map(bytes.decode, pictures):
-        parts.append(f'<g transform="translate(0 {top:.2f})">{picture}</g>')
-        width, height = (float(side) * _PIXELS_A_POINT for side in _SIZE.findall(picture)[0])
+    for svg in map(bytes.decode, pictures):
+        parts.append(f'<g transform="translate(0 {top:.2f})">{svg}</g>')
+        width, height = (float(side) * _PIXELS_A_POINT for side in _SIZE.findall(svg)[0])
         top += height
     body = "".join(parts)
     start = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.2f} {top:.2f}">'

@@ -10,8 +10,7 @@ import ipywidgets
 import traitlets
 
 from balance.formatting import listing
-from balance.widgets.controls.parts import Buttons, ListButton, button, mark, styled, text
-from balance.widgets.markup import html
+from balance.widgets.parts import Buttons, ListButton, button, html, mark, styled, text
 
 _SUGGESTIONS = 8
 _MOST_MATCHES = 30

@@ -75,7 +75,7 @@ def pool_saturation(economy: Economy, parameters: Names | None = None, **options
 
 
 def penurie_rates(economy: Economy, parameters: Names | None = None, **options: Any) -> Panel:
-    """Sliders beside the penurie by building and by cause. It takes what `explore` takes."""
+    """Sliders beside the shortages by building and by cause. It takes what `explore` takes."""
     _require_kind(economy, "economy")
     return explore(economy, parameters, tabs="penurie", **options)
 
@@ -121,7 +121,7 @@ def _listed(names: Names) -> list[str]:
 def _require_kind(model: Model[Any], kind: str) -> None:
     require_model(model)
     if model.kind != kind:
-        cause = f"this widget is for {GAMES[kind].noun}, not for {GAMES[model.kind].noun}"
+        cause = f"this widget is for {GAMES[kind]}, not for {GAMES[model.kind]}"
         raise DataError(cause, fix="balance.explore(model) takes either.")
 
 

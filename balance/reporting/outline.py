@@ -1,4 +1,4 @@
-"""What the reports of both kinds of game share: the opening, the audit and the closing."""
+"""The outline that the reports of both kinds of game share: problems first, assumptions last."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from balance.captions import Captions
-from balance.cards.bots import Bot, bot_code
 from balance.display import replace_call, severity_text
 from balance.files.paths import is_url
 from balance.findings import grouped, serious, tally
 from balance.formatting import counted, exact
 from balance.model import Model
+from balance.plots.exhibits import Exhibit
 from balance.reporting.page import (
     Block,
     Bullets,
@@ -20,57 +20,80 @@ from balance.reporting.page import (
     Issue,
     Issues,
     Page,
+    Picture,
     Section,
     Table,
     Text,
     Tone,
 )
-from balance.reporting.repeating import repeating
+from balance.reporting.repeating import Origin
 from balance.result import Result
 
 _LEADING_PROBLEMS = 3
 _MAIN_PROBLEMS = 7
 
 
-def game_page(
-    model: Model[Any],
-    result: Result | None,
-    caveat: str,
-    sections: Iterable[Section],
-    bots: Sequence[Bot] = (),
-    output: Iterable[Block] = (),
-    searched: pd.DataFrame | None = None,
-) -> Page:
-    """The verdict and the main problems, then `sections`, then all that is needed to repeat it.
+class Outline:
+    """The report of a game. Make it first: it does at once all that needs no result."""
 
-    `bots` were given to its simulation. `output` is what the game makes, which comes early.
-    `searched` are findings from searches, which count as those of play.
-    """
-    played = result.problems if result else model.findings.iloc[:0]
-    more = ""
-    if searched is not None:
-        searched = searched[~searched["code"].isin(model.findings["code"])]
-        played = pd.concat([searched, played], ignore_index=True)
-        more = f" The search for the best plans has {tally(searched)}."
-    problems = _by_gravity(played, model.findings)
-    verdict = result.verdict if result else "No match could be played."
-    return Page(
-        title=model.name,
-        subtitle=model.contents,
-        verdict=verdict + more + audit_sentence(model.findings),
-        tone=_tone(problems, result),
-        method=result.method if result else model.unplayable or "",
-        sections=[
-            Section("Main problems", _main_problems(model, problems, caveat)),
-            Section("All the fixes together", _together(result)),
-            Section("Throughput", output),
-            Section("Targets", _targets(result)),
-            *sections,
-            Section("Other findings", audit_blocks(model, problems.drop(_main(problems).index))),
-            assumptions_section((result or model).assumptions),
-            Section("To repeat this", _repeat(model, result, bots)),
-        ],
-    )
+    def __init__(self, model: Model[Any]) -> None:
+        self.model, self.audited, self.origin = model, model.findings, Origin(model)
+
+    def page(
+        self,
+        result: Result | None,
+        caveat: str,
+        sections: Iterable[Section],
+        repeat: Iterable[Block],
+        output: Iterable[Block] = (),
+        searched: pd.DataFrame | None = None,
+    ) -> Page:
+        """The verdict and the main problems, then `sections`, then how to repeat it.
+
+        `output` is what the game makes, which comes early. `searched` are findings from searches,
+        which count as those of play.
+        """
+        model, audited, more = self.model, self.audited, ""
+        played = result.problems if result else audited.iloc[:0]
+        if searched is not None:
+            searched = searched[~searched["code"].isin(audited["code"])]
+            played = pd.concat([searched, played], ignore_index=True)
+            more = f" The search for the best plans has {tally(searched)}."
+        problems = _by_gravity(played, audited)
+        verdict = result.verdict if result else "No match could be played."
+        others = problems.drop(_main(problems).index)
+        return Page(
+            title=model.name,
+            subtitle=model.contents,
+            verdict=verdict + more + audit_sentence(audited),
+            tone=_tone(problems, result),
+            method=result.method if result else model.unplayable or "",
+            sections=[
+                Section("Main problems", _main_problems(model, problems, caveat)),
+                Section("All the fixes together", _together(result)),
+                Section("Throughput", output),
+                Section("Targets", _targets(result)),
+                *sections,
+                Section("Other findings", audit_blocks(model, others)),
+                assumptions_section((result or model).assumptions),
+                Section("To repeat this", repeat),
+            ],
+        )
+
+
+def exhibited(
+    exhibits: Iterable[Exhibit], data: Model[Any] | Result, *topics: str
+) -> Iterator[Block]:
+    """Those plots on these topics that have something to tell, each under its caption."""
+    played = isinstance(data, Result)
+    model = data.model if isinstance(data, Result) else data
+    for each in exhibits:
+        drawable = each.topic in topics and (played or not each.needs_play)
+        if drawable and each.applies(model) and each.reported(data):
+            graph = each.graph(data) if each.graph else None
+            if graph is None or graph.nodes:
+                yield from [Text(each.caption)] * bool(each.caption)
+                yield Picture(each.plot, data, graph)
 
 
 def audit_sentence(findings: pd.DataFrame) -> str:
@@ -173,21 +196,6 @@ def _tone(problems: pd.DataFrame, result: Result | None) -> Tone:
     if result is None:
         return "bad" if tone_of(problems) == "bad" else "warning"
     return tone_of(problems) if result.targets["met"].all() else "bad"
-
-
-def _repeat(model: Model[Any], result: Result | None, bots: Sequence[Bot]) -> Iterator[Block]:
-    if result is None:
-        return repeating({"model": model}, 'balance.report(model, "report.html")', "--quick")
-    keywords = f"runs={result.runs}, seed={result.seed}"
-    command = f"--runs {result.runs} --seed {result.seed}"
-    if bots:
-        keywords += f", bots=[{', '.join(map(bot_code, bots))}]"
-        names = [bot for bot in bots if isinstance(bot, str)]
-        command = f"{command} --bots {','.join(names)}" if len(names) == len(bots) else ""
-    own = dict.fromkeys(bot_code(bot) for bot in bots if callable(bot))
-    lines = [f"# First define {name}, your own bot, as it played." for name in own]
-    lines.append(f'balance.report(model, "report.html", {keywords})')
-    return repeating({"model": model}, "\n".join(lines), command)
 
 
 def _short_path(model: Model[Any], file: str) -> str:

@@ -1,1 +1,0 @@
-"""What the user handles: buttons, search boxes, sliders."""
