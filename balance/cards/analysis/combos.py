@@ -17,7 +17,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from balance import limits
-from balance.cards.analysis.tables import table
 from balance.cards.engine.solitaire import Solitaire, Turn
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_points, damage_type
@@ -25,6 +24,7 @@ from balance.cards.rules.deals import holding_probability
 from balance.cards.rules.firing import Side, by_reactant, shadows, sound_reactions
 from balance.cards.rules.supply import attacks_alone, condition_cards, deck_copies, deck_supply
 from balance.cards.spec import CardSet, Reaction
+from balance.cards.tables import table
 from balance.formatting import counted, listing
 from balance.montecarlo.runner import require_whole
 

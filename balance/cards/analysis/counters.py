@@ -11,7 +11,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from balance.cards.analysis.reachability.closure import closure
-from balance.cards.analysis.tables import table
 from balance.cards.engine.reactor import Reactor
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_points, damage_type
@@ -27,6 +26,7 @@ from balance.cards.rules.supply import (
     shortfall,
 )
 from balance.cards.spec import CardSet, Matter, Reaction
+from balance.cards.tables import table
 from balance.errors import DataError
 from balance.formatting import listing
 

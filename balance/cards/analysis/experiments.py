@@ -13,10 +13,10 @@ import pandas as pd
 from scipy import special
 
 from balance import limits
-from balance.cards.analysis.tables import table
 from balance.cards.engine.simulation import MatchSimulation, Matchup
 from balance.cards.matches import Matches
 from balance.cards.rules import ACTIONS, Rules
+from balance.cards.tables import table
 from balance.formatting import counted
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import TAIL, unseen_share

@@ -6,11 +6,11 @@ from numbers import Real
 import pandas as pd
 
 from balance import limits
-from balance.cards.analysis.tables import table
 from balance.cards.rules import Rules
 from balance.cards.rules.deals import holding_probability, opening_probability
 from balance.cards.rules.supply import deck_copies
 from balance.cards.spec import CardSet
+from balance.cards.tables import table
 from balance.display import summary_html
 from balance.errors import DataError
 from balance.formatting import counted, percent

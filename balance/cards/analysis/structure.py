@@ -11,7 +11,7 @@ import networkx as nx
 import pandas as pd
 
 from balance.cards.analysis.reachability.closure import closure
-from balance.cards.engine.reactor import Reactor
+from balance.cards.engine.reactor import reactor_of
 from balance.cards.names import equation, matter_name
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_type
@@ -103,16 +103,17 @@ def _capped_zones(cards: CardSet, rules: Rules) -> Iterator[tuple[Side, tuple[st
     free = [each for each in sound_reactions(cards) if not (each.conditions or each.id in shadowed)]
     if not (zones := _candidate_zones(free)):
         return
-    reactor, seen = Reactor(cards, rules), set()
-    for zone in zones:
-        first = reactor.react(zone)
-        if first.capped:
-            # Going on from the cap leaves out the reactions that only lead into the loop.
-            later = reactor.react(first.zone)
-            fired = tuple(dict.fromkeys((later if later.capped else first).fired))
-            if frozenset(fired) not in seen:
-                seen.add(frozenset(fired))
-                yield zone, fired
+    reactor, seen = reactor_of(cards, rules), set()
+    capped = {
+        zone: end for zone, end in zip(zones, reactor.react_all(zones), strict=True) if end.capped
+    }
+    # Going on from the cap leaves out the reactions that only lead into the loop.
+    again = reactor.react_all([end.zone for end in capped.values()])
+    for (zone, first), later in zip(capped.items(), again, strict=True):
+        fired = tuple(dict.fromkeys((later if later.capped else first).fired))
+        if frozenset(fired) not in seen:
+            seen.add(frozenset(fired))
+            yield zone, fired
 
 
 class Contest(NamedTuple):

@@ -4,7 +4,7 @@ import random
 from functools import cache
 
 import balance
-from balance.cards.formats import read_card_set
+from balance.cards.formats.sources import read_card_set
 from balance.cards.rules import ACTIONS, read_rules
 from balance.cards.spec import DAMAGE_TYPES, Card, CardSet, Matter, Reaction
 

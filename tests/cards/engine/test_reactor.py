@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from balance.cards.engine.reactor import Reactor
-from balance.cards.formats import read_card_set
+from balance.cards.formats.sources import read_card_set
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_type
 from balance.errors import DataError

@@ -99,13 +99,6 @@ def copies_lacking(
     return shortfall(cards_of(cards, built), copies) if built else {}
 
 
-def tight_reactions(cards: CardSet, reached: Closure) -> set[str]:
-    """The reachable reactions whose reactants the deck could not build all at once."""
-    copies, reactions = reached.supply.copies, map(cards.reactions.__getitem__, reached.reactions)
-    tight = (each.id for each in reactions if copies_lacking(cards, each, copies))
-    return cards.remembered(("tight", reached), lambda: set(tight))
-
-
 class Reasons:
     """What a game's closure leaves out, and why, looking one step back."""
 

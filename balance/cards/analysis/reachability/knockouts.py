@@ -1,23 +1,25 @@
-"""What a game loses with each card, condition, matter or reaction taken out."""
+"""What a game loses with each card, condition, matter or reaction taken out.
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+All knockouts are found in one go. A reaction rests on all that any of its reactants rests on, and
+a matter only on what every way to it rests on. These sets shrink as more ways are found.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Mapping
 
 import pandas as pd
 
-from balance.cards.analysis.reachability.closure import Closure, closure, spread, tight_reactions
-from balance.cards.names import equation
+from balance.cards.analysis.reachability.closure import Closure, closure, copies_lacking
+from balance.cards.names import Thing, equation
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_type
-from balance.cards.rules.firing import by_product, by_reactant
-from balance.cards.rules.supply import Names, supply_of
-from balance.cards.spec import CardSet
+from balance.cards.rules.firing import by_reactant
+from balance.cards.rules.supply import Names, Supply, cards_of, shortfall, supply_of
+from balance.cards.spec import CardSet, Reaction
 from balance.cards.tables import table
 
-Loss = tuple[set[str], set[str]]  # matters, reactions
+RestsOn = dict[str, set[Thing]]  # by id: the things without any one of which it is lost
 
-_SHORT_LOOK = 32  # reactions
 _COLUMNS = {
     **dict.fromkeys(("kind", "name"), str),
     **dict.fromkeys(("matters", "attacks", "reactions"), int),
@@ -35,114 +37,98 @@ def knockouts(
     greatest losses come first.
     """
     reached = closure(cards, supply_of(cards, rules, start, conditions))
+    lost_matters, lost_reactions = map(_resting_on, _dependence(cards, reached))
+    names = {("card", id): card.name for id, card in cards.cards.items() if card.copies}
+    conditions_in_use = sorted(thing for thing in lost_reactions if thing[0] == "condition")
+    names |= {thing: thing[1] for thing in conditions_in_use}
+    names |= {("matter", id): m.name for id, m in cards.matters.items() if id in reached.matters}
+    for id, reaction in cards.reactions.items():
+        if id in reached.reactions:
+            names["reaction", id] = equation(cards, reaction)
     damaging = {id for id, matter in cards.matters.items() if damage_type(matter, rules)}
     rows = []
-    for id, kind, name, (matters, reactions) in _losses(cards, reached):
-        counts = len(matters), len(matters & damaging), len(reactions)
-        rows.append((id, kind, name, *counts, tuple(sorted(matters)), tuple(sorted(reactions))))
+    for (kind, id), name in names.items():
+        matters = [
+            each for each in lost_matters.get((kind, id), ()) if (kind, id) != ("matter", each)
+        ]
+        reactions = lost_reactions.get((kind, id), [])
+        counts = len(matters), len(damaging.intersection(matters)), len(reactions)
+        rows.append((id, kind, name, *counts, tuple(matters), tuple(reactions)))
     losses = table(rows, _COLUMNS, index="id")
     return losses.sort_values(["matters", "reactions"], ascending=False, kind="stable")
 
 
-def _losses(cards: CardSet, reached: Closure) -> Iterator[tuple[str, str, str, Loss]]:
-    network = _Knockouts(cards, reached)
-    deck = [card for card in cards.cards.values() if card.copies]
-    suppliers = Counter(effect for card in deck for effect in set(card.effects))
-    built = defaultdict(set)
-    for id in reached.supply.matters if reached.supply.copies else ():
-        for card_id in cards.matters[id].composition:
-            built[card_id].add(id)
-    for card in deck:
-        effects = card.effects if reached.supply.conditions_on_cards else ()
-        only_here = {each for each in effects if suppliers[each] == 1}
-        yield (
-            card.id,
-            "card",
-            card.name,
-            network.without(network.needing(only_here), built[card.id]),
+def _resting_on(rests_on: RestsOn) -> Mapping[Thing, list[str]]:
+    """The ids that rest on each thing, in order."""
+    lost = defaultdict(list)
+    for id in sorted(rests_on):
+        for thing in rests_on[id]:
+            lost[thing].append(id)
+    return lost
+
+
+def _dependence(cards: CardSet, reached: Closure) -> tuple[RestsOn, RestsOn]:
+    """What each reachable matter rests on, and what each reachable reaction does."""
+    supply, live = reached.supply, [cards.reactions[id] for id in reached.reactions]
+    built = {
+        id: {("card", card) for card in cards.matters[id].composition if supply.copies}
+        for id in supply.matters
+    }
+    matters, yielded, reactions = RestsOn(built), RestsOn(), RestsOn()
+    supplied, users = _supplied(cards, supply), by_reactant(live)
+    queue, queued = deque(live), set(reached.reactions)
+    while queue:
+        queued.remove((reaction := queue.popleft()).id)
+        if not all(map(matters.__contains__, reaction.reactants)):
+            continue
+        needs = {("matter", id) for id in reaction.reactants + reaction.products}.union(
+            *map(matters.__getitem__, reaction.reactants),
+            *map(supplied.__getitem__, reaction.conditions),
         )
-    for condition in sorted(reached.supply.conditions):
-        if needing := network.needing({condition}):
-            yield condition, "condition", condition, network.without(needing)
-    for id, matter in cards.matters.items():
-        if id in reached.matters:
-            matters, reactions = network.without(network.naming(id))
-            yield id, "matter", matter.name, (matters - {id}, reactions)
-    for id, reaction in cards.reactions.items():
-        if id in reached.reactions:
-            matters, reactions = network.without({id})
-            yield id, "reaction", equation(cards, reaction), (matters, reactions - {id})
+        if _is_tight(cards, reaction, supply):
+            if copies_lacking(cards, reaction, supply.copies, yielded):
+                continue
+            needs |= _sparing_copies(cards, reaction, supply, yielded)
+        reactions[reaction.id] = needs
+        needs = needs | {("reaction", reaction.id)}
+        for product in reaction.products:
+            if product not in yielded or not yielded[product] <= needs:
+                yielded[product] = needs & yielded.get(product, needs)
+                matters[product] = needs & matters.get(product, needs)
+                for user in users[product]:
+                    if user.id not in queued:
+                        queued.add(user.id)
+                        queue.append(user)
+    return matters, reactions
 
 
-class _Knockouts:
-    """Doubts only what was first reached through the missing piece, and tries to reach it again."""
+def _supplied(cards: CardSet, supply: Supply) -> RestsOn:
+    """A condition rests on a card if no other supplies it."""
+    rests_on = {}
+    for condition in supply.conditions:
+        givers = [id for id, c in cards.cards.items() if c.copies and condition in c.effects]
+        rests_on[condition] = {("condition", condition)}
+        if supply.conditions_on_cards and len(givers) == 1:
+            rests_on[condition].add(("card", givers[0]))
+    return rests_on
 
-    def __init__(self, cards: CardSet, reached: Closure) -> None:
-        self._cards, self._reached = cards, reached
-        live = [cards.reactions[id] for id in reached.reactions]
-        self._users, self._makers = by_reactant(live), by_product(live)
-        self._start, self._tight = reached.supply.at_hand, tight_reactions(cards, reached)
-        self._needing = defaultdict(set)
-        for reaction in live:
-            for condition in reaction.conditions:
-                self._needing[condition].add(reaction.id)
 
-    def needing(self, conditions: set[str]) -> set[str]:
-        """The reachable reactions that need any of the conditions."""
-        return {id for condition in conditions for id in self._needing[condition]}
+def _is_tight(cards: CardSet, reaction: Reaction, supply: Supply) -> bool:
+    """Whether the deck builds some of its reactants one at a time, but not all those at once."""
+    built = [matter for matter in reaction.reactants if matter in supply.at_hand]
+    copies = supply.copies
+    return len(built) > 1 and copies is not None and bool(shortfall(cards_of(cards, built), copies))
 
-    def naming(self, matter: str) -> set[str]:
-        """The reachable reactions that use or yield a matter."""
-        return {each.id for each in self._users[matter] + self._makers[matter]}
 
-    def without(self, removed: set[str], unbuilt: Collection[str] = ()) -> Loss:
-        """What is lost when these reactions are gone and these matters cannot be built."""
-        reactions = removed | {each.id for matter in unbuilt for each in self._users[matter]}
-        matters = self._doubt(reactions, unbuilt)
-        if not matters and not unbuilt:
-            return set(), reactions
-        supply = self._reached.supply
-        if unbuilt:
-            supply = replace(supply, matters=tuple(self._start.difference(unbuilt)))
-        retried = reactions | {each.id for matter in matters for each in self._makers[matter]}
-        definitions = [self._cards.reactions[id] for id in retried - removed]
-        named = {id for each in definitions for id in each.reactants}.union(unbuilt)
-        yielded = {id for id in named - matters if id in self._reached.first_maker}
-        fired = spread(self._cards, definitions, supply, yielded)
-        lost = matters.union(unbuilt).difference(yielded, *(each.products for each in fired))
-        return lost - supply.at_hand, reactions - {each.id for each in fired}
-
-    def _doubt(self, reactions: set[str], unbuilt: Collection[str]) -> set[str]:
-        """Grow `reactions` by all that rest on them. Returns the matters that they first made."""
-        matters: set[str] = set()
-        pending = list(reactions)
-        while pending:
-            id = pending.pop()
-            for product in self._cards.reactions[id].products:
-                is_first = self._reached.first_maker[product] == id
-                if not is_first or self._has_other_way(product, reactions):
-                    continue
-                matters.add(product)
-                still_built = product in self._start and product not in unbuilt
-                for user in self._users[product]:
-                    if user.id not in reactions and (not still_built or user.id in self._tight):
-                        reactions.add(user.id)
-                        pending.append(user.id)
-        return matters
-
-    def _has_other_way(self, matter: str, doubted: set[str]) -> bool:
-        """Whether a short look finds a way to yield it that rests on no reaction in doubt."""
-        looks = _SHORT_LOOK
-        for maker in self._makers[matter][:_SHORT_LOOK]:
-            pending = [maker]
-            while (
-                pending
-                and looks
-                and not (pending[-1].id in doubted or pending[-1].id in self._tight)
-            ):
-                looks -= 1
-                made = (each for each in pending.pop().reactants if each not in self._start)
-                pending += (self._cards.reactions[self._reached.first_maker[each]] for each in made)
-            if not pending:
-                return True
-        return False
+def _sparing_copies(
+    cards: CardSet, reaction: Reaction, supply: Supply, yielded: RestsOn
+) -> set[Thing]:
+    """Without any of these, more of its reactants would have to be built than the deck allows."""
+    ways = {id: yielded[id] for id in reaction.reactants if id in yielded}
+    return {
+        thing
+        for thing in set[Thing]().union(*ways.values())
+        if copies_lacking(
+            cards, reaction, supply.copies, [id for id in ways if thing not in ways[id]]
+        )
+    }

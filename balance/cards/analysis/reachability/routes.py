@@ -18,7 +18,6 @@ from balance.cards.analysis.reachability.closure import (
     Closure,
     Reasons,
     copies_lacking,
-    tight_reactions,
 )
 from balance.cards.names import equation, find_matters
 from balance.cards.rules import Rules
@@ -97,12 +96,11 @@ def _steps(cards: CardSet, reached: Closure, shadowed: Mapping[str, str]) -> Ite
             yield RouteStep("build", id, (), ((id, False),), cards.matters[id].composition)
     # A condition that was given, and that no card supplies, counts as one card.
     fewest_cards = cache(lambda needed: (condition_cards(cards, needed) or [needed])[0])
-    tight = tight_reactions(cards, reached)
     for id in reached.reactions:
         reaction = cards.reactions[id]
         spent = fewest_cards(reaction.conditions)
         gives = tuple(product(reaction.products, (False, True)))
-        for yielded in _to_be_yielded(cards, reaction, reached) if id in tight else [()]:
+        for yielded in _to_be_yielded(cards, reaction, reached):
             takes = tuple([(each, each in yielded) for each in reaction.reactants])
             yield RouteStep("react", id, takes, gives, spent, shadowed.get(id, ""))
 
@@ -110,6 +108,8 @@ def _steps(cards: CardSet, reached: Closure, shadowed: Mapping[str, str]) -> Ite
 def _to_be_yielded(cards: CardSet, reaction: Reaction, reached: Closure) -> list[tuple[str, ...]]:
     """The sets of reactants which, if yielded, leave enough copies to build the others."""
     copies = reached.supply.copies
+    if not copies_lacking(cards, reaction, copies):
+        return [()]
     able = tuple(each for each in dict.fromkeys(reaction.reactants) if each in reached.first_maker)
     sizes = range(1, len(able) + 1) if len(able) <= _FEW_REACTANTS else [len(able)]
     choices = (chosen for size in sizes for chosen in combinations(able, size))
