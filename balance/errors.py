@@ -1,13 +1,15 @@
 """The one error that bad input raises. It never holds the secret parts of a URL."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from os import PathLike
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 Source = str | PathLike[str]
+T = TypeVar("T")
+U = TypeVar("U")
 
 _FAULTS_SHOWN = 50
 # A suggestion compares a name with all the known ones, so a flood of faults gets only so many.
@@ -88,6 +90,16 @@ class Faults:
             yield
         except DataError as error:
             self._found.extend(error.faults)
+
+    def map(self, read: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        """What `read` gives for each item. Of one that it refuses, the faults are kept."""
+        results = []
+        for item in items:
+            try:
+                results.append(read(item))
+            except DataError as error:
+                self._found.extend(error.faults)
+        return results
 
     def __enter__(self) -> "Faults":
         return self

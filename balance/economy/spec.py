@@ -5,12 +5,9 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 from balance.findings import Finding
-
-if TYPE_CHECKING:
-    from balance.economy.formats.origin import Origin
 
 Operation = Literal["check", "sup", "add", "keep", "cost", "upkeep", "boost"]
 Role = Literal["thresholds", "inputs", "outputs", "stores", "price", "upkeep", "boosts"]
@@ -125,6 +122,15 @@ class Building:
         }
 
 
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """A source on disk, the mapping that was given for it, and the buildings that it held."""
+
+    source: Path
+    mapping: Path | Mapping[str, Any] | None
+    buildings: tuple[Building, ...]
+
+
 @dataclass(frozen=True)
 class Catalogue:
     """All the buildings of a game, by id and in data order. Every upgrade chain ends."""
@@ -133,7 +139,7 @@ class Catalogue:
     buildings: Mapping[str, Building]
     source: Path | None = field(default=None, compare=False)
     findings: tuple[Finding, ...] = field(default=(), compare=False)  # noticed while reading
-    origin: "Origin | None" = field(default=None, compare=False, repr=False)  # to write back
+    origin: Origin | None = field(default=None, compare=False, repr=False)  # to write back
 
     @cached_property
     def keys(self) -> tuple[str, ...]:

@@ -189,13 +189,13 @@ class Node:
 
     def field(self, *names: str) -> "Node":
         """The first of these fields that is there, in any letter case; else the first, absent."""
-        written = _spellings(tuple(self.value) if isinstance(self.value, dict) else ())
+        written = spellings(self.value)
         for name in names:
-            spellings = written.get(name.casefold(), ())
-            if len(spellings) > 1:
+            spelt = written.get(name.casefold(), ())
+            if len(spelt) > 1:
                 raise self.error(f"the field {name!r} is given twice", "Keep one of them.")
-            if spellings:
-                return self.child(spellings[0])
+            if spelt:
+                return self.child(spelt[0])
         return self.child(names[0])
 
     def text(self) -> str:
@@ -253,13 +253,17 @@ class Node:
         return "true or false" if isinstance(self.value, bool) else f"{as_text(self.value)!r:.60}"
 
 
-@lru_cache(maxsize=1024)
+def spellings(value: Any) -> Mapping[str, list[str]]:
+    """The names of an object's fields, by their lower-case form."""
+    return _spellings(tuple(value)) if isinstance(value, dict) else {}
+
+
+@lru_cache(maxsize=1024)  # Most objects of a file have the same names.
 def _spellings(names: tuple[str, ...]) -> dict[str, list[str]]:
-    """The names of an object's fields, by their lower-case form. Most objects have the same."""
-    spellings: dict[str, list[str]] = {}
+    found: dict[str, list[str]] = {}
     for name in names:
-        spellings.setdefault(str(name).strip().casefold(), []).append(name)
-    return spellings
+        found.setdefault(str(name).strip().casefold(), []).append(name)
+    return found
 
 
 def as_text(value: Any) -> str:

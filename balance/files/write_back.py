@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from balance.files.numbers import write_number
 from balance.files.reading import Span, read_bytes, replaced
@@ -12,26 +12,6 @@ from balance.files.tree import Node, Steps, Tree
 from balance.formatting import listing, rounded
 
 _PERCENT = re.compile(r"\s*[%％]\s*$")
-
-
-class Slot(NamedTuple):
-    """Where a number is written. What stands there, times `factor` plus `offset`, is the number."""
-
-    node: Node
-    factor: float = 1.0
-    offset: float = 0.0
-
-    def read(self, written: float) -> float:
-        return self._tidy(written * self.factor + self.offset)
-
-    def written(self, number: float) -> float:
-        """What has to stand in the file."""
-        return self._tidy((number - self.offset) / self.factor)
-
-    def _tidy(self, number: float) -> float:
-        """Without the dust that arithmetic leaves: 0.3, not 0.30000000000000004."""
-        is_exact = abs(self.factor) == 1 and not self.offset
-        return (number if is_exact else rounded(number, 14)) + 0.0
 
 
 def refusal(node: Node, value: Any, read: Container[Hashable]) -> str:

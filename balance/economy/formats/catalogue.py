@@ -4,38 +4,44 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from balance import limits
-from balance.economy.formats.found import Found, Reading
+from balance.economy.formats.assembly import Found, Reading
 from balance.economy.formats.json_files import json_buildings
-from balance.economy.formats.json_records import spellings
 from balance.economy.formats.mapped import KINDS, read_mapped
-from balance.economy.formats.origin import Origin
 from balance.economy.formats.sheets import read_frame
 from balance.economy.formats.sources import CARD_GAME, FORMATS, read_source
-from balance.economy.spec import Building, Catalogue
+from balance.economy.spec import Building, Catalogue, Origin
 from balance.errors import MOST_SUGGESTIONS, DataError, Faults, Source, suggest
 from balance.files.mapping import FileMapping
 from balance.files.opening import memory_tree
 from balance.files.paths import shown_name, user_path
 from balance.files.reading import Settings
+from balance.files.tree import spellings
 from balance.findings import Finding, unused_numbers_finding
 from balance.formatting import listing
+from balance.process import rare_garbage_collection
 
 BuildingSource: TypeAlias = Source | pd.DataFrame | Sequence[Any] | Mapping[str, Any]
+
+READINGS: WeakKeyDictionary[Origin, Reading] = WeakKeyDictionary()
+"""The places of each origin's numbers. They stay in this process: workers are sent no trees."""
 
 _IN_MEMORY = "buildings"
 _MISSPELT = 0.8
 _GENERIC_NAMES = {"buildings", "batiments", "facilities", "assets", "data"}
 
 
+@rare_garbage_collection()
 def read_catalogue(
     source: BuildingSource, base: Catalogue | None = None, mapping: Settings | None = None
 ) -> Catalogue:
@@ -48,7 +54,7 @@ def read_catalogue(
     if isinstance(source, str | os.PathLike):
         path = _located(source)
         reading, used = read_source(path, mapping, strict=base is None)
-        start = base or Catalogue(_name(path), {}, path, origin=Origin(path, mapping, reading))
+        start = base or Catalogue(_name(path), {}, path, origin=_origin(path, mapping, reading))
         is_mapped = used is not None and "buildings" in used.top.written
     else:
         reading = _read_values(source, mapping, strict=base is None)
@@ -71,6 +77,14 @@ def _located(source: Source) -> Path:
         raise DataError(f"cannot be read ({error.strerror})", file=text[:200]) from None
 
 
+def _origin(path: Path, mapping: Settings | None, reading: Reading) -> Origin:
+    is_file = mapping is not None and not isinstance(mapping, Mapping)
+    kept: Any = user_path(mapping).absolute() if is_file else deepcopy(mapping)
+    origin = Origin(path, kept, tuple(found.building for found in reading.found))
+    READINGS[origin] = reading
+    return origin
+
+
 def _name(path: Path) -> str:
     name = path.name if path.is_dir() else path.stem
     return shown_name(path.parent.name or name if name.casefold() in _GENERIC_NAMES else name)
@@ -91,7 +105,8 @@ def _read_values(source: Any, mapping: Settings | None, *, strict: bool) -> Read
         raise DataError("this is a card game, not buildings", fix=CARD_GAME)
     if not reading.found:
         raise DataError("no buildings were given", fix=FORMATS)
-    reading.found = [replace(f, building=replace(f.building, file="")) for f in reading.found]
+    for found in reading.found:
+        found.building = replace(found.building, file="")
     reading.unused = dict.fromkeys(reading.unused, "")
     return reading
 
@@ -115,7 +130,7 @@ def _joined(
                 )
                 cause = f"the id {building.id!r} is used twice{elsewhere}"
                 fix = "Give each building an id of its own."
-                faults.add(cause, file=building.file, place=found.place, fix=fix)
+                faults.add(cause, file=building.file, place=found.record.place, fix=fix)
         unknown = _link(buildings, new, faults)
         for cycle in _upgrade_cycles(buildings):
             cause = f"the upgrades form a cycle: {' -> '.join([*cycle, cycle[0]])}"
@@ -144,7 +159,9 @@ def _link(buildings: dict[str, Building], new: Sequence[Found], faults: Faults) 
             if is_target or get_close_matches(name[:100], others, cutoff=_MISSPELT):
                 link = "upgrades to" if is_target else "requires"
                 cause = f"{link} {name!r}, which is not in the data"
-                faults.add(cause, file=building.file, place=found.place, fix=suggest(name, others))
+                faults.add(
+                    cause, file=building.file, place=found.record.place, fix=suggest(name, others)
+                )
             unknown[name] = building.file
         requires = tuple(filter(None, map(meant.get, building.requires)))
         target = meant.get(building.upgrade_target or "")

@@ -6,10 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from balance import limits
-from balance.economy.formats import json_records
-from balance.economy.formats.assembly import Draft, assemble
-from balance.economy.formats.found import Reading, passed_over
-from balance.economy.formats.json_records import misspelt, spellings
+from balance.economy.formats.assembly import Reading, Statement, assemble, passed_over
+from balance.economy.formats.layouts import (
+    FACILITY,
+    RULE_FIELDS,
+    effect_building,
+    json_facility,
+    misspelt,
+)
 from balance.economy.formats.sheets.titles import read_title
 from balance.economy.spec import PRODUCE
 from balance.errors import DataError, Faults
@@ -17,10 +21,11 @@ from balance.files.documents import JsonTree
 from balance.files.mapping import OUR_FILES
 from balance.files.paths import YAML_SUFFIXES
 from balance.files.reading import decode, head, mentions
-from balance.files.tree import Node, Tree
+from balance.files.tree import Node, Tree, spellings
 
 _EFFECT_FIELDS = {"cible", "type_objet", "operation", "valeur"}
-_FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *json_records.RULE_FIELDS)}
+_RULE_FIELDS = [FACILITY[name] for name in RULE_FIELDS]
+_FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *_RULE_FIELDS)}
 _TELLING_FIELDS = {"effets", "cible", "facilityid", "dailyoutput", "dailyconsumption"}
 _NAMING_FIELDS = {"id", "nom", "facilityid", "displayname"}
 _MARKS = ("effets", "cible", "valeur", '"nom"', "facilityId", "dailyOutput", "dailyConsumption")
@@ -31,12 +36,10 @@ def read_json_files(paths: Sequence[Path]) -> Reading:
     """The buildings in those of a folder's JSON files that hold any."""
     likely = {path for path in paths if mentions(path, _MARKS)}
     homes = {path.parent for path in likely}
-    reading = Reading()
+    beside = (path for path in paths if path in likely or path.parent in homes)
     with Faults() as faults:
-        for path in (path for path in paths if path.parent in homes):
-            with faults.caught():
-                reading.absorb(_read_file(path, likely=path in likely))
-    return reading
+        readings = faults.map(lambda path: _read_file(path, likely=path in likely), beside)
+    return Reading().absorb(*readings)
 
 
 def holds_json_buildings(path: Path) -> bool:
@@ -80,33 +83,29 @@ def json_buildings(tree: Tree, *, expected: bool = False) -> Reading:
     if expected and not located:
         located = [node for node in tree.top.items() if _is_named(node.value)]
     limits.refuse_above(limits.BUILDINGS, len(located), "buildings", file=tree.file)
-    facilities = any(_is_facility(node.value) for node in located)
-    drafts = []
+    among_facilities = any(_is_facility(node.value) for node in located)
     with Faults() as faults:
-        for node in located:
-            with faults.caught():
-                written = spellings(node.value)
-                plain = "effets" in written or "nom" in written
-                facility = _is_facility(node.value) or "facilityid" in written
-                read = (
-                    json_records.facility if facility or (facilities and not plain) else _building
-                )
-                drafts.append(read(node))
+        statements = faults.map(lambda node: _statement(node, among_facilities), located)
         with faults.caught():
-            reading = assemble(drafts)
+            reading = assemble(statements)
     return reading
 
 
-def _building(node: Node) -> Draft:
-    if "effets" not in spellings(node.value):
-        for field in (field for field in node.children() if _are_effects(field.value)):
-            raise node.error(
-                f"has its effects under {field.steps[-1]!r}", "Name that field 'effets'."
-            )
-    return json_records.effect_building(node)
+def _statement(node: Node, among_facilities: bool) -> Statement:
+    written = spellings(node.value)
+    if "facilityid" in written:
+        return json_facility(node)
+    if "effets" in written:
+        return effect_building(node)
+    if _is_facility(node.value) or (among_facilities and "nom" not in written):
+        return json_facility(node)
+    for field in (field for field in node.children() if _are_effects(field.value)):
+        raise node.error(f"has its effects under {field.steps[-1]!r}", "Name that field 'effets'.")
+    return effect_building(node)
 
 
 def _locate(node: Node) -> Iterator[Node]:
+    """Beside a building, what could be one is taken for one, so that its faults are told."""
     if _is_building(node.value):
         yield node
         return
@@ -126,23 +125,18 @@ def _is_building(raw: Any) -> bool:
     written = spellings(raw)
     if "effets" in written:
         # A table of translations may have this key too.
-        return _is_named(raw) or not isinstance(raw[written["effets"]], str)
+        return _is_named(raw) or not isinstance(raw[written["effets"][-1]], str)
     misnamed_effects = "nom" in written and any(misspelt(raw, ("effets",)))
     return _is_facility(raw) or misnamed_effects or any(map(_are_effects, raw.values()))
 
 
 def _is_facility(raw: Any) -> bool:
     written = spellings(raw)
-    fields = written.keys() & _FACILITY_FIELDS
-    if "effets" in written or not fields:
+    if "effets" in written or not (fields := written.keys() & _FACILITY_FIELDS):
         return False
     if "facilityid" in fields:
-        return (
-            len(fields) > 1
-            or "displayname" in written
-            or any(misspelt(raw, json_records.RULE_FIELDS))
-        )
-    return any(not isinstance(raw[written[name]], str) for name in fields & _TELLING_FIELDS)
+        return len(fields) > 1 or "displayname" in written or any(misspelt(raw, _RULE_FIELDS))
+    return any(not isinstance(raw[written[name][-1]], str) for name in fields & _TELLING_FIELDS)
 
 
 def _are_effects(value: Any) -> bool:
@@ -157,5 +151,5 @@ def _is_named(raw: Any) -> bool:
 
 def _is_bare_building(key: Any, raw: Any) -> bool:
     written = spellings(raw)
-    own_id = any(raw[written[name]] == key for name in written.keys() & _NAMING_FIELDS)
+    own_id = any(raw[written[name][-1]] == key for name in written.keys() & _NAMING_FIELDS)
     return own_id or (bool(written) and written.keys() <= _NAMING_FIELDS)

@@ -9,13 +9,14 @@ from balance import limits
 from balance.economy.formats import quantities
 from balance.economy.formats.assembly import (
     BUILDING_FIELDS,
-    Draft,
     EffectLine,
     Part,
+    Reading,
+    Statement,
     assemble,
+    dropped_fields,
     read_operation,
 )
-from balance.economy.formats.found import Reading, dropped_fields
 from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS
 from balance.errors import Faults
 from balance.files.cell_lists import NOTHING, Item, cell_items, cell_rate
@@ -47,20 +48,22 @@ def read_mapped(
     mapping: FileMapping, rules: Sequence["BuildingRule"] | None = None, *, strict: bool = True
 ) -> Reading:
     """What a mapping's rules find. Unless it is `strict`, a path need not match anywhere."""
-    drafts: list[Draft] = []
+    statements: list[Statement] = []
     with Faults() as faults:
         for rule in building_rules(mapping) if rules is None else rules:
             with faults.caught():
-                drafts += rule.drafts(rule.trees())
+                statements += rule.statements(rule.trees())
         if strict:
             with faults.caught():
                 mapping.require_matches()
-    reading = assemble(drafts)
+    reading = assemble(statements)
     for path in (path for value in mapping.values for path in value.paths):
         for name in path.example.compared:
             reading.unused.pop(name, None)
     reading.needed = mapping.needed
-    reading.findings += [*_not_looked_up(mapping), *dropped_fields(mapping.opener.assets)]
+    reading.findings += _not_looked_up(mapping)
+    if mapping.opener.assets:
+        reading.findings += dropped_fields(mapping.opener.assets.dropped)
     return reading
 
 
@@ -87,8 +90,8 @@ class BuildingRule:
         files = [path for path in mapping.files(self.rule) if path not in self.other_files]
         return mapping.trees(self.rule, files)
 
-    def drafts(self, trees: Sequence[Tree]) -> list[Draft]:
-        drafts: list[Draft] = []
+    def statements(self, trees: Sequence[Tree]) -> list[Statement]:
+        statements: list[Statement] = []
         with Faults() as faults:
             for tree in trees:
                 scopes = self.rule.mapping.records_in(self.rule, tree)
@@ -97,37 +100,39 @@ class BuildingRule:
                 for number, scope in enumerate(scopes, 1):
                     with faults.caught():
                         default = name if len(scopes) == 1 else f"{name}_{number}"
-                        drafts += self._draft(scope, default)
-        return drafts
+                        statements += self._statement(scope, default)
+        return statements
 
-    def draft(self, scope: Scope, building: str) -> Draft:
+    def statement(self, scope: Scope, building: str) -> Statement:
         """What a record says of the building with this id."""
-        draft = Draft(building, scope.record)
+        statement = Statement(building, scope.record)
         for name, value in self._fields.items():
             if node := _gathered(value, scope) if name == "requires" else _one(name, value, scope):
-                draft.fields[name] = node
-        draft.parts.append(self._own.part(scope))
+                statement.fields[name] = node
+        statement.parts.append(self._own.part(scope))
         for recipe in self._recipes:
-            draft.parts += (recipe.part(each, self._own) for each in recipe.rule.each(scope))
-        return draft
+            statement.parts += (recipe.part(each, self._own) for each in recipe.rule.each(scope))
+        return statement
 
-    def _draft(self, scope: Scope, default: str) -> Iterator[Draft]:
+    def _statement(self, scope: Scope, default: str) -> Iterator[Statement]:
         record = scope.record
-        draft = self.draft(scope, self.rule["id"].text(scope) if self.rule["id"] else default)
-        has_effects = any(part.lines for part in draft.parts)
+        statement = self.statement(
+            scope, self.rule["id"].text(scope) if self.rule["id"] else default
+        )
+        has_effects = any(part.lines for part in statement.parts)
         if isinstance(record.tree, SheetTable) and len(record.value) == 1 and not has_effects:
-            record.tree.headings += [draft.id] if draft.id and self.rule["id"] else []
+            record.tree.headings += [statement.id] if statement.id and self.rule["id"] else []
             return
-        if not draft.id:
+        if not statement.id:
             fix = "Give it one, or leave the record out with a filter in `each`."
             raise record.error(f"has no id: {self.rule.written['id']} finds nothing here", fix)
         levels = [
-            rule.draft(each, rule.rule["id"].text(each))
+            rule.statement(each, rule.rule["id"].text(each))
             for rule in self._levels
             for each in rule.rule.each(scope)
         ]
         levels = [level for level in levels if any(part.lines for part in level.parts)]
-        yield from _as_levels(draft, levels) if levels else [draft]
+        yield from _as_levels(statement, levels) if levels else [statement]
 
 
 class _RecipeRule:
@@ -142,7 +147,7 @@ class _RecipeRule:
         part.speed = _factor(self.rule["speed"], scope)
         if building and scope.outer and not self.rule["speed"]:
             part.speed = _factor(building.rule["speed"], scope.outer)
-        if building and scope.outer and not (part.cycle_time and part.cycle_time.present):
+        if building and scope.outer and not part.is_timed:
             time = building.rule["cycle_time"].node(scope.outer)
             part.cycle_time = time if time and time.present else part.cycle_time
         for effect in self._effects:
@@ -162,8 +167,11 @@ def _period(part: Part, record: Node) -> Node | None:
     """Amounts such as `2 per 5 s` give their recipe its cycle time."""
     flows = [line for line in part.lines if line.period or line.operation in RECIPE_OPERATIONS]
     periods = {line.period and "".join(line.period.text().split()) for line in flows}
-    is_timed = part.cycle_time and part.cycle_time.present
-    if is_timed or len(periods) > 1 or any(e.operation not in RECIPE_OPERATIONS for e in flows):
+    if (
+        part.is_timed
+        or len(periods) > 1
+        or any(e.operation not in RECIPE_OPERATIONS for e in flows)
+    ):
         cause = "has a rate, but not all of its amounts are inputs or outputs over that time"
         raise record.error(cause, "Give the amounts of one cycle, and its time on its own.")
     first = flows[0].period
@@ -285,7 +293,7 @@ def _not_looked_up(mapping: FileMapping) -> Iterator[Finding]:
         )
 
 
-def _as_levels(building: Draft, levels: Sequence[Draft]) -> list[Draft]:
+def _as_levels(building: Statement, levels: Sequence[Statement]) -> list[Statement]:
     """A building for each level. One with outputs of its own is itself the first."""
     is_first = any(line.operation == PRODUCE for part in building.parts for line in part.lines)
     chain = [building] if is_first else []
@@ -296,7 +304,7 @@ def _as_levels(building: Draft, levels: Sequence[Draft]) -> list[Draft]:
     return chain
 
 
-def _completed(level: Draft, building: Draft, number: int) -> Draft:
+def _completed(level: Statement, building: Statement, number: int) -> Statement:
     """A level takes from the building what it does not give itself. Only the first pays for it."""
     given = {line.operation for part in level.parts for line in part.lines}
     given |= {"cost"} if number > 1 else set()
@@ -305,7 +313,7 @@ def _completed(level: Draft, building: Draft, number: int) -> Draft:
         for part in building.parts
     )
     own, *own_recipes = level.parts
-    timed = own if own.cycle_time and own.cycle_time.present else shared
+    timed = own if own.is_timed else shared
     joined = Part(own.recipe, [*shared.lines, *own.lines], timed.cycle_time, timed.speed)
     fields = dict(building.fields)
     if number > 1:
@@ -315,8 +323,8 @@ def _completed(level: Draft, building: Draft, number: int) -> Draft:
     fields |= {name: node for name, node in level.fields.items() if node.present}
     default = building.id if number == 1 else f"{building.id}_{number}"
     parts = [joined, *(own_recipes or recipes)]
-    return Draft(level.id or default, building.record, fields, parts)
+    return Statement(level.id or default, building.record, fields, parts)
 
 
-def _constant(text: str, building: Draft) -> Node:
+def _constant(text: str, building: Statement) -> Node:
     return Tree(text, building.record.tree.file).top

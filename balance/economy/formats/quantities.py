@@ -1,12 +1,12 @@
 """The numbers of a building as designers type them: `$500`, `10%`, `×1.15`, `2 min`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from balance import limits
 from balance.files.tree import Node, folded
-from balance.files.write_back import Slot
-from balance.formatting import exact
+from balance.formatting import exact, rounded
 
 SECONDS = {
     word: seconds
@@ -20,6 +20,8 @@ SECONDS = {
     }.items()
     for word in words.split()
 }
+MONEY = "money"
+"""The resource of a cost, an upkeep or an income that names none."""
 
 _MARKED = re.compile(r"(?:[$€£¥￥x×]\s*)?(?P<number>[-+]?\d[\d.,\s]*?[kKMB万亿]?)\s*[$€£¥￥x×]?")
 _WITH_UNIT = re.compile(r"(?P<number>\d[\d.,\s]*?)\s*(?P<unit>[^\W\d]+)\.?")
@@ -29,28 +31,38 @@ _NO_LIMIT = {"∞", "inf", "none", "unlimited", "illimité", "aucune", "无", "�
 
 
 class Quantity(NamedTuple):
-    """A number, and where it is written. It is `None` if that place is still empty."""
+    """A number: what stands in `node`, times `factor` plus `offset`. `None` if nothing does yet."""
 
     value: float | None
-    slot: Slot
+    node: Node
+    factor: float = 1.0
+    offset: float = 0.0
+
+    def written(self, number: float) -> float:
+        """What has to stand in the file for another number."""
+        return _tidy(
+            (number - self.offset) / self.factor, abs(self.factor) == 1 and not self.offset
+        )
 
 
 def amount(node: Node, factor: float = 1.0, *, share: bool = False) -> Quantity:
     """What stands in `node`, times `factor`. A `share` may be a percentage."""
     if not node.present:
-        return Quantity(None, Slot(node, factor))
-    slot = Slot(node) if share and _is_percentage(node) else Slot(_bare(node, _MARKED), factor)
-    value = slot.read(slot.node.number(percent=share))
+        return Quantity(None, node, factor)
+    bare = node
+    if isinstance(node.value, str):
+        bare, factor = (node, 1.0) if share and _is_percentage(node) else (_bare(node), factor)
+    written = bare.number(percent=share)
+    value = _tidy(written * factor, abs(factor) == 1)
     if not 0 <= value <= limits.AMOUNT:
         bound = "0 or more" if value < 0 else f"less than or equal to {limits.AMOUNT:,}"
         scaled = f", times {exact(factor)}" if factor != 1 else ""
-        found = exact(slot.written(value))
-        raise node.error(f"should be {bound} (found {found}{scaled})")
-    return Quantity(value, slot)
+        raise node.error(f"should be {bound} (found {exact(written)}{scaled})")
+    return Quantity(value, bare, factor)
 
 
 def signed(node: Node) -> float:
-    return _bare(node, _MARKED).number()
+    return _bare(node).number()
 
 
 def chance(node: Node, factor: float = 1.0) -> Quantity:
@@ -68,30 +80,39 @@ def count(node: Node) -> Quantity:
     return quantity
 
 
+def flag(node: Node) -> Quantity:
+    return Quantity(node.flag() if node.present else None, node)
+
+
 def limit(node: Node) -> Quantity:
     is_none = not isinstance(node.value, dict | list) and node.text().casefold() in _NO_LIMIT
-    return Quantity(None, Slot(node)) if is_none else count(node)
+    return Quantity(None, node) if is_none else count(node)
 
 
 def growth(node: Node) -> Quantity:
     """A factor. `15%` is what it adds, so 1.15."""
-    value, slot = amount(node, share=True)
-    if value is not None and _is_percentage(node):
-        if value >= 1:
-            fix = f"Write the factor: {exact(value)} or {exact(1 + value)}."
-            raise node.error(f"{node.text()} could be the next price, or what is added to it", fix)
-        slot = Slot(node, offset=1)
-        value = slot.read(value)
-    return Quantity(value or None, slot)
+    quantity = amount(node, share=True)
+    if (value := quantity.value) is None or not _is_percentage(node):
+        return quantity._replace(value=value or None)
+    if value >= 1:
+        fix = f"Write the factor: {exact(value)} or {exact(1 + value)}."
+        raise node.error(f"{node.text()} could be the next price, or what is added to it", fix)
+    return Quantity(_tidy(value + 1), node, offset=1)
+
+
+def cycle_time(node: Node, unit: float, speed: float) -> Quantity:
+    """A time of 0 is none."""
+    time = duration(node, unit, speed)
+    return time._replace(value=None) if time.value == 0 else time
 
 
 def duration(node: Node, unit: float, speed: float = 1.0) -> Quantity:
     """A time, counted in `unit` seconds if it names a unit of its own."""
-    if not node.present and node.tree.format != "table":
-        return Quantity(None, Slot(node, 1 / speed))
-    own, node = unit_of(node, titled=speed == 1), _in_one_unit(node)
-    bare = _bare(node, _WITH_UNIT) if _cell_unit(node) in SECONDS else node
-    return amount(bare, (own / unit if own and unit else 1) / speed)
+    own = unit_of(node, titled=speed == 1)
+    if isinstance(node.value, str):
+        node = _in_one_unit(node)
+        node = _bare(node, _WITH_UNIT) if _cell_unit(node) in SECONDS else node
+    return amount(node, (own / unit if own and unit else 1) / speed)
 
 
 def _in_one_unit(node: Node) -> Node:
@@ -117,9 +138,14 @@ def _in_one_unit(node: Node) -> Node:
 
 def unit_of(node: Node, *, titled: bool = True) -> float:
     """The seconds in the unit that a time or the title of its column names; else 0."""
-    if (word := _cell_unit(_in_one_unit(node))) or not titled or node.tree.format != "table":
+    if isinstance(node.value, str) and (word := _cell_unit(_in_one_unit(node))):
         return SECONDS.get(word, 0)
-    words = re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+", str(node.steps[-1]))
+    return _title_unit(node.steps[-1]) if titled and node.tree.format == "table" else 0
+
+
+@lru_cache(maxsize=256)
+def _title_unit(title: str | int) -> float:
+    words = re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+", str(title))
     return SECONDS.get(words[-1].casefold(), 0) if words else 0
 
 
@@ -128,11 +154,16 @@ def _cell_unit(node: Node) -> str:
     return folded(match["unit"]) if match else ""
 
 
+def _tidy(number: float, is_exact: bool = False) -> float:
+    """Without the dust that arithmetic leaves: 0.3, not 0.30000000000000004, and never -0."""
+    return (number if is_exact else rounded(number, 14)) + 0.0
+
+
 def _is_percentage(node: Node) -> bool:
     return isinstance(node.value, str) and node.value.rstrip().endswith(("%", "％"))
 
 
-def _bare(node: Node, form: re.Pattern[str]) -> Node:
+def _bare(node: Node, form: re.Pattern[str] = _MARKED) -> Node:
     """The number alone, if there is more in its text."""
     text = node.value
     match = isinstance(text, str) and len(text) < 100 and form.fullmatch(text)

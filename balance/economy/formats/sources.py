@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from balance.economy.formats.found import Reading, passed_over
+from balance.economy.formats.assembly import Reading, passed_over
 from balance.economy.formats.json_files import (
     holds_json_buildings,
     json_buildings,
@@ -15,7 +15,6 @@ from balance.economy.formats.json_files import (
 )
 from balance.economy.formats.mapped import KINDS, building_rules, read_mapped
 from balance.economy.formats.sheets import holds_buildings, read_table_file
-from balance.economy.formats.unity import explain_no_facilities, read_assets
 from balance.errors import DataError, Faults, suggest
 from balance.files.mapping import MAPPING_FILE, FileMapping
 from balance.files.opening import Opener
@@ -135,7 +134,7 @@ def _read_file(path: Path, encoding: str | None) -> Reading:
             f"buildings are not read from {suffix} files", file=path, fix=_OTHER_FILES[suffix]
         )
     if suffix == ".asset":
-        return read_assets(path, [path])
+        return _read_assets(path, [path])
     if suffix in TABLE_SUFFIXES:
         return read_table_file(path, encoding, expected=True)
     return json_buildings(Opener().trees(path)[0], expected=True)
@@ -181,7 +180,7 @@ def _read_files(folder: Path, files: Sequence[Path], encoding: str | None) -> Re
         with faults.caught():
             reading.absorb(read_json_files(_having(files, ".json")))
         with faults.caught():
-            reading.absorb(read_assets(folder, files))
+            reading.absorb(_read_assets(folder, files))
         for path in _having(files, *YAML_SUFFIXES):
             with faults.caught():
                 if holds_json_buildings(path):
@@ -194,6 +193,14 @@ def _read_files(folder: Path, files: Sequence[Path], encoding: str | None) -> Re
         reason = f"{path.suffix} files are not read"
         reading.findings.append(passed_over(path, reason, "save it as xlsx or CSV"))
     return reading
+
+
+def _read_assets(source: Path, files: Sequence[Path]) -> Reading:
+    if not _having(files, ".asset"):
+        return Reading()
+    from balance.economy.formats import unity  # with the parsers of YAML and C#
+
+    return unity.read_assets(source, files)
 
 
 def _read_table(path: Path, defined: set[str], encoding: str | None) -> Reading:
@@ -213,7 +220,10 @@ def _explain_nothing(source: Path, files: Sequence[Path], encoding: str | None) 
     json_files = _having(files, ".json")
     if any(_is_of_a_card_game(path) for path in json_files):
         raise DataError("holds a card game, not buildings", file=source, fix=CARD_GAME)
-    explain_no_facilities(source, files)
+    if _having(files, ".asset"):
+        from balance.economy.formats import unity
+
+        unity.explain_no_facilities(source, files)
     with Faults() as faults:
         for path in json_files[:_EXPLAINED]:
             with faults.caught():

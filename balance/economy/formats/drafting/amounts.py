@@ -6,7 +6,7 @@ from typing import Any
 
 from balance.economy.formats.drafting import vocabulary
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape, name_of
-from balance.economy.formats.sheets.effects import MONEY
+from balance.economy.formats.quantities import MONEY
 from balance.economy.spec import CONSUME, PRODUCE
 from balance.errors import DataError
 from balance.files.cell_lists import Item, cell_items

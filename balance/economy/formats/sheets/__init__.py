@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from balance.economy.formats.assembly import Draft, assemble
-from balance.economy.formats.found import Reading, passed_over
+from balance.economy.formats.assembly import Reading, Statement, assemble, passed_over
 from balance.economy.formats.sheets import long, wide
 from balance.errors import DataError, Faults
 from balance.files.reading import head
@@ -47,19 +46,19 @@ def _read(sheets: Sequence[Sheet], *, expected: bool) -> Reading:
         if not ours:
             raise _no_header(min(sheets, key=lambda sheet: len(long.find_header(sheet).missing)))
     findings = list(_left_out([sheet for sheet in sheets if sheet not in ours]))
-    drafts: dict[Sheet, list[Draft]] = {}
+    statements: dict[Sheet, list[Statement]] = {}
     with Faults() as faults:
         for sheet in ours:
             with faults.caught():
                 if long.is_long(sheet):
-                    drafts[sheet] = long.long_drafts(sheet)
+                    statements[sheet] = long.long_statements(sheet)
                 else:
-                    drafts[sheet], notes = wide.wide_drafts(sheet)
+                    statements[sheet], notes = wide.wide_statements(sheet)
                     findings += notes
-    _refuse_copies(drafts)
-    if not all(sheet.hidden for sheet in drafts):
-        findings += _without_hidden(drafts)
-    reading = assemble([draft for each in drafts.values() for draft in each])
+    _refuse_copies(statements)
+    if not all(sheet.hidden for sheet in statements):
+        findings += _without_hidden(statements)
+    reading = assemble([statement for each in statements.values() for statement in each])
     reading.findings += findings
     return reading
 
@@ -89,40 +88,42 @@ def _no_header(sheet: Sheet) -> DataError:
     return wide.no_header(sheet)
 
 
-def _refuse_copies(drafts: dict[Sheet, list[Draft]]) -> None:
+def _refuse_copies(statements: dict[Sheet, list[Statement]]) -> None:
     """A table that was repeated to try other numbers would add to the original."""
-    firsts: dict[tuple[str, ...], Draft] = {}
+    firsts: dict[tuple[str, ...], Statement] = {}
     with Faults() as faults:
         told: set[str] = set()
-        for draft in (draft for each in drafts.values() for draft in each):
-            for part in draft.parts:
+        for statement in (statement for each in statements.values() for statement in each):
+            for part in statement.parts:
                 for line in part.lines:
-                    identity = draft.id, part.recipe or "", line.operation, line.key
-                    first = firsts.setdefault(identity, draft)
-                    if _block(first) != _block(draft) and draft.id not in told:
-                        told.add(draft.id)
-                        what = f"{draft.id} has {line.operation} {line.key}"
+                    identity = statement.id, part.recipe or "", line.operation, line.key
+                    first = firsts.setdefault(identity, statement)
+                    if _block(first) != _block(statement) and statement.id not in told:
+                        told.add(statement.id)
+                        what = f"{statement.id} has {line.operation} {line.key}"
                         with faults.caught():
-                            raise draft.record.error(
+                            raise statement.record.error(
                                 f"{what} in {first.record.place} too",
                                 "If one table is a copy or a proposal, move it to another file.",
                             )
 
 
-def _block(draft: Draft) -> object:
+def _block(statement: Statement) -> object:
     """The sheet and the header that a record stands under."""
-    table = draft.record.tree
-    return table, table.header_of(draft.record.steps)  # type: ignore[attr-defined]
+    table = statement.record.tree
+    return table, table.header_of(statement.record.steps)  # type: ignore[attr-defined]
 
 
-def _without_hidden(drafts: dict[Sheet, list[Draft]]) -> list[Finding]:
+def _without_hidden(statements: dict[Sheet, list[Statement]]) -> list[Finding]:
     """Take out the hidden sheets, none of which may speak of a building that shows."""
-    shown = {each.id for sheet in drafts if not sheet.hidden for each in drafts[sheet]}
+    shown = {each.id for sheet in statements if not sheet.hidden for each in statements[sheet]}
     findings = []
-    for sheet in [sheet for sheet in drafts if sheet.hidden]:
-        for draft in (draft for draft in drafts.pop(sheet) if draft.id in shown):
-            cause = f"this sheet is hidden, and adds to {draft.id}, which is on a visible one"
-            raise draft.record.error(cause, "Show the sheet, or move it to another workbook.")
+    for sheet in [sheet for sheet in statements if sheet.hidden]:
+        for statement in (
+            statement for statement in statements.pop(sheet) if statement.id in shown
+        ):
+            cause = f"this sheet is hidden, and adds to {statement.id}, which is on a visible one"
+            raise statement.record.error(cause, "Show the sheet, or move it to another workbook.")
         note = passed_over(Path(sheet.file), "it is hidden", "show it", f"sheet {sheet.name!r}")
         findings.append(replace(note, severity="warning"))
     return findings

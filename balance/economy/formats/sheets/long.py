@@ -6,33 +6,31 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from balance.economy.formats import quantities
 from balance.economy.formats.assembly import (
     BUILDING_FIELDS,
-    Draft,
-    EffectLine,
     Part,
-    read_operation,
+    Statement,
 )
-from balance.economy.formats.json_records import misspelt
+from balance.economy.formats.layouts import Fields, Names, misspelt, read_line
 from balance.economy.formats.sheets.titles import FIELD_TITLES, plain_title
 from balance.economy.spec import CONSUME, OPERATIONS, PRODUCE, RECIPE_OPERATIONS, Building
 from balance.errors import DataError, Faults
 from balance.files.numbers import NumberStyle, write_number
 from balance.files.tables import Sheet, SheetTable
 from balance.files.tables.table import HEADER_ROWS, TOTAL, TYPE, Columns, text, titled_columns
-from balance.files.tree import Node, folded
+from balance.files.tree import folded
 from balance.formatting import listing
 
 REQUIRED = ("building", "operation", "key", "amount")
 OPTIONAL = ("recipe", "cycle_time", "probability", *BUILDING_FIELDS)
 
+_NAMES = Names(*REQUIRED, *OPTIONAL)
 _OF_AN_EFFECT = {*REQUIRED[1:]}
 _NUMBERS = {
     "amount",
+    "probability",
     "build_time",
     "cycle_time",
-    "probability",
     "operators",
     "cost_growth",
     "limit",
@@ -91,8 +89,8 @@ def missing_columns(sheet: Sheet, header: LongHeader) -> DataError:
     return DataError(cause, file=sheet.file, place=sheet.place(header.row), fix=fix)
 
 
-def long_drafts(sheet: Sheet) -> list[Draft]:
-    """A draft for each row. A building's rows may be anywhere."""
+def long_statements(sheet: Sheet) -> list[Statement]:
+    """A statement for each row. A building's rows may be anywhere."""
     header = find_header(sheet)
     table = SheetTable(sheet, list(_data_rows(sheet, header)), header.row)
     numbers = (text(row.get(name)) for row in table.root for name in _NUMBERS & {*table.titles})
@@ -105,26 +103,23 @@ def long_drafts(sheet: Sheet) -> list[Draft]:
         for each in records
     ]
     is_outline = not any(above and above == below for above, below in pairwise(ids))
-    fields = [name for name in BUILDING_FIELDS if name in table.titles]
-    drafts, building, recipe = [], "", ""
-    lone, seen = list[str](), set[str]()
+    statements, building, recipe, lone = [], "", "", []
     with Faults() as faults:
-        for record in records:
+        for row in map(_NAMES.find, records):
             with faults.caught():
-                own = record.child("building").text()
+                own = row.text("building")
                 building = own or (building if is_outline else "")
-                if not record.value.keys() & {*REQUIRED[1:], *OPTIONAL}:
+                if row.keys() <= {"building"}:
                     lone += [own] if own else []
                     continue
                 if not building:
-                    raise record.child("building").error("is missing")
-                recipe = _recipe(record, above="" if own else recipe)
-                names = fields if building in seen else BUILDING_FIELDS
-                seen.add(building)
-                given = {name: record.child(name) for name in names}
-                drafts.append(Draft(building, record, given, [_part(record, recipe)], {}, True))
+                    raise row["building"].error("is missing")
+                part = _part(row, above="" if own else recipe)
+                statements.append(Statement(building, row.record, row, [part], row.vacancy, True))
+                recipe = part.recipe or ""
+    seen = {each.id for each in statements}
     table.headings = [name for name in lone if name not in seen]
-    return drafts
+    return statements
 
 
 def as_long_table(buildings: Sequence[Building]) -> str:
@@ -209,22 +204,14 @@ def _is_total(label: str, values: dict[str, str]) -> bool:
     return bool(TOTAL.fullmatch(label.rstrip(":： ")))
 
 
-def _recipe(record: Node, above: str) -> str:
-    """In an outline, an empty cell could mean the recipe above, or none."""
-    cell = record.child("recipe")
-    operation = folded(record.child("operation").text())
-    return cell.text() or (above if operation in RECIPE_OPERATIONS else "")
-
-
-def _part(record: Node, recipe: str) -> Part:
-    part = Part(recipe, cycle_time=record.child("cycle_time"))
-    if record.value.keys() & _OF_AN_EFFECT:
-        for name in (name for name in REQUIRED[1:] if name not in record.value):
-            raise record.child(name).error("is missing")
-        operation = read_operation(record.child("operation"))
-        amount = quantities.amount(record.child("amount"), share=operation == "boost")
-        chance = quantities.chance(record.child("probability"))
-        part.lines.append(EffectLine(operation, record.child("key").text(), amount, chance))
+def _part(row: Fields, above: str) -> Part:
+    """In an outline, a line of a recipe that names none belongs to the recipe `above`."""
+    part = Part(row.text("recipe"), [], row["cycle_time"])
+    if not _OF_AN_EFFECT.isdisjoint(row):
+        row.require(*REQUIRED[1:])
+        part.lines.append(read_line(row))
+        if above and not part.recipe and part.is_recipe:
+            part.recipe = above
     return part
 
 
