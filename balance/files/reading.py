@@ -7,6 +7,7 @@ import tomllib
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from balance.files.paths import user_path
 
 Settings = Source | Mapping[str, Any]
 
+_HOLDERS = (dict, list)
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 _HEAD_BYTES = 2**16
 
@@ -137,15 +139,11 @@ def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str,
 
 def refuse_deep_nesting(value: Any, file: Source) -> None:
     """Raise a `DataError` if lists and dicts nest beyond the limit."""
-    level = [value]
-    for _ in range(limits.NESTING + 1):
-        level = [
-            child
-            for node in level
-            if isinstance(node, dict | list)
-            for child in (node.values() if isinstance(node, dict) else node)
-        ]
-        if not level:
+    level = [value] if isinstance(value, _HOLDERS) else []
+    for _ in range(limits.NESTING):
+        inner = (holder.values() if isinstance(holder, dict) else holder for holder in level)
+        level = [child for child in chain.from_iterable(inner) if isinstance(child, _HOLDERS)]
+        if not any(level):
             return
     raise DataError(_TOO_DEEP, file=file)
 

@@ -28,6 +28,7 @@ _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "x", "✓", "oui", "vrai", "是"), True),
     **dict.fromkeys(("false", "f", "no", "n", "off", "0", "non", "faux", "否"), False),
 }
+_LARGEST = 1e300
 _FAILED_FORMULA = re.compile(r"#(REF!|N/A|NAME\?|NOM\?|VALUE!|VALEUR!|DIV/0!|NUM!)")
 
 
@@ -177,9 +178,9 @@ class Node:
         return Node(self.tree, self.steps, self.value[slice(*span)], within)
 
     def children(self) -> Iterator["Node"]:
-        if isinstance(self.value, dict):
-            return (self.child(name) for name, _ in self.value.items())
-        return map(self.child, range(len(self.value) if isinstance(self.value, list) else 0))
+        if isinstance(self.value, list):
+            return (Node(self.tree, (*self.steps, at), item) for at, item in enumerate(self.value))
+        return map(self.child, self.value if isinstance(self.value, dict) else ())
 
     def items(self) -> list["Node"]:
         """The items of a list, for which one item may stand."""
@@ -212,6 +213,8 @@ class Node:
     def number(self, *, percent: bool = False) -> float:
         """The value as a finite number. `2k` is 2,000 and, with `percent`, `10%` is 0.1."""
         value, factor = self._read(), 1.0
+        if type(value) in (int, float) and abs(value) < _LARGEST:
+            return float(value)
         if not self.present:
             raise self.error("is missing")
         if isinstance(value, date | time):
@@ -226,7 +229,7 @@ class Node:
             raise self.error(str(error)) from None
         if isinstance(value, bool) or not isinstance(value, int | float):
             raise self.error(f"should be a finite number, not {self._kind()}")
-        if not abs(value) < 1e300:
+        if not abs(value) < _LARGEST:
             raise self.error("should be a finite number")
         return float(value) if factor == 1 else rounded(value * factor, 15)
 
@@ -237,15 +240,15 @@ class Node:
         return flag
 
     def _read(self) -> Any:
-        steps, used = self.steps, self.tree.used
-        while self.value is not None and steps not in used:
+        value, steps, used = self.value, self.steps, self.tree.used
+        while value is not None and steps not in used:
             used.add(steps)
             steps = steps[:-1]
-        if isinstance(self.value, Unreadable):
-            raise self.error(self.value.cause, self.value.fix)
-        if isinstance(self.value, str) and _FAILED_FORMULA.fullmatch(self.value):
-            raise self.error(f"its formula gives {self.value}", "Fix the formula.")
-        return self.value
+        if type(value) is Unreadable:
+            raise self.error(value.cause, value.fix)
+        if type(value) is str and "#" in value and _FAILED_FORMULA.fullmatch(value):
+            raise self.error(f"its formula gives {value}", "Fix the formula.")
+        return value
 
     def _kind(self) -> str:
         if isinstance(self.value, dict | list):

@@ -1,6 +1,7 @@
 """The fields of records that hold numbers and that nothing has read."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ Pattern = tuple[Any, ...]
 
 # As in `5 s`, `+2 Wood, 1 Stone` and `Wood x2`, but not in a sentence.
 _AMOUNT = re.compile(r"[-+$€]?\d[\d.,]* ?[^\W\d]*( ?[,;+/].*)?|\w+( x|[×*:] ?)\d[\d.]*([,;，].*)?")
+_HOLDERS = (dict, list)
 # A number under one of these only names its record.
 _LABELS = ("id", "uid", "index")
 
@@ -21,34 +23,46 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
 
     A field that was read in other records, but not in one of another shape, goes by its place.
     """
-    used: set[Pattern] = set()
-    unused: dict[Pattern, Node] = {}
-    visited: set[tuple[Tree, Steps]] = set()
-
-    def visit(node: Node, pattern: Pattern) -> None:
-        home = node.value if isinstance(node.value, Reference) else node
-        if home.steps not in home.tree.used and len(pattern) > 1:
-            if pattern not in unused and _holds_number(node.value):
-                unused[pattern] = node
-            return
-        used.add(pattern)
-        if isinstance(node.value, dict | list) and (home.tree, home.steps) not in visited:
-            visited.add((home.tree, home.steps))
-            is_object = isinstance(inner := node.value, dict)
-            for step, value in inner.items() if isinstance(inner, dict) else enumerate(inner):
-                if type(value) is not str or any(map(str.isdigit, value[:40])):
-                    visit(node.child(step), (*pattern, step) if is_object else pattern)
-
-    trees = []
+    walk, trees = _Walk(), []
     for record in records:
         trees.append(record.tree)
         kind = record.tree if isinstance(record.tree, SheetTable) else record.steps[:-1]
-        visit(record, (kind,))
-    unused = {each: n for each, n in unused.items() if str(each[-1]).casefold() not in _LABELS}
-    names = {n.place if each in used else each[-1]: n.tree.file for each, n in unused.items()}
+        home = record.value if isinstance(record.value, Reference) else record
+        walk.visit(home.tree, home.steps, record.value, (kind,))
+    names = {
+        node.place if pattern[-1] in walk.used[pattern[:-1]] else pattern[-1]: node.tree.file
+        for pattern, node in walk.unused.items()
+        if str(pattern[-1]).casefold() not in _LABELS
+    }
     for table in dict.fromkeys(tree for tree in trees if isinstance(tree, SheetTable)):
         names |= dict.fromkeys(table.untitled_numbers(), table.file)
     return names
+
+
+class _Walk:
+    """It passes every value of a game, so it makes nodes only of those that it reports."""
+
+    def __init__(self) -> None:
+        self.used: dict[Pattern, set[str | int]] = defaultdict(set)  # the fields, by their holder
+        self.unused: dict[Pattern, Node] = {}
+        self._visited: set[tuple[Tree, Steps]] = set()
+
+    def visit(self, tree: Tree, steps: Steps, holder: Any, pattern: Pattern) -> None:
+        if not isinstance(holder, _HOLDERS) or (tree, steps) in self._visited:
+            return
+        self._visited.add((tree, steps))
+        is_object, used = isinstance(holder, dict), self.used[pattern]
+        for step, value in holder.items() if is_object else enumerate(holder):
+            home, place = tree, (*steps, step)
+            if (is_holder := isinstance(value, _HOLDERS)) and isinstance(value, Reference):
+                home, place = value.tree, value.steps
+            if place in home.used or not (is_object or pattern[1:]):
+                used.add(step)
+                if is_holder:
+                    self.visit(home, place, value, (*pattern, step) if is_object else pattern)
+            elif (own := (*pattern, step) if is_object else pattern) not in self.unused:
+                if _holds_number(value):
+                    self.unused[own] = Node(home, place, value)
 
 
 def _holds_number(value: object) -> bool:

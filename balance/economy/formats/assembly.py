@@ -80,7 +80,7 @@ class Statement:
 
     id: str
     record: Node
-    fields: dict[str, Node] = field(default_factory=dict)  # any but `BUILDING_FIELDS` are ignored
+    fields: dict[str, Node] = field(default_factory=dict)  # of `BUILDING_FIELDS`
     parts: list[Part] = field(default_factory=list)
     vacancy: Vacancy | None = None
     is_continued: bool = False  # its lines add to those of other records, and do not repeat them
@@ -146,7 +146,7 @@ class Found:
                 self._numbers.setdefault(NumberKey(name), []).append(quantity)
                 value = quantity.value
             else:
-                value = _OTHERS[name](node) if name in _OTHERS and node.present else None
+                value = _OTHERS[name](node) if node.present else None
             if value not in (None, "", ()):
                 self._agree(value, values.setdefault(name, value), node)
 

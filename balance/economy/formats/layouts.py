@@ -4,13 +4,20 @@ The long table and Unity's facilities are read by the same steps, with `Names` o
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
 from balance.economy.formats import quantities
-from balance.economy.formats.assembly import EffectLine, Part, Statement, read_operation
-from balance.economy.spec import CONSUME, PRODUCE, Building, Effect, Operation
+from balance.economy.formats.assembly import (
+    BUILDING_FIELDS,
+    EffectLine,
+    Part,
+    Statement,
+    read_operation,
+)
+from balance.economy.spec import CONSUME, OPERATIONS, PRODUCE, Building, Effect, Operation
 from balance.errors import Faults
 from balance.files.tree import Node, spellings
 from balance.formatting import whole_if_possible
@@ -39,7 +46,7 @@ class Names:
     def __init__(self, *same: str, **others: str) -> None:
         self.spellings = {name: [name] for name in same}
         self.spellings |= {name: theirs.split() for name, theirs in others.items()}
-        self._shapes: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+        self._shapes: dict[tuple[str, ...], dict[str, str]] = {}
 
     def __getitem__(self, ours: str) -> str:
         return self.spellings[ours][0]
@@ -50,14 +57,10 @@ class Names:
             raise record.error("should be a table of names and values")
         if (shape := self._shapes.get(written := tuple(record.value))) is None:
             found = ((ours, self.written(record, ours)) for ours in self.spellings)
-            shape = [(ours, theirs) for ours, theirs in found if theirs]
+            shape = {ours: theirs for ours, theirs in found if theirs}
             if len(self._shapes) < _SHAPES_KEPT:
                 self._shapes[written] = shape
-        fields = Fields()
-        fields.record, fields.names = record, self
-        for ours, theirs in shape:
-            fields[ours] = record.child(theirs)
-        return fields
+        return Fields(record, self, shape)
 
     def written(self, record: Node, ours: str) -> str:
         """The name under which a record has one of our fields; else nothing."""
@@ -68,34 +71,39 @@ class Names:
         return record.child(self[ours])
 
 
-class Fields(dict[str, Node]):
-    """The fields that a record has, by our names. Any other is absent, in the place for it."""
+@dataclass(slots=True)
+class Fields:
+    """The fields of a record, by our names. One that it lacks is absent, in the place for it."""
 
-    __slots__ = ("names", "record")
-    names: Names
     record: Node
+    names: Names
+    given: Mapping[str, str | Node]  # the name in the record, or a node that stands for the field
 
-    def __missing__(self, name: str) -> Node:
-        return self.names.vacancy(self.record, name)
+    def __getitem__(self, name: str) -> Node:
+        if type(given := self.given.get(name)) is str:
+            return self.record.child(given)
+        return given if isinstance(given, Node) else self.names.vacancy(self.record, name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.given
+
+    def text(self, name: str) -> str:
+        return self[name].text() if name in self.given else ""
 
     def vacancy(self, name: str) -> Node | None:
         return self[name] if name in self.names.spellings else None
 
-    def text(self, name: str) -> str:
-        return self[name].text() if name in self else ""
+    def with_nodes(self, nodes: Mapping[str, Node]) -> "Fields":
+        return Fields(self.record, self.names, {**self.given, **nodes})
 
-    def holding(self, **values: Any) -> "Fields":
-        """A copy in which some fields read as other values, and keep their places."""
-        fields = Fields(self)
-        fields.record, fields.names = self.record, self.names
-        for name, value in values.items():
-            fields[name] = Node(self[name].tree, self[name].steps, value)
-        return fields
+    def with_values(self, **values: Any) -> "Fields":
+        """These fields read as other values, and keep their places."""
+        places = ((name, self[name]) for name in values)
+        return self.with_nodes({name: Node(at.tree, at.steps, values[name]) for name, at in places})
 
-    def require(self, *names: str) -> None:
-        if missing := [self[name] for name in names if not self[name].present]:
-            with Faults() as faults:
-                faults.map(_required, missing)
+    def statement(self, building: str, parts: list[Part], format: str) -> Statement:
+        nodes = {name: self[name] for name in self.given if name in BUILDING_FIELDS}
+        return Statement(building, self.record, nodes, parts, self.vacancy, True, format)
 
 
 _OF_ANY_LINE = {"probability": "probability", "cycle_time": "cycle_time cycleTime"}
@@ -147,6 +155,8 @@ def json_facility(record: Node) -> Statement:
 
 def facility(fields: Fields, find: Callable[[Node], Fields | None], faults: Faults) -> Statement:
     """Its effects are in the order cost, consumption, output. `find` may pass over an amount."""
+    if category := _CATEGORY_SPELLINGS.get(fields.text("category").strip().casefold()):
+        fields = fields.with_values(category=category)
     statement = _statement(fields, "facility", faults)
     items = [
         (operation, item)
@@ -159,31 +169,34 @@ def facility(fields: Fields, find: Callable[[Node], Fields | None], faults: Faul
 
     def add(listed: tuple[Operation, Node]) -> None:
         if (item := find(listed[1])) is not None:
-            item.require("key", "amount")
             _add(statement, read_line(item, listed[0]), item)
 
     faults.map(add, items)
-    if category := _CATEGORY_SPELLINGS.get(fields.text("category").strip().casefold()):
-        statement.fields = fields.holding(category=category)
     return statement
 
 
 def read_line(item: Fields, operation: Operation | None = None) -> EffectLine:
-    """An effect whose key and amount are there, as is its operation unless that is given."""
-    operation = operation or read_operation(item["operation"])
-    amount = quantities.amount(item["amount"], share=operation == "boost")
-    chance = quantities.chance(item["probability"]) if "probability" in item else None
-    return EffectLine(operation, item["key"].text(), amount, chance, item.vacancy)
+    """One effect. It names its operation itself, unless that is given."""
+    word: Any = operation or item.text("operation")
+    key, amount = item.text("key"), item["amount"]
+    if not (word and key and amount.present):
+        needed = ("key", "amount") if operation else ("operation", "key", "amount")
+        with Faults() as faults:
+            faults.map(_required, map(item.__getitem__, needed))
+    word = word if word in OPERATIONS else read_operation(item["operation"])
+    chance = quantities.chance(item["probability"]) if "probability" in item.given else None
+    quantity = quantities.amount(amount, share=word == "boost")
+    return EffectLine(word, key, quantity, chance, item.vacancy)
 
 
 def _statement(fields: Fields, format: str, faults: Faults) -> Statement:
     """A record with no id takes the name that it stands under."""
-    record, time = fields.record, fields["cycle_time"]
-    stands_under = record.steps[-1] if record.steps and fields["id"].value is None else None
-    ids = [stands_under] if isinstance(stands_under, str) else faults.map(_required, [fields["id"]])
+    steps, own, time = fields.record.steps, fields["id"], fields["cycle_time"]
+    stands_under = steps[-1] if steps and own.value is None else None
+    ids = [stands_under] if isinstance(stands_under, str) else faults.map(_required, [own])
     by_recipe = time.children() if isinstance(time.value, dict) else ()
     parts = [Part(str(each.steps[-1]), [], each) for each in by_recipe] or [Part("", [], time)]
-    return Statement("".join(ids), record, fields, parts, fields.vacancy, True, format)
+    return fields.statement("".join(ids), parts, format)
 
 
 def _others(fields: Fields, checked: Iterable[str], faults: Faults) -> dict[str, Any]:
@@ -192,12 +205,11 @@ def _others(fields: Fields, checked: Iterable[str], faults: Faults) -> dict[str,
     for written, meant in misspelt(record.value, (fields.names[name] for name in checked)):
         with faults.caught():
             raise record.error(f"has a field {written!r}", f"Did you mean {meant!r}?")
-    known = {node.steps[-1] for node in fields.values()}
+    known = fields.given.values()
     return {name: value for name, value in record.value.items() if name not in known}
 
 
 def _add_effect(statement: Statement, item: Fields) -> None:
-    item.require("operation", "key", "amount")
     line, label = read_line(item), item.text("label")
     if line.key.strip().casefold() != STOCK_TARGET:
         line.stock, line.label = label.strip().upper() == POPULATION_LABEL, label
@@ -211,7 +223,7 @@ def _add_effect(statement: Statement, item: Fields) -> None:
 def _add(statement: Statement, line: EffectLine, item: Fields) -> None:
     """A line joins the one before it, unless it has another recipe, or either has a time."""
     recipe, last = item.text("recipe"), statement.parts[-1]
-    is_timed = "cycle_time" in item and item["cycle_time"].present
+    is_timed = "cycle_time" in item.given and item["cycle_time"].present
     if last.lines and last.recipe == recipe and not (is_timed or last.is_timed):
         last.lines.append(line)
     else:

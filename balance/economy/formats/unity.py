@@ -202,12 +202,11 @@ class _Search:
     def _fields(self, record: Node) -> Fields:
         """A field that holds a rule may also be in just one of the structs that are here."""
         fields = self.names.find(record)
-        if lacking := [name for name in RULE_FIELDS if name not in fields]:
-            structs = [self.names.find(e) for e in record.children() if type(e.value) is dict]
-            for name in lacking:
-                if len(inside := [each[name] for each in structs if name in each]) == 1:
-                    fields[name] = inside[0]
-        return fields
+        lacking = [name for name in RULE_FIELDS if name not in fields]
+        inner = record.children() if lacking else ()
+        structs = [self.names.find(each) for each in inner if type(each.value) is dict]
+        inside = {name: [each[name] for each in structs if name in each] for name in lacking}
+        return fields.with_nodes({name: one[0] for name, one in inside.items() if len(one) == 1})
 
     def _is_facility(self, fields: Fields) -> bool:
         record, flows = fields.record, (fields[name] for name in self._telling)
@@ -252,7 +251,7 @@ class _Reader:
             values["upgrade_target"] = self._upgrade_target(fields["upgrade_target"])
         asset.tree.assume_float(fields["build_time"].steps)
         with Faults() as faults:
-            statement = facility(fields.holding(**values), self._amount, faults)
+            statement = facility(fields.with_values(**values), self._amount, faults)
         return statement
 
     def _amount(self, row: Node) -> Fields | None:
@@ -273,8 +272,8 @@ class _Reader:
         if not key:
             raise row.error("this amount has no resource")
         if isinstance(amount.value, list) and len(amount.value) == 1:
-            fields["amount"] = amount.child(0)
-        return fields.holding(key=key)
+            fields = fields.with_nodes({"amount": amount.child(0)})
+        return fields.with_values(key=key)
 
     def _resource(self, node: Node) -> str:
         settings, number = self._settings, _number_of(node)
@@ -372,7 +371,7 @@ def _without_lookalikes(found: list[_Facility]) -> list[_Facility]:
     if not any("id" in each.fields for each in found):
         return found
     marks = {"id", *RULE_FIELDS} - {*_FLOWS}
-    scripts = {each.scripted.script for each in found if marks & each.fields.keys()}
+    scripts = {each.scripted.script for each in found if marks & each.fields.given.keys()}
     return [each for each in found if each.scripted.script in scripts]
 
 

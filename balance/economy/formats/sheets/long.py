@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from balance.economy.formats.assembly import (
     BUILDING_FIELDS,
+    TABLE,
     Part,
     Statement,
 )
@@ -109,13 +110,13 @@ def long_statements(sheet: Sheet) -> list[Statement]:
             with faults.caught():
                 own = row.text("building")
                 building = own or (building if is_outline else "")
-                if row.keys() <= {"building"}:
+                if row.given.keys() <= {"building"}:
                     lone += [own] if own else []
                     continue
                 if not building:
                     raise row["building"].error("is missing")
                 part = _part(row, above="" if own else recipe)
-                statements.append(Statement(building, row.record, row, [part], row.vacancy, True))
+                statements.append(row.statement(building, [part], TABLE))
                 recipe = part.recipe or ""
     seen = {each.id for each in statements}
     table.headings = [name for name in lone if name not in seen]
@@ -207,8 +208,7 @@ def _is_total(label: str, values: dict[str, str]) -> bool:
 def _part(row: Fields, above: str) -> Part:
     """In an outline, a line of a recipe that names none belongs to the recipe `above`."""
     part = Part(row.text("recipe"), [], row["cycle_time"])
-    if not _OF_AN_EFFECT.isdisjoint(row):
-        row.require(*REQUIRED[1:])
+    if not _OF_AN_EFFECT.isdisjoint(row.given):
         part.lines.append(read_line(row))
         if above and not part.recipe and part.is_recipe:
             part.recipe = above
