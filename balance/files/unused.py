@@ -60,9 +60,10 @@ class _Walk:
                 used.add(step)
                 if is_holder:
                     self.visit(home, place, value, (*pattern, step) if is_object else pattern)
-            elif (own := (*pattern, step) if is_object else pattern) not in self.unused:
-                if _holds_number(value):
-                    self.unused[own] = Node(home, place, value)
+                continue
+            own = (*pattern, step) if is_object else pattern
+            if own not in self.unused and _holds_number(value):
+                self.unused[own] = Node(home, place, value)
 
 
 def _holds_number(value: object) -> bool:

@@ -182,7 +182,7 @@ def read_line(item: Fields, operation: Operation | None = None) -> EffectLine:
     if not (word and key and amount.present):
         needed = ("key", "amount") if operation else ("operation", "key", "amount")
         with Faults() as faults:
-            faults.map(_required, map(item.__getitem__, needed))
+            faults.map(_required, (item[name] for name in needed if not item[name].present))
     word = word if word in OPERATIONS else read_operation(item["operation"])
     chance = quantities.chance(item["probability"]) if "probability" in item.given else None
     quantity = quantities.amount(amount, share=word == "boost")
