@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from balance.economy.formats.drafting import vocabulary
-from balance.economy.formats.drafting.groups import Group
-from balance.economy.formats.drafting.processes import FLOWS, Process, own_fields, read_process
+from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting.amounts import FLOWS, Amounts
+from balance.economy.formats.drafting.groups import FileGroup
+from balance.economy.formats.drafting.processes import Process, read_process, take_building_fields
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape
 from balance.economy.spec import CONSUME, PRODUCE
 
@@ -30,7 +31,7 @@ class Lookup(NamedTuple):
 class Candidate:
     """One `[[buildings]]` rule."""
 
-    group: Group
+    group: FileGroup
     context: str
     own: Process
     recipes: list[Process] = field(default_factory=list)
@@ -42,26 +43,20 @@ class Candidate:
         return [self.own, *self.recipes, *self.levels]
 
     @property
-    def only(self) -> str:
-        """A building may have all its amounts in its recipes or levels."""
-        return "" if self.recipes or self.levels else self.own.only
+    def amounts(self) -> list[Amounts]:
+        return [each for process in self.processes for each in process.amounts]
+
+    @property
+    def operations(self) -> set[str | None]:
+        return {each.operation for each in self.amounts}
 
     def names(self, *operations: str) -> set[str]:
         return {name for each in self.processes for name in each.names(*operations)}
 
     @property
-    def operations(self) -> set[str | None]:
-        return {each.operation for process in self.processes for each in process.amounts}
-
-    def path_to(self, part: Process) -> str:
-        """From the building's record. A level that is kept in series has no record of its own."""
-        is_inside = self.own.shape in part.shape.up_to(None)
-        return part.shape.path_from(self.own.shape) if is_inside else "$"
-
-    @property
-    def lists_both_ways(self) -> bool:
-        amounts = (each for process in self.processes for each in process.amounts)
-        return {CONSUME, PRODUCE} <= {each.operation for each in amounts if each.has_own_names}
+    def only(self) -> str:
+        """A building may have all its amounts in its recipes or levels."""
+        return "" if self.recipes or self.levels else self.own.only
 
     @property
     def links(self) -> set[str]:
@@ -69,50 +64,35 @@ class Candidate:
         return self.names(PRODUCE, "flow") & self.names(CONSUME, "cost", "upkeep", "flow")
 
     @property
-    def values(self) -> set[int]:
-        """Tells whether two candidates hold the very same data, as one refers to the other."""
-        holders = (each.holder for process in self.processes for each in process.amounts)
-        containers = (each.value for holder in holders for each in holder.samples)
-        return {id(each) for each in containers if isinstance(each, list | dict)}
-
-    @property
-    def merit(self) -> tuple[object, ...]:
-        amounts = [each for process in self.processes for each in process.amounts]
-        flows = sum(len(each.names) for each in amounts if each.operation in FLOWS)
-        is_guessed = any(each.is_guessed for each in self.processes)
-        is_wanted = not self.is_of_another_kind
-        size = sum(len(each.names) for each in amounts)
-        return (
-            is_wanted,
-            bool(self.links),
-            not is_guessed,
-            flows,
-            vocabulary.BUILDINGS(self.context),
-            size,
-        )
+    def is_guessed(self) -> bool:
+        return any(each.is_guessed for each in self.processes)
 
     @property
     def is_of_another_kind(self) -> bool:
-        is_ours = vocabulary.BUILDINGS(self.context) or vocabulary.RECIPE(self.context)
-        return vocabulary.OTHER_RECORDS(self.context) and not is_ours
+        return words.OTHER_RECORDS(self.context) and not words.is_called_ours(self.context)
+
+    def path_to(self, part: Process) -> str:
+        """From the building's record. A level that is kept in series has no record of its own."""
+        is_inside = self.own.shape in part.shape.up_to(None)
+        return part.shape.path_from(self.own.shape) if is_inside else "$"
 
 
-def choose(groups: Sequence[Group]) -> tuple[list[Candidate], dict[Candidate, str]]:
+def choose(groups: Sequence[FileGroup]) -> tuple[list[Candidate], dict[Candidate, str]]:
     """The candidates to map, the best first; and the others, each with why it is left out."""
     found = [each for group in groups for each in _under(group.shape, group, group.name, _DEEPEST)]
-    plausible = sorted(filter(_is_plausible, found), key=lambda each: each.merit, reverse=True)
+    plausible = sorted(filter(_is_plausible, found), key=_merit, reverse=True)
     chosen: list[Candidate] = []
     left_out: dict[Candidate, str] = {}
     for each in (each for each in plausible if not _is_read_elsewhere(each, plausible)):
-        if reason := chosen and _objection(each, chosen):
+        if reason := chosen and _reason_to_leave_out(each, chosen):
             left_out[each] = reason
         else:
-            chosen.append(each)
-            describe(each)
+            chosen.append(_as_buildings(each))
+    _join(chosen, left_out)
     return chosen, left_out
 
 
-def _under(shape: Shape, group: Group, context: str, depth: int) -> Iterator[Candidate]:
+def _under(shape: Shape, group: FileGroup, context: str, depth: int) -> Iterator[Candidate]:
     if shape.repeated:
         yield from _under(shape.repeated, group, context, depth - 1) if depth else ()
         return
@@ -127,8 +107,8 @@ def _under(shape: Shape, group: Group, context: str, depth: int) -> Iterator[Can
         for each in _under(collection, group, _context(collection, context), depth - 1)
         if each.names()
     ]
-    parts = [each for each in inner if not vocabulary.BUILDINGS(each.own.shape.name)]
-    levels = [each.own for each in parts if vocabulary.LEVELS(each.own.shape.name)]
+    parts = [each for each in inner if not each.own.shape.says(words.BUILDINGS)]
+    levels = [each.own for each in parts if each.own.shape.says(words.LEVELS)]
     recipes = [part for each in parts for part in each.processes if part.names(*FLOWS)]
     recipes = [each for each in recipes if each not in levels and not _is_aside(each, shape)]
     if (recipes or levels) and _is_a_building(own, context, recipes, levels):
@@ -142,8 +122,8 @@ def _under(shape: Shape, group: Group, context: str, depth: int) -> Iterator[Can
 
 
 def _collections(shape: Shape, holders: set[Shape], depth: int) -> Iterator[Shape]:
-    for each in shape.fields.values():
-        if each in holders or vocabulary.TECHNICAL(each.name):
+    for each in shape:
+        if each in holders or each.says(words.TECHNICAL):
             continue
         if each.repeated:
             is_cited = each.repeated.kind == "reference"
@@ -155,14 +135,13 @@ def _collections(shape: Shape, holders: set[Shape], depth: int) -> Iterator[Shap
 
 def _context(collection: Shape, around: str) -> str:
     """The nearest name that says what kind of thing the records are."""
-    kinds = (vocabulary.BUILDINGS, vocabulary.RECIPE, vocabulary.OTHER_RECORDS)
-    is_telling = any(kind(collection.name) for kind in kinds)
+    is_telling = collection.says(words.BUILDINGS, words.RECIPE, words.OTHER_RECORDS)
     return collection.name if is_telling else f"{around} {collection.name}"
 
 
 def _is_aside(process: Process, record: Shape) -> bool:
-    is_within_another = any(vocabulary.ASIDE(each.name) for each in process.shape.up_to(record))
-    return is_within_another or vocabulary.OTHER_RECORDS(process.shape.name)
+    is_within_another = any(each.says(words.ASIDE) for each in process.shape.up_to(record))
+    return is_within_another or process.shape.says(words.OTHER_RECORDS)
 
 
 def _is_a_building(
@@ -174,42 +153,49 @@ def _is_a_building(
         return is_named and bool(own.names("cost") or levels)
     has_a_price = bool(own.names("cost", "upkeep"))
     are_nameless = not any("id" in each.settings for each in recipes)
-    return has_a_price or (is_named and (vocabulary.BUILDINGS(context) or are_nameless))
+    return has_a_price or (is_named and (words.BUILDINGS(context) or are_nameless))
 
 
 def _is_plausible(candidate: Candidate) -> bool:
     """A setting may be called `output` or `cost` too, but it shares no names with others."""
-    amounts = [each for process in candidate.processes for each in process.amounts]
-    listed = [each for each in amounts if each.has_own_names and each.rule.get("amount") != 1]
-    operations = candidate.operations
-    several = max(len(each.shape) for each in candidate.processes) > 1
-    is_called_so = vocabulary.BUILDINGS(candidate.context) or vocabulary.RECIPE(candidate.context)
     if candidate.own.shape.kind == "reference":
         return False  # Its own asset is a candidate.
-    if listed:
+    operations, is_called_so = candidate.operations, words.is_called_ours(candidate.context)
+    several = max(len(each.shape) for each in candidate.processes) > 1
+    if any(each.has_own_names and each.rule.get("amount") != 1 for each in candidate.amounts):
         return operations != {"keep"} and (several or is_called_so or len(operations) > 1)
-    is_priced_producer = {"cost", PRODUCE} <= operations
-    return several and bool(candidate.links or is_priced_producer or is_called_so)
+    return several and bool(candidate.links or {"cost", PRODUCE} <= operations or is_called_so)
+
+
+def _merit(candidate: Candidate) -> tuple[object, ...]:
+    flows = sum(len(each.names) for each in candidate.amounts if each.operation in FLOWS)
+    size = sum(len(each.names) for each in candidate.amounts)
+    chiefly = not candidate.is_of_another_kind, bool(candidate.links), not candidate.is_guessed
+    return *chiefly, flows, words.BUILDINGS(candidate.context), size
 
 
 def _is_read_elsewhere(candidate: Candidate, all_found: Sequence[Candidate]) -> bool:
     """Recipe assets that buildings refer to are read through those buildings, if most are."""
-    own = candidate.values
+
+    def data(one: Candidate) -> set[int]:
+        values = (sample.value for each in one.amounts for sample in each.holder.samples)
+        return {id(each) for each in values if isinstance(each, list | dict)}
+
+    def refers(one: Candidate) -> bool:
+        around = (shape for each in one.amounts for shape in each.holder.up_to(None)[1:])
+        return any(shape.kind == "reference" for shape in around)
+
+    own = data(candidate)
     for other in all_found:
-        if other is not candidate and own & other.values:
-            outer, inner = sorted((candidate, other), key=_follows_references, reverse=True)
-            covers = len(outer.values & inner.values) >= len(inner.values) / 2
-            if candidate is (inner if covers else outer) and _follows_references(outer):
+        if other is not candidate and (common := own & data(other)):
+            outer, inner = sorted((candidate, other), key=refers, reverse=True)
+            covers = len(common) >= len(data(inner)) / 2
+            if candidate is (inner if covers else outer) and refers(outer):
                 return True
     return False
 
 
-def _follows_references(candidate: Candidate) -> bool:
-    holders = (each.holder for process in candidate.processes for each in process.amounts)
-    return any(each.kind == "reference" for holder in holders for each in holder.up_to(None)[1:])
-
-
-def _objection(candidate: Candidate, chosen: Sequence[Candidate]) -> str:
+def _reason_to_leave_out(candidate: Candidate, chosen: Sequence[Candidate]) -> str:
     ids = set(candidate.own.ids)
     if not any(candidate.names() & each.names() for each in chosen):
         return "they share no resource with the records above"
@@ -219,10 +205,10 @@ def _objection(candidate: Candidate, chosen: Sequence[Candidate]) -> str:
         return "they repeat the ids of the records above"
     if candidate.names() == candidate.names(PRODUCE) == ids:
         return "each only yields itself, as a deposit does"
-    if any(each.is_guessed for each in candidate.processes):
+    if candidate.is_guessed:
         return UNTOLD
     is_like = any(_holders(candidate) <= _holders(each) for each in chosen)
-    if not candidate.names(*FLOWS) and not (is_like or vocabulary.BUILDINGS(candidate.context)):
+    if not candidate.names(*FLOWS) and not (is_like or words.BUILDINGS(candidate.context)):
         return "they take and make nothing"
     return ""
 
@@ -231,8 +217,8 @@ def _holders(candidate: Candidate) -> set[str]:
     return {each.holder.name for each in candidate.own.amounts if each.has_own_names}
 
 
-def describe(candidate: Candidate) -> None:
-    """Take the fields that only a building has."""
+def _as_buildings(candidate: Candidate) -> Candidate:
+    """Complete a candidate that is chosen."""
     own = candidate.own
     products = [
         each.holder for each in own.amounts if each.operation == PRODUCE and "key" in each.rule
@@ -244,51 +230,67 @@ def describe(candidate: Candidate) -> None:
         if level.identity is None or level.identity.kind == "number":
             level.settings.pop("id", None)  # 1, 2 and 3 would be the same for every building
     for process in (candidate.own, *candidate.levels):
-        for shape in list(own_fields(process)):
-            setting = _setting(shape, process)
-            if setting and setting[0] not in process.settings:
-                process.take(*setting)
+        take_building_fields(process)
+    return candidate
 
 
-def _setting(shape: Shape, process: Process) -> tuple[str, Shape] | None:
-    name = shape.name
-    is_all_text = all(isinstance(each.value, str) for each in shape.samples)
-    if shape.kind == "number" and any(shape.numbers) and min(shape.numbers) >= 0:
-        if vocabulary.BUILD(name) and vocabulary.TIME(name) and not vocabulary.ASIDE(name):
-            return "build_time", shape
-        is_whole = all(number.is_integer() for number in shape.numbers)
-        if (
-            vocabulary.WORKERS(name)
-            and not vocabulary.subject(vocabulary.WORKERS.without(name))
-            and is_whole
-        ):
-            return "operators", shape
-    elif shape.parent is not process.shape or name == "m_Name" or vocabulary.TECHNICAL(name):
-        return None
-    elif vocabulary.NAME(name) and shape.kind == "object" and "en" in shape.fields:
-        return "name", shape.fields["en"]
-    elif vocabulary.NAME(name) and is_all_text and len(set(shape.names)) > len(shape) / 2:
-        return "name", shape
-    elif vocabulary.CATEGORY(name) and (is_all_text or shape.kind == "reference"):
-        return "category", shape
-    elif vocabulary.WORKERS(name) and vocabulary.NEED(name) and shape.kind == "flag":
-        return "requires_operator", shape
-    elif (
-        vocabulary.NEXT(name) and not vocabulary.NEED(name) and "from" not in vocabulary.words(name)
-    ):
-        return _upgrade_target(shape, process)
+def _join(chosen: list[Candidate], left_out: dict[Candidate, str]) -> None:
+    """Join recipes to buildings that are listed apart, if a field of one has the other's ids."""
+    flat = [each for each in (*chosen, *left_out) if each.own.ids and len(each.processes) == 1]
+    books = [each for each in flat if each in chosen and each.names(*FLOWS)]
+    priced = [each for each in flat if each.names("cost", "upkeep") and not each.names(PRODUCE)]
+    for book in books:
+        for machines in (each for each in priced if not each.is_of_another_kind):
+            name = "machine" + "s" * sum(each.lookup is not None for each in books)
+            if machines is not book and _joined(book, machines, name):
+                if left_out.pop(machines, None):
+                    chosen.append(_as_buildings(machines))
+                break
+
+
+def _joined(book: Candidate, machines: Candidate, name: str) -> bool:
+    recipe, machine = book.own, machines.own
+    own_id, machine_id = recipe.settings["id"], machine.settings["id"]
+    if set(recipe.ids) & set(machine.ids):
+        return False  # Buildings are then what the recipes make, and one id would mean both.
+    if link := _citing(recipe, machine.ids):
+        recipe.used.add(link)
+        by = link.path_from(recipe.shape).replace("[*]", "[0]")
+        is_shared = len(link) > len(link.owners(recipe.shape))
+        building, lookup = by, Lookup(name, machines, machine_id, by)
+    elif (link := _citing(machine, recipe.ids)) and machine_id != "~":
+        machine.used.add(link)
+        is_shared = len(link.names) > len(set(link.names))
+        building = f"${name}{machine_id[1:]}"
+        lookup = book.lookup = Lookup(name, machines, link.path_from(machine.shape), own_id)
+    else:
+        return False
+    for setting in ("name", "category"):  # which would be the building's
+        recipe.settings.pop(setting, None)
+    recipe.settings |= {"id": [building, own_id], "recipe": own_id}
+    if is_shared:
+        recipe.guesses.append("A recipe that several buildings can run is given to the first only.")
+    speeds = (each for each in machine.free_fields if each.says(words.SPEED) and each.numbers)
+    if (speed := next(speeds, None)) and "cycle_time" in recipe.settings:
+        machine.used.add(speed)
+        book.lookup = lookup
+        recipe.settings["speed"] = f"${name}{speed.path_from(machine.shape)[1:]}"
+    return True
+
+
+def _citing(process: Process, ids: Sequence[str]) -> Shape | None:
+    """The field, or the items of the list, whose values are among these ids."""
+    known = set(ids)
+    for shape in process.free_fields:
+        cited = shape.single
+        is_code = cited.kind == "number" and words.is_called_ours(shape.name)
+        is_link = (is_code or cited.kind in ("text", "reference")) and not shape.says(words.ASIDE)
+        if is_link and sum(name in known for name in cited.names) >= MOSTLY * len(cited) > 0:
+            return cited
     return None
 
 
-def _upgrade_target(shape: Shape, process: Process) -> tuple[str, Shape] | None:
-    """A field that names another of the records, in all but the last levels."""
-    if shape.kind == "reference" and process.identity:
-        shape = shape.fields.get(process.identity.name, shape)
-    is_a_chain = 0 < len(shape.names) < len(process.shape) and set(shape.names) <= set(process.ids)
-    return ("upgrade_target", shape) if is_a_chain else None
-
-
-class _Level(Shape):
+class _AtLevel(Shape):
     """A record as it is at one level: each series in it reads as its item for that level."""
 
     def __init__(self, whole: Shape, index: int, parent: Shape | None) -> None:
@@ -304,8 +306,8 @@ class _Level(Shape):
                 long_enough = (one for one in each.samples if len(one.value) > self._index)
                 items = (replace(one, value=one.value[self._index]) for one in long_enough)
                 found[name] = Shape(items, name, f"{each.step}[{self._index}]", self)
-            elif each.kind == "object" and any(map(_is_a_series, each.fields.values())):
-                found[name] = _Level(each, self._index, self)
+            elif each.kind == "object" and any(map(_is_a_series, each)):
+                found[name] = _AtLevel(each, self._index, self)
         return found
 
 
@@ -314,15 +316,17 @@ def _levels_in_series(own: Process, context: str) -> list[Process]:
 
     Such levels are kept field by field: `cost: [10, 20, 40]` beside `output: [1, 2, 3]`.
     """
-    series = list(_series(own.shape))
+    telling = (each for each in own.shape if each.operation or each.says(words.TIME))
+    inner = (one for each in telling for one in (each if each.kind == "object" else [each]))
+    series = list(filter(_is_a_series, inner))
     lengths: dict[object, set[int]] = {}
     for each in series:
-        for sample, owner in zip(each.samples, each.owners(own.shape), strict=True):
+        for sample, owner in each.within(own.shape):
             lengths.setdefault(owner, set()).update([len(sample.value)] if sample.value else [])
     if len(series) < 2 or own.names(PRODUCE, "flow") or any(len(n) > 1 for n in lengths.values()):
         return []
     count = min(max(max(each, default=0) for each in lengths.values()), _MOST_LEVELS)
-    views = (_Level(own.shape, index, own.shape.parent) for index in range(count))
+    views = (_AtLevel(own.shape, index, own.shape.parent) for index in range(count))
     levels = [level for view in views if (level := read_process(view, context)).amounts]
     for level in levels:
         level.settings.pop("id", None)
@@ -333,18 +337,11 @@ def _levels_in_series(own: Process, context: str) -> list[Process]:
     return levels
 
 
-def _series(record: Shape) -> Iterator[Shape]:
-    for each in record.fields.values():
-        inner = each.fields.values() if each.kind == "object" else [each]
-        if vocabulary.operation(each.name) or vocabulary.TIME(each.name):
-            yield from filter(_is_a_series, inner)
-
-
 def _is_a_series(shape: Shape) -> bool:
     """A list of numbers, or of tables that all have the same resources."""
     items = shape.items
     if not all(isinstance(each.value, list) for each in shape.samples) or len(items) <= len(shape):
         return False
     is_full = len(items.entries) >= MOSTLY * len(items) * len(items.fields)
-    is_table = items.entries.kind == "number" and not any(map(vocabulary.AMOUNT, items.fields))
+    is_table = items.entries.kind == "number" and not any(map(words.AMOUNT, items.fields))
     return items.kind == "number" or (items.kind == "object" and is_table and is_full)

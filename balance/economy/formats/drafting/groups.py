@@ -10,7 +10,7 @@ from glob import escape
 from pathlib import Path
 from typing import Any
 
-from balance.economy.formats.drafting import vocabulary
+from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.shapes import Sample, Shape, signature, step_to
 from balance.errors import DataError
 from balance.files.mapping import OUR_FILES, quoted
@@ -25,13 +25,12 @@ _SCRIPT_FIELD = re.compile(rb"^  (?!m_)([\w<>]+):", re.MULTILINE)
 
 
 @dataclass(eq=False)
-class Group:
+class FileGroup:
     """Files with one layout, or the Unity objects of one script."""
 
     name: str
     trees: list[Tree]
     values: list[Any]
-    sheet: str = ""
 
     @cached_property
     def shape(self) -> Shape:
@@ -56,15 +55,15 @@ class DataSurvey:
         self._opener = Opener(source=source)
         paths = sorted(filter(_may_hold_data, self._around), key=natural_order)
         opened = [each for path in paths for each in self._open(path)]
-        assets = [tree for tree, _ in opened if isinstance(tree, UnityTree)]
-        others = [each for each in opened if not isinstance(each[0], UnityTree)]
+        assets = [tree for tree in opened if isinstance(tree, UnityTree)]
+        others = [tree for tree in opened if not isinstance(tree, UnityTree)]
         self.groups = [*_by_layout(others), *_by_script(assets)]
         for group in self.groups:
-            if group.name == self.root.name and vocabulary.OTHER_RECORDS(group.name):
+            if group.name == self.root.name and words.OTHER_RECORDS(group.name):
                 group.name = ""  # a game may well be called "trade-quest"
 
     def where(
-        self, group: Group, records: Shape, telling: Sequence[str], only: str
+        self, group: FileGroup, records: Shape, telling: Sequence[str], only: str
     ) -> dict[str, Any]:
         """The `files`, `sheet` and `each` of a rule, for the records that pass the filter `only`.
 
@@ -79,16 +78,15 @@ class DataSurvey:
         if group.is_unity:
             tests = [self._filter(group, globs, telling), *([f"({only})"] if only else [])]
             each = f"$[?{' && '.join(tests)}]{each[1:]}"
-        where |= {"sheet": group.sheet} if group.sheet else {}
+        where |= {"sheet": sheet} if (sheet := group.trees[0].part) else {}
         return where | ({} if each in ("$", "$[*]") else {"each": each})
 
-    def _open(self, path: Path) -> list[tuple[Tree, str]]:
+    def _open(self, path: Path) -> list[Tree]:
         try:
-            trees = self._opener.trees(path)
+            return self._opener.trees(path)
         except DataError as error:
             self.faults[path] = error
             return []
-        return [(tree, tree.part) for tree in trees]
 
     def _is_readable(self, path: Path) -> bool:
         if path.stat().st_size > _LARGEST_ASSET:
@@ -119,11 +117,11 @@ class DataSurvey:
     def _relative(self, folder: Path, pattern: str) -> str:
         return "/".join([*map(escape, folder.relative_to(self.root).parts), pattern])
 
-    def _filter(self, group: Group, globs: Sequence[str], telling: Sequence[str]) -> str:
+    def _filter(self, group: FileGroup, globs: Sequence[str], telling: Sequence[str]) -> str:
         """A field that only these objects have reads better than their script's guid."""
         matched = {path for each in globs for path in (self.root / each, *self.root.glob(each))}
         own = set(map(id, group.values))
-        trees = (tree for path in matched & set(self._around) for tree, _ in self._open(path))
+        trees = (tree for path in matched & set(self._around) for tree in self._open(path))
         others = [each for tree in trees for each in tree.root if id(each) not in own]
         for name in [*telling, *group.shape.fields]:
             is_theirs = any(name in each for each in others)
@@ -143,30 +141,30 @@ def _may_hold_data(path: Path) -> bool:
     if suffix == ".asset":
         return b"MonoBehaviour:" in head(path)
     fields = set(_SCRIPT_FIELD.findall(read_bytes(path)))
-    return any(vocabulary.operation(name.decode()) for name in fields)
+    return any(words.operation(name.decode()) for name in fields)
 
 
-def _by_script(trees: Sequence[UnityTree]) -> Iterator[Group]:
-    groups: dict[tuple[str, str], Group] = {}
+def _by_script(trees: Sequence[UnityTree]) -> Iterator[FileGroup]:
+    groups: dict[tuple[str, str], FileGroup] = {}
     for tree in trees:
         for scripted, value in zip(tree.objects, tree.root, strict=True):
             key = scripted.script, tree.path.suffix
             if key not in groups:
                 kind = tree.assets.project.type_of(scripted)
-                groups[key] = Group(kind.name if kind else tree.path.parent.name, [], [])
+                groups[key] = FileGroup(kind.name if kind else tree.path.parent.name, [], [])
             groups[key].trees.append(tree)
             groups[key].values.append(value)
     yield from groups.values()
 
 
-def _by_layout(opened: Sequence[tuple[Tree, str]]) -> list[Group]:
+def _by_layout(opened: Sequence[Tree]) -> list[FileGroup]:
     """A file joins those of its folder, or of a folder above; or those of twin folders."""
-    groups: dict[object, list[tuple[Group, list[frozenset[str]]]]] = defaultdict(list)
-    for tree, sheet in sorted(opened, key=lambda each: len(Path(each[0].file).parts)):
+    groups: dict[object, list[tuple[FileGroup, list[frozenset[str]]]]] = defaultdict(list)
+    for tree in sorted(opened, key=lambda each: len(Path(each.file).parts)):
         path, records = Path(tree.file), Shape([Sample(tree.root)], "").repeated
         is_list = bool(records)
         fields = signature([each.value for each in records.samples] if records else tree.root)
-        rivals = groups[path.suffix, sheet, type(tree.root), is_list]
+        rivals = groups[path.suffix, tree.part, type(tree.root), is_list]
         for group, seen in rivals:
             first = Path(group.trees[0].file)
             is_near = path.is_relative_to(first.parent) or _are_twins(path, first)
@@ -175,7 +173,7 @@ def _by_layout(opened: Sequence[tuple[Tree, str]]) -> list[Group]:
                 group.name = first.parent.name
                 break
         else:
-            group, seen = Group(sheet or path.stem, [], [], sheet), []
+            group, seen = FileGroup(tree.part or path.stem, [], []), []
             rivals.append((group, seen))
         group.trees.append(tree)
         group.values.append(tree.root)
@@ -193,15 +191,13 @@ def _are_alike(fields: frozenset[str], others: frozenset[str], *, are_lists: boo
     """A list of items shares `id` and `name` with a list of recipes, but not their amounts."""
     if not are_lists:
         return len(fields & others) >= max(1, min(len(fields), len(others)) / 2.5)
-    ours, theirs = ({*filter(vocabulary.operation, each)} for each in (fields, others))
-    return len(fields & others) >= len(fields | others) / 2 and bool(
-        ours & theirs or ours == theirs
-    )
+    ours, theirs = ({*filter(words.operation, each)} for each in (fields, others))
+    do_alike = bool(ours & theirs) or ours == theirs
+    return do_alike and len(fields & others) >= len(fields | others) / 2
 
 
 def _is_a_version(root: Any, other: Any) -> bool:
     """Two files that name mostly the same things are two versions of the game, not two parts."""
     ours, theirs = (set(re.findall(r"'([^']*)'", repr(each))) for each in (root, other))
-    return min(len(ours), len(theirs)) > 150 and len(ours & theirs) > 0.6 * min(
-        len(ours), len(theirs)
-    )
+    fewest = min(len(ours), len(theirs))
+    return fewest > 150 and len(ours & theirs) > 0.6 * fewest

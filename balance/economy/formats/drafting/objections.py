@@ -6,11 +6,12 @@ records or no name tells them apart, if nothing is made or nothing is needed, or
 to be something else, such as quests.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
-from balance.economy.formats.drafting import vocabulary
+from balance.economy.formats.drafting import words
+from balance.economy.formats.drafting.amounts import FLOWS
 from balance.economy.formats.drafting.candidates import UNTOLD, Candidate
-from balance.economy.formats.drafting.processes import FLOWS, own_fields
 from balance.economy.formats.drafting.shapes import Shape
 from balance.economy.spec import CONSUME, PRODUCE
 from balance.files.tree import Unreadable, folded
@@ -19,15 +20,18 @@ from balance.formatting import listing
 _NEEDS = (CONSUME, "flow", "cost", "upkeep")
 
 
-def objections(chosen: Sequence[Candidate], left_out: Mapping[Candidate, str]) -> list[str]:
+def objections(
+    chosen: Sequence[Candidate], left_out: Mapping[Candidate, str], unreadable: Iterable[Path]
+) -> list[str]:
     resources = {folded(name) for each in chosen for name in each.names()}
     found = [objection for each in chosen for objection in _to_one(each, resources)]
     found += _to_the_whole(chosen)
     for each, reason in left_out.items():
-        is_called_so = vocabulary.BUILDINGS(each.context) or vocabulary.RECIPE(each.context)
+        is_called_so = words.is_called_ours(each.context)
         if reason == UNTOLD or (is_called_so and {CONSUME, PRODUCE} <= each.operations):
             found.append(f"The records in {each.context.strip()} are left out, as {reason}.")
-    return list(dict.fromkeys(found))
+    ours = (path for path in unreadable if words.is_called_ours(f"{path.parent.name} {path.stem}"))
+    return [*dict.fromkeys(found), *(f"{path.name} cannot be read." for path in ours)]
 
 
 def unread(candidate: Candidate) -> Iterator[Shape]:
@@ -38,7 +42,7 @@ def unread(candidate: Candidate) -> Iterator[Shape]:
     for each in waiting:
         if each in read_inside or each is candidate.own.shape:
             inner = [one for one in (each.items, each.entries) if one in read_inside | used]
-            waiting += inner or each.fields.values()
+            waiting += inner or each
         elif each.name not in read:
             yield each
 
@@ -47,15 +51,14 @@ def _to_one(candidate: Candidate, resources: set[str]) -> Iterator[str]:
     own = candidate.own
     for process in candidate.processes:
         yield from process.guesses
-        for field in own_fields(process):
+        for field in process.free_fields:
             unreadable = (e.value for e in field.samples if isinstance(e.value, Unreadable))
-            if (value := next(unreadable, None)) and vocabulary.operation(field.name):
+            if (value := next(unreadable, None)) and field.operation:
                 yield f"{field.name} is left out: it {value.cause}."
     if own.makes_itself and candidate.only and not (own.shape.parent or candidate.group.is_unity):
         yield "Files with no ingredients would be made from nothing: leave them out of `files`."
-    amounts = [each for process in candidate.processes for each in process.amounts]
-    holders = {each.holder for each in amounts}
-    rows = {each.holder.items for each in amounts if each.holder.kind == "list"}
+    holders = {each.holder for each in candidate.amounts}
+    rows = {each.items for each in holders if each.kind == "list"}
     names = [
         each.name
         for each in unread(candidate)
@@ -68,30 +71,23 @@ def _to_one(candidate: Candidate, resources: set[str]) -> Iterator[str]:
 
 def _qualifies_an_amount(field: Shape) -> bool:
     """As `max`, `weight` and `consumed: false` do, beside a resource."""
-    is_label = vocabulary.TECHNICAL(field.name) or vocabulary.IDENTITY(field.name)
+    is_label = field.says(words.TECHNICAL, words.IDENTITY)
     return (field.has_numbers or field.kind == "flag") and not is_label
 
 
 def _may_matter(field: Shape, resources: set[str]) -> bool:
     """Any number may, unless it is known to be about something else."""
-    name = field.name
-    if vocabulary.SPEED(name) or (vocabulary.COST(name) and vocabulary.GROWTH(name)):
+    if field.says(words.SPEED) or (field.says(words.COST) and field.says(words.GROWTH)):
         return field.has_numbers and set(field.numbers) != {1}
-    apart = (
-        vocabulary.TECHNICAL,
-        vocabulary.ASIDE,
-        vocabulary.IDENTITY,
-        vocabulary.TRAIT,
-        vocabulary.is_a_flag,
-    )
-    if any(meaning(name) for meaning in apart) and not vocabulary.operation(name):
+    is_apart = field.says(words.TECHNICAL, words.ASIDE, words.IDENTITY, words.TRAIT)
+    if (is_apart or words.is_a_flag(field.name)) and not field.operation:
         return False
-    row = field.items if field.kind == "list" else field
+    row = field.single
     named = [*row.fields, *(text for each in (row, row.items, row.entries) for text in each.names)]
     cites = any(folded(each) in resources for each in named if not each.isdecimal())
     if row.kind == "object" and not cites:
-        return any(_may_matter(each, resources) for each in row.fields.values())
-    return field.has_numbers or (cites and vocabulary.operation(name) in (CONSUME, PRODUCE, "cost"))
+        return any(_may_matter(each, resources) for each in row)
+    return field.has_numbers or (cites and field.operation in (CONSUME, PRODUCE, "cost"))
 
 
 def _to_the_whole(chosen: Sequence[Candidate]) -> Iterator[str]:
@@ -99,11 +95,12 @@ def _to_the_whole(chosen: Sequence[Candidate]) -> Iterator[str]:
         yield "By their name, these records are neither buildings nor recipes."
     made = {name for each in chosen for name in each.names(PRODUCE, "flow")}
     needed = {name for each in chosen for name in each.names(*_NEEDS)}
+    listed = {each.operation for each in chosen[0].amounts if each.has_own_names}
     if not made:
         yield "No output was found."
     elif not needed:
         yield "No input and no price was found."
-    elif not made & needed and not chosen[0].lists_both_ways:
+    elif not made & needed and not {CONSUME, PRODUCE} <= listed:
         yield "Nothing that one record makes is needed by another."
     elif not any(each.names(PRODUCE, "flow") and each.names(*_NEEDS) for each in chosen):
         yield "Inputs and outputs are in different records, which may belong together."

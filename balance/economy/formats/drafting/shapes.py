@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from balance.economy.formats.drafting import vocabulary
+from balance.economy.formats.drafting import words
 from balance.files.mapping import path_to
 from balance.files.tree import Reference, Unreadable, as_text
 from balance.files.unity import AssetReference
@@ -28,7 +28,10 @@ class Sample:
 
 
 class Shape:
-    """What `step` reaches from each value of `parent`. `name` is that of the nearest field."""
+    """What `step` reaches from each value of `parent`. `name` is that of the nearest field.
+
+    Its length is the number of its values. To go through it is to go through its fields.
+    """
 
     def __init__(
         self, samples: Iterable[Sample], name: str, step: str = "", parent: "Shape | None" = None
@@ -39,6 +42,25 @@ class Shape:
 
     def __len__(self) -> int:
         return len(self.samples)
+
+    def __iter__(self) -> Iterator["Shape"]:
+        return iter(self.fields.values())
+
+    def says(self, *ideas: words.Idea) -> bool:
+        """Whether its name has a word for one of these ideas."""
+        return any(idea(self.name) for idea in ideas)
+
+    def is_only(self, *ideas: words.Idea) -> bool:
+        """Whether all the words of its name are for one of these ideas."""
+        return any(idea.alone(self.name) for idea in ideas)
+
+    @property
+    def operation(self) -> str | None:
+        return words.operation(self.name)
+
+    @property
+    def subject(self) -> str:
+        return words.subject(self.name)
 
     @cached_property
     def fields(self) -> dict[str, "Shape"]:
@@ -68,6 +90,11 @@ class Shape:
         )
         return Shape(inner, self.name, "[*]", self)
 
+    @property
+    def single(self) -> "Shape":
+        """The items if the values are lists, and else the values."""
+        return self.items if self.kind == "list" else self
+
     def column(self, index: int) -> "Shape":
         found = (each for each in self.items.samples if each.key == index)
         return Shape(found, self.name, f"[{index}]", self)
@@ -85,6 +112,10 @@ class Shape:
     def numbers(self) -> list[float]:
         values = (each.value for each in self.samples if kind_of(each.value) == "number")
         return [float(str(value).replace(",", ".")) for value in values]
+
+    @property
+    def is_whole(self) -> bool:
+        return all(number.is_integer() for number in self.numbers)
 
     @property
     def has_numbers(self) -> bool:
@@ -113,7 +144,7 @@ class Shape:
         entries, names = self.entries, list(self.fields)
         if entries.kind not in ("object", "list") or "m_Name" in names:
             return False
-        if len(names) <= 12 and sum(map(_is_a_field_name, names)) >= max(1, len(names) / 3):
+        if len(names) <= 12 and sum(map(_is_a_known_field, self)) >= max(1, len(names) / 3):
             return False
         if len(self) > 3 and len(entries) >= MOSTLY * len(self) * len(names):
             return False  # every object has the same keys
@@ -133,14 +164,18 @@ class Shape:
             return []
         return [self, *self.parent.up_to(ancestor)] if self.parent is not None else [self]
 
-    def owners(self, ancestor: "Shape") -> Iterator[Sample]:
-        """For each value here, the value of `ancestor` that it is in."""
+    def owners(self, ancestor: "Shape") -> set[Sample]:
+        """The values of `ancestor` that hold a value here."""
+        return {owner for _, owner in self.within(ancestor)}
+
+    def within(self, ancestor: "Shape") -> Iterator[tuple[Sample, Sample]]:
+        """Each value here, with the value of `ancestor` that it is in."""
         steps = len(self.up_to(ancestor))
         for sample in self.samples:
             owner = sample
             for _ in range(steps):
                 owner = owner.parent or owner
-            yield owner
+            yield sample, owner
 
 
 def own_items(value: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
@@ -175,16 +210,8 @@ def step_to(name: str) -> str:
     return path_to(name).removeprefix("$")
 
 
-def _is_a_field_name(name: str) -> bool:
-    meanings = (
-        vocabulary.INPUT,
-        vocabulary.OUTPUT,
-        vocabulary.COST,
-        vocabulary.NEED,
-        vocabulary.PRODUCTION,
-        vocabulary.UPKEEP,
-    )
-    is_plural = name.endswith("s") and (
-        vocabulary.BUILDINGS.is_all_of(name) or vocabulary.RESOURCE(name)
-    )
-    return not name.isdecimal() and (is_plural or any(each.is_all_of(name) for each in meanings))
+def _is_a_known_field(field: Shape) -> bool:
+    ideas = words.INPUT, words.OUTPUT, words.COST, words.NEED, words.PRODUCTION, words.UPKEEP
+    are_things = field.is_only(words.BUILDINGS) or field.says(words.RESOURCE)
+    is_plural = are_things and field.name.endswith("s")
+    return is_plural or (field.is_only(*ideas) and not field.name.isdecimal())
