@@ -186,6 +186,10 @@ class Model(ABC, Generic[ResultT]):
     def _audit(self) -> Iterable[Finding]: ...
 
     @abstractmethod
+    def _with_checked_changes(self, findings: Iterable[Finding]) -> Iterable[Finding]:
+        """Without the `changes` that would leave their finding, or do harm."""
+
+    @abstractmethod
     def _with_values(self, places: Mapping[Any, Any]) -> dict[str, Any]:
         """Its new fields, with a number, or a range as `{"min": x, "max": y}`, in each place."""
 
@@ -211,9 +215,7 @@ class Model(ABC, Generic[ResultT]):
 
     @cached_property
     def _checked_findings(self) -> tuple[Finding, ...]:
-        from balance.fixes.harm import with_checked_changes
-
-        return tuple(with_checked_changes(self, self._findings))
+        return tuple(self._with_checked_changes(self._findings))
 
     @cached_property
     def _findings(self) -> tuple[Finding, ...]:

@@ -47,6 +47,7 @@ from balance.errors import DataError, Source
 from balance.files.reading import Settings
 from balance.files.settings import find_settings, origin_of
 from balance.findings import Finding
+from balance.fixes.harm import with_checked_changes
 from balance.formatting import counted, listing
 from balance.model import Model, Parameter
 from balance.montecarlo.estimate import Estimate
@@ -295,6 +296,9 @@ class CardGame(Model[MatchResult]):
 
     def _audit(self) -> Iterable[Finding]:
         return audit(self.card_set, self.rules)
+
+    def _with_checked_changes(self, findings: Iterable[Finding]) -> Iterable[Finding]:
+        return with_checked_changes(self, findings)
 
     def recheck(self, codes: Collection[str] = ()) -> list[Finding]:
         return recheck(self.card_set, self.rules, codes)

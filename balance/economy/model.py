@@ -29,6 +29,7 @@ from balance.errors import DataError
 from balance.files.reading import Settings
 from balance.files.settings import find_settings, origin_of
 from balance.findings import Finding, findings_table
+from balance.fixes.harm import with_checked_changes
 from balance.formatting import counted
 from balance.model import Model, Parameter
 from balance.montecarlo.estimate import Estimate
@@ -347,6 +348,9 @@ class Economy(Model["EconomyResult"]):
         from balance.economy.audit import audit
 
         return audit(self._survey, self.book)
+
+    def _with_checked_changes(self, findings: Iterable[Finding]) -> Iterable[Finding]:
+        return with_checked_changes(self, findings)
 
     def recheck(self, codes: Collection[str] = ()) -> list[Finding]:
         from balance.economy.audit import recheck

@@ -111,6 +111,9 @@ class Toy(Model):
     def _audit(self):
         return []
 
+    def _with_checked_changes(self, findings):
+        return findings
+
     def _find_parameters(self):
         return ((name, spec, name) for name, spec in self.specs.items())
 
