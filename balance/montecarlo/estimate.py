@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from balance import formatting
@@ -12,7 +13,7 @@ from balance.montecarlo.intervals import interval, linearised, within_range
 from balance.montecarlo.metrics import Kind
 from balance.montecarlo.moments import Floats, Moments
 from balance.montecarlo.simulation import Simulation, Tallies
-from balance.montecarlo.surprises import widened
+from balance.montecarlo.surprises import with_extremes, with_rare_chances
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,21 +44,38 @@ class Estimate:
     def columns(self) -> dict[str, Floats]:
         """`mean`, `low` and `high`, in the order of the simulation's metrics."""
         if self.simulation.deterministic:
-            mean = low = high = self.means
-        else:
-            metrics, gradient = self.simulation.metrics, linearised(self.moments)[1]
-            mean, low, high = interval(self.moments, metrics)
-            below, above = mean - low, high - mean
-            if not self.is_rough:
-                below, above = widened(self.simulation, self.moments, gradient, below, above)
-            low, high = within_range(mean - below, mean + above, metrics)
-        return {"mean": mean, "low": low, "high": high}
+            return dict.fromkeys(("mean", "low", "high"), self.means)
+        mean, *reach = self._spread
+        if not self.is_rough:
+            gradient = linearised(self.moments)[1]
+            reach = list(with_extremes(self.simulation, self.moments, gradient, *reach))
+        return self._columns_of(mean, *reach)
 
     def interval(self, metric: str) -> tuple[float, float, float]:
-        """Its mean, low and high."""
+        """Its mean, low and high. The extremes of luck are played only if it never varied."""
         position = self.simulation.metrics.positions[metric]
-        mean, low, high = (float(column[position]) for column in self.columns.values())
+        varied = not self.simulation.deterministic and self._spread[1:, position].sum() > 0
+        columns = self._columns_without_extremes if varied else self.columns
+        mean, low, high = (float(column[position]) for column in columns.values())
         return mean, low, high
+
+    @cached_property
+    def _spread(self) -> Floats:
+        """The means, and how far their intervals reach below and above, before any extremes."""
+        mean, low, high = interval(self.moments, self.simulation.metrics)
+        reach = mean - low, high - mean
+        if not self.is_rough:
+            gradient = linearised(self.moments)[1]
+            reach = with_rare_chances(self.simulation, self.moments, gradient, *reach)
+        return np.array([mean, *reach])
+
+    @cached_property
+    def _columns_without_extremes(self) -> dict[str, Floats]:
+        return self._columns_of(*self._spread)
+
+    def _columns_of(self, mean: Floats, below: Floats, above: Floats) -> dict[str, Floats]:
+        low, high = within_range(mean - below, mean + above, self.simulation.metrics)
+        return {"mean": mean, "low": low, "high": high}
 
     def describe(self, metric: str, marks: Iterable[float] = ()) -> str:
         """A metric with its interval, never rounded onto or past one of `marks`."""

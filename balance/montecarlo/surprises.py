@@ -43,20 +43,33 @@ def widened(
 
     `gradient` is that of the mean in the sums of `moments`.
     """
-    luck, unseen = luck_of(simulation), unseen_share(np.array(moments.runs))
-    if luck is None:
+    played = simulation, moments, gradient
+    return with_extremes(*played, *with_rare_chances(*played, below, above))
+
+
+def with_rare_chances(
+    simulation: Simulation, moments: Moments, gradient: Floats, below: Floats, above: Floats
+) -> tuple[Floats, Floats]:
+    """The first half of `widened`, which settles every interval that then has a width."""
+    if (luck := luck_of(simulation)) is None:
+        return below, above
+    variances = _Probe(simulation, moments, gradient).rare_variances(luck)
+    down, up = special.ndtri(1 - TAIL) * np.sqrt(variances)
+    return np.hypot(below, down), np.hypot(above, up)
+
+
+def with_extremes(
+    simulation: Simulation, moments: Moments, gradient: Floats, below: Floats, above: Floats
+) -> tuple[Floats, Floats]:
+    """The second half, for the intervals that have no width."""
+    if not (flat := below + above == 0).any():
+        return below, above
+    unseen, metrics = unseen_share(np.array(moments.runs)), simulation.metrics
+    if (luck := luck_of(simulation)) is None:
         # Chance may touch anything, and one run may differ by as much as the metric's scale.
-        metrics = simulation.metrics
-        reach = np.where(metrics.kinds == Kind.AMOUNT, metrics.scales, 1.0)
-        down = up = unseen * reach
+        down = up = unseen * np.where(metrics.kinds == Kind.AMOUNT, metrics.scales, 1.0)
     else:
-        probe = _Probe(simulation, moments, gradient)
-        rare = special.ndtri(1 - TAIL) * np.sqrt(probe.rare_variances(luck))
-        below, above = np.hypot(below, rare[0]), np.hypot(above, rare[1])
-        if not (below + above == 0).any():
-            return below, above
-        down, up = unseen * probe.reach_of_extremes(luck)
-    flat = below + above == 0
+        down, up = unseen * _Probe(simulation, moments, gradient).reach_of_extremes(luck)
     return np.where(flat, down, below), np.where(flat, up, above)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from balance.economy.audit.reach import Step, Survey, most_residents
 from balance.economy.engine.bounds import refuse_unplayable, with_first_places
@@ -12,7 +13,7 @@ from balance.economy.rules import Unit, bounds, fill_first
 from balance.economy.trials import play_trials, trial_runs, work_per_run
 from balance.errors import DataError
 from balance.findings import Finding, Severity
-from balance.formatting import counted, estimate, listing, number
+from balance.formatting import counted, listing, number
 from balance.montecarlo.estimate import Estimate
 
 # Instance-ticks in one run. A longer scenario is judged on its beginning.
@@ -165,13 +166,13 @@ def order_dependence(survey: Survey) -> Iterable[Finding]:
 
 def _shifts(listed: Estimate, filled: Estimate, column: str) -> dict[str, float]:
     """By subject, largest first: how far the column moves."""
-    shifts = np.abs(listed.block(column)["mean"] - filled.block(column)["mean"])
+    metrics = listed.simulation.metrics
+    moved = np.abs(listed.means[metrics.spans[column]] - filled.means[metrics.spans[column]])
+    shifts = pd.Series(moved, list(metrics.blocks[column].subjects or ()))
     return shifts[shifts > 1e-9].sort_values(ascending=False, kind="stable").to_dict()
 
 
 def _both(listed: Estimate, filled: Estimate, column: str, subject: str) -> str:
-    share = column == "penurie_rate"
-    first, second = (
-        estimate(*side.block(column).loc[subject], share=share) for side in (listed, filled)
-    )
-    return f"{first}{' of the time' * share} with `listed` and {second} with `fill_first`"
+    first, second = (side.describe(f"{column}.{subject}") for side in (listed, filled))
+    time = " of the time" * (column == "penurie_rate")
+    return f"{first}{time} with `listed` and {second} with `fill_first`"
