@@ -18,7 +18,7 @@ from balance.files.paths import user_path
 Settings = Source | Mapping[str, Any]
 
 _HOLDERS = (dict, list)
-_TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
+TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 _HEAD_BYTES = 2**16
 
 Span = tuple[int, int]
@@ -101,7 +101,7 @@ def parse_json(content: bytes, file: Source) -> Any:
     except UnicodeDecodeError as error:
         raise _not_unicode(error, file) from None
     except RecursionError:
-        raise DataError(_TOO_DEEP, file=file) from None
+        raise DataError(TOO_DEEP, file=file) from None
     except ValueError:
         raise DataError("holds a number with too many digits", file=file) from None
     refuse_deep_nesting(value, file)
@@ -114,7 +114,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         tables = tomllib.loads(text)
     except RecursionError:
-        raise DataError(_TOO_DEEP, file=path) from None
+        raise DataError(TOO_DEEP, file=path) from None
     except ValueError as error:
         raise _bad_toml(error, text, path) from None
     refuse_deep_nesting(tables, path)
@@ -145,7 +145,7 @@ def refuse_deep_nesting(value: Any, file: Source) -> None:
         level = [child for child in chain.from_iterable(inner) if isinstance(child, _HOLDERS)]
         if not any(level):
             return
-    raise DataError(_TOO_DEEP, file=file)
+    raise DataError(TOO_DEEP, file=file)
 
 
 def _bad_json(error: json.JSONDecodeError, file: Source) -> DataError:

@@ -24,9 +24,8 @@ from balance.files.reading import head, mentions, read_bytes, read_toml
 from balance.files.records import Name, Setting, Whole, validate
 from balance.files.tree import Node, Unreadable
 from balance.files.unity import BUILT_IN, AssetReference, Assets, UnityTree, plain_name
-from balance.files.unity.assets import FORCE_TEXT, LFS_PULL, is_binary, is_lfs_pointer
+from balance.files.unity.assets import FORCE_TEXT, LFS_PULL, Scripted, is_binary, is_lfs_pointer
 from balance.files.unity.csharp import Type
-from balance.files.unity.prefabs import Scripted
 from balance.files.unity.project import Project
 from balance.findings import Finding
 from balance.formatting import counted, listing

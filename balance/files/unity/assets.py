@@ -1,16 +1,18 @@
-"""An asset file as it is written. Unity's YAML has headers of its own, and all values are text."""
+"""An asset file as it is written: YAML with headers of its own, in which all values are text.
+
+The scripted objects of a prefab variant are those of its base, with its overrides.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from balance import limits
 from balance.errors import DataError
-from balance.files.reading import Span, decode
+from balance.files.reading import decode
+from balance.files.yaml_tree import Members, Passage, YamlParser
 
 FORCE_TEXT = (
     "In Unity, set Project Settings > Editor > Asset Serialization to Force Text, and save."
@@ -19,41 +21,17 @@ LFS_PULL = "Fetch the real files with git lfs pull."
 
 _HEADER = re.compile(r"^---(?: +!u!\d+)?(?: +&(-?\d+))?( +stripped)? *(?=\r|\n|\Z)", re.MULTILINE)
 _WANTED = re.compile(r"\s*(MonoBehaviour|GameObject|PrefabInstance):")
-_LINE_END = re.compile(r"\r|\n|\Z")
 _CONFLICT = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+_STEP = re.compile(r"Array\.data\[(\d{1,4})\]|(Array\.size)|([^.]+)")
+_LONGEST_LIST = 10_000
 
 
 @dataclass(frozen=True)
-class Insertion:
+class Insertion(Passage):
     """The lines that would spell out an absent field, and where in the file they would go."""
 
     at: int | None  # None inside braces, where no line can be added
-    lines: str
-
-
-@dataclass(frozen=True)
-class Passage:
-    """The text that values are read from: a file, or an insertion into it."""
-
-    path: Path
-    insertion: Insertion | None = None
-
-
-class Scalar(str):
-    """A value, with the span of the page that it was read from."""
-
-    page: Passage
-    span: Span
-
-
-class Fields(dict[str, Any]):
-    """A YAML mapping. A further field would go at `end`, after `indent` spaces."""
-
-    page: Passage
-    line: int
-    indent: int
-    end: int | None
 
 
 @dataclass(frozen=True)
@@ -62,7 +40,12 @@ class UnityObject:
 
     kind: str
     file_id: str
-    fields: Fields
+    fields: Members
+
+
+class _AssetParser(YamlParser):
+    def alias(self, event: Any) -> Any:
+        raise self.error("uses a YAML alias, which Unity never writes", event.start_mark)
 
 
 def is_binary(content: bytes) -> bool:
@@ -86,23 +69,27 @@ def parse_documents(content: bytes, path: Path) -> list[UnityObject]:
     except UnicodeDecodeError:
         raise DataError("is not UTF-8 text", file=path, fix="Save it again from Unity.") from None
     if conflict := _CONFLICT.search(text):
-        place = f"line {_line(text, conflict.start())}"
+        place = f"line {len(text[: conflict.end()].splitlines())}"
         raise DataError("holds a merge conflict", file=path, place=place, fix="Resolve it.")
-    documents, line, counted_to = [], 1, 0
+    passage, objects, line, counted_to = Passage(path, text), [], 1, 0
     for file_id, start, end in _documents(text):
         if kind := _WANTED.match(text, start, end):
             line, counted_to = line + text.count("\n", counted_to, start), start
-            document = _Parser(text[start:end], start, line, Passage(path)).read()
-            if isinstance(document, Fields) and isinstance(fields := document.get(kind[1]), Fields):
-                documents.append(UnityObject(kind[1], file_id, fields))
-    return documents
+            document = _AssetParser(passage, (start, end), line).documents()[0]
+            if isinstance(document, Members) and isinstance(
+                fields := document.get(kind[1]), Members
+            ):
+                objects.append(UnityObject(kind[1], file_id, fields))
+    return objects
 
 
-def parse_absent(parent: Fields, name: str, value: Any) -> Any:
+def parse_absent(parent: Members, name: str, value: Any) -> Any:
     """What would be read if `parent` had this field. `value` is made of text, lists and dicts."""
-    lines = "".join(f"\n{' ' * parent.indent}{line}" for line in _written({name: value}))
-    page = Passage(parent.page.path, Insertion(parent.end, lines))
-    return _Parser(lines, 0, parent.line, page).read()[name]
+    passage, (start, end) = parent.passage, parent.span
+    indent = " " * len(passage.lead(start))
+    lines = "".join(f"\n{indent}{line}" for line in _written({name: value}))
+    insertion = Insertion(passage.path, lines, None if parent.is_flow else passage.line_end(end))
+    return _AssetParser(insertion, first_line=parent.line).documents()[0][name]
 
 
 def _written(value: dict[str, Any]) -> Iterator[str]:
@@ -128,68 +115,87 @@ def _documents(text: str) -> Iterator[tuple[str, int, int]]:
         yield file_id, start, len(text)
 
 
-def _line(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
+@dataclass(frozen=True)
+class Scripted:
+    """A ScriptableObject, or a component, which goes by the name of its GameObject."""
+
+    file_id: str
+    name: str
+    fields: Members
+
+    @property
+    def script(self) -> str:
+        return text_at(self.fields, "m_Script", "guid").lower()
 
 
-class _Parser:
-    """Builds values from the parser's events, so that nothing past a limit is ever built."""
+def scripted_objects(
+    documents: Sequence[UnityObject], stem: str, base: Callable[[Members], Sequence[Scripted]]
+) -> Iterator[Scripted]:
+    """`base` gives the objects of the prefab that a reference points to."""
+    names = {each.file_id: text_at(each.fields, "m_Name") for each in documents}
+    for each in documents:
+        if each.kind == "MonoBehaviour":
+            holder = names.get(text_at(each.fields, "m_GameObject", "fileID"))
+            yield Scripted(each.file_id, names[each.file_id] or holder or stem, each.fields)
+        elif text_at(each.fields, "m_Modification", "m_TransformParent", "fileID") == "0":
+            source = each.fields.get("m_SourcePrefab")
+            yield from _variant(each, stem, base(source) if isinstance(source, Members) else ())
 
-    def __init__(self, text: str, offset: int, first_line: int, page: Passage) -> None:
-        self._text, self._offset, self._first_line = text, offset, first_line
-        self._page, self._path, self._last_end = page, page.path, 0
-        # libyaml is much the faster, but refuses the escaped pairs in which Unity writes emoji.
-        fast = yaml.__with_libyaml__ and not _SURROGATE.search(text)
-        self._events = yaml.parse(text, yaml.CBaseLoader if fast else yaml.BaseLoader)
 
-    def read(self) -> Any:
-        try:
-            first = next(event for event in self._events if isinstance(event, yaml.NodeEvent))
-            return self._value(first, depth=0)
-        except yaml.MarkedYAMLError as error:
-            raise self._fault(f"is not valid YAML ({error.problem})", error.problem_mark) from None
-        except DataError:
-            raise
-        except (yaml.YAMLError, ValueError, OverflowError):
-            raise DataError("holds a character that YAML does not allow", file=self._path) from None
+def text_at(value: Any, *names: str) -> str:
+    for name in names:
+        value = value.get(name) if isinstance(value, Members) else None
+    return str(value) if isinstance(value, str) else ""
 
-    def _value(self, event: Any, depth: int) -> Any:
-        if depth > limits.NESTING:
-            cause = f"is nested more than {limits.NESTING} levels deep"
-            raise self._fault(cause, event.start_mark)
-        if isinstance(event, yaml.AliasEvent):
-            raise self._fault("uses a YAML alias, which Unity never writes", event.start_mark)
-        if isinstance(event, yaml.SequenceStartEvent):
-            return [self._value(item, depth + 1) for item in self._inside()]
-        if isinstance(event, yaml.MappingStartEvent):
-            return self._fields(event, depth)
-        text = event.value
-        if not text.isascii():
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        scalar = Scalar(text)
-        scalar.page, self._last_end = self._page, event.end_mark.index
-        scalar.span = (self._offset + event.start_mark.index, self._offset + event.end_mark.index)
-        return scalar
 
-    def _fields(self, opening: Any, depth: int) -> Fields:
-        fields = Fields()
-        fields.page, fields.indent = self._page, opening.start_mark.column
-        fields.line = self._first_line + opening.start_mark.line
-        for event in self._inside():
-            name = str(self._value(event, depth + 1))
-            if name in fields:
-                raise self._fault(f"the field {name!r:.60} is given twice", event.start_mark)
-            fields[name] = self._value(next(self._events), depth + 1)
-        line_end = next(_LINE_END.finditer(self._text, self._last_end)).start()
-        fields.end = None if opening.flow_style else self._offset + line_end
+def _variant(instance: UnityObject, name: str, bases: Sequence[Scripted]) -> Iterator[Scripted]:
+    modification = instance.fields["m_Modification"]
+    removed = {text_at(each, "fileID") for each in modification.get("m_RemovedComponents", ())}
+    for base in (each for each in bases if each.file_id not in removed):
+        fields = base.fields
+        for change in modification.get("m_Modifications", ()):
+            steps = _STEP.findall(text_at(change, "propertyPath"))
+            if steps and text_at(change, "target", "fileID") == base.file_id:
+                fields = _overridden(fields, steps, change)
+        yield Scripted(_derived_id(instance.file_id, base.file_id), name, fields)
+
+
+def _derived_id(instance: str, base: str) -> str:
+    """The id by which other files refer to an object of a variant."""
+    return str((int(instance or 0) ^ int(base or 0)) & (2**63 - 1))
+
+
+def _overridden(value: Any, steps: Sequence[tuple[str, str, str]], change: Members) -> Any:
+    """A copy of `value` with one change. A packed list keeps its changes beside it, by index."""
+    if not steps:
+        target = change.get("objectReference")
+        is_reference = text_at(target, "fileID") not in ("", "0") or text_at(value, "fileID")
+        return target if is_reference else change.get("value")
+    (index, size, name), *rest = steps
+    if name:
+        fields = copy(value if isinstance(value, Members) else change)
+        if not isinstance(value, Members):
+            fields.clear()
+            fields.is_flow = True  # so that no line is added to it
+        fields[name] = _overridden(fields.get(name), rest, change)
         return fields
+    changed = ChangedList(value)
+    if size and text_at(change, "value").isdecimal():
+        changed.size = min(int(change["value"][:9]), _LONGEST_LIST)
+    elif index:
+        changed.items[int(index)] = _overridden(changed.item(int(index)), rest, change)
+    return changed
 
-    def _inside(self) -> Iterator[Any]:
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
-            yield event
-        if event.end_mark.index > event.start_mark.index:  # a bracket or a brace
-            self._last_end = event.end_mark.index
 
-    def _fault(self, cause: str, mark: Any) -> DataError:
-        place = f"line {self._first_line + mark.line}" if mark else ""
-        return DataError(cause, file=self._path, place=place)
+class ChangedList:
+    """A list with a variant's changes. They wait, since only the C# can unpack a packed list."""
+
+    def __init__(self, base: Any) -> None:
+        again = isinstance(base, ChangedList)
+        self.base: Any = base.base if again else base
+        self.items: dict[int, Any] = dict(base.items) if again else {}
+        self.size: int | None = base.size if again else None
+
+    def item(self, index: int) -> Any:
+        listed = self.base if isinstance(self.base, list) else []
+        return self.items.get(index, listed[min(index, len(listed) - 1)] if listed else None)

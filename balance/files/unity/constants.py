@@ -3,6 +3,7 @@
 import json
 import operator
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from tree_sitter import Node
@@ -56,8 +57,9 @@ class Constants:
         self._scripts = scripts
         self._enums: dict[Declaration, dict[str, int]] = {}
         self._initial: dict[Member, Any] = {}
+        self.enum, self.blank = cache(self._enum), cache(self._new)
 
-    def enum(self, written: Type) -> dict[int, str] | None:
+    def _enum(self, written: Type) -> dict[int, str] | None:
         """The names by value, if the type is an enum. Of two names for a value, the first."""
         found = [each for each in self._scripts.find(written) if each.is_enum]
         if others := [each for each in found if self._members(each) != self._members(found[0])]:
@@ -80,7 +82,7 @@ class Constants:
         cause = f"no {written.name} has the number {number} (there are {known or 'none'})"
         raise DataError(cause, fix="Choose it again in Unity.")
 
-    def new(self, layout: TypeLayout, arguments: _Locals | None = None) -> dict[str, Any]:
+    def _new(self, layout: TypeLayout, arguments: _Locals | None = None) -> dict[str, Any]:
         """The fields of a new object, after its initialisers and its constructor."""
         values = {each.name: self._initial_value(each) for each in layout.saved}
         for part in layout.parts:
@@ -217,7 +219,7 @@ class Constants:
         steps = [
             step for each in children(node, "initializer_expression") for step in children(each)
         ]
-        return self.new(layout, arguments) | self._assigned(steps, layout, within, known)
+        return self._new(layout, arguments) | self._assigned(steps, layout, within, known)
 
 
 def _given(creation: Node) -> list[Node]:

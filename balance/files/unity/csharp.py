@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import tree_sitter_c_sharp
 from tree_sitter import Language, Node, Parser
@@ -34,8 +35,7 @@ _KEYWORDS = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Type:
+class Type(NamedTuple):
     """A type as it is written in `within`. An array is a `List`, as Unity saves both alike."""
 
     path: tuple[str, ...]
@@ -51,7 +51,7 @@ class Type:
         return self.arguments[0] if self.name == "List" and self.arguments else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Member:
     """A field, a constant or an auto-property."""
 
@@ -77,11 +77,11 @@ class Declaration:
     def name(self) -> str:
         return self.scope[-1]
 
-    @property
+    @cached_property
     def is_enum(self) -> bool:
         return self.node.type == "enum_declaration"
 
-    @property
+    @cached_property
     def underlying_type(self) -> str:
         written = next((Type(dotted(text(base))).name for base in self.bases), "")
         return written if written in WHOLE_TYPES else "int"
@@ -94,7 +94,7 @@ class Declaration:
     def base_names(self) -> list[str]:
         return [dotted(text(base).partition("<")[0])[-1] for base in self.bases]
 
-    @property
+    @cached_property
     def body(self) -> list[Node]:
         return list(_inside(self.node.child_by_field_name("body")))
 
@@ -126,7 +126,7 @@ class Declaration:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TypeLayout:
     """A class or a struct, with all that it inherits. The base class comes first."""
 
@@ -182,6 +182,12 @@ class Scripts:
             for each in self._found[written]:
                 self._keep(each.file)
         return self._found[written]
+
+    def whole_type(self, written: Type) -> str:
+        """The C# keyword of a whole number, or of what an enum is stored as; else nothing."""
+        if (name := written.name) in WHOLE_TYPES:
+            return name
+        return next((each.underlying_type for each in self.find(written) if each.is_enum), "")
 
     def layout(self, written: Type) -> TypeLayout | None:
         if written not in self._layouts:

@@ -4,12 +4,13 @@ import re
 import struct
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from balance.files.numbers import digits
-from balance.files.reading import Span, decode, splice
-from balance.files.unity.assets import Insertion, Passage, Scalar
+from balance.files.reading import Span, decode, replaced, splice
+from balance.files.unity.assets import Insertion
 from balance.files.unity.csharp import WHOLE_TYPES
+from balance.files.yaml_tree import Passage, Scalar
 
 DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,24})(\.[0-9]+)?([eE][-+][0-9]{1,3})?")
 """As Unity writes a number. `05000000` and `1e000000` are not: they are packed lists."""
@@ -19,18 +20,17 @@ _SMALL_INTS = re.compile(r"(?:[0-9a-f]{6}(?:00|ff))+")
 _LARGEST_FLOAT = 3.4e38
 
 
-@dataclass(frozen=True)
-class NumberSpot:
+class NumberSpot(NamedTuple):
     """Where a number is written, and its C# type: empty if the project does not tell."""
 
-    page: Passage
+    passage: Passage
     span: Span
     kind: str = ""
     packed: bool = False
 
     def refusal(self, value: float) -> str:
         """Why `value` cannot be written here, as the end of 'because…'; else nothing."""
-        if self.page.insertion and self.page.insertion.at is None:
+        if isinstance(self.passage, Insertion) and self.passage.at is None:
             return "the asset lacks this field until it is set in Unity"
         if self.kind in ("float", "double"):
             is_too_large = self.kind == "float" and abs(value) > _LARGEST_FLOAT
@@ -72,26 +72,23 @@ def unpack(scalar: Scalar, kind: str) -> list[tuple[int, NumberSpot]] | None:
     return [
         (
             int(value),
-            NumberSpot(scalar.page, (start + at * width, start + (at + 1) * width), kind, True),
+            NumberSpot(scalar.passage, (start + at * width, start + (at + 1) * width), kind, True),
         )
         for at, (value,) in enumerate(struct.iter_unpack(code, bytes.fromhex(scalar)))
     ]
 
 
 def edit_asset(original: bytes, numbers: Mapping[NumberSpot, float]) -> bytes:
-    """`original` with a new number in each slot. A field that was absent is added."""
-    pages: dict[Insertion | None, dict[Span, str]] = defaultdict(dict)
-    for slot, value in numbers.items():
-        pages[slot.page.insertion][slot.span] = slot.text(value)
-    replacements = pages.pop(None, {})
+    """`original` with a new number in each spot. A field that was absent is added."""
+    replacements: dict[Span, str] = {}
+    added: dict[Insertion, dict[Span, str]] = defaultdict(dict)
+    for spot, value in numbers.items():
+        edits = added[spot.passage] if isinstance(spot.passage, Insertion) else replacements
+        edits[spot.span] = spot.text(value)
     line_break = next(iter(re.findall(r"\r\n?|\n", decode(original))), "\n")
     # Where a struct ends with its parent, the struct's own new field has to come first.
-    for insertion in sorted(filter(None, pages), key=_indent, reverse=True):
-        lines = splice(insertion.lines.encode(), pages[insertion]).decode()
+    for insertion in sorted(added, key=lambda each: len(each.text.lstrip()) - len(each.text)):
+        lines = replaced(insertion.text, added[insertion]).replace("\n", line_break)
         place = (insertion.at or 0,) * 2
-        replacements[place] = replacements.get(place, "") + lines.replace("\n", line_break)
+        replacements[place] = replacements.get(place, "") + lines
     return splice(original, replacements)
-
-
-def _indent(insertion: Insertion) -> int:
-    return len(insertion.lines) - len(insertion.lines.lstrip())

@@ -9,10 +9,10 @@ from pathlib import Path
 from balance.errors import DataError
 from balance.files.paths import UNITY_SUFFIXES, files_under, root_of
 from balance.files.reading import decode, head, read_bytes
-from balance.files.unity.assets import Fields, parse_documents
+from balance.files.unity.assets import Scripted, parse_documents, scripted_objects, text_at
 from balance.files.unity.constants import Constants
 from balance.files.unity.csharp import Scripts, Type, declared_name
-from balance.files.unity.prefabs import Scripted, scripted_objects, text_at
+from balance.files.yaml_tree import Members
 
 _GUID = re.compile(r"\bguid: *(\w+)")
 _NUMBER_FIELD = re.compile(r"^[ -]*+([\w<>]++): *+(-?[0-9a-f.]*+)\r?$", re.MULTILINE)
@@ -73,17 +73,17 @@ class Project:
         named = text_at(scripted.fields, "m_EditorClassIdentifier").rpartition(":")[2]
         return Type(tuple(named.split("."))) if named else None
 
-    def target(self, reference: Fields, place: str) -> Path:
+    def target(self, reference: Members, place: str) -> Path:
         """The file that holds what `{fileID, guid}` refers to."""
         guid = text_at(reference, "guid").lower()
         path = self._path_of(guid)
         if path is None or (path.suffix.lower() == ".asset" and not path.exists()):
             cause = f"refers to the guid {guid:.64}, which no asset's .meta file declares"
             fix = "Include that asset with its .meta or, if it was deleted, clear the reference."
-            raise DataError(cause, file=reference.page.path, place=place, fix=fix)
+            raise DataError(cause, file=reference.passage.path, place=place, fix=fix)
         return path
 
-    def _base(self, reference: Fields) -> Sequence[Scripted]:
+    def _base(self, reference: Members) -> Sequence[Scripted]:
         """A variant of a model, or of a prefab that is not here, has no scripts to inherit."""
         path = self._path_of(text_at(reference, "guid").lower())
         if not path or path.suffix.lower() != ".prefab" or not path.is_file():
@@ -107,10 +107,9 @@ class Project:
 
     def _distance(self, path: Path) -> int:
         """The source's own files come first, and in each place the game's before a library's."""
-        inside = path.parts[len(self.top.parts) :]
-        named = any(part.casefold() in _THIRD_PARTY for part in inside)
-        is_foreign = named or not path.is_relative_to(self.top)
-        return 2 * (not path.is_relative_to(self.source)) + is_foreign
+        parts, top, source = path.parts, self.top.parts, self.source.parts
+        is_named = any(part.casefold() in _THIRD_PARTY for part in parts[len(top) :])
+        return 2 * (parts[: len(source)] != source) + (is_named or parts[: len(top)] != top)
 
     def _having(self, suffix: str) -> list[Path]:
         return [path for path in self._files if path.name.endswith(suffix)]

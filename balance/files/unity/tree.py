@@ -1,7 +1,6 @@
 """An asset file as a list of its objects, in which a reference reads as what it refers to."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,11 @@ from typing import Any
 from balance.errors import DataError
 from balance.files.paths import UNITY_SUFFIXES
 from balance.files.tree import Reference, Steps, Tree, Unreadable
-from balance.files.unity.assets import Fields
+from balance.files.unity.assets import text_at
 from balance.files.unity.numbers import edit_asset
-from balance.files.unity.prefabs import text_at
 from balance.files.unity.project import Project
 from balance.files.unity.values import Notes, ObjectReader
+from balance.files.yaml_tree import Members
 
 
 class Assets:
@@ -65,33 +64,33 @@ class UnityTree(Tree):
         return f"{path}, line {line}" if line else path
 
     def address(self, steps: Steps) -> Hashable:
-        return self.notes.slots.get(steps) or super().address(steps)
+        return self.notes.spots.get(steps) or super().address(steps)
 
     def refusal(self, steps: Steps, value: Any) -> str:
-        slot = self.notes.slots.get(steps)
-        if not slot or isinstance(value, str):
+        spot = self.notes.spots.get(steps)
+        if not spot or isinstance(value, str):
             return "neither the asset nor its script has such a number"
-        if slot.page.path != self.path:
-            return f"this variant takes it from {slot.page.path.name}"
-        return slot.refusal(float(value))
+        if spot.passage.path != self.path:
+            return f"this variant takes it from {spot.passage.path.name}"
+        return spot.refusal(float(value))
 
     def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
-        slots = self.notes.slots
-        return edit_asset(original, {slots[steps]: float(edits[steps]) for steps in edits})
+        spots = self.notes.spots
+        return edit_asset(original, {spots[steps]: float(edits[steps]) for steps in edits})
 
     def assume_float(self, steps: Steps) -> None:
         """Let a number hold fractions, unless its script says otherwise."""
-        if (slot := self.notes.slots.get(steps)) and not slot.kind:
-            self.notes.slots[steps] = replace(slot, kind="float")
+        if (spot := self.notes.spots.get(steps)) and not spot.kind:
+            self.notes.spots[steps] = spot._replace(kind="float")
 
-    def _reference(self, written: Fields, steps: Steps) -> Reference:
+    def _reference(self, written: Members, steps: Steps) -> Reference:
         return AssetReference(written, self, steps)
 
 
 class AssetReference(Reference):
     """Is followed only when it is read, since most lead to pictures and models."""
 
-    def __init__(self, written: Fields, owner: UnityTree, at: Steps) -> None:
+    def __init__(self, written: Members, owner: UnityTree, at: Steps) -> None:
         self._written, self._owner, self._at = written, owner, at
 
     @property

@@ -9,8 +9,9 @@ from typing import Any
 from balance import limits
 from balance.errors import DataError
 from balance.files.numbers import digits
+from balance.files.reading import TOO_DEEP
 from balance.files.tree import Steps, Typed, Unreadable
-from balance.files.unity.assets import Fields, Scalar, parse_absent
+from balance.files.unity.assets import ChangedList, Insertion, Scripted, parse_absent, text_at
 from balance.files.unity.csharp import (
     WHOLE_TYPES,
     Member,
@@ -20,8 +21,8 @@ from balance.files.unity.csharp import (
     plain_name,
 )
 from balance.files.unity.numbers import DECIMAL, NumberSpot, looks_packed, pack, unpack
-from balance.files.unity.prefabs import ChangedList, Scripted, text_at
 from balance.files.unity.project import Project
+from balance.files.yaml_tree import Members, Scalar
 
 BUILT_IN = frozenset({
     "m_ObjectHideFlags", "m_CorrespondingSourceObject", "m_PrefabInstance", "m_PrefabAsset",
@@ -42,7 +43,7 @@ _OTHER_SERIALISER = Unreadable(
 class Notes:
     """What is known of a tree's values, by their place in it."""
 
-    slots: dict[Steps, NumberSpot] = field(default_factory=dict)
+    spots: dict[Steps, NumberSpot] = field(default_factory=dict)
     lines: dict[Steps, int] = field(default_factory=dict)
     enum_numbers: dict[Steps, int] = field(default_factory=dict)
     stale: list[Steps] = field(default_factory=list)  # in the file, but no longer in the script
@@ -56,7 +57,7 @@ class ObjectReader:
         project: Project,
         scripted: Scripted,
         notes: Notes,
-        reference: Callable[[Fields, Steps], Any],
+        reference: Callable[[Members, Steps], Any],
     ) -> None:
         self._project, self._scripted, self._notes = project, scripted, notes
         self._scripts, self._constants = project.scripts, project.constants
@@ -74,13 +75,13 @@ class ObjectReader:
 
     def _value(self, raw: Any, kind: Type | None, steps: Steps, initial: Any = None) -> Any:
         if len(steps) > limits.NESTING:
-            return Unreadable(f"is nested more than {limits.NESTING} levels deep")
+            return Unreadable(TOO_DEEP)
         if isinstance(raw, list):
             item = kind and kind.item
             return [self._value(each, item, (*steps, at)) for at, each in enumerate(raw)]
         if isinstance(raw, ChangedList):
             return self._changed_list(raw, kind, steps)
-        if not isinstance(raw, Fields):
+        if not isinstance(raw, Members):
             return None if raw is None else self._scalar(raw, kind, steps)
         if "fileID" in raw:
             return None if raw["fileID"] == "0" else self._reference(raw, steps)
@@ -93,8 +94,10 @@ class ObjectReader:
         except DataError as error:
             return _unreadable(error)
 
-    def _struct(self, raw: Fields, kind: Type | None, initial: Any, steps: Steps) -> dict[str, Any]:
-        if not raw.page.insertion:
+    def _struct(
+        self, raw: Members, kind: Type | None, initial: Any, steps: Steps
+    ) -> dict[str, Any]:
+        if not isinstance(raw.passage, Insertion):
             self._notes.lines[steps] = raw.line
         written = {name: raw[name] for name in raw if not self._is_unitys_own(raw, name)}
         layout = self._scripts.layout(kind) if kind else None
@@ -106,23 +109,23 @@ class ObjectReader:
             for name, value in zip(map(declared_name, written), written.values(), strict=True)
         }
 
-    def _is_unitys_own(self, raw: Fields, name: str) -> bool:
+    def _is_unitys_own(self, raw: Members, name: str) -> bool:
         is_registry = name == "serializationData" or (name == "references" and self._managed)
         return raw is self._scripted.fields and bool(name in BUILT_IN or is_registry)
 
     def _declared(
-        self, raw: Fields, written: dict[str, Any], layout: TypeLayout, initial: Any, steps: Steps
+        self, raw: Members, written: dict[str, Any], layout: TypeLayout, initial: Any, steps: Steps
     ) -> dict[str, Any]:
         """Each field under its name or a former one; or else it has its initial value."""
         values = {}
-        initial = initial if isinstance(initial, dict) else self._constants.new(layout)
+        initial = initial if isinstance(initial, dict) else self._constants.blank(layout)
         for member in layout.saved:
             names = (member.saved_as, *member.former_names)
             found = [written.pop(name) for name in names if name in written]
             here, start = (*steps, member.name), initial.get(member.name)
             if found:
                 values[member.name] = self._value(found[0], member.type, here, start)
-            elif not raw.page.insertion and not member.by_reference:
+            elif not isinstance(raw.passage, Insertion) and not member.by_reference:
                 values |= self._absent(raw, member, start, here)
         for name, value in written.items():
             here = (*steps, declared_name(name))
@@ -132,7 +135,9 @@ class ObjectReader:
                 values.setdefault(declared_name(name), self._value(value, None, here))
         return values
 
-    def _absent(self, parent: Fields, member: Member, initial: Any, steps: Steps) -> dict[str, Any]:
+    def _absent(
+        self, parent: Members, member: Member, initial: Any, steps: Steps
+    ) -> dict[str, Any]:
         try:
             spelled = self._spelled(member.type, initial, _DEEPEST_STRUCT)
             raw = None if spelled is None else parse_absent(parent, member.saved_as, spelled)
@@ -143,7 +148,7 @@ class ObjectReader:
 
     def _spelled(self, kind: Type, value: Any, depth: int) -> Any:
         """A value as Unity would write it; None for a type that it does not write in place."""
-        whole = self._whole_type(kind)
+        whole = self._scripts.whole_type(kind)
         layout = self._scripts.layout(kind)
         is_struct = layout and layout.is_serialisable and depth > 0
         if not (whole or is_struct or kind.item or kind.name in (*_REAL_TYPES, "string")):
@@ -151,14 +156,14 @@ class ObjectReader:
         if isinstance(value, DataError):
             raise value
         try:
-            if kind.item and (packed := self._whole_type(kind.item)):
+            if kind.item and (packed := self._scripts.whole_type(kind.item)):
                 return pack([each or 0 for each in value or ()], packed)
             if kind.item:
                 items = (self._spelled(kind.item, each, depth - 1) for each in value or ())
                 return [each for each in items if each is not None]
             if not layout:
                 return json.dumps(value or "") if kind.name == "string" else digits(value or 0)
-            start = value or self._constants.new(layout)
+            start = value or self._constants.blank(layout)
             inner = {
                 each.saved_as: self._spelled(each.type, start.get(each.name), depth - 1)
                 for each in layout.saved
@@ -170,19 +175,14 @@ class ObjectReader:
             raise DataError(f"its initialiser is no {kind.name}") from None
         return {name: each for name, each in inner.items() if each is not None}
 
-    def _whole_type(self, kind: Type) -> str:
-        """The C# keyword of a whole number, or of what an enum is stored as."""
-        if kind.name in WHOLE_TYPES:
-            return kind.name
-        enums = (each for each in self._scripts.find(kind) if each.is_enum)
-        return next((each.underlying_type for each in enums), "")
-
     def _scalar(self, raw: Scalar, kind: Type | None, steps: Steps) -> Any:
         if kind and kind.name == "string":
             return str(raw)
         if kind and kind.item:
             return self._packed(raw, kind.item, steps)
-        declared = kind and (self._whole_type(kind) or (kind.name in _REAL_TYPES and kind.name))
+        declared = kind and (
+            self._scripts.whole_type(kind) or (kind.name in _REAL_TYPES and kind.name)
+        )
         if not declared:
             return self._untyped(raw, steps)
         if not DECIMAL.fullmatch(raw):
@@ -190,7 +190,7 @@ class ObjectReader:
             return fault if looks_packed(raw) else str(raw)
         if declared in WHOLE_TYPES and not float(raw).is_integer():
             return Unreadable(f"is {raw} in the asset, but a whole number in C#", _SAVE_AGAIN)
-        return self._number(_parsed(raw), NumberSpot(raw.page, raw.span, declared), kind, steps)
+        return self._number(_parsed(raw), NumberSpot(raw.passage, raw.span, declared), kind, steps)
 
     def _untyped(self, raw: Scalar, steps: Steps) -> Any:
         """`14000000` may be a list of one 20: the same field in the other assets tells."""
@@ -198,18 +198,20 @@ class ObjectReader:
         if not is_decimal and not looks_packed(raw):
             return str(raw)
         name = next(step for step in reversed(steps) if isinstance(step, str))
-        others = self._project.spellings(raw.page.path.parent).get(name, set())
+        others = self._project.spellings(raw.passage.path.parent).get(name, set())
         if looks_packed(raw):
             are_lists = (not DECIMAL.fullmatch(each) or len(each) > 15 for each in {raw, *others})
             if any(are_lists):
                 return self._packed(raw, Type(("int",)), steps)
         kind = "float" if any("." in each for each in {raw, *others}) else ""
-        return self._number(_parsed(raw), NumberSpot(raw.page, raw.span, kind), None, steps)
+        return self._number(_parsed(raw), NumberSpot(raw.passage, raw.span, kind), None, steps)
 
     def _packed(self, raw: Scalar, item: Type, steps: Steps) -> Any:
         """An enum that the project does not declare is taken to be an int, as most are."""
         items = (
-            unpack(raw, self._whole_type(item) or "int") if item.name not in _REAL_TYPES else None
+            unpack(raw, self._scripts.whole_type(item) or "int")
+            if item.name not in _REAL_TYPES
+            else None
         )
         if items is None:
             return (
@@ -219,10 +221,14 @@ class ObjectReader:
             )
         return [self._number(*each, item, (*steps, at)) for at, each in enumerate(items)]
 
-    def _number(self, number: float, slot: NumberSpot, kind: Type | None, steps: Steps) -> Any:
-        if kind is None or kind.name in (*WHOLE_TYPES, *_REAL_TYPES) or not self._whole_type(kind):
-            self._notes.slots[steps] = slot
-            return bool(number) if slot.kind == "bool" else number
+    def _number(self, number: float, spot: NumberSpot, kind: Type | None, steps: Steps) -> Any:
+        if (
+            kind is None
+            or kind.name in (*WHOLE_TYPES, *_REAL_TYPES)
+            or not self._scripts.whole_type(kind)
+        ):
+            self._notes.spots[steps] = spot
+            return bool(number) if spot.kind == "bool" else number
         self._notes.enum_numbers[steps] = int(number)
         try:
             return self._constants.enum_name(kind, int(number))
@@ -241,7 +247,7 @@ class ObjectReader:
                 values.append(base[min(at, len(base) - 1)] if base else None)
         return values
 
-    def _is_managed(self, raw: Fields, kind: Type | None) -> bool:
+    def _is_managed(self, raw: Members, kind: Type | None) -> bool:
         """A `[SerializeReference]` holds only an id: `rid`, or `id` before Unity 2021."""
         if not self._managed or list(raw) not in (["rid"], ["id"]):
             return False
@@ -250,7 +256,7 @@ class ObjectReader:
         is_first_version = text_at(self._scripted.fields, "references", "version") == "1"
         return not is_struct and ("id" in raw) == is_first_version
 
-    def _managed_object(self, raw: Fields, steps: Steps) -> Any:
+    def _managed_object(self, raw: Members, steps: Steps) -> Any:
         self._managed_read += 1
         if self._managed_read > limits.DEFINITION_ITEMS + 10 * len(self._managed):
             return Unreadable("is one of many references that go round in circles")
@@ -264,7 +270,7 @@ class ObjectReader:
         path = f"{text_at(entry, 'type', 'ns')}.{name}".replace("/", ".").strip(".")
         data = entry.get("data")
         kind = Type(tuple(path.split(".")))
-        values = self._struct(data, kind, None, steps) if isinstance(data, Fields) else {}
+        values = self._struct(data, kind, None, steps) if isinstance(data, Members) else {}
         return values | {"m_Class": kind.name}
 
 
@@ -278,16 +284,16 @@ def _parsed(text: str) -> float:
 
 
 def _holds_number(raw: Any) -> bool:
-    if isinstance(raw, Fields | list):
-        is_reference = isinstance(raw, Fields) and raw.keys() & {"fileID", "m_TableReference"}
-        inner = raw.values() if isinstance(raw, Fields) else raw
+    if isinstance(raw, Members | list):
+        is_reference = isinstance(raw, Members) and raw.keys() & {"fileID", "m_TableReference"}
+        inner = raw.values() if isinstance(raw, Members) else raw
         return not is_reference and any(map(_holds_number, inner))
     return isinstance(raw, str) and bool(DECIMAL.fullmatch(raw) or looks_packed(raw))
 
 
-def _managed_objects(registry: Any) -> Mapping[str, Fields]:
+def _managed_objects(registry: Any) -> Mapping[str, Members]:
     """Version 2 lists them with a `rid`. Version 1 has their ids as keys, in hexadecimal."""
-    if not isinstance(registry, Fields) or "version" not in registry:
+    if not isinstance(registry, Members) or "version" not in registry:
         return {}
     if isinstance(listed := registry.get("RefIds"), list):
         return {"-2": registry} | {text_at(each, "rid"): each for each in listed}
@@ -295,10 +301,10 @@ def _managed_objects(registry: Any) -> Mapping[str, Fields]:
     return {"-2": registry} | {str(int(key, 16)): registry[key] for key in keys}
 
 
-def _kept_elsewhere(fields: Fields) -> Iterator[str]:
+def _kept_elsewhere(fields: Members) -> Iterator[str]:
     """The names of the fields that Odin keeps: as nodes, as JSON, or as bytes with UTF-16 names."""
     data = fields.get("serializationData")
-    nodes = data.get("SerializationNodes") if isinstance(data, Fields) else None
+    nodes = data.get("SerializationNodes") if isinstance(data, Members) else None
     depth = 0
     for node in nodes if isinstance(nodes, list) else ():
         if depth == 0 and text_at(node, "Name"):

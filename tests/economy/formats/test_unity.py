@@ -336,7 +336,7 @@ def test_levels_listed_in_one_asset(tmp_path):
         (FARM.replace("amount: 5", "count: 5"), "but has type and count. `balance init`"),
         (FARM.replace("amount: 5", "amount: -5"), "dailyOutput[0].amount, line 21"),
         (FARM.replace("2.5", "NaN"), "finite"),
-        (FARM + "  buildTime: 3\n", "given twice"),
+        (FARM + "  buildTime: 3\n", "used twice"),
         (FARM + "<<<<<<< HEAD\n", "merge conflict"),
         (FARM + "  a: &a [1]\n  b: [*a, *a]\n", "alias"),
         (FARM + "  a: " + "[" * 5000, "nested"),
