@@ -4,8 +4,6 @@ from os import PathLike
 from typing import Any
 
 from balance.cards.formats.layouts import looks_like_cards
-from balance.cards.model import load_cards
-from balance.economy.model import load_economy
 from balance.errors import DataError
 from balance.examples import EXAMPLES, example
 from balance.files.paths import is_url, user_path
@@ -29,5 +27,9 @@ def load(
             hint = f"The bundled game is in {example(source.name)}" if is_ours else ""
             raise DataError("there is no such file or folder", file=given, fix=hint)
     if is_url(source) or looks_like_cards(source, mapping):
+        from balance.cards.model import load_cards  # Each game is slow to import.
+
         return load_cards(source, settings, mapping=mapping, progress=progress)
+    from balance.economy.model import load_economy
+
     return load_economy(source, settings, mapping=mapping)

@@ -8,8 +8,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import tomlkit
-
 from balance.files.numbers import digits
 from balance.files.reading import Span, decode, read_json, read_toml, splice
 from balance.files.tree import REMOVED, Document, Steps
@@ -145,6 +143,8 @@ class TomlTree(Document):
         super().__init__(read_toml(path), str(path))
 
     def edit(self, original: bytes, edits: Mapping[Steps, Any]) -> bytes:
+        import tomlkit
+
         text = decode(original)
         document = tomlkit.parse(text)
         removed = []

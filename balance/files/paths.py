@@ -62,6 +62,11 @@ def settings_folder(source: Source) -> Path:
     return path if path.is_dir() else path.parent
 
 
+def absolute(path: Path) -> Path:
+    """A file that is a link keeps the name that the user knows it by."""
+    return path.absolute().parent.resolve() / path.name
+
+
 def files_under(root: Path) -> list[Path]:
     """Every file that may be a game's own, in no particular order."""
     files = []

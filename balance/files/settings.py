@@ -6,10 +6,8 @@ from collections.abc import Callable, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import tomlkit
-
 from balance.errors import DataError, Source
-from balance.files.paths import file_beside, is_url, settings_folder, user_path
+from balance.files.paths import absolute, file_beside, is_url, settings_folder, user_path
 from balance.files.reading import Settings, read_bytes, read_text, read_toml
 from balance.files.writing import changed_since_loaded, write_file
 from balance.formatting import whole_if_possible
@@ -31,9 +29,9 @@ def find_settings(
         given = next(filter(None, (file_beside(each, name) for each in on_disk)), None)
     if given is not None:
         return given, origin_of(given)
-    return {}, SettingsOrigin(
-        settings_folder(on_disk[0]).resolve() / name, None
-    ) if on_disk else None
+    if not on_disk:
+        return {}, None
+    return {}, SettingsOrigin(settings_folder(on_disk[0]).resolve() / name, None)
 
 
 def origin_of(settings: Settings) -> SettingsOrigin | None:
@@ -41,7 +39,7 @@ def origin_of(settings: Settings) -> SettingsOrigin | None:
     if isinstance(settings, Mapping):
         return None
     path = user_path(settings)
-    return SettingsOrigin(_absolute(path), read_toml(path))
+    return SettingsOrigin(absolute(path), read_toml(path))
 
 
 def export_settings(
@@ -60,6 +58,8 @@ def export_settings(
         _require_unchanged(origin, target.name)
     if origin is None or origin.tables is None:
         if wanted:
+            import tomlkit
+
             write_file(target, tomlkit.dumps(wanted))
         return
     folder = _folder_of(source)
@@ -101,13 +101,10 @@ def _folder_of(source: object) -> Path | None:
     return settings_folder(source).resolve()
 
 
-def _absolute(path: Path) -> Path:
-    """A file that is a link keeps the name that the user knows it by."""
-    return path.absolute().parent.resolve() / path.name
-
-
 def edit_toml(text: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
     """`text`, which means `before`, edited to mean `after`."""
+    import tomlkit
+
     document = tomlkit.parse(text.replace("\r\n", "\n"))
     _edit_table(document, before, after)
     return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")

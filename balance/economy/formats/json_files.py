@@ -29,7 +29,7 @@ _FACILITY_FIELDS = {name.casefold() for name in ("facilityId", *_RULE_FIELDS)}
 _TELLING_FIELDS = {"effets", "cible", "facilityid", "dailyoutput", "dailyconsumption"}
 _NAMING_FIELDS = {"id", "nom", "facilityid", "displayname"}
 _MARKS = ("effets", "cible", "valeur", '"nom"', "facilityId", "dailyOutput", "dailyConsumption")
-_KEY = re.compile(r"""(\w{1,40})["']?\s*[:=]""")
+_KEY = re.compile(r"""\b(\w{1,40}+)["']?\s*[:=]""")
 
 
 def read_json_files(paths: Sequence[Path]) -> Reading:

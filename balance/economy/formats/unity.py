@@ -153,6 +153,7 @@ class _Search:
         renamed = [name for name in AMOUNT_LISTS if FACILITY[name] in settings.fields]
         self._telling = (*_FLOWS, "cost") if renamed == ["cost"] else _FLOWS
         self._by_path: dict[Path, list[_Facility]] = {}
+        self._broken: set[Path] = set()  # whose fault is told already
 
     def find(self, paths: Sequence[Path]) -> list[_Facility]:
         """A damaged facility is a fault, never just another asset."""
@@ -164,6 +165,7 @@ class _Search:
             # An old asset may have none of the fields, and still be of a facility's script.
             scripts = {f"guid: {each.scripted.script}," for each in found if each.is_whole_asset}
             found = _without_lookalikes(self._mentioning(scripts, paths, faults))
+            paths = [path for path in paths if path not in self._broken]
             folders = {each.tree.path.parent for each in found}
             unread = (p for p in paths if p not in self._by_path and p.parent in folders)
             faults.map(self._assets.tree, (path for path in unread if is_lfs_pointer(head(path))))
@@ -186,7 +188,9 @@ class _Search:
 
         def look(path: Path) -> None:
             if words and path not in self._by_path and mentions(path, words):
+                self._broken.add(path)
                 self.facilities_in(self._assets.tree(path))
+                self._broken.remove(path)
 
         faults.map(look, paths)
         return [each for path in paths for each in self._by_path.get(path, ())]

@@ -1,15 +1,14 @@
-"""JSONPath (RFC 9535) over trees: each match knows its place, also beyond a reference."""
+"""JSONPath (RFC 9535) over trees: each match knows its place, also beyond a reference.
+
+The library parses a path and picks children. The walk from one step to the next is ours, as it
+must stop at references, which may form cycles, and at a limit on the values that it passes.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
-
-import jsonpath_rfc9535 as rfc9535
-import regex
-from jsonpath_rfc9535.function_extensions import ExpressionType, FilterFunction
-from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
-from jsonpath_rfc9535.selectors import JSONPathSelector, NameSelector
+from typing import Any
 
 from balance import limits
 from balance.errors import DataError
@@ -17,61 +16,34 @@ from balance.files.tree import Node, Reference, Unreadable
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _DOTTED = re.compile(rf"{_QUOTED.pattern}|(?:(\.\.)|\.)([^\W\d]\w*)")
+_ONE_NAME = re.compile(r"\$(?:\.([^\W\d]\w*)|\['([^'\\\0-\x1f]*)'\])")
 _PATTERN_SECONDS = 0.5
 _QUOTE_NAMES = "Write a name with spaces or signs as $['Cycle time']."
 
 
-class _TimedPattern(FilterFunction):
-    """`match()` and `search()`, which the library would let run for ever."""
-
-    arg_types = [ExpressionType.VALUE, ExpressionType.VALUE]  # noqa: RUF012
-    return_type = ExpressionType.LOGICAL
-
-    def __init__(self, find: Callable[..., object]) -> None:
-        self._find = find
-
-    def __call__(self, text: object, pattern: object) -> bool:
-        if not (isinstance(text, str) and isinstance(pattern, str)):
-            return False
-        if re.search(r"\d{3,}\s*}|}[^{]*{[^{]*{", pattern):  # these are written out when compiled
-            raise regex.error("it repeats too often")
-        return bool(self._find(pattern, text, timeout=_PATTERN_SECONDS))
-
-
-_ENVIRONMENT = rfc9535.JSONPathEnvironment()
-_ENVIRONMENT.function_extensions.update(
-    match=_TimedPattern(regex.fullmatch), search=_TimedPattern(regex.search)
-)
-
-
 class JsonPath:
-    """A compiled path. `..` does not pass through references, which may form cycles."""
+    """A compiled path. `..` does not pass through references."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         _refuse_costly(text)
-        try:
-            query = _ENVIRONMENT.compile(_DOTTED.sub(_bracketed, text))
-        except (rfc9535.JSONPathError, ValueError, OverflowError, RecursionError) as error:
-            cause = f"{text!r} is not a valid path ({str(error).splitlines()[0]})"
-            raise DataError(cause, fix=_QUOTE_NAMES) from None
-        self._segments = query.segments
         # Of a path that leads to one place at most, its names and positions.
         self._steps: list[str | int] | None = None
+        if field := _ONE_NAME.fullmatch(text):  # All that a table needs, so it spares the import.
+            self.names = [field[1] or field[2]]
+            self._steps = [*self.names]
+            return
+        query = _compiled(text)
+        self._segments = query.segments
+        selectors = [each for segment in query.segments for each in segment.selectors]
+        self.names = [*(each.name for each in selectors if hasattr(each, "name")), *self.compared]
+        """The names of fields that it mentions, in filters too."""
         if query.singular_query():
-            selectors = (each for segment in query.segments for each in segment.selectors)
             self._steps = [getattr(each, "name", getattr(each, "index", 0)) for each in selectors]
 
     @property
     def is_singular(self) -> bool:
         return self._steps is not None
-
-    @property
-    def names(self) -> list[str]:
-        """The names of fields that it mentions, in filters too."""
-        selectors = (each for segment in self._segments for each in segment.selectors)
-        named = [each.name for each in selectors if isinstance(each, NameSelector)]
-        return [*named, *self.compared]
 
     @property
     def compared(self) -> list[str]:
@@ -86,6 +58,11 @@ class JsonPath:
                     step += len(start.value) if -step <= len(start.value) else 0
                 start = start.child(step)
             return [start]
+        return self._search(start)
+
+    def _search(self, start: Node) -> list[Node]:
+        from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
+
         nodes = [start]
         for segment in self._segments:
             descends = isinstance(segment, JSONPathRecursiveDescentSegment)
@@ -99,19 +76,16 @@ class JsonPath:
             nodes = self._limited(selected, start)
         return nodes
 
-    def _select(self, selector: JSONPathSelector, node: Node, root: Node) -> list[Node]:
+    def _select(self, selector: Any, node: Node, root: Node) -> list[Node]:
+        import regex
+        from jsonpath_rfc9535 import JSONPathError, JSONPathNode
+
         if isinstance(node.value, Unreadable):
             return [node]
-        theirs = rfc9535.JSONPathNode(value=node.value, location=(), parent=None, root=root.value)
+        theirs = JSONPathNode(value=node.value, location=(), parent=None, root=root.value)
         try:
             return [node.child(match.location[-1]) for match in selector.resolve(theirs)]
-        except (
-            rfc9535.JSONPathError,
-            regex.error,
-            RecursionError,
-            TimeoutError,
-            TypeError,
-        ) as error:
+        except (JSONPathError, regex.error, RecursionError, TimeoutError, TypeError) as error:
             raise node.error(f"the path {self.text} cannot be followed ({error!s:.80})") from None
 
     def _limited(self, nodes: Iterable[Node], start: Node) -> list[Node]:
@@ -125,6 +99,51 @@ class JsonPath:
 @lru_cache(maxsize=4096)
 def json_path(text: str) -> JsonPath:
     return JsonPath(text)
+
+
+def path_to(name: str) -> str:
+    """The path of the field with this name."""
+    return f"$.{name}" if re.fullmatch(r"[^\W\d]\w*", name) else f"$[{quoted(name)}]"
+
+
+def quoted(text: str) -> str:
+    """As a string in a path."""
+    escaped = re.sub(r"['\\]", r"\\\g<0>", text)
+    return "'" + re.sub(r"[\0-\x1f]", lambda sign: f"\\u{ord(sign[0]):04x}", escaped) + "'"
+
+
+def _compiled(text: str) -> Any:
+    from jsonpath_rfc9535 import JSONPathError
+
+    try:
+        return _environment().compile(_DOTTED.sub(_bracketed, text))
+    except (JSONPathError, ValueError, OverflowError, RecursionError) as error:
+        cause = f"{text!r} is not a valid path ({str(error).splitlines()[0]})"
+        raise DataError(cause, fix=_QUOTE_NAMES) from None
+
+
+@cache
+def _environment() -> Any:
+    import regex
+    from jsonpath_rfc9535 import JSONPathEnvironment
+    from jsonpath_rfc9535.function_extensions import Match
+
+    class Timed(Match):
+        """`match()` and `search()`, which the library would let run for ever."""
+
+        def __init__(self, find: Callable[..., object]) -> None:
+            self._find = find
+
+        def __call__(self, string: object, pattern: object) -> bool:
+            if not (isinstance(string, str) and isinstance(pattern, str)):
+                return False
+            if re.search(r"\d{3,}\s*}|}[^{]*{[^{]*{", pattern):  # Compiling writes these out.
+                raise regex.error("it repeats too often")
+            return bool(self._find(pattern, string, timeout=_PATTERN_SECONDS))
+
+    environment = JSONPathEnvironment()
+    environment.function_extensions.update(match=Timed(regex.fullmatch), search=Timed(regex.search))
+    return environment
 
 
 def _bracketed(step: re.Match[str]) -> str:

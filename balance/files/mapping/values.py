@@ -35,30 +35,18 @@ class Scope:
         yield from self.outer.outwards() if self.outer else ()
 
 
-class _Constants(Tree):
-    def __init__(self, file: str, place: str) -> None:
+class _Fixed(Tree):
+    """Values that can be read, but stand in no place where they could be changed."""
+
+    def __init__(self, file: str, place: Callable[[Steps], str], reason: str) -> None:
         super().__init__(None, file)
-        self._place = place
+        self._place, self._reason = place, reason
 
     def place(self, steps: Steps) -> str:
-        return self._place
+        return self._place(steps)
 
     def refusal(self, steps: Steps, value: Any) -> str:
-        return f"it is a constant of the mapping ({self._place})"
-
-
-class _OwnNames(Tree):
-    """The names under which the records of another tree stand."""
-
-    def __init__(self, tree: Tree) -> None:
-        super().__init__(None, tree.file)
-        self._tree = tree
-
-    def place(self, steps: Steps) -> str:
-        return self._tree.place(steps)
-
-    def refusal(self, steps: Steps, value: Any) -> str:
-        return "it is the name of a field"
+        return self._reason
 
 
 class PathValue:
@@ -176,7 +164,8 @@ class Value:
         if written == "~":
             return None
         if not (isinstance(written, str) and written.startswith("$")):
-            return Node(_Constants(self.file, self.place), (), written)
+            reason = f"it is a constant of the mapping ({self.place})"
+            return Node(_Fixed(self.file, lambda _: self.place, reason), (), written)
         try:
             return PathValue(written)
         except DataError as error:
@@ -194,19 +183,9 @@ def numbered_scopes(values: Sequence[Value], scope: Scope) -> list[Scope]:
 
 
 def _own_name(record: Node) -> list[Node]:
-    return [Node(_OwnNames(record.tree), record.steps, record.steps[-1])] if record.steps else []
+    names = _Fixed(record.tree.file, record.tree.place, "it is the name of a field")
+    return [Node(names, record.steps, record.steps[-1])] if record.steps else []
 
 
 def _fields(node: Node) -> list[str]:
     return [name for name, _ in node.value.items()] if isinstance(node.value, dict) else []
-
-
-def path_to(name: str) -> str:
-    """The path of the field with this name."""
-    return f"$.{name}" if re.fullmatch(r"[^\W\d]\w*", name) else f"$[{quoted(name)}]"
-
-
-def quoted(text: str) -> str:
-    """As a string in a path."""
-    escaped = re.sub(r"['\\]", r"\\\g<0>", text)
-    return "'" + re.sub(r"[\0-\x1f]", lambda sign: f"\\u{ord(sign[0]):04x}", escaped) + "'"

@@ -8,9 +8,9 @@ from collections.abc import Hashable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.sax.saxutils import escape
 from zipfile import ZipFile
 
 from balance import limits
@@ -333,7 +333,7 @@ def _element(prefix: str, attributes: str, value: Any, is_formula: bool) -> str:
     if isinstance(value, bool):
         return tag("c", tag("v", str(int(value))), f'{attributes} t="b"')
     if isinstance(value, str):
-        text = tag("t", escape(value), ' xml:space="preserve"')
+        text = tag("t", escape(value, quote=False), ' xml:space="preserve"')
         return tag("c", tag("is", text), f'{attributes} t="inlineStr"')
     # The workbook lists its formula cells elsewhere, so `=4` stays a formula.
     return tag(

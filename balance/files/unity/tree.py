@@ -8,8 +8,7 @@ from typing import Any
 from balance.errors import DataError
 from balance.files.paths import UNITY_SUFFIXES
 from balance.files.tree import Reference, Steps, Tree, Unreadable
-from balance.files.unity.assets import text_at
-from balance.files.unity.numbers import edit_asset
+from balance.files.unity.assets import edit_asset, text_at
 from balance.files.unity.project import Project
 from balance.files.unity.values import Notes, ObjectReader
 from balance.files.yaml_tree import Members

@@ -11,7 +11,18 @@ from balance.errors import DataError
 from balance.files.numbers import digits
 from balance.files.reading import TOO_DEEP
 from balance.files.tree import Steps, Typed, Unreadable
-from balance.files.unity.assets import ChangedList, Insertion, Scripted, parse_absent, text_at
+from balance.files.unity.assets import (
+    DECIMAL,
+    ChangedList,
+    Insertion,
+    NumberSpot,
+    Scripted,
+    looks_packed,
+    pack,
+    parse_absent,
+    text_at,
+    unpack,
+)
 from balance.files.unity.csharp import (
     WHOLE_TYPES,
     Member,
@@ -20,7 +31,6 @@ from balance.files.unity.csharp import (
     declared_name,
     plain_name,
 )
-from balance.files.unity.numbers import DECIMAL, NumberSpot, looks_packed, pack, unpack
 from balance.files.unity.project import Project
 from balance.files.yaml_tree import Members, Scalar
 

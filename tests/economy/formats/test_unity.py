@@ -347,6 +347,7 @@ def test_broken_assets(tmp_path, farm, words):
     message = refusal(project(tmp_path, farm))
     assert "Farm.asset" in message
     assert words in message
+    assert ("cut short" in message) == ("cut short" in words)
 
 
 @pytest.mark.parametrize(
