@@ -8,31 +8,12 @@ from typing import Literal, NamedTuple
 from balance import limits
 from balance.cards.editing import TRAITS, with_trait
 from balance.cards.names import equation
-from balance.cards.rules import ACTIONS, Damage, Lasts, Rules, read_rules
+from balance.cards.rules import Rules, read_rules
+from balance.cards.rules.assumptions import SETTINGS, value_of
+from balance.cards.rules.settings import Seat, declarations
 from balance.cards.spec import CardSet
 from balance.files.reading import merged
 from balance.model import Parameter, around
-
-# The least, the most, the top of a slider, and the label.
-_NUMBERS = {
-    "players": (2, 4, 4, "Players"),
-    "hand_size": (1, limits.HAND, 12, "Hand size"),
-    "first_seat_deal": (0, limits.HAND, 0, "Cards dealt to the first seat"),
-    "draw": (0, limits.HAND, 8, "Cards drawn each turn"),
-    "first_round_draw": (0, limits.HAND, 8, "Cards drawn in the first round"),
-    "health": (1, limits.HEALTH, 15, "Health"),
-    "mulligan": (0, limits.HAND, 8, "Cards in a mulligan"),
-    "oxygen_draw": (0, limits.HAND, 6, "Cards drawn for O2"),
-    "kill_draw": (0, limits.HAND, 6, "Cards drawn for a kill"),
-    "max_rounds": (1, limits.ROUNDS, 100, "Rounds before a timeout"),
-    "max_attacks": (1, limits.HAND, limits.HAND, "Attacks in a turn, at most"),
-    "first_attack_round": (1, limits.ROUNDS, 5, "First round with attacks"),
-}
-# The most either way, and the label.
-_OF_SEAT = {
-    "extra_health": (limits.HEALTH, "extra health"),
-    "extra_draw": (limits.HAND, "extra cards drawn each turn"),
-}
 
 
 class Place(NamedTuple):
@@ -61,8 +42,8 @@ def find_parameters(cards: CardSet, rules: Rules) -> Iterator[tuple[str, Paramet
         yield f"{id}.priority", priority, Place("reaction", (id, "priority"))
         exists = _whole(int(id in cards.reactions), 0, 1, (0, 1), f"{name}: exists")
         yield f"{id}.exists", exists, Place("reaction", (id, "exists"))
-    for path, parameter in rule_parameters(rules):
-        yield ".".join(("rules", *path)), parameter, Place("rules", path)
+    for name, parameter in _rule_parameters(rules):
+        yield f"rules.{name}", parameter, Place("rules", tuple(name.split(".")))
 
 
 def apply_changes(
@@ -85,6 +66,8 @@ def apply_changes(
             exists[name] = bool(value)
         else:
             reactions[name] = replace(reactions[name], priority=value)
+    if all(place.owner == "rules" for place in changes):
+        return cards, read_rules(written)[0]  # with all that is remembered of these cards
     changed = replace(
         cards,
         cards=deck,
@@ -96,39 +79,26 @@ def apply_changes(
     return changed, read_rules(written)[0]
 
 
-def rule_parameters(rules: Rules) -> Iterator[tuple[tuple[str, ...], Parameter]]:
-    """The parameters among the settings, each with its path."""
-    for name, (least, most, top, label) in _NUMBERS.items():
-        value = getattr(rules, name)
+def _rule_parameters(rules: Rules) -> Iterator[tuple[str, Parameter]]:
+    """The numbers and switches among the settings, by their dotted names."""
+    for name, declared in SETTINGS.items():
+        value, top = value_of(rules, name), declared.top
         if name == "first_seat_deal":
             value, top = rules.deals[0], rules.hand_size
-        yield (name,), _whole(value, least, most, (least, max(top, value)), label)
+        if declared.within:
+            span = (declared.within[0], max(top, value)) if top else around(value, 4)
+            yield name, _whole(value, *declared.within, span, declared.label)
+        elif isinstance(value, bool):
+            table, _, key = name.rpartition(".")
+            label = f"{key} is allowed" if table == "actions" else key.replace("_", " ")
+            yield name, _whole(int(value), 0, 1, (0, 1), label.capitalize())
     for number, seat in enumerate(rules.seats, 1):
-        for name, (most, label) in _OF_SEAT.items():
-            value, label = getattr(seat, name), f"Seat {number}: {label}"
+        for name, declared in declarations(Seat):
+            value, label = getattr(seat, name), f"Seat {number}: {declared.meaning}"
             span = min(value, -3), max(value, 3)
-            yield (f"seat{number}", name), _whole(value, -most, most, span, label)
-    for name in Damage.model_fields:
-        value, label = getattr(rules.damage, name), f"Damage of {_words(name)}"
-        yield ("damage", name), _whole(value, 0, 1000, around(value, 4), label)
-    for name in Lasts.model_fields:
-        value, label = getattr(rules.lasts, name), f"Settlements that {_words(name)} lasts"
-        yield ("lasts", name), _whole(value, 1, 100, (1, max(value, 4)), label)
-    for name in ACTIONS:
-        yield ("actions", name), _switch(getattr(rules.actions, name), f"{name} is allowed")
-    for name, setting in Rules.model_fields.items():
-        if setting.annotation is bool:
-            yield (name,), _switch(getattr(rules, name), _words(name))
-
-
-def _words(name: str) -> str:
-    return name.lower().replace("_", " ")
+            yield f"seat{number}.{name}", _whole(value, *declared.within or span, span, label)
 
 
 def _whole(value: int, least: int, most: int, span: tuple[float, float], label: str) -> Parameter:
     span = span[0], min(math.ceil(span[1]), most)
     return Parameter(value, least, most, span, whole=True, counted=True, label=label)
-
-
-def _switch(on: bool, label: str) -> Parameter:
-    return _whole(int(on), 0, 1, (0, 1), label.capitalize())

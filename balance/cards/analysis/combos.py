@@ -9,17 +9,18 @@ still tried for a win.
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import chain
 from math import inf
 from typing import NamedTuple
 
 import pandas as pd
 
 from balance import limits
-from balance.cards.engine.solitaire import Solitaire, Turn
+from balance.cards.engine.solitaire import BestTurn, Solitaire
 from balance.cards.rules import Rules
-from balance.cards.rules.damage import damage_points, damage_type
+from balance.cards.rules.damage import damage_type, harms
 from balance.cards.rules.deals import holding_probability
 from balance.cards.rules.firing import Side, by_reactant, shadows, sound_reactions
 from balance.cards.rules.supply import attacks_alone, condition_cards, deck_copies, deck_supply
@@ -33,8 +34,9 @@ EFFORT = 200_000
 
 _SEQUENCES_FOR_EFFORT = 5
 _SEQUENCES_FOR_A_CALL = 30  # what it costs to ask the engine at all
-# Reactions that feed themselves would give one hand new zones without end.
-_ZONES_OF_A_HAND = 500
+# Reactions that feed themselves would give one hand new zones without end. So their number is
+# bounded, and one with more matters than this must bring something new.
+_ZONES_OF_A_HAND, _LARGE_ZONE = 500, 12
 _CHEAPEST_WAYS = 2
 # Of piles of separate attacks, this many of the likeliest are kept for each size and damage.
 _PILES = 3
@@ -51,7 +53,7 @@ Hand = tuple[str, ...]  # card ids, sorted
 
 class Combo(NamedTuple):
     hand: Hand
-    turn: Turn
+    turn: BestTurn
     is_chain: bool  # whether its cards make a chain of reactions, and are no mere pile
 
 
@@ -65,17 +67,18 @@ def combos(
     `attrs["cut_short"]` says whether `effort` ran out, so that longer sequences may be missing.
     """
     require_whole("effort", effort, 1, limits.RUNS)
-    chains = _Chains(cards, rules, effort)
-    judge = _Judge(cards, rules, _SEQUENCES_FOR_EFFORT * effort)
-    for hand, hoped in chains.damaging_hands():
+    judge = _TriedHands(cards, rules, _SEQUENCES_FOR_EFFORT * effort)
+    chains = _Chains(cards, rules, effort, judge.holds_a_winner)
+    hands = chains.damaging_hands()
+    for hand, hoped in _if_any_can_win(hands, rules) if only_wins else hands:
         if judge.is_spent:
             break
         if not only_wins or judge.might_win(hand, hoped):
             judge.play(hand, as_chain=True)
     if chains.is_cut_short or judge.is_spent:
         # The large hands were not reached. The cheapest ways to each reaction are few enough.
-        cheapest = _Chains(cards, rules, limits.RUNS, _CHEAPEST_WAYS).damaging_hands()
-        judge.play_hopefuls(cheapest, _SEQUENCES_FOR_EFFORT * effort // 2)
+        cheapest = _Chains(cards, rules, limits.RUNS, judge.holds_a_winner, _CHEAPEST_WAYS)
+        judge.play_hopefuls(cheapest.damaging_hands(), _SEQUENCES_FOR_EFFORT * effort // 2)
     judge.pile_up(_SEQUENCES_FOR_EFFORT * effort // 2)
     rows = [judge.row(combo) for combo in judge.leanest() if not only_wins or judge.wins(combo)]
     found = table(rows, _COLUMNS).sort_values(
@@ -89,8 +92,18 @@ def combos(
     return found
 
 
-def _joined(*parts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(item for part in parts for item in part))
+def _if_any_can_win(chains: Iterator[tuple[Hand, int]], rules: Rules) -> Iterator[tuple[Hand, int]]:
+    """None of them, if a hand full of the one with most damage for each card would not win."""
+    seen = []
+    for hand, damage in chains:
+        seen.append((hand, damage))
+        if damage * rules.hand_size >= min(rules.healths) * len(hand):
+            return chain(seen, chains)
+    return iter(())
+
+
+def _joined(one: tuple[str, ...], other: tuple[str, ...] = ()) -> tuple[str, ...]:
+    return tuple(sorted(one + other))
 
 
 def _without(whole: Side, part: Iterable[str]) -> Side:
@@ -101,21 +114,24 @@ def _without(whole: Side, part: Iterable[str]) -> Side:
     return tuple(left)
 
 
-def _can_be_dealt(cards: CardSet, rules: Rules, hand: Hand) -> bool:
-    return len(hand) <= rules.hand_size and all(
-        hand.count(card) <= cards.cards[card].copies for card in hand
-    )
-
-
 class _Chains:
     """Every zone that a hand could make if reactions fired in any order, smallest hand first.
 
+    A hand that `holds_a_winner` leads no further, as no larger one is of interest.
     With `ways`, only so many of the cheapest ways to each matter lead on, so the work is linear.
     """
 
-    def __init__(self, cards: CardSet, rules: Rules, effort: int, ways: float = inf) -> None:
+    def __init__(
+        self,
+        cards: CardSet,
+        rules: Rules,
+        effort: int,
+        holds_a_winner: Callable[[Hand], bool],
+        ways: float = inf,
+    ) -> None:
+        self._holds_a_winner, self._health = holds_a_winner, min(rules.healths)
         self._cards, self._rules, self._effort, self._ways = cards, rules, effort, ways
-        supply, shadowed = deck_supply(cards, rules, deck_copies(cards)), shadows(cards, rules)
+        supply, shadowed = deck_supply(cards, rules), shadows(cards, rules)
         self._users = by_reactant(r for r in sound_reactions(cards) if r.id not in shadowed)
         self._covers = cache(lambda conditions: condition_cards(cards, conditions))
         built = {id: cards.matters[id] for id in supply.matters}
@@ -124,11 +140,12 @@ class _Chains:
             for id, matter in built.items()
             if attacks_alone(matter, rules) or not damage_type(matter, rules)
         }
-        self._points = {id: damage_points(each, rules) for id, each in cards.matters.items()}
+        self._points = {id: harm.points for id, harm in harms(cards, rules).items()}
         self._holding: dict[str, list[tuple[Hand, Side]]] = defaultdict(list)
         # By a number of cards: the matters that so many can make.
         self._made_of: list[set[str]] = [set() for _ in range(rules.hand_size + 1)]
-        self._zones: dict[Hand, set[Side]] = defaultdict(set)
+        self._zones: dict[Hand, set[Side] | None] = {}  # None if it cannot be dealt
+        self._in_large_zones: dict[Hand, set[str | int]] = defaultdict(set)
         self._waiting: list[tuple[int, int, Hand, Side]] = []  # with its size and its reactions
         self.is_cut_short = False
         for id, matter in built.items():
@@ -138,10 +155,12 @@ class _Chains:
         """Each with the damage of its zone. A hand comes once for each zone that it makes."""
         while self._waiting:
             _, fired, hand, zone = heapq.heappop(self._waiting)
-            if damage := sum(map(self._points.__getitem__, zone)):
+            if damage := self._damage(zone):
                 yield hand, damage
+            if self._effort < 0 or self._holds_a_winner(hand):
+                continue
             wanted = [each for each in dict.fromkeys(zone) if len(self._holding[each]) < self._ways]
-            if not wanted or self._effort < 0 or (fired and self._is_a_detour(hand, zone)):
+            if not wanted or (fired and self._is_a_detour(hand, zone)):
                 continue
             for matter in wanted:
                 self._holding[matter].append((hand, zone))
@@ -166,7 +185,8 @@ class _Chains:
         """Whether the same cards would bring the same matters without any reaction."""
         if not self._playable.keys() >= set(zone):
             return False
-        return not _without(_joined(*map(self._playable.__getitem__, zone)), hand)
+        needed = [card for matter in zone for card in self._playable[matter]]
+        return len(needed) <= len(hand) and not _without(tuple(needed), hand)
 
     def _extend(self, hand: Hand, zone: Side, reaction: Reaction, fired: int) -> None:
         """Fire the reaction, bringing in other chains for the reactants that are missing."""
@@ -183,12 +203,30 @@ class _Chains:
             self._extend(_joined(hand, other_hand), _joined(zone, other_zone), reaction, fired)
 
     def _add(self, hand: Hand, zone: Side, fired: int) -> None:
-        if _can_be_dealt(self._cards, self._rules, hand) and zone not in self._zones[hand]:
-            if len(self._zones[hand]) == _ZONES_OF_A_HAND:
+        if hand not in self._zones:
+            self._zones[hand] = set() if self._can_be_dealt(hand) else None
+        if (zones := self._zones[hand]) is not None and zone not in zones:
+            if len(zones) == _ZONES_OF_A_HAND or self._is_more_of_the_same(hand, zone):
                 self.is_cut_short = True
             elif not fired or self._spend_effort():
-                self._zones[hand].add(zone)
+                zones.add(zone)
                 heapq.heappush(self._waiting, (len(hand), fired, hand, zone))
+
+    def _is_more_of_the_same(self, hand: Hand, zone: Side) -> bool:
+        """Whether it is large, with no matter or damage that the hand's large zones have lacked."""
+        if len(zone) <= _LARGE_ZONE:
+            return False
+        seen, before = self._in_large_zones[hand], len(self._in_large_zones[hand])
+        seen.update(zone, [min(self._damage(zone), self._health)])
+        return len(seen) == before
+
+    def _damage(self, zone: Side) -> int:
+        return sum(map(self._points.__getitem__, zone))
+
+    def _can_be_dealt(self, hand: Hand) -> bool:
+        return len(hand) <= self._rules.hand_size and all(
+            hand.count(card) <= self._cards.cards[card].copies for card in set(hand)
+        )
 
     def _spend_effort(self) -> bool:
         self._effort -= 1
@@ -196,7 +234,7 @@ class _Chains:
         return self._effort >= 0
 
 
-class _Judge:
+class _TriedHands:
     """Has the engine play hands, and keeps the sequences that do damage."""
 
     def __init__(self, cards: CardSet, rules: Rules, effort: int) -> None:
@@ -205,6 +243,7 @@ class _Judge:
         self._health = min(rules.healths)
         self._solitaire = cache(lambda: Solitaire(cards, rules))
         self._bits: dict[tuple[str, int], int] = {}
+        self._masks: dict[Hand, int] = {}
         self._found: dict[Hand, Combo] = {}
         self._winners: list[int] = []
         self._best_rate = 0.0  # damage for each card, short of a win
@@ -225,12 +264,12 @@ class _Judge:
 
     def play(self, hand: Hand, *, as_chain: bool = False) -> int:
         """The damage of a hand; 0 if a part of it is known to win."""
-        if hand in self.tried or self.is_spent or self._holds_a_winner(hand):
+        if hand in self.tried or self.is_spent or self.holds_a_winner(hand):
             return self.tried.get(hand, 0)
         turn = self._solitaire().best_turn(hand)
         self._effort -= turn.tried + _SEQUENCES_FOR_A_CALL
         self.is_cut_short |= self.is_spent or not turn.is_sure
-        spent = _joined(*(play.cards for play in turn.plays))
+        spent = turn.cards
         if turn.damage and spent not in self._found:
             self._found[spent] = Combo(spent, turn, as_chain and turn.reacts)
             if turn.damage >= self._health:
@@ -243,8 +282,8 @@ class _Judge:
     def play_hopefuls(self, chains: Iterable[tuple[Hand, int]], effort: int) -> None:
         """Play the chains that promise a win, those that promise most first."""
         self._effort = effort
-        hopefuls = [chain for chain in chains if chain[1] >= self._health]
-        for hand, _ in sorted(hopefuls, key=lambda chain: -chain[1]):
+        hopefuls = [(hand, damage) for hand, damage in chains if damage >= self._health]
+        for hand, _ in sorted(hopefuls, key=lambda hopeful: -hopeful[1]):
             self.play(hand, as_chain=True)
 
     def pile_up(self, effort: int) -> None:
@@ -283,10 +322,10 @@ class _Judge:
     def row(self, combo: Combo) -> tuple[object, ...]:
         cards, turn = self._cards, combo.turn
         plays = []
-        for play in turn.plays:
-            matter = [cards.matters[play.matter].name] if play.matter else []
-            conditions = [listing(cards.cards[c].name for c in play.conditions)]
-            plays.append(" with ".join(matter + conditions * bool(play.conditions)))
+        for matter, conditions in turn.plays:
+            parts = [cards.matters[matter].name] if matter else []
+            parts += [listing(cards.cards[card].name for card in conditions)] if conditions else []
+            plays.append(" with ".join(parts))
         found = turn.damage, turn.total_damage, self._chance(combo.hand)
         return (
             ", then ".join(plays),
@@ -311,11 +350,14 @@ class _Judge:
     def _chance(self, hand: Hand) -> float:
         return holding_probability(Counter(hand), self._copies, self._deck, self._rules.hand_size)
 
-    def _holds_a_winner(self, hand: Hand) -> bool:
+    def holds_a_winner(self, hand: Hand) -> bool:
         others = ~self._mask(hand)
-        return any(not winner & others for winner in self._winners)
+        return not all(map(others.__and__, self._winners))
 
     def _mask(self, hand: Hand) -> int:
         """A bit for each copy of each card, so that one hand within another is quick to see."""
-        copies = ((card, at - hand.index(card)) for at, card in enumerate(hand))
-        return sum(1 << self._bits.setdefault(copy, len(self._bits)) for copy in copies)
+        if hand not in self._masks:
+            copies = ((card, at - hand.index(card)) for at, card in enumerate(hand))
+            bits = (1 << self._bits.setdefault(copy, len(self._bits)) for copy in copies)
+            self._masks[hand] = sum(bits)
+        return self._masks[hand]

@@ -30,7 +30,7 @@ from balance.cards.analysis.experiments import (
 from balance.cards.engine.arrays import Ints
 from balance.cards.engine.simulation import Matchup
 from balance.cards.matches import Matches
-from balance.cards.parameters import rule_parameters
+from balance.cards.rules import Rules
 from balance.cards.rules.assumptions import (
     ASSUMED,
     as_toml,
@@ -82,11 +82,8 @@ def rule_variants(game: Matchup) -> Iterator[Variant]:
 
     A switch is flipped, a number moved down and up by a third, and a category made harmless.
     """
-    most = {".".join(path): parameter.high for path, parameter in rule_parameters(game.rules)}
-    most["first_seat_deal"] = game.rules.hand_size
-    assumed = (rule for rule in ASSUMED if not is_set(game.rules, rule))
     readings = {
-        rule: _other_values(value_of(game.rules, rule), most.get(rule, 0)) for rule in assumed
+        rule: _other_values(game.rules, rule) for rule in ASSUMED if not is_set(game.rules, rule)
     }
     for matter in game.cards.matters.values():
         for category in assumed_categories(matter, game.rules):
@@ -108,12 +105,14 @@ def bot_variants(game: Matchup) -> Iterator[Variant]:
         yield Variant("search bot", "bots", game.with_bot("search"))
 
 
-def _other_values(value: Any, most: float) -> list[Any]:
+def _other_values(rules: Rules, rule: str) -> list[Any]:
+    value, within = value_of(rules, rule), ASSUMED[rule].within
     if isinstance(value, bool):
         return [not value]
-    if isinstance(value, str):
+    if within is None:
         return [_OTHER_WORD[value]]
     step = max(round(value / 3), 1)
+    most = rules.hand_size if rule == "first_seat_deal" else within[1]
     # A 0 would not be another reading of a rule, but the lack of it.
     return [other for other in (value - step, value + step) if 1 <= other <= most]
 
@@ -123,19 +122,27 @@ class Measured:
 
     deterministic = False
 
-    def __init__(self, game: Matchup, measures: Sequence[Measure]) -> None:
-        self._simulation, self._measures = game.simulation, measures
+    def __init__(self, game: Matchup, measures: Sequence[Measure], layout: Metrics) -> None:
+        """`layout` is the metrics of any variant, as all have the same ones."""
+        self._simulation, self._measures, self._positions = (
+            game.simulation,
+            measures,
+            layout.positions,
+        )
         actions = [each.metrics[0] for each in measures if each.how == "worth"]
         self._seats = {action: seats_with(game.rules, action) for action in actions}
         self.matches = 1 + sum(map(len, self._seats.values()))  # in a run, at most
-        self.chunk_runs = max(game.simulation.chunk_runs // self.matches, 1)
+        # A run that plays many matches gets a smaller chunk, which is also its first look.
+        self.chunk_runs = game.simulation.chunk_runs
+        if actions:
+            self.chunk_runs = min(self.chunk_runs, _FIRST_LOOK)
         self.metrics = Metrics(self._block(str(at), each) for at, each in enumerate(measures))
 
     def _block(self, name: str, measure: Measure) -> Block:
         if measure.how != "plain":
             return Block(name, None, Kind.LIFT if measure.how in ("lead", "worth") else Kind.SHARE)
         source = self._simulation.metrics
-        position = source.positions[measure.metrics[0]]
+        position = self._positions[measure.metrics[0]]
         return Block(name, None, Kind(source.kinds[position]), float(source.scales[position]))
 
     def new_tallies(self) -> Tallies:
@@ -162,7 +169,7 @@ class Measured:
         def read(names: Sequence[str]) -> Floats:
             column = names[0].partition(".")[0]
             start = metrics.spans[column].start
-            return whole(column)[:, :, [metrics.positions[name] - start for name in names]]
+            return whole(column)[:, :, [self._positions[name] - start for name in names]]
 
         return read
 
@@ -255,7 +262,8 @@ def _trials(
     search_runs: int | None,
 ) -> list[_Rerun]:
     """The variants to play. The search bot is left out if even one match of it is too slow."""
-    own = Measured(result.setup, measures)
+    layout = result.estimate.simulation.metrics
+    own = Measured(result.setup, measures, layout)
     shared = Narrowed(own, own.metrics, remember=True)
     most = wanted_runs(result, runs)
     most_searched = search_runs or max(most // (2 * len(result.bots) ** 2), 1)
@@ -269,7 +277,7 @@ def _trials(
         most = max(affordable(most, result.setup), 1)
     trials = []
     for variant in variants:
-        other, given = Measured(variant.game, measures), runs
+        other, given = Measured(variant.game, measures, layout), runs
         if variant.name == "search bot":
             given = search_runs or runs
             planned = most_searched if search_runs else affordable(most_searched, variant.game)

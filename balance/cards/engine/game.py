@@ -23,12 +23,11 @@ from balance.cards.engine.reactions import Chemistry, tabulate_chemistry
 from balance.cards.engine.worth import Worth, card_worths, partners, prospects
 from balance.cards.names import condition_names
 from balance.cards.rules import ACTIONS, Rules
-from balance.cards.rules.damage import damage_points, damage_type
+from balance.cards.rules.damage import harm_key, harms
 from balance.cards.rules.firing import by_reactant, sound_reactions
 from balance.cards.rules.supply import (
     Supply,
     attacks_alone,
-    deck_copies,
     deck_supply,
     is_elemental_metal,
     is_oxygen,
@@ -90,27 +89,29 @@ class Game(NamedTuple):
 
 def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[Bot]) -> Game:
     """The tables of a game, with a bot for each seat."""
-    supply = deck_supply(cards, rules, deck_copies(cards))
-    wanted = prospects(cards, rules, supply)
-    worths = card_worths(cards, rules, wanted)
-    card_table = _card_table(cards, worths)
-    card_number = numbered(cards.cards)
+    supply = deck_supply(cards, rules)
+    key = "game", harm_key(rules), rules.hand_size, rules.priority, supply.matters
     numbers = {name: getattr(rules, name) for name in _NUMBERS}
     numbers["draws_at_start"] = rules.draw_at == "start"
     if rules.max_attacks == limits.HAND:  # which stands for no limit
         numbers["max_attacks"] = limits.DECK
-    return Game(
-        tabulate_chemistry(cards, rules),
-        RuleNumbers(**numbers),
-        tabulate_seats(rules, bots),
+    of_cards = cards.remembered(key, lambda: _of_cards(cards, rules, supply))
+    seats = tabulate_seats(rules, bots)
+    return Game(tabulate_chemistry(cards, rules), RuleNumbers(**numbers), seats, *of_cards)
+
+
+def _of_cards(cards: CardSet, rules: Rules, supply: Supply) -> tuple[Any, ...]:
+    """The tables from `cards` on, which most settings leave alone."""
+    wanted, number = prospects(cards, rules, supply), numbered(cards.cards)
+    worths = card_worths(cards, rules, wanted)
+    card_table = _card_table(cards, worths)
+    return (
         card_table,
         _matter_table(cards, rules, worths),
         *cards.remembered(("plays", supply.matters), lambda: _plays(cards, supply, card_table)),
-        prospects=pack(
-            [[card_number[c] for c in Counter(prospect.needs).elements()] for prospect in wanted]
-        ),
-        prospect_harms=np.array([prospect.harm for prospect in wanted], np.int64),
-        average_worth=int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
+        pack([[number[card] for card in Counter(each.needs).elements()] for each in wanted]),
+        np.array([each.harm for each in wanted], np.int64),
+        int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
     )
 
 
@@ -143,20 +144,14 @@ def _card_traits(card: Card) -> tuple[Any, ...]:
 
 
 def _matter_table(cards: CardSet, rules: Rules, worths: dict[str, Worth]) -> Records:
-    matters = cards.matters.values()
+    matters, rows = cards.matters.values(), []
     traits = cards.remembered("traits", lambda: [_matter_traits(cards, each) for each in matters])
-    rows = [
-        (*_harm(each, rules), sum(worths[c].price for c in each.composition if c in worths), *own)
-        for each, own in zip(matters, traits, strict=True)
-    ]
+    for matter, harm, own in zip(matters, harms(cards, rules).values(), traits, strict=True):
+        phase = {None: HARMLESS, "GENERAL": FIRST_PHASE}.get(harm.kind, SECOND_PHASE)
+        attacks = phase != HARMLESS and attacks_alone(matter, rules)
+        worth = sum(worths[card].price for card in matter.composition if card in worths)
+        rows.append((phase, harm.points, attacks, worth, *own))
     return np.array(rows, MATTER)
-
-
-def _harm(matter: Matter, rules: Rules) -> tuple[int, int, bool]:
-    if (kind := damage_type(matter, rules)) is None:
-        return HARMLESS, 0, False
-    phase = FIRST_PHASE if kind == "GENERAL" else SECOND_PHASE
-    return phase, damage_points(matter, rules), attacks_alone(matter, rules)
 
 
 def _matter_traits(cards: CardSet, matter: Matter) -> tuple[Any, ...]:

@@ -38,7 +38,7 @@ class Sequences(NamedTuple):
     """Room for sequences of plays. Each follows its `parent`, and the first stands for no play."""
 
     plays: Records
-    positions: NDArray[np.uint64]  # a key for each position reached
+    positions: NDArray[np.uint64]  # a key for the position after each
 
 
 def new_sequences(room: int) -> Sequences:
@@ -131,21 +131,24 @@ def best_sequence(
     """
     plays, listed = tree.plays, match.now.moves
     best, most = 0, damage_due(game, match, target)
-    size, reached, at = 1, 0, 0
+    size, at = 1, -1
     list_hand(match)
     _keep(match, target)
-    while at < size:
+    while at + 1 < size:
+        at += 1
+        has_room, tree.positions[at] = size < len(plays), 0
+        if not has_room and plays[at].due < most[0]:
+            continue  # It can neither be the best nor lead on.
         for nth in range(sequence_length(tree, at)):
             _suppose(game, match, plays[nth_play(tree, at, nth)])
-        key, is_new = _position(game, match, target), True
-        for earlier in range(reached):
+        key, due = _position(game, match, target), damage_due(game, match, target)
+        is_new = True
+        for earlier in range(at if has_room or due > most else 0):
             is_new &= tree.positions[earlier] != key
-        if is_new:
-            tree.positions[reached] = key
-            reached += 1
-            due = damage_due(game, match, target)
-            if due > most:
-                best, most = at, due
+        tree.positions[at] = key
+        if is_new and due > most:
+            best, most = at, due
+        if is_new and has_room:
             buildable = list_buildable(game, match, match.supposed)
             offer_plays(game, match, target, match.supposed[:buildable])
             for offered in range(listed, min(match.now.moves, listed + len(plays) - size)):
@@ -154,7 +157,6 @@ def best_sequence(
                 size += 1
             match.now.moves = listed
         _take_back(match, target)
-        at += 1
     return best, most[0], most[1], size
 
 

@@ -200,7 +200,8 @@ def _offer_inert(game: Game, match: Match, target: int, matter: int, due: int) -
     if action != NONE and allows(game, match, action):
         move = offer(match, action, target, matter)
         move.harm = played.points * game.chemistry.lasts[matter]
-        move.lethal = int(due + played.points >= health) - int(due >= health)
+        move.due = due + played.points
+        move.lethal = int(move.due >= health) - int(due >= health)
 
 
 @helper
@@ -349,7 +350,7 @@ def record_outcome(game: Game, match: Match, move: Record) -> None:
     next_before, all_before = damage_due(game, match, move.target)
     next_after, all_after = damage_due(game, match, TRIAL)
     health = match.players[move.target].health
-    move.harm = all_after - all_before
+    move.harm, move.due = all_after - all_before, next_after
     move.lethal = int(next_after >= health) - int(next_before >= health)
 
 

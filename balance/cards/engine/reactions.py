@@ -35,7 +35,7 @@ from balance.cards.engine.zones import (
 )
 from balance.cards.names import condition_names
 from balance.cards.rules import Rules
-from balance.cards.rules.damage import settlements
+from balance.cards.rules.damage import harms
 from balance.cards.rules.firing import in_firing_order
 from balance.cards.spec import CardSet, Reaction
 from balance.montecarlo.compiling import helper
@@ -77,7 +77,7 @@ def tabulate_chemistry(
     """The tables of a game. `more_cards` are the effects of cards to number after its own."""
     key = "chemistry", rules.priority, *map(tuple, more_cards)
     tables = cards.remembered(key, lambda: _tabulate(cards, rules, more_cards))
-    lasts = [settlements(matter, rules) for matter in cards.matters.values()]
+    lasts = [harm.lasts for harm in harms(cards, rules).values()]
     return tables._replace(lasts=np.array(lasts, np.int64))
 
 

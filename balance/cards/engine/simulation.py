@@ -29,7 +29,7 @@ from balance.cards.engine.search import new_thoughts, search_move
 from balance.cards.engine.solitaire import play_alone
 from balance.cards.engine.state import Match, MatchEvent, first_counts, new_match
 from balance.cards.rules import Rules
-from balance.cards.rules.supply import deck_copies, deck_supply
+from balance.cards.rules.supply import deck_supply
 from balance.cards.spec import CardSet
 from balance.errors import DataError
 from balance.formatting import counted
@@ -65,7 +65,7 @@ def why_unplayable(cards: CardSet, rules: Rules) -> str | None:
             f"The deck has {counted(cards.deck_size, 'card')}, and dealing to {rules.players} "
             f"players takes {sum(rules.deals)}. Add cards, raise their counts or lower hand_size."
         )
-    if not deck_supply(cards, rules, deck_copies(cards)).matters:
+    if not deck_supply(cards, rules).matters:
         return (
             f"No matter can be built from the deck's cards in a hand of {rules.hand_size}. "
             "Give the matters a composition that names cards of the deck."
@@ -257,7 +257,7 @@ class MatchSimulation:
         guest = cache(partial(self._guest, seed))
         now["pauses"] = before_a_move is not None
         arguments = game, match, key, runs, counts, places, latest
-        if not getattr(play_matches, "signatures", True):
+        if not getattr(play_matches, "overloads", True):  # it is neither compiled nor loaded
             _compile(arguments)
         while not play_matches(*arguments):
             if before_a_move:

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from balance.cards.bots import Move
-from balance.cards.engine.arrays import Record, numbered
+from balance.cards.engine.arrays import NONE, numbered
 from balance.cards.engine.game import Game, tabulate_game
-from balance.cards.engine.guests import Reader
 from balance.cards.engine.lookahead import Sequences, best_sequence, new_sequences
-from balance.cards.engine.state import Match, new_match
+from balance.cards.engine.state import MOVE, Match, new_match
 from balance.cards.rules import Rules
 from balance.cards.spec import CardSet
 from balance.montecarlo.compiling import by_reference
@@ -19,10 +17,11 @@ from balance.montecarlo.jit import kernel
 _SEQUENCES = 8192
 
 
-class Turn(NamedTuple):
+class BestTurn(NamedTuple):
     """The best sequence of a hand."""
 
-    plays: list[Move]
+    cards: tuple[str, ...]  # those that it spends, sorted
+    plays: list[tuple[str | None, list[str]]]  # each one's matter and condition cards
     damage: int  # at the enemy's next settlement
     total_damage: int  # over all the settlements that it lasts
     reacts: bool
@@ -39,19 +38,24 @@ class Solitaire:
         self._enemy = next(s for s, team in enumerate(rules.team_of) if team != rules.team_of[0])
         self._match, self._tree = new_match(self._game), new_sequences(_SEQUENCES)
         self._match.now["in_round"] = rules.first_attack_round
-        self._reader, self._number = Reader(cards), numbered(cards.cards)
+        self._cards, self._matters = list(cards.cards), list(cards.matters.values())
+        self._number = numbered(cards.cards)
 
-    def best_turn(self, hand: Iterable[str]) -> Turn:
+    def best_turn(self, hand: Iterable[str]) -> BestTurn:
         match, plays = self._match, self._tree.plays
         match.hands[0] = np.bincount([self._number[c] for c in hand], minlength=len(self._number))
         last, damage, total, tried = play_alone(self._game, match, self._enemy, self._tree)
-        sequence: list[Record] = []
+        sequence: list[tuple[str | None, list[str]]] = []
+        spent, reacts = [], False
         while last:
-            sequence.insert(0, plays[last])
-            last = plays[last]["parent"]
-        moves = [self._reader.move(match, play) for play in sequence]
-        reacts = any(play["reacts"] for play in sequence)
-        return Turn(moves, int(damage), int(total), reacts, tried, tried < _SEQUENCES)
+            play = dict(zip(MOVE.names or (), plays[last].item(), strict=True))
+            built = None if play["matter"] == NONE else self._matters[play["matter"]]
+            conditions = sorted(self._cards[card] for card in play["cards"][: play["count"]])
+            sequence.insert(0, (built.id if built else None, conditions))
+            spent += [*conditions, *(built.composition if built else ())]
+            last, reacts = play["parent"], reacts or play["reacts"] > 0
+        found = int(damage), int(total), reacts, tried, tried < _SEQUENCES
+        return BestTurn(tuple(sorted(spent)), sequence, *found)
 
 
 @kernel

@@ -65,6 +65,7 @@ MOVE = record(
     *("action", "target", "matter"),
     "count",  # of `cards`: those that it spends beside the matter's
     "harm",  # how much it changes the damage still to come in the target's zone
+    "due",  # the damage at the target's next settlement, after a play
     "lethal",  # 1 if it makes the target's next settlement deadly, -1 if it averts that
     "reacts",  # whether a play fires any reaction
     *("score", "parent"),  # for a bot's own use

@@ -7,7 +7,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from balance.cards.rules import Rules
-from balance.cards.rules.damage import damage_points, settlements
+from balance.cards.rules.damage import harms
 from balance.cards.rules.firing import by_product, shadows, sound_reactions
 from balance.cards.rules.supply import Supply, attacks_alone, cards_of, condition_cards, shortfall
 from balance.cards.spec import CardSet, Reaction
@@ -45,11 +45,10 @@ class Partner(NamedTuple):
 
 def prospects(cards: CardSet, rules: Rules, supply: Supply) -> list[Prospect]:
     """What a hand can hope to collect."""
-    harm = {
-        id: damage_points(matter, rules) * settlements(matter, rules)
-        for id, matter in cards.matters.items()
+    harm = {id: each.points * each.lasts for id, each in harms(cards, rules).items()}
+    alone = {
+        id: harm[id] and harm[id] * attacks_alone(cards.matters[id], rules) for id in supply.matters
     }
-    alone = {id: harm[id] * attacks_alone(cards.matters[id], rules) for id in supply.matters}
     attacks = [Prospect(cards.matters[id].needs, alone[id], False) for id in alone if alone[id]]
     return [*attacks, *_combinations(cards, rules, supply, harm, alone)]
 

@@ -1,78 +1,26 @@
 """Where each rule comes from, and which of ours a result rests on."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import tomlkit
 
-from balance import limits
 from balance.cards.names import condition_names
 from balance.cards.rules.damage import CATEGORIES, category_table, damage_type
-from balance.cards.rules.settings import Rules
+from balance.cards.rules.settings import Damage, Declared, Lasts, Rules, Switches, declarations
 from balance.cards.rules.start import guess_start
 from balance.cards.spec import CardSet, Matter
 from balance.formatting import counted, listing
 
-Origin = Literal["format", "rulebook", "client", "assumed", "house rule"]
-
-
-class RuleSetting(NamedTuple):
-    """One setting of the rules file. Its `meaning` is a phrase, without a full stop."""
-
-    source: Origin
-    meaning: str
-
-
-def _ours(meaning: str) -> RuleSetting:
-    return RuleSetting("assumed", meaning)
-
-
-SETTINGS: Mapping[str, RuleSetting] = {
-    "players": RuleSetting("client", "the number of seats, from 2 to 4"),
-    "teams": RuleSetting("rulebook", "who plays together, as [[1, 3], [2, 4]]; empty for no teams"),
-    "hand_size": RuleSetting("client", "the cards dealt, and the most that a hand holds"),
-    "draw": RuleSetting("client", "the cards drawn each turn"),
-    "first_round_draw": RuleSetting("client", "the cards that the first two seats draw in round 1"),
-    "first_seat_deal": _ours("the cards dealt to the first seat"),
-    "health": RuleSetting("client", "the health that each player starts with"),
-    "mulligan": _ours("the most cards that one mulligan exchanges"),
-    "oxygen_draw": _ours("the cards drawn for a discarded O2"),
-    "kill_draw": _ours("the cards that a team's players each draw for putting someone out"),
-    "max_rounds": _ours("the rounds after which a match is a timeout, won by no one"),
-    "max_attacks": RuleSetting(
-        "house rule", f"the most attacks, assists and completions in a turn; {limits.HAND} for any"
-    ),
-    "first_attack_round": RuleSetting("house rule", "the first round in which those are allowed"),
-    "priority": _ours("which priority fires first when several reactions could"),
-    "draw_at": _ours("whether a player draws at the start of the turn or at its end"),
-    "null_damage_is_harmless": _ours("whether a damage_type of null overrides the categories"),
-    "cardless_products_damage": _ours("whether a product that holds no cards does damage"),
-    "discard_unused_conditions": _ours("whether a condition card that no reaction used is lost"),
-    "heal_above_start": _ours("whether healing can go above the starting health"),
-    "damage.GENERAL": _ours("the health that a GENERAL matter takes at each settlement"),
-    "damage.POISONING": _ours("the health that a POISONING matter takes at each settlement"),
-    "damage.CORROSION": _ours("the health that a CORROSION matter takes at each settlement"),
-    "damage.strong_corrosion": _ours("the health that strong corrosion takes at each settlement"),
-    "lasts.GENERAL": _ours("the settlements that a GENERAL matter stays for"),
-    "lasts.POISONING": _ours("the settlements that a POISONING matter stays for"),
-    "lasts.CORROSION": _ours("the settlements that a CORROSION matter stays for"),
-    "lasts.harmless": _ours("the settlements that a harmless matter stays for"),
-    "lasts.harmless_gas": _ours("the settlements that a harmless gas stays for"),
-    "lasts.generated_water": _ours("the settlements that generated water stays for"),
-    "actions.attack": RuleSetting("rulebook", "playing a damaging matter on an enemy"),
-    "actions.covert": RuleSetting("rulebook", "playing a harmless matter on an enemy"),
-    "actions.assist": RuleSetting("rulebook", "making what lies before an enemy react into harm"),
-    "actions.defend": RuleSetting(
-        "rulebook", "reacting a damaging matter away, for oneself or an ally"
-    ),
-    "actions.open": RuleSetting("rulebook", "laying an atom card in an enemy's element zone"),
-    "actions.complete": RuleSetting("rulebook", "building an attack on an enemy's opened card"),
-    "actions.dispel": RuleSetting("rulebook", "building on one's own opened card to be rid of it"),
-    "actions.heal": _ours('gaining 1 health from a matter with "heal" in its special'),
-    "actions.mulligan": _ours("exchanging cards of the hand, once a turn"),
-    "actions.oxygen": _ours("discarding an O2 for new cards, once a turn"),
-    "actions.crystallise": _ours("clearing a soluble matter from one's zone with CRYSTALLIZE"),
-    "actions.extract": _ours("taking a matter's cards from one's zone to hand with EXTRACT"),
+SETTINGS: Mapping[str, Declared] = {
+    table + name: declared
+    for table, shape in (
+        ("", Rules),
+        ("damage.", Damage),
+        ("lasts.", Lasts),
+        ("actions.", Switches),
+    )
+    for name, declared in declarations(shape)
 }
 """Every setting by its dotted name, but for `categories`, `targets` and those of one seat."""
 

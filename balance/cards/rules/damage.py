@@ -1,9 +1,10 @@
 """Which matters do damage, how much, and for how long."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
 
 from balance.cards.rules.settings import Rules
-from balance.cards.spec import DAMAGE_TYPES, DamageType, Matter
+from balance.cards.spec import DAMAGE_TYPES, CardSet, DamageType, Matter
 
 # The format names the first four. The rest is our reading of school chemistry.
 CATEGORIES: Mapping[str, DamageType | None] = {
@@ -57,3 +58,27 @@ def settlements(matter: Matter, rules: Rules) -> int:
     if matter.is_harmless_gas:
         return rules.lasts.harmless_gas
     return rules.lasts.generated_water if matter.is_generated_water else rules.lasts.harmless
+
+
+class Harm(NamedTuple):
+    """The answers of the functions above, for one matter."""
+
+    kind: DamageType | None
+    points: int
+    lasts: int
+
+
+def harm_key(rules: Rules) -> Hashable:
+    """All the settings that bear on a harm."""
+    return rules.damage, rules.lasts, rules.null_damage_is_harmless, *rules.categories.items()
+
+
+def harms(cards: CardSet, rules: Rules) -> Mapping[str, Harm]:
+    """Of every matter."""
+
+    def of(matter: Matter) -> Harm:
+        kind = damage_type(matter, rules)
+        return Harm(kind, damage_points(matter, rules) if kind else 0, settlements(matter, rules))
+
+    key = "harms", harm_key(rules)
+    return cards.remembered(key, lambda: {id: of(each) for id, each in cards.matters.items()})

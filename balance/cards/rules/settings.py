@@ -1,6 +1,11 @@
-"""The rules file: the numbers and switches of a match."""
+"""The rules file: the numbers and switches of a match.
 
-from collections.abc import Mapping
+A setting is declared here alone. The template, the assumptions, the parameters and the kernels'
+table all follow from its declaration.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -11,9 +16,46 @@ from balance.files.reading import Settings, merged, read_settings
 from balance.files.records import Many, Name, Setting, Whole, Word, validate
 from balance.targets import Targets
 
-Cards = Annotated[Whole, Field(ge=0, le=limits.HAND)]
-Points = Annotated[Whole, Field(ge=0, le=1000)]
-Settlements = Annotated[Whole, Field(ge=1, le=100)]
+RuleOrigin = Literal["format", "rulebook", "client", "assumed", "house rule"]
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What is known of a setting. Its `meaning` is a phrase, without a full stop."""
+
+    source: RuleOrigin
+    meaning: str
+    label: str = ""  # of a number, as a parameter
+    within: tuple[int, int] | None = None  # a number's least and most
+    top: int = 0  # where its slider ends, unless that follows from its value
+
+
+def _setting(default: Any, source: RuleOrigin, meaning: str, **number: Any) -> Any:
+    declared = Declared(source, meaning, **number)
+    least, most = declared.within or (None, None)
+    field: Any = Field(default, ge=least, le=most)
+    field.metadata.append(declared)
+    return field
+
+
+def _cards(default: int | None, source: RuleOrigin, meaning: str, label: str, top: int) -> Any:
+    return _setting(default, source, meaning, label=label, within=(0, limits.HAND), top=top)
+
+
+def _points(default: int, whose: str, name: str) -> Any:
+    meaning = f"the health that {whose} takes at each settlement"
+    return _setting(default, "assumed", meaning, label=f"Damage of {name}", within=(0, 1000))
+
+
+def _settlements(default: int, whose: str, name: str) -> Any:
+    meaning, label = f"the settlements that {whose} stays for", f"Settlements that {name} lasts"
+    return _setting(default, "assumed", meaning, label=label, within=(1, 100), top=4)
+
+
+def declarations(table: type[Setting]) -> Iterator[tuple[str, Declared]]:
+    """The declared settings of one table of the file."""
+    for name, field in table.model_fields.items():
+        yield from ((name, each) for each in field.metadata if isinstance(each, Declared))
 
 
 def _damage_word(raw: Any) -> Any:
@@ -29,38 +71,46 @@ AnyDamage = Annotated[DamageType | None, BeforeValidator(_damage_word)]
 class Damage(Setting):
     """`[damage]`: health lost to one matter at each settlement."""
 
-    GENERAL: Points = 1
-    POISONING: Points = 1
-    CORROSION: Points = 1
-    strong_corrosion: Points = 2
+    GENERAL: Whole = _points(1, "a GENERAL matter", "general")
+    POISONING: Whole = _points(1, "a POISONING matter", "poisoning")
+    CORROSION: Whole = _points(1, "a CORROSION matter", "corrosion")
+    strong_corrosion: Whole = _points(2, "strong corrosion", "strong corrosion")
 
 
 class Lasts(Setting):
     """`[lasts]`: the settlements that a matter stays for."""
 
-    GENERAL: Settlements = 1
-    POISONING: Settlements = 2
-    CORROSION: Settlements = 1
-    harmless: Settlements = 2
-    harmless_gas: Settlements = 1
-    generated_water: Settlements = 1
+    GENERAL: Whole = _settlements(1, "a GENERAL matter", "general")
+    POISONING: Whole = _settlements(2, "a POISONING matter", "poisoning")
+    CORROSION: Whole = _settlements(1, "a CORROSION matter", "corrosion")
+    harmless: Whole = _settlements(2, "a harmless matter", "harmless")
+    harmless_gas: Whole = _settlements(1, "a harmless gas", "harmless gas")
+    generated_water: Whole = _settlements(1, "generated water", "generated water")
 
 
 class Switches(Setting):
     """Which actions are allowed."""
 
-    attack: bool = True
-    covert: bool = True
-    assist: bool = True
-    defend: bool = True
-    open: bool = True
-    complete: bool = True
-    dispel: bool = True
-    heal: bool = True
-    mulligan: bool = True
-    oxygen: bool = True
-    crystallise: bool = True
-    extract: bool = True
+    attack: bool = _setting(True, "rulebook", "playing a damaging matter on an enemy")
+    covert: bool = _setting(True, "rulebook", "playing a harmless matter on an enemy")
+    assist: bool = _setting(True, "rulebook", "making what lies before an enemy react into harm")
+    defend: bool = _setting(
+        True, "rulebook", "reacting a damaging matter away, for oneself or an ally"
+    )
+    open: bool = _setting(True, "rulebook", "laying an atom card in an enemy's element zone")
+    complete: bool = _setting(True, "rulebook", "building an attack on an enemy's opened card")
+    dispel: bool = _setting(True, "rulebook", "building on one's own opened card to be rid of it")
+    heal: bool = _setting(
+        True, "assumed", 'gaining 1 health from a matter with "heal" in its special'
+    )
+    mulligan: bool = _setting(True, "assumed", "exchanging cards of the hand, once a turn")
+    oxygen: bool = _setting(True, "assumed", "discarding an O2 for new cards, once a turn")
+    crystallise: bool = _setting(
+        True, "assumed", "clearing a soluble matter from one's zone with CRYSTALLIZE"
+    )
+    extract: bool = _setting(
+        True, "assumed", "taking a matter's cards from one's zone to hand with EXTRACT"
+    )
 
 
 ACTIONS = tuple(Switches.model_fields)
@@ -83,32 +133,105 @@ class Actions(Switches):
 class Seat(Setting):
     """`[seat1]` and so on: what a seat gets beyond the others. Below 0 it is a handicap."""
 
-    extra_health: Annotated[Whole, Field(ge=-limits.HEALTH, le=limits.HEALTH)] = 0
-    extra_draw: Annotated[Whole, Field(ge=-limits.HAND, le=limits.HAND)] = 0
+    extra_health: Whole = _setting(
+        0, "house rule", "extra health", within=(-limits.HEALTH, limits.HEALTH)
+    )
+    extra_draw: Whole = _setting(
+        0, "house rule", "extra cards drawn each turn", within=(-limits.HAND, limits.HAND)
+    )
 
 
 class Rules(Setting):
     """All the settings. `model_fields_set` tells those that the user gave from our defaults."""
 
-    players: Annotated[Whole, Field(ge=2, le=4)] = 2
-    teams: Many[Many[Whole]] = ()
-    hand_size: Annotated[Whole, Field(ge=1, le=limits.HAND)] = 8
-    draw: Cards = 4
-    first_round_draw: Cards = 3
-    first_seat_deal: Cards | None = None
-    health: Annotated[Whole, Field(ge=1, le=limits.HEALTH)] = 4
-    mulligan: Cards = 3
-    oxygen_draw: Cards = 2
-    kill_draw: Cards = 2
-    max_rounds: Annotated[Whole, Field(ge=1, le=limits.ROUNDS)] = 50
-    max_attacks: Annotated[Whole, Field(ge=1, le=limits.HAND)] = limits.HAND  # the most is no limit
-    first_attack_round: Annotated[Whole, Field(ge=1, le=limits.ROUNDS)] = 1
-    priority: Word[Literal["highest", "lowest"]] = "highest"
-    draw_at: Word[Literal["end", "start"]] = "end"
-    null_damage_is_harmless: bool = True
-    cardless_products_damage: bool = True
-    discard_unused_conditions: bool = True
-    heal_above_start: bool = False
+    players: Whole = _setting(
+        2, "client", "the number of seats, from 2 to 4", label="Players", within=(2, 4), top=4
+    )
+    teams: Many[Many[Whole]] = _setting(
+        (), "rulebook", "who plays together, as [[1, 3], [2, 4]]; empty for no teams"
+    )
+    hand_size: Whole = _setting(
+        8,
+        "client",
+        "the cards dealt, and the most that a hand holds",
+        label="Hand size",
+        within=(1, limits.HAND),
+        top=12,
+    )
+    draw: Whole = _cards(4, "client", "the cards drawn each turn", "Cards drawn each turn", 8)
+    first_round_draw: Whole = _cards(
+        3,
+        "client",
+        "the cards that the first two seats draw in round 1",
+        "Cards drawn in the first round",
+        8,
+    )
+    first_seat_deal: Whole | None = _cards(
+        None, "assumed", "the cards dealt to the first seat", "Cards dealt to the first seat", 0
+    )
+    health: Whole = _setting(
+        4,
+        "client",
+        "the health that each player starts with",
+        label="Health",
+        within=(1, limits.HEALTH),
+        top=15,
+    )
+    mulligan: Whole = _cards(
+        3, "assumed", "the most cards that one mulligan exchanges", "Cards in a mulligan", 8
+    )
+    oxygen_draw: Whole = _cards(
+        2, "assumed", "the cards drawn for a discarded O2", "Cards drawn for O2", 6
+    )
+    kill_draw: Whole = _cards(
+        2,
+        "assumed",
+        "the cards that a team's players each draw for putting someone out",
+        "Cards drawn for a kill",
+        6,
+    )
+    max_rounds: Whole = _setting(
+        50,
+        "assumed",
+        "the rounds after which a match is a timeout, won by no one",
+        label="Rounds before a timeout",
+        within=(1, limits.ROUNDS),
+        top=100,
+    )
+    max_attacks: Whole = _setting(
+        limits.HAND,
+        "house rule",
+        f"the most attacks, assists and completions in a turn; {limits.HAND} for any",
+        label="Attacks in a turn, at most",
+        within=(1, limits.HAND),
+        top=limits.HAND,
+    )
+    first_attack_round: Whole = _setting(
+        1,
+        "house rule",
+        "the first round in which those are allowed",
+        label="First round with attacks",
+        within=(1, limits.ROUNDS),
+        top=5,
+    )
+    priority: Word[Literal["highest", "lowest"]] = _setting(
+        "highest", "assumed", "which priority fires first when several reactions could"
+    )
+    draw_at: Word[Literal["end", "start"]] = _setting(
+        "end", "assumed", "whether a player draws at the start of the turn or at its end"
+    )
+    null_damage_is_harmless: bool = _setting(
+        True, "assumed", "whether a damage_type of null overrides the categories"
+    )
+    cardless_products_damage: bool = _setting(
+        True, "assumed", "whether a product that holds no cards does damage"
+    )
+    discard_unused_conditions: bool = _setting(
+        True, "assumed", "whether a condition card that no reaction used is lost"
+    )
+    heal_above_start: bool = _setting(
+        False, "assumed", "whether healing can go above the starting health"
+    )
     # Where the studies of the network begin, in place of the deck. Matches do not read them.
     start: Many[Name] | None = None
     conditions: Many[Name] | None = None

@@ -7,7 +7,7 @@ from functools import cached_property
 from unicodedata import normalize
 
 from balance.cards.names import condition_names, find_conditions, find_matters
-from balance.cards.rules.damage import damage_type
+from balance.cards.rules.damage import damage_type, harm_key
 from balance.cards.rules.firing import shadows, sound_reactions
 from balance.cards.rules.settings import Rules
 from balance.cards.rules.start import guess_start
@@ -61,7 +61,10 @@ def supply_of(
 
 def deck_supply(cards: CardSet, rules: Rules, copies: Mapping[str, int] | None = None) -> Supply:
     """What the deck supplies to a match, or would with these copies of each card."""
-    copies = deck_copies(cards) if copies is None else copies
+    if copies is None:
+        opens = is_allowed("open", rules), is_allowed("complete", rules)
+        key = "supply", rules.hand_size, opens, harm_key(rules)
+        return cards.remembered(key, lambda: deck_supply(cards, rules, deck_copies(cards)))
     built = tuple(
         id
         for id, matter in cards.matters.items()

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import balance
+from balance.cards.engine.solitaire import Solitaire
 from balance.cards.engine.state import MatchEvent
 from benchmarks.decks import generated
 from tests.cards.analysis.games import chemistry, game
@@ -145,6 +146,13 @@ def test_house_rules_and_actions_bound_what_a_turn_can_do():
     assert kills(model.with_rules(max_attacks=3)).empty
     assert kills(model.replace(kills(model)["changes"].iloc[0])).empty
     assert kills(game("A:9 B:9", "a=A b=B x!", "a b > x x x x", actions={"covert": False})).empty
+
+
+def test_the_audit_plays_no_hand_where_the_damage_of_a_card_rules_out_a_kill(monkeypatch):
+    model = game("A:20", "a!=A")
+    assert len(kills(model.with_rules(health=8))) == 1
+    monkeypatch.delattr(Solitaire, "best_turn")
+    assert kills(model.with_rules(health=9)).empty
 
 
 def test_a_search_that_is_cut_short_says_so():

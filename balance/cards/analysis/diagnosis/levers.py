@@ -8,6 +8,7 @@ from balance import tiers
 from balance.cards.analysis.structure import contests
 from balance.cards.parameters import Place
 from balance.cards.rules import ACTIONS, Rules
+from balance.cards.rules.assumptions import SETTINGS
 from balance.cards.rules.damage import damage_points, damage_type
 from balance.cards.rules.deals import holding_probability
 from balance.cards.rules.firing import by_product, by_reactant, sound_reactions
@@ -114,7 +115,10 @@ class _Ranker:
         """They add a rule where other levers move a number, so no metric has them as its own."""
         seats = range(1, self._rules.players + 1)
         extras = [f"seat{seat}.extra_{what}" for seat in seats for what in ("health", "draw")]
-        return ["first_attack_round", "max_attacks", *extras]
+        return [
+            *sorted(name for name, rule in SETTINGS.items() if rule.source == "house rule"),
+            *extras,
+        ]
 
     def _pace(self) -> list[str]:
         """The length of a match is a matter of rules, and of no card in particular."""
