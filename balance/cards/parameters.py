@@ -95,8 +95,9 @@ def _rule_parameters(rules: Rules) -> Iterator[tuple[str, Parameter]]:
     for number, seat in enumerate(rules.seats, 1):
         for name, declared in declarations(Seat):
             value, label = getattr(seat, name), f"Seat {number}: {declared.meaning}"
-            span = min(value, -3), max(value, 3)
-            yield f"seat{number}.{name}", _whole(value, *declared.within or span, span, label)
+            least, most = declared.within or (0, 1)
+            span = max(min(value, -3), least), max(value, 3)
+            yield f"seat{number}.{name}", _whole(value, least, most, span, label)
 
 
 def _whole(value: int, least: int, most: int, span: tuple[float, float], label: str) -> Parameter:
