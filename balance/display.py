@@ -103,11 +103,11 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def table_text(table: pd.DataFrame, most_rows: int) -> tuple[list[str], list[list[str]]]:
+def table_text(table: pd.DataFrame, most_rows: int) -> tuple[list[str], list[tuple[str, ...]]]:
     """The header and the first rows as text. A named index is a column."""
     top = table.head(most_rows).reset_index(drop=table.index.names == [None], allow_duplicates=True)
-    rows = [[cell_text(value) for value in row] for row in top.itertuples(index=False)]
-    return [str(column) for column in top.columns], rows
+    columns = (map(cell_text, column.tolist()) for _, column in top.items())
+    return [str(column) for column in top.columns], list(zip(*columns, strict=True))
 
 
 def summary_html(

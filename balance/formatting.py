@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
 
 NO_VALUE = "–"
 
@@ -53,6 +54,11 @@ def estimate(
     The ends are rounded outwards, so that rounding never narrows an interval. No number is rounded
     onto or past one of `marks`, such as a target's bound, so the text agrees with the verdict.
     """
+    return _estimate(mean, low, high, share, tuple(marks))
+
+
+@lru_cache(maxsize=4096)  # Of a large game's many metrics, most are alike.
+def _estimate(mean: float, low: float, high: float, share: bool, marks: tuple[float, ...]) -> str:
     scale, unit = (100, " %") if share else (1, "")
     # Rounding moves the mean by half a step at most, and an end by a whole one.
     gaps = (gap for mark in marks for gap in (1.9 * abs(mean - mark), low - mark, mark - high))

@@ -5,6 +5,7 @@ the report of one kind of game does not wait for the other.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from balance.plots.pictures import picture as picture
@@ -21,7 +22,7 @@ _FOLDERS = "economy", "cards", "studies"
 def __getattr__(name: str) -> Any:
     if name == "__all__":
         return __dir__()
-    if name in _FOLDERS:
+    if name.isidentifier() and find_spec(f"{__name__}.{name}"):
         return import_module(f"{__name__}.{name}")
     for folder in map(__getattr__, () if name.startswith("_") else _FOLDERS):
         if name in folder.__all__:

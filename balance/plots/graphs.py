@@ -27,8 +27,7 @@ _MOST_NODES = 60
 _MOST_LINKS = 110
 
 
-@dataclass(frozen=True)
-class GraphNode:
+class GraphNode(NamedTuple):
     """A box. Its size depends on no number, so that a slider moves nothing."""
 
     text: str
@@ -74,6 +73,8 @@ class Graph:
 
     def plain(self) -> Self:
         """Without the minor links that do not touch the focus, and what only they join."""
+        if not any(link.minor for link in self.links):
+            return self
         links = [each for each in self.links if not each.minor or self.focus in each[:2]]
         joined = {end for link in links for end in link[:2]}
         ends = (end for link in self.links if link.minor for end in link[:2])

@@ -1,6 +1,9 @@
 """What a plot was given, turned into what it needs."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pandas as pd
@@ -21,6 +24,31 @@ if TYPE_CHECKING:
 DataT = TypeVar("DataT")
 
 GAMES = {"economy": "an economy", "cards": "a card game"}
+
+_SHARED: ContextVar[dict[object, tuple[Any, object]]] = ContextVar("shared")
+
+
+@contextmanager
+def sharing() -> Iterator[None]:
+    """A report draws each plot at two widths and lists its table. The work on its data is shared."""
+    token = _SHARED.set({})
+    try:
+        yield
+    finally:
+        _SHARED.reset(token)
+
+
+def shared(make: Callable[[Any], DataT]) -> Callable[[Any], DataT]:
+    """`make`, which is called once for the same data while `sharing` lasts."""
+
+    @wraps(make)
+    def once(data: object) -> DataT:
+        made = _SHARED.get({})
+        if (make, id(data)) not in made:
+            made[make, id(data)] = make(data), data  # which keeps its id from being used again
+        return made[make, id(data)][0]
+
+    return once
 
 
 def _described(data: object) -> str:

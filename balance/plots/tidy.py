@@ -7,7 +7,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -83,12 +83,16 @@ class Tidy:
         """The words of a column, by id."""
         if column in self.words:
             return self.words[column]
-        ids = self.data.index
+        row = self._rows
         if self.data[column].dtype.kind != "f":
-            values = dict(zip(ids, self.data[column], strict=True))
-            return lambda id: cell_text(values[id])
-        spreads = dict(zip(ids, self.spread(column).to_numpy(), strict=True))
-        return lambda id: self.value_text(column, *spreads[id])
+            values = self.data[column].tolist()
+            return lambda id: cell_text(values[row[id]])
+        spreads = self.spread(column).to_numpy()
+        return lambda id: self.value_text(column, *spreads[row[id]].tolist())
+
+    @cached_property
+    def _rows(self) -> dict[Hashable, int]:
+        return {id: row for row, id in enumerate(self.data.index.tolist())}
 
     def judged(self, id: Hashable) -> str:
         """How a row stands to its target; nothing if it has none."""
@@ -179,6 +183,7 @@ def measures(source: pd.DataFrame, columns: Mapping[str, str], **more: Any) -> p
     return pd.DataFrame(values, source.index)
 
 
+@lru_cache(maxsize=4096)  # In a long table, most cells are alike.
 def brief(mean: float, low: float, high: float, *, share: bool) -> str:
     """'41 ± 2 %' where the interval is about even, which is shorter than giving both ends."""
     if share and 0 <= low < high < _NEXT_TO_NOTHING:

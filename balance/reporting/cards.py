@@ -46,7 +46,7 @@ def cards_page(game: CardGame, plays: Plays[MatchResult] | None) -> Page:
 
     result = plays.result() if plays else None
     shown = partial(exhibited, plots.EXHIBITS, result or game)
-    network = _network(result if result and _starts_from_deck(game) else reach, reach)
+    network = _network(game, result if result and _starts_from_deck(game) else reach)
     sections = [
         Section("Reactions", [*depths, *network, *routes, *shown("reachability"), *structure]),
         Section("Cards", [*shown("frequency"), *odds] if game.card_set.cards else ()),
@@ -103,9 +103,9 @@ def _depths(game: CardGame, reach: Reachability) -> Iterator[Block]:
     yield Picture(plots.reaction_reachability, reach)
 
 
-def _network(data: MatchResult | Reachability, reach: Reachability) -> Iterator[Block]:
-    if reach.card_set.reactions:
-        yield Picture(plots.reaction_graph, reach, reaction_network(data), rows=_UNFOLDED_ROWS)
+def _network(game: CardGame, data: MatchResult | Reachability) -> Iterator[Block]:
+    if game.card_set.reactions:
+        yield Picture(plots.reaction_graph, data, reaction_network(data), rows=_UNFOLDED_ROWS)
 
 
 def _routes(game: CardGame, reach: Reachability) -> Iterator[Block]:

@@ -17,7 +17,7 @@ from markupsafe import Markup, escape
 
 from balance.display import table_text
 from balance.formatting import NO_VALUE
-from balance.plots.drawing.network import RIBBON_GAP, details_of, laid_out, lines_of, size_of
+from balance.plots.drawing.network import RIBBON_GAP, NodeText, laid_out
 from balance.plots.drawing.text import POINTS
 from balance.plots.graphs import DASHES, Graph
 from balance.plots.tidy import Tidy, heading_of
@@ -119,18 +119,19 @@ def _points(inches: Sequence[float]) -> list[float]:
 def _graph_data(graph: Graph) -> dict[str, Any]:
     """Nodes are known by their position, and lengths are in points."""
     numbers = {id: number for number, id in enumerate(graph.nodes)}
+    texts = map(NodeText.of, graph.nodes.values())
     nodes = [
         {
             "text": node.text,
-            "lines": lines_of(node),
-            "details": details_of(node, size_of(node)[0]),
+            "lines": fitted.lines,
+            "details": fitted.details,
             "note": node.note or "",
             "classes": node.kind + " troubled" * node.troubled + " blocked" * node.blocked,
-            "size": _points(size_of(node)),
+            "size": _points(fitted.size),
             "facts": [*graph.facts(id)],
             "via": [numbers[each] for each in node.via if each in numbers],
         }
-        for id, node in graph.nodes.items()
+        for (id, node), fitted in zip(graph.nodes.items(), texts, strict=True)
     ]
     links = {
         link: {

@@ -38,8 +38,8 @@ def economy_page(economy: Economy, plays: Plays[EconomyResult]) -> Page:
     searched = plays.ask(
         lambda _: economy.strategy_findings(progress=progress) if searches else None
     )
-    storage = plays.ask(lambda result: None if quick else _storage(result))
     problems = plays.ask(lambda result: result.problems)
+    storage = plays.ask(lambda result: None if quick else _storage(result))
     outline, budget, upgrades = Outline(economy), _budget(economy), list(_upgrades(economy))
 
     result = plays.result()

@@ -1,5 +1,6 @@
 """The simulations of a report. Kernels release the GIL, so they play while the page is drawn."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
@@ -14,18 +15,22 @@ ResultT = TypeVar("ResultT", bound=Result)
 
 # Windows delivers Ctrl-C only between waits.
 _WAIT_SECONDS = 0.05
+# A thread needs the GIL between two kernels, and Python would let the drawing keep it for 5 ms.
+_SWITCH_SECONDS = 0.0005
 
 
 class Plays(Generic[ResultT]):
-    """`first` is played at once, and then each question in turn, all on one thread.
+    """`first` is played at once, and then the questions, two at a time.
 
-    So there is one progress bar at a time. An error is raised where its answer is read.
+    An error is raised where its answer is read. Only one question may show a progress bar.
     `options` are those for further play: the workers, the executor and the progress.
     """
 
     def __init__(self, first: Callable[[], ResultT], options: dict[str, Any], quick: bool) -> None:
         self.options, self.quick, self._abandoned = options, quick, Event()
-        self._thread = ThreadPoolExecutor(1, "balance-report", stopping.watch, (self._abandoned,))
+        self._threads = ThreadPoolExecutor(2, "balance-report", stopping.watch, (self._abandoned,))
+        self._usual_switch = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         self.result = self._start(first)
 
     def ask(self, question: Callable[[ResultT], AnswerT]) -> Callable[[], AnswerT]:
@@ -35,11 +40,13 @@ class Plays(Generic[ResultT]):
     def close(self) -> None:
         """Drop whatever is left, as after Ctrl-C or an error."""
         self._abandoned.set()
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        if self._usual_switch > 2 * _SWITCH_SECONDS:  # or else another report has yet to end
+            sys.setswitchinterval(self._usual_switch)
 
     def _start(self, job: Callable[[], AnswerT]) -> Callable[[], AnswerT]:
         # In the caller's context, a progress bar goes to the caller's cell.
-        future = self._thread.submit(copy_context().run, job)
+        future = self._threads.submit(copy_context().run, job)
 
         def answer() -> AnswerT:
             while not future.done():

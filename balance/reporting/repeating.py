@@ -32,6 +32,7 @@ class Origin:
     def __init__(self, model: Model[Any]) -> None:
         self.model = model
         self.arguments = _arguments(model) if model.source else []  # of `balance.load`, as code
+        self.settings = tomlkit.dumps(model.settings)
 
     @property
     def code(self) -> str:
@@ -69,7 +70,7 @@ def repeating(origins: Mapping[str, Origin], call: str, options: str = "") -> It
         typed = f"~/{shlex.quote(path[2:])}" if path.startswith("~/") else shlex.quote(path)
         yield Code(f"balance report {typed} {options}", "From the command line")
     for name, each in origins.items():
-        yield from _provenance(each.model, f"{name.capitalize()}: " if others else "")
+        yield from _provenance(each, f"{name.capitalize()}: " if others else "")
 
 
 def _arguments(model: Model[Any]) -> list[str]:
@@ -115,8 +116,9 @@ def _near(file: str | Path) -> str:
     return Path(os.path.relpath(path, here) if path.drive == here.drive else path).as_posix()
 
 
-def _provenance(model: Model[Any], label: str) -> Iterator[Block]:
+def _provenance(origin: Origin, label: str) -> Iterator[Block]:
     """The edits and settings behind a model."""
+    model = origin.model
     if model.edits:
         captions = Captions(model)
         edits = [
@@ -124,7 +126,7 @@ def _provenance(model: Model[Any], label: str) -> Iterator[Block]:
         ]
         yield Bullets(edits, f"{label}Parameters changed after loading")
     if model.settings:
-        yield Code(tomlkit.dumps(model.settings), f"{label}{model.settings_name}, as played")
+        yield Code(origin.settings, f"{label}{model.settings_name}, as played")
 
 
 def _versions() -> str:

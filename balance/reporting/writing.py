@@ -103,7 +103,9 @@ def _played_page(
     else:
         from balance.reporting.economy import economy_page as page
 
-    with closing(Plays(first, playing, quick)) as plays:
+    from balance.plots.inputs import sharing
+
+    with closing(Plays(first, playing, quick)) as plays, sharing():
         return page(model, plays)
 
 

@@ -11,6 +11,7 @@ from balance.plots.drawing.text import MISSED
 from balance.plots.tidy import Tidy, compared, drawn_from, measures
 
 
+@inputs.shared
 def _damage(result: object) -> Tidy:
     played = inputs.match_result(result)
     matters = played.matters
@@ -40,6 +41,7 @@ def matter_damage(
     return draw_ranking(frame, heading, ranking, rows)
 
 
+@inputs.shared
 def _firing(result: object) -> Tidy:
     played = inputs.match_result(result)
     reactions = played.reactions

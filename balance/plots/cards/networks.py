@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -53,7 +52,7 @@ def hand_text(cards: CardSet, spent: Iterable[str]) -> str:
 
 def reaction_network(data: object, focus: str | None = None) -> Graph:
     """Every matter and reaction, those that can fire first. A result adds the numbers of play."""
-    web = _Web(data)
+    web = _web(data)
     matters = [("matter", id) for id in web.matters]
     built = [("cards", id) for _, id in matters if web.is_built(id)]
     reactions = [("reaction", id) for id in web.in_order(web.reactions)]
@@ -63,7 +62,7 @@ def reaction_network(data: object, focus: str | None = None) -> Graph:
             for matter, count in web.side(step[1], side).items():
                 ends = _directed(step, ("matter", matter), side)
                 links.append(GraphLink(*ends, amount=f"× {count}" * (count > 1)))
-    nodes = {id: replace(web.node(id), via=web.via(id)) for id in (*built, *matters, *reactions)}
+    nodes = {id: web.node(id)._replace(via=web.via(id)) for id in (*built, *matters, *reactions)}
     return Graph(nodes, links, _KINDS, web.facts, None if focus is None else web.find(focus))
 
 
@@ -174,6 +173,9 @@ class _Web:
         return facts
 
 
+_web = inputs.shared(_Web)
+
+
 def _directed(near: Hashable, far: Hashable, side: int) -> tuple[Any, Any]:
     return (near, far) if side > 0 else (far, near)
 
@@ -208,7 +210,7 @@ def _walk(
 
 def neighbours(data: object, focus: str | None = None, radius: int = 1) -> Tidy:
     """The table of `reaction_graph`."""
-    web, rows = _Web(data), {}
+    web, rows = _web(data), {}
     centre = web.find(focus)
     for side, word in {-1: "leads to it", 1: "follows from it"}.items() if centre else ():
         assert centre is not None
@@ -234,7 +236,7 @@ def reaction_graph(
     `focus` is a matter or a reaction, by id or name; by default, the matter in most reactions.
     `rows` reactions are drawn at each step, those that can fire first.
     """
-    web = _Web(data)
+    web = _web(data)
     require_radius(radius)
     centre, frame = web.find(focus), Frame(ax, WIDE if radius > 1 else WIDTH)
     if centre is None:
@@ -245,7 +247,7 @@ def reaction_graph(
     placed: list[Any] = [(0, *centre), *(end for link in links for end in link[:2])]
     nodes = {id: web.node(id[1:]) for id in dict.fromkeys(placed)}
     if radius > 1:
-        nodes = {id: replace(node, width=min(node.width, 1.3)) for id, node in nodes.items()}
+        nodes = {id: node._replace(width=min(node.width, 1.3)) for id, node in nodes.items()}
     drawn = {id for _, kind, id in nodes if kind == "reaction"}
     left_out = len({id for _, met in walks for id in met} - drawn)
     remarks = [
@@ -312,7 +314,7 @@ def _route_graph(
         if step.action != "start":
             note = f"{step.times} times" if step.times > 1 else None
             node = GraphNode(step.name, "step", note=note, width=1.25)
-            hand = replace(node, text=hand_text(cards, step.spent), kind="source")
+            hand = node._replace(text=hand_text(cards, step.spent), kind="source")
             nodes[step.Index] = node if step.action == "react" else hand
             links += [GraphLink(latest[each], step.Index) for each in dict.fromkeys(step.inputs)]
         for matter in filter(used.__contains__, dict.fromkeys(step.outputs)):

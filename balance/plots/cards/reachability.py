@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 
 from balance.cards.analysis.reachability import Reachability
 from balance.formatting import counted
+from balance.plots import inputs
 from balance.plots.cards.networks import hand_text, neighbours, reachability_of, reaction_graph
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import EDGE, GREEN, ORANGE, VERMILION, Frame, Heading, Key
@@ -24,14 +25,14 @@ _LEAST_COLUMN = 0.85
 _GAP = 0.16
 _BAND = 1.0
 _ROOMY = 4.5
-_LARGEST_SQUARE = 0.13
+_LEAST_SQUARE, _LARGEST_SQUARE = 0.015, 0.13
 _LINE = 0.16
 _BETWEEN_CAUSES = 0.07
 _NAME_LINES = 4
 _USUAL_CAUSES = 7
-_Lines = list[tuple[str, str]]
-
 _CAUSES_AT = 0.42  # of the width
+
+_Lines = list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -221,7 +222,14 @@ class _Squares:
         if places:
             down, along = np.divmod(places, self.across)
             x, y = self._left(position) + along * self.side, top + 0.13 + down * self.side
-            xs, ys = (x, x + 0.82 * self.side), (y, y + height * self.side)
+            firsts = lasts = np.arange(len(places))
+            if self.side < _LEAST_SQUARE:  # No eye tells them apart, so each row is one bar.
+                firsts = np.flatnonzero(np.diff(down, prepend=-1))
+                lasts = np.append(firsts[1:], len(places)) - 1
+            xs, ys = (
+                (x[firsts], x[lasts] + 0.82 * self.side),
+                (y[firsts], y[firsts] + height * self.side),
+            )
             shapes.boxes(self.frame.ax, xs, ys, colour, role, snap=False)
 
     def _names(self) -> None:
@@ -258,6 +266,7 @@ def _cause_lines(reach: Reachability, limit: int, width: float) -> list[_Lines]:
     return lines
 
 
+@inputs.shared
 def _causes(reach: Reachability) -> list[tuple[list[str], str]]:
     """Things grouped by their reason: causes of their own first, then what follows from them."""
     cards, names = reach.card_set, told_apart(reach.matters["name"].to_dict())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -49,28 +49,30 @@ def require_radius(radius: object) -> None:
         raise DataError(f"radius should be a whole number from 1 up, not {radius!r}")
 
 
-def lines_of(node: GraphNode) -> list[str]:
-    return wrap(node.text, node.width, SMALL, most=4) or [""]
+class NodeText(NamedTuple):
+    """A node's words as they fit into its box, and the size of that box."""
 
+    lines: list[str]
+    details: list[str]
+    size: Point
 
-def size_of(node: GraphNode) -> Point:
-    lines, noted = lines_of(node), node.note is not None
-    details = (width_of(_NUMBER.sub("00000", line), NOTE_SIZE) for line in node.details)
-    rooms = 0.15, _NOTE_ROOM * noted, min(_MOST_DETAIL, max(details, default=0))
-    width = max(*rooms, *(width_of(line, SMALL) for line in lines)) + 0.04 * (node.kind == "thing")
-    height = LINE * (len(lines) + len(node.details) + noted)
-    return round(width + 2 * _PADDING, 3), round(max(height + 2 * _PADDING, node.height), 3)
-
-
-def details_of(node: GraphNode, width: float) -> list[str]:
-    """Cut to the width of its box."""
-    return [shorten(line, width - _PADDING, NOTE_SIZE) for line in node.details]
+    @classmethod
+    def of(cls, node: GraphNode) -> "NodeText":
+        lines, noted = wrap(node.text, node.width, SMALL, most=4) or [""], node.note is not None
+        details = (width_of(_NUMBER.sub("00000", line), NOTE_SIZE) for line in node.details)
+        rooms = 0.15, _NOTE_ROOM * noted, min(_MOST_DETAIL, max(details, default=0))
+        inside = max(*rooms, *(width_of(line, SMALL) for line in lines))
+        width = round(inside + 0.04 * (node.kind == "thing") + 2 * _PADDING, 3)
+        height = max(LINE * (len(lines) + len(node.details) + noted) + 2 * _PADDING, node.height)
+        cut = [shorten(line, width - _PADDING, NOTE_SIZE) for line in node.details]
+        return cls(lines, cut, (width, round(height, 3)))
 
 
 def laid_out(graph: Graph, gap: float, downwards: bool = False) -> GraphLayout:
     numbers = {id: number for number, id in enumerate(graph.nodes)}
     edges = tuple((numbers[link.tail], numbers[link.head]) for link in graph.links)
-    layout = layered(tuple(map(size_of, graph.nodes.values())), edges, gap, downwards)
+    sizes = tuple(NodeText.of(node).size for node in graph.nodes.values())
+    layout = layered(sizes, edges, gap, downwards)
     return stacked(layout, edges, [link.width for link in graph.links]) if graph.is_flow else layout
 
 
@@ -97,8 +99,8 @@ def draw_network(
     elif graph.links:
         _draw_arrows(frame, graph, layout)
     _draw_boxes(frame, graph, layout)
-    for node, centre, size in zip(graph.nodes.values(), layout.centres, layout.sizes, strict=True):
-        _write(frame, node, centre, size[0], zoom)
+    for node, centre in zip(graph.nodes.values(), layout.centres, strict=True):
+        _write(frame, node, centre, zoom)
     return frame.ax
 
 
@@ -190,13 +192,14 @@ def _draw_boxes(frame: Frame, graph: Graph, layout: GraphLayout) -> None:
     frame.ax.add_collection(drawn, autolim=False)
 
 
-def _write(frame: Frame, node: GraphNode, centre: Point, width: float, zoom: float) -> None:
-    (x, y), lines, note, quiet = centre, lines_of(node), node.note or "", frame.theme.quiet
+def _write(frame: Frame, node: GraphNode, centre: Point, zoom: float) -> None:
+    (x, y), note, quiet = centre, node.note or "", frame.theme.quiet
+    lines, details, (width, _) = NodeText.of(node)
     y += LINE * (len(lines) + len(node.details) + bool(note) - 1) / 2
     for line in lines:
         frame.write(x, y, line, size=SMALL * zoom, align="center", role="node")
         y -= LINE
-    for line in details_of(node, width):
+    for line in details:
         frame.write(x, y, line, size=NOTE_SIZE * zoom, colour=quiet, align="center", role="detail")
         y -= LINE
     colour = frame.theme.alarm if note.startswith(MISSED) else quiet

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import networkx as nx
 from matplotlib.axes import Axes
 
 from balance.economy.planning.book import origins
-from balance.economy.rules import Recipe, Rules, Unit
+from balance.economy.rules import Recipe, Unit
 from balance.formatting import counted, listing, number, percent
 from balance.plots import inputs
 from balance.plots.drawing.frame import Frame, Heading
@@ -20,15 +21,15 @@ from balance.plots.pictures import WIDTH
 from balance.plots.tidy import Tidy, drawn_from
 from balance.result import Result
 
-_LONGEST_NAME = 1.8  # inches
-_MOST_LAYERS = 20
-_MOST_IN_FOCUS = 30
-_RATES = f"Means are shown. {MISSED}: time short. Lost: inflow wasted."
 if TYPE_CHECKING:
     from balance.economy.result import EconomyResult
 
 Id = tuple[str, ...]  # ("key", key), ("building", id) or ("recipe", id, name)
 
+_LONGEST_NAME = 1.8  # inches
+_MOST_LAYERS = 20
+_MOST_IN_FOCUS = 30
+_RATES = f"Means are shown. {MISSED}: time short. Lost: inflow wasted."
 _NOTICEABLE = 0.01
 # Boxes are as narrow as their longest word allows, since a chain is short of width.
 _NARROW, _BROAD = 0.62, 0.95
@@ -72,7 +73,7 @@ def chain(
     frame = Frame(ax, WIDTH if graph.focus else WIDE)
     names = fitted([node.text for node in graph.nodes.values()], _LONGEST_NAME, SMALL)
     nodes = {
-        id: replace(graph.nodes[id], text=name) for id, name in zip(graph.nodes, names, strict=True)
+        id: graph.nodes[id]._replace(text=name) for id, name in zip(graph.nodes, names, strict=True)
     }
     title = "The production chain" + (f" around {nodes[graph.focus].text}" if graph.focus else "")
     played = isinstance(data, Result)
@@ -143,18 +144,25 @@ def chain_graph(data: object, focus: str | None = None, *, baseline: object = No
     A building with several recipes has a node for each. `focus` is a building or a resource, by
     id or name; a graph too large to read gets one chosen for it.
     """
-    rules = inputs.economy(data).rules
-    results = inputs.economy_results(data, baseline) if isinstance(data, Result) else (None, None)
-    return _Chain(rules, *results).graph(focus)
+    if focus is None and baseline is None:
+        return _plain_chain(data)
+    return _Chain(data, baseline).graph(focus)
+
+
+@inputs.shared
+def _plain_chain(data: object) -> Graph:
+    return _Chain(data, None).graph(None)
 
 
 class _Chain:
-    def __init__(
-        self, rules: Rules, result: "EconomyResult | None", baseline: "EconomyResult | None"
-    ) -> None:
-        self.rules, self.result, self.baseline = rules, result, baseline
-        self.now, self.before = _Troubles.of(result), _Troubles.of(baseline)
+    def __init__(self, data: object, baseline: object) -> None:
+        self.rules = rules = inputs.economy(data).rules
+        self.result, self.baseline = (
+            inputs.economy_results(data, baseline) if isinstance(data, Result) else (None, None)
+        )
+        self.now, self.before = _Troubles.of(self.result), _Troubles.of(self.baseline)
         self.names = told_apart({id: each.data.name for id, each in rules.blueprints.items()})
+        self._recipes = cache(self._recipes_of)
 
     def graph(self, focus: str | None) -> Graph:
         centre = None if focus is None else self._find(focus)
@@ -175,12 +183,9 @@ class _Chain:
         id = inputs.find(focus, names, "building or resource")
         return "building" if id in self.rules.blueprints else "key", id
 
-    def _units(self, building: str) -> list[Unit]:
-        return list(self.rules.units_of(building)) or [self.rules.unit(building)]
-
-    def _recipes(self, building: str) -> dict[Recipe, list[Unit]]:
+    def _recipes_of(self, building: str) -> dict[Recipe, list[Unit]]:
         """Those that any of its entries runs, each with the entries that do."""
-        units = self._units(building)
+        units = list(self.rules.units_of(building)) or [self.rules.unit(building)]
         recipes = dict.fromkeys(recipe for unit in units for recipe in unit.recipes)
         return {each: [unit for unit in units if each in unit.recipes] for each in recipes}
 

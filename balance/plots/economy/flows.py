@@ -52,10 +52,11 @@ def _played(result: "EconomyResult") -> Iterator[_Producer]:
     """Each resource's measured flow, shared among the buildings by what their work would give."""
     rules, buildings = result.rules, result.buildings
     names, steps = told_apart(buildings["name"].to_dict()), []
+    worked = buildings["ok_turns"].to_dict()
     for id in rules.setup.buildings:
         units = rules.units_of(id)
         ways = [rules.rates(unit, mode) for unit in units for mode in unit.modes]
-        share = buildings.at[id, "ok_turns"] / len(ways) / len(units[0].lines)
+        share = worked[id] / len(ways) / len(units[0].lines)
         sides = [total((amounts, share) for amounts in side) for side in zip(*ways, strict=True)]
         steady = not any(unit.is_paid or len(unit.entry.levels) > 1 for unit in units)
         copies = sum(unit.entry.count.middle for unit in units) * steady
@@ -95,6 +96,7 @@ def _amount(value: float) -> str:
     return number(value if value >= 100 else rounded(value, 3))
 
 
+@inputs.shared
 def flow_graph(data: object) -> Graph:
     """The buildings of a plan or a result, joined by ribbons as wide as their flows."""
     is_plan = isinstance(data, pd.DataFrame)
@@ -102,12 +104,12 @@ def flow_graph(data: object) -> Graph:
         _planned(data) if isinstance(data, pd.DataFrame) else _played(inputs.economy_result(data))
     )
     flows = list(_routed(steps))
-    usual = np.quantile([rate for *_, rate in flows] or [1], _USUAL_FLOW)
+    usual = float(np.quantile([rate for *_, rate in flows] or [1], _USUAL_FLOW))
     links = []
     ends: dict[Any, tuple[list[GraphLink], list[GraphLink]]] = defaultdict(lambda: ([], []))
     through: dict[Any, float] = defaultdict(float)
     for tail, head, key, rate in flows:
-        width = float(np.clip(_USUAL * rate / usual, _THINNEST, _THICKEST))
+        width = min(max(_USUAL * rate / usual, _THINNEST), _THICKEST)
         links.append(GraphLink(tail, head, amount=f"{_amount(rate)} {key} a tick", width=width))
         for side, end in enumerate((head, tail)):
             ends[end][side].append(links[-1])

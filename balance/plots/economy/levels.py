@@ -30,6 +30,7 @@ Keys = str | Iterable[str] | None
 _USUAL_STRIPS = 6
 
 
+@inputs.shared
 def _pools(result: object) -> Tidy:
     played = inputs.economy_result(result)
     pools = played.resources[played.resources["pool"]]
@@ -144,6 +145,7 @@ def _asked(result: "EconomyResult", key: Keys) -> list[str]:
     return [] if key is None else [inputs.known(each, known, "resource") for each in typed]
 
 
+@inputs.shared
 def _interest(result: "EconomyResult") -> pd.Series:
     keys = result.resources
     trouble = np.fmax(keys["waste_rate"], keys["dry_rate"]).fillna(0)

@@ -14,6 +14,7 @@ from balance.plots.tidy import Tidy, compared, drawn_from, measures
 _SLIGHT = 0.001  # a second resource that is missing more rarely than this is not named
 
 
+@inputs.shared
 def _rates(result: object) -> Tidy:
     """The buildings of the scenario, and any other that has a target."""
     played = inputs.economy_result(result)

@@ -66,6 +66,7 @@ def _keys(theme: Theme) -> dict[str, Key]:
     }
 
 
+@inputs.shared
 def _shares(result: object) -> Tidy:
     """The buildings that stood or were ordered, and the states that any of them was in."""
     buildings = inputs.economy_result(result).buildings.dropna(subset="uptime")
