@@ -30,7 +30,7 @@ _SHARED: ContextVar[dict[object, tuple[Any, object]]] = ContextVar("shared")
 
 @contextmanager
 def sharing() -> Iterator[None]:
-    """A report draws each plot at two widths and lists its table. The work on its data is shared."""
+    """A report draws each plot at two widths and lists its table, all from the same work."""
     token = _SHARED.set({})
     try:
         yield

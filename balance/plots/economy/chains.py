@@ -157,9 +157,10 @@ def _plain_chain(data: object) -> Graph:
 class _Chain:
     def __init__(self, data: object, baseline: object) -> None:
         self.rules = rules = inputs.economy(data).rules
-        self.result, self.baseline = (
-            inputs.economy_results(data, baseline) if isinstance(data, Result) else (None, None)
-        )
+        self.result: EconomyResult | None = None
+        self.baseline: EconomyResult | None = None
+        if isinstance(data, Result):
+            self.result, self.baseline = inputs.economy_results(data, baseline)
         self.now, self.before = _Troubles.of(self.result), _Troubles.of(self.baseline)
         self.names = told_apart({id: each.data.name for id, each in rules.blueprints.items()})
         self._recipes = cache(self._recipes_of)
