@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from balance import limits
@@ -33,19 +33,16 @@ _BETWEEN_AMOUNTS = re.compile(
 )
 _COARSE_SEPARATOR = re.compile(rf"[;；，、|\n+]|, |(?<=\d)\s+(?={_HAN})")
 _CHANCE = re.compile(r"\s*[(（\[@]\s*(\d+(?:[.,]\d+)?\s?[%％])\s*[])）]?$")
-_FORMS = [
-    re.compile(form.replace("N", f"(?P<amount>{_NUMBER})"), re.IGNORECASE)
-    for form in (
-        r"(?P<name>.+?)\s*[:：=]\s*N",
-        r"(?P<name>.*?\D)(?:\s+x|(?<![a-z])x|\s*[×*✕＊])\s*N",
-        rf"(?P<name>\d+)\s*(?:{_TIMES}|[#_])\s*N",
-        r"N(?:\s*[×*✕＊个份]\s*|\s*x\s+|x(?![a-z])|(?-i:x(?=[A-Z])))(?P<name>.+)",
-        r"(?P<name>.+?)(?:\s+x|\s*[×*✕＊])\s*N",
-        rf"(?P<name>.+?)\s*[(（]\s*{_TIMES}?\s*N\s*[)）]",
-        r"N\s+(?:(?-i:de|of)\s+|(?-i:d)['’])?(?P<name>\S.*)",
-        r"N(?![a-z]{1,2}\s+\w)(?P<name>[^\W\d_].*)",  # but not `3D printer` or `9mm round`
-    )
-]
+_FORMS = (
+    r"(?P<name>.+?)\s*[:：=]\s*N",
+    r"(?P<name>.*?\D)(?:\s+x|(?<![a-z])x|\s*[×*✕＊])\s*N",
+    rf"(?P<name>\d+)\s*(?:{_TIMES}|[#_])\s*N",
+    r"N(?:\s*[×*✕＊个份]\s*|\s*x\s+|x(?![a-z])|(?-i:x(?=[A-Z])))(?P<name>.+)",
+    r"(?P<name>.+?)(?:\s+x|\s*[×*✕＊])\s*N",
+    rf"(?P<name>.+?)\s*[(（]\s*{_TIMES}?\s*N\s*[)）]",
+    r"N\s+(?:(?-i:de|of)\s+|(?-i:d)['’])?(?P<name>\S.*)",
+    r"N(?![a-z]{1,2}\s+\w)(?P<name>[^\W\d_].*)",  # but not `3D printer` or `9mm round`
+)
 _NAME_AND_NUMBER = re.compile(
     rf"(?P<name>.*[^\d\s#])(?:\s+|#|(?<={_HAN}))(?P<amount>\d+(?:[.,]\d+)?[万亿]?)"
 )
@@ -144,7 +141,7 @@ def _item(cell: Node, span: Span) -> Item:
 def _name_and_amount(cell: Node, start: int, end: int) -> tuple[str, Node]:
     """What is not understood is an error, or it would become the name of a resource."""
     text, whole = cell.value, cell.value[start:end]
-    for form in _FORMS:
+    for form in map(_compiled, _FORMS):
         if match := form.fullmatch(text, start, end):
             is_amount_first = match.start("amount") == start
             if is_amount_first and _MORE_AMOUNTS.search(_RANK.sub("", f" {match['name']}")):
@@ -157,6 +154,11 @@ def _name_and_amount(cell: Node, start: int, end: int) -> tuple[str, Node]:
         fix = "Write one number and a name, as '2 Wood' or 'Wood x2'; or add 'x1' after a name."
         raise cell.error(f"{whole!r} could be an amount or a name", fix)
     return whole, Node(cell.tree, cell.steps, 1, (text, (end, end)))
+
+
+@cache  # They take long to compile, and most games have no list in a cell.
+def _compiled(form: str) -> re.Pattern[str]:
+    return re.compile(form.replace("N", f"(?P<amount>{_NUMBER})"), re.IGNORECASE)
 
 
 def _period(cell: Node, rate: re.Match[str]) -> Node:

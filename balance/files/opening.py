@@ -17,7 +17,8 @@ from balance.formatting import listing
 if TYPE_CHECKING:
     from balance.files.unity import Assets
 
-DATA_SUFFIXES = (".json", *YAML_SUFFIXES, ".toml", *TABLE_SUFFIXES, *UNITY_SUFFIXES)
+DOCUMENT_SUFFIXES = (".json", *YAML_SUFFIXES, ".toml")
+DATA_SUFFIXES = (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES, *UNITY_SUFFIXES)
 
 
 class Opener:

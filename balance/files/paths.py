@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path, PurePath
 
@@ -101,13 +102,14 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 def natural_order(path: PurePath) -> tuple[object, ...]:
     """A sort key: `farm2` before `farm10`, whatever the letter case and Unicode normal form."""
-    parts = [PurePath(unicodedata.normalize("NFC", part)) for part in path.parts]
-    return tuple((_numbered(part.stem.casefold()), part.name) for part in parts)
+    return tuple(map(_numbered, path.parts))
 
 
-def _numbered(name: str) -> list[str | int]:
-    pieces = re.split(r"([0-9]+)", name)
-    return [int(piece) if position % 2 else piece for position, piece in enumerate(pieces)]
+@lru_cache(maxsize=256)  # The names of folders come up again and again.
+def _numbered(name: str) -> tuple[list[str | int], str]:
+    part = PurePath(unicodedata.normalize("NFC", name))
+    pieces = enumerate(re.split(r"([0-9]+)", part.stem.casefold()))
+    return [int(piece) if position % 2 else piece for position, piece in pieces], part.name
 
 
 def shown_name(file_name: str) -> str:

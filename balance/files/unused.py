@@ -14,6 +14,8 @@ Pattern = tuple[Any, ...]
 # As in `5 s`, `+2 Wood, 1 Stone` and `Wood x2`, but not in a sentence.
 _AMOUNT = re.compile(r"[-+$€]?\d[\d.,]* ?[^\W\d]*( ?[,;+/].*)?|\w+( x|[×*:] ?)\d[\d.]*([,;，].*)?")
 _HOLDERS = (dict, list)
+is_word = re.compile(r"[A-Za-z][\w-]*", re.ASCII).fullmatch
+"""Such a text holds no number, so it is all one whether it was read."""
 # A number under one of these only names its record.
 _LABELS = ("id", "uid", "index")
 
@@ -27,8 +29,7 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
     for record in records:
         trees.append(record.tree)
         kind = record.tree if isinstance(record.tree, SheetTable) else record.steps[:-1]
-        home = record.value if isinstance(record.value, Reference) else record
-        walk.visit(home.tree, home.steps, record.value, (kind,))
+        walk.enter(record, (kind,))
     names = {
         node.place if pattern[-1] in walk.used[pattern[:-1]] else pattern[-1]: node.tree.file
         for pattern, node in walk.unused.items()
@@ -47,23 +48,29 @@ class _Walk:
         self.unused: dict[Pattern, Node] = {}
         self._visited: set[tuple[Tree, Steps]] = set()
 
-    def visit(self, tree: Tree, steps: Steps, holder: Any, pattern: Pattern) -> None:
-        if not isinstance(holder, _HOLDERS) or (tree, steps) in self._visited:
-            return
-        self._visited.add((tree, steps))
+    def enter(self, node: Node, pattern: Pattern) -> None:
+        """A record, or what a reference leads to. Either may be met twice."""
+        home = node.value if isinstance(node.value, Reference) else node
+        if isinstance(node.value, _HOLDERS) and (home.tree, home.steps) not in self._visited:
+            self._visited.add((home.tree, home.steps))
+            self._visit(home.tree, home.steps, node.value, pattern)
+
+    def _visit(self, tree: Tree, steps: Steps, holder: Any, pattern: Pattern) -> None:
         is_object, used = isinstance(holder, dict), self.used[pattern]
         for step, value in holder.items() if is_object else enumerate(holder):
-            home, place = tree, (*steps, step)
-            if (is_holder := isinstance(value, _HOLDERS)) and isinstance(value, Reference):
-                home, place = value.tree, value.steps
-            if place in home.used or not (is_object or pattern[1:]):
-                used.add(step)
-                if is_holder:
-                    self.visit(home, place, value, (*pattern, step) if is_object else pattern)
+            if type(value) is str and is_word(value):
                 continue
-            own = (*pattern, step) if is_object else pattern
-            if own not in self.unused and _holds_number(value):
-                self.unused[own] = Node(home, place, value)
+            own, place = (*pattern, step) if is_object else pattern, (*steps, step)
+            if isinstance(value, Reference):
+                if value.steps in value.tree.used or len(own) == 1:
+                    used.add(step)
+                    self.enter(Node(tree, place, value), own)
+            elif place in tree.used or len(own) == 1:
+                used.add(step)
+                if isinstance(value, _HOLDERS):
+                    self._visit(tree, place, value, own)
+            elif own not in self.unused and _holds_number(value):
+                self.unused[own] = Node(tree, place, value)
 
 
 def _holds_number(value: object) -> bool:

@@ -47,6 +47,7 @@ class Passage:
 
 
 class Scalar(str):
+    __slots__ = ("passage", "span")
     passage: Passage
     span: Span
 
@@ -217,7 +218,7 @@ class YamlTree(Document):
         return self._plain[id(written)]
 
     def _at(self, steps: Steps) -> Any:
-        written = self._top
+        written: Any = self._top
         for step in steps:
             try:
                 written = None if isinstance(written, Scalar) else written[step]

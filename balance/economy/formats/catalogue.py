@@ -144,11 +144,14 @@ def _link(buildings: dict[str, Building], new: Sequence[Found], faults: Faults) 
 
     A game may require what is no building, such as a level. That is left out, and returned.
     """
+    linked = [each for each in new if each.building.upgrade_target or each.building.requires]
+    if not linked:
+        return {}
     names = Counter(each.name.casefold() for each in buildings.values())
     ids = {b.name.casefold(): b.id for b in buildings.values() if names[b.name.casefold()] == 1}
     unknown: dict[str, str] = {}
     suggestions = 0
-    for found in (each for each in new if each.building.upgrade_target or each.building.requires):
+    for found in linked:
         building = found.building
         named = filter(None, (building.upgrade_target, *building.requires))
         meant = {name: name if name in buildings else ids.get(name.casefold()) for name in named}

@@ -19,6 +19,7 @@ from balance.economy.spec import PRODUCE
 from balance.errors import DataError, Faults
 from balance.files.documents import JsonTree
 from balance.files.mapping import OUR_FILES
+from balance.files.opening import DOCUMENT_SUFFIXES
 from balance.files.paths import YAML_SUFFIXES
 from balance.files.reading import decode, head, mentions
 from balance.files.tree import Node, Tree, spellings
@@ -54,7 +55,7 @@ def holds_json_buildings(path: Path) -> bool:
 
 def names_flows(path: Path) -> bool:
     """Whether a JSON, YAML or TOML file speaks of what is made, and of what that takes."""
-    if path.suffix.lower() not in (".json", ".toml", *YAML_SUFFIXES) or path.name in OUR_FILES:
+    if path.suffix.lower() not in DOCUMENT_SUFFIXES or path.name in OUR_FILES:
         return False
     return {PRODUCE} < {read_title(key).role for key in _keys(path)} - {"", "keep", "boost"}
 

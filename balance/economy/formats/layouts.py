@@ -20,6 +20,7 @@ from balance.economy.formats.assembly import (
 from balance.economy.spec import CONSUME, OPERATIONS, PRODUCE, Building, Effect, Operation
 from balance.errors import Faults
 from balance.files.tree import Node, spellings
+from balance.files.unused import is_word
 from balance.formatting import whole_if_possible
 
 STOCK_TARGET = "prod_ressource"
@@ -88,7 +89,12 @@ class Fields:
         return name in self.given
 
     def text(self, name: str) -> str:
-        return self[name].text() if name in self.given else ""
+        """Most are plain words, which need no node. But in a table, a formula may give one."""
+        if (given := self.given.get(name)) is None:
+            return ""
+        value = self.record.value[given] if type(given) is str else None
+        is_plain = type(value) is str and is_word(value) and self.record.tree.format != "table"
+        return value if is_plain else self[name].text()
 
     def vacancy(self, name: str) -> Node | None:
         return self[name] if name in self.names.spellings else None
@@ -202,6 +208,8 @@ def _statement(fields: Fields, format: str, faults: Faults) -> Statement:
 def _others(fields: Fields, checked: Iterable[str], faults: Faults) -> dict[str, Any]:
     """The game's own fields. None of them may be nearly one of those that are `checked`."""
     record = fields.record
+    if len(record.value) == len(fields.given):
+        return {}
     for written, meant in misspelt(record.value, (fields.names[name] for name in checked)):
         with faults.caught():
             raise record.error(f"has a field {written!r}", f"Did you mean {meant!r}?")

@@ -17,7 +17,7 @@ from balance.economy.formats.mapped import KINDS, building_rules, read_mapped
 from balance.economy.formats.sheets import holds_buildings, read_table_file
 from balance.errors import DataError, Faults, suggest
 from balance.files.mapping import MAPPING_FILE, FileMapping
-from balance.files.opening import Opener
+from balance.files.opening import DOCUMENT_SUFFIXES, Opener
 from balance.files.paths import (
     UNITY_OUTPUT,
     YAML_SUFFIXES,
@@ -84,8 +84,9 @@ def _in_another_layout(files: Sequence[Path], reading: Reading) -> Iterator[Find
     """Beside the files that were read, those that seem to hold buildings too."""
     read = set(map(Path, reading.files))
     homes, told = {path.parent for path in read}, {each.file for each in reading.findings}
-    for path in sorted(path for path in files if path.parent in homes and path not in read):
-        if str(path) not in told and names_flows(path):
+    for path in _having(files, *DOCUMENT_SUFFIXES):
+        is_beside = path not in read and path.parent in homes
+        if is_beside and str(path) not in told and names_flows(path):
             reason = "it seems to hold buildings or recipes, but in a layout of its own"
             note = passed_over(path, reason, "draft a mapping with `balance init --draft`")
             yield replace(note, severity="warning")

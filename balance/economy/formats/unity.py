@@ -384,7 +384,8 @@ def _cut_short(found: Sequence[_Facility], paths: Sequence[Path]) -> Iterator[Pa
     by_size = sorted(assets, key=lambda asset: len(asset.fields))
     last_field = {asset.script: next(reversed(asset.fields)) for asset in by_size}
     last_in_file = {each.tree.path: each.scripted for each in found}
-    folders = {folder for path in last_in_file for folder in path.parents}
+    homes = {path.parent for path in last_in_file}
+    folders = {folder for home in homes for folder in (home, *home.parents)}
     scripts = [script.encode() for script in last_field if script]
     for path in paths:
         if last := last_in_file.get(path):
