@@ -92,7 +92,7 @@ def _name(path: Path) -> str:
 
 def _read_values(source: Any, mapping: Settings | None, *, strict: bool) -> Reading:
     if mapping is not None:
-        reading = read_mapped(FileMapping(mapping, source, KINDS), strict=strict)
+        reading, _ = read_mapped(FileMapping(mapping, source, KINDS), strict=strict)
     elif isinstance(source, pd.DataFrame):
         reading = read_frame(source)
     elif not isinstance(source, Mapping | Sequence | np.ndarray | pd.Series):

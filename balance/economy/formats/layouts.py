@@ -92,7 +92,7 @@ class Fields:
         """Most are plain words, which need no node. But in a table, a formula may give one."""
         if (given := self.given.get(name)) is None:
             return ""
-        value = self.record.value[given] if type(given) is str else None
+        value: Any = self.record.value[given] if type(given) is str else None
         is_plain = type(value) is str and is_word(value) and self.record.tree.format != "table"
         return value if is_plain else self[name].text()
 

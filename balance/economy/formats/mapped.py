@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from pathlib import Path
 
 from balance import limits
@@ -44,19 +44,22 @@ def building_rules(mapping: FileMapping) -> list["BuildingRule"]:
     return rules
 
 
-def read_mapped(
-    mapping: FileMapping, rules: Sequence["BuildingRule"] | None = None, *, strict: bool = True
-) -> Reading:
-    """What a mapping's rules find. Unless it is `strict`, a path need not match anywhere."""
-    statements: list[Statement] = []
+def read_mapped(mapping: FileMapping, *, strict: bool = True) -> tuple[Reading, list[Path]]:
+    """What a mapping's rules find, and the files of the rules that do no more than name some.
+
+    Those load as they would with no mapping. Unless `strict`, a path need not match anywhere.
+    """
+    rules = building_rules(mapping)
+    is_on_disk = isinstance(mapping.source, Path)
+    naming = [each for each in rules if is_on_disk and each.rule.written.keys() <= {"files"}]
+    usual = [path for each in naming for path in mapping.files(each.rule)]
     with Faults() as faults:
-        for rule in building_rules(mapping) if rules is None else rules:
-            with faults.caught():
-                statements += rule.statements(rule.trees())
+        others = (each for each in rules if each not in naming)
+        statements = faults.map(lambda each: each.statements(but=usual), others)
         if strict:
             with faults.caught():
                 mapping.require_matches()
-    reading = assemble(statements)
+    reading = assemble(list(chain.from_iterable(statements)))
     for path in (path for value in mapping.values for path in value.paths):
         for name in path.example.compared:
             reading.unused.pop(name, None)
@@ -64,7 +67,7 @@ def read_mapped(
     reading.findings += _not_looked_up(mapping)
     if mapping.opener.assets:
         reading.findings += dropped_fields(mapping.opener.assets.dropped)
-    return reading
+    return reading, usual
 
 
 class BuildingRule:
@@ -72,29 +75,18 @@ class BuildingRule:
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        self.other_files: set[Path] = set()  # which are not its own, though they match
         self._fields = {name: rule[name] for name in BUILDING_FIELDS if rule[name]}
         self._own = _RecipeRule(rule, rule["recipe"])
         self._recipes = [_RecipeRule(each, each["id"]) for each in rule.rules("recipes", _RECIPE)]
         self._levels = [BuildingRule(each) for each in rule.rules("levels", _LEVEL)]
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether it only names files, which then load as they would with no mapping."""
-        return self.rule.written.keys() <= {"files"}
-
-    def trees(self) -> list[Tree]:
-        mapping = self.rule.mapping
-        if not isinstance(mapping.source, Path):
-            return mapping.trees(self.rule)
-        files = [path for path in mapping.files(self.rule) if path not in self.other_files]
-        return mapping.trees(self.rule, files)
-
-    def statements(self, trees: Sequence[Tree]) -> list[Statement]:
-        statements: list[Statement] = []
+    def statements(self, but: Sequence[Path]) -> list[Statement]:
+        """Those of the records in all its files, `but` for these."""
+        mapping, statements = self.rule.mapping, list[Statement]()
+        files = [path for path in mapping.files(self.rule) if path not in but]
         with Faults() as faults:
-            for tree in trees:
-                scopes = self.rule.mapping.records_in(self.rule, tree)
+            for tree in mapping.trees(self.rule, files):
+                scopes = mapping.records_in(self.rule, tree)
                 limits.refuse_above(limits.RECORDS, len(scopes), "records", file=tree.file)
                 name = Path(tree.file).stem + (f"_{tree.part}" if tree.part else "")
                 for number, scope in enumerate(scopes, 1):
@@ -296,12 +288,12 @@ def _not_looked_up(mapping: FileMapping) -> Iterator[Finding]:
 def _as_levels(building: Statement, levels: Sequence[Statement]) -> list[Statement]:
     """A building for each level. One with outputs of its own is itself the first."""
     is_first = any(line.operation == PRODUCE for part in building.parts for line in part.lines)
-    chain = [building] if is_first else []
+    ladder = [building] if is_first else []
     for level in levels:
-        chain.append(_completed(level, building, len(chain) + 1))
-    for lower, higher in pairwise(chain):
+        ladder.append(_completed(level, building, len(ladder) + 1))
+    for lower, higher in pairwise(ladder):
         lower.fields["upgrade_target"] = _constant(higher.id, building)
-    return chain
+    return ladder
 
 
 def _completed(level: Statement, building: Statement, number: int) -> Statement:

@@ -13,7 +13,7 @@ from balance.economy.formats.json_files import (
     names_flows,
     read_json_files,
 )
-from balance.economy.formats.mapped import KINDS, building_rules, read_mapped
+from balance.economy.formats.mapped import KINDS, read_mapped
 from balance.economy.formats.sheets import holds_buildings, read_table_file
 from balance.errors import DataError, Faults, suggest
 from balance.files.mapping import MAPPING_FILE, FileMapping
@@ -102,18 +102,14 @@ def _mapping(source: Path, settings: Settings | None) -> FileMapping | None:
 
 
 def _read_with(mapping: FileMapping, source: Path, *, strict: bool) -> Reading:
-    rules = building_rules(mapping)
-    plain = [path for each in rules if each.is_plain for path in mapping.files(each.rule)]
-    for rule in rules:
-        rule.other_files = set(plain)
-    reading = read_mapped(mapping, [rule for rule in rules if not rule.is_plain], strict=strict)
-    for path in plain:
-        reading.absorb(_read_file(path, mapping.opener.encoding))
+    reading, usual = read_mapped(mapping, strict=strict)
+    reading.absorb(*(_read_file(path, mapping.opener.encoding) for path in usual))
+    read = {*usual, *reading.needed}
     if not reading.found:
         raise mapping.top.error(f"finds no buildings in {source}", fix="Check `files` and `each`.")
     if source.is_dir():
-        reading.findings += _not_mapped(source, {*plain, *reading.needed})
-    elif source not in {*plain, *reading.needed}:
+        reading.findings += _not_mapped(source, read)
+    elif source not in read:
         raise mapping.top.error(f"names other files, but not {source}", fix="Give their folder.")
     return reading
 
@@ -176,20 +172,15 @@ def _having(files: Sequence[Path], *suffixes: str) -> list[Path]:
 
 
 def _read_files(folder: Path, files: Sequence[Path], encoding: str | None) -> Reading:
-    reading = Reading()
+    reading, in_yaml = Reading(), filter(holds_json_buildings, _having(files, *YAML_SUFFIXES))
     with Faults() as faults:
         with faults.caught():
             reading.absorb(read_json_files(_having(files, ".json")))
         with faults.caught():
             reading.absorb(_read_assets(folder, files))
-        for path in _having(files, *YAML_SUFFIXES):
-            with faults.caught():
-                if holds_json_buildings(path):
-                    reading.absorb(_read_file(path, encoding))
-        defined = reading.ids
-        for path in _having(files, *TABLE_SUFFIXES):
-            with faults.caught():
-                reading.absorb(_read_table(path, defined, encoding))
+        reading.absorb(*faults.map(lambda path: _read_file(path, encoding), in_yaml))
+        defined, tables = reading.ids, _having(files, *TABLE_SUFFIXES)
+        reading.absorb(*faults.map(lambda path: _read_table(path, defined, encoding), tables))
     for path in _having(files, *OTHER_SHEETS):
         reason = f"{path.suffix} files are not read"
         reading.findings.append(passed_over(path, reason, "save it as xlsx or CSV"))
@@ -226,12 +217,9 @@ def _explain_nothing(source: Path, files: Sequence[Path], encoding: str | None) 
 
         unity.explain_no_facilities(source, files)
     with Faults() as faults:
-        for path in json_files[:_EXPLAINED]:
-            with faults.caught():
-                read_json(path)
-        for path in _having(files, ".csv", ".xlsx", *OTHER_SHEETS)[:_EXPLAINED]:
-            with faults.caught():
-                _read_file(path, encoding)
+        faults.map(read_json, json_files[:_EXPLAINED])
+        tables = _having(files, ".csv", ".xlsx", *OTHER_SHEETS)[:_EXPLAINED]
+        faults.map(lambda path: _read_file(path, encoding), tables)
         faults.add("holds no buildings", file=source, fix=FORMATS)
     raise AssertionError("a fault was added")
 

@@ -47,13 +47,13 @@ def _numbered(names: Any) -> Any:
     return {str(name): number for number, name in enumerate(names)}
 
 
-Members = Annotated[dict[Name, Whole], BeforeValidator(_numbered)]
+EnumNames = Annotated[dict[Name, Whole], BeforeValidator(_numbered)]
 """An enum: a list of names counted from 0, or a table of names and numbers."""
 
 
 class UnitySettings(Setting):
-    resources: Members | None = None
-    categories: Members | None = None
+    resources: EnumNames | None = None
+    categories: EnumNames | None = None
     resource_enum: Name = "ResourceType"
     category_enum: Name = "FacilityCategory"
     fields: dict[str, Name] = Field(default_factory=dict)
