@@ -90,8 +90,19 @@ def sieves(lists: Sequence[Collection[int]], words: int = SIEVE_WORDS) -> Ints:
 
 
 @helper
+def word_of(item: int) -> int:
+    """`item // WORD_BITS`, without the care that a division takes of signs."""
+    return item >> 6
+
+
+@helper
+def bit_of(item: int) -> int:
+    return np.int64(1) << (item & WORD_BITS - 1)  # type: ignore[return-value]
+
+
+@helper
 def may_include(sieved: Ints, index: int, item: int) -> bool:
-    return sieved[index, item // WORD_BITS % SIEVE_WORDS] >> item % WORD_BITS & 1 == 1
+    return sieved[index, word_of(item) & SIEVE_WORDS - 1] & bit_of(item) != 0
 
 
 def lowest_bit(bits: int) -> int:

@@ -12,6 +12,7 @@ from balance.cards.engine.arrays import (
     WORD_BITS,
     Ints,
     Lists,
+    bit_of,
     includes,
     length,
     lowest_bit,
@@ -20,6 +21,7 @@ from balance.cards.engine.arrays import (
     pack,
     row,
     sieves,
+    word_of,
 )
 from balance.cards.engine.zones import (
     Zones,
@@ -206,8 +208,8 @@ def _wake(filed: Filed, zones: Zones, zone: int, matter: int) -> int:
     ranks, companions = filed.ranks, filed.companions
     for at in range(ranks[matter], ranks[matter + 1]):
         if present[companions[at]]:
-            word = ranks[at] // WORD_BITS
-            waiting[word] |= 1 << ranks[at] % WORD_BITS
+            word = word_of(ranks[at])
+            waiting[word] |= bit_of(ranks[at])
             first = min(first, word)
     return first
 
