@@ -1,6 +1,7 @@
 """What a trial of a changed colony costs, and how many runs it gets.
 
 Costs are reckoned from the colony and never timed, so that an answer is the same on any machine.
+They are in *work*: one copy's tick in a run that is played alone.
 """
 
 from collections.abc import Sequence
@@ -12,18 +13,20 @@ from balance.fixes.adviser import Effort
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.runner import play_many
 
-# Instance-ticks in one trial: some ten milliseconds.
+# In all the runs of one trial: some ten milliseconds.
 TRIAL_WORK = 2_000_000
 _MOST_RUNS = 32
 _MOST_CONFIRMING_RUNS = 256
-# What all the reruns of one question may cost, and what preparing one costs, in instance-ticks
-# of a single run. The allowance is a few seconds.
+# Runs are played side by side: so many more cost as much as the first, and these few come with it.
+_SIDE_BY_SIDE, _FREE_RUNS = 12, 8
+# What all the reruns of one question may cost: a few seconds.
 _ALLOWANCE = 50_000_000
-_COST_PER_EFFECT = 400
+# To prepare a colony; and as much again to change its model.
 _FIXED_COST = 30_000
+_COST_PER_EFFECT = 400
 _COST_PER_GOAL = 100_000  # of the greedy bot's opening
 _USUALLY_BOUGHT = 4  # of each building
-_MILLISECONDS = 6e-5  # for each
+_MILLISECONDS = 6e-5  # for each unit of work
 
 
 def work_per_run(setup: Setup) -> int:
@@ -45,25 +48,27 @@ def confirming_runs(setup: Setup, most: int) -> int:
 
 def affordable_trials(setup: Setup) -> int:
     """How many reruns one question may ask for: hundreds, in a small colony."""
-    return _ALLOWANCE // (work_per_run(setup) + _cost_to_prepare(setup))
+    return _ALLOWANCE // (_FIXED_COST + _cost_of_its_size(setup))
 
 
 def effort(setup: Setup, most: int) -> Effort:
-    """For trials of changed games, of `most` runs at most."""
-    # The runs of a batch are played side by side, so the first costs as much as a dozen more.
-    first = work_per_run(setup) + 2 * _cost_to_prepare(setup)
-    runs = trial_runs(setup, most), confirming_runs(setup, most)
-    return Effort(*runs, first * _MILLISECONDS)
+    """For trials of fixes, of `most` runs at most."""
+    free = min(_FREE_RUNS, most)
+    runs = max(trial_runs(setup, most), free), max(confirming_runs(setup, most), free)
+    # Without chance there is one run, in smaller tables, and no interval to work out.
+    cost = 2 * _FIXED_COST + _cost_of_its_size(setup) * (0.5 if most == 1 else 1)
+    return Effort(*runs, cost * _MILLISECONDS)
 
 
 def milliseconds_per_run(setup: Setup) -> float:
-    return work_per_run(setup) * _MILLISECONDS / 12
+    return work_per_run(setup) * _MILLISECONDS / _SIDE_BY_SIDE
 
 
-def _cost_to_prepare(setup: Setup) -> int:
+def _cost_of_its_size(setup: Setup) -> int:
     effects = sum(len(building.effects) for building in setup.catalogue.buildings.values())
     is_planned = setup.player is not None and setup.player.bot == "greedy"
-    return _COST_PER_EFFECT * effects + _FIXED_COST + _COST_PER_GOAL * len(setup.goals) * is_planned
+    openings = _COST_PER_GOAL * len(setup.goals) * is_planned
+    return work_per_run(setup) + _COST_PER_EFFECT * effects + openings
 
 
 def play_trials(setups: Sequence[Setup], runs: int, seed: int) -> list[Estimate]:

@@ -16,8 +16,8 @@ from balance.problems import Aim, Changes, Fix, Problem, aims_of
 # In the milliseconds of `Effort`: for all the fixes, and then for joining them.
 _ALLOWANCE = 2000
 _TO_JOIN = 1200
-# No problem may take more than half of the allowance, or than this many trials.
-_TRIALS_FOR_ONE = 120
+# A problem may take half of what is left or, in a slow game, the usual trials, up to the most.
+_USUAL_TRIALS, _MOST_TRIALS = 12, 120
 # With fewer trials than this, a search would only waste them.
 _FEWEST_TRIALS = 6
 _PROBLEMS_TRIED = 8
@@ -83,11 +83,11 @@ class _Fixes:
         tried = curable[:_PROBLEMS_TRIED]
         for problem in tried:
             trials = self._trials
-            most = _TRIALS_FOR_ONE * trials.cost(trials.effort.screening_runs)
-            most += _TRIALS_FOR_ONE / 8 * trials.cost(self._runs)
-            given = trials.left = min(left if problem is tried[-1] else left / 2, most)
-            is_hopeless = given < _FEWEST_TRIALS * trials.cost(trials.effort.screening_runs)
-            answer = _Answer(_UNTRIED) if is_hopeless else self._fix(problem)
+            one = trials.cost(trials.effort.screening_runs)
+            most = _MOST_TRIALS * (one + trials.cost(self._runs) / 8)
+            share = left if problem is tried[-1] else max(left / 2, _USUAL_TRIALS * one)
+            given = trials.left = min(left, share, most)
+            answer = _Answer(_UNTRIED) if given < _FEWEST_TRIALS * one else self._fix(problem)
             self._answers[problem.finding] = answer
             left -= given - trials.left
         self._answers |= {each.finding: _Answer(_UNTRIED) for each in curable[_PROBLEMS_TRIED:]}

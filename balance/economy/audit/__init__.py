@@ -3,49 +3,49 @@
 `reach` works out what could ever happen. The other files each hold the checks on one subject.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from balance.economy.audit import buildings, goals, keys, loops, playing, pools, rivals
-from balance.economy.audit.reach import Survey
+from balance.economy.audit.reach import Check, Survey
 from balance.economy.planning.book import RecipeBook
 from balance.findings import Finding
 
 
-class _Check(NamedTuple):
-    findings: Callable[[Survey], Iterable[Finding]]
+class _Listed(NamedTuple):
+    check: Check
     codes: tuple[str, ...] = ()  # of those of its findings that come with `changes`
     finds_errors: bool = False
     of_recipes: bool = False  # it holds however many of each building stand
 
 
 _CHECKS = (
-    _Check(playing.too_large, finds_errors=True, of_recipes=True),
-    _Check(pools.pools_without_container, ("no-container",), finds_errors=True, of_recipes=True),
-    _Check(pools.needs_above_capacity, ("need-above-capacity",), finds_errors=True),
-    _Check(playing.nothing_happens),
-    _Check(keys.similar_keys, of_recipes=True),
-    _Check(keys.similar_ids, of_recipes=True),
-    _Check(loops.loops_that_cannot_start, ("loop-cannot-start",)),
-    _Check(keys.keys_never_produced, ("never-produced",)),
-    _Check(buildings.crews_too_large, ("crew-too-large",)),
-    _Check(buildings.shut_out_recipes, of_recipes=True),
-    _Check(loops.something_from_nothing, ("something-from-nothing",), of_recipes=True),
-    _Check(buildings.never_affordable, ("order-never-affordable", "upgrade-never-affordable")),
-    _Check(buildings.requirements_never_met),
-    _Check(buildings.upgrades_that_never_pay),
-    _Check(rivals.dominated_buildings, ("dominated-building",), of_recipes=True),
-    _Check(rivals.recipes_never_best, of_recipes=True),
-    _Check(playing.long_build_times),
-    _Check(playing.long_cycle_times),
-    _Check(playing.orders_after_the_end, ("order-after-the-end",)),
-    _Check(pools.small_pools, ("small-pool",)),
-    _Check(playing.order_dependence),
-    _Check(pools.stocks_turned_pools),
-    _Check(keys.raw_materials),
-    _Check(keys.keys_never_used),
-    _Check(goals.goals_out_of_reach, ("goal-out-of-reach",), finds_errors=True),
-    _Check(goals.endless_reflexes, ("endless-reflex",)),
+    _Listed(playing.too_large, finds_errors=True, of_recipes=True),
+    _Listed(pools.pools_without_container, ("no-container",), finds_errors=True, of_recipes=True),
+    _Listed(pools.needs_above_capacity, ("need-above-capacity",), finds_errors=True),
+    _Listed(playing.nothing_happens),
+    _Listed(keys.similar_keys, of_recipes=True),
+    _Listed(keys.similar_ids, of_recipes=True),
+    _Listed(loops.loops_that_cannot_start, ("loop-cannot-start",)),
+    _Listed(keys.keys_never_produced, ("never-produced",)),
+    _Listed(buildings.crews_too_large, ("crew-too-large",)),
+    _Listed(buildings.shut_out_recipes, of_recipes=True),
+    _Listed(loops.something_from_nothing, ("something-from-nothing",), of_recipes=True),
+    _Listed(buildings.never_affordable, ("order-never-affordable", "upgrade-never-affordable")),
+    _Listed(buildings.requirements_never_met),
+    _Listed(buildings.upgrades_that_never_pay),
+    _Listed(rivals.dominated_buildings, ("dominated-building",), of_recipes=True),
+    _Listed(rivals.recipes_never_best, of_recipes=True),
+    _Listed(playing.long_build_times),
+    _Listed(playing.long_cycle_times),
+    _Listed(playing.orders_after_the_end, ("order-after-the-end",)),
+    _Listed(pools.small_pools, ("small-pool",)),
+    _Listed(playing.order_dependence),
+    _Listed(pools.stocks_turned_pools),
+    _Listed(keys.raw_materials),
+    _Listed(keys.keys_never_used),
+    _Listed(goals.goals_out_of_reach, ("goal-out-of-reach",), finds_errors=True),
+    _Listed(goals.endless_reflexes, ("endless-reflex",)),
 )
 
 
@@ -76,5 +76,5 @@ def reachable(survey: Survey) -> Iterator[tuple[Hashable, str]]:
     yield from sorted(found.items())
 
 
-def _run(survey: Survey, checks: Iterable[_Check]) -> Iterator[Finding]:
-    return (survey.names.tidied(finding) for each in checks for finding in each.findings(survey))
+def _run(survey: Survey, checks: Iterable[_Listed]) -> Iterator[Finding]:
+    return (finding for each in checks for finding in survey.found_by(each.check))

@@ -7,7 +7,7 @@ nothing ever spent. So it errs towards yes, and a no is certain.
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.triggers import SetResidents
 from balance.economy.scenario import Scenario
 from balance.economy.setup import resolve
+from balance.findings import Finding
 
 
 class Step(NamedTuple):
@@ -187,6 +188,13 @@ class Survey:
     def __init__(self, rules: Rules, scenario: Scenario) -> None:
         self.rules, self.setup, self.names = rules, rules.setup, Names(rules)
         self.scenario = scenario
+        self._found: dict[Check, list[Finding]] = {}
+
+    def found_by(self, check: "Check") -> list[Finding]:
+        """Each check is made once."""
+        if check not in self._found:
+            self._found[check] = list(map(self.names.tidied, check(self)))
+        return self._found[check]
 
     @cached_property
     def reach(self) -> Reach:
@@ -199,3 +207,6 @@ class Survey:
     def file(self, units: Iterable[Unit]) -> str:
         """Where the first of them is defined."""
         return next((unit.blueprint.data.file for unit in units), "")
+
+
+Check = Callable[[Survey], Iterable[Finding]]

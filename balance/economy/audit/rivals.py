@@ -78,7 +78,7 @@ def dominated_buildings(survey: Survey) -> Iterable[Finding]:
 def recipes_never_best(survey: Survey) -> Iterable[Finding]:
     """Recipes that a chain or a mix of others beats, where no single building does."""
     rules, names = survey.rules, survey.names
-    told = {finding.subject for finding in dominated_buildings(survey)}
+    told = {finding.subject for finding in survey.found_by(dominated_buildings)}
 
     def title(way: Way) -> str:
         return names.recipe(way.mode[0]) if way.recipe else names.title(way.building)

@@ -68,3 +68,15 @@ def test_a_pool_that_is_left_unsized_can_be_asked_for(monkeypatch):
     assert result.storage("w1")["smallest"].to_dict() == {"w1": 110}
     with pytest.raises(balance.DataError, match="no pool 'w7'"):
         result.storage("w7")
+
+
+@pytest.mark.parametrize(
+    ("count", "chance"), [(1500, {}), (1000, {"chance": {"output_spread": 0.1}})]
+)
+def test_the_first_problem_gets_a_played_fix_among_thousands_of_buildings(count, chance):
+    keys = [f"w{at}" for at in range(count)]
+    pumps = [building(f"PUMP{key}", add={key: 4 if key == "w7" else 12}) for key in keys]
+    bars = [building(f"BAR{key}", sup={key: 10}) for key in keys]
+    build, start = [each.id for each in (*pumps, *bars)], dict.fromkeys(keys, 10)
+    game = economy(*pumps, *bars, build=build, start=start, ticks=500, **chance)
+    assert list(game.simulate(8, progress=False).problems["changes"]) == [{"PUMPw7.count": 3}]
