@@ -31,9 +31,9 @@ from balance.cards.bots import Bot, Bots
 from balance.cards.engine.measures import metric_names
 from balance.cards.engine.reactor import Reacted, reactor_of
 from balance.cards.engine.simulation import MatchSimulation, Matchup, why_unplayable
-from balance.cards.formats import CardSource, read_card_set
 from balance.cards.formats.export import Refusals, export_card_set
 from balance.cards.formats.saving import save_card_set
+from balance.cards.formats.sources import CardSource, read_card_set
 from balance.cards.formats.template import rules_template
 from balance.cards.graph import card_graph
 from balance.cards.names import Thing, equation, find_conditions, find_matters, find_things

@@ -7,7 +7,3 @@
 4. `fields` checks each of them, and `assembly` links them up.
 5. `export` writes changes at those nodes. `saving` writes a whole game afresh.
 """
-
-from balance.cards.formats.sources import CardSource, read_card_set
-
-__all__ = ["CardSource", "read_card_set"]

@@ -12,7 +12,7 @@ from balance.cards.formats.contents import MISSING_DEFINITION, MISSING_LIST, MOS
 from balance.cards.formats.fields import RECORDS, defined
 from balance.cards.formats.layouts import KINDS
 from balance.cards.formula import bare_formula
-from balance.cards.spec import Card, CardSet, Matter, Reaction
+from balance.cards.spec import Card, CardSet, Definition, Matter, Reaction
 from balance.errors import DataError
 from balance.files.records import validate
 from balance.findings import Finding
@@ -38,17 +38,16 @@ def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
         found = {kind: _read(kind, contents, base.as_listed(kind), aliases[kind]) for kind in KINDS}
         cards, matters, reactions = found.values()
         by_card = card_names(cards, aliases["card"])
-        for matter in matters.values():
-            with faults.caught():
-                matters[matter.id] = _composed(matter, cards, by_card, base)
+        composed = faults.map(lambda each: _composed(each, cards, by_card, base), matters.values())
+        matters |= {each.id: each for each in composed}
         by_matter = matter_names(matters, aliases["matter"])
-        for reaction in reactions.values():
-            if not all(map(matters.__contains__, reaction.reactants + reaction.products)):
-                with faults.caught():
-                    reactions[reaction.id] = _linked(reaction, by_matter)
-        for row in (each for each in contents.written["reaction"] if each.cells):
-            with faults.caught():
-                _require_one_reading(row, by_matter)
+        by_name = (
+            r for r in reactions.values() if not matters.keys() >= {*r.reactants, *r.products}
+        )
+        reactions |= {
+            each.id: each for each in faults.map(lambda each: _linked(each, by_matter), by_name)
+        }
+        faults.map(lambda row: _require_one_reading(row, by_matter), contents.written["reaction"])
     whole = replace(
         base,
         cards=dict(sorted(cards.items())),
@@ -70,27 +69,25 @@ def _read(
     total = len(known) + len(contents.written[kind])
     limits.refuse_above(MOST[kind], total, f"{kind}s", file=contents.source)
     aliases |= {key.strip(): (name,) for key, name in contents.file_names.get(kind, {}).items()}
-    users, added = dict.fromkeys(known, "the game that this one extends"), {}
-    for written in contents.written[kind]:
-        with contents.faults.caught():
-            file, place = written.file, written.place
-            record: Any = validate(RECORDS[kind], written.raw, file, place)
-            definition = defined(written.id, record, written.raw, file)
-            id, own_id = definition.id, record.id or definition.id
-            for each in dict.fromkeys((id, own_id)):
-                if each in users:
-                    cause = f"the {kind} id {each!r} is used twice: here and in {users[each]}"
-                    raise DataError(
-                        cause, file=file, place=place, fix="Give one of them another id."
-                    )
-                users[each] = place or file
-            if own_id != id:
-                aliases[id] = (*aliases.get(id, ()), own_id)
-                problem = f"The {kind} listed as {id} calls itself {own_id}."
-                why, fix = "It is known by the id in the list.", "Make the two the same."
-                contents.note("id-mismatch", id, problem, file, why, fix)
-            added[id] = definition
-    return known | added
+    users = dict.fromkeys(known, "the game that this one extends")
+
+    def read(written: Written) -> Definition:
+        file, place = written.file, written.place
+        record: Any = validate(RECORDS[kind], written.raw, file, place)
+        id = written.id
+        for each in (id,) if record.id in ("", id) else (id, record.id):
+            if each in users:
+                cause = f"the {kind} id {each!r} is used twice: here and in {users[each]}"
+                raise DataError(cause, file=file, place=place, fix="Give one of them another id.")
+            users[each] = place or file
+        if record.id not in ("", id):
+            aliases[id] = (*aliases.get(id, ()), record.id)
+            problem = f"The {kind} listed as {id} calls itself {record.id}."
+            why, fix = "It is known by the id in the list.", "Make the two the same."
+            contents.note("id-mismatch", id, problem, file, why, fix)
+        return defined(id, record, written.raw, file)
+
+    return known | {each.id: each for each in contents.faults.map(read, contents.written[kind])}
 
 
 class NameIndex:

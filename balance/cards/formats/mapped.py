@@ -1,6 +1,7 @@
 """Definitions where a mapping says that they are."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from balance.cards.formats.cells import any_present, repeated, take_row
 from balance.cards.formats.contents import Cells, Contents, Shelf
@@ -16,19 +17,17 @@ def read_mapped(mapping: FileMapping, contents: Contents) -> list[str]:
     """Take what the rules find. Returns the kinds for which there is no rule."""
     rules = {kind: mapping.top.rules(f"{kind}s", (*WHERE, *FIELDS[kind])) for kind in KINDS}
     for kind in KINDS:
-        for rule in rules[kind]:
-            with contents.faults.caught():
-                _read_rule(kind, rule, contents)
+        contents.faults.map(partial(_read_rule, kind, contents), rules[kind])
     mapping.require_matches()
     return [kind for kind in KINDS if not rules[kind]]
 
 
-def _read_rule(kind: str, rule: Rule, contents: Contents) -> None:
+def _read_rule(kind: str, contents: Contents, rule: Rule) -> None:
     """A field that the rule leaves out is read under its own name."""
-    rows = []
-    for scope in rule.mapping.records(rule):
-        with contents.faults.caught():
-            rows.append((scope.record, {name: _find(rule, name, scope) for name in FIELDS[kind]}))
+    rows = contents.faults.map(
+        lambda scope: (scope.record, {name: _find(rule, name, scope) for name in FIELDS[kind]}),
+        rule.mapping.records(rule),
+    )
     composed = kind == "matter" and (
         "composition" in rule.written or any(_has_composition(record) for record, _ in rows)
     )
