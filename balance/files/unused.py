@@ -25,14 +25,14 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
 
     A field that was read in other records, but not in one of another shape, goes by its place.
     """
-    walk, trees = _Walk(), []
+    tally, trees = _Tally(), []
     for record in records:
         trees.append(record.tree)
         kind = record.tree if isinstance(record.tree, SheetTable) else record.steps[:-1]
-        walk.enter(record, (kind,))
+        tally.enter(record, (kind,))
     names = {
-        node.place if pattern[-1] in walk.used[pattern[:-1]] else pattern[-1]: node.tree.file
-        for pattern, node in walk.unused.items()
+        node.place if pattern[-1] in tally.used[pattern[:-1]] else pattern[-1]: node.tree.file
+        for pattern, node in tally.unused.items()
         if str(pattern[-1]).casefold() not in _LABELS
     }
     for table in dict.fromkeys(tree for tree in trees if isinstance(tree, SheetTable)):
@@ -40,7 +40,7 @@ def unused_numbers(records: Iterable[Node]) -> dict[str, str]:
     return names
 
 
-class _Walk:
+class _Tally:
     """It passes every value of a game, so it makes nodes only of those that it reports."""
 
     def __init__(self) -> None:

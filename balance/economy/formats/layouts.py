@@ -1,6 +1,6 @@
 """The layouts that need no mapping, as each field has a fixed name: effect JSON and facilities.
 
-The long table and Unity's facilities are read by the same steps, with `Names` of their own.
+The long table and Unity's facilities are read by the same steps, with `FieldNames` of their own.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -41,7 +41,7 @@ _CATEGORY_SPELLINGS = {
 }
 
 
-class Names:
+class FieldNames:
     """What a layout calls each of our fields, in any letter case. The first name is written."""
 
     def __init__(self, *same: str, **others: str) -> None:
@@ -77,7 +77,7 @@ class Fields:
     """The fields of a record, by our names. One that it lacks is absent, in the place for it."""
 
     record: Node
-    names: Names
+    names: FieldNames
     given: Mapping[str, str | Node]  # the name in the record, or a node that stands for the field
 
     def __getitem__(self, name: str) -> Node:
@@ -113,7 +113,7 @@ class Fields:
 
 
 _OF_ANY_LINE = {"probability": "probability", "cycle_time": "cycle_time cycleTime"}
-EFFECT_BUILDING = Names(
+EFFECT_BUILDING = FieldNames(
     "id",
     *_OPTIONS,
     name="nom",
@@ -121,10 +121,10 @@ EFFECT_BUILDING = Names(
     cost_growth="cost_growth costGrowth",
     cycle_time="cycle_time cycleTime",
 )
-EFFECT = Names(
+EFFECT = FieldNames(
     "operation", "recipe", key="cible", label="type_objet", amount="valeur", **_OF_ANY_LINE
 )
-FACILITY = Names(
+FACILITY = FieldNames(
     *("description", "category", "upkeep", "boost", *_OPTIONS),
     id="facilityId",
     name="displayName",
@@ -135,7 +135,7 @@ FACILITY = Names(
     cost_growth="costGrowth cost_growth",
     cycle_time="cycleTime cycle_time",
 )
-AMOUNT = Names("amount", "recipe", key="type", **_OF_ANY_LINE)
+AMOUNT = FieldNames("amount", "recipe", key="type", **_OF_ANY_LINE)
 
 
 def effect_building(record: Node) -> Statement:
@@ -273,7 +273,7 @@ def as_facility_record(building: Building) -> dict[str, Any]:
     return _named(values, FACILITY) | dict(building.extra)
 
 
-def _as_item(effect: Effect, names: Names, **first: str) -> dict[str, Any]:
+def _as_item(effect: Effect, names: FieldNames, **first: str) -> dict[str, Any]:
     optional = {"recipe": effect.recipe, "probability": effect.probability}
     optional = {name: value for name, value in optional.items() if value not in ("", 1)}
     return _named({**first, "amount": whole_if_possible(effect.amount), **optional}, names)
@@ -289,7 +289,7 @@ def _options(building: Building) -> dict[str, Any]:
     return options
 
 
-def _named(values: Mapping[str, Any], names: Names) -> dict[str, Any]:
+def _named(values: Mapping[str, Any], names: FieldNames) -> dict[str, Any]:
     return {names[ours]: value for ours, value in values.items()}
 
 

@@ -14,8 +14,8 @@ from balance.economy.formats.layouts import (
     AMOUNT_LISTS,
     FACILITY,
     RULE_FIELDS,
+    FieldNames,
     Fields,
-    Names,
     facility,
 )
 from balance.economy.spec import CONSUME, PRODUCE
@@ -71,10 +71,10 @@ class UnitySettings(Setting):
         return {known[name.casefold()]: theirs for name, theirs in fields.items()}
 
 
-class _AssetNames(Names):
+class _AssetNames(FieldNames):
     """Those of a layout as a project renames them, be it `amount`, `_amount` or `m_Amount`."""
 
-    def __init__(self, usual: Names, renamed: Mapping[str, str]) -> None:
+    def __init__(self, usual: FieldNames, renamed: Mapping[str, str]) -> None:
         super().__init__()
         taken = set(map(plain_name, renamed.values()))  # as when the consumption is called `upkeep`
         for ours, names in usual.spellings.items():

@@ -12,7 +12,7 @@ from balance.economy.formats.assembly import (
     Part,
     Statement,
 )
-from balance.economy.formats.layouts import Fields, Names, misspelt, read_line
+from balance.economy.formats.layouts import FieldNames, Fields, misspelt, read_line
 from balance.economy.formats.sheets.titles import FIELD_TITLES, plain_title
 from balance.economy.spec import CONSUME, OPERATIONS, PRODUCE, RECIPE_OPERATIONS, Building
 from balance.errors import DataError, Faults
@@ -25,7 +25,7 @@ from balance.formatting import listing
 REQUIRED = ("building", "operation", "key", "amount")
 OPTIONAL = ("recipe", "cycle_time", "probability", *BUILDING_FIELDS)
 
-_NAMES = Names(*REQUIRED, *OPTIONAL)
+_NAMES = FieldNames(*REQUIRED, *OPTIONAL)
 _OF_AN_EFFECT = {*REQUIRED[1:]}
 _NUMBERS = {
     "amount",
