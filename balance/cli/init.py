@@ -7,7 +7,7 @@ from balance.cli.options import load
 from balance.economy.formats.drafting import MappingDraft, draft_mapping
 from balance.errors import DataError
 from balance.files.mapping import DRAFT_FILE, MAPPING_FILE
-from balance.files.paths import file_beside, is_url, settings_folder, user_path
+from balance.files.paths import file_beside, is_url, root_of, user_path
 from balance.files.writing import write_file
 
 _THIS_COMMAND = "balance init"
@@ -22,7 +22,7 @@ def initialise(source: str, output: Path | None, mapping: Path | None, *, draft:
         if mapping or not _may_need_a_mapping(source, error):
             raise
         return _write_mapping(source, output, error)
-    folder = Path() if is_url(source) else settings_folder(source)
+    folder = Path() if is_url(source) else root_of(user_path(source))
     print(f"Wrote {write_file(output or folder / model.settings_name, model.template())}")
 
 
@@ -48,7 +48,7 @@ def _write_mapping(source: str, output: Path | None, error: DataError | None = N
     except DataError as nothing_found:
         raise slip or nothing_found from None
     objections = [*draft.objections, *([f"As it is, the data gives: {slip}"] if slip else [])]
-    folder = settings_folder(source)
+    folder = root_of(user_path(source))
     is_used = not objections and not output and not file_beside(source, MAPPING_FILE)
     written = write_file(output or folder / (MAPPING_FILE if is_used else DRAFT_FILE), draft.text)
     _show(draft)

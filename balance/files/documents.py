@@ -39,8 +39,7 @@ def edit_json(original: bytes, edits: Mapping[Steps, Any]) -> bytes:
     """`original`, which is valid JSON, with the value at each path replaced.
 
     A key that its object lacks is added at the end of it, as is a record past the end of a list.
-    A number keeps the manner of the one that it replaces: `4.0` or `"4"`. A path that leads
-    nowhere raises `KeyError`.
+    A number keeps the manner of the one that it replaces: `4.0` or `"4"`.
     """
     text = decode(original, "surrogatepass")
     start = _skip(_SPACE, text, 0)
@@ -60,11 +59,6 @@ def _replacements(text: str, span: Span, edits: Mapping[Steps, Any]) -> Iterator
         if inner.get(()) is not REMOVED:
             kept.append(child)
             yield from _replacements(text, child.value, inner) if inner else ()
-    for step, inner in by_step.items():
-        is_field = text[span[0]] == "{" and isinstance(step, str)
-        is_record = text[span[0]] == "[" and isinstance(inner.get(()), dict)
-        if list(inner) != [()] or not (is_field or is_record):
-            raise KeyError(step)
     added = {step: inner[()] for step, inner in by_step.items() if inner[()] is not REMOVED}
     yield from _additions_and_removals(text, span, children, kept, added)
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from os import PathLike
 from pathlib import Path, PurePath
 
-from balance.errors import DataError, Source, without_secrets
+from balance.errors import DataError, without_secrets
 
 # A URL that has been through `Path` keeps only one of its slashes.
 _URL = re.compile(r"\s*(https?:[/\\]|\w{2,}://)", re.IGNORECASE)
@@ -53,14 +53,8 @@ def file_beside(source: object, name: str) -> Path | None:
     """The file of this name, in any letter case, in a source folder or next to a source file."""
     if not isinstance(source, str | PathLike) or is_url(source):
         return None
-    files = settings_folder(source).iterdir()
+    files = root_of(user_path(source)).iterdir()
     return min((file for file in files if file.name.casefold() == name), default=None)
-
-
-def settings_folder(source: Source) -> Path:
-    """Where the scenario or the rules of a source on disk belong."""
-    path = user_path(source)
-    return path if path.is_dir() else path.parent
 
 
 def absolute(path: Path) -> Path:
@@ -118,7 +112,7 @@ def shown_name(file_name: str) -> str:
 
 
 def root_of(source: Path) -> Path:
-    """The folder to which the paths of a source's files are relative."""
+    """The folder of a source: its files are relative to it, and its settings belong there."""
     return source if source.is_dir() else source.parent
 
 

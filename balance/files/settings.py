@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from balance.errors import DataError, Source
-from balance.files.paths import absolute, file_beside, is_url, settings_folder, user_path
+from balance.files.paths import absolute, file_beside, is_url, root_of, user_path
 from balance.files.reading import Settings, read_bytes, read_text, read_toml
 from balance.files.writing import changed_since_loaded, write_file
 from balance.formatting import whole_if_possible
@@ -31,7 +31,7 @@ def find_settings(
         return given, origin_of(given)
     if not on_disk:
         return {}, None
-    return {}, SettingsOrigin(settings_folder(on_disk[0]).resolve() / name, None)
+    return {}, SettingsOrigin(root_of(user_path(on_disk[0])).resolve() / name, None)
 
 
 def origin_of(settings: Settings) -> SettingsOrigin | None:
@@ -98,7 +98,7 @@ def _own_name(path: Path, folder: Path | None, main: Path | None) -> Path:
 def _folder_of(source: object) -> Path | None:
     if not isinstance(source, str | os.PathLike) or source == "" or is_url(source):
         return None
-    return settings_folder(source).resolve()
+    return root_of(user_path(source)).resolve()
 
 
 def edit_toml(text: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from balance.files.documents import edit_json
+from balance.files.documents import JsonTree, edit_json
 
 TEXT = '{\r\n\t"nom" : "Bière 啤酒 \\"1\\", ]",\r\n\t"a": [ 1e0, {"b":10 ,"c":[]} ]\r\n}\r\n'
 
@@ -47,9 +47,9 @@ def test_a_new_key_is_laid_out_like_its_neighbours():
 
 
 @pytest.mark.parametrize("steps", [("a", 2), ("x", "y"), ("nom", "y")])
-def test_a_path_that_leads_nowhere(steps):
-    with pytest.raises(KeyError):
-        edit_json(TEXT.encode(), {steps: 1})
+def test_a_path_that_leads_nowhere(tmp_path, steps):
+    (tmp_path / "a.json").write_bytes(TEXT.encode())
+    assert JsonTree(tmp_path / "a.json").refusal(steps, 1) == "the file has no place for it"
 
 
 values = st.recursive(

@@ -60,6 +60,12 @@ def test_an_absent_field_is_added(tree, name, before, path, after):
     assert changed(tree(name, before), path, 3.0) == after
 
 
+def test_an_alias_of_a_block_is_replaced_and_its_anchor_stays(tree):
+    text = "a: &x\n  - 1\nb: *x\nc:\n- n: 1\n"
+    assert changed(tree("a.yaml", text), "$.b", [2]) == text.replace("*x", "[2]")
+    assert tree("a.yaml", text).refusal(("c", 0), 2)
+
+
 def test_names_stay_as_they_were_typed(tree):
     nodes = tree("a.yaml", "[no, 007, 1.10, 1:30]").top.items()
     assert [node.text() for node in nodes] == ["no", "007", "1.10", "1:30"]

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -39,6 +40,7 @@ DRAFT_FILE = "mapping.draft.toml"
 
 OUR_FILES = (MAPPING_FILE, DRAFT_FILE, "scenario.toml", "rules.toml", "unity.toml")
 _MOST_DESCENTS = 2
+_SUFFIX = re.compile(r"(?<=\.)[a-zA-Z]+$")
 
 
 class Rule:
@@ -303,6 +305,10 @@ class FileMapping:
         return self._indexes[key]
 
 
+def _in_any_case(letters: re.Match[str]) -> str:
+    return "".join(f"[{each.lower()}{each.upper()}]" for each in letters[0])
+
+
 def _titles(written: Any) -> list[str]:
     """The names that a mapping's paths mention, among which are the titles of its tables."""
     if isinstance(written, Mapping | list | tuple):
@@ -373,9 +379,12 @@ class Globs:
         yield parts
 
     def _glob(self, glob: str) -> Iterator[Path]:
-        """Without hidden files and Office's lock files. A name may hold [ and ] for themselves."""
-        literal = self._root / glob
-        for path in [literal] if os.path.isfile(literal) else self._root.glob(glob):  # noqa: PTH113
+        """Without hidden files and Office's lock files. A name may hold [ and ] for themselves.
+
+        The suffix may be in any letter case, as it may on Windows.
+        """
+        literal, pattern = self._root / glob, _SUFFIX.sub(_in_any_case, glob)
+        for path in [literal] if os.path.isfile(literal) else self._root.glob(pattern):  # noqa: PTH113
             parts = path.relative_to(self._root).parts
             is_hidden = any(part.startswith((".", "~$")) for part in parts)
             if path.is_file() and not is_hidden and not self._is_ours(path):

@@ -47,7 +47,9 @@ class Project:
         """How the assets of a folder write the numbers of each field, where the C# is absent."""
         if folder not in self._spellings:
             found = self._spellings[folder] = defaultdict(set)
-            for path in (each for each in folder.iterdir() if each.suffix in UNITY_SUFFIXES):
+            for path in (
+                each for each in folder.iterdir() if each.suffix.lower() in UNITY_SUFFIXES
+            ):
                 for name, number in _NUMBER_FIELD.findall(decode(head(path), "replace")):
                     found[declared_name(name)].add(number)
         return self._spellings[folder]
@@ -66,7 +68,7 @@ class Project:
     def type_of(self, scripted: Scripted) -> Type | None:
         """The class of an object, if the project has its script."""
         script = self._path_of(scripted.script) if scripted.script else None
-        if script and script.suffix == ".cs" and script.is_file():
+        if script and script.suffix.lower() == ".cs" and script.is_file():
             self.keep(script)
             return self.scripts.main_type(script)
         # Recent versions of Unity also write `Assembly::Namespace.Class`.
@@ -112,7 +114,7 @@ class Project:
         return 2 * (parts[: len(source)] != source) + (is_named or parts[: len(top)] != top)
 
     def _having(self, suffix: str) -> list[Path]:
-        return [path for path in self._files if path.name.endswith(suffix)]
+        return [path for path in self._files if path.name.lower().endswith(suffix)]
 
     @cached_property
     def _files(self) -> list[Path]:

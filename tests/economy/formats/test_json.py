@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import unicodedata
 from contextlib import suppress
 
@@ -182,3 +184,15 @@ def test_any_value_loads_or_is_a_data_error(value):
 
 def test_factorio(outside):
     assert len(read_catalogue(outside / "factorio").buildings) == 198
+
+
+def test_json_and_tables_load_without_the_parsers_of_other_formats():
+    script = """
+import sys, balance
+from balance.economy.formats import read_catalogue
+read_catalogue(balance.example("colony")), read_catalogue(balance.example("harbour"))
+print(*sys.modules)
+"""
+    imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "balance.economy.formats.mapped" in imported
+    assert not imported & {"openpyxl", "tree_sitter", "yaml", "jsonpath_rfc9535", "tomlkit"}

@@ -421,3 +421,9 @@ def test_the_option_of_the_commands(tmp_path):
     with chdir(tmp_path):
         notebook = lab.copy_notebooks(source, shape / "mapping.toml").read_text(encoding="utf-8")
     assert "load(SOURCE, mapping=MAPPING)" in notebook
+
+
+def test_a_suffix_in_capitals_hides_no_file(tmp_path):
+    write(tmp_path, {"a.json": FARM, "b.JSON": FARM | {"id": "field"}})
+    game = balance.load_economy(tmp_path, mapping=mapping(files="*.json"))
+    assert list(game.catalogue.buildings) == ["farm", "field"]

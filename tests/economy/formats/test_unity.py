@@ -127,6 +127,7 @@ def test_several_objects_in_a_file_and_lists_of_facilities(tmp_path):
     [
         ({}, "Resource2", ["unnamed-resources"]),
         ({"unity.toml": 'resources = ["a", "b", "c"]', "R.cs": ENUM}, "c", []),
+        ({"R.CS": ENUM}, "Food", []),
         ({"unity.toml": "resources = { Fish = 2 }"}, "Fish", []),
         ({"unity.toml": 'resource_enum = "Good"', "G.cs": "enum Good { Tea = 2 }"}, "Tea", []),
     ],
