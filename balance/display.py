@@ -20,10 +20,11 @@ _PROBLEMS_SHOWN = 5
 
 # The classes keep MathJax away from a `$` in a name. Colours are inherited, to suit any theme.
 _CARD = """\
+{% set plain = "text-align:left;padding-right:1em" %}
 {% macro table(header, rows) %}<table style="margin:.3em 0;table-layout:auto">
-<thead><tr>{% for cell in header %}<th style="text-align:left">{{ cell }}</th>{% endfor %}</tr>
+<thead><tr>{% for cell in header %}<th style="{{ plain }}">{{ cell }}</th>{% endfor %}</tr>
 </thead><tbody>{% for row in rows %}
-<tr>{% for cell in row %}<td style="text-align:left">{{ cell }}</td>{% endfor %}</tr>{% endfor %}
+<tr>{% for cell in row %}<td style="{{ plain }}">{{ cell }}</td>{% endfor %}</tr>{% endfor %}
 </tbody></table>{% endmacro %}
 {% macro findings(rows) %}{% for row in rows %}
 <div style="margin-top:.6em"><b>{{ prose(row.problem) }}</b> {{ prose(row.reason) }}

@@ -83,7 +83,8 @@ def _cells(title: str, texts: Sequence[str], orders: Sequence[str] | None) -> li
             tone = "bad" if "missed" in text else "good"
             content = f'<span class="bal-tag bal-{tone}">{content}</span>'
         attributes = f' data-order="{order}"' if order else ""
-        attributes += ' class="bal-long"' if len(text) > _LONG_CELL else ""
+        kind = "code" if title == "in code" else "long" if len(text) > _LONG_CELL else ""
+        attributes += f' class="bal-{kind}-cell"' if kind else ""
         return f"<td{attributes}>{content}</td>"
 
     return list(map(cell, texts, orders or [""] * len(texts)))

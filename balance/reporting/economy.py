@@ -39,13 +39,14 @@ def economy_page(economy: Economy, plays: Plays[EconomyResult]) -> Page:
         lambda _: economy.strategy_findings(progress=progress) if searches else None
     )
     problems = plays.ask(lambda result: result.problems)
+    causes = plays.ask(_causes)
     storage = plays.ask(lambda result: None if quick else _storage(result))
     outline, budget, upgrades = Outline(economy), _budget(economy), list(_upgrades(economy))
 
     result = plays.result()
     shown = partial(exhibited, plots.EXHIBITS, result)
-    shortages = Section("Shortages", [*shown("penurie"), *_causes(result)])
-    pools, output = list(shown("pools")), list(_throughput(result))
+    rates, pools, output = list(shown("penurie")), list(shown("pools")), list(_throughput(result))
+    shortages = Table("Every shortage", whole(plots.shortage_causes, result), folded=True)
     chain = Section("Production chain", [*shown("chain"), budget])
     states = Section("Building and staffing", [*shown("states", "readiness", "run"), *upgrades])
     findings = searched()
@@ -54,7 +55,7 @@ def economy_page(economy: Economy, plays: Plays[EconomyResult]) -> Page:
         Section("Walls", _walls(result, quick)),
         Section("The best plan", _best_plans(result) if searches else ()),
         Section("What each building is worth", _values(result) if searches else ()),
-        shortages,
+        Section("Shortages", [*rates, causes(), shortages]),
         Section("Pools" if economy.setup.pools else "Stocks", filter(None, [*pools, storage()])),
         chain,
         states,
@@ -105,14 +106,13 @@ def _caveat(result: EconomyResult) -> str:
     )
 
 
-def _causes(result: EconomyResult) -> Iterator[Block]:
+def _causes(result: EconomyResult) -> Table:
     buildings = result.buildings.dropna(subset="uptime")
     buildings = buildings.sort_values("penurie_rate", ascending=False, kind="stable")
     short = buildings[buildings["penurie_rate"] >= _NOTABLE_RATE].head(_CHAINS_TRACED)
     told = told_causes(result.estimate, short.index)
     chains = [(name, told[building]) for building, name in short["name"].items()]
-    yield Table("Why, followed upstream", pd.DataFrame(chains, columns=["building", "why"]))
-    yield Table("Every shortage", whole(plots.shortage_causes, result), folded=True)
+    return Table("Why, followed upstream", pd.DataFrame(chains, columns=["building", "why"]))
 
 
 def _storage(result: EconomyResult) -> Table | None:

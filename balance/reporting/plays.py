@@ -28,7 +28,10 @@ class Plays(Generic[ResultT]):
 
     def __init__(self, first: Callable[[], ResultT], options: dict[str, Any], quick: bool) -> None:
         self.options, self.quick, self._abandoned = options, quick, Event()
-        self._threads = ThreadPoolExecutor(2, "balance-report", stopping.watch, (self._abandoned,))
+        at_once = 1 if options["workers"] == 1 else 2
+        self._threads = ThreadPoolExecutor(
+            at_once, "balance-report", stopping.watch, (self._abandoned,)
+        )
         self._usual_switch = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_SECONDS)
         self.result = self._start(first)

@@ -58,7 +58,7 @@ EXHIBITS = (
         "Saturation",
         "A pool is saturated in a tick if it stands full at any moment of it. "
         "What is added to a full pool is wasted, unless its maker holds it and waits.",
-        reported=lambda result: result.setup.pools,
+        applies=lambda game: game.setup.pools,
         rows=8,
         beneath=_LEVELS,
     ),

@@ -12,7 +12,15 @@ from balance.formatting import counted, number
 from balance.plots import inputs
 from balance.plots.drawing import shapes
 from balance.plots.drawing.frame import GREEN, ORANGE, PURPLE, VERMILION, Frame, Heading, Key
-from balance.plots.drawing.rows import Ranking, RowChart, Scale, draw_ranking, row_limit, target_key
+from balance.plots.drawing.rows import (
+    Ranking,
+    RowChart,
+    Scale,
+    baseline_key,
+    draw_ranking,
+    row_limit,
+    target_key,
+)
 from balance.plots.drawing.text import MISSED, told_apart
 from balance.plots.tidy import Tidy, brief, compared, drawn_from, measures
 from balance.result import Result
@@ -80,29 +88,25 @@ def pacing(game: object, *, ax: Axes | None = None, baseline: object = None) -> 
     median, first, last = (np.minimum(data[column], end) for column in ("median", "p10", "p90"))
     never = np.isinf(data["median"])
     middle = Key("half of the runs", theme.text, marker="o")
-    legend = [middle, Key(_BAND, theme.tint(theme.main, 0.6))]
+    legend = [middle, Key(_BAND, theme.tint(theme.main, 0.6))] * bool((first < last).any())
     legend += [Key("most runs never reach it", VERMILION, hatch="////")] * bool(never.any())
     legend += [target_key(frame)] * bool(table.targets)
     bounds = [table.targets.get(id) for id in data.index]
     before = [] if table.baseline is None else table.baseline.data["median"].reindex(data.index)
-    legend += [Key("baseline", theme.baseline)] * bool(len(before))
+    legend += [baseline_key(frame)] * bool(len(before))
     columns = {name: list(map(table.cell(name), data.index)) for name in ("tick", "reached")}
     columns["target"] = list(map(table.judged, data.index))
     reach = [*last, *before, *(edge for each in bounds if each for edge in (each.low, each.high))]
     heading, scale = Heading(title, "", footnote, legend), Scale.around(reach, "tick")
-    chart = RowChart(
-        frame, heading, list(data["name"]), columns, scale, steady=baseline is not None
-    )
+    names, steady = list(data["name"]), baseline is not None
+    chart = RowChart(frame, heading, names, columns, scale, name_room=0.36, steady=steady)
 
     chart.targets(bounds, target_key(frame))
     if len(before):
         chart.behind(np.minimum(before, end))
-    chart.bars(
-        median.where(~never), [theme.tint(each, 0.6) for each in colours], "way", thickness=0.12
-    )
-    chart.bars(
-        last.where(~never), [theme.tint(each, 0.6) for each in colours], "band", starts=first
-    )
+    tints = [theme.tint(each, 0.6) for each in colours]
+    chart.bars(median.where(~never), tints, "way", thickness=0.12)
+    chart.bars(last.where(~never), tints, "band", starts=first)
     chart.bars(median.where(never), VERMILION, "never", hatch="////")
     chart.marks(median.where(~never), middle)
     return frame.ax

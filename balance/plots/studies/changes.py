@@ -105,7 +105,8 @@ def comparison(study: Comparison, *, ax: Axes | None = None, rows: int | None = 
     )
     data = table.data
     if data.empty:
-        return frame.say(heading, " ".join([inputs.study_verdict(study), *study.details]))
+        said = " ".join([study.verdict, *study.details])
+        return frame.say(heading, Captions(study.model).told(said, study.metrics.names))
     firsts = data[data["about"] != ""].groupby("about").head(_OF_EACH_KIND)
     ranking = Ranking(
         replace(table, data=data.assign(**_bars(study, data)), main=_SIZE),

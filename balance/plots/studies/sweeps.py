@@ -233,14 +233,14 @@ def _swings(study: object) -> Tidy:
 def tornado(study: Sensitivity, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
     """How far the metric moves when each parameter goes down and up, the widest swing first."""
     swings, frame, share = _swings(study), Frame(ax), study.is_share(study.metric)
-    title = f"What moves {Captions(study.model).metric(study.metric)}"
-    footnote = inputs.study_footnote(study)
+    captions, footnote = Captions(study.model), inputs.study_footnote(study)
+    title = f"What moves “{captions.metric(study.metric)}”"
     if not (study.table["swing"] > 0).any():
         return frame.say(Heading(title, "", footnote), inputs.study_verdict(study))
     limit = row_limit(frame, rows, 12, 0.25)
     table, rest = study.table.iloc[:limit], study.table.iloc[limit:]
     keys = {"down": Key("lowered", ORANGE, hatch="////"), "up": Key("raised", frame.theme.main)}
-    subtitle = " ".join(study.details)
+    subtitle = captions.told(" ".join(study.details), [study.metric])
     if len(rest):
         swing = rest["swing"].max() * (100 if share else 1)
         largest = number(swing, swing / 10) + " points" * share

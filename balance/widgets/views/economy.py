@@ -44,7 +44,7 @@ def economy_kit(economy: Economy, runs: int) -> Kit:
     )
     controls = {
         "run": ("Run", run_number(runs)),
-        "key": ("Resource", choice("the main pools", keys)),
+        "key": ("Resource", choice("the main ones", keys)),
         "focus": ("Focus", choice("the whole chain", [*keys, *named])),
     }
     goals = list(economy.setup.goals)

@@ -125,9 +125,10 @@ def tabs_of(
 
 
 def _view_of(exhibit: Exhibit, controls: Mapping[str, tuple[str, ipywidgets.Widget]]) -> PanelView:
-    taken = {
-        name: controls[name] for name in signature(exhibit.plot).parameters if name in controls
-    }
+    options = signature(exhibit.plot).parameters
+    taken = {name: control for name, control in controls.items() if name in options}
+    if "key" in taken:  # Its menu reaches every row.
+        taken.pop("rows", None)
 
     def render(scene: Scene) -> Content | None:
         chosen = {name: widget.value for name, (_, widget) in taken.items() if widget.value != ""}
