@@ -35,7 +35,6 @@ from balance.cards.formats.export import Refusals, export_card_set
 from balance.cards.formats.saving import save_card_set
 from balance.cards.formats.sources import CardSource, read_card_set
 from balance.cards.formats.template import rules_template
-from balance.cards.graph import card_graph
 from balance.cards.names import Thing, equation, find_conditions, find_matters, find_things
 from balance.cards.parameters import Place, apply_changes, find_parameters
 from balance.cards.result import MatchResult
@@ -175,7 +174,7 @@ class CardGame(Model[MatchResult]):
 
     def graph(self) -> nx.DiGraph:
         """Cards, conditions and matters, joined by the steps that use and yield them."""
-        return card_graph(self.card_set, self.rules)
+        return tables.card_graph(self.card_set, self.rules)
 
     def reachability(self, start: Names = None, conditions: Names = None) -> Reachability:
         """Which `.matters` and `.reactions` a match could produce, how deep, and if not why."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import TypeVar
+from unicodedata import normalize
 
 from balance.cards.formats.contents import MISSING_DEFINITION
 from balance.cards.formats.fields import field_of, unknown_fields
@@ -44,8 +45,9 @@ def signature(reaction: Reaction) -> tuple[tuple[str, ...], ...]:
 def misspelling(name: str, known: Iterable[str]) -> str:
     """'Did you mean …?' for a near miss only, since the name may just as well be a new one."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    near = get_close_matches(name[:200].casefold(), by_folded, n=1, cutoff=0.8)
-    return suggest(name, [by_folded[match] for match in near])
+    typed = normalize("NFKC", name[:200])  # a Chinese keyboard may give full-width letters
+    near = get_close_matches(typed.casefold(), by_folded, n=1, cutoff=0.8)
+    return suggest(typed, [by_folded[match] for match in near])
 
 
 def _by_name(

@@ -233,3 +233,9 @@ def test_a_decimal_formula_is_not_taken_for_a_hydrate():
     [finding] = findings[findings["code"].str.contains("formula")].itertuples()
     assert finding.code == "unreadable-formula"
     assert finding.reason == "1.5 is not a whole number of atoms."
+
+
+def test_a_condition_in_full_width_letters_is_taken_for_a_slip():
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "HEAT")
+    found = game("A Fire:1:HEAT", "a=A b", f"a > b | {wide}").findings.set_index("code")
+    assert "Did you mean 'HEAT'?" in found.at["missing-condition", "fix"]

@@ -37,7 +37,9 @@ def knockouts(
     greatest losses come first.
     """
     reached = closure(cards, supply_of(cards, rules, start, conditions))
-    lost_matters, lost_reactions = map(_resting_on, _dependence(cards, reached))
+    of_matters, of_reactions = _dependence(cards, reached)
+    lost_matters = _resting_on("matter", of_matters)
+    lost_reactions = _resting_on("reaction", of_reactions)
     names = {("card", id): card.name for id, card in cards.cards.items() if card.copies}
     conditions_in_use = sorted(thing for thing in lost_reactions if thing[0] == "condition")
     names |= {thing: thing[1] for thing in conditions_in_use}
@@ -48,21 +50,18 @@ def knockouts(
     damaging = {id for id, matter in cards.matters.items() if damage_type(matter, rules)}
     rows = []
     for (kind, id), name in names.items():
-        matters = [
-            each for each in lost_matters.get((kind, id), ()) if (kind, id) != ("matter", each)
-        ]
-        reactions = lost_reactions.get((kind, id), [])
+        matters, reactions = lost_matters.get((kind, id), ()), lost_reactions.get((kind, id), ())
         counts = len(matters), len(damaging.intersection(matters)), len(reactions)
         rows.append((id, kind, name, *counts, tuple(matters), tuple(reactions)))
     losses = table(rows, _COLUMNS, index="id")
     return losses.sort_values(["matters", "reactions"], ascending=False, kind="stable")
 
 
-def _resting_on(rests_on: RestsOn) -> Mapping[Thing, list[str]]:
-    """The ids that rest on each thing, in order."""
+def _resting_on(kind: str, rests_on: RestsOn) -> Mapping[Thing, list[str]]:
+    """The ids of a kind that rest on each other thing, in order."""
     lost = defaultdict(list)
     for id in sorted(rests_on):
-        for thing in rests_on[id]:
+        for thing in rests_on[id] - {(kind, id)}:
             lost[thing].append(id)
     return lost
 
@@ -82,6 +81,7 @@ def _dependence(cards: CardSet, reached: Closure) -> tuple[RestsOn, RestsOn]:
         if not all(map(matters.__contains__, reaction.reactants)):
             continue
         needs = {("matter", id) for id in reaction.reactants + reaction.products}.union(
+            [("reaction", reaction.id)],
             *map(matters.__getitem__, reaction.reactants),
             *map(supplied.__getitem__, reaction.conditions),
         )
@@ -90,11 +90,10 @@ def _dependence(cards: CardSet, reached: Closure) -> tuple[RestsOn, RestsOn]:
                 continue
             needs |= _sparing_copies(cards, reaction, supply, yielded)
         reactions[reaction.id] = needs
-        needs = needs | {("reaction", reaction.id)}
         for product in reaction.products:
             if product not in yielded or not yielded[product] <= needs:
-                yielded[product] = needs & yielded.get(product, needs)
-                matters[product] = needs & matters.get(product, needs)
+                for known in (yielded, matters):
+                    known[product] = known[product] & needs if product in known else needs
                 for user in users[product]:
                     if user.id not in queued:
                         queued.add(user.id)
