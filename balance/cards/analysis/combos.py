@@ -18,7 +18,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from balance import limits
-from balance.cards.engine.solitaire import BestTurn, Solitaire
+from balance.cards.engine.lookahead import BestTurn, Solitaire
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_type, harms
 from balance.cards.rules.deals import holding_probability

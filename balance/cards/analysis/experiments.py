@@ -22,7 +22,7 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import TAIL, unseen_share
 from balance.montecarlo.metrics import Block, Kind, Metrics
 from balance.montecarlo.moments import Floats
-from balance.montecarlo.paired import PairedSimulation, differences, holm, sides
+from balance.montecarlo.paired import PairedSimulation, difference_columns, holm, sides
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.runner import play_many, require_whole
 from balance.montecarlo.simulation import Simulation, Tallies
@@ -157,8 +157,8 @@ def seats_with(rules: Rules, action: str) -> list[int]:
 
 def _worth(estimate: Estimate) -> tuple[float | str, ...]:
     """The columns from `with_action` on."""
-    paired = differences(estimate).iloc[0]
-    without = sides(estimate)[1].summary.iloc[0]
+    paired = {name: column[0] for name, column in difference_columns(estimate).items()}
+    without = sides(estimate)[1].interval("win_rate")
     low, high, note = paired["low"], paired["high"], ""
     if not estimate.tallies["differing"].any():
         # A rare deal in which it decides the match is not ruled out.

@@ -26,7 +26,7 @@ from balance.cards.matches import Matches
 from balance.display import summary_html
 from balance.errors import DataError
 from balance.formatting import counted, estimate, listing, percent
-from balance.montecarlo.paired import PairedSimulation, differences, holm, sides
+from balance.montecarlo.paired import PairedSimulation, difference_columns, holm, sides
 from balance.montecarlo.runner import require_whole
 from balance.montecarlo.streams import other_seed
 
@@ -275,8 +275,9 @@ def _duels(
     played = playing.play(list(map(duel, pairs)), [runs] * len(pairs))
     rows = []
     for each in played:
-        rival, own = (side.summary.iloc[0] for side in sides(each))
-        rows.append((*own, *rival, *differences(each).iloc[0][["difference", "p_value"]]))
+        rival, own = (side.interval("win_rate") for side in sides(each))
+        paired = difference_columns(each)
+        rows.append((*own, *rival, paired["difference"][0], paired["p_value"][0]))
     rates = [f"{side}{end}" for side in ("win_rate", "rival_rate") for end in ("", "_low", "_high")]
     duels = pd.DataFrame(rows, columns=[*rates, "lead", "p_value"], dtype=float)
     return duels.assign(significant=holm(duels["p_value"].to_numpy()))

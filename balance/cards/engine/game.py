@@ -1,6 +1,6 @@
 """A game and its rules as tables of numbers: all that a match reads and never changes."""
 
-from collections import Counter, namedtuple
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from balance.cards.engine.arrays import (
     WORD_BITS,
     Ints,
     Lists,
+    Record,
     Records,
     numbered,
     pack,
@@ -46,7 +47,7 @@ ATTACKING = 1 << ATTACK | 1 << ASSIST | 1 << COMPLETE  # a bit for each that hou
 HARMLESS, FIRST_PHASE, SECOND_PHASE = range(3)
 
 CARD = record(
-    *("copies", "first_row", "worth", "is_part"),
+    *("copies", "worth", "is_part"),
     *("is_atom", "crystallises", "extracts"),
     key="u8",
 )
@@ -61,24 +62,21 @@ SEAT = record(
     "allowed",  # a bit for each action
     *("bot", *TASTES),  # the tastes are in percent
 )
-
-
 # Kernels can read every setting that is a whole number or a switch, by its name in `Rules`.
 _NUMBERS = [name for name, field in Rules.model_fields.items() if isinstance(field.default, int)]
-RuleNumbers = namedtuple("RuleNumbers", [*_NUMBERS, "draws_at_start"])  # type: ignore[misc]
+RULES = record(*_NUMBERS, "draws_at_start")
 
 
 class Game(NamedTuple):
     chemistry: Chemistry
-    rules: Any  # `RuleNumbers`
+    rules: Record
     seats: Records
     cards: Records
     matters: Records
     conditioned: Lists  # by matter: its reactions that need a condition
     helpful: Ints  # by matter: a sieve of their conditions, in one word
     buildable: Ints  # (words,): a bit for each matter that the deck can build
-    # (rows, words): row `first_row + n` has the matters that need more than n copies of that card.
-    out_of_reach: Ints
+    out_of_reach: Ints  # (cards, n, words): likewise, those that need more than n copies of a card
     partners: Lists  # by matter: the matter of each of its `Partner`s, in ascending order
     partner_conditions: Lists  # likewise their conditions, or NONE
     partner_sieve: Ints  # by matter: a sieve of its partners
@@ -91,28 +89,35 @@ def tabulate_game(cards: CardSet, rules: Rules, bots: Sequence[Bot]) -> Game:
     """The tables of a game, with a bot for each seat."""
     supply = deck_supply(cards, rules)
     key = "game", harm_key(rules), rules.hand_size, rules.priority, supply.matters
-    numbers = {name: getattr(rules, name) for name in _NUMBERS}
-    numbers["draws_at_start"] = rules.draw_at == "start"
-    if rules.max_attacks == limits.HAND:  # which stands for no limit
-        numbers["max_attacks"] = limits.DECK
     of_cards = cards.remembered(key, lambda: _of_cards(cards, rules, supply))
-    seats = tabulate_seats(rules, bots)
-    return Game(tabulate_chemistry(cards, rules), RuleNumbers(**numbers), seats, *of_cards)
+    chemistry, seats = tabulate_chemistry(cards, rules), tabulate_seats(rules, bots)
+    return Game(chemistry, _rule_record(rules), seats, **of_cards)
 
 
-def _of_cards(cards: CardSet, rules: Rules, supply: Supply) -> tuple[Any, ...]:
-    """The tables from `cards` on, which most settings leave alone."""
+def _rule_record(rules: Rules) -> Record:
+    numbers = np.array([(*(getattr(rules, name) for name in _NUMBERS), False)], RULES)[0]
+    numbers.draws_at_start = rules.draw_at == "start"
+    if rules.max_attacks == limits.HAND:  # which stands for no limit
+        numbers.max_attacks = limits.DECK
+    return numbers
+
+
+def _of_cards(cards: CardSet, rules: Rules, supply: Supply) -> dict[str, Any]:
+    """The tables that most settings leave alone."""
     wanted, number = prospects(cards, rules, supply), numbered(cards.cards)
     worths = card_worths(cards, rules, wanted)
-    card_table = _card_table(cards, worths)
-    return (
-        card_table,
-        _matter_table(cards, rules, worths),
-        *cards.remembered(("plays", supply.matters), lambda: _plays(cards, supply, card_table)),
-        pack([[number[card] for card in Counter(each.needs).elements()] for each in wanted]),
-        np.array([each.harm for each in wanted], np.int64),
-        int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
-    )
+    rows = [(card.copies, *worths[id], *_card_traits(card)) for id, card in cards.cards.items()]
+    card_table = np.array(rows, CARD)
+    return {
+        "cards": card_table,
+        "matters": _matter_table(cards, rules, worths),
+        **cards.remembered("conditioned", lambda: _conditioned(cards)),
+        **_bitsets(cards, supply.matters, rules.hand_size),
+        **cards.remembered(("partners", supply.matters), lambda: _partners(cards, supply)),
+        "prospects": pack([[number[c] for c in Counter(each.needs).elements()] for each in wanted]),
+        "prospect_harms": np.array([each.harm for each in wanted], np.int64),
+        "average_worth": int(card_table["worth"] @ card_table["copies"]) // cards.deck_size,
+    }
 
 
 def tabulate_seats(rules: Rules, bots: Sequence[Bot]) -> Records:
@@ -128,14 +133,6 @@ def _seat_row(rules: Rules, seat: int, bot: Bot) -> tuple[int, ...]:
     else:
         kind, tastes = BUILT_IN.index(bot) if isinstance(bot, str) else GUEST, Greedy()
     return *own, allowed | 1 << END_TURN, kind, *tastes.percents
-
-
-def _card_table(cards: CardSet, worths: dict[str, Worth]) -> Records:
-    rows, first_row = [], 0
-    for card in cards.cards.values():
-        rows.append((card.copies, first_row, *worths[card.id], *_card_traits(card)))
-        first_row += card.copies + 1
-    return np.array(rows, CARD)
 
 
 def _card_traits(card: Card) -> tuple[Any, ...]:
@@ -165,42 +162,33 @@ def _matter_traits(cards: CardSet, matter: Matter) -> tuple[Any, ...]:
     )
 
 
-def _plays(
-    cards: CardSet, supply: Supply, card_table: Records
-) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints, Ints]:
-    """The tables from `conditioned` to `partner_sieve`."""
-    bitsets = _bitsets(cards, supply.matters, card_table["first_row"].tolist())
-    return *_conditioned(cards), *bitsets, *_partners(cards, supply)
-
-
-def _conditioned(cards: CardSet) -> tuple[Lists, Ints]:
+def _conditioned(cards: CardSet) -> dict[str, Ints]:
     users = by_reactant(each for each in sound_reactions(cards) if each.conditions)
     found = [users.get(matter, []) for matter in cards.matters]
     reactions, conditions = numbered(cards.reactions), numbered(condition_names(cards))
     helpful = [{conditions[name] for each in own for name in each.conditions} for own in found]
-    return pack([[reactions[each.id] for each in own] for own in found]), sieves(helpful, 1).ravel()
+    conditioned = [[reactions[each.id] for each in own] for own in found]
+    return {"conditioned": pack(conditioned), "helpful": sieves(helpful, 1).ravel()}
 
 
-def _partners(cards: CardSet, supply: Supply) -> tuple[Lists, Lists, Ints]:
+def _partners(cards: CardSet, supply: Supply) -> dict[str, Ints]:
     found, matters = partners(cards, supply), numbered(cards.matters)
     conditions = numbered(condition_names(cards)) | {"": NONE}
     pairs = [sorted((matters[m], conditions[c]) for m, c in found[id]) for id in cards.matters]
     others = [[matter for matter, _ in each] for each in pairs]
-    return pack(others), pack([[needed for _, needed in each] for each in pairs]), sieves(others)
+    needed = pack([[condition for _, condition in each] for each in pairs])
+    return {"partners": pack(others), "partner_conditions": needed, "partner_sieve": sieves(others)}
 
 
-def _bitsets(cards: CardSet, buildable: Sequence[str], first_rows: list[int]) -> tuple[Ints, Ints]:
+def _bitsets(cards: CardSet, built: Sequence[str], hand_size: int) -> dict[str, Ints]:
     words = -(-len(cards.matters) // WORD_BITS)
-    first_row, number = dict(zip(cards.cards, first_rows, strict=True)), numbered(cards.matters)
-    bits: Counter[tuple[int, int]] = Counter()
-    every = cards.deck_size + len(cards.cards)  # one more row, for `buildable`
-    for matter in buildable:
-        word, bit = divmod(number[matter], WORD_BITS)
-        bits[every, word] |= 1 << bit
+    card_number, matter_number = numbered(cards.cards), numbered(cards.matters)
+    buildable = np.zeros(words, np.uint64)
+    # With an opened card, a hand counts for one more than its limit.
+    out_of_reach = np.zeros((len(cards.cards), hand_size + 2, words), np.uint64)
+    for matter in built:
+        word, bit = divmod(matter_number[matter], WORD_BITS)
+        buildable[word] |= np.uint64(1 << bit)
         for card, copies in cards.matters[matter].needs.items():
-            for held in range(copies):
-                bits[first_row[card] + held, word] |= 1 << bit
-    table = np.zeros((every + 1, words), np.uint64)
-    for place, value in bits.items():
-        table[place] = value
-    return table[every].view(np.int64), table[:every].view(np.int64)
+            out_of_reach[card_number[card], :copies, word] |= np.uint64(1 << bit)
+    return {"buildable": buildable.view(np.int64), "out_of_reach": out_of_reach.view(np.int64)}

@@ -107,7 +107,7 @@ class Guest:
             raise self._fault(view, cause, "Return one of `moves`.")
         match.now["chosen"] = places[_as_listed(move)]
         if move.action == "mulligan":
-            cards = self._exchanged(view, move, min(game.rules.mulligan, len(view.hand)))
+            cards = self._exchanged(view, move, min(int(game.rules.mulligan), len(view.hand)))
             listed = match.moves[match.now["chosen"]]
             listed["count"] = len(cards)
             listed["cards"][: len(cards)] = [self._reader.cards.index(card) for card in cards]

@@ -1,5 +1,6 @@
 """Thinking more than one play ahead on one zone: plays are supposed, and then taken back."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,12 @@ from balance.cards.engine.arrays import (
     copy_into,
     first_from,
     may_include,
+    numbered,
     row,
 )
-from balance.cards.engine.game import ATTACKING, END_TURN, Game
+from balance.cards.engine.game import ATTACKING, END_TURN, Game, tabulate_game
 from balance.cards.engine.moves import damage_due, list_buildable, offer_plays, run_trial
-from balance.cards.engine.state import MOVE, Match, list_hand, note_reliance
+from balance.cards.engine.state import MOVE, Match, list_hand, new_match, note_reliance
 from balance.cards.engine.zones import (
     KEPT,
     TRIAL,
@@ -25,13 +27,17 @@ from balance.cards.engine.zones import (
     discard_conditions,
     instances,
 )
-from balance.montecarlo.compiling import helper
+from balance.cards.rules import Rules
+from balance.cards.spec import CardSet
+from balance.montecarlo.compiling import by_reference, helper
+from balance.montecarlo.jit import kernel
 from balance.montecarlo.streams import derive
 
 # Among more legal moves than this, a play that reacts by itself is not followed up: the work
 # grows with the square of their number.
 _CROWDED = 200
 _EVERY_ACTION = 2**END_TURN - 1
+_SEQUENCES = 8192  # that are tried for one hand alone
 
 
 class Sequences(NamedTuple):
@@ -231,3 +237,54 @@ def _spend(game: Game, match: Match, matter: int, times: int) -> bool:
 def _copy_whole(match: Match, zone: int, copy: int) -> None:
     copy_zone(match.zones, zone, match.zones, copy)
     copy_held_cards(match.zones, zone, match.zones, copy)
+
+
+class BestTurn(NamedTuple):
+    """The best sequence of a hand."""
+
+    cards: tuple[str, ...]  # those that it spends, sorted
+    plays: list[tuple[str | None, list[str]]]  # each one's matter and condition cards
+    damage: int  # at the enemy's next settlement
+    total_damage: int  # over all the settlements that it lasts
+    reacts: bool
+    tried: int  # sequences
+    is_sure: bool  # whether those were all
+
+
+class Solitaire:
+    """One hand against an empty zone: the most damage that the rules let it do in one turn.
+
+    It plays as a seat that may do all that any seat may, once attacks are allowed.
+    """
+
+    def __init__(self, cards: CardSet, rules: Rules) -> None:
+        self._game = tabulate_game(cards, rules, ["greedy"] * rules.players)
+        self._game.seats["allowed"] = np.bitwise_or.reduce(self._game.seats["allowed"])
+        self._enemy = next(s for s, team in enumerate(rules.team_of) if team != rules.team_of[0])
+        self._match, self._tree = new_match(self._game), new_sequences(_SEQUENCES)
+        self._match.now["in_round"] = rules.first_attack_round
+        self._cards, self._matters = list(cards.cards), list(cards.matters.values())
+        self._number = numbered(cards.cards)
+
+    def best_turn(self, hand: Iterable[str]) -> BestTurn:
+        match, plays = self._match, self._tree.plays
+        match.hands[0] = np.bincount([self._number[c] for c in hand], minlength=len(self._number))
+        last, damage, total, tried = play_alone(self._game, match, self._enemy, self._tree)
+        sequence: list[tuple[str | None, list[str]]] = []
+        spent, reacts = [], False
+        while last:
+            play = dict(zip(MOVE.names or (), plays[last].item(), strict=True))
+            built = None if play["matter"] == NONE else self._matters[play["matter"]]
+            conditions = sorted(self._cards[card] for card in play["cards"][: play["count"]])
+            sequence.insert(0, (built.id if built else None, conditions))
+            spent += [*conditions, *(built.composition if built else ())]
+            last, reacts = play["parent"], reacts or play["reacts"] > 0
+        found = int(damage), int(total), reacts, tried, tried < _SEQUENCES
+        return BestTurn(tuple(sorted(spent)), sequence, *found)
+
+
+@kernel
+def play_alone(
+    tables: Game, state: Match, enemy: int, room: Sequences
+) -> tuple[int, int, int, int]:
+    return best_sequence(by_reference(tables), by_reference(state), enemy, by_reference(room))

@@ -77,11 +77,11 @@ def list_moves(game: Game, match: Match) -> None:
 def list_buildable(game: Game, match: Match, matters: Ints) -> int:
     """List the matters that the hand can build, and count them."""
     hand, count = match.hands[match.now.seat], 0
-    cards, out_of_reach = game.cards, game.out_of_reach
+    out_of_reach = game.out_of_reach
     for word in range(len(game.buildable)):
         bits = game.buildable[word]
         for card in range(len(hand)):
-            bits &= ~out_of_reach[cards[card].first_row + hand[card], word]
+            bits &= ~out_of_reach[card, hand[card], word]
         while bits:
             bit = lowest_bit(bits)
             matters[count] = word * WORD_BITS + bit

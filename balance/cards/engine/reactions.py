@@ -1,7 +1,7 @@
 """The reaction engine: matters and reactions as tables, and what they make happen in one zone."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -73,17 +73,13 @@ class Chemistry(NamedTuple):
     supplied: Ints  # by card: likewise
 
 
-def tabulate_chemistry(
-    cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]] = ()
-) -> Chemistry:
-    """The tables of a game. `more_cards` are the effects of cards to number after its own."""
-    key = "chemistry", rules.priority, *map(tuple, more_cards)
-    tables = cards.remembered(key, lambda: _tabulate(cards, rules, more_cards))
+def tabulate_chemistry(cards: CardSet, rules: Rules) -> Chemistry:
+    tables = cards.remembered(("chemistry", rules.priority), lambda: _tabulate(cards, rules))
     lasts = [harm.lasts for harm in harms(cards, rules).values()]
     return tables._replace(lasts=np.array(lasts, np.int64))
 
 
-def _tabulate(cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]]) -> Chemistry:
+def _tabulate(cards: CardSet, rules: Rules) -> Chemistry:
     """All but how long matters last."""
     card_number, matter_number = numbered(cards.cards), numbered(cards.matters)
     condition_number = numbered(condition_names(cards))
@@ -94,10 +90,6 @@ def _tabulate(cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]])
         for reaction in cards.reactions.values()
     ]
     reactants = [sorted(matter_number[name] for name in each.reactants) for each in reactions]
-    effects = [
-        [condition_number[name] for name in dict.fromkeys(names)]
-        for names in (*(card.effects for card in cards.cards.values()), *more_cards)
-    ]
     reaction_number = numbered(cards.reactions)
     order = [reaction_number[each.id] for each in in_firing_order(reactions, rules)]
     uses = Counter(matter for listed in reactants for matter in listed)
@@ -119,12 +111,10 @@ def _tabulate(cards: CardSet, rules: Rules, more_cards: Sequence[Sequence[str]])
         reactants=pack(reactants),
         products=pack([[matter_number[name] for name in each.products] for each in reactions]),
         conditions=pack(conditions),
-        effects=pack(effects),
-        suppliers=pack(_suppliers(effects, len(condition_number))),
         decays=np.isin(range(len(matters)), decaying).astype(np.int64),
         meets=sieves(meets),
         needed=sieves(conditions, 1).ravel(),
-        supplied=sieves(effects, 1).ravel(),
+        **tabulate_effects(cards, [card.effects for card in cards.cards.values()]),
     )
 
 
@@ -139,12 +129,16 @@ def _filed(by_rank: list[list[int]], matters: int, under: int | None) -> Filed:
     return Filed(pack(ranks), pack(companions))
 
 
-def _suppliers(effects: list[list[int]], conditions: int) -> list[list[int]]:
-    suppliers: list[list[int]] = [[] for _ in range(conditions)]
+def tabulate_effects(cards: CardSet, by_card: Iterable[Sequence[str]]) -> dict[str, Ints]:
+    """The tables of `Chemistry` that say which cards supply which conditions."""
+    number = numbered(condition_names(cards))
+    effects = [[number[name] for name in dict.fromkeys(names)] for names in by_card]
+    suppliers: list[list[int]] = [[] for _ in number]
     for card in sorted(range(len(effects)), key=lambda card: len(effects[card])):
         for condition in effects[card]:
             suppliers[condition].append(card)
-    return suppliers
+    supplied = sieves(effects, 1).ravel()
+    return {"effects": pack(effects), "suppliers": pack(suppliers), "supplied": supplied}
 
 
 @helper

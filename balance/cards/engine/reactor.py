@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from balance.cards.engine.arrays import NONE, Ints, Lists, copy_into, numbered, pack, row
-from balance.cards.engine.reactions import Chemistry, react, tabulate_chemistry
+from balance.cards.engine.reactions import Chemistry, react, tabulate_chemistry, tabulate_effects
 from balance.cards.engine.zones import (
     KEPT,
     TRIAL,
@@ -63,7 +63,10 @@ class Reactor:
         self._cards = cards
         self._matter_ids, self._reaction_ids = list(cards.matters), list(cards.reactions)
         conditions = condition_names(cards)
-        self._chemistry = tabulate_chemistry(cards, rules, [[name] for name in conditions])
+        # After the game's cards comes one for each condition alone.
+        effects = [*(card.effects for card in cards.cards.values()), *zip(conditions)]
+        tables: dict[str, Any] = tabulate_effects(cards, effects)
+        self._chemistry = tabulate_chemistry(cards, rules)._replace(**tables)
         self._sizes = len(cards.cards) + len(conditions), len(cards.matters), len(cards.reactions)
         self._matter_number = numbered(cards.matters)
         self._card_number = numbered(cards.cards) | {

@@ -21,12 +21,11 @@ from balance.cards.engine.game import (
     tabulate_seats,
 )
 from balance.cards.engine.guests import Guest, Reader
-from balance.cards.engine.lookahead import new_sequences
+from balance.cards.engine.lookahead import new_sequences, play_alone
 from balance.cards.engine.matches import PLACES, play_matches
 from balance.cards.engine.measures import Measures
 from balance.cards.engine.reactor import react_zones, reacting
 from balance.cards.engine.search import new_thoughts, search_move
-from balance.cards.engine.solitaire import play_alone
 from balance.cards.engine.state import Match, MatchEvent, first_counts, new_match
 from balance.cards.rules import Rules
 from balance.cards.rules.supply import deck_supply
@@ -126,7 +125,7 @@ class MatchSimulation:
 
     @cached_property
     def work(self) -> float:
-        """What one match costs, in units of roughly 30 nanoseconds.
+        """What one match costs, in units of some 20 or 30 nanoseconds.
 
         It is reckoned from the moves of a few trial matches and never from a clock, so it is the
         same on any machine. Greedy stands in for a slower bot.

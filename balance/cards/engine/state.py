@@ -128,7 +128,7 @@ def new_match(game: Game, log_room: int = 0) -> Match:
 
 
 def _most_moves(game: Game) -> int:
-    matters, hand = len(game.matters), game.rules.hand_size
+    matters, hand = len(game.matters), int(game.rules.hand_size)
     # Each matter bare and with each reaction's conditions; those conditions alone.
     plays = matters + 2 * len(game.conditioned)
     # Plays, then complete or dispel or heal, then open; for oneself also oxygen and the tricks.

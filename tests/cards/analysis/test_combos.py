@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import balance
-from balance.cards.engine.solitaire import Solitaire
+from balance.cards.engine.lookahead import Solitaire
 from balance.cards.engine.state import MatchEvent
 from benchmarks.decks import generated
 from tests.cards.analysis.games import chemistry, game

@@ -1,11 +1,11 @@
 """Which parameters a designer would reach for, to move given metrics."""
 
-from collections.abc import Callable, Collection, Iterable
-from functools import cached_property, partial
+from collections.abc import Collection, Iterable
+from functools import cached_property
 from itertools import zip_longest
 
 from balance import tiers
-from balance.cards.analysis.structure import contests
+from balance.cards.analysis.structure import Contest, contests
 from balance.cards.parameters import Place
 from balance.cards.rules import ACTIONS, Rules
 from balance.cards.rules.assumptions import SETTINGS
@@ -18,6 +18,15 @@ from balance.cards.spec import DAMAGE_TYPES, Card, CardSet, Matter, Reaction
 _SEAT = ("first_seat_deal", "first_round_draw", "health", "draw", "hand_size", "mulligan")
 _HAND = ("hand_size", "draw", "mulligan")
 _OF_ACTION = {"mulligan": ("mulligan",), "oxygen": ("oxygen_draw",), "heal": ("health",)}
+_OF_CARD = (
+    "play_rate",
+    "opening_rate",
+    "drawn",
+    "played",
+    "idle_turns",
+    "idle_per_draw",
+    "usable_rate",
+)
 _NEAREST_CARDS = 6
 
 
@@ -37,8 +46,7 @@ def levers(
     Only an action that is off has its switch as a lever, since nothing else brings it into use.
     """
     ranker = _Ranker(cards, rules)
-    rankings = ranker.by_metric()
-    own = _in_turn(*[rankings[metric]() for metric in metrics if metric in rankings])
+    own = _in_turn(*map(ranker.of_metric, metrics))
     ranked = own if near else own + ranker.general()
     return [name for name in dict.fromkeys(ranked) if name in parameter_names]
 
@@ -66,35 +74,34 @@ class _Ranker:
         self._copies = deck_copies(cards)
         reactions = sound_reactions(cards)
         self._users, self._makers = by_reactant(reactions), by_product(reactions)
-        self._contests = {each.loser.id: each for each in contests(cards, rules)}
 
-    def by_metric(self) -> dict[str, Callable[[], list[str]]]:
-        """What ranks the levers of each metric, by the metric's whole name."""
-        rankings: dict[str, Callable[[], list[str]]] = {
-            "rounds": self._pace,
-            "timeout_rate": lambda: _in_turn(self._pace(), _rules(["max_rounds"])),
-        }
-        for seat in range(1, self._rules.players + 1):
-            for column in ("win_rate", "seat_damage", "kills"):
-                rankings[f"{column}.seat{seat}"] = partial(_rules, _SEAT)
-        for action in ACTIONS:
-            switch = () if getattr(self._rules.actions, action) else (f"actions.{action}",)
-            settings = switch + _OF_ACTION.get(action, ()) + _HAND
-            rankings[f"uses.{action}"] = partial(_rules, settings)
-        of_card = ("play_rate", "opening_rate", "drawn", "played", "idle_turns")
-        for id, card in self._cards.cards.items():
-            for column in (*of_card, "idle_per_draw", "usable_rate"):
-                rankings[f"{column}.{id}"] = partial(self._of_card, card)
-            rankings[f"win_lift.{id}"] = partial(self._of_lift, card)
-        for id, matter in self._cards.matters.items():
-            rankings[f"built.{id}"] = rankings[f"damage.{id}"] = partial(self._of_matter, matter)
-            for column in ("defended_rate", "cleared_rate", "answered_rate"):
-                rankings[f"{column}.{id}"] = partial(self._of_defence, matter)
-        for id, reaction in self._cards.reactions.items():
-            rankings[f"fire_rate.{id}"] = partial(self._of_reaction, reaction)
-            for column in ("fired", "possible_rate"):
-                rankings[f"{column}.{id}"] = rankings[f"fire_rate.{id}"]
-        return rankings
+    @cached_property
+    def _contests(self) -> dict[str, Contest]:
+        return {each.loser.id: each for each in contests(self._cards, self._rules)}
+
+    def of_metric(self, metric: str) -> list[str]:
+        """Empty for a metric that the game lacks."""
+        cards, (column, _, id) = self._cards, metric.partition(".")
+        seats = [f"seat{seat}" for seat in range(1, self._rules.players + 1)]
+        match column:
+            case "rounds" if not id:
+                return self._pace()
+            case "timeout_rate" if not id:
+                return _in_turn(self._pace(), _rules(["max_rounds"]))
+            case "win_rate" | "seat_damage" | "kills" if id in seats:
+                return _rules(_SEAT)
+            case "uses" if id in ACTIONS:
+                switch = () if getattr(self._rules.actions, id) else (f"actions.{id}",)
+                return _rules(switch + _OF_ACTION.get(id, ()) + _HAND)
+            case "win_lift" if id in cards.cards:
+                return self._of_lift(cards.cards[id])
+            case "built" | "damage" if id in cards.matters:
+                return self._of_matter(cards.matters[id])
+            case "defended_rate" | "cleared_rate" | "answered_rate" if id in cards.matters:
+                return self._of_defence(cards.matters[id])
+            case "fire_rate" | "fired" | "possible_rate" if id in cards.reactions:
+                return self._of_reaction(cards.reactions[id])
+        return self._of_card(cards.cards[id]) if column in _OF_CARD and id in cards.cards else []
 
     def general(self) -> list[str]:
         """The main rules and the most attacking cards, then the rest, and priorities last."""
