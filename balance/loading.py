@@ -10,8 +10,10 @@ from balance.files.paths import is_url, user_path
 from balance.files.reading import Settings
 from balance.model import Model
 from balance.montecarlo.progress import Progress
+from balance.process import rare_garbage_collection
 
 
+@rare_garbage_collection()
 def load(
     source: Any,
     settings: Settings | None = None,

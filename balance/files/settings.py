@@ -1,14 +1,14 @@
 """The file that a scenario or rules came from, and their way back into a copy of it."""
 
-import codecs
 import os
+import tomllib
 from collections.abc import Callable, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from balance.errors import DataError, Source
 from balance.files.paths import absolute, file_beside, is_url, root_of, user_path
-from balance.files.reading import Settings, read_bytes, read_text, read_toml
+from balance.files.reading import Settings, read_bytes, read_text, read_toml, splice
 from balance.files.writing import changed_since_loaded, write_file
 from balance.formatting import whole_if_possible
 
@@ -17,7 +17,7 @@ class SettingsOrigin(NamedTuple):
     """A settings file as it was when the game was loaded."""
 
     path: Path
-    tables: Mapping[str, Any] | None  # None if it was looked for beside the data, and not found
+    text: str | None  # None if it was looked for beside the data, and not found
 
 
 def find_settings(
@@ -39,7 +39,7 @@ def origin_of(settings: Settings) -> SettingsOrigin | None:
     if isinstance(settings, Mapping):
         return None
     path = user_path(settings)
-    return SettingsOrigin(absolute(path), read_toml(path))
+    return SettingsOrigin(absolute(path), read_text(path))
 
 
 def export_settings(
@@ -56,7 +56,7 @@ def export_settings(
     """
     if origin is not None:
         _require_unchanged(origin, target.name)
-    if origin is None or origin.tables is None:
+    if origin is None or origin.text is None:
         if wanted:
             import tomlkit
 
@@ -70,13 +70,13 @@ def export_settings(
         name = _own_name(origin.path, folder, main)
         if main:
             write_file(target.with_name(main.name), read_bytes(main))
-    mark = "\ufeff" if read_bytes(origin.path).startswith(codecs.BOM_UTF8) else ""
-    text = edit_toml(read_text(origin.path), read(origin.path), wanted)
-    write_file(target.parent / name, mark + text)
+    old = read_text(origin.path)
+    new = edit_toml(old, read(origin.path), wanted)
+    write_file(target.parent / name, splice(read_bytes(origin.path), {(0, len(old)): new}))
 
 
 def _require_unchanged(origin: SettingsOrigin, name: str) -> None:
-    if origin.tables is None:
+    if origin.text is None:
         if origin.path.parent.is_dir() and (made := file_beside(origin.path.parent, name)):
             raise changed_since_loaded(made)
         return
@@ -84,7 +84,7 @@ def _require_unchanged(origin: SettingsOrigin, name: str) -> None:
         tables = read_toml(origin.path)
     except DataError as error:
         raise changed_since_loaded(origin.path, error) from None
-    if tables != origin.tables:
+    if tables != tomllib.loads(origin.text):
         raise changed_since_loaded(origin.path)
 
 
