@@ -116,7 +116,7 @@ class Model(ABC, Generic[ResultT]):
     def settings_file(self) -> Path | None:
         """The file that the scenario or the rules were read from, if any."""
         origin = self.settings_origin
-        return origin.path if origin and origin.tables is not None else None
+        return origin.path if origin and origin.text is not None else None
 
     @property
     def unplayable(self) -> str | None:

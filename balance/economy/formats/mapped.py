@@ -55,7 +55,7 @@ def read_mapped(mapping: FileMapping, *, strict: bool = True) -> tuple[Reading, 
     usual = [path for each in naming for path in mapping.files(each.rule)]
     with Faults() as faults:
         others = (each for each in rules if each not in naming)
-        statements = faults.map(lambda each: each.statements(but=usual), others)
+        statements = faults.map(lambda each: each.statements(but={*usual}), others)
         if strict:
             with faults.caught():
                 mapping.require_matches()
@@ -80,7 +80,7 @@ class BuildingRule:
         self._recipes = [_RecipeRule(each, each["id"]) for each in rule.rules("recipes", _RECIPE)]
         self._levels = [BuildingRule(each) for each in rule.rules("levels", _LEVEL)]
 
-    def statements(self, but: Sequence[Path]) -> list[Statement]:
+    def statements(self, but: set[Path]) -> list[Statement]:
         """Those of the records in all its files, `but` for these."""
         mapping, statements = self.rule.mapping, list[Statement]()
         files = [path for path in mapping.files(self.rule) if path not in but]

@@ -215,7 +215,7 @@ def _explain_nothing(source: Path, files: Sequence[Path], encoding: str | None) 
     if _having(files, ".asset"):
         from balance.economy.formats import unity
 
-        unity.explain_no_facilities(source, files)
+        raise unity.no_facilities(source, files)
     with Faults() as faults:
         faults.map(read_json, json_files[:_EXPLAINED])
         tables = _having(files, ".csv", ".xlsx", *OTHER_SHEETS)[:_EXPLAINED]

@@ -32,6 +32,7 @@ from balance.formatting import counted, listing
 
 SETTINGS_FILE = "unity.toml"
 
+_RESTORE = "Restore it, or save it again from Unity, which ends a file with a line break."
 _FLOWS = (PRODUCE, CONSUME)
 _RENAMEABLE = (
     *(FACILITY[name] for name in ("id", "name", "description", "category", *RULE_FIELDS)),
@@ -128,20 +129,19 @@ def read_assets(source: Path, files: Sequence[Path]) -> Reading:
     return reading
 
 
-def explain_no_facilities(source: Path, files: Sequence[Path]) -> None:
-    """If there are assets, raise a `DataError` that says that none of them is a facility."""
+def no_facilities(source: Path, files: Sequence[Path]) -> DataError:
+    """For a source that has assets, none of which is a facility."""
     paths = _asset_paths(files)
-    if paths and not any(head(path).strip() for path in paths):
-        raise DataError("is empty" if source.is_file() else "holds only empty assets", file=source)
-    if paths:
-        binary = listing((path.name for path in paths if is_binary(head(path))), 3)
-        fixes = [
-            "If your assets have other fields than dailyOutput, `balance init` drafts a mapping.",
-            binary and f"Binary assets cannot be read: {binary}. {FORCE_TEXT}",
-            _lfs_fix(paths),
-        ]
-        cause = f"no facility was found in {counted(len(paths), 'Unity asset')}"
-        raise DataError(cause, file=source, fix=" ".join(filter(None, fixes)))
+    if not any(head(path).strip() for path in paths):
+        return DataError("is empty" if source.is_file() else "holds only empty assets", file=source)
+    binary = listing((path.name for path in paths if is_binary(head(path))), 3)
+    fixes = [
+        "If your assets have other fields than dailyOutput, `balance init` drafts a mapping.",
+        binary and f"Binary assets cannot be read: {binary}. {FORCE_TEXT}",
+        _lfs_fix(paths),
+    ]
+    cause = f"no facility was found in {counted(len(paths), 'Unity asset')}"
+    return DataError(cause, file=source, fix=" ".join(filter(None, fixes)))
 
 
 class _Search:
@@ -170,10 +170,7 @@ class _Search:
             unread = (p for p in paths if p not in self._by_path and p.parent in folders)
             faults.map(self._assets.tree, (path for path in unread if is_lfs_pointer(head(path))))
             for path in _cut_short(found, paths):
-                fix = (
-                    "Restore it, or save it again from Unity, which ends a file with a line break."
-                )
-                faults.add("is empty or cut short", file=path, fix=fix)
+                faults.add("is empty or cut short", file=path, fix=_RESTORE)
         return found
 
     def facilities_in(self, tree: UnityTree) -> list[_Facility]:
