@@ -134,13 +134,19 @@ class FixSearch:
         before = self._gap(aim, changes)
         steps: dict[int, _PartialCure] = {}
 
-        def gets_there(rung: int) -> bool:
+        def left_at(rung: int) -> float:
             moved = {**changes, name: values[rung], **direction.also}
             after = self._gap(aim, moved)
             left = 1.0 if math.isnan(before) else after / before
             left = math.inf if math.isnan(after) else max(left, 0) if after else 0.0
             steps[rung] = _PartialCure(left, moved)
-            return steps[rung].left == 0
+            return left
+
+        def gets_there(rung: int) -> bool:
+            # Where a move changed nothing, and nor does the furthest, no move between them will.
+            lefts = [1.0, *(steps[each].left for each in sorted(steps) if each < rung)]
+            has_stalled = len(lefts) > 1 and lefts[-1] == lefts[-2] > 0
+            return not (has_stalled and left_at(rungs[-1]) == lefts[-1]) and left_at(rung) == 0
 
         first = max(self._rung(values, guess), rungs.start)
         if (found := first_enough(gets_there, rungs, first, stride=3)) is not None:
