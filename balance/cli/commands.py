@@ -119,18 +119,17 @@ def report(
     scheduler: Scheduler = None,
 ) -> None:
     """Play a game and write what is wrong with it as one HTML file."""
-    from balance.reporting.writing import report_path, why_not_played
+    from balance.reporting.writing import page_of, report_path, why_not_played, write_page
 
     model = begun(load(source, settings, mapping), start=start, conditions=conditions)
     output = report_path(output or REPORTS / f"{file_stem(model.name)}.html")
     if want:
         model = _sized(model, want)
     with playing(seed, workers, scheduler, bots) as keywords:
-        obstacle = why_not_played(model)
-        result = None if obstacle else model.simulate(runs, **keywords)
-        doing(f"writing the report of {model.name}")
-        balance.report(result or model, output, quick=quick, **_engine_only(keywords))
-    print(f"{model.name}: {result.verdict if result else obstacle}\n  Wrote {output}")
+        doing(f"playing {model.name} and writing its report")
+        page = page_of(model, runs, quick=quick, **keywords)
+        write_page(page, output)
+    print(f"{model.name}: {why_not_played(model) or page.verdict}\n  Wrote {output}")
 
 
 def _sized(model: "Model[Any]", wants: list[str]) -> "Model[Any]":
@@ -312,10 +311,6 @@ def lab(
     with jupyter_state():
         status = open_lab(source, options, mapping)
     raise typer.Exit(status)
-
-
-def _engine_only(keywords: dict[str, Any]) -> dict[str, Any]:
-    return {name: keywords.get(name) for name in ("workers", "executor", "progress")}
 
 
 def _beside(source: str, model: "Model[Any]") -> Path:

@@ -26,7 +26,8 @@ def book_page(economy: Economy) -> Page:
     return Page(
         title=economy.name,
         subtitle=economy.contents,
-        verdict=book.verdict + audit_sentence(findings),
+        verdict=book.verdict,
+        remarks=audit_sentence(findings),
         tone=tone_of(findings),
         method="nothing was played: no [[build]] says how many of each building stand",
         sections=[

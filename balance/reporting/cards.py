@@ -1,8 +1,9 @@
 """The report of a card game. Without matches, it still shows all that is exact."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,13 +11,13 @@ from balance.cards.analysis.combos import combos
 from balance.cards.analysis.experiments import affords_studies
 from balance.cards.analysis.reachability import Reachability
 from balance.cards.analysis.robustness import summarise
-from balance.cards.analysis.styles import survey
+from balance.cards.analysis.styles import BestResponse, Tournament, survey
 from balance.cards.bots import bot_code
 from balance.cards.model import CardGame
 from balance.cards.result import MatchResult
 from balance.formatting import listing, percent
 from balance.plots import cards as plots
-from balance.plots.cards.networks import reaction_network
+from balance.plots.cards.networks import played_facts, reaction_network
 from balance.reporting.outline import Outline, exhibited
 from balance.reporting.page import Block, Page, Picture, Section, Table, Text
 from balance.reporting.plays import Plays
@@ -43,10 +44,10 @@ def cards_page(game: CardGame, plays: Plays[MatchResult] | None) -> Page:
     outline, reach = Outline(game), game.reachability()
     depths, routes, odds = list(_depths(game, reach)), list(_routes(game, reach)), list(_odds(game))
     structure, attacks = [*_structure(game), *_reliance(game)], list(_attacks(game))
+    network = [_network(game, reach, plays)] if game.card_set.reactions else []
 
     result = plays.result() if plays else None
     shown = partial(exhibited, plots.EXHIBITS, result or game)
-    network = _network(game, result if result and _starts_from_deck(game) else reach)
     sections = [
         Section("Reactions", [*depths, *network, *routes, *shown("reachability"), *structure]),
         Section("Cards", [*shown("frequency"), *odds] if game.card_set.cards else ()),
@@ -71,8 +72,8 @@ def cards_page(game: CardGame, plays: Plays[MatchResult] | None) -> Page:
 class _Studies(NamedTuple):
     actions: pd.DataFrame
     seats: pd.DataFrame
-    best_response: Any
-    tournament: Any
+    best_response: BestResponse
+    tournament: Tournament
     robustness: pd.DataFrame
 
 
@@ -103,9 +104,13 @@ def _depths(game: CardGame, reach: Reachability) -> Iterator[Block]:
     yield Picture(plots.reaction_reachability, reach)
 
 
-def _network(game: CardGame, data: MatchResult | Reachability) -> Iterator[Block]:
-    if game.card_set.reactions:
-        yield Picture(plots.reaction_graph, data, reaction_network(data), rows=_UNFOLDED_ROWS)
+def _network(game: CardGame, reach: Reachability, plays: Plays[MatchResult] | None) -> Picture:
+    """Only the facts of its nodes wait for the matches, and they are read last."""
+    graph = exact = reaction_network(reach)
+    if plays is not None and _starts_from_deck(game):
+        result = cache(plays.result)
+        graph = replace(exact, facts=lambda id: [*exact.facts(id), *played_facts(result(), id)])
+    return Picture(plots.reaction_graph, reach, graph, rows=_UNFOLDED_ROWS)
 
 
 def _routes(game: CardGame, reach: Reachability) -> Iterator[Block]:

@@ -129,10 +129,9 @@ def _graph_data(graph: Graph) -> dict[str, Any]:
             "note": node.note or "",
             "classes": node.kind + " troubled" * node.troubled + " blocked" * node.blocked,
             "size": _points(fitted.size),
-            "facts": [*graph.facts(id)],
             "via": [numbers[each] for each in node.via if each in numbers],
         }
-        for (id, node), fitted in zip(graph.nodes.items(), texts, strict=True)
+        for node, fitted in zip(graph.nodes.values(), texts, strict=True)
     ]
     links = {
         link: {
@@ -155,6 +154,8 @@ def _graph_data(graph: Graph) -> dict[str, Any]:
             links[link]["curve"] = [_points((x, -y)) for x, y in (*curve, tip)]
     elif focus is None:
         focus = graph.likely_focus()
+    for id, number in numbers.items():  # last, as they may wait for a simulation
+        nodes[number]["facts"] = [*graph.facts(id)]
     return {
         "nodes": nodes,
         "links": list(links.values()),

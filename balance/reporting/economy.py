@@ -28,9 +28,9 @@ _BASES = {
 }
 
 
-def economy_page(economy: Economy, plays: Plays[EconomyResult]) -> Page:
+def economy_page(economy: Economy, plays: Plays[EconomyResult] | None) -> Page:
     """A quick one has only the scenario's own player, as all else needs searches."""
-    if economy.is_recipe_book:
+    if plays is None or economy.is_recipe_book:
         return book_page(economy)
     quick, progress = plays.quick, plays.options["progress"]
     searches = bool(economy.setup.goals) and not quick

@@ -65,7 +65,8 @@ class Outline:
         return Page(
             title=model.name,
             subtitle=model.contents,
-            verdict=verdict + more + audit_sentence(audited),
+            verdict=verdict,
+            remarks=more + audit_sentence(audited),
             tone=_tone(problems, result),
             method=result.method if result else model.unplayable or "",
             sections=[

@@ -115,6 +115,7 @@ class Page:
     title: str
     subtitle: str
     verdict: str
+    remarks: str  # which follow it on the page, as what the audit found
     tone: Tone
     method: str
     sections: Sequence[Section] = field(default=())

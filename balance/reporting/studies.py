@@ -35,6 +35,7 @@ def study_page(study: object) -> Page:
         title=study.model.name,
         subtitle=f"{type(study).__name__} · {study.model.contents}",
         verdict=captions.told(study.verdict, study.metrics.names),
+        remarks="",
         tone=_tone(study),
         method=study.method,
         sections=[

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,20 +46,46 @@ def report(
     A model is simulated first, with `runs`, `seed` and options such as `bots`. `quick` leaves
     out the sections that need simulations of their own. Only an earlier report is replaced.
     """
+    keywords = {"workers": workers, "executor": executor, "progress": progress, **options}
     target = report_path(path)
-    if options and not isinstance(subject, Model):
-        raise DataError(f"{next(iter(options))!r} is of no use for what has been played already")
-    playing: dict[str, Any] = {"workers": workers, "executor": executor, "progress": progress}
-    if isinstance(subject, Result):
-        page = _played_page(subject.model, lambda: subject, playing, quick)
-    elif isinstance(subject, Model) and not why_not_played(subject):
-        simulate = partial(subject.simulate, runs, seed, **playing, **options)
-        page = _played_page(subject, simulate, playing, quick)
+    return write_page(page_of(subject, runs, seed, quick=quick, **keywords), target)
+
+
+def page_of(subject: Any, runs: int, seed: int, *, quick: bool, **keywords: Any) -> "Page":
+    """Only the modules of this kind of report are imported, and all before play starts.
+
+    Two threads that import one package may block each other.
+    """
+    from balance.plots.inputs import sharing
+
+    playing = {name: keywords.pop(name, None) for name in ("workers", "executor", "progress")}
+    if keywords and not isinstance(subject, Model):
+        raise DataError(f"{next(iter(keywords))!r} is of no use for what has been played already")
+    model = subject.model if isinstance(subject, Result) else subject
+    if not isinstance(model, Model):
+        from balance.reporting.studies import study_page
+
+        return study_page(subject)
+    game_page: Callable[[Any, Plays[Any] | None], Page]
+    if model.kind == "cards":
+        from balance.reporting.cards import cards_page as game_page
     else:
-        page = _unplayed_page(subject)
+        from balance.reporting.economy import economy_page as game_page
+
+    def played() -> Result:
+        return model.simulate(runs, seed, **playing, **keywords) if subject is model else subject
+
+    with sharing():
+        if subject is model and why_not_played(model):
+            return game_page(model, None)
+        with closing(Plays(played, playing, quick)) as plays:
+            return game_page(model, plays)
+
+
+def write_page(page: "Page", path: Source) -> Path:
+    """The path is checked again, as a file may have been saved there during a long simulation."""
     html = page.html()
-    # Checked again, as a file may have been saved there during a long simulation.
-    return write_file(report_path(target), html, overwrite=True)
+    return write_file(report_path(path), html, overwrite=True)
 
 
 def why_not_played(model: Any) -> str | None:
@@ -90,35 +115,3 @@ def _is_ours_or_empty(path: Path) -> bool:
     except OSError:
         return False
     return not head or bool(_OUR_HEAD.search(head))
-
-
-def _played_page(
-    model: Any, first: Callable[[], Any], playing: dict[str, Any], quick: bool
-) -> "Page":
-    # Only this game's modules are imported, and before play starts: two threads that import one
-    # package may block each other.
-    page: Callable[[Any, Plays[Any]], Page]
-    if model.kind == "cards":
-        from balance.reporting.cards import cards_page as page
-    else:
-        from balance.reporting.economy import economy_page as page
-
-    from balance.plots.inputs import sharing
-
-    with closing(Plays(first, playing, quick)) as plays, sharing():
-        return page(model, plays)
-
-
-def _unplayed_page(subject: Any) -> "Page":
-    kind = subject.kind if isinstance(subject, Model) else "study"
-    if kind == "cards":
-        from balance.reporting.cards import cards_page
-
-        return cards_page(subject, None)
-    if kind == "economy":
-        from balance.reporting.book import book_page
-
-        return book_page(subject)
-    from balance.reporting.studies import study_page
-
-    return study_page(subject)

@@ -51,7 +51,7 @@ def hand_text(cards: CardSet, spent: Iterable[str]) -> str:
 
 
 def reaction_network(data: object, focus: str | None = None) -> Graph:
-    """Every matter and reaction, those that can fire first. A result adds the numbers of play."""
+    """Every matter and reaction, those that can fire first."""
     web = _web(data)
     matters = [("matter", id) for id in web.matters]
     built = [("cards", id) for _, id in matters if web.is_built(id)]
@@ -66,11 +66,16 @@ def reaction_network(data: object, focus: str | None = None) -> Graph:
     return Graph(nodes, links, _KINDS, web.facts, None if focus is None else web.find(focus))
 
 
+def played_facts(result: Result, id: Id) -> list[str]:
+    """What the matches add to the facts of a node."""
+    columns = _PLAYED.get(id[0], {}).items()
+    return [f"{title}: {result.describe(f'{column}.{id[1]}')}" for title, column in columns]
+
+
 class _Web:
     """A reachability, looked up by id."""
 
     def __init__(self, data: object) -> None:
-        self.result = inputs.match_result(data) if isinstance(data, Result) else None
         self.reach = reach = reachability_of(data)
         self.cards = reach.card_set
         self.matters = {row.Index: row for row in reach.matters.itertuples()}
@@ -102,11 +107,11 @@ class _Web:
         """The reactions that yield it (-1), or that use it (1)."""
         return [reaction.id for reaction in self._beside[side].get(matter, ())]
 
-    def side(self, id: str, side: int) -> Counter[str]:
+    def side(self, id: str, side: int) -> dict[str, int]:
         """A reaction's reactants (-1) or products (1), where the data defines them."""
         reaction = self.cards.reactions[id]
         matters = reaction.products if side > 0 else reaction.reactants
-        return Counter(matter for matter in matters if matter in self.matters)
+        return {matter: matters.count(matter) for matter in matters if matter in self.matters}
 
     def is_built(self, matter: str) -> bool:
         return bool(self.cards.cards and self.cards.matters[matter].composition)
@@ -168,8 +173,6 @@ class _Web:
             makers, users = (len(self.beside(name, side)) for side in (-1, 1))
             facts += [f"reactions: {makers:,} yield it, {users:,} use it"]
             facts += [f"{harm.lower()} damage"] if harm else []
-        for title, column in _PLAYED[kind].items():
-            facts += [f"{title}: {self.result.describe(f'{column}.{name}')}"] if self.result else []
         return facts
 
 

@@ -2,10 +2,12 @@
 
 import re
 import warnings
+from bisect import bisect
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -174,12 +176,7 @@ def width_of(text: str, size: float = SIZE) -> float:
 @lru_cache(maxsize=4096)
 def _fitting(text: str, width: float, size: float) -> int:
     """How many of the first characters fit."""
-    room = width * POINTS / size + 1e-6
-    for count, character in enumerate(text):
-        room -= advance(character)
-        if room < 0:
-            return count
-    return len(text)
+    return bisect(list(accumulate(map(advance, text))), width * POINTS / size + 1e-6)
 
 
 def shorten(text: str, width: float, size: float = SIZE, *, tail: float = 0.0) -> str:
