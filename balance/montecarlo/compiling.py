@@ -5,10 +5,11 @@ from functools import cache
 from typing import Any, TypeVar
 
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags, compile_extra
 from numba.core.registry import cpu_target
+from numba.core.rewrites import Rewrite, register_rewrite
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import (
     infer_getattr,
@@ -20,6 +21,8 @@ from numba.extending import (
 )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_helpers: set[Callable[..., Any]] = set()
 
 
 class _Unfinished(JITCodeLibrary):
@@ -36,7 +39,7 @@ class _Unfinished(JITCodeLibrary):
 
 
 def helper(function: Function, *, apart: bool = False, inline: bool = False) -> Function:
-    """Let kernels call a function. It may not allocate arrays.
+    """Let kernels call a function. It may not allocate arrays, nor index one from its end.
 
     It is compiled once for the types of its arguments, not again for each constant. Reference
     counting is off: with it, each array passed costs two atomic operations a call. `apart`
@@ -67,12 +70,37 @@ def helper(function: Function, *, apart: bool = False, inline: bool = False) -> 
         return context.call_internal(builder, callee.fndesc, signature, arguments)
 
     infer_global(function, types.Function(Typing))
+    _helpers.add(function)
     return function
 
 
 def inlined(function: Function) -> Function:
     """A helper that is merged into its callers, as it is called too often to pay for a call."""
     return helper(function, inline=True)
+
+
+@register_rewrite("after-inference")
+class _UnsignedIndices(Rewrite):
+    """In a helper, no index is tested for counting from the end. That test slows tight loops."""
+
+    def __init__(self, state: Any) -> None:
+        self._in_helper = state.func_id.func in _helpers
+
+    def match(self, function: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
+        if not self._in_helper:
+            return False
+        for access in (*block.find_exprs("getitem"), *block.find_insts(ir.SetItem)):
+            table, index, *value = (signature := calltypes[access]).args
+            if isinstance(table, types.Array):
+                del calltypes[access]
+                calltypes[access] = signature.replace(args=(table, _unsigned(index), *value))
+        return False  # The block itself stays as it is.
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.BaseTuple.from_types([_unsigned(part) for part in index])
+    return types.uintp if isinstance(index, types.Integer) else index
 
 
 class _Reference(types.Type):

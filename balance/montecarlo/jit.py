@@ -115,7 +115,7 @@ def compile_together(largest: Call, *others: Call) -> None:
     Numba compiles one thing at a time and holds the GIL, so the largest goes to a process of its
     own, which leaves it in the cache. If that fails, it is compiled here when it is called.
     """
-    if config.DISABLE_JIT or largest[0].signatures:
+    if config.DISABLE_JIT or largest[0].overloads:
         return
     with _compiling_together:
         if cores() == 1 or not _is_new(largest[0]):
@@ -135,7 +135,7 @@ def compile_together(largest: Call, *others: Call) -> None:
 def _is_new(compiled: Any) -> bool:
     """Whether it has a cache that holds no version of it yet."""
     folder, name = compiled.stats.cache_path, compiled.__name__
-    return bool(folder) and not compiled.signatures and not any(Path(folder).glob(f"*.{name}-*"))
+    return bool(folder) and not compiled.overloads and not any(Path(folder).glob(f"*.{name}-*"))
 
 
 def _compiler_process(call: Call) -> subprocess.Popen[bytes]:
