@@ -10,7 +10,7 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.simulation import Simulation
 from balance.targets import Bounds, with_implied
 
-Changes = Mapping[str, float]
+Changes = dict[str, float]  # new values by parameter, for `replace`
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from balance.economy.rules import Recipe, Rules
 from balance.economy.scenario import between, exactly
 from balance.economy.setup import Entry, Setup
 from balance.formatting import whole_if_possible
-
-Changes = dict[str, float]
+from balance.problems import Changes
 
 _NOTHING = exactly(0.0)
 

@@ -1,6 +1,6 @@
 """What a game tells the search: where a cure may lie and what a trial costs. And those `Trials`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ class Direction:
     parameter: str
     end: float
     guess: float | None = None
-    also: Changes = field(default_factory=dict)
+    also: Mapping[str, float] = field(default_factory=dict)
 
 
 class Effort(NamedTuple):

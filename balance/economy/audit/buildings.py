@@ -8,13 +8,14 @@ from dataclasses import replace
 import networkx as nx
 
 from balance.economy.audit.reach import Reach, Step, Survey, most_residents, shut_out_by
-from balance.economy.changes import Changes, more_room, starting_with
+from balance.economy.changes import more_room, starting_with
 from balance.economy.names import ids, in_words, recipes_called
 from balance.economy.planning.upgrades import BUILDING_TIME, appraise
 from balance.economy.rules import Recipe, Rules, Unit
 from balance.economy.scenario import exactly
 from balance.findings import Finding
 from balance.formatting import counted, listing, number
+from balance.problems import Changes
 
 
 def never_affordable(survey: Survey) -> Iterable[Finding]:

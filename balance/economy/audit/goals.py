@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from balance.economy.audit.reach import Step, Survey
-from balance.economy.changes import Changes, as_changes, more_room, starting_with
+from balance.economy.changes import as_changes, more_room, starting_with
 from balance.economy.engine.simulation import ColonySimulation
 from balance.economy.readouts import purchases
 from balance.economy.rules import Rules, bounds
@@ -13,6 +13,7 @@ from balance.economy.scenario import Event, event_names
 from balance.errors import DataError
 from balance.findings import Finding
 from balance.formatting import counted, listing, number
+from balance.problems import Changes
 
 _WATCHED_TICKS, _WATCHED_RUNS = 2_000, 4
 _MANY_PURCHASES = 8

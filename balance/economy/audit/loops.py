@@ -10,12 +10,13 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from balance.economy.audit.reach import Step, Survey, levels_for, live_recipes
-from balance.economy.changes import Changes, as_changes, scaled_output, starting_with
+from balance.economy.changes import as_changes, scaled_output, starting_with
 from balance.economy.names import ids, in_words
 from balance.economy.rules import Rates, Recipe, Rules, Unit, bounds
 from balance.economy.spec import MILLION
 from balance.findings import Finding
 from balance.formatting import listing, number
+from balance.problems import Changes
 
 # A smaller share of a loop's flow is the rounding of amounts to six decimals.
 _LEAST_GAIN = 1e-5

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 
 from balance.economy.audit.reach import Survey
-from balance.economy.changes import Changes, as_changes, scaled_output
+from balance.economy.changes import as_changes, scaled_output
 from balance.economy.names import in_words
 from balance.economy.planning.costs import BUILDING_TICKS
 from balance.economy.planning.plans import total
@@ -22,6 +22,7 @@ from balance.economy.rules.triggers import SetTech
 from balance.economy.rules.units import highest
 from balance.findings import Finding
 from balance.formatting import listing, percent, rounded
+from balance.problems import Changes
 
 # Keeps the search linear when thousands of buildings make one key.
 _RIVALS = 200

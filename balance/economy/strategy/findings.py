@@ -8,7 +8,7 @@ from typing import Any
 
 from balance import limits
 from balance.economy.audit.goals import blocked_goals
-from balance.economy.changes import Changes, as_changes, scaled_output
+from balance.economy.changes import as_changes, scaled_output
 from balance.economy.rules import Blueprint
 from balance.economy.strategy.answers import Strategy
 from balance.economy.strategy.plans import Plan, Shop
@@ -19,9 +19,9 @@ from balance.fixes.harm import HarmTest
 from balance.fixes.ladders import first_enough
 from balance.formatting import counted, estimate, number, percent, rounded
 from balance.montecarlo.progress import Progress
-from balance.problems import untried
+from balance.problems import Changes, untried
 
-_Scaling = Callable[[float], Changes | None]
+_Scaling = Callable[[float], Changes]
 
 # A building crowds out its rivals if it is this share of them, and worth this share of the time.
 _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
@@ -29,8 +29,9 @@ _CROWDING, _DECISIVE, _SEVERAL = 0.8, 0.1, 3
 _WALL_SHARE, _WALL_WAITS = 1 / 3, 5
 _FAIR = 2  # after a fix, the most copies of a building for each one of its rivals
 _NO_WALL_SHARE = 1 / 4
-# A fix scales amounts by 1 + _GROWTH ** rung, from 1.1 to 10. The search begins at 2.
-_GROWTH, _RUNGS, _STRIDE = 1.25, range(-10, 11), 4
+# By which a fix may scale amounts: from 1.1 to 10, with 2 in the middle. Each moves a quarter more.
+_FACTORS = [1 + 1.25**power for power in range(-10, 11)]
+_STRIDE = 4
 _LONGER = 4  # times the run, in which a late goal is looked for
 _MOST_FIXES = 5  # of useless buildings, as each costs a search
 _TARGET_RUNS = 100
@@ -210,35 +211,40 @@ class _Checks:
         """The least change after which it helps a good plan: cheaper or better, or else both."""
         blueprint, helps = self.rules.blueprints[name], partial(_helps, name=name, plans=plans)
         cheaper, better = lambda factor: _price(blueprint, 1 / factor), partial(_yield, blueprint)
-        return self._least(helps, cheaper, better) or self._least(
-            helps, lambda factor: (price := cheaper(factor)) and price | (better(factor) or {})
-        )
+        alone = self._least(helps, cheaper, better)
+        return alone or self._least(helps, lambda factor: cheaper(factor) | better(factor))
 
     def _least(self, is_cured: Callable[[Strategy], bool], *scalings: _Scaling) -> Changes | None:
         """The harmless cure with the least factor, by any of these ways to scale the game."""
+        found = [self._least_by(scaling, is_cured) for scaling in scalings]
+        return min(filter(None, found), key=lambda each: each[0], default=(0, None))[1]
 
-        @cache  # Factors that are close may round to the same changes.
-        def outcome(changes: tuple[tuple[str, float], ...]) -> str:
+    def _least_by(
+        self, scaling: _Scaling, is_cured: Callable[[Strategy], bool]
+    ) -> tuple[float, Changes] | None:
+        # Factors that are close may round to the same changes.
+        distinct = {tuple(scaling(factor).items()): factor for factor in reversed(_FACTORS)}
+        options = [(factor, dict(changes)) for changes, factor in reversed(distinct.items())]
+        game, seed = self.strategy.economy, self.strategy.seed
+
+        def harms(rung: int) -> bool:
             try:
-                changed = self.strategy.economy.replace(dict(changes))
-                if not changes or self._harm_of(changed):
-                    return "too much"
-                return "cure" if is_cured(Strategy(changed, self.strategy.seed)) else "too little"
+                return not options[rung][1] or bool(self._harm_of(game.replace(options[rung][1])))
             except DataError:
-                return "too much"  # past a limit
+                return True  # past a limit
 
-        def at(scaling: _Scaling, rung: int) -> tuple[tuple[str, float], ...]:
-            return tuple((scaling(1 + _GROWTH**rung) or {}).items())
+        @cache
+        def cures(rung: int) -> bool:
+            try:
+                return is_cured(Strategy(game.replace(options[rung][1]), seed))
+            except DataError:
+                return False
 
-        def is_enough(scaling: _Scaling, rung: int) -> bool:
-            return outcome(at(scaling, rung)) != "too little"
-
-        least, rungs = None, _RUNGS
-        for scaling in scalings:
-            found = first_enough(partial(is_enough, scaling), rungs, 0, _STRIDE)
-            if found is not None and outcome(at(scaling, found)) == "cure":
-                least, rungs = dict(at(scaling, found)), range(rungs.start, found + 1)
-        return least
+        # Harm is far quicker to tell than a cure, which takes a search.
+        harmful = first_enough(harms, range(len(options)), len(options))
+        rungs = range(len(options) if harmful is None else harmful)
+        found = first_enough(cures, rungs, len(options) // 2, _STRIDE) if rungs else None
+        return None if found is None or harms(found) else options[found]
 
     def _longest_wait(self, result: Any) -> str:
         for wall in result.walls.head(1).itertuples():
@@ -274,19 +280,22 @@ def _helps(strategy: Strategy, name: str, plans: dict[str, list[Plan]]) -> bool:
     return False
 
 
-def _price(blueprint: Blueprint, factor: float, keys: Collection[str] = ()) -> Changes | None:
+def _price(blueprint: Blueprint, factor: float, keys: Collection[str] = ()) -> Changes:
     """Its price in these resources, or else in all, times a factor."""
-    price = ((key, blueprint.price[key]) for key in keys or blueprint.price)
-    return as_changes(
-        {blueprint.parameter("price", key): rounded(cost * factor) for key, cost in price}
-    )
+    price = blueprint.price
+    return _typed({blueprint.parameter("price", key): price[key] * factor for key in keys or price})
 
 
-def _yield(blueprint: Blueprint, factor: float) -> Changes | None:
+def _yield(blueprint: Blueprint, factor: float) -> Changes:
     """All that it makes and boosts, times a factor."""
     amounts = dict(
         scaled_output(each, key, factor) for each in blueprint.recipes for key in each.outputs
     )
     for key, share in blueprint.boosts.items():
         amounts[blueprint.parameter("boosts", key)] = share * factor
-    return as_changes({name: rounded(amount) for name, amount in amounts.items()})
+    return _typed(amounts)
+
+
+def _typed(amounts: Changes) -> Changes:
+    """To two figures; empty if one is too large."""
+    return as_changes({name: rounded(amount) for name, amount in amounts.items()}) or {}

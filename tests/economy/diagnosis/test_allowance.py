@@ -80,3 +80,11 @@ def test_the_first_problem_gets_a_played_fix_among_thousands_of_buildings(count,
     build, start = [each.id for each in (*pumps, *bars)], dict.fromkeys(keys, 10)
     game = economy(*pumps, *bars, build=build, start=start, ticks=500, **chance)
     assert list(game.simulate(8, progress=False).problems["changes"]) == [{"PUMPw7.count": 3}]
+
+
+def test_a_lasting_surplus_is_told_without_a_search_for_a_size(monkeypatch):
+    plays = allow(monkeypatch, 100)
+    pump, bar = building("PUMP", add={"w": 12}), building("BAR", sup={"w": 10})
+    table = played(economy(pump, bar, capacity={"w": 20})).storage()
+    assert "a lasting surplus" in table.loc["w", "detail"]
+    assert len(plays) == 2

@@ -86,6 +86,15 @@ def test_a_building_that_is_too_good_and_one_too_poor_are_named_with_fixes_that_
         assert not found(economy.replace(finding.changes).strategy_findings(), code)
 
 
+def test_a_building_is_made_no_better_than_it_must_be():
+    hut = Kind("hut", {"coin": 90}, outputs={"coin": 1}, limit=1)
+    economy = Game((HAND, hut), {"at_least": {"coin": 100}}, 200).economy()
+    [(name, value)] = economy.strategy_findings()["changes"][0].items()
+    before = economy.parameters[name]
+    less = economy.replace({name: before + (value - before) * 0.7})
+    assert "hut" in list(less.strategy_findings()["subject"])
+
+
 def test_no_fix_breaks_a_target_that_was_met():
     mint = Kind("mint", {"coin": 5}, outputs={"coin": 4}, growth=1.1, limit=4)
     stall = Kind("stall", {"coin": 10}, outputs={"coin": 1}, growth=1.2, limit=4)
