@@ -4,7 +4,7 @@ Each conclusion is played under each variant, and judged: it holds, changes, or 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from balance import limits
 from balance.cards.analysis.diagnosis.conclusions import (
     Conclusion,
     Criterion,
-    Measure,
     action_conclusions,
     conclusions,
 )
@@ -24,32 +23,28 @@ from balance.cards.analysis.experiments import (
     Playing,
     affordable_runs,
     describe_plan,
-    seats_with,
     wanted_runs,
 )
-from balance.cards.engine.arrays import Ints
+from balance.cards.analysis.variants import (
+    FIRST_LOOK,
+    ActionWorth,
+    Measured,
+    Variant,
+    bot_variants,
+    rule_variants,
+)
 from balance.cards.engine.simulation import Matchup
 from balance.cards.matches import Matches
-from balance.cards.rules import Rules
-from balance.cards.rules.assumptions import (
-    ASSUMED,
-    as_toml,
-    assumed_categories,
-    is_set,
-    value_of,
-)
 from balance.errors import DataError
 from balance.formatting import counted
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import unseen_share
-from balance.montecarlo.metrics import Block, Kind, Metrics
-from balance.montecarlo.moments import Floats
+from balance.montecarlo.metrics import Kind
 from balance.montecarlo.narrowed import Narrowed
 from balance.montecarlo.paired import PairedSimulation, difference_columns, holm, sides
 from balance.montecarlo.runner import require_whole
-from balance.montecarlo.simulation import Simulation, Tallies
+from balance.montecarlo.simulation import Simulation
 
-_OTHER_WORD = {"highest": "lowest", "lowest": "highest", "start": "end", "end": "start"}
 STATUSES = ("holds", "changes", "unclear")
 _COLUMNS = [
     *("conclusion", "statement", "variant", "rule", "status", "measure", "is_share"),
@@ -64,143 +59,27 @@ _PART_FOR_ACTIONS = 4
 # A variant stops early only on evidence so strong that the looks add no false verdict to speak of
 # (Haybittle and Peto): an interval of 99.9 %, which is this much wider, or a p-value as small.
 _SURE_WIDTH, _SURE_P_VALUE = 1.7, 0.001
-_FIRST_LOOK = 40
 
 Evidence = dict[str, Any]  # columns, with an item for each check
 
 
-class Variant(NamedTuple):
-    """A game and its bots, which differ from a result's in one `rule`."""
+class _Question(NamedTuple):
+    """Conclusions that are tested on the same matches, and so stop together."""
 
-    name: str
-    rule: str
-    game: Matchup
+    claims: list[Conclusion]
+    measured: Callable[[Matchup], Measured | ActionWorth]
+    part: int = 1  # it gets this part of the usual runs
+    matches: int = 1  # that a run counts for, in what is affordable
 
-
-def rule_variants(game: Matchup) -> Iterator[Variant]:
-    """Each rule that is still assumed, read otherwise.
-
-    A switch is flipped, a number moved down and up by a third, and a category made harmless.
-    """
-    readings = {
-        rule: _other_values(game.rules, rule) for rule in ASSUMED if not is_set(game.rules, rule)
-    }
-    for matter in game.cards.matters.values():
-        for category in assumed_categories(matter, game.rules):
-            readings[f"categories.{category}"] = ["harmless"]
-    for rule, values in readings.items():
-        table, _, key = rule.rpartition(".")
-        for value in values:
-            changes: dict[str, Any] = {table: {key: value}} if table else {key: value}
-            changed = game.with_rules(**changes)
-            if not changed.unplayable:
-                yield Variant(f"{rule} = {as_toml(value)}", rule, changed)
-
-
-def bot_variants(game: Matchup) -> Iterator[Variant]:
-    """A better bot in every seat."""
-    if all(bot == "random" for bot in game.bots):
-        yield Variant("greedy bot", "bots", game.with_bot("greedy"))
-    if any(bot != "search" for bot in game.bots):
-        yield Variant("search bot", "bots", game.with_bot("search"))
-
-
-def _other_values(rules: Rules, rule: str) -> list[Any]:
-    value, within = value_of(rules, rule), ASSUMED[rule].within
-    if isinstance(value, bool):
-        return [not value]
-    if within is None:
-        return [_OTHER_WORD[value]]
-    step = max(round(value / 3), 1)
-    most = rules.hand_size if rule == "first_seat_deal" else within[1]
-    # A 0 would not be another reading of a rule, but the lack of it.
-    return [other for other in (value - step, value + step) if 1 <= other <= most]
-
-
-class Measured:
-    """A game's matches, whose metrics are these measures, named "0", "1" and so on."""
-
-    deterministic = False
-
-    def __init__(self, game: Matchup, measures: Sequence[Measure], layout: Metrics) -> None:
-        """`layout` is the metrics of any variant, as all have the same ones."""
-        self._simulation, self._measures, self._positions = (
-            game.simulation,
-            measures,
-            layout.positions,
-        )
-        actions = [each.metrics[0] for each in measures if each.how == "worth"]
-        self._seats = {action: seats_with(game.rules, action) for action in actions}
-        self.matches = 1 + sum(map(len, self._seats.values()))  # in a run, at most
-        # A run that plays many matches gets a smaller chunk, which is also its first look.
-        self.chunk_runs = game.simulation.chunk_runs
-        if actions:
-            self.chunk_runs = min(self.chunk_runs, _FIRST_LOOK)
-        self.metrics = Metrics(self._block(str(at), each) for at, each in enumerate(measures))
-
-    def _block(self, name: str, measure: Measure) -> Block:
-        if measure.how != "plain":
-            return Block(name, None, Kind.LIFT if measure.how in ("lead", "worth") else Kind.SHARE)
-        source = self._simulation.metrics
-        position = self._positions[measure.metrics[0]]
-        return Block(name, None, Kind(source.kinds[position]), float(source.scales[position]))
-
-    def new_tallies(self) -> Tallies:
-        return {}
-
-    def play(self, seed: int, first: int, count: int, tallies: Tallies) -> Floats:
-        runs, samples = np.arange(first, first + count), np.empty((2, count, len(self._measures)))
-        read = None if self._seats else self._reader(self._simulation.counts(seed, runs))
-        for at, (how, names) in enumerate(self._measures):
-            found = _measure(how, names, read) if read else self._worth(names[0], seed, runs)
-            samples[0, :, at], samples[1, :, at] = found
-        return samples
-
-    def _reader(self, counts: Ints) -> Callable[[Sequence[str]], Floats]:
-        """Gives the samples of some metrics of one column. No other column is worked out."""
-        metrics = self._simulation.metrics
-
-        @cache
-        def whole(column: str) -> Floats:
-            samples = np.empty((2, len(counts), len(metrics.blocks[column])))
-            samples[0], samples[1] = self._simulation.measures.ratio(counts, column)
-            return samples
-
-        def read(names: Sequence[str]) -> Floats:
-            column = names[0].partition(".")[0]
-            start = metrics.spans[column].start
-            return whole(column)[:, :, [self._positions[name] - start for name in names]]
-
-        return read
-
-    def _worth(self, action: str, seed: int, runs: Ints) -> tuple[Floats | float, float]:
-        """An action that no seat may use has no value."""
-        wins = partial(self._simulation.wins, seed, runs)
-        lost = [wins(seat) - wins(seat, action) for seat in self._seats[action]]
-        return (np.mean(lost, axis=0), 1.0) if lost else (0.0, 0.0)
-
-
-def _measure(
-    how: str, names: Sequence[str], read: Callable[[Sequence[str]], Floats]
-) -> tuple[Floats, Floats | float]:
-    """Each match's numerator and denominator: see `Measure`."""
-    above, below = read(names)
-    match how:
-        case "decided":
-            return above[:, 0], 1 - read(["timeout_rate"])[0, :, 0]
-        case "lead":
-            values = np.divide(above, below, out=np.zeros_like(above), where=below != 0)
-            return values[:, 0] - values[:, 1], 1.0
-        case "any":
-            return (above > 0).any(axis=1), 1.0
-        case "valued":
-            return below[:, 0] != 0, 1.0
-    return above[:, 0], below[:, 0]
+    @property
+    def checks(self) -> list[Criterion]:
+        return [check for claim in self.claims for check in claim.checks]
 
 
 class _Rerun(NamedTuple):
     """A variant paired with the result's own game, and the matches to play of it."""
 
+    question: _Question
     variant: Variant
     pair: PairedSimulation
     runs: int
@@ -208,7 +87,7 @@ class _Rerun(NamedTuple):
 
     def runs_by(self, look: int) -> int:
         """Each look doubles them, in whole chunks, so that those which are remembered serve."""
-        first = -(-_FIRST_LOOK // self.pair.chunk_runs) * self.pair.chunk_runs
+        first = -(-FIRST_LOOK // self.pair.chunk_runs) * self.pair.chunk_runs
         return min(first * 2**look, self.runs) if self.may_stop else self.runs
 
 
@@ -234,14 +113,15 @@ def robustness(
         raise DataError("should be rows of result.action_values()", place="actions")
     variants = [*bot_variants(result.setup), *rule_variants(result.setup)]
     variants = [each for each in variants if search_runs != 0 or each.name != "search bot"]
-    studies = [conclusions(result)]
-    if actions is not None and len(actions):
-        studies.append(list(action_conclusions(actions)))
-    tables = []
-    for claims in studies:
-        checks = [check for claim in claims for check in claim.checks]
-        trials = _trials(result, variants, [check.measure for check in checks], runs, search_runs)
-        tables.append(_judge(claims, _gather(trials, checks, playing)))
+    questions = list(_questions(result, actions))
+    reruns = [
+        rerun for each in questions for rerun in _reruns(result, each, variants, runs, search_runs)
+    ]
+    found = list(zip(reruns, _gather(reruns, len(variants), playing), strict=True))
+    tables = [
+        _judge(each.claims, [evidence for rerun, evidence in found if rerun.question is each])
+        for each in questions
+    ]
     table = pd.concat(tables, ignore_index=True)
     table.attrs["method"] = _method(result, table, search_runs)
     return table
@@ -254,30 +134,39 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**counts).groupby("conclusion", sort=False).agg(how)
 
 
-def _trials(
+def _questions(result: Matches, actions: pd.DataFrame | None) -> Iterator[_Question]:
+    claims = conclusions(result)
+    measures = [check.measure for claim in claims for check in claim.checks]
+    layout = result.estimate.simulation.metrics
+    yield _Question(claims, partial(Measured, measures=measures, layout=layout))
+    if actions is not None:
+        matches = 1 + len(actions) * result.rules.players  # They share one allowance.
+        for action, claim in zip(actions.index, action_conclusions(actions), strict=True):
+            worth = partial(ActionWorth, action=action)
+            yield _Question([claim], worth, _PART_FOR_ACTIONS, matches)
+
+
+def _reruns(
     result: Matches,
+    question: _Question,
     variants: Sequence[Variant],
-    measures: Sequence[Measure],
     runs: int | None,
     search_runs: int | None,
-) -> list[_Rerun]:
+) -> Iterator[_Rerun]:
     """The variants to play. The search bot is left out if even one match of it is too slow."""
-    layout = result.estimate.simulation.metrics
-    own = Measured(result.setup, measures, layout)
+    own = question.measured(result.setup)
     shared = Narrowed(own, own.metrics, remember=True)
     most = wanted_runs(result, runs)
     most_searched = search_runs or max(most // (2 * len(result.bots) ** 2), 1)
-    if any(measure.how == "worth" for measure in measures):
-        most, most_searched = (max(n // _PART_FOR_ACTIONS, 1) for n in (most, most_searched))
+    most, most_searched = (max(n // question.part, 1) for n in (most, most_searched))
 
     def affordable(wanted: int, game: Matchup) -> int:
-        return affordable_runs(wanted * own.matches, [game.simulation]) // own.matches
+        return affordable_runs(wanted * question.matches, [game.simulation]) // question.matches
 
     if runs is None:
         most = max(affordable(most, result.setup), 1)
-    trials = []
     for variant in variants:
-        other, given = Measured(variant.game, measures, layout), runs
+        other, given = question.measured(variant.game), runs
         if variant.name == "search bot":
             given = search_runs or runs
             planned = most_searched if search_runs else affordable(most_searched, variant.game)
@@ -285,24 +174,21 @@ def _trials(
             planned = most if runs else max(affordable(most, variant.game), 1)
             other.chunk_runs = own.chunk_runs  # so that the remembered chunks serve
         if planned:
-            trials.append(_Rerun(variant, PairedSimulation(shared, other), planned, not given))
-    return trials
+            yield _Rerun(question, variant, PairedSimulation(shared, other), planned, not given)
 
 
-def _gather(
-    trials: Sequence[_Rerun], checks: Sequence[Criterion], playing: Playing
-) -> list[Evidence]:
-    """The evidence of each trial, from as few matches as make it sure."""
+def _gather(reruns: Sequence[_Rerun], variants: int, playing: Playing) -> list[Evidence]:
+    """The evidence of each, from as few matches as make it sure."""
     evidence: dict[int, Evidence] = {}
-    pending: dict[int, Simulation | Estimate] = {at: each.pair for at, each in enumerate(trials)}
+    pending: dict[int, Simulation | Estimate] = {at: each.pair for at, each in enumerate(reruns)}
     look = 0
     while pending:
-        played = playing.play(list(pending.values()), [trials[at].runs_by(look) for at in pending])
+        played = playing.play(list(pending.values()), [reruns[at].runs_by(look) for at in pending])
         for at, estimate in zip(list(pending), played, strict=True):
-            found = evidence[at] = _evidence(trials[at].variant, estimate, checks)
-            is_refuted = found["p_value"] * len(trials) * len(checks) <= _SURE_P_VALUE
-            pending[at] = estimate
-            if estimate.runs == trials[at].runs or (found["sure"] | is_refuted).all():
+            checks, pending[at] = reruns[at].question.checks, estimate
+            found = evidence[at] = _evidence(reruns[at].variant, estimate, checks)
+            is_refuted = found["p_value"] * variants * len(checks) <= _SURE_P_VALUE
+            if estimate.runs == reruns[at].runs or (found["sure"] | is_refuted).all():
                 del pending[at]
         look += 1
     return list(evidence.values())

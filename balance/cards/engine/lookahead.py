@@ -61,10 +61,8 @@ def may_lead_on(game: Game, match: Match, move: Record) -> bool:
     matter, target = move.matter, move.target
     room = match.players[match.now.seat].hand - game.matters[matter].cards
     for other in match.buildable[: match.now.buildable]:
-        is_likely = may_include(game.partner_sieve, matter, other) & (
-            game.matters[other].cards <= room
-        )
-        if is_likely:
+        fits = game.matters[other].cards <= room
+        if may_include(game.partner_sieve, matter, other) & fits:
             _spend(game, match, matter, 1)
             builds_both = _builds(game, match, other)
             _spend(game, match, matter, -1)

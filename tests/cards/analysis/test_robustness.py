@@ -5,7 +5,8 @@ import pytest
 
 from balance import DataError
 from balance.cards.analysis.diagnosis.conclusions import conclusions
-from balance.cards.analysis.robustness import bot_variants, rule_variants, summarise
+from balance.cards.analysis.robustness import summarise
+from balance.cards.analysis.variants import bot_variants, rule_variants
 from balance.cards.rules.assumptions import ASSUMED
 from tests.cards.analysis.games import chemistry, game, random_games
 from tests.cards.analysis.matches import (
