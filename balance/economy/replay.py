@@ -60,7 +60,9 @@ class _Counters:
         units, lines = colony.units, colony.lines
         self._pace, self._whole_tick = lines["pace"], ~units["timed"]
         self._cycling = self._whole_tick & units["cycling"]
-        self._turns = [units[name][:, 0] for name in ("turns", "penurie_turns", "idle_turns")]
+        self._active, self._penurie, self._idle = (
+            units[name][:, 0] for name in ("active", "penurie_turns", "idle_turns")
+        )
         self._clock, self._starved = lines["clock"][:, 0], lines["starved"][:, 0]
         self._work, self._started = colony.recipes["work"], colony.recipes["started"][:, 0]
         self._line_of_recipe = _owners(lines["recipes"], len(colony.recipes))
@@ -79,9 +81,8 @@ class _Counters:
 
     def spent(self) -> tuple[Table, Table, Table]:
         """By unit: the shares of the tick that it worked and starved, and its finished cycles."""
-        turns, penurie, idle = self._turns
-        paid = turns - penurie - idle
-        count, (work, finished) = len(turns), self._progress() - self._before
+        paid = (self._active != 0) - self._penurie - self._idle
+        count, (work, finished) = len(paid), self._progress() - self._before
         worked, starved = (
             np.bincount(self._unit_of_line, time / self._pace, count) / self._lines
             for time in (work, self._starved)
@@ -89,7 +90,7 @@ class _Counters:
         cycles = np.bincount(self._unit_of_line, finished, count)
         return (
             worked + paid * self._whole_tick,
-            starved + penurie,
+            starved + self._penurie,
             cycles + paid * self._cycling,
         )
 
@@ -110,7 +111,12 @@ class _Counters:
 
     def clear(self) -> None:
         self._before = self._progress()
-        for counter in (*self._turns, self._starved, *(missed for missed, _, _ in self._misses)):
+        for counter in (
+            self._penurie,
+            self._idle,
+            self._starved,
+            *(missed for missed, _, _ in self._misses),
+        ):
             counter[:] = 0
 
 

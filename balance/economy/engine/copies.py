@@ -175,7 +175,7 @@ class Copies:
             "label": labels,
             "holds": holds,
         }
-        by_unit |= {"outputs": outputs.spans, "holds": outputs.any(holds) & ~by_unit["timed"]}
+        by_unit |= {"outputs": outputs.spans, "holds": outputs.any(holds)}
         return of_recipes.spans[by_unit["timed"][of_units.owners]]
 
     def _add_lines(self, outputs: Table) -> None:

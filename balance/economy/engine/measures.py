@@ -193,7 +193,8 @@ class _Lanes:
         self._table, self._lanes = table, lanes
 
     def __getitem__(self, field: str) -> Table:
-        return self._table[field][..., : self._lanes]
+        # Rows are far apart, so it pays to gather a field once.
+        return np.ascontiguousarray(self._table[field][..., : self._lanes])
 
 
 def _of_buildings(accounts: _Lanes) -> Ratios:
@@ -221,19 +222,19 @@ def _of_buildings(accounts: _Lanes) -> Ratios:
 
 def _of_keys(keys: _Lanes, pools: Table, ticks: int) -> Ratios:
     # A start value that is cut is waste without having been produced.
-    wasted = keys["wasted"]
+    wasted, history = keys["wasted"], keys["history"]
     produced, consumed = keys["produced"] / MILLION, keys["consumed"] / MILLION
     return {
-        "saturation_rate": (keys["saturated_ticks"], ticks),
+        "saturation_rate": (history["saturated_ticks"], ticks),
         "produced": (produced, 1),
         "consumed": (consumed, 1),
         "wasted": (wasted / MILLION, 1),
         "parked": (keys["parked"] / MILLION, 1),
         "final": (keys["level"] / MILLION, 1),
-        "fill": (keys["summed_fill"], keys["capacity_ticks"]),
+        "fill": (history["summed_fill"], history["capacity_ticks"]),
         "dry_rate": (keys["dry_ticks"], ticks),
         "waste_rate": (np.minimum(wasted - keys["cut"], keys["produced"]), keys["produced"]),
-        "capacity": (keys["summed_capacity"] / MILLION, ticks * pools[..., None]),
+        "capacity": (history["summed_capacity"] / MILLION, ticks * pools[..., None]),
         "made_per_tick": (produced / ticks, 1),
         "used_per_tick": (consumed / ticks, 1),
     }

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from balance.economy.engine.kernels.lanes import Lanes, each, first_lanes
-from balance.economy.engine.kernels.tables import Row, Table, with_attributes
+from balance.economy.engine.kernels.lanes import Lanes, batch_kernel, each, first_lanes, prefetch
+from balance.economy.engine.kernels.tables import CACHE_LINE, Table, with_attributes
 from balance.montecarlo.compiling import helper
 from balance.montecarlo.jit import kernel
 
@@ -81,36 +81,38 @@ def place_bins(pilot: NDArray[np.int64]) -> Table:
 
 def add_levels(levels: Table, runs: int, grid: Table, bins: Table) -> None:
     """Count levels of shape (batches, ticks, keys, lanes) into bins (ticks, keys, bins, 3)."""
-    _add_levels(levels, runs, grid, _bin_of_step(bins_for(grid.size)), bins)
+    kind, cells = bins_for(grid.size), grid.size
+    by_cell = levels.reshape(len(levels), cells, levels.shape[-1])
+    _add_levels(
+        by_cell, runs, grid.ravel(), _place_of_step(kind), bins.reshape(cells, 3 * kind.size)
+    )
 
 
 @cache
-def _bin_of_step(bins: Bins) -> NDArray[np.uint8]:
+def _place_of_step(bins: Bins) -> NDArray[np.uint8]:
     ends, above = np.array(bins.wide_ends), bins.even + 3
     starts = [*(1 - ends[::-1]), *range(1, above + 1), *(above + ends)]
     steps = np.arange(-_FARTHEST, _FARTHEST + 1)
-    return np.searchsorted(starts, steps, side="right").astype(np.uint8)
+    return (3 * np.searchsorted(starts, steps, side="right")).astype(np.uint8)
 
 
-@kernel
-def _add_levels(levels: Table, runs: int, grid: Table, bin_of_step: Table, bins: Table) -> None:
-    for sample, key in np.ndindex(grid.shape):
-        _add_cell(levels, runs, sample, key, grid[sample, key], bin_of_step, bins)
-
-
-@helper
-def _add_cell(
-    levels: Table, runs: int, sample: int, key: int, cell: Row, bin_of_step: Table, bins: Table
-) -> None:
-    floor, ceiling, density, counts = cell.floor, cell.ceiling, cell.density, bins[sample, key]
+@batch_kernel
+def _add_levels(levels: Table, runs: int, grid: Table, place_of_step: Table, bins: Table) -> None:
+    """Here a cell is a key in a tick, and its bins are one flat row."""
     lanes = levels.shape[-1]
-    for batch in range(len(levels)):
-        for lane in first_lanes(min(lanes, runs - batch * lanes)):
-            level = levels[batch, sample, key, lane]
-            found = counts[bin_of_step[_step(level, floor, ceiling, density)]]
-            found[_LOW], found[_COUNT] = found[_LOW] + (level & _LOW_HALF), found[_COUNT] + 1
-            if level >> _HALF:
-                found[_HIGH] += level >> _HALF
+    for cell in range(len(grid)):
+        counts, following = bins[cell], bins[min(cell + 1, len(grid) - 1)]
+        for line in range(0, len(following), CACHE_LINE // 8):
+            prefetch(following[line:])
+        floor, ceiling, density = grid[cell].floor, grid[cell].ceiling, grid[cell].density
+        for batch in range(len(levels)):
+            for lane in first_lanes(min(lanes, runs - batch * lanes)):
+                level = levels[batch, cell, lane]
+                place = place_of_step[_step(level, floor, ceiling, density)]
+                counts[place + _LOW] += level & _LOW_HALF
+                counts[place + _COUNT] += 1
+                if level >> _HALF:
+                    counts[place + _HIGH] += level >> _HALF
 
 
 @helper

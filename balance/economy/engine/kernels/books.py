@@ -3,7 +3,7 @@
 from balance.economy.engine.kernels.arithmetic import draw_whole
 from balance.economy.engine.kernels.goods import end_stretch
 from balance.economy.engine.kernels.lanes import batch_kernel, rows
-from balance.economy.engine.kernels.tables import NO_TICK, ORDERED, Colony, Row, Table
+from balance.economy.engine.kernels.tables import NO_TICK, OPERATIONAL, ORDERED, Colony, Row, Table
 from balance.montecarlo.compiling import by_reference, helper
 
 
@@ -18,8 +18,8 @@ def close_books(colony: Colony) -> None:
         for lane in lanes:
             life = colony.lives[position, lane]
             unit = colony.units[life.unit]
-            account = colony.accounts[unit.building]
-            account.state_ticks[life.state, lane] += batch.ticks + 1 - life.since
+            life.spent[life.state] += batch.ticks + 1 - life.since
+            book_life(life, unit, colony.accounts, lane)
             # What an earlier level held was lost in the upgrade, and so counts as waste.
             for row in rows(unit.outputs):
                 if colony.outputs[row].holds:
@@ -41,6 +41,15 @@ def close_books(colony: Colony) -> None:
     for key in keys:
         for lane in lanes:
             _book_key(key, batch, lane)
+
+
+@helper
+def book_life(life: Row, unit: Row, accounts: Table, lane: int) -> None:
+    """Hand the time that an instance has spent at one level over to that level and its building."""
+    unit.turns[lane] += life.spent[OPERATIONAL]
+    for state in range(len(life.spent)):
+        accounts[unit.building].state_ticks[state, lane] += life.spent[state]
+        life.spent[state] = 0
 
 
 @helper

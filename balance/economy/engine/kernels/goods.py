@@ -30,9 +30,8 @@ def draw_luck(batch: Row, instance: Row, lanes: Lanes) -> None:
 
 
 @sweep
-def make(batch: Row, output: Row, instance: Row, key: Row, lanes: Lanes) -> None:
-    """Make one output. If it may be held, it is, until `deliver` finds room for it."""
-    holds = output.holds
+def make(batch: Row, output: Row, instance: Row, key: Row, holds: bool, lanes: Lanes) -> None:
+    """Make one output. One who `holds` it does so until `deliver` finds room for it."""
     if holds:
         output.in_hand = True
     if output.small:
@@ -90,13 +89,14 @@ def pour(key: Row, lane: int, amount: int) -> None:
 @helper
 def end_stretch(key: Row, lane: int, tick: int) -> None:
     """Book the ticks before this one at the present capacity, which spares a division a tick."""
-    capacity, ticks = key.capacity[lane], tick - key.stretch_start[lane]
+    history, capacity = key.history[lane], key.capacity[lane]
+    ticks = tick - 1 - history.ticks_booked
     if key.pool and capacity > 0:
-        key.capacity_ticks[lane] += ticks
-        key.saturated_ticks[lane] += key.stretch_full[lane]
-        key.summed_fill[lane] += min(key.stretch_level[lane] / capacity, ticks)
-        key.summed_capacity[lane] += float(capacity) * ticks
-    key.stretch_start[lane], key.stretch_full[lane], key.stretch_level[lane] = tick, 0, 0.0
+        history.capacity_ticks += ticks
+        history.saturated_ticks += key.stretch_full[lane]
+        history.summed_fill += min(key.stretch_level[lane] / capacity, ticks)
+        history.summed_capacity += float(capacity) * ticks
+    history.ticks_booked, key.stretch_full[lane], key.stretch_level[lane] = tick - 1, 0, 0.0
 
 
 @helper

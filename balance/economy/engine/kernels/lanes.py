@@ -4,8 +4,12 @@ from collections.abc import Callable
 from typing import Any, Literal, cast
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
 
-from balance.economy.engine.kernels.tables import LANES, Row
+from balance.economy.engine.kernels.tables import CACHE_LINE, LANES, Row, Table
 from balance.montecarlo.compiling import Function, helper
 from balance.montecarlo.jit import kernel
 
@@ -58,3 +62,30 @@ def flag(holds: bool) -> int:
 def rows(span: Row) -> range:
     """The rows of a span. An index without a sign needs no test for counting from the end."""
     return range(np.uint64(span.start), np.uint64(span.stop))
+
+
+def prefetch(memory: Row | Table) -> None:
+    """Start to load all the lanes of a field, or else the start of a row or of an array.
+
+    It changes no result. Tables that outgrow the processor's cache are played far faster for it.
+    """
+
+
+@type_callable(prefetch)
+def _type_of_prefetch(context: Any) -> Any:
+    return lambda memory: types.void
+
+
+@lower_builtin(prefetch, types.Any)
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    (kind,), (address,) = signature.args, arguments
+    if isinstance(kind, types.Array):
+        address = context.make_array(kind)(context, builder, address).data
+    size = kind.nitems * kind.dtype.bitwidth // 8 if isinstance(kind, types.NestedArray) else 1
+    start = builder.bitcast(address, cgutils.voidptr_t)
+    for offset in range(0, size, CACHE_LINE):
+        # To write, to keep close, data.
+        values = [builder.gep(start, [cgutils.intp_t(offset)]), *map(cgutils.int32_t, (0, 2, 1))]
+        hint = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch"), values)
+    return context.get_dummy_value()

@@ -6,9 +6,10 @@ Most instances have nothing to do in most ticks, so only those that are due are 
 import numpy as np
 
 from balance.economy.engine.kernels.arithmetic import draw_whole, own_draw, spread_luck
+from balance.economy.engine.kernels.books import book_life
 from balance.economy.engine.kernels.efficiency import shift_boosts
 from balance.economy.engine.kernels.goods import bring_back, park
-from balance.economy.engine.kernels.lanes import Lanes, each, sweep
+from balance.economy.engine.kernels.lanes import Lanes, each, prefetch, signed, sweep
 from balance.economy.engine.kernels.market import Market, pay_order
 from balance.economy.engine.kernels.tables import (
     ABSENT,
@@ -54,6 +55,7 @@ def roll(colony: Colony, lanes: Lanes, tick: int) -> int:
             others = np.uint32(flagged & (flagged - 1))
             lane = _LANE_OF_BIT[np.uint32((flagged ^ others) * _SEQUENCE) >> 27]
             pending[count].instance, pending[count].lane = call.instance, lane
+            prefetch(colony.lives[call.instance, lane])
             flagged, count = others, count + 1
     return count
 
@@ -80,7 +82,7 @@ def live(colony: Colony, market: Market | None, count: int, tick: int) -> None:
     """Move each pending place on through its lifecycle."""
     batch, units = colony.batch[0], colony.units
     for place in colony.pending[:count]:
-        lane, run = place.lane, batch.stream[place.lane]
+        lane, run = signed(place.lane), batch.stream[place.lane]
         instance, life = colony.instances[place.instance], colony.lives[place.instance, lane]
         if life.phase == ABSENT:
             if not is_ordered(instance, life, lane, tick):
@@ -197,7 +199,7 @@ def settle(colony: Colony, count: int, tick: int) -> None:
     """Stop all the pending units that are no longer active, then start those that now are."""
     batch = colony.batch[0]
     for place in colony.pending[:count]:
-        lane, life = place.lane, colony.lives[place.instance, place.lane]
+        lane, life = signed(place.lane), colony.lives[place.instance, place.lane]
         if life.state == OPERATIONAL and _has_changed(life):
             unit = colony.units[life.booked_unit]
             unit.active[lane] = 0
@@ -205,11 +207,12 @@ def settle(colony: Colony, count: int, tick: int) -> None:
             park(unit, lane, tick, colony.keeps, colony.keys)
             shift_boosts(batch, unit, lane, -1.0, tick, colony.boosts, colony.keys)
     for place in colony.pending[:count]:
-        lane, life = place.lane, colony.lives[place.instance, place.lane]
+        lane, life = signed(place.lane), colony.lives[place.instance, place.lane]
         if not _has_changed(life):
             continue
-        account = colony.accounts[colony.units[life.booked_unit].building]
-        account.state_ticks[life.state, lane] += tick - life.since
+        life.spent[life.state] += tick - life.since
+        if life.unit != life.booked_unit:
+            book_life(life, colony.units[life.booked_unit], colony.accounts, lane)
         life.state, life.booked_unit, life.since = _state(life), life.unit, tick
         if life.state == OPERATIONAL:
             unit = colony.units[life.unit]

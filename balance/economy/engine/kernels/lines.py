@@ -51,7 +51,7 @@ def _end_cycles(colony: Colony, unit: Row, instance: Row, line: Row, lanes: Lane
             output = colony.outputs[made]
             if output.probability < 1:
                 _draw(batch, line, recipe, np.int32(row), output, lanes)
-            make(batch, output, instance, keys[output.key], lanes)
+            make(batch, output, instance, keys[output.key], output.holds, lanes)
 
 
 @inlined

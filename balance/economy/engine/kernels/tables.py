@@ -45,7 +45,8 @@ def wide_record(**fields: Any) -> np.dtype[Any]:
         size += -size % (CACHE_LINE if kind.shape else kind.alignment)
         offsets.append(size)
         size += kind.itemsize
-    size += -size % CACHE_LINE
+    # With an odd number of lines, the same field of each row does not compete for one cache set.
+    size = (-(-size // CACHE_LINE) | 1) * CACHE_LINE
     return np.dtype(
         {"names": [*fields], "formats": [*fields.values()], "offsets": offsets, "itemsize": size},
         align=True,
@@ -58,7 +59,7 @@ def narrowed(kind: np.dtype[Any]) -> np.dtype[Any]:
     fields = {name: kind[name] for name in kind.names or ()}
     return record(
         **{
-            name: (field.base, (*field.shape[:-1], 1)) if field.shape else field
+            name: (field.base, (*field.shape[:-1], 1)) if LANES in field.shape else field
             for name, field in fields.items()
         }
     )
@@ -103,26 +104,31 @@ BATCH = wide_record(
     restaff=COUNTS,
 )
 
+# Of a pool in one lane, summed over the stretches that have ended and in which it had room.
+HISTORY = record(
+    ticks_booked=np.int32,  # the stretch under way began after so many
+    capacity_ticks=np.int32,
+    saturated_ticks=np.int64,
+    summed_fill=float,
+    summed_capacity=float,
+)
+
 KEY = wide_record(
-    level=AMOUNTS,
-    capacity=AMOUNTS,
-    produced=AMOUNTS,
-    full=AMOUNTS,  # a flag as wide as a level: full at some moment of this tick's turns
     used=bool,
     pool=bool,
     supplied=bool,
     decay=SHARE,
     boosted_in=np.int64,  # the last tick in which `boost` changed
     dry=_FLAGS,
+    level=AMOUNTS,
+    capacity=AMOUNTS,
+    produced=AMOUNTS,
+    full=AMOUNTS,  # a flag as wide as a level: full at some moment of this tick's turns
     dry_ticks=COUNTS,
     # Summed over the stretch of ticks since the capacity last changed.
     stretch_full=AMOUNTS,
     stretch_level=REALS,
-    stretch_start=COUNTS,
-    saturated_ticks=COUNTS,
-    capacity_ticks=COUNTS,
-    summed_fill=REALS,
-    summed_capacity=REALS,
+    history=(HISTORY, LANES),
     consumed=AMOUNTS,
     parked=AMOUNTS,
     wasted=AMOUNTS,
@@ -175,10 +181,10 @@ UNIT = wide_record(
     build_ticks=np.int64,
     costs=SPAN,
     active=COUNTS,
-    turns=COUNTS,
     penurie_turns=COUNTS,
     first_penurie=COUNTS,
     idle_turns=COUNTS,
+    turns=COUNTS,  # booked when a copy leaves this level, or at the end
     ordered=COUNTS,  # ORDERED, BOUGHT or 0
     ready=COUNTS,  # the tick in which it was finished, or 0
     scale=REALS,  # base x labour x tech
@@ -260,6 +266,7 @@ LIFE = record(
     state=INDEX,  # as the books and the reserves know it
     booked_unit=INDEX,
     since=np.int32,
+    spent=(np.int32, len(STATE_NAMES)),  # ticks in each state, not yet booked to `booked_unit`
     paid=np.int32,  # the tick; only kept where there is a market
 )
 

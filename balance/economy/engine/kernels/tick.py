@@ -40,7 +40,6 @@ def begin(colony: Colony, market: Market | None, seed: np.uint64, runs: Table) -
             event.due[lane] = draw_whole(event.first, run)
         for key in keys:
             key.capacity[lane] = draw_whole(key.own_capacity, run) if key.pool else UNLIMITED
-            key.stretch_start[lane] = 1
         for position in range(len(instances)):
             life = colony.lives[position, lane]
             _place(instances[position], life, colony.units, batch, lane)

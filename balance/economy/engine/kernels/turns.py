@@ -10,19 +10,24 @@ import numpy as np
 
 from balance.economy.engine.kernels.arithmetic import share_of
 from balance.economy.engine.kernels.goods import deliver, draw_luck, make, take
-from balance.economy.engine.kernels.lanes import Lanes, Needed, each, flag, rows, sweep
+from balance.economy.engine.kernels.lanes import Lanes, Needed, each, flag, prefetch, rows, sweep
 from balance.economy.engine.kernels.lines import run_lines
 from balance.economy.engine.kernels.tables import Colony, Row, Table
 from balance.montecarlo.compiling import helper, inlined
 from balance.montecarlo.streams import below, derive
 
+# The rows of more outgrow the processor's cache.
+_CACHED_TURNS = 300
+
 
 @partial(helper, apart=True)
 def take_turns(colony: Colony, lanes: Lanes, timed: Needed, tick: int) -> None:
     """Play the turns in the order of `colony.turns`, in lanes that share that order."""
-    batch, keys, outputs = colony.batch[0], colony.keys, colony.outputs
-    for turn in colony.turns:
-        unit = colony.units[turn.unit]
+    batch = colony.batch[0]
+    for position in range(len(colony.turns)):
+        if len(colony.turns) > _CACHED_TURNS and not isinstance(lanes, tuple):
+            _look_ahead(colony, position)
+        unit = colony.units[colony.turns[position].unit]
         if unit.active_lanes == 0:
             continue
         instance = colony.instances[unit.instance]
@@ -31,35 +36,78 @@ def take_turns(colony: Colony, lanes: Lanes, timed: Needed, tick: int) -> None:
                 _pay_upkeep(colony, unit, lanes, tick)
                 run_lines(colony, unit, instance, lanes, tick)
                 continue
-        _call_up(batch, unit, lanes)
         if unit.holds:
-            _wake(batch, lanes)
-            _set_free(batch, lanes)
+            _call_up(batch, unit, lanes)
             deliver(colony, unit.outputs, batch.free, lanes)
             _idle_if_blocked(batch, unit, lanes)
-        _pay_needs(colony, unit, lanes, tick)
-        if unit.draws_luck:
-            draw_luck(batch, instance, lanes)
-        for row in rows(unit.outputs):
-            output = outputs[row]
-            make(batch, output, instance, keys[output.key], lanes)
-        if unit.holds:
+            _play_cycle(colony, unit, instance, batch.trying, True, lanes, tick)
             deliver(colony, unit.outputs, batch.free, lanes)
+        else:
+            _play_cycle(colony, unit, instance, unit.active, False, lanes, tick)
 
 
 @inlined
-def _pay_needs(colony: Colony, unit: Row, lanes: Lanes, tick: int) -> None:
-    """The lanes that are `trying` pay for the tick, and stay `ok` if they could."""
-    batch, keys = colony.batch[0], colony.keys
+def _play_cycle(
+    colony: Colony, unit: Row, instance: Row, trying: Table, may_hold: bool, lanes: Lanes, tick: int
+) -> None:
+    """The lanes that are `trying`, and can pay for a cycle of one tick, make its outputs."""
+    batch = colony.batch[0]
+    _pay_needs(colony, unit, trying, lanes, tick)
+    if unit.draws_luck:
+        draw_luck(batch, instance, lanes)
+    for row in rows(unit.outputs):
+        output = colony.outputs[row]
+        make(batch, output, instance, colony.keys[output.key], may_hold & output.holds, lanes)
+
+
+@inlined
+def _look_ahead(colony: Colony, position: int) -> None:
+    """Fetch what the next turns touch, in stages: a row tells where the next ones are."""
+    turns, units, keys = colony.turns, colony.units, colony.keys
+    if position + 6 >= len(turns):
+        return
+    prefetch(units[turns[position + 6].unit])
+    unit = units[turns[position + 4].unit]
+    for row in rows(unit.needs):
+        prefetch(colony.needs[row])
+    for row in rows(unit.outputs):
+        prefetch(colony.outputs[row])
+    unit = units[turns[position + 2].unit]
+    prefetch(unit.active)
+    prefetch(unit.penurie_turns)
+    prefetch(unit.first_penurie)
+    prefetch(colony.instances[unit.instance].luck)
     for row in rows(unit.needs):
         need = colony.needs[row]
-        _check(batch, need, keys[need.key], lanes)
+        key = keys[need.key]
+        prefetch(need.missed)
+        prefetch(key)
+        prefetch(key.level)
+        prefetch(key.dry)
+    for row in rows(unit.outputs):
+        key = keys[colony.outputs[row].key]
+        prefetch(key.level)
+        prefetch(key.capacity)
+        prefetch(key.produced)
+        prefetch(key.full)
+
+
+@inlined
+def _pay_needs(colony: Colony, unit: Row, trying: Table, lanes: Lanes, tick: int) -> None:
+    """The lanes that are `trying` pay for the tick, and are `ok` if they could."""
+    batch, keys = colony.batch[0], colony.keys
+    _copy_flags(trying, batch.ok, lanes)
+    for row in rows(unit.needs):
+        need = colony.needs[row]
+        _check(trying, batch.ok, need, keys[need.key], lanes)
     for row in rows(unit.needs):
         need = colony.needs[row]
         if need.amount:
             take(batch, need.amount, keys[need.key], lanes)
     if unit.needs.start < unit.needs.stop:
-        _count_penurie(batch, unit, np.int32(tick), lanes)
+        _count_penurie(
+            trying, batch.ok, unit.penurie_turns, unit.first_penurie, np.int32(tick), lanes
+        )
 
 
 @inlined
@@ -67,63 +115,50 @@ def _pay_upkeep(colony: Colony, unit: Row, lanes: Lanes, tick: int) -> None:
     """Leave `awake` the lanes in which the unit is active, and has paid any upkeep."""
     batch = colony.batch[0]
     if unit.needs.start == unit.needs.stop:
-        _wake_active(batch, unit, lanes)
+        _copy_flags(unit.active, batch.awake, lanes)
     else:
-        _call_up(batch, unit, lanes)
-        _pay_needs(colony, unit, lanes, tick)
-        _wake(batch, lanes)
+        _pay_needs(colony, unit, unit.active, lanes, tick)
+        _copy_flags(batch.ok, batch.awake, lanes)
 
 
 @sweep
-def _wake_active(batch: Row, unit: Row, lanes: Lanes) -> None:
+def _copy_flags(source: Table, target: Table, lanes: Lanes) -> None:
     for lane in each(lanes):
-        batch.awake[lane] = active = unit.active[lane]
-        unit.turns[lane] -= active
+        target[lane] = source[lane]
 
 
 @sweep
 def _call_up(batch: Row, unit: Row, lanes: Lanes) -> None:
     for lane in each(lanes):
-        batch.trying[lane] = batch.ok[lane] = active = unit.active[lane]
-        unit.turns[lane] -= active
-
-
-@helper
-def _wake(batch: Row, lanes: Lanes) -> None:
-    for lane in each(lanes):
-        batch.awake[lane] = batch.ok[lane]
-
-
-@helper
-def _set_free(batch: Row, lanes: Lanes) -> None:
-    for lane in each(lanes):
-        batch.free[lane] = batch.awake[lane]
+        batch.awake[lane] = batch.free[lane] = unit.active[lane]
 
 
 @sweep
 def _idle_if_blocked(batch: Row, unit: Row, lanes: Lanes) -> None:
     for lane in each(lanes):
         unit.idle_turns[lane] -= batch.awake[lane] & ~batch.free[lane]
-        batch.trying[lane] = batch.ok[lane] = batch.free[lane]
+        batch.trying[lane] = batch.free[lane]
 
 
 @sweep
-def _check(batch: Row, need: Row, key: Row, lanes: Lanes) -> None:
+def _check(trying: Table, ok: Table, need: Row, key: Row, lanes: Lanes) -> None:
     threshold = need.threshold
     for lane in each(lanes):
-        missing = batch.trying[lane] & flag(key.level[lane] < threshold)
-        batch.ok[lane] &= ~missing
+        missing = trying[lane] & flag(key.level[lane] < threshold)
+        ok[lane] &= ~missing
         need.missed[lane] -= missing
         key.dry[lane] |= missing
 
 
 @sweep
-def _count_penurie(batch: Row, unit: Row, tick: np.int32, lanes: Lanes) -> None:
+def _count_penurie(
+    trying: Table, ok: Table, turns: Table, first: Table, tick: np.int32, lanes: Lanes
+) -> None:
     for lane in each(lanes):
         # It follows the ticks until there is a penurie.
-        first = unit.first_penurie[lane]
-        unit.first_penurie[lane] = first if unit.penurie_turns[lane] else tick
-        unit.penurie_turns[lane] -= batch.trying[lane] & ~batch.ok[lane]
+        earlier = first[lane]
+        first[lane] = earlier if turns[lane] else tick
+        turns[lane] -= trying[lane] & ~ok[lane]
 
 
 @helper
