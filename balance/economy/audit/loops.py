@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import networkx as nx
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
 from balance.economy.audit.reach import Step, Survey, levels_for, live_recipes
 from balance.economy.changes import as_changes, scaled_output, starting_with
 from balance.economy.names import ids, in_words
+from balance.economy.planning.program import as_matrix
 from balance.economy.rules import Rates, Recipe, Rules, Unit, bounds
 from balance.economy.spec import MILLION
 from balance.findings import Finding
@@ -172,14 +172,13 @@ def _tangles(inputs: Mapping[Job, Collection[str]]) -> list[tuple[list[Job], set
 
 def _free_gain(rates: Mapping[Job, Rates]) -> tuple[dict[Job, float], dict[str, float]]:
     """The counts of the most gainful mix that loses no key, and what it gains."""
+    from scipy.optimize import linprog  # slow to import, and most games have no loop
+
     nets = [each.net for each in rates.values()]
     keys = list(dict.fromkeys(key for net in nets for key in net))
     if not keys:
         return {}, {}
-    rows = {key: row for row, key in enumerate(keys)}
-    cells = [(net[key], rows[key], column) for column, net in enumerate(nets) for key in net]
-    amounts, *places = zip(*cells, strict=True)
-    matrix = sparse.csr_array((amounts, tuple(places)), shape=(len(keys), len(nets)))
+    matrix = as_matrix(nets, keys).tocsr()
     scaled = sparse.diags_array(1 / abs(matrix).max(axis=1).toarray().ravel()) @ matrix
     best = linprog(
         -scaled.sum(axis=0),

@@ -10,12 +10,13 @@ import numpy as np
 from balance import limits
 from balance.economy.names import in_words
 from balance.economy.planning.plans import SAME, ProductionPlan, Request, Site, total
-from balance.economy.planning.program import Floats, Program
+from balance.economy.planning.program import Program
 from balance.economy.planning.ways import Way, Ways, interchangeable, really_made
 from balance.economy.rules import Rules
 from balance.economy.rules.recipes import Amounts
 from balance.errors import DataError
 from balance.formatting import listing
+from balance.montecarlo.moments import Floats
 
 _BARE = Site()
 

@@ -5,19 +5,17 @@ watts. So a program is scaled, its answer is checked in fractions, and what the 
 lacks is solved for again, magnified.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import linprog
-from scipy.sparse.linalg import lsqr
 
 from balance.errors import DataError
+from balance.montecarlo.moments import Floats
 
-Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 # Of all that goes in and out of a row.
@@ -33,7 +31,7 @@ class Program:
 
     def __init__(self, columns: Sequence[Mapping[Any, float]], demand: Mapping[Any, float]) -> None:
         names = dict.fromkeys(name for amounts in (demand, *columns) for name in amounts)
-        matrix = _matrix(columns, {name: row for row, name in enumerate(names)})
+        matrix = as_matrix(columns, names)
         rows, self._units = _scales(matrix)
         entries = matrix.data * rows[matrix.row] * self._units[matrix.col]
         self._matrix = sparse.csc_array((entries, (matrix.row, matrix.col)), shape=matrix.shape)
@@ -63,9 +61,11 @@ class Program:
         raise _too_wide()
 
 
-def _matrix(
-    columns: Sequence[Mapping[Any, float]], rows: Mapping[Hashable, int]
+def as_matrix(
+    columns: Sequence[Mapping[Any, float]], names: Iterable[Hashable]
 ) -> sparse.coo_array:
+    """With a row for each of these names."""
+    rows = {name: row for row, name in enumerate(names)}
     entries = [
         (amount, rows[name], column)
         for column, amounts in enumerate(columns)
@@ -81,6 +81,8 @@ def _scales(matrix: sparse.coo_array) -> tuple[Floats, Floats]:
 
     They are powers of 2, so scaling rounds nothing.
     """
+    from scipy.sparse.linalg import lsqr  # slow to import, and most audits solve nothing
+
     rows, count = matrix.shape[0], matrix.nnz
     where = np.tile(np.arange(count), 2), np.concatenate([matrix.row, rows + matrix.col])
     terms = sparse.csr_array((np.ones(2 * count), where), shape=(count, sum(matrix.shape)))
@@ -119,6 +121,8 @@ def _without_noise(matrix: sparse.csc_array, demand: Floats, found: Floats) -> F
 def _solved(
     matrix: sparse.csc_array, demand: Floats, least: Floats, costs: Sequence[Floats]
 ) -> Floats | None:
+    from scipy.optimize import linprog
+
     rows, columns = matrix.shape
     balance = sparse.hstack([matrix, -sparse.eye_array(rows)], format="csc")
     bounds = np.stack([np.pad(least, (0, rows)), np.full(columns + rows, np.inf)], axis=1)
