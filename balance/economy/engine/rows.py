@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
@@ -53,20 +53,24 @@ class Tables:
 
     def allocate(self, *axes: int, narrow: bool = False) -> dict[str, Table]:
         """With more `axes` in front. `narrow`: of one lane."""
-        tables = {
-            name: _zeros((*axes, *self._shapes[name]), narrowed(row) if narrow else row)
-            for name, row in self._rows.items()
-        }
+        rows = [narrowed(row) if narrow else row for row in self._rows.values()]
+        shapes = [(*axes, *self._shapes[name]) for name in self._rows]
+        tables = dict(zip(self._rows, _zeros(shapes, rows), strict=True))
         for name, columns in self._columns.items():
             for field, column in columns.items() if tables[name].size else ():
                 tables[name][field] = column
         return {name: with_attributes(table) for name, table in tables.items()}
 
 
-def _zeros(shape: tuple[int, ...], row: np.dtype[Any]) -> Table:
-    """A table that starts on a cache line."""
-    memory = np.zeros(math.prod(shape) * row.itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, row, memory, -memory.ctypes.data % CACHE_LINE)
+def _zeros(shapes: list[tuple[int, ...]], rows: list[np.dtype[Any]]) -> Iterator[Table]:
+    """Tables that each start on a cache line. In one block, large ones get large pages."""
+    sizes = [math.prod(shape) * row.itemsize for shape, row in zip(shapes, rows, strict=True)]
+    memory = np.zeros(sum(sizes) + CACHE_LINE * len(sizes), np.uint8)
+    address, start = memory.ctypes.data, 0
+    for shape, row, size in zip(shapes, rows, sizes, strict=True):
+        start += -(address + start) % CACHE_LINE
+        yield np.ndarray(shape, row, memory, start)
+        start += size
 
 
 class Rows(defaultdict[str, list[Fields]]):
