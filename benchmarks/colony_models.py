@@ -68,12 +68,14 @@ def economy(colony: Layout):
     return balance.load_economy(list(map(_effect_json, colony.designs)), _scenario(colony))
 
 
-def save(colony: Layout, folder: Path) -> None:
+def save(colony: Layout, folder: Path, chance: bool = True) -> None:
     """The colony as a game's files. Its buildings are listed, or it would be a recipe book."""
     folder.mkdir()
     buildings = json.dumps(list(map(_effect_json, colony.designs)))
     (folder / "buildings.json").write_text(buildings, encoding="utf-8")
     scenario = _scenario(colony) | {"build": [{"id": design.name} for design in colony.designs]}
+    if not chance:
+        del scenario["chance"]
     (folder / "scenario.toml").write_text(tomlkit.dumps(scenario), encoding="utf-8")
 
 

@@ -1,4 +1,4 @@
-"""The waits for a report, each in a process of its own, here and in another checkout.
+"""The waits for `balance report`, from its start to its exit, here and in another checkout.
 
 python -m benchmarks.waits                  this checkout
 python -m benchmarks.waits FOLDER           and that one, such as a release, in the same run
@@ -8,6 +8,7 @@ python -m benchmarks.waits FOLDER card      only the waits whose name has this w
 import compileall
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,57 +21,60 @@ from benchmarks.reaction_networks import synthetic_network
 from benchmarks.timing import row
 
 _HERE = Path(__file__).parents[1]
-_PATIENCE_SECONDS = 600
-_REPORT = """
-import sys, time, balance
-balance.report(balance.load({source}), sys.argv[1] + "/report.html", progress=False)
-print(time.process_time())
-"""
+_TRIES = 2
+_PATIENCE_SECONDS = 120
 
 
 class Wait(NamedTuple):
     name: str
-    source: str  # as code, in which `sys.argv[1]` is the folder of the inputs
-    goal: str
+    source: str  # in the checkout, or in the folder of the inputs
+    goal: str = ""
+    is_first: bool = False  # no kernel is compiled yet
 
 
-# A game's first wait fills the empty cache of kernels that its later ones use.
 WAITS = (
-    Wait("the first colony report", "balance.example('colony')", "1.3x"),
-    Wait("a later colony report", "balance.example('colony')", ""),
-    Wait("a colony report on 3,000 buildings", "sys.argv[1] + '/colony'", "3x"),
-    Wait("the first card report", "balance.example('chemistry')", "1.5x"),
-    Wait("a later card report", "balance.example('chemistry')", "2x"),
-    Wait("a card report on 20,000 reactions", "sys.argv[1] + '/reactions.json'", "3x"),
+    Wait("the first colony report", "data/colony", "1.3x", is_first=True),
+    Wait("a later colony report", "data/colony"),
+    Wait("a colony report on 3,000 buildings", "{inputs}/colony", "3x"),
+    Wait("the same colony without chance", "{inputs}/certain", "3x"),
+    Wait("the first card report", "data/chemistry", "1.5x", is_first=True),
+    Wait("a later card report", "data/chemistry", "2x"),
+    Wait("a card report on 20,000 reactions", "{inputs}/reactions.json", "3x"),
 )
-
-
-class Taken(NamedTuple):
-    wall: float
-    cpu: float | None  # None if it was stopped
-
-    def __str__(self) -> str:
-        if self.cpu is None:
-            return f"over {self.wall:.0f} s"
-        return f"{self.wall:.1f} s (CPU {self.cpu:.1f})"
 
 
 def write_inputs(folder: Path) -> None:
     (folder / "reactions.json").write_text(json.dumps(synthetic_network(20_000)), encoding="utf-8")
     save(layout(buildings=3000), folder / "colony")
+    save(layout(buildings=3000), folder / "certain", chance=False)
 
 
-def measure(wait: Wait, checkout: Path, inputs: str, cache: Path) -> Taken:
-    command = [sys.executable, "-c", _REPORT.format(source=wait.source), inputs]
-    environment = os.environ | {"PYTHONPATH": str(checkout), "NUMBA_CACHE_DIR": str(cache)}
-    began = time.perf_counter()
-    try:
-        printed = subprocess.check_output(
-            command, cwd=checkout, env=environment, timeout=_PATIENCE_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        return Taken(_PATIENCE_SECONDS, None)
-    return Taken(time.perf_counter() - began, float(printed.split()[-1]))
+def measure(wait: Wait, checkout: Path, inputs: str, cache: Path) -> float:
+    """The least wall time, or the patience if that ran out."""
+    source, page = wait.source.format(inputs=inputs), cache.with_suffix(".html")
+    command = [sys.executable, "-m", "balance", "report", source, "--output", str(page)]
+    settings = os.environ | {"PYTHONPATH": str(checkout), "NUMBA_CACHE_DIR": str(cache)}
+    times = []
+    for _ in range(_TRIES):
+        if wait.is_first:
+            shutil.rmtree(cache, ignore_errors=True)
+        began = time.perf_counter()
+        try:
+            subprocess.check_output(
+                command,
+                stderr=subprocess.STDOUT,
+                cwd=checkout,
+                env=settings,
+                timeout=_PATIENCE_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return _PATIENCE_SECONDS
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def _text(seconds: float) -> str:
+    return f"over {seconds} s" if seconds == _PATIENCE_SECONDS else f"{seconds:.1f} s"
 
 
 def main() -> None:
@@ -85,8 +89,8 @@ def main() -> None:
                 measure(wait, checkout, inputs, Path(inputs, f"kernels{number}"))
                 for number, checkout in enumerate(checkouts)
             )
-            against = "".join(f" against {each}: {each.wall / here.wall:.1f}x" for each in there)
-            row(wait.name, f"{here}{against}", wait.goal if there else "")
+            against = "".join(f" against {_text(each)}: {each / here:.1f}x" for each in there)
+            row(wait.name, _text(here) + against, wait.goal if there else "")
 
 
 if __name__ == "__main__":

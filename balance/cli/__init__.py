@@ -1,5 +1,7 @@
 """The `balance` command. Only a verdict on the game exits with 1."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -18,6 +20,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A console that cannot show a Chinese name still gets its message.
             stream.reconfigure(errors="backslashreplace")
+    # Python would spend up to a second at the end on freeing a large game, object by object.
+    atexit.register(gc.freeze)
     status = _run()
     if status == _INTERRUPTED:
         # An ordinary exit would wait for a worker that may still be compiling.

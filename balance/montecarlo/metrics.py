@@ -30,21 +30,21 @@ class Block:
     kind: Kind
     scale: float | Sequence[float] | NDArray[np.float64] = 1.0
 
-    @property
-    def names(self) -> Sequence[str]:
-        if self.subjects is None:
-            return (self.column,)
-        return _names(self.column, tuple(self.subjects))
-
     def __len__(self) -> int:
         return 1 if self.subjects is None else len(self.subjects)
 
 
-@lru_cache(maxsize=64)
-def _names(column: str, subjects: tuple[Hashable, ...]) -> Sequence[str]:
-    """The variants of a large game share them."""
-    parts = [".".join(map(str, each)) if isinstance(each, tuple) else each for each in subjects]
-    return [f"{column}.{part}" for part in parts]
+@lru_cache(maxsize=4)
+def _named(
+    *blocks: tuple[str, tuple[Hashable, ...]],
+) -> tuple[Sequence[str], Mapping[str, int]]:
+    """The names and their positions. The variants of a large game share them."""
+    names = [
+        ".".join(map(str, (column, *each))) if isinstance(each, tuple) else f"{column}.{each}"
+        for column, subjects in blocks
+        for each in subjects
+    ]
+    return names, {name: position for position, name in enumerate(names)}
 
 
 class Metrics:
@@ -69,13 +69,20 @@ class Metrics:
     def __len__(self) -> int:
         return self._count
 
-    @cached_property
-    def names(self) -> list[str]:
-        return [name for block in self.blocks.values() for name in block.names]
+    @property
+    def names(self) -> Sequence[str]:
+        return self._names[0]
+
+    @property
+    def positions(self) -> Mapping[str, int]:
+        return self._names[1]
 
     @cached_property
-    def positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
+    def _names(self) -> tuple[Sequence[str], Mapping[str, int]]:
+        blocks = self.blocks.values()
+        return _named(
+            *((b.column, ((),) if b.subjects is None else (*b.subjects,)) for b in blocks)
+        )
 
     @cached_property
     def kinds(self) -> NDArray[np.int64]:

@@ -93,12 +93,12 @@ def rankings(model: Model[Any], old: Metrics, new: Metrics, summary: pd.DataFram
     """
     tables = []
     for kind, column in model.ranked_by:
-        block = new.blocks[column]
-        is_new = [metric not in old.positions for metric in block.names]
+        block, metrics = new.blocks[column], new.names[new.spans[column]]
+        is_new = [metric not in old.positions for metric in metrics]
         if any(is_new):
             nodes = model.graph().nodes
             names = [nodes[kind, id]["name"] for id in block.subjects or ()]
-            table = summary.loc[block.names].assign(kind=kind, name=names, new=is_new)
+            table = summary.loc[metrics].assign(kind=kind, name=names, new=is_new)
             tables.append(_ranked(table.dropna(subset="mean")))
     empty = pd.DataFrame(columns=_COLUMNS, index=pd.Index([], name="metric")).astype({"new": bool})
     return pd.concat(tables)[_COLUMNS] if tables else empty

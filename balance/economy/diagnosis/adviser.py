@@ -76,8 +76,8 @@ class ColonyAdviser(Adviser):
             building = rules.chains[owner][0].id if owner in rules.chains else owner
             title = self._evidence.names.title(building) + owner.removeprefix(building)
             way = "fewer " if value < before else "more " if before else ""
-            copies = "copy" if (count := abs(value - before)) == 1 else "copies"
-            return f"build {exact(count)} {way}{copies} of {title}"
+            count = abs(value - before)
+            return f"build {exact(count)} {way}{'copies of ' * (count != 1)}{title}"
         if table == "start" and key in rules.setup.catalogue.keys:
             return f"start with {exact(value)} {key}"
         if table == "capacity" and key in rules.setup.pools:

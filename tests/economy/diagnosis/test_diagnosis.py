@@ -33,9 +33,9 @@ def test_one_root_is_told_once(case):
     [
         (
             "few brewers",
-            "Build 1 more copy of BREW and build 1 more copy of PUMP: then BAR is short 0 %",
+            "Build 1 more BREW and build 1 more PUMP: then BAR is short 0 %",
         ),
-        ("few pumps", "Build 1 more copy of PUMP: then BAR is short 0 % of the time."),
+        ("few pumps", "Build 1 more PUMP: then BAR is short 0 % of the time."),
         ("small tank", "Set the [capacity] of water to 110"),
         ("bar first", "List BREW before the buildings that use beer: then BAR is short 0 %"),
         ("nobody", "Raise “Residents” from 0 to 1: then PUMP stands paused for 0 %"),
@@ -243,8 +243,8 @@ def test_an_id_is_given_once_unless_its_name_is_shared():
         return played(game).problems["message"][0]
 
     assert "from Well (PUMP), and" in message("Brewery")
-    assert message("Brewery").endswith("1 more copy of Well: then BAR is short 0 % of the time.")
-    assert "1 more copy of Well (PUMP): then" in message("Well")
+    assert message("Brewery").endswith("1 more Well: then BAR is short 0 % of the time.")
+    assert "1 more Well (PUMP): then" in message("Well")
 
 
 def test_more_storage_is_told_with_what_the_containers_hold():
