@@ -107,12 +107,12 @@ def _of_cards(cards: CardSet, rules: Rules, supply: Supply) -> dict[str, Any]:
     wanted, number = prospects(cards, rules, supply), numbered(cards.cards)
     worths = card_worths(cards, rules, wanted)
     rows = [(card.copies, *worths[id], *_card_traits(card)) for id, card in cards.cards.items()]
-    card_table = np.array(rows, CARD)
+    card_table, building = np.array(rows, CARD), (supply.matters, rules.hand_size)
     return {
         "cards": card_table,
         "matters": _matter_table(cards, rules, worths),
         **cards.remembered("conditioned", lambda: _conditioned(cards)),
-        **_bitsets(cards, supply.matters, rules.hand_size),
+        **cards.remembered(("bitsets", *building), lambda: _bitsets(cards, *building)),
         **cards.remembered(("partners", supply.matters), lambda: _partners(cards, supply)),
         "prospects": pack([[number[c] for c in Counter(each.needs).elements()] for each in wanted]),
         "prospect_harms": np.array([each.harm for each in wanted], np.int64),
