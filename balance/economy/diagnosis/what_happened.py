@@ -248,7 +248,9 @@ class Evidence:
             for made in unit.makes
             for key in self.missing(unit.id, made)
         )
-        return {key: min(keys) for keys in nx.strongly_connected_components(wants) for key in keys}
+        # The order of a set differs between processes, and this order decides the fix.
+        loops = map(sorted, nx.strongly_connected_components(wants))
+        return {key: keys[0] for keys in loops for key in keys}
 
     def _asked(self, building: str, key: str) -> float:
         units, turns = self.rules.units_of(building), self.turns(building)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import balance
+from balance.economy.diagnosis.what_happened import Evidence
 from tests.economy.sketch import building, economy, worked_case
 from tests.economy.troubled import BAR, BREW, CASES, PUMP, ROOM, played, town
 
@@ -267,6 +268,11 @@ def test_a_stalled_loop_gets_a_seed():
     changes = played(economy(smith, farm)).problems["changes"][0]
     assert set(changes) <= {"start.grain", "start.tool"}
     assert played(economy(smith, farm).replace(changes)).verdict == "No problem found in play."
+
+
+def test_the_resources_of_a_loop_come_in_the_same_order_in_every_process():
+    ring = [building(f"B{at}", sup={f"k{at}": 1}, add={f"k{(at + 1) % 8}": 1}) for at in range(8)]
+    assert list(Evidence(played(economy(*ring)).estimate).loops) == [f"k{at}" for at in range(8)]
 
 
 def test_a_cause_that_holds_back_many_is_told_first_and_briefly():
