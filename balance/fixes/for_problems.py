@@ -99,7 +99,7 @@ class _Fixes:
             if problem.rewrite:
                 played = self._trials.confirm(problem.rewrite.prepare())
                 if played and search.is_met_by(played):
-                    rewritten = self._sentence(problem.rewrite.words, played, problem.aims[:1])
+                    rewritten = self._sentence(problem.rewrite.words, played, [problem])
             changes, is_complete = search.least(), True
         failure = "" if changes or rewritten else self._failure(search, is_complete)
         return _Answer(failure, changes, rewritten)
@@ -141,7 +141,7 @@ class _Fixes:
         sentences = [rewritten, text, problem.finding.fix]
         if changes and (played := self._trials.play(changes, self._runs)):
             moves = "or " * bool(rewritten) + self._moves(changes)
-            sentences[1:] = [self._sentence(moves, played, problem.aims[:1])]
+            sentences[1:] = [self._sentence(moves, played, [problem])]
         fix = " ".join(filter(None, sentences))
         return self._adviser.tidied(
             replace(problem.finding, fix=fix, changes=changes and dict(changes))
@@ -154,7 +154,7 @@ class _Fixes:
             return Fix(None, text, (), _subjects(serious))
         fixed = [each for each in serious if each.aims and all(a.holds(played) for a in each.aims)]
         left = [each for each in serious if each not in fixed]
-        text = self._sentence(self._moves(changes), played, [each.aims[0] for each in fixed])
+        text = self._sentence(self._moves(changes), played, fixed)
         if left:
             remains = listing((f"“{each.finding.problem.rstrip('.')}”" for each in left), 4)
             text += f" That is not known to fix {remains}."
@@ -180,14 +180,15 @@ class _Fixes:
     def _moves(self, changes: Changes) -> str:
         return listing((self._adviser.change_text(*change) for change in changes.items()), 12)
 
-    def _sentence(self, moves: str, played: Estimate, aims: Sequence[Aim]) -> str:
-        outcomes = listing((self._outcome(aim, played) for aim in aims), _MOST_OUTCOMES)
+    def _sentence(self, moves: str, played: Estimate, cured: Sequence[Problem]) -> str:
+        outcomes = listing((self._outcome(each, played) for each in cured), _MOST_OUTCOMES)
         sentence = f"{capitalised(moves)}: then {outcomes}"
         if not played.simulation.deterministic:
             sentence += f", in a trial of {counted(played.runs, *self._run_nouns)}"
         return f"{sentence}."
 
-    def _outcome(self, aim: Aim, played: Estimate) -> str:
+    def _outcome(self, problem: Problem, played: Estimate) -> str:
+        aim = min(problem.aims, key=lambda aim: aim.holds(self._adviser.estimate))  # a missed one
         if aim.has_vanished(played):
             return self._adviser.outcome_text(aim.metric, "")
         bounds = aim.bounds_in(played)

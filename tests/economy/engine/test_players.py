@@ -78,6 +78,12 @@ def test_the_percentiles_of_a_goal_are_those_of_all_the_runs():
     assert goal["p90"] == math.inf
 
 
+def test_the_fix_of_a_target_on_the_tick_tells_the_new_tick():
+    economy = game(HAND, ticks=100, goal=[RICH], targets={"reached_tick.rich": {"max": 30}})
+    [fix] = economy.simulate(progress=False).problems["fix"]
+    assert "then the goal rich is reached in tick" in fix
+
+
 def test_a_target_on_the_tick_is_missed_wherever_too_few_reach_the_goal():
     start, targets = {"coin": {"min": 0, "max": 40}}, {"reached_tick.rich": {"max": 45}}
     economy = game(HAND, ticks=50, start=start, goal=[RICH], targets=targets)
