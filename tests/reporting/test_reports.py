@@ -156,6 +156,16 @@ def test_a_comparison_leads_with_the_targets_and_folds_the_rest(colony, tmp_path
     assert 'class="verdict bad"' in page
 
 
+def test_a_kill_that_the_game_had_before_is_no_new_problem(tmp_path):
+    cards = [{"id": "A", "count": 20}, {"id": "B", "count": 10}]
+    matters = [{"id": name, "damage_type": "GENERAL"} for name in "AB"]
+    before = balance.load_cards({"cards": cards, "matters": matters, "reactions": []})
+    after = before.replace({"A.damage_type": 0})
+    assert all("one-turn-kill" in set(game.findings["code"]) for game in (before, after))
+    file = balance.report(balance.compare(before, after, 10), tmp_path / "edit.html")
+    assert "one-turn-kill" not in Read(file).text
+
+
 def test_the_code_in_a_report_repeats_its_study(read, colony):
     metric, water = "penurie_rate.B_TAVERNE", "B_POMPE.add.eau"
     targets = {metric: {"max": 0.2}}

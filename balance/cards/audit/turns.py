@@ -142,7 +142,7 @@ def _piles(cards: CardSet, rules: Rules, wins: pd.DataFrame) -> Finding:
     return Finding(
         "warning" if chance >= _OFTEN else "info",
         "one-turn-kill",
-        " + ".join(piles["cards"].iloc[0]),
+        "attacks",  # not the likeliest hand, or a comparison would call it new when that changes
         "One hand can win in one turn.",
         cards.source,
         reason=f"Unless they are answered, the plays of {counted(len(wins), 'set')} of cards take "

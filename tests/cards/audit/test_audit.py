@@ -212,7 +212,7 @@ def test_the_bundled_game_has_just_its_known_problems():
     assert dict(zip(findings["code"], findings["subject"], strict=True)) == {
         "missing-condition": "LIGHT",
         "too-few-copies": "card-p",
-        "one-turn-kill": "card-h + card-h + card-k + card-na + card-o + card-o",
+        "one-turn-kill": "attacks",
         "shadowed-reaction": "reaction-c-o2-to-co",
     }
     assert all(findings["file"])
