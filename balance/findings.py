@@ -14,6 +14,7 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 COLUMNS = ["severity", "code", "subject", "message", "file", "problem", "reason", "fix", "changes"]
 
 _REPEATS_SHOWN = 3
+_SHORT_SUBJECT = 40
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def grouped(findings: pd.DataFrame) -> pd.DataFrame:
             others = group["subject"][_REPEATS_SHOWN:]
             subjects = others.unique()
             within = ":" if len(others) == len(subjects) else ", in"
-            problem = f"Likewise for {len(others):,} others{within} {listing(subjects, 10)}."
+            most = 10 if max(map(len, subjects)) <= _SHORT_SUBJECT else 2
+            problem = f"The same for {len(others):,} others{within} {listing(subjects, most)}."
             same[_REPEATS_SHOWN:] = [_row(Finding(severity, code, listing(subjects, 3), problem))]
         rows += same
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -14,7 +14,12 @@ def test_the_gravest_come_first_and_are_counted():
 def test_repeats_are_summed_up():
     messages = grouped(findings_table([*MANY, GRAVE]))["message"].tolist()
     assert len(messages) == 5
-    assert messages[-1].startswith("Likewise for 17 others: key3, key4")
+    assert messages[-1].startswith("The same for 17 others: key3, key4")
+
+
+def test_of_many_long_subjects_only_one_is_named():
+    long = [Finding("info", "hand", f"{'card + ' * 7}{n}", "It wins.") for n in range(20)]
+    assert grouped(findings_table(long))["problem"].iloc[-1].endswith("card + 3 and 16 more.")
 
 
 def test_a_notebook_shows_markup_as_text():
