@@ -264,7 +264,7 @@ def plan(
         list[str] | None, typer.Option(metavar="ID", help="A building to bar. May be repeated.")
     ] = None,
     findings: Annotated[
-        bool, typer.Option("--findings", help="Also name walls, and buildings too good or poor.")
+        bool, typer.Option("--findings", help="Also name walls, and too good or weak buildings.")
     ] = False,
     seed: Seed = 0,
     settings: SettingsFile = None,

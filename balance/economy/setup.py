@@ -302,9 +302,9 @@ def _default_settings(
 ) -> Iterable[str]:
     standing = [catalogue.buildings[name] for name in _standing(entries)]
     if scenario.build is None and scenario.has_purchases:
-        yield "With no [[build]] listed, one of each building with no cost stands, upgrades aside."
+        yield "With no [[build]] listed, one of each free building stands, except upgrades."
     elif scenario.build is None:
-        yield "With no [[build]] listed, one of each building stands, upgrades aside."
+        yield "With no [[build]] listed, one of each building stands, except upgrades."
     if scenario.ticks is None:
         yield f"With ticks not set, a run lasts {DEFAULT_TICKS} ticks."
     if scenario.order is None:

@@ -170,7 +170,7 @@ class _Fixes:
     def _failure(self, search: FixSearch, is_complete: bool) -> str:
         if search.refused:
             changes, harm = search.refused
-            return f"No safe fix was found. It would do to {self._moves(changes)}, but that {harm}."
+            return f"No safe fix was found. You could {self._moves(changes)}, but that {harm}."
         specs = self._adviser.model.parameter_specs
         tried = listing((f"“{specs[name].label or name}”" for name in search.tried), 3)
         if is_complete:

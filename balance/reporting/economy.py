@@ -119,7 +119,7 @@ def _storage(result: EconomyResult) -> Table | None:
     if result.setup.pools.isdisjoint(result.timeline["key"].unique()):
         return None
     storage = result.storage()[["capacity", "smallest", "detail"]].rename_axis("pool")
-    headings = ["capacity now", "smallest that serves", "what storage can do"]
+    headings = ["capacity now", "capacity needed", "what storage can do"]
     return Table("Would more storage help?", storage.set_axis(headings, axis=1))
 
 
@@ -164,7 +164,7 @@ def _pacing(result: EconomyResult, quick: bool) -> Iterator[Block]:
 
 def _walls(result: EconomyResult, quick: bool) -> Iterator[Block]:
     if result.model.scenario.player:
-        yield Text("A wall is a long wait in which the player can buy nothing that it wants.")
+        yield Text("A wall is a long wait for a purchase. These are the waits of your player.")
         yield Picture(plots.walls, result)
     elif result.setup.goals and not quick:
         yield Text("The scenario has no player, so these are the waits of the sensible one.")
@@ -183,7 +183,7 @@ def _best_plans(result: EconomyResult) -> Iterator[Block]:
 def _values(result: EconomyResult) -> Iterator[Block]:
     yield Text(
         "A building is worth the ticks that the best plan loses when it may not buy it. "
-        "Without one that is needed, no plan was found that reaches the goal."
+        "“Needed” means that no plan was found that reaches the goal without it."
     )
     for goal in result.setup.goals:
         if result.model.best_plan(goal).plan:

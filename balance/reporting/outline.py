@@ -134,7 +134,7 @@ def _main_problems(model: Model[Any], problems: pd.DataFrame, caveat: str) -> It
     main = _main(problems)
     yield _issues(model, main) if len(main) else Text("None was found.")
     if others := len(problems) - len(main):
-        yield Text(f"{counted(others, 'lesser finding')} can be read under Other findings.")
+        yield Text(f"See also {counted(others, 'smaller finding')}, under Other findings.")
     if caveat:
         yield Text(caveat, assumption=True)
 

@@ -117,7 +117,7 @@ def _too_few_copies(reasons: Reasons, roots: Roots) -> Iterator[Finding]:
                 reason=f"It has {card.copies or 'none'}, and {_named(cards, things)} "
                 f"{'takes' if len(things) == 1 else 'take up to'} {most}."
                 f"{_knock_on(cards, roots, things)}",
-                fix=f"Raise the count of {card.name} to {most} at the very least. That makes it "
+                fix=f"Raise the count of {card.name} to at least {most}. That makes it "
                 "possible, not likely: `game.odds()` tells how often a hand would hold enough.",
             )
 

@@ -56,7 +56,7 @@ def _formulas(cards: CardSet, atoms: Atoms, symbols: Symbols) -> Iterator[Findin
                 f"The formula {matter.formula[:60]!r} of {id} cannot be read.",
                 matter.file,
                 reason=capitalised(str(error)),
-                fix="Write it in the manner of Ca(OH)2, CuSO4·5H2O or SO4^2-.",
+                fix="Write it like Ca(OH)2, CuSO4·5H2O or SO4^2-.",
             )
             continue
         if not readings or id not in atoms or dict(atoms[id]) in readings:

@@ -98,7 +98,7 @@ def _unused_numbers(cards: CardSet) -> Iterator[Finding]:
         for each in cards.as_listed(kind).values()
     )
     unused = unused_numbers(Tree(list(filter(None, records)), cards.source).top.items())
-    reason = "A match uses no numbers of the data but each card's count and the priorities."
+    reason = "The only numbers that a match uses are each card's count and the priorities."
     fix = "If one of them is a count or a priority, give it that name, or write a mapping."
     is_mapped = cards.mapping is not None
     for finding in unused_numbers_finding(dict(sorted(unused.items())), is_mapped=is_mapped):

@@ -146,7 +146,7 @@ def _piles(cards: CardSet, rules: Rules, wins: pd.DataFrame) -> Finding:
         "One hand can win in one turn.",
         cards.source,
         reason=f"Unless they are answered, the plays of {counted(len(wins), 'set')} of cards take "
-        f"a full health of {min(rules.healths)} at once, such as "
+        f"all {min(rules.healths)} health at once, such as "
         f"{listing([' + '.join(plays) for plays in piles['plays'][:3]])}. "
         f"The odds of being dealt one are at least {one_in(chance)}.",
         fix="Raise health, or limit the attacks in a turn with max_attacks.",

@@ -46,8 +46,7 @@ class Written(NamedTuple):
         own_id = field_of(self.raw, "id")
         if found := self.listed_id.strip() or ("" if own_id is None else str(own_id).strip()):
             return found
-        fix = "Give it one, such as card-h."
-        raise DataError("has no id", file=self.file, place=self.place, fix=fix)
+        raise DataError("has no id", file=self.file, place=self.place, fix="Give it one.")
 
 
 class Shelf(NamedTuple):

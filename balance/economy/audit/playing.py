@@ -76,7 +76,7 @@ def long_build_times(survey: Survey) -> Iterable[Finding]:
             "warning" if is_ordered else "info",
             "long-build-time",
             listing((each.id for each in slow), 3),
-            f"Building takes over a quarter of the run of {counted(ticks, 'tick')}.",
+            f"A build time is over a quarter of the run of {counted(ticks, 'tick')}.",
             slow[0].data.file,
             reason=f"{listing(times, 4)}.",
             fix=f"If build times {_OTHER_UNIT}",

@@ -70,7 +70,7 @@ def dominated_buildings(survey: Survey) -> Iterable[Finding]:
                     f"{names.title(name)} is never the better choice.",
                     survey.file([unit]),
                     reason=f"{names.title(rival.id)} {listing(told)}, and is worse in nothing.",
-                    fix=f"Give it an edge, such as more {product[1]} or a lower cost.",
+                    fix=f"Give it an advantage, such as more {product[1]} or a lower cost.",
                     changes=_with_an_edge(unit, rival, respects, *product),
                 )
                 break

@@ -270,7 +270,7 @@ def _waste(evidence: Evidence, key: str, missed: Sequence[Aim]) -> Problem:
     reason = " ".join([*(_miss(evidence, aim) for aim in missed), explain_waste(evidence, key)])
     finding = Finding("warning", "waste", key, f"{headline}.", evidence.setup.file, reason=reason)
     if not missed and cause_of_waste(evidence, key) is Waste.USERS_HELD_BACK:
-        fix = "No fix was tried for this: see first to what holds back its users."
+        fix = "No fix was tried for this: first fix what holds back its users."
         return Problem(replace(finding, fix=fix))
     if not evidence.rules.is_drained(key):
         finding = replace(finding, fix=untried("Give it a use."))

@@ -264,5 +264,5 @@ def _too_little_production(evidence: Evidence, key: str) -> str:
         f"{rough(demand)}"
     )
     if supply >= demand:
-        return f"The supply of {key} has too little slack for its lean times: {flows}."
+        return f"There is too little spare {key} for the bad times: {flows}."
     return f"Too little {key} is made: {flows}."

@@ -149,7 +149,7 @@ def card_zones(
     now, then = _zones(played, id), _zones(before, id) if before else {}
     frame = Frame(ax)
     subject = "the cards" if id is None else f"the copies of {told_apart(names.to_dict())[id]}"
-    summed = "" if id else " The bands add up those of each card, so they are on the wide side."
+    summed = "" if id else " The bands add up those of each card, so they are a little too wide."
     heading = Heading(
         f"Where {subject} lie, round by round",
         "Mean copies in each zone, each on its own scale.",

@@ -149,7 +149,7 @@ def _sequences(data: object) -> Tidy:
 def combos(data: object, *, ax: Axes | None = None, rows: int | None = None) -> Axes:
     """The most damaging sequences of one turn, from a game or its `combos()`."""
     found, frame = _found(data), Frame(ax)
-    subtitle = "A marked bar takes a full health, unless it is answered." * any(found["wins"])
+    subtitle = "An orange bar wins, unless it is answered." * any(found["wins"])
     heading = Heading("What one hand can do in one turn", subtitle, found.attrs.get("method", ""))
     if found.empty:
         return frame.say(heading, "No hand can do any damage.")

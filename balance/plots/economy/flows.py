@@ -152,7 +152,7 @@ def _flows(data: object) -> Tidy:
 def flow(data: object, *, ax: Axes | None = None) -> Axes:
     """The flows of a plan from `economy.ratios()`, or the mean flows of a result, in each tick."""
     graph = flow_graph(data)
-    footnote = "A ribbon's width follows its amount, between a least and a most width."
+    footnote = "A ribbon's width follows its amount, within limits."
     if not isinstance(data, pd.DataFrame):
         shared = "Means, shared among the buildings by the time that they worked."
         footnote = inputs.footnote(inputs.economy_result(data), f"{shared} {footnote}")

@@ -130,7 +130,7 @@ def test_a_card_in_nearly_every_hand_has_no_lift_to_judge():
 
 def test_a_common_attack_without_an_answer_is_undefended():
     message = found(rush(actions=only("attack", "defend")), "undefended-attack")["a"]
-    assert "no hand can answer it" in message
+    assert "No hand holds a defence" in message
     assert 'assumed categories.toxic = "POISONING"' in message
 
 

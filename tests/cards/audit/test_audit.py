@@ -67,7 +67,7 @@ CASES = {
     ),
     "too-few-copies": (
         water("o2 o2 o2 > o3", matters="o3=O,O,O"),
-        "Raise the count of O to 6",
+        "Raise the count of O to at least 6",
         water("o2 o2 > o3", matters="o3=O,O,O"),
     ),
     "no-source": (water(matters="gold silver"), "gold and silver", water(matters="gold=O")),

@@ -264,16 +264,17 @@ def _attacks(result: Matches) -> Iterator[_Problem]:
     for id, attack in symptoms.undefended_attacks(result).iterrows():
         metric, matter = f"answered_rate.{id}", result.card_set.matters[str(id)]
         ours = [f"categories.{name}" for name in assumed_categories(matter, result.rules)]
-        held, fix = "no hand can answer it", "Add a reaction of it with a small, common matter."
+        held = "No hand holds a defence against a single one"
+        fix = "Add a reaction of it with a small, common matter."
         if attack["defences"]:
-            held = f"at most {percent(attack['high'], 0.01)} of hands hold an answer"
+            held = f"At most {percent(attack['high'], 0.01)} of hands hold a defence"
             fix = f"Add a defence, or make the best, {attack['best_defence']}, easier to hold."
         yield _Problem(
             "undefended-attack",
             matter.id,
             f"{attack['name']} has no practical defence.",
             f"It takes {result.describe(f'damage.{id}')} health a match, and is answered "
-            f"{result.describe(metric)} of the time, by a defence or a card that clears it: "
+            f"{result.describe(metric)} of the time, by a defence or a card that clears it. "
             f"{held}.",
             fix,
             [Aim(metric, Bounds(min=PRACTICAL))],
@@ -336,7 +337,7 @@ def _actions(result: Matches) -> Iterator[_Problem]:
             listing(unused, 3),
             f"No bot ever took the {'action' if len(unused) == 1 else 'actions'} "
             f"{listing(unused, len(ACTIONS))} in {counted(result.runs, *result.run_nouns)}.",
-            f"The rules allow such a move, and the deck has the means for it{bound}.",
+            f"The rules allow such a move, and the deck has the cards for it{bound}.",
             "Make it worth its cards, or switch it off in [actions].",
             rests_on=tuple(f"actions.{action}" for action in unused),
             severity="info",

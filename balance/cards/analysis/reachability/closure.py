@@ -176,7 +176,7 @@ class Reasons:
         if not matter.composition:
             return "It has no composition"
         if unknown := [card for card in matter.needs if card not in copies]:
-            return f"Its composition names {listing(map(repr, unknown))}, which no card is called"
+            return f"Its composition names {listing(map(repr, unknown))}, which is not a card"
         causes = []
         if lacking := shortfall(matter.needs, copies):
             causes.append(self._too_few(lacking))
