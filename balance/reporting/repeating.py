@@ -79,7 +79,7 @@ def _arguments(model: Model[Any]) -> list[str]:
     keywords = [] if mapping is None else [f"mapping={written!r}"]
 
     def arguments(settings: Any) -> list[str]:
-        given = [] if settings is None else [pformat(settings, 4, 96, sort_dicts=False)]
+        given = [] if settings is None else [pformat(settings, width=96, sort_dicts=False)]
         if isinstance(settings, Path):
             given = [repr(_near(settings))]
         return [_source_code(model.source), *given, *keywords]

@@ -42,6 +42,7 @@ def test_one_number_sets_all_three_kinds_of_damage():
         ({"teams": [[1, 2]]}, "two or more"),
         ({"players": 3, "teams": [[1], [2]]}, "seats 1 to 3"),
         ({"actions": {"atack": False}}, "attack"),
+        ({"categories": {"toxic": "poisonin"}}, "CORROSION or harmless"),
     ],
 )
 def test_unusable_rules_are_refused(settings, message):

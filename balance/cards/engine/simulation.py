@@ -58,7 +58,7 @@ _LOG_ROOM = 8 * (2 * limits.HAND + limits.ZONE)
 def why_unplayable(cards: CardSet, rules: Rules) -> str | None:
     """Why no match can be played, if none can. A deck that only ever times out still plays."""
     if not cards.cards:
-        return "The game has no cards. Add some, and name them in the compositions of its matters."
+        return "The game has no cards. To play matches, add cards, and build the matters from them."
     if cards.deck_size < sum(rules.deals):
         return (
             f"The deck has {counted(cards.deck_size, 'card')}, and dealing to {rules.players} "

@@ -6,7 +6,7 @@ table all follow from its declaration.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -59,9 +59,13 @@ def declarations(table: type[Setting]) -> Iterator[tuple[str, Declared]]:
 
 
 def _damage_word(raw: Any) -> Any:
-    if isinstance(raw, str):
-        return None if raw.strip().lower() in ("harmless", "none", "") else raw.strip().upper()
-    return raw
+    if not isinstance(raw, str):
+        return raw
+    if (word := raw.strip().upper()) in ("HARMLESS", "NONE", ""):
+        return None
+    if word not in get_args(DamageType):
+        raise ValueError(f"should be {', '.join(get_args(DamageType))} or harmless")
+    return word
 
 
 AnyDamage = Annotated[DamageType | None, BeforeValidator(_damage_word)]
