@@ -1,10 +1,11 @@
-"""What long work asks of the Python process that it runs in."""
+"""What long work asks of the process that it runs in: cores, few collections, a way to stop."""
 
 import gc
 import os
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 # Python's own is 700 or 2,000. This many small objects are some 50 MB.
@@ -12,6 +13,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 _setting = threading.Lock()
 _earlier_thresholds: list[tuple[int, ...]] = []
+_worker = threading.local()
 
 
 def cores() -> int:
@@ -38,3 +40,15 @@ def rare_garbage_collection() -> Iterator[None]:
     finally:
         with _setting:
             gc.set_threshold(*_earlier_thresholds.pop())
+
+
+def watch(abandoned: threading.Event) -> None:
+    """Tie this thread's work to an event that is set when it is no longer wanted, as by Ctrl-C."""
+    _worker.abandoned = abandoned
+
+
+def stop_if_abandoned() -> None:
+    """A simulation whose chunks may be long calls this every few hundredths of a second."""
+    abandoned = getattr(_worker, "abandoned", None)
+    if abandoned is not None and abandoned.is_set():
+        raise CancelledError

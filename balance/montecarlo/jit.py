@@ -24,8 +24,7 @@ from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 from balance.montecarlo.compiling import Function
-from balance.montecarlo.stopping import stop_if_abandoned
-from balance.process import child_environment, cores, rare_garbage_collection
+from balance.process import child_environment, cores, rare_garbage_collection, stop_if_abandoned
 
 Call = tuple[Any, tuple[Any, ...]]  # a kernel and its arguments
 

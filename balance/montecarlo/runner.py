@@ -18,8 +18,7 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.moments import Moments
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.simulation import Simulation, Tallies
-from balance.montecarlo.stopping import stop_if_abandoned, watch
-from balance.process import cores
+from balance.process import cores, stop_if_abandoned, watch
 
 # About half a second of work, against the few milliseconds that a cluster spends on a task.
 _CHUNKS_PER_REMOTE_TASK = 25

@@ -7,7 +7,7 @@ from contextvars import copy_context
 from threading import Event
 from typing import Any, Generic, TypeVar
 
-from balance.montecarlo import stopping
+from balance import process as stopping
 from balance.result import Result
 
 AnswerT = TypeVar("AnswerT")

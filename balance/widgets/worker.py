@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from contextvars import Context, copy_context
 from threading import Condition, Event, Thread
 
-from balance.montecarlo import stopping
+from balance.process import watch
 
 # Windows delivers Ctrl-C only between waits.
 _WAIT_SECONDS = 0.05
@@ -72,7 +72,7 @@ class Worker:
     def _take(self) -> tuple[Context, Callable[[], None]] | None:
         with self._changed:
             taken, self._next, self._abandoned = self._next, None, Event()
-            stopping.watch(self._abandoned)
+            watch(self._abandoned)
             if taken is None:
                 self.is_busy = False
                 self._changed.notify_all()

@@ -9,8 +9,8 @@ from nbclient import NotebookClient
 from balance import plots
 from balance.economy.model import Economy
 from balance.economy.result import EconomyResult
-from balance.montecarlo.stopping import stop_if_abandoned
 from balance.plots.economy import levels
+from balance.process import stop_if_abandoned
 from balance.widgets.views import content
 from tests.widgets.browser import PATIENCE, private_environment, write_notebook
 from tests.widgets.games import bundled, village, words_in_picture

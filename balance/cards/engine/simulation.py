@@ -35,8 +35,8 @@ from balance.formatting import counted
 from balance.montecarlo.jit import compile_together
 from balance.montecarlo.moments import Floats
 from balance.montecarlo.simulation import Tallies
-from balance.montecarlo.stopping import stop_if_abandoned
 from balance.montecarlo.streams import label_key
+from balance.process import stop_if_abandoned
 
 _TRIAL_MATCHES = 4
 # Before each move, the search bot imagines about this many rounds.

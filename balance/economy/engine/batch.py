@@ -17,7 +17,7 @@ from balance.economy.engine.layout import Layout
 from balance.economy.rules import Rules
 from balance.errors import DataError
 from balance.montecarlo.jit import compile_together
-from balance.montecarlo.stopping import stop_if_abandoned
+from balance.process import stop_if_abandoned
 
 # Between two chances to stop, in turns, cycles and ticks of one key.
 _STRETCH_WORK = 100_000

@@ -14,7 +14,7 @@ from balance.economy.rules import Rules
 from balance.economy.rules.recipes import Amounts
 from balance.economy.rules.table import Relation
 from balance.montecarlo.progress import Advance
-from balance.montecarlo.stopping import stop_if_abandoned
+from balance.process import stop_if_abandoned
 
 Plan = tuple[str, ...]
 
