@@ -27,7 +27,7 @@ from balance import tiers
 from balance.fixes.harm import harm
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.runner import play
-from balance.studies.study import Playing
+from balance.studies.study import PlayArguments
 from balance.studies.tuning import kept_targets
 from balance.studies.tuning.candidates import Candidates, OutOfBudget
 from balance.studies.tuning.lines import standing
@@ -104,7 +104,7 @@ def cases(make, first_seed, wanted):
 
 def random_search(model, budget, seed):
     """The best of random changes to up to three levers."""
-    space, player, dice = Space(model, None), Playing(RUNS, seed, 1, None, {}), Random(seed)
+    space, player, dice = Space(model, None), PlayArguments(RUNS, seed, 1, None, {}), Random(seed)
     kept, barely_met = kept_targets(model, model.targets, player)
     aimed = with_implied(model.targets | kept)
     candidates = Candidates(space, aimed, player, budget, barely_met=barely_met)

@@ -40,7 +40,7 @@ from balance.cards.parameters import Place, apply_changes, find_parameters
 from balance.cards.result import MatchResult
 from balance.cards.rules import Rules, read_rules
 from balance.cards.rules.assumptions import assumptions
-from balance.cards.rules.supply import Names, supply_of
+from balance.cards.rules.supply import NameList, supply_of
 from balance.cards.spec import CardSet
 from balance.errors import DataError, Source
 from balance.files.reading import Settings
@@ -176,7 +176,7 @@ class CardGame(Model[MatchResult]):
         """Cards, conditions and matters, joined by the steps that use and yield them."""
         return tables.card_graph(self.card_set, self.rules)
 
-    def reachability(self, start: Names = None, conditions: Names = None) -> Reachability:
+    def reachability(self, start: NameList = None, conditions: NameList = None) -> Reachability:
         """Which `.matters` and `.reactions` a match could produce, how deep, and if not why."""
         return reachability(self.card_set, self.rules, start, conditions)
 
@@ -220,16 +220,21 @@ class CardGame(Model[MatchResult]):
         return styles.best_response(_setup(self), against, runs, playing)
 
     def cheapest_route(
-        self, matter: str, start: Names = None, conditions: Names = None, *, kept: bool = False
+        self,
+        matter: str,
+        start: NameList = None,
+        conditions: NameList = None,
+        *,
+        kept: bool = False,
     ) -> pd.DataFrame:
         """The steps that make a matter from the fewest cards. What is `kept` is never used up."""
         return cheapest_route(self.card_set, self.rules, matter, start, conditions, kept=kept)
 
-    def blocked(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
+    def blocked(self, start: NameList = None, conditions: NameList = None) -> pd.DataFrame:
         """All that no match can produce, its root cause, and the least change that frees it."""
         return blocked(self.card_set, self.rules, start, conditions)
 
-    def knockouts(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
+    def knockouts(self, start: NameList = None, conditions: NameList = None) -> pd.DataFrame:
         """What is lost with each card, condition, matter or reaction taken out."""
         return knockouts(self.card_set, self.rules, start, conditions)
 
@@ -237,7 +242,7 @@ class CardGame(Model[MatchResult]):
         """The matters that the most reactions use and yield."""
         return hubs(self.card_set, self.rules)
 
-    def dead_ends(self, start: Names = None, conditions: Names = None) -> pd.DataFrame:
+    def dead_ends(self, start: NameList = None, conditions: NameList = None) -> pd.DataFrame:
         """The matters that lead nowhere."""
         return dead_ends(self.card_set, self.rules, start, conditions)
 

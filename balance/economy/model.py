@@ -22,7 +22,7 @@ from balance.economy.parameters import (
     find_parameters,
 )
 from balance.economy.rules import Rules
-from balance.economy.scenario import Bot, Scenario, read_scenario
+from balance.economy.scenario import BotName, Scenario, read_scenario
 from balance.economy.setup import Setup, resolve
 from balance.economy.spec import Building, Catalogue
 from balance.errors import DataError
@@ -136,7 +136,7 @@ class Economy(Model["EconomyResult"]):
             settings = settings.changed(changes)
         return replace(self, scenario=settings, settings_origin=origin)
 
-    def played_by(self, plan: Iterable[str] | None = None, *, bot: Bot | None = None) -> Self:
+    def played_by(self, plan: Iterable[str] | None = None, *, bot: BotName | None = None) -> Self:
         """The same game with a player who follows this plan, or who is this bot."""
         return replace(self, scenario=self.scenario.played_by(plan, bot=bot))
 

@@ -79,10 +79,10 @@ class InList(NamedTuple):
 
 
 Place = InData | InBuild | InScenario | InList
-Found = Iterator[tuple[str, Parameter, Place]]
+PlacedParameters = Iterator[tuple[str, Parameter, Place]]
 
 
-def find_parameters(rules: Rules, scenario: Scenario) -> Found:
+def find_parameters(rules: Rules, scenario: Scenario) -> PlacedParameters:
     """Each parameter's name, its bounds and its place. Whatever is written as a range is one."""
     for name, parameter, place in _parameters(rules, scenario):
         setting = None if isinstance(place, InData) else scenario.value_at(_path(place))
@@ -100,7 +100,7 @@ def _path(place: InBuild | InScenario | InList) -> Steps:
     return "build", place.position, place.setting, *level
 
 
-def _parameters(rules: Rules, scenario: Scenario) -> Found:
+def _parameters(rules: Rules, scenario: Scenario) -> PlacedParameters:
     setup = rules.setup
     listed: dict[str, list[tuple[int, Entry]]] = {}
     for position, entry in enumerate(setup.entries[: len(builds(setup.catalogue, scenario))]):
@@ -214,7 +214,7 @@ def _value_in(building: Building, place: InData, time_per_tick: float) -> float:
     return building.amounts(place.operation, recipe)[place.key]
 
 
-def _of_building(blueprint: Blueprint) -> Found:
+def _of_building(blueprint: Blueprint) -> PlacedParameters:
     building = blueprint.data
     for recipe in building.recipes:
         yield from _of_recipe(blueprint, recipe)
@@ -233,7 +233,7 @@ def _of_building(blueprint: Blueprint) -> Found:
         yield from _of_purchases(building)
 
 
-def _of_purchases(building: Building) -> Found:
+def _of_purchases(building: Building) -> PlacedParameters:
     growth, label = building.cost_growth, f"{building.name}: growth of the price"
     span = min(growth, 1), max(round(1 + 3 * (growth - 1), 6), 1.5)
     parameter = Parameter(growth, 1 / MILLION, limits.AMOUNT, span, label=label)
@@ -243,7 +243,7 @@ def _of_purchases(building: Building) -> Found:
     yield f"{building.id}.limit", parameter, InData(building.id, field="limit")
 
 
-def _of_recipe(blueprint: Blueprint, recipe: str) -> Found:
+def _of_recipe(blueprint: Blueprint, recipe: str) -> PlacedParameters:
     building = blueprint.data
     name, title = building.id, building.name
     if recipe:
@@ -267,7 +267,9 @@ def _of_recipe(blueprint: Blueprint, recipe: str) -> Found:
     yield f"{name}.cycle_time", parameter, place
 
 
-def _of_entry(building: Building, position: int | None, entry: Entry | None, ticks: int) -> Found:
+def _of_entry(
+    building: Building, position: int | None, entry: Entry | None, ticks: int
+) -> PlacedParameters:
     name = entry.label if entry else building.id
     title = building.name + name.removeprefix(building.id)
 
@@ -292,7 +294,7 @@ def _of_entry(building: Building, position: int | None, entry: Entry | None, tic
     yield f"{name}.speed", speed, place("speed")
 
 
-def _of_keys(setup: Setup) -> Found:
+def _of_keys(setup: Setup) -> PlacedParameters:
     largest: dict[str, float] = {}
     for building in setup.catalogue.buildings.values():
         for effect in building.effects:
@@ -311,7 +313,7 @@ def _of_keys(setup: Setup) -> Found:
         yield f"decay.{key}", decay, InScenario("decay", key)
 
 
-def _of_colony(rules: Rules, scenario: Scenario) -> Found:
+def _of_colony(rules: Rules, scenario: Scenario) -> PlacedParameters:
     setup, chance = rules.setup, scenario.chance
     breakdown, spread = _middle(chance.breakdown, 0.0), _middle(chance.output_spread, 0.0)
     skill, repair = _middle(chance.skill, 1.0), _middle(chance.repair_ticks, DEFAULT_REPAIR_TICKS)
@@ -334,7 +336,9 @@ def _of_colony(rules: Rules, scenario: Scenario) -> Found:
         yield "player.every", replace(every, luck=True), InScenario("player", "every")
 
 
-def _of_list(setup: Setup, record: Conditions, place: InList, name: str, title: str) -> Found:
+def _of_list(
+    setup: Setup, record: Conditions, place: InList, name: str, title: str
+) -> PlacedParameters:
     for path, written in record.numbers():
         value = written.middle if isinstance(written, Range) else written
         label = f"{title}: {_IN_LISTS[path[0]].format(path[-1])}"

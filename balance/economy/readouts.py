@@ -20,8 +20,7 @@ from balance.economy.spec import MILLION
 from balance.errors import DataError
 from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.intervals import TAIL
-
-Floats = NDArray[np.float64]
+from balance.montecarlo.moments import Floats
 
 # The percentiles of levels, of the ticks in which orders are ready, and in which goals are reached.
 _LEVELS = {"p05": 0.05, "p50": 0.5, "p95": 0.95}

@@ -30,9 +30,9 @@ Tick = Annotated[Whole, Field(ge=0, le=10**9)]
 Duration = Annotated[Whole, Field(ge=1, le=10**9)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Factor = Annotated[Number, Field(ge=0, le=10**6)]
-Change = Annotated[Number, Field(ge=-limits.AMOUNT, le=limits.AMOUNT)]
+SignedAmount = Annotated[Number, Field(ge=-limits.AMOUNT, le=limits.AMOUNT)]
 Order = Literal["listed", "fill_first", "shuffled"]
-Bot = Literal["random", "greedy"]
+BotName = Literal["random", "greedy"]
 
 Steps = tuple[Any, ...]
 """The way to a setting, as `("build", 2, "count")`."""
@@ -184,7 +184,7 @@ class Event(Conditions):
     tick: Range[Duration] | None = None
     every: Range[Duration] | None = None
     probability: Share = 1.0
-    add: dict[str, Range[Change]] = Field(default_factory=dict)
+    add: dict[str, Range[SignedAmount]] = Field(default_factory=dict)
     tech: dict[str, Range[Factor]] = Field(default_factory=dict)
     residents: Range[Residents] | None = None
     pause: Many[Name] = ()
@@ -204,7 +204,7 @@ class PlayerSettings(Setting):
     """`[player]`, who follows a plan or is a bot."""
 
     plan: Many[Name] | None = None
-    bot: Word[Bot] | None = None
+    bot: Word[BotName] | None = None
     may_buy: Many[Name] | None = None
     every: Range[Duration] = exactly(1)
 
@@ -268,7 +268,9 @@ class Scenario(Setting):
         read = validate(Scenario, written, "scenario")
         return self.model_copy(update={name: getattr(read, name) for name in names})
 
-    def played_by(self, plan: Iterable[str] | None = None, *, bot: Bot | None = None) -> "Scenario":
+    def played_by(
+        self, plan: Iterable[str] | None = None, *, bot: BotName | None = None
+    ) -> "Scenario":
         """With this plan or bot. A player that is there keeps its `every` and `may_buy`."""
         kept = self.as_written().get("player", {})
         mind = {"plan": plan if plan is None or isinstance(plan, str) else list(plan), "bot": bot}

@@ -123,7 +123,7 @@ class Building:
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
+class DataOrigin:
     """A source on disk, the mapping that was given for it, and the buildings that it held."""
 
     source: Path
@@ -139,7 +139,7 @@ class Catalogue:
     buildings: Mapping[str, Building]
     source: Path | None = field(default=None, compare=False)
     findings: tuple[Finding, ...] = field(default=(), compare=False)  # noticed while reading
-    origin: Origin | None = field(default=None, compare=False, repr=False)  # to write back
+    origin: DataOrigin | None = field(default=None, compare=False, repr=False)  # to write back
 
     @cached_property
     def keys(self) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from balance.montecarlo.metrics import Kind, Metrics
 from balance.montecarlo.paired import PairedSimulation, differences, sides
 from balance.montecarlo.progress import Progress
 from balance.studies.differences import changed_data, rank_text, rankings
-from balance.studies.study import Playing, Study, judged_side, require_model
+from balance.studies.study import PlayArguments, Study, judged_side, require_model
 from balance.targets import doubt_text, judge
 
 OUTCOMES, UNIT_COSTS = "Main results", "Cost of one unit"
@@ -227,7 +227,7 @@ def compare(
     require_model(after, "after")
     if before.kind != after.kind:
         raise DataError(f"these are different kinds of game: {before.kind} and {after.kind}")
-    playing = Playing(runs, seed, workers, executor, options)
+    playing = PlayArguments(runs, seed, workers, executor, options)
     changes = changed_data(before, after)
     simulations = playing.prepare(before), playing.prepare(after)
     pair = PairedSimulation(*simulations, independent=independent, identical=changes.empty)

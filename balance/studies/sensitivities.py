@@ -17,7 +17,7 @@ from balance.model import Model, Parameter
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.paired import PairedSimulation, differences, holm
 from balance.montecarlo.progress import Advance, Progress, progress_bar
-from balance.studies.study import Playing, Study, name_list, require_model
+from balance.studies.study import PlayArguments, Study, name_list, require_model
 from balance.targets import require_metrics
 
 _SIDES = ("down", "up")
@@ -97,7 +97,7 @@ def sensitivity(
     require_model(model)
     if not isinstance(step, Real) or not 0 < step <= 1:
         raise DataError(f"step must be above 0 and at most 1, not {step!r}", fix="0.1 is 10 %.")
-    playing = Playing(runs, seed, workers, executor, options)
+    playing = PlayArguments(runs, seed, workers, executor, options)
     simulation = playing.prepare(model)
     model.require_target_metrics(simulation.metrics)
     require_metrics([metric], simulation.metrics.names)
@@ -152,7 +152,7 @@ def _measured(
     names: Iterable[str],
     step: float,
     base: Narrowed,
-    playing: Playing,
+    playing: PlayArguments,
     advance: Advance,
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """A row for each parameter. One with no value to move from is left out."""

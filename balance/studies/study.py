@@ -25,7 +25,7 @@ _BATCH = 48
 
 
 @dataclass(frozen=True)
-class Playing:
+class PlayArguments:
     """The arguments of `simulate` with which a study or a panel plays, all on the same luck."""
 
     runs: int

@@ -19,7 +19,7 @@ from balance.montecarlo.metrics import Metrics
 from balance.montecarlo.narrowed import chosen_metrics
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.studies.study import (
-    Playing,
+    PlayArguments,
     Study,
     chosen_targets,
     name_list,
@@ -163,7 +163,7 @@ def sweep(
     All metrics are kept unless `metrics` names some. `targets` replaces the model's own.
     """
     require_model(model)
-    playing = Playing(runs, seed, workers, executor, options)
+    playing = PlayArguments(runs, seed, workers, executor, options)
     axes, bounds = _axes(model, values), chosen_targets(model, targets)
     asked = [] if metrics is None else name_list(metrics, "metrics")
     rows = (list(chain(*map(_parts, steps))) for steps in product(*axes.values()))
@@ -267,7 +267,9 @@ def _steps(names: tuple[str, ...], given: Iterable[Any]) -> list[tuple[Any, ...]
     return steps
 
 
-def _metrics_at_the_ends(model: Model[Any], playing: Playing, points: pd.DataFrame) -> Metrics:
+def _metrics_at_the_ends(
+    model: Model[Any], playing: PlayArguments, points: pd.DataFrame
+) -> Metrics:
     """A metric may be missing at a count of 0, so both ends of the sweep are asked."""
     ends = (model.replace(point) for point in points.iloc[[0, -1]].to_dict("records"))
     sources = [playing.prepare(end).metrics for end in ends]

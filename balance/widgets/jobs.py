@@ -26,7 +26,7 @@ from balance.reporting import report, report_path
 from balance.reporting.repeating import Origin
 from balance.reporting.writing import why_not_played
 from balance.studies import Tuning, compare, tune
-from balance.studies.study import Playing
+from balance.studies.study import PlayArguments
 from balance.widgets.parts import button, html, mark, styled
 from balance.widgets.sidebar import change_text
 from balance.widgets.worker import Worker
@@ -158,7 +158,11 @@ class FileDiff(NamedTuple):
 
 
 def write_report(
-    original: Model[Any], model: Model[Any], playing: Playing, path: Source | None, overwrite: bool
+    original: Model[Any],
+    model: Model[Any],
+    playing: PlayArguments,
+    path: Source | None,
+    overwrite: bool,
 ) -> Path:
     """Compare `model` with the original or, if they cannot be compared, report on it alone."""
     target = report_path(_unused(Path("reports"), model, ".html") if path is None else path)

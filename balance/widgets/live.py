@@ -15,7 +15,7 @@ from balance.model import Model
 from balance.montecarlo.runner import play, refine
 from balance.montecarlo.simulation import Simulation
 from balance.result import Result
-from balance.studies.study import Playing
+from balance.studies.study import PlayArguments
 from balance.targets import require_metrics
 from balance.widgets.parts import explained, html, mark, text
 from balance.widgets.scoreboard import scoreboard
@@ -44,7 +44,7 @@ class Live:
     def __init__(
         self,
         original: Model[Any],
-        playing: Playing,
+        playing: PlayArguments,
         kit: Kit,
         metrics: Sequence[str],
         stage: ViewStage,
@@ -213,7 +213,7 @@ def _message(title: str, detail: str, *, error: bool = False) -> Shown:
 class GrowingResult:
     """A model and its growing result. Stages end on whole chunks, so the last equals `simulate`."""
 
-    def __init__(self, model: Model[Any], playing: Playing) -> None:
+    def __init__(self, model: Model[Any], playing: PlayArguments) -> None:
         self.model = model
         self.result: Result | None = None
         self._playing = playing

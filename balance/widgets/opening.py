@@ -14,13 +14,13 @@ from balance.economy.model import Economy
 from balance.errors import DataError
 from balance.model import Model
 from balance.plots.inputs import GAMES
-from balance.studies.study import Playing, require_model
+from balance.studies.study import PlayArguments, require_model
 from balance.widgets.panel import Panel
 from balance.widgets.views.cards import cards_kit
 from balance.widgets.views.economy import economy_kit
 from balance.widgets.views.view import Kit
 
-Names = str | Iterable[str]
+NameList = str | Iterable[str]
 
 _PINNED = 6
 _PINNED_COUNTS = 2
@@ -31,11 +31,11 @@ _OPENED_BY: WeakKeyDictionary[ipywidgets.Widget, tuple[str, str]] = WeakKeyDicti
 
 def explore(
     model: Model[Any],
-    parameters: Names | None = None,
+    parameters: NameList | None = None,
     *,
     view: str | None = None,
-    tabs: Names | None = None,
-    metrics: Names = (),
+    tabs: NameList | None = None,
+    metrics: NameList = (),
     runs: int = 1000,
     seed: int = 0,
     workers: int | None = None,
@@ -49,7 +49,7 @@ def explore(
     watched beside the targets. The other arguments are those of `simulate`.
     """
     require_model(model)
-    playing, watched = Playing(runs, seed, workers, executor, options), _listed(metrics)
+    playing, watched = PlayArguments(runs, seed, workers, executor, options), _listed(metrics)
     pinned = None if parameters is None else _listed(parameters)
     model.require_parameters(pinned or ())
     kit = _KITS[model.kind](model, runs)
@@ -65,7 +65,7 @@ def explore(
     return panel
 
 
-def pool_saturation(economy: Economy, parameters: Names | None = None, **options: Any) -> Panel:
+def pool_saturation(economy: Economy, parameters: NameList | None = None, **options: Any) -> Panel:
     """Sliders beside each pool's saturation and its bands. It takes what `explore` takes."""
     _require_kind(economy, "economy")
     if parameters is None:
@@ -74,20 +74,22 @@ def pool_saturation(economy: Economy, parameters: Names | None = None, **options
     return explore(economy, parameters, tabs="pools", **options)
 
 
-def penurie_rates(economy: Economy, parameters: Names | None = None, **options: Any) -> Panel:
+def penurie_rates(economy: Economy, parameters: NameList | None = None, **options: Any) -> Panel:
     """Sliders beside the shortages by building and by cause. It takes what `explore` takes."""
     _require_kind(economy, "economy")
     return explore(economy, parameters, tabs="penurie", **options)
 
 
-def reaction_reachability(game: CardGame, parameters: Names | None = None, **options: Any) -> Panel:
+def reaction_reachability(
+    game: CardGame, parameters: NameList | None = None, **options: Any
+) -> Panel:
     """What can be reached, with cards and conditions to switch off. See `explore`."""
     _require_kind(game, "cards")
     pinned = _card_counts(game) if parameters is None else parameters
     return explore(game, pinned, tabs="reachability", **options)
 
 
-def card_frequency(game: CardGame, parameters: Names | None = None, **options: Any) -> Panel:
+def card_frequency(game: CardGame, parameters: NameList | None = None, **options: Any) -> Panel:
     """Sliders beside each card's odds, exact and simulated. It takes what `explore` takes."""
     _require_kind(game, "cards")
     pinned = _card_counts(game) if parameters is None else parameters
@@ -114,7 +116,7 @@ def _card_counts(game: CardGame) -> list[str]:
     return ["rules.hand_size", *(f"{card.id}.count" for card in commonest[: _PINNED - 1])]
 
 
-def _listed(names: Names) -> list[str]:
+def _listed(names: NameList) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 

@@ -13,7 +13,7 @@ from balance.formatting import counted
 from balance.model import Model
 from balance.montecarlo.runner import require_whole
 from balance.result import Result
-from balance.studies.study import Playing
+from balance.studies.study import PlayArguments
 from balance.widgets.edits import STATE_VARIABLE, Edits, Keeper
 from balance.widgets.jobs import Jobs, save_game, write_report
 from balance.widgets.live import Live
@@ -33,7 +33,7 @@ class Panel(ipywidgets.Box):
         self,
         model: Model[Any],
         kit: Kit,
-        playing: Playing,
+        playing: PlayArguments,
         likeliest: Iterable[str],
         metrics: Sequence[str],
         view: str | None,

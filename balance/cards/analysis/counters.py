@@ -15,7 +15,7 @@ from balance.cards.analysis.reachability.closure import closure
 from balance.cards.engine.reactor import reactor_of
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_points, damage_type, harm_key
-from balance.cards.rules.deals import Needs, chance_of_any, holding_probability
+from balance.cards.rules.deals import CardsNeeded, chance_of_any, holding_probability
 from balance.cards.rules.firing import by_reactant, sound_reactions
 from balance.cards.rules.supply import (
     attacks_alone,
@@ -58,7 +58,7 @@ class Defence(NamedTuple):
     action: str  # defend, crystallise or extract
     played: str  # a matter, a card that clears, or nothing when conditions alone do it
     name: str
-    hands: list[Needs]  # the cards of each way to play it
+    hands: list[CardsNeeded]  # the cards of each way to play it
     reaction: Reaction = Reaction("")
 
 
@@ -68,7 +68,7 @@ class _Attempt(NamedTuple):
     zone: tuple[str, ...]  # the attack, then the matter that is played, if one is
     cover: tuple[str, ...]  # its condition cards
     reaction: str  # the one that it should fire
-    needs: Needs
+    needs: CardsNeeded
 
 
 def counters(cards: CardSet, rules: Rules) -> pd.DataFrame:
@@ -178,7 +178,7 @@ class _Defences:
         alone = self._reactor.react_all([[matter.id] for matter in entering])
         return [each for each, after in zip(entering, alone, strict=True) if each.id in after.zone]
 
-    def _chance(self, hands: list[Needs]) -> float:
+    def _chance(self, hands: list[CardsNeeded]) -> float:
         if len(hands) == 1:
             return holding_probability(hands[0], self._copies, self._deck, self._rules.hand_size)
         return chance_of_any(hands, self._copies, self._rules.hand_size)[0]
@@ -196,7 +196,7 @@ class _Defences:
         """Each attack's id with each defence that the engine confirms."""
         plays = [play for attack in attacks for play in self._plays(attack)]
         zones, covers = [play.zone for play in plays], [play.cover for play in plays]
-        hands: dict[tuple[tuple[str, ...], str], list[Needs]] = defaultdict(list)
+        hands: dict[tuple[tuple[str, ...], str], list[CardsNeeded]] = defaultdict(list)
         for play, after in zip(plays, self._reactor.react_all(zones, covers, True), strict=True):
             if play.reaction in after.fired:
                 hands[play.zone, play.reaction].append(play.needs)

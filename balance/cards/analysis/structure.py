@@ -23,7 +23,7 @@ from balance.cards.rules.firing import (
     shadows,
     sound_reactions,
 )
-from balance.cards.rules.supply import Names, supply_of
+from balance.cards.rules.supply import NameList, supply_of
 from balance.cards.spec import CardSet, Matter, Reaction
 from balance.cards.tables import table
 
@@ -56,7 +56,7 @@ def hubs(cards: CardSet, rules: Rules) -> pd.DataFrame:
 
 
 def dead_ends(
-    cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+    cards: CardSet, rules: Rules, start: NameList = None, conditions: NameList = None
 ) -> pd.DataFrame:
     """By id, the reachable matters that no reaction which can fire uses.
 

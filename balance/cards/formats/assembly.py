@@ -20,7 +20,7 @@ from balance.formatting import listing
 
 Aliases = Mapping[str, tuple[str, ...]]
 """Other names of each id."""
-Assets = Mapping[str, Any] | None
+AssetList = Mapping[str, Any] | None
 
 
 def assemble(contents: Contents, base: CardSet | None = None) -> CardSet:
@@ -213,7 +213,7 @@ def _still_true(base: CardSet, found: Mapping[str, Mapping[str, object]]) -> lis
     return [each for each in base.findings if (each.code, each.subject) not in fixed]
 
 
-def _merged_assets(base: Assets, added: Assets) -> Assets:
+def _merged_assets(base: AssetList, added: AssetList) -> AssetList:
     """The asset lists of a game and its expansion, as one."""
     if base is None or added is None:
         return added if base is None else base

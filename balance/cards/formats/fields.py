@@ -63,7 +63,7 @@ _MAY_BE_BLANK = BeforeValidator(_default_if_blank)
 Flag = Annotated[bool, _MAY_BE_BLANK]
 Count = Annotated[Whole, Field(ge=-limits.DECK, le=limits.DECK), _MAY_BE_BLANK]
 Text = Annotated[str, StringConstraints(strip_whitespace=True), Field(coerce_numbers_to_str=True)]
-Label = Annotated[Text, BeforeValidator(_in_one_language)]
+Localised = Annotated[Text, BeforeValidator(_in_one_language)]
 # Analyses look ids up millions of times, which is far quicker if equal ones are one object.
 Term = Annotated[
     Text, AfterValidator(partial(unicodedata.normalize, "NFC")), AfterValidator(sys.intern)
@@ -83,7 +83,7 @@ Priority = Annotated[
 class IndexRecord(Record):
     """`index.json`."""
 
-    name: Label = ""
+    name: Localised = ""
 
 
 class AssetRecord(Record):
@@ -97,7 +97,7 @@ class CardRecord(Record):
     """A card's definition."""
 
     id: Text = ""
-    name: Label = ""
+    name: Localised = ""
     name_en: Text = ""
     type: Annotated[Term, _keyword(atom="atome 原子", condition="条件")] = ""
     category: Term = ""
@@ -112,7 +112,7 @@ class MatterRecord(Record):
     meaningful_nulls = frozenset({"damage_type"})
 
     id: Text = ""
-    name: Label = ""
+    name: Localised = ""
     name_en: Text = ""
     formula: Text = ""
     composition: Terms = ()

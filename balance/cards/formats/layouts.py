@@ -24,7 +24,7 @@ KINDS = ("card", "matter", "reaction")
 PLURALS = tuple(f"{kind}s" for kind in KINDS)
 INDEX_NAMES = ("index.json", "description.json")
 LIST_NAMES = ("list.json", "list")
-DOCUMENT_SUFFIXES = (".json", *YAML_SUFFIXES)
+JSON_AND_YAML = (".json", *YAML_SUFFIXES)
 LIST_FIELDS = (
     "effects",
     "categories",
@@ -194,7 +194,7 @@ def _are_tables(source: Path) -> bool:
 
 def data_files(source: Path) -> list[Path]:
     """The files that may hold tables: the source, or those directly in it."""
-    suffixes = (*TABLE_SUFFIXES, *OTHER_SHEETS, *DOCUMENT_SUFFIXES)
+    suffixes = (*TABLE_SUFFIXES, *OTHER_SHEETS, *JSON_AND_YAML)
     return [
         path
         for path in (sorted(source.iterdir()) if source.is_dir() else [source])

@@ -13,9 +13,9 @@ import pandas as pd
 from balance.cards.formats.cells import any_present, take_row
 from balance.cards.formats.contents import Contents, Shelf
 from balance.cards.formats.layouts import (
-    DOCUMENT_SUFFIXES,
     FIELD_TITLED,
     FIELDS,
+    JSON_AND_YAML,
     bare_title,
     data_files,
     field_titled,
@@ -144,7 +144,7 @@ def _tables_in(
         contents.note_passed_over(path.name, path, f"{cause}.", fix)
     elif suffix in WORKBOOKS:
         yield from _sheets_in(path, named, contents)
-    elif suffix in DOCUMENT_SUFFIXES:
+    elif suffix in JSON_AND_YAML:
         if named:
             yield _FoundTable(named, True, path, path.name, lambda: Opener().trees(path)[0])
     elif kind := named or kind_of_header(glimpse(path, encoding)):

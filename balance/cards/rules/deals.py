@@ -8,7 +8,7 @@ from math import comb
 # Partial hands followed at once. The bundled game needs a few hundred.
 MOST_STATES = 20_000
 
-Needs = Mapping[str, int]
+CardsNeeded = Mapping[str, int]
 
 
 def opening_probability(copies: int, deck: int, hand: int) -> float:
@@ -40,7 +40,10 @@ def _holding(pairs: tuple[tuple[int, int], ...], deck: int, hand: int) -> float:
 
 
 def chance_of_any(
-    options: Iterable[Needs], copies: Mapping[str, int], hand: int, most_states: int = MOST_STATES
+    options: Iterable[CardsNeeded],
+    copies: Mapping[str, int],
+    hand: int,
+    most_states: int = MOST_STATES,
 ) -> tuple[float, float]:
     """Certain bounds on holding any option, which are equal unless there are too many cases.
 

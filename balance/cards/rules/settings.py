@@ -16,21 +16,21 @@ from balance.files.reading import Settings, merged, read_settings
 from balance.files.records import Many, Name, Setting, Whole, Word, validate
 from balance.targets import Targets
 
-RuleOrigin = Literal["format", "rulebook", "client", "assumed", "house rule"]
+Provenance = Literal["format", "rulebook", "client", "assumed", "house rule"]
 
 
 @dataclass(frozen=True)
 class Declared:
     """What is known of a setting. Its `meaning` is a phrase, without a full stop."""
 
-    source: RuleOrigin
+    source: Provenance
     meaning: str
     label: str = ""  # of a number, as a parameter
     within: tuple[int, int] | None = None  # a number's least and most
     top: int = 0  # where its slider ends, unless that follows from its value
 
 
-def _setting(default: Any, source: RuleOrigin, meaning: str, **number: Any) -> Any:
+def _setting(default: Any, source: Provenance, meaning: str, **number: Any) -> Any:
     declared = Declared(source, meaning, **number)
     least, most = declared.within or (None, None)
     field: Any = Field(default, ge=least, le=most)
@@ -38,7 +38,7 @@ def _setting(default: Any, source: RuleOrigin, meaning: str, **number: Any) -> A
     return field
 
 
-def _cards(default: int | None, source: RuleOrigin, meaning: str, label: str, top: int) -> Any:
+def _cards(default: int | None, source: Provenance, meaning: str, label: str, top: int) -> Any:
     return _setting(default, source, meaning, label=label, within=(0, limits.HAND), top=top)
 
 

@@ -13,7 +13,7 @@ from balance.cards.rules.settings import Rules
 from balance.cards.rules.start import guess_start
 from balance.cards.spec import CardSet, Matter
 
-Names = str | Iterable[str] | None
+NameList = str | Iterable[str] | None
 
 # The sets of cards for a reaction multiply with each of its conditions.
 _MOST_COVERS = 256
@@ -39,7 +39,7 @@ def deck_copies(cards: CardSet) -> dict[str, int]:
 
 
 def supply_of(
-    cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+    cards: CardSet, rules: Rules, start: NameList = None, conditions: NameList = None
 ) -> Supply:
     """The matters and conditions that are given here, or else in the rules, or else by the deck.
 

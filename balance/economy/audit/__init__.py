@@ -7,13 +7,13 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from balance.economy.audit import buildings, goals, keys, loops, playing, pools, rivals
-from balance.economy.audit.reach import Check, Survey
+from balance.economy.audit.reach import AuditCheck, Survey
 from balance.economy.planning.book import RecipeBook
 from balance.findings import Finding
 
 
 class _Listed(NamedTuple):
-    check: Check
+    check: AuditCheck
     codes: tuple[str, ...] = ()  # of those of its findings that come with `changes`
     finds_errors: bool = False
     of_recipes: bool = False  # it holds however many of each building stand

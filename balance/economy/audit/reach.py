@@ -188,9 +188,9 @@ class Survey:
     def __init__(self, rules: Rules, scenario: Scenario) -> None:
         self.rules, self.setup, self.names = rules, rules.setup, Names(rules)
         self.scenario = scenario
-        self._found: dict[Check, list[Finding]] = {}
+        self._found: dict[AuditCheck, list[Finding]] = {}
 
-    def found_by(self, check: "Check") -> list[Finding]:
+    def found_by(self, check: "AuditCheck") -> list[Finding]:
         """Each check is made once."""
         if check not in self._found:
             self._found[check] = list(map(self.names.tidied, check(self)))
@@ -209,4 +209,4 @@ class Survey:
         return next((unit.blueprint.data.file for unit in units), "")
 
 
-Check = Callable[[Survey], Iterable[Finding]]
+AuditCheck = Callable[[Survey], Iterable[Finding]]

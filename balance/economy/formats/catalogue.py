@@ -20,7 +20,7 @@ from balance.economy.formats.json_files import json_buildings
 from balance.economy.formats.mapped import KINDS, read_mapped
 from balance.economy.formats.sheets import read_frame
 from balance.economy.formats.sources import CARD_GAME, FORMATS, read_source
-from balance.economy.spec import Building, Catalogue, Origin
+from balance.economy.spec import Building, Catalogue, DataOrigin
 from balance.errors import MOST_SUGGESTIONS, DataError, Faults, Source, suggest
 from balance.files.mapping import FileMapping
 from balance.files.opening import memory_tree
@@ -33,7 +33,7 @@ from balance.process import rare_garbage_collection
 
 BuildingSource: TypeAlias = Source | pd.DataFrame | Sequence[Any] | Mapping[str, Any]
 
-READINGS: WeakKeyDictionary[Origin, Reading] = WeakKeyDictionary()
+READINGS: WeakKeyDictionary[DataOrigin, Reading] = WeakKeyDictionary()
 """The places of each origin's numbers. They stay in this process: workers are sent no trees."""
 
 _IN_MEMORY = "buildings"
@@ -77,10 +77,10 @@ def _located(source: Source) -> Path:
         raise DataError(f"cannot be read ({error.strerror})", file=text[:200]) from None
 
 
-def _origin(path: Path, mapping: Settings | None, reading: Reading) -> Origin:
+def _origin(path: Path, mapping: Settings | None, reading: Reading) -> DataOrigin:
     is_file = mapping is not None and not isinstance(mapping, Mapping)
     kept: Any = user_path(mapping).absolute() if is_file else deepcopy(mapping)
-    origin = Origin(path, kept, tuple(found.building for found in reading.found))
+    origin = DataOrigin(path, kept, tuple(found.building for found in reading.found))
     READINGS[origin] = reading
     return origin
 

@@ -16,7 +16,7 @@ from balance.economy.formats.layouts import as_effect_record, as_facility_record
 from balance.economy.formats.quantities import Quantity
 from balance.economy.formats.sheets.long import as_long_table
 from balance.economy.formats.sources import read_source
-from balance.economy.spec import RECIPE_OPERATIONS, Building, Catalogue, Origin, millionths
+from balance.economy.spec import RECIPE_OPERATIONS, Building, Catalogue, DataOrigin, millionths
 from balance.errors import DataError, Fault, Faults
 from balance.files.mapping import MAPPING_FILE, FileMapping
 from balance.files.paths import natural_order, relative_name, root_of
@@ -28,7 +28,7 @@ from balance.formatting import listing
 
 _OWN_NUMBERS = ("build_time", "operators", "cost_growth", "limit")
 _CREW_FLAG = NumberKey("requires_operator")
-_PLACES: WeakKeyDictionary[Origin, "_Places"] = WeakKeyDictionary()
+_PLACES: WeakKeyDictionary[DataOrigin, "_Places"] = WeakKeyDictionary()
 
 
 def export_catalogue(catalogue: Catalogue, folder: Path) -> None:
@@ -71,7 +71,7 @@ def unwritable(catalogue: Catalogue, buildings: Iterable[Building]) -> list[Faul
     return _PLACES[origin].plan(buildings)[1]
 
 
-def _read_again(origin: Origin) -> tuple[Reading, FileMapping | None]:
+def _read_again(origin: DataOrigin) -> tuple[Reading, FileMapping | None]:
     """The files as they are now, so that no edit is undone. The buildings must be the same."""
     try:
         reading, mapping = read_source(origin.source, origin.mapping)

@@ -28,7 +28,7 @@ from balance.economy.rules.units import Mode, Rates, Unit
 from balance.economy.scenario import exactly
 from balance.economy.setup import Entry, Setup
 
-Kind = TypeVar("Kind", bound=Action)
+ActionT = TypeVar("ActionT", bound=Action)
 Relation = Literal["makes", "takes", "needs", "stores", "boosts", "costs"]
 
 _KEYS_OF: dict[Relation, Callable[[Unit], Iterable[str]]] = {
@@ -152,8 +152,8 @@ class Rules:
         return self._index(relation, in_data=True).get(key, ())
 
     def actions(
-        self, kind: type[Kind], subject: str | None = None
-    ) -> Sequence[tuple[Condition, Kind]]:
+        self, kind: type[ActionT], subject: str | None = None
+    ) -> Sequence[tuple[Condition, ActionT]]:
         """The events' actions of one kind: all, or those on one key or building."""
         return self._actions.get((kind, subject), ())  # type: ignore[return-value]
 

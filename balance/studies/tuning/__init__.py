@@ -21,7 +21,7 @@ from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.runner import require_whole
 from balance.montecarlo.streams import other_seed
 from balance.studies.study import (
-    Playing,
+    PlayArguments,
     Study,
     chosen_targets,
     judged_side,
@@ -204,7 +204,7 @@ def tune(
     """
     require_model(model)
     require_whole("budget", budget, 1, 10**7)
-    playing = Playing(runs, seed, workers, executor, options)
+    playing = PlayArguments(runs, seed, workers, executor, options)
     bounds = with_implied(chosen_targets(model, targets))
     if not bounds:
         fix = "Add [targets] to the scenario or the rules, or pass {metric: {'min': x, 'max': y}}."
@@ -265,7 +265,7 @@ def tune(
 
 
 def kept_targets(
-    model: Model[Any], given: Mapping[str, Bounds], playing: Playing
+    model: Model[Any], given: Mapping[str, Bounds], playing: PlayArguments
 ) -> tuple[dict[str, Bounds], list[str]]:
     """The game's guards and other targets that it meets, and those of them that it barely does."""
     targets = with_implied({**model.guards, **model.targets})

@@ -23,7 +23,7 @@ from balance.montecarlo.moments import Floats, Moments
 from balance.montecarlo.narrowed import Narrowed, chosen_metrics
 from balance.montecarlo.progress import Advance
 from balance.montecarlo.runner import refine
-from balance.studies.study import Playing
+from balance.studies.study import PlayArguments
 from balance.studies.tuning.space import Cost, FrozenChanges, Space
 from balance.targets import Bounds
 
@@ -148,7 +148,7 @@ class Candidates:
         self,
         space: Space,
         targets: Mapping[str, Bounds],
-        playing: Playing,
+        playing: PlayArguments,
         budget: int,
         advance: Advance = lambda done: None,
         *,

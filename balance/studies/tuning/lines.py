@@ -18,7 +18,7 @@ _PRECISION, _PRECISION_WITH_CHANCE = 0.02, 0.15
 
 
 @dataclass(eq=False)
-class Line:
+class SearchLine:
     """The candidates met when one parameter is moved one way from `start`."""
 
     space: Space
@@ -100,9 +100,11 @@ def standing(space: Space, candidate: Candidate) -> tuple[float, Cost, FrozenCha
     return candidate.shortfall * (1 + penalty), cost, candidate.change
 
 
-def screen(space: Space, candidates: Candidates, start: Candidate, axes: list[Axis]) -> list[Line]:
+def screen(
+    space: Space, candidates: Candidates, start: Candidate, axes: list[Axis]
+) -> list[SearchLine]:
     """Probe each axis both ways: a modest step, then the bound unless that step did harm."""
-    lines = [Line(space, start, axis, direction) for axis in axes for direction in (1, -1)]
+    lines = [SearchLine(space, start, axis, direction) for axis in axes for direction in (1, -1)]
     lines = [line for line in lines if line.probes]
     _probe(candidates, [(line, line.probes[0]) for line in lines])
     helping = {line.axis for line in lines if line.helps}
@@ -115,7 +117,7 @@ def screen(space: Space, candidates: Candidates, start: Candidate, axes: list[Ax
     return lines
 
 
-def _probe(candidates: Candidates, probes: list[tuple[Line, float]]) -> None:
+def _probe(candidates: Candidates, probes: list[tuple[SearchLine, float]]) -> None:
     played = candidates.many(line.at(value) for line, value in probes)
     for (line, value), candidate in zip(probes, played, strict=True):
         line.points[value] = candidate

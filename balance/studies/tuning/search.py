@@ -17,7 +17,7 @@ from random import Random
 
 from balance.formatting import rounded
 from balance.studies.tuning.candidates import GROWTH, Candidate, Candidates, OutOfBudget
-from balance.studies.tuning.lines import PROGRESS, Line, screen, shrink, standing
+from balance.studies.tuning.lines import PROGRESS, SearchLine, screen, shrink, standing
 from balance.studies.tuning.space import STAGES, Axis, FrozenChanges, Space
 
 # Of the levers that a model offers, the likeliest are screened first, then more of them.
@@ -155,7 +155,7 @@ class TuningSearch:
         enough = start.shortfall * (1 - PROGRESS)
         return [line.best for line in lines if line.best.shortfall < enough]
 
-    def _fix_side_effects(self, line: Line) -> None:
+    def _fix_side_effects(self, line: SearchLine) -> None:
         """Where a lever cures what was missed and breaks something else, reset the earlier ones."""
         missed = line.start.missed
         cures = [t for t in line.points.values() if not t.harm and not t.gaps[missed].any()]
@@ -238,7 +238,7 @@ class TuningSearch:
         if self.best is not start:
             self._climb([self.best])
 
-    def _joint(self, start: Candidate, lines: list[Line], end: int) -> FrozenChanges:
+    def _joint(self, start: Candidate, lines: list[SearchLine], end: int) -> FrozenChanges:
         change = start.change
         for line in lines:
             change = self.space.moved(change, line.axis, line.probes[end])

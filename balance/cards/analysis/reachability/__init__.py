@@ -9,7 +9,7 @@ from balance.cards.names import equation
 from balance.cards.rules import Rules
 from balance.cards.rules.assumptions import assumed_start
 from balance.cards.rules.firing import shadows
-from balance.cards.rules.supply import Names
+from balance.cards.rules.supply import NameList
 from balance.cards.spec import CardSet
 from balance.cards.tables import table
 from balance.display import summary_html
@@ -58,7 +58,7 @@ class Reachability:
 
 
 def reachability(
-    cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+    cards: CardSet, rules: Rules, start: NameList = None, conditions: NameList = None
 ) -> Reachability:
     """What follows from the buildable matters and the conditions of the cards in the deck.
 

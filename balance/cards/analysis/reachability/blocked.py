@@ -13,7 +13,7 @@ from balance.cards.names import Thing, card_name, matter_name, name_of
 from balance.cards.rules import Rules
 from balance.cards.rules.firing import by_reactant
 from balance.cards.rules.supply import (
-    Names,
+    NameList,
     cards_of,
     deck_copies,
     fits_in_hand,
@@ -56,7 +56,7 @@ NO_CHANGE = Repair()
 
 
 def blocked(
-    cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+    cards: CardSet, rules: Rules, start: NameList = None, conditions: NameList = None
 ) -> pd.DataFrame:
     """One row for each blocked matter and reaction, by id.
 

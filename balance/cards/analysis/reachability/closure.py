@@ -8,7 +8,14 @@ from functools import cached_property
 from balance.cards.names import Thing, card_name, equations, matter_name
 from balance.cards.rules import Rules
 from balance.cards.rules.firing import by_product, sound_reactions
-from balance.cards.rules.supply import Names, Supply, cards_of, fits_in_hand, shortfall, supply_of
+from balance.cards.rules.supply import (
+    NameList,
+    Supply,
+    cards_of,
+    fits_in_hand,
+    shortfall,
+    supply_of,
+)
 from balance.cards.spec import CardSet, Matter, Reaction
 from balance.formatting import listing
 
@@ -103,7 +110,7 @@ class Reasons:
     """What a game's closure leaves out, and why, looking one step back."""
 
     def __init__(
-        self, cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+        self, cards: CardSet, rules: Rules, start: NameList = None, conditions: NameList = None
     ) -> None:
         self.cards, self.rules = cards, rules
         self.supply = supply_of(cards, rules, start, conditions)

@@ -14,7 +14,7 @@ from balance.cards.names import Thing, equation
 from balance.cards.rules import Rules
 from balance.cards.rules.damage import damage_type
 from balance.cards.rules.firing import by_reactant
-from balance.cards.rules.supply import Names, Supply, cards_of, shortfall, supply_of
+from balance.cards.rules.supply import NameList, Supply, cards_of, shortfall, supply_of
 from balance.cards.spec import CardSet, Reaction
 from balance.cards.tables import table
 
@@ -28,7 +28,7 @@ _COLUMNS = {
 
 
 def knockouts(
-    cards: CardSet, rules: Rules, start: Names = None, conditions: Names = None
+    cards: CardSet, rules: Rules, start: NameList = None, conditions: NameList = None
 ) -> pd.DataFrame:
     """One row for each card, supplied condition, and reachable matter and reaction, by id.
 

@@ -22,7 +22,7 @@ from balance.cards.analysis.reachability.closure import (
 from balance.cards.names import equation, find_matters
 from balance.cards.rules import Rules
 from balance.cards.rules.firing import shadows
-from balance.cards.rules.supply import Names, condition_cards
+from balance.cards.rules.supply import NameList, condition_cards
 from balance.cards.spec import CardSet, Reaction
 from balance.cards.tables import table
 from balance.errors import DataError
@@ -58,8 +58,8 @@ def cheapest_route(
     cards: CardSet,
     rules: Rules,
     matter: str,
-    start: Names = None,
-    conditions: Names = None,
+    start: NameList = None,
+    conditions: NameList = None,
     *,
     kept: bool = False,
 ) -> pd.DataFrame:

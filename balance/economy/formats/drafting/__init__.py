@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from balance.economy.formats.catalogue import read_catalogue
-from balance.economy.formats.drafting.candidates import Candidate, choose
+from balance.economy.formats.drafting.candidates import RuleCandidate, choose
 from balance.economy.formats.drafting.groups import DataSurvey
 from balance.economy.formats.drafting.objections import objections, unread
 from balance.economy.formats.drafting.processes import Process
@@ -118,26 +118,26 @@ def _clause(building: Building, operation: Operation, recipe: str | None) -> str
     return f"{_VERBS[operation]} {listing(amounts)}" if amounts else ""
 
 
-def _where(candidate: Candidate, survey: DataSurvey) -> dict[str, Any]:
+def _where(candidate: RuleCandidate, survey: DataSurvey) -> dict[str, Any]:
     names = [outer.name for each in candidate.amounts for outer in each.holder.up_to(None)[-2:-1]]
     return survey.where(candidate.group, candidate.own.shape, names, candidate.only)
 
 
-def _records(candidate: Candidate, where: Mapping[str, Any]) -> str:
+def _records(candidate: RuleCandidate, where: Mapping[str, Any]) -> str:
     files = [where["files"]] if isinstance(where["files"], str) else where["files"]
     inside = "".join(f", {where[name]}" for name in ("sheet", "each") if name in where)
     count = candidate.own.kept if candidate.only and "each" in where else len(candidate.own.shape)
     return f"{counted(count, 'record')} in {listing(files, 2)}{inside}"
 
 
-def _rule(candidate: Candidate, where: Mapping[str, Any]) -> Iterator[str]:
+def _rule(candidate: RuleCandidate, where: Mapping[str, Any]) -> Iterator[str]:
     yield from _tables("buildings", candidate.own, where)
     for kind, process in _parts(candidate):
         each = {"each": path} if (path := candidate.path_to(process)) != "$" else {}
         yield from ["", *_tables(f"buildings.{kind}", process, each)]
 
 
-def _parts(candidate: Candidate) -> list[tuple[str, Process]]:
+def _parts(candidate: RuleCandidate) -> list[tuple[str, Process]]:
     levels = (("levels", each) for each in candidate.levels)
     return [*(("recipes", each) for each in candidate.recipes), *levels]
 
@@ -157,7 +157,7 @@ def _comment(text: str) -> list[str]:
     return [f"# {line}" for line in textwrap.wrap(one_line(text), _WIDTH, break_on_hyphens=False)]
 
 
-def _taken(candidate: Candidate) -> Iterator[str]:
+def _taken(candidate: RuleCandidate) -> Iterator[str]:
     """What was taken for what."""
     parts = _parts(candidate)[: len(candidate.recipes) + 1]
     for kind, process in [("", candidate.own), *parts]:
@@ -183,7 +183,7 @@ def _field(path: str) -> str:
     return "its name in the list" if path == "~" else path.removeprefix("$").removeprefix(".")
 
 
-def _notes(candidate: Candidate) -> Iterator[str]:
+def _notes(candidate: RuleCandidate) -> Iterator[str]:
     doubts = dict.fromkeys(doubt for each in candidate.processes for doubt in each.doubts)
     yield from (f"Check: {doubt}" for doubt in doubts)
     if all(name.lstrip("-").isdecimal() for name in candidate.names()):

@@ -19,7 +19,7 @@ _DEEPEST = 3
 
 
 @dataclass(eq=False)
-class Amounts:
+class FoundAmounts:
     """One `effects` rule: where a record keeps some amounts, and what was seen there."""
 
     holder: Shape  # the field that the rule is about
@@ -37,7 +37,7 @@ class Amounts:
         return str(self.rule.get("key", "$")).startswith(("$", "~"))
 
 
-def find_amounts(record: Shape) -> list[Amounts]:
+def find_amounts(record: Shape) -> list[FoundAmounts]:
     """Those of the record itself and of the structs in it. Some may have no operation yet."""
     found = list(_in_struct(record, record, None, _DEEPEST))
     if not any(each.operation in FLOWS and each.has_own_names for each in found):
@@ -45,7 +45,7 @@ def find_amounts(record: Shape) -> list[Amounts]:
     return [_signed(each) for each in found if each.names]
 
 
-def signed_columns(record: Shape, taken: Sequence[Shape]) -> list[Amounts]:
+def signed_columns(record: Shape, taken: Sequence[Shape]) -> list[FoundAmounts]:
     """A field for each resource, where the sign alone tells what is used from what is made."""
     columns = [each for each in plain_numbers(record) if each not in taken]
     chosen = [c for c in columns if min(c.numbers) < 0 or sum(map(bool, c.numbers)) < len(record)]
@@ -60,7 +60,7 @@ def plain_numbers(record: Shape) -> list[Shape]:
     return [each for each in record if each.kind == "number" and not each.says(*others)]
 
 
-def _signed(found: Amounts) -> Amounts:
+def _signed(found: FoundAmounts) -> FoundAmounts:
     """Signs outrank names: -2 among the inputs is an input, and among the outputs too."""
     numbers = found.numbers.numbers if found.numbers else []
     if min(numbers, default=0) >= 0:
@@ -73,7 +73,9 @@ def _signed(found: Amounts) -> Amounts:
     return replace(found, operation="flow") if found.operation in (PRODUCE, None) else found
 
 
-def _in_struct(struct: Shape, record: Shape, around: str | None, depth: int) -> Iterator[Amounts]:
+def _in_struct(
+    struct: Shape, record: Shape, around: str | None, depth: int
+) -> Iterator[FoundAmounts]:
     """`around` is the operation that the names of the fields around the struct tell."""
     paired = list(_paired_fields(struct, record, around))
     yield from paired
@@ -92,7 +94,7 @@ def _in_struct(struct: Shape, record: Shape, around: str | None, depth: int) -> 
             yield from _in_struct(shape, record, operation, depth - 1)
 
 
-def _behind_references(record: Shape) -> list[Amounts]:
+def _behind_references(record: Shape) -> list[FoundAmounts]:
     """A building may keep its recipe in an asset of its own."""
     for shape in record:
         is_own_asset = shape.kind == "reference" and shape.name not in shape.fields
@@ -103,7 +105,7 @@ def _behind_references(record: Shape) -> list[Amounts]:
     return []
 
 
-def _in_field(holder: Shape, record: Shape, operation: str | None) -> Iterator[Amounts]:
+def _in_field(holder: Shape, record: Shape, operation: str | None) -> Iterator[FoundAmounts]:
     """A field that holds both the resources and their amounts."""
     row = holder.single
     if row.kind == "object":
@@ -113,7 +115,7 @@ def _in_field(holder: Shape, record: Shape, operation: str | None) -> Iterator[A
     elif row.kind == "text" and operation and (names := _names_in_cells(row)):
         path = row.path_from(record)
         rule = {"items": path} if row is holder else {"each": path, "items": "$"}
-        yield Amounts(holder, rule, names, None, operation)
+        yield FoundAmounts(holder, rule, names, None, operation)
     elif holder.kind == "list" and (pair := list(_pair(holder, holder, record, operation))):
         yield from pair
     elif row.kind in ("text", "reference") and _names_a_resource(holder):
@@ -129,10 +131,10 @@ def _rows(row: Shape, key: Shape | None, amount: Shape | None, record: Shape) ->
     }
 
 
-def _one_of_each(holder: Shape, key: Shape, record: Shape, operation: str | None) -> Amounts:
+def _one_of_each(holder: Shape, key: Shape, record: Shape, operation: str | None) -> FoundAmounts:
     rule = _rows(holder.single, key, None, record)
     doubt = f"{holder.name} gives no amounts, so each counts as 1."
-    return Amounts(holder, rule, key.names, None, operation, [key], [doubt])
+    return FoundAmounts(holder, rule, key.names, None, operation, [key], [doubt])
 
 
 def _names_a_resource(shape: Shape) -> bool:
@@ -152,7 +154,7 @@ def _names_in_cells(cells: Shape) -> list[str]:
     return [item.name for item in items] if are_lists else []
 
 
-def _objects(holder: Shape, record: Shape, operation: str | None) -> Iterator[Amounts]:
+def _objects(holder: Shape, record: Shape, operation: str | None) -> Iterator[FoundAmounts]:
     """`{"item": "ore", "amount": 2}`, alone or in a list."""
     key = _key_field(row := holder.single)
     if not key or _is_a_record(row, key) or (len(holder) == 1 and not operation):
@@ -176,7 +178,7 @@ def _objects(holder: Shape, record: Shape, operation: str | None) -> Iterator[Am
         names = list(filter(None, named))
         for test, does in _directions(row, key).items() or [("", operation or number.operation)]:
             own = {"each": rule["each"].removesuffix("[*]") + test} if test else {}
-            found = Amounts(holder, rule | own, names, number, does, [key])
+            found = FoundAmounts(holder, rule | own, names, number, does, [key])
             if sum(map(bool, number.numbers)) > len(key):
                 found.guesses.append(f"In {holder.name}, some amounts have no {key.name}.")
             yield _with_chance(found, row) if does == PRODUCE else found
@@ -192,7 +194,7 @@ def _directions(row: Shape, key: Shape) -> dict[str, str | None]:
     return {}
 
 
-def _with_chance(output: Amounts, row: Shape) -> Amounts:
+def _with_chance(output: FoundAmounts, row: Shape) -> FoundAmounts:
     if chance := next((e for e in row if e.says(words.CHANCE) and any(e.numbers)), None):
         output.rule["probability"] = chance.path_from(row)
         output.also_used = [*output.also_used, chance]
@@ -228,7 +230,7 @@ def _is_a_record(row: Shape, key: Shape) -> bool:
     return is_recipe or any(each.operation for each in holders)
 
 
-def _table(holder: Shape, record: Shape, operation: str | None) -> Iterator[Amounts]:
+def _table(holder: Shape, record: Shape, operation: str | None) -> Iterator[FoundAmounts]:
     """`{"ore": 2}` or `{"ore": {"amount": 2}}`."""
     row, entries = holder.single, holder.single.entries
     settings = words.AMOUNT, words.TIME, words.CHANCE, words.WORKERS
@@ -243,20 +245,22 @@ def _table(holder: Shape, record: Shape, operation: str | None) -> Iterator[Amou
     number = entries if entries.kind == "number" else next(counts, None)
     if number and number.kind == "number" and not _is_a_record(entries, number):
         rule = _rows(entries, None, number, record)
-        yield Amounts(holder, rule, entries.keys, number, operation, list(row))
+        yield FoundAmounts(holder, rule, entries.keys, number, operation, list(row))
 
 
-def _pair(holder: Shape, row: Shape, record: Shape, operation: str | None) -> Iterator[Amounts]:
+def _pair(
+    holder: Shape, row: Shape, record: Shape, operation: str | None
+) -> Iterator[FoundAmounts]:
     """`["ore", 2]`, or `[2, "ore"]`."""
     first, second = row.column(0), row.column(1)
     key, number = (second, first) if second.kind == "text" else (first, second)
     is_named = key.kind == "text" or (key.kind == "number" and operation and row is not holder)
     if is_named and number.kind == "number" and len(row.items) <= 3 * len(row):
         rule = _rows(row, key, number, record)
-        yield Amounts(holder, rule, key.names, number, operation, [row.items])
+        yield FoundAmounts(holder, rule, key.names, number, operation, [row.items])
 
 
-def _paired_fields(struct: Shape, record: Shape, around: str | None) -> Iterator[Amounts]:
+def _paired_fields(struct: Shape, record: Shape, around: str | None) -> Iterator[FoundAmounts]:
     """`input` beside `inputCount`: two plain fields, or two lists of equal length."""
     fields = [each for each in struct if not each.says(words.ASIDE)]
     counts = [each for each in fields if _may_be_counts(each)]
@@ -271,7 +275,7 @@ def _paired_fields(struct: Shape, record: Shape, around: str | None) -> Iterator
             amount = path if len(number) >= len(key) or key.kind == "list" else [path, 1]
             rule = {"key": key.single.path_from(record), "amount": amount}
             used = [number, key.single]
-            yield Amounts(key, rule, key.single.names, number.single, operation, used)
+            yield FoundAmounts(key, rule, key.single.names, number.single, operation, used)
 
 
 def _may_be_counts(shape: Shape) -> bool:
@@ -308,7 +312,7 @@ def _go_together(key: Shape, number: Shape) -> bool:
     return of_key == of_number or is_only_output or is_only_resource
 
 
-def _named_by_field(shape: Shape, record: Shape, operation: str | None) -> Iterator[Amounts]:
+def _named_by_field(shape: Shape, record: Shape, operation: str | None) -> Iterator[FoundAmounts]:
     """`woodCost: 30`, `coin: 10`, or a bare `price: 5`."""
     name = shape.name
     if shape.says(words.WORKERS, words.CHANCE) or words.is_a_flag(name) or not any(shape.numbers):
@@ -326,6 +330,6 @@ def _named_by_field(shape: Shape, record: Shape, operation: str | None) -> Itera
         yield replace(_one_resource(shape, MONEY, record, shape.operation), doubts=[doubt])
 
 
-def _one_resource(shape: Shape, name: str, record: Shape, operation: str | None) -> Amounts:
+def _one_resource(shape: Shape, name: str, record: Shape, operation: str | None) -> FoundAmounts:
     rule = {"key": name, "amount": shape.path_from(record)}
-    return Amounts(shape, rule, [name] * sum(map(bool, shape.numbers)), shape, operation)
+    return FoundAmounts(shape, rule, [name] * sum(map(bool, shape.numbers)), shape, operation)

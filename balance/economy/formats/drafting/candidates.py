@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from balance.economy.formats.drafting import words
-from balance.economy.formats.drafting.amounts import FLOWS, Amounts
+from balance.economy.formats.drafting.amounts import FLOWS, FoundAmounts
 from balance.economy.formats.drafting.groups import FileGroup
 from balance.economy.formats.drafting.processes import Process, read_process, take_building_fields
 from balance.economy.formats.drafting.shapes import MOSTLY, Shape
@@ -22,13 +22,13 @@ class Lookup(NamedTuple):
     """One `[lookups.name]`, which finds a record of `target`."""
 
     name: str
-    target: "Candidate"
+    target: "RuleCandidate"
     key: str
     by: str
 
 
 @dataclass(eq=False)
-class Candidate:
+class RuleCandidate:
     """One `[[buildings]]` rule."""
 
     group: FileGroup
@@ -43,7 +43,7 @@ class Candidate:
         return [self.own, *self.recipes, *self.levels]
 
     @property
-    def amounts(self) -> list[Amounts]:
+    def amounts(self) -> list[FoundAmounts]:
         return [each for process in self.processes for each in process.amounts]
 
     @property
@@ -77,12 +77,12 @@ class Candidate:
         return part.shape.path_from(self.own.shape) if is_inside else "$"
 
 
-def choose(groups: Sequence[FileGroup]) -> tuple[list[Candidate], dict[Candidate, str]]:
+def choose(groups: Sequence[FileGroup]) -> tuple[list[RuleCandidate], dict[RuleCandidate, str]]:
     """The candidates to map, the best first; and the others, each with why it is left out."""
     found = [each for group in groups for each in _under(group.shape, group, group.name, _DEEPEST)]
     plausible = sorted(filter(_is_plausible, found), key=_merit, reverse=True)
-    chosen: list[Candidate] = []
-    left_out: dict[Candidate, str] = {}
+    chosen: list[RuleCandidate] = []
+    left_out: dict[RuleCandidate, str] = {}
     for each in (each for each in plausible if not _is_read_elsewhere(each, plausible)):
         if reason := chosen and _reason_to_leave_out(each, chosen):
             left_out[each] = reason
@@ -92,7 +92,7 @@ def choose(groups: Sequence[FileGroup]) -> tuple[list[Candidate], dict[Candidate
     return chosen, left_out
 
 
-def _under(shape: Shape, group: FileGroup, context: str, depth: int) -> Iterator[Candidate]:
+def _under(shape: Shape, group: FileGroup, context: str, depth: int) -> Iterator[RuleCandidate]:
     if shape.repeated:
         yield from _under(shape.repeated, group, context, depth - 1) if depth else ()
         return
@@ -112,12 +112,12 @@ def _under(shape: Shape, group: FileGroup, context: str, depth: int) -> Iterator
     recipes = [part for each in parts for part in each.processes if part.names(*FLOWS)]
     recipes = [each for each in recipes if each not in levels and not _is_aside(each, shape)]
     if (recipes or levels) and _is_a_building(own, context, recipes, levels):
-        yield Candidate(group, context, own, recipes, levels[:1])
+        yield RuleCandidate(group, context, own, recipes, levels[:1])
     elif series := _levels_in_series(own, context):
-        yield Candidate(group, context, own, levels=series)
+        yield RuleCandidate(group, context, own, levels=series)
     else:
         is_heading = is_whole_game and any(map(_is_plausible, inner))
-        yield from [Candidate(group, context, own)] if own.amounts and not is_heading else []
+        yield from [RuleCandidate(group, context, own)] if own.amounts and not is_heading else []
         yield from inner
 
 
@@ -156,7 +156,7 @@ def _is_a_building(
     return has_a_price or (is_named and (words.BUILDINGS(context) or are_nameless))
 
 
-def _is_plausible(candidate: Candidate) -> bool:
+def _is_plausible(candidate: RuleCandidate) -> bool:
     """A setting may be called `output` or `cost` too, but it shares no names with others."""
     if candidate.own.shape.kind == "reference":
         return False  # Its own asset is a candidate.
@@ -167,21 +167,21 @@ def _is_plausible(candidate: Candidate) -> bool:
     return several and bool(candidate.links or {"cost", PRODUCE} <= operations or is_called_so)
 
 
-def _merit(candidate: Candidate) -> tuple[object, ...]:
+def _merit(candidate: RuleCandidate) -> tuple[object, ...]:
     flows = sum(len(each.names) for each in candidate.amounts if each.operation in FLOWS)
     size = sum(len(each.names) for each in candidate.amounts)
     chiefly = not candidate.is_of_another_kind, bool(candidate.links), not candidate.is_guessed
     return *chiefly, flows, words.BUILDINGS(candidate.context), size
 
 
-def _is_read_elsewhere(candidate: Candidate, all_found: Sequence[Candidate]) -> bool:
+def _is_read_elsewhere(candidate: RuleCandidate, all_found: Sequence[RuleCandidate]) -> bool:
     """Recipe assets that buildings refer to are read through those buildings, if most are."""
 
-    def data(one: Candidate) -> set[int]:
+    def data(one: RuleCandidate) -> set[int]:
         values = (sample.value for each in one.amounts for sample in each.holder.samples)
         return {id(each) for each in values if isinstance(each, list | dict)}
 
-    def refers(one: Candidate) -> bool:
+    def refers(one: RuleCandidate) -> bool:
         around = (shape for each in one.amounts for shape in each.holder.up_to(None)[1:])
         return any(shape.kind == "reference" for shape in around)
 
@@ -195,7 +195,7 @@ def _is_read_elsewhere(candidate: Candidate, all_found: Sequence[Candidate]) -> 
     return False
 
 
-def _reason_to_leave_out(candidate: Candidate, chosen: Sequence[Candidate]) -> str:
+def _reason_to_leave_out(candidate: RuleCandidate, chosen: Sequence[RuleCandidate]) -> str:
     ids = set(candidate.own.ids)
     if not any(candidate.names() & each.names() for each in chosen):
         return "they share no resource with the records above"
@@ -213,11 +213,11 @@ def _reason_to_leave_out(candidate: Candidate, chosen: Sequence[Candidate]) -> s
     return ""
 
 
-def _holders(candidate: Candidate) -> set[str]:
+def _holders(candidate: RuleCandidate) -> set[str]:
     return {each.holder.name for each in candidate.own.amounts if each.has_own_names}
 
 
-def _as_buildings(candidate: Candidate) -> Candidate:
+def _as_buildings(candidate: RuleCandidate) -> RuleCandidate:
     """Complete a candidate that is chosen."""
     own = candidate.own
     products = [
@@ -234,7 +234,7 @@ def _as_buildings(candidate: Candidate) -> Candidate:
     return candidate
 
 
-def _join(chosen: list[Candidate], left_out: dict[Candidate, str]) -> None:
+def _join(chosen: list[RuleCandidate], left_out: dict[RuleCandidate, str]) -> None:
     """Join recipes to buildings that are listed apart, if a field of one has the other's ids."""
     flat = [each for each in (*chosen, *left_out) if each.own.ids and len(each.processes) == 1]
     books = [each for each in flat if each in chosen and each.names(*FLOWS)]
@@ -248,7 +248,7 @@ def _join(chosen: list[Candidate], left_out: dict[Candidate, str]) -> None:
                 break
 
 
-def _joined(book: Candidate, machines: Candidate, name: str) -> bool:
+def _joined(book: RuleCandidate, machines: RuleCandidate, name: str) -> bool:
     recipe, machine = book.own, machines.own
     own_id, machine_id = recipe.settings["id"], machine.settings["id"]
     if set(recipe.ids) & set(machine.ids):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.amounts import FLOWS
-from balance.economy.formats.drafting.candidates import UNTOLD, Candidate
+from balance.economy.formats.drafting.candidates import UNTOLD, RuleCandidate
 from balance.economy.formats.drafting.shapes import Shape
 from balance.economy.spec import CONSUME, PRODUCE
 from balance.files.tree import Unreadable, folded
@@ -21,7 +21,9 @@ _NEEDS = (CONSUME, "flow", "cost", "upkeep")
 
 
 def objections(
-    chosen: Sequence[Candidate], left_out: Mapping[Candidate, str], unreadable: Iterable[Path]
+    chosen: Sequence[RuleCandidate],
+    left_out: Mapping[RuleCandidate, str],
+    unreadable: Iterable[Path],
 ) -> list[str]:
     resources = {folded(name) for each in chosen for name in each.names()}
     found = [objection for each in chosen for objection in _to_one(each, resources)]
@@ -34,7 +36,7 @@ def objections(
     return [*dict.fromkeys(found), *(f"{path.name} cannot be read." for path in ours)]
 
 
-def unread(candidate: Candidate) -> Iterator[Shape]:
+def unread(candidate: RuleCandidate) -> Iterator[Shape]:
     """The fields that no rule reads. Of one that is wholly unread, only the outermost."""
     used = {shape for process in candidate.processes for shape in process.used}
     read_inside = {around for each in used for around in each.up_to(None)[1:]}
@@ -47,7 +49,7 @@ def unread(candidate: Candidate) -> Iterator[Shape]:
             yield each
 
 
-def _to_one(candidate: Candidate, resources: set[str]) -> Iterator[str]:
+def _to_one(candidate: RuleCandidate, resources: set[str]) -> Iterator[str]:
     own = candidate.own
     for process in candidate.processes:
         yield from process.guesses
@@ -90,7 +92,7 @@ def _may_matter(field: Shape, resources: set[str]) -> bool:
     return field.has_numbers or (cites and field.operation in (CONSUME, PRODUCE, "cost"))
 
 
-def _to_the_whole(chosen: Sequence[Candidate]) -> Iterator[str]:
+def _to_the_whole(chosen: Sequence[RuleCandidate]) -> Iterator[str]:
     if chosen[0].is_of_another_kind:
         yield "By their name, these records are neither buildings nor recipes."
     made = {name for each in chosen for name in each.names(PRODUCE, "flow")}

@@ -8,7 +8,7 @@ from typing import Any
 from balance.economy.formats.drafting import words
 from balance.economy.formats.drafting.amounts import (
     FLOWS,
-    Amounts,
+    FoundAmounts,
     find_amounts,
     plain_numbers,
     signed_columns,
@@ -24,7 +24,7 @@ class Process:
     """The part of a mapping that a building, a level and a recipe have in common."""
 
     shape: Shape
-    amounts: list[Amounts] = field(default_factory=list)
+    amounts: list[FoundAmounts] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     used: set[Shape] = field(default_factory=set)
     doubts: list[str] = field(default_factory=list)  # worth a look
@@ -81,7 +81,7 @@ def read_process(shape: Shape, context: str) -> Process:
     return process
 
 
-def _spell_alike(found: list[Amounts]) -> None:
+def _spell_alike(found: list[FoundAmounts]) -> None:
     """The wood of `woodCost` is the `Wood` that a list names, and a bare price is in the gold."""
     spellings = {folded(name): name for each in found if each.has_own_names for name in each.names}
     names = {name for each in found for name in each.names} - {MONEY}
@@ -96,9 +96,9 @@ def _spell_alike(found: list[Amounts]) -> None:
             ]
 
 
-def _take_first_of_rivals(process: Process, found: list[Amounts]) -> None:
+def _take_first_of_rivals(process: Process, found: list[FoundAmounts]) -> None:
     """Of `normal.ingredients` and `expensive.ingredients`, the first."""
-    kept: dict[object, Amounts] = {}
+    kept: dict[object, FoundAmounts] = {}
     for each in (each for each in found if not _is_something_else(each, found)):
         place = each.operation, each.holder.name, each.numbers and each.numbers.name
         if (rival := kept.setdefault(place, each)) is not each:
@@ -107,7 +107,7 @@ def _take_first_of_rivals(process: Process, found: list[Amounts]) -> None:
     process.amounts = list(kept.values())
 
 
-def _is_something_else(amounts: Amounts, found: list[Amounts]) -> bool:
+def _is_something_else(amounts: FoundAmounts, found: list[FoundAmounts]) -> bool:
     """As are `requiredClass`, `fireRate`, and a bare `cost` beside a list of costs."""
     holder, operation = amounts.holder, amounts.operation
     alike = [each for each in found if each.operation == operation and each is not amounts]
@@ -153,16 +153,16 @@ def _identify(process: Process) -> None:
             process.guesses.append(guess)
 
 
-def _guess_directions(process: Process, unnamed: list[Amounts]) -> None:
+def _guess_directions(process: Process, unnamed: list[FoundAmounts]) -> None:
     """Lists that share their names are inputs and outputs, whatever the fields are called."""
     named = [each for each in process.amounts if each.operation in (CONSUME, PRODUCE)]
     if len({each.operation for each in named}) == 2 or process.names("flow"):
         return
 
-    def shared(pair: tuple[Amounts, Amounts]) -> int:
+    def shared(pair: tuple[FoundAmounts, FoundAmounts]) -> int:
         return sum(not name.isdecimal() for name in set(pair[0].names) & set(pair[1].names))
 
-    def as_output(each: Amounts) -> tuple[object, ...]:
+    def as_output(each: FoundAmounts) -> tuple[object, ...]:
         return len(set(each.names) & set(process.ids)), -len(each.names)
 
     pairs = [(a, b) for a in named for b in unnamed] or list(combinations(unnamed, 2))
@@ -214,7 +214,7 @@ def _make_itself(process: Process) -> None:
     if key and inputs & set(names):
         count = next(filter(_counts_the_product, fields), None)
         rule = {"key": key, "amount": [count.path_from(process.shape), 1] if count else 1}
-        process.amounts.append(Amounts(holder, rule, names, count, PRODUCE))
+        process.amounts.append(FoundAmounts(holder, rule, names, count, PRODUCE))
         process.makes_itself = True
 
 
