@@ -57,7 +57,7 @@ def names_flows(path: Path) -> bool:
     """Whether a JSON, YAML or TOML file speaks of what is made, and of what that takes."""
     if path.suffix.lower() not in DOCUMENT_SUFFIXES or path.name in OUR_FILES:
         return False
-    return {PRODUCE} < {read_title(key).role for key in _keys(path)} - {"", "keep", "boost"}
+    return {PRODUCE} < {read_title(key).operation for key in _keys(path)} - {"", "keep", "boost"}
 
 
 def _keys(path: Path) -> set[str]:

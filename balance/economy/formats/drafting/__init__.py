@@ -24,7 +24,7 @@ from balance.economy.spec import CONSUME, PRODUCE, Building, Catalogue, Operatio
 from balance.errors import DataError
 from balance.formatting import counted, exact, listing
 
-_ROLES = {
+_TAKEN_AS = {
     "cost": "the price of building",
     "upkeep": "upkeep",
     "keep": "storage",
@@ -172,11 +172,11 @@ def _taken(candidate: RuleCandidate) -> Iterator[str]:
             meaning = "its building" if is_machine else _SETTINGS.get(setting, f"the {setting}")
             yield f"{indent}{_field(path)}: {meaning}"
         for each in process.amounts:
-            role = _ROLES[each.operation or ""]
+            taken_as = _TAKEN_AS[each.operation or ""]
             field = _field(each.holder.path_from(process.shape))
             if process.makes_itself and each.operation == PRODUCE:
                 field = "the record itself"
-            yield f"{indent}{field}: {role} ({listing(dict.fromkeys(each.names), 3)})"
+            yield f"{indent}{field}: {taken_as} ({listing(dict.fromkeys(each.names), 3)})"
 
 
 def _field(path: str) -> str:

@@ -103,8 +103,8 @@ class Column:
 class ColumnGroup:
     """The columns of one effect. Without a `quantity`, its `names` are lists."""
 
-    role: str
-    label: str = ""  # what tells it from others of its role, as in `Input 2`
+    operation: str
+    label: str = ""  # what tells it from others of its operation, as in `Input 2`
     names: Column | None = None
     quantity: Column | None = None
     chance: Column | None = None
@@ -125,70 +125,70 @@ def effect_groups(columns: Sequence[Column]) -> list[ColumnGroup]:
         if title.kind in ("quantity", "chance") or _counts_the_names_before(column, groups):
             if not _attach(column, groups) and title.kind == "quantity":
                 early = column
-        elif title.role and column.is_numeric and (title.resource or not title.kind):
+        elif title.operation and column.is_numeric and (title.resource or not title.kind):
             if not _is_derived(column, groups):
-                groups.append(ColumnGroup(title.role, quantity=column))
-        elif title.role or (title.kind == "item" and title.number):
+                groups.append(ColumnGroup(title.operation, quantity=column))
+        elif title.operation or (title.kind == "item" and title.number):
             _add_names(column, groups, early, columns)
             early = None
     _add_item_column(columns, groups, early)
-    outputs = [group for group in groups if group.role == PRODUCE]
+    outputs = [group for group in groups if group.operation == PRODUCE]
     chances = [column for column in columns if column.title.kind == "chance"]
-    if len(outputs) == len(chances) == 1 and chances[0].title.role in ("", PRODUCE):
+    if len(outputs) == len(chances) == 1 and chances[0].title.operation in ("", PRODUCE):
         outputs[0].chance = chances[0]  # wherever it stands
     return groups
 
 
-def _has_role(groups: Sequence[ColumnGroup], role: str) -> bool:
-    return any(group.role == role for group in groups)
+def _has_operation(groups: Sequence[ColumnGroup], operation: str) -> bool:
+    return any(group.operation == operation for group in groups)
 
 
 def _is_derived(column: Column, groups: Sequence[ColumnGroup]) -> bool:
     """As `Output per min` is, beside the amounts of a cycle."""
     title = column.title
-    return bool(title.period and not title.resource and _has_role(groups, title.role))
+    return bool(title.period and not title.resource and _has_operation(groups, title.operation))
 
 
 def _counts_the_names_before(column: Column, groups: Sequence[ColumnGroup]) -> bool:
     """As `Output per min` does after `Output`."""
     title, last = column.title, groups[-1] if groups else None
-    if not (last and last.names and title.role == last.role and column.is_numeric):
+    if not (last and last.names and title.operation == last.operation and column.is_numeric):
         return False
     return not (title.resource or title.number or last.quantity or last.names.lists_amounts)
 
 
 def _attach(column: Column, groups: list[ColumnGroup]) -> bool:
-    """Give a column of amounts or chances to its group, or to a new one if it names a role."""
+    """Give a column of amounts or chances to its group; to a new one if it names an operation."""
     title = column.title
     part = title.kind or "quantity"
     free = [group for group in groups if group.names and not getattr(group, part)]
     free = [each for each in free if not (title.period and each.names and each.names.lists_amounts)]
-    free = [group for group in free if title.role in ("", group.role)]
-    free = [group for group in free if part != "chance" or group.role == PRODUCE]
+    free = [group for group in free if title.operation in ("", group.operation)]
+    free = [group for group in free if part != "chance" or group.operation == PRODUCE]
     same = [group for group in free if (group.label or "1") == (column.label or "1")]
     # What seems a resource may be a unit, as in `Input qty (kg)`.
-    is_bare = not title.number and (not title.role or f"({title.resource})" in title.text)
+    is_bare = not title.number and (not title.operation or f"({title.resource})" in title.text)
     beside = [group for group in free if group is groups[-1] and is_bare]
     last = [each for each in free if each is groups[-1] and not column.label]
-    if fitting := beside or (same if title.role or title.number else []) or last:
+    if fitting := beside or (same if title.operation or title.number else []) or last:
         setattr(fitting[-1], part, column)
-    elif title.role and part == "quantity" and not _is_derived(column, groups):
-        groups.append(ColumnGroup(title.role, column.label, quantity=column))
-    return bool(fitting or title.role)
+    elif title.operation and part == "quantity" and not _is_derived(column, groups):
+        groups.append(ColumnGroup(title.operation, column.label, quantity=column))
+    return bool(fitting or title.operation)
 
 
 def _add_names(
     column: Column, groups: list[ColumnGroup], early: Column | None, columns: Sequence[Column]
 ) -> None:
-    title, role = column.title, column.title.role or CONSUME
+    title, operation = column.title, column.title.operation or CONSUME
     if title.resource and not column.cells:
         return
     if title.resource and not (_RANK.fullmatch(column.label) or column.lists_amounts):
         partners = (each.title for each in columns if each.label == column.label)
-        if not any(each.kind == "quantity" and each.role == role for each in partners):
+        if not any(each.kind == "quantity" and each.operation == operation for each in partners):
             column.note("a remark", "a list of resources", "Input 2")
             return
-    others = (group.names for group in groups if group.role == role and group.names)
+    others = (group.names for group in groups if group.operation == operation and group.names)
     if (
         title.resource
         and column.lists_amounts
@@ -198,29 +198,31 @@ def _add_names(
         return
     for group in groups:
         is_waiting = not group.names and group.quantity and group.quantity.title.kind == "quantity"
-        if is_waiting and (group.role, group.label) == (role, column.label):
+        if is_waiting and (group.operation, group.label) == (operation, column.label):
             group.names = column
             return
     is_in_front = not groups or groups[-1].quantity is not None
-    groups.append(ColumnGroup(role, column.label, column, early if is_in_front else None))
+    groups.append(ColumnGroup(operation, column.label, column, early if is_in_front else None))
 
 
 def _add_item_column(
     columns: Sequence[Column], groups: list[ColumnGroup], early: Column | None
 ) -> None:
     """A column such as `Item` names what a bare `Output` counts, or what the inputs make."""
-    items = (c for c in columns if c.title.kind == "item" and not (c.title.role or c.title.number))
+    items = (
+        c for c in columns if c.title.kind == "item" and not (c.title.operation or c.title.number)
+    )
     if (item := next(items, None)) is None:
         return
-    outputs = [group for group in groups if group.role == PRODUCE]
+    outputs = [group for group in groups if group.operation == PRODUCE]
     for group in outputs:
         if not group.names and group.quantity and not group.quantity.title.resource:
             group.names = item
             return
-    if not outputs and _has_role(groups, CONSUME):
+    if not outputs and _has_operation(groups, CONSUME):
         item.note("what is made", "something else", "Output")
         after = [c for c in columns[columns.index(item) + 1 :][:1] if c.title.kind == "quantity"]
-        quantity = after[0] if after and not after[0].title.role else early
+        quantity = after[0] if after and not after[0].title.operation else early
         for group in (group for group in groups if group.quantity is quantity):
             group.quantity = None
         groups.append(ColumnGroup(PRODUCE, names=item, quantity=quantity))
@@ -229,7 +231,7 @@ def _add_item_column(
 def effect_rules(groups: Sequence[ColumnGroup], *, has_cycles: bool) -> list[dict[str, Any]]:
     """The `[[buildings.effects]]` of a mapping."""
     rules = [rule for group in groups for rule in _rule(group, groups, has_cycles)]
-    rates = [group.rate for group in groups if group.role in RECIPE_OPERATIONS and group.rate]
+    rates = [group.rate for group in groups if group.operation in RECIPE_OPERATIONS and group.rate]
     if rates and has_cycles:
         fix = "Give the amounts of one cycle, or rename the column of times."
         raise rates[0].error("is a rate, but with a cycle time, amounts are for one cycle", fix)
@@ -242,7 +244,7 @@ def effect_rules(groups: Sequence[ColumnGroup], *, has_cycles: bool) -> list[dic
 def _rule(
     group: ColumnGroup, groups: Sequence[ColumnGroup], has_cycles: bool
 ) -> Iterator[dict[str, Any]]:
-    rule: dict[str, Any] = {"operation": group.role}
+    rule: dict[str, Any] = {"operation": group.operation}
     names, quantity = group.names, group.quantity
     if group.chance:
         rule["probability"] = group.chance.path
@@ -251,7 +253,7 @@ def _rule(
         if names and group.is_one:
             yield {**rule, "key": names.path, "amount": 1}
         elif names:
-            is_signed = group.role == PRODUCE and any(map(_NEGATIVE.search, names.texts))
+            is_signed = group.operation == PRODUCE and any(map(_NEGATIVE.search, names.texts))
             yield {**rule, "items": names.path} | ({"operation": "flow"} if is_signed else {})
         return
     if names and quantity.cells and names.lists_amounts:
@@ -261,30 +263,30 @@ def _rule(
         cause = f"lists {several!r:.60}, but {quantity.title.text!r} has one amount"
         raise names.error(cause, "Give each resource its own columns, or write '2 Wood + 3 Stone'.")
     title = quantity.title
-    if group.role == "boost" and "%" in title.text:
+    if group.operation == "boost" and "%" in title.text:
         rule["scale"] = 0.01
     if min(quantity.numbers, default=0) < 0:  # what is used may have a minus sign
-        if group.role == PRODUCE:
+        if group.operation == PRODUCE:
             rule["operation"] = "flow"
         elif max(quantity.numbers) <= 0:
             rule["scale"] = -1
-    if has_cycles and group.role == CONSUME and folded(title.resource) in _POWER:
+    if has_cycles and group.operation == CONSUME and folded(title.resource) in _POWER:
         quantity.note("an upkeep, paid in each tick", "used in each cycle", "Upkeep (power)")
-        rule["operation"] = group.role = "upkeep"
-    elif has_cycles and group.role == "upkeep" and SECONDS.get(title.period, 0) != 0:
+        rule["operation"] = group.operation = "upkeep"
+    elif has_cycles and group.operation == "upkeep" and SECONDS.get(title.period, 0) != 0:
         quantity.note("paid in each tick", "paid less often, if a tick is shorter", "Upkeep")
-    if key := names.path if names else _resource(group.role, quantity, groups):
+    if key := names.path if names else _resource(group.operation, quantity, groups):
         yield {**rule, "key": key, "amount": quantity.path}
 
 
-def _resource(role: str, column: Column, groups: Sequence[ColumnGroup]) -> str:
+def _resource(operation: str, column: Column, groups: Sequence[ColumnGroup]) -> str:
     """That of a column of bare numbers."""
     title = column.title
     if title.resource:
         return _spelling(title.resource, groups)
-    if not column.cells or role in ("keep", "boost"):
+    if not column.cells or operation in ("keep", "boost"):
         return ""  # the finding on unused numbers names it
-    if role in ("cost", "upkeep") or _INCOME.search(title.text):
+    if operation in ("cost", "upkeep") or _INCOME.search(title.text):
         column.note(f"an amount of {MONEY!r}", "another resource", f"{title.text} (gold)", "info")
         return MONEY
     fix = f"Add a column for the resource, or name it in the title, as '{title.text} (wood)'."

@@ -92,7 +92,14 @@ _WORDS = _meanings(
             niveau temps 总 价值 售价 出售 升级 等级 时间 效率""",
     }
 )
-_ROLES = ("upkeep", "boost", "keep", "cost", PRODUCE, CONSUME)  # where a title has two, the first
+_OPERATIONS = (
+    "upkeep",
+    "boost",
+    "keep",
+    "cost",
+    PRODUCE,
+    CONSUME,
+)  # where a title has two, the first
 _PAIRS = {"产量": (PRODUCE, "quantity")}
 _CHINESE = "|".join(
     sorted((w for w in (*_WORDS, *_PAIRS) if not w.isascii()), key=len, reverse=True)
@@ -111,7 +118,7 @@ class Title:
 
     text: str
     field: str = ""  # of the building
-    role: str = ""  # an operation
+    operation: str = ""
     kind: str = ""  # "quantity", "item" or "chance"
     number: str = ""  # as in `Input 2`
     resource: str = ""
@@ -127,7 +134,7 @@ def plain_title(title: str) -> str:
 
 @lru_cache(maxsize=4096)
 def read_title(text: str) -> Title:
-    """What a title says. One that is not understood has no field, role or kind."""
+    """What a title says. One that is not understood has no field, operation or kind."""
     title = re.sub(r" #\d+$|\.\d+$", "", text[:80])  # how a repeated title is told apart
     if field := _field(title):
         return Title(text, field)
@@ -138,28 +145,28 @@ def read_title(text: str) -> Title:
     for inside in _BRACKETS.findall(title) if not resource else ():
         more, _, name = _parts(inside)
         meanings += [each for each in more if each in ("quantity", "chance")]
-        is_resource = name or {*more} & {*_ROLES, "other"} or folded(inside) == "goods"
+        is_resource = name or {*more} & {*_OPERATIONS, "other"} or folded(inside) == "goods"
         resource = resource or (inside.strip() if is_resource else "")
     if "other" in meanings or "per" in meanings:
         return Title(text)
-    role = next((role for role in _ROLES if role in meanings), "")
-    if "build" in meanings and role in (CONSUME, "cost"):
-        role = "cost"
-    elif role == "cost" and period:
-        role = "upkeep"
+    operation = next((operation for operation in _OPERATIONS if operation in meanings), "")
+    if "build" in meanings and operation in (CONSUME, "cost"):
+        operation = "cost"
+    elif operation == "cost" and period:
+        operation = "upkeep"
     kind = next((kind for kind in ("chance", "quantity", "item") if kind in meanings), "")
-    if resource and not role:
+    if resource and not operation:
         return Title(text)
     is_running_cost = (
-        role == "cost" and bool({PRODUCE, CONSUME} & {*meanings}) and "build" not in meanings
+        operation == "cost" and bool({PRODUCE, CONSUME} & {*meanings}) and "build" not in meanings
     )
-    return Title(text, "", role, kind, number, resource, period, is_running_cost)
+    return Title(text, "", operation, kind, number, resource, period, is_running_cost)
 
 
 def nearly(title: str, *, is_numeric: bool) -> str:
     """The usual title of which this one seems a misspelling, if any. `Stone` is no `Store`."""
     word = re.sub(r"\d", "", plain_title(title))
-    known = [each for each, meaning in _WORDS.items() if meaning in _ROLES and len(each) > 4]
+    known = [each for each, meaning in _WORDS.items() if meaning in _OPERATIONS and len(each) > 4]
     near = get_close_matches(
         word, ["cycletime", "buildtime"] if is_numeric else known, n=1, cutoff=0.8
     )
@@ -182,7 +189,9 @@ def _parts(title: str) -> tuple[list[str], str, str]:
             numbers.append(token)
         elif known := _word(folded(token[0])):
             # In `Cost in wood`, `in` is no input.
-            meanings += known if token[0].casefold() != "in" or not {*meanings} & {*_ROLES} else ()
+            meanings += (
+                known if token[0].casefold() != "in" or not {*meanings} & {*_OPERATIONS} else ()
+            )
         elif token[0] == "/":
             meanings.append("per")
         elif token[0] != "%":
@@ -200,6 +209,6 @@ def _word(word: str) -> tuple[str, ...]:
         return _PAIRS.get(word) or (_WORDS[word],)
     for cut in range(3, len(word) - 1):
         first, second = _WORDS.get(word[:cut], ""), _WORDS.get(word[cut:], "")
-        if first in (*_ROLES, "build") and second in ("quantity", "item", "chance", "cost"):
+        if first in (*_OPERATIONS, "build") and second in ("quantity", "item", "chance", "cost"):
             return first, second
     return ()

@@ -68,7 +68,7 @@ class Header:
             field = column.title.field
             if field == "requires" and column.lists_amounts:
                 column.note("inputs", "the buildings that must come first", "Input")
-                column.title = replace(column.title, field="", role=CONSUME)
+                column.title = replace(column.title, field="", operation=CONSUME)
             elif field in ("requires", "upgrade_target") and column.is_numeric:
                 # Else they are levels or prices, which the finding on unused numbers names.
                 self.fields |= {field: column} if has_numbers_for_ids else {}
@@ -81,7 +81,7 @@ class Header:
                 self.fields.setdefault(field, column)
             elif column.title.may_be_input and column.cells:
                 column.note("the price of the building", "paid in each cycle", "Build cost")
-            elif not column.title.role and column.cells and (meant := column.meant):
+            elif not column.title.operation and column.cells and (meant := column.meant):
                 raise column.error("is not known", f"Did you mean {meant!r}? If not, rename it.")
         self._check_growth_and_limit()
 
@@ -108,7 +108,9 @@ class Header:
             is_a_name = "id" in fields and not fields.keys() & {"recipe", "name"}
             fields["name" if is_a_name else "id"] = building
         else:
-            made = [group.names for group in self._groups if group.role == PRODUCE and group.names]
+            made = [
+                group.names for group in self._groups if group.operation == PRODUCE and group.names
+            ]
             choices = [fields[name] for name in ("id", "name", "recipe", "type") if name in fields]
             if not choices + made:
                 cause = "has no column that names the buildings"
@@ -129,8 +131,10 @@ class Header:
     def _settle_own_output(self) -> None:
         """In a book of recipes, a row with no named output makes what it is called."""
         own = self.fields.get("recipe") or self.fields["id"]
-        inputs = [group.names for group in self._groups if group.role == CONSUME and group.names]
-        outputs = [group for group in self._groups if group.role == PRODUCE]
+        inputs = [
+            group.names for group in self._groups if group.operation == CONSUME and group.names
+        ]
+        outputs = [group for group in self._groups if group.operation == PRODUCE]
         is_named = any(each.names or (each.quantity and each.quantity.label) for each in outputs)
         if is_named or not inputs or own.title.field in ("building", "machine"):
             return
@@ -144,15 +148,15 @@ class Header:
                 self._groups.append(ColumnGroup(PRODUCE, names=own, is_one=True))
 
     def _settle_time(self) -> None:
-        fields, roles = self.fields, {group.role for group in self._groups}
+        fields, operations = self.fields, {group.operation for group in self._groups}
         if (time := fields.get("time")) and "cycle_time" not in fields:
-            if roles & {*RECIPE_OPERATIONS}:
+            if operations & {*RECIPE_OPERATIONS}:
                 fields["cycle_time"] = time
-                if "cost" in roles and "build_time" not in fields:
+                if "cost" in operations and "build_time" not in fields:
                     time.note("the time of a cycle", "the time to build", "Cycle time", "info")
             elif fields.setdefault("build_time", time) is time:
                 time.note("the time to build", "the time of a cycle", "Build time", "info")
-        flows = [group for group in self._groups if group.role in RECIPE_OPERATIONS]
+        flows = [group for group in self._groups if group.operation in RECIPE_OPERATIONS]
         if flows and "cycle_time" in fields and all(group.rate for group in flows):
             del fields["cycle_time"]  # the finding on unused numbers names it
         if "cycle_time" not in fields:
@@ -162,18 +166,21 @@ class Header:
 def is_wide(sheet: Sheet, *, surely: bool) -> bool:
     """Whether its titles name rows and effects; `surely`, if they do so as no price list would."""
     titles = _header(sheet)[1]
-    roles, fields = {title.role for title in titles} - {""}, {title.field for title in titles}
-    is_chain = {CONSUME, PRODUCE} <= roles or (
-        CONSUME in roles and any(t.kind == "item" for t in titles)
+    operations, fields = (
+        {title.operation for title in titles} - {""},
+        {title.field for title in titles},
+    )
+    is_chain = {CONSUME, PRODUCE} <= operations or (
+        CONSUME in operations and any(t.kind == "item" for t in titles)
     )
     if not surely:
-        return bool(roles and (fields & _NAMES or is_chain))
+        return bool(operations and (fields & _NAMES or is_chain))
     # Our own result tables have a `building`, or a `key` with what was `produced`.
     is_result = any(
         title.text in ("produced", "consumed", "penurie_rate", "payback") for title in titles
     )
-    has_flows = bool(roles & {CONSUME, PRODUCE} and fields & _NAMES)
-    return not is_result and (is_chain or has_flows or bool(roles and fields & _BUILDINGS))
+    has_flows = bool(operations & {CONSUME, PRODUCE} and fields & _NAMES)
+    return not is_result and (is_chain or has_flows or bool(operations and fields & _BUILDINGS))
 
 
 def names_buildings(sheet: Sheet) -> bool:
@@ -223,8 +230,8 @@ def _header(sheet: Sheet) -> tuple[int, list[Title]]:
     def score(choice: tuple[int, list[str]]) -> tuple[int, int, bool, int]:
         row, texts = choice
         titles = [] if any(each[:1].isdigit() for each in texts) else list(map(read_title, texts))
-        known = sum(bool(title.field or title.role or title.kind) for title in titles)
-        return known, sum(bool(title.role) for title in titles), any(texts), -row
+        known = sum(bool(title.field or title.operation or title.kind) for title in titles)
+        return known, sum(bool(title.operation) for title in titles), any(texts), -row
 
     row, texts = max(choices, key=score, default=(0, []))
     return row, list(map(read_title, texts))
@@ -233,9 +240,13 @@ def _header(sheet: Sheet) -> tuple[int, list[Title]]:
 def _is_translated(sheet: Sheet, row: int, titles: Sequence[Title]) -> bool:
     """Whether the row under the header says the same in another language."""
     below = map(read_title, map(text, sheet.rows[row + 1])) if row + 1 < len(sheet.rows) else ()
-    pairs = [(a, b) for a, b in zip(titles, below, strict=False) if b.text and (a.field or a.role)]
+    pairs = [
+        (a, b) for a, b in zip(titles, below, strict=False) if b.text and (a.field or a.operation)
+    ]
     # A workshop may well use "Materials", so every title has to be repeated.
-    return len(pairs) > 1 and all((a.field, a.role) == (b.field, b.role) for a, b in pairs)
+    return len(pairs) > 1 and all(
+        (a.field, a.operation) == (b.field, b.operation) for a, b in pairs
+    )
 
 
 def _grouped(above: list[str], below: list[str]) -> list[str]:
@@ -243,7 +254,7 @@ def _grouped(above: list[str], below: list[str]) -> list[str]:
     titles, group, is_grouped = [], "", False
     for upper, lower in zip_longest(above, below, fillvalue=""):
         is_grouped |= bool(group and lower and not upper)
-        group = (upper if read_title(upper).role else "") if upper else group
+        group = (upper if read_title(upper).operation else "") if upper else group
         if upper and lower and not group and lower != upper and not read_title(lower).field:
             return []  # the lower row is data
         titles.append(f"{group} {lower}" if group and lower not in ("", group) else lower or upper)
@@ -255,7 +266,7 @@ def _columns(sheet: Sheet, row: int, titles: Sequence[Title]) -> dict[str, int]:
     texts = [title.text for title in titles]
     texts += [""] * (not sheet.delimiter)  # a workbook does not keep a last empty cell
     for column, title in enumerate(titles):
-        is_open = title.role and not title.resource and texts[column + 1 : column + 2] == [""]
+        is_open = title.operation and not title.resource and texts[column + 1 : column + 2] == [""]
         pairs = (cells[column : column + 2] for cells in sheet.rows[row + 1 :])
         if is_open and any([*map(is_number, pair)] == [False, True] for pair in pairs):
             texts[column + 1] = f"{title.text} qty"
@@ -296,9 +307,9 @@ def _goes_on(part: Part, above: Part, record: Node) -> bool:
     time, earlier = part.cycle_time, above.cycle_time
     if time and time.present and not (earlier and time.address == earlier.address):
         return False
-    roles = {line.operation for line in _new_lines(part, above)}
-    if PRODUCE in roles and not above.is_timed and not above.recipe:
-        if CONSUME in roles:
+    operations = {line.operation for line in _new_lines(part, above)}
+    if PRODUCE in operations and not above.is_timed and not above.recipe:
+        if CONSUME in operations:
             return False
         cause = "has no building, and could be another recipe, or one more output of that above"
         raise record.error(cause, "Repeat the building, or put the output in the row above.")
