@@ -10,6 +10,7 @@ import pandas as pd
 
 from balance.cards.names import Thing, equation
 from balance.cards.rules import Rules
+from balance.cards.rules.assumptions import SETTINGS, value_of
 from balance.cards.rules.damage import damage_points, damage_type
 from balance.cards.spec import Card, CardSet, Matter, Named, Reaction
 from balance.formatting import spelt_out
@@ -70,8 +71,9 @@ def facts(cards: CardSet, rules: Rules) -> Iterator[tuple[str, object]]:
     yield "rules.teams", spelt_out(rules.teams)
     yield "rules.start", ", ".join(rules.start or ())
     yield "rules.conditions", ", ".join(rules.conditions or ())
-    yield "rules.priority", rules.priority
-    yield "rules.draw_at", rules.draw_at
+    for name in SETTINGS:
+        if isinstance(word := value_of(rules, name), str):
+            yield f"rules.{name}", word
     for seat, switches in rules.as_written().get("actions", {}).items():
         if isinstance(switches, Mapping):
             yield f"rules.actions.{seat}", spelt_out(switches)

@@ -37,6 +37,7 @@ MEANINGS: dict[Operation, Meaning] = {
 }
 OPERATIONS = tuple(MEANINGS)
 RECIPE_OPERATIONS = tuple(each for each in MEANINGS if MEANINGS[each].in_recipe)
+SHARE_OPERATIONS = tuple(each for each in MEANINGS if MEANINGS[each].measure == "share")
 
 MILLION = 1_000_000
 

@@ -17,7 +17,15 @@ from balance.economy.formats.assembly import (
     Statement,
     read_operation,
 )
-from balance.economy.spec import CONSUME, OPERATIONS, PRODUCE, Building, Effect, Operation
+from balance.economy.spec import (
+    CONSUME,
+    OPERATIONS,
+    PRODUCE,
+    SHARE_OPERATIONS,
+    Building,
+    Effect,
+    Operation,
+)
 from balance.errors import Faults
 from balance.files.tree import Node, spellings
 from balance.files.unused import is_word
@@ -27,10 +35,11 @@ STOCK_TARGET = "prod_ressource"
 POPULATION_LABEL = "POP"
 CATEGORIES = ("Energy", "Agriculture", "Habitat", "Research", "Production", "Decoration")
 AMOUNT_LISTS: tuple[Operation, ...] = ("cost", CONSUME, PRODUCE)
-"""A facility has a list for each of these operations, and may have one for an upkeep or a boost."""
+"""A facility has a list for each of these operations, and may have one for the optional ones."""
 RULE_FIELDS = (*AMOUNT_LISTS, "build_time", "upgrade_target", "requires_operator")
 
-_LISTS: tuple[Operation, ...] = (*AMOUNT_LISTS, "upkeep", "boost")
+_OPTIONAL_LISTS: tuple[Operation, ...] = ("upkeep", "boost")
+_LISTS = (*AMOUNT_LISTS, *_OPTIONAL_LISTS)
 _OPTIONS = ("parallel", "operators", "requires", "limit")
 _SHAPES_KEPT = 1024
 # Unity's JsonUtility writes an enum as its number.
@@ -125,7 +134,7 @@ EFFECT = FieldNames(
     "operation", "recipe", key="cible", label="type_objet", amount="valeur", **_OF_ANY_LINE
 )
 FACILITY = FieldNames(
-    *("description", "category", "upkeep", "boost", *_OPTIONS),
+    *("description", "category", *_OPTIONAL_LISTS, *_OPTIONS),
     id="facilityId",
     name="displayName",
     **{"cost": "buildCost", CONSUME: "dailyConsumption", PRODUCE: "dailyOutput"},
@@ -191,7 +200,7 @@ def read_line(item: Fields, operation: Operation | None = None) -> EffectLine:
             faults.map(_required, (item[name] for name in needed if not item[name].present))
     word = word if word in OPERATIONS else read_operation(item["operation"])
     chance = quantities.chance(item["probability"]) if "probability" in item.given else None
-    quantity = quantities.amount(amount, share=word == "boost")
+    quantity = quantities.amount(amount, share=word in SHARE_OPERATIONS)
     return EffectLine(word, key, quantity, chance, item.vacancy)
 
 

@@ -17,7 +17,7 @@ from balance.economy.formats.assembly import (
     dropped_fields,
     read_operation,
 )
-from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS
+from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS, SHARE_OPERATIONS
 from balance.errors import Faults
 from balance.files.cell_lists import NOTHING, Item, cell_items, cell_rate
 from balance.files.mapping import WHERE, FileMapping, Rule, Scope, Value, numbered_scopes
@@ -233,7 +233,7 @@ class _EffectRule:
         if operation == "flow":
             is_made = quantities.signed(amount) * factor > 0
             operation, factor = (PRODUCE, factor) if is_made else (CONSUME, -factor)
-        quantity = quantities.amount(amount, factor or 1, share=operation == "boost")
+        quantity = quantities.amount(amount, factor or 1, share=operation in SHARE_OPERATIONS)
         odds = (
             quantities.chance(chance, _factor(rule["probability_scale"], scope)) if chance else None
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 from balance.economy.formats.quantities import MONEY, SECONDS
 from balance.economy.formats.sheets.titles import nearly, read_title
-from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS
+from balance.economy.spec import CONSUME, PRODUCE, RECIPE_OPERATIONS, SHARE_OPERATIONS
 from balance.errors import DataError
 from balance.files.cell_lists import NOTHING, cell_items, cell_rate
 from balance.files.mapping import path_to
@@ -263,7 +263,7 @@ def _rule(
         cause = f"lists {several!r:.60}, but {quantity.title.text!r} has one amount"
         raise names.error(cause, "Give each resource its own columns, or write '2 Wood + 3 Stone'.")
     title = quantity.title
-    if group.operation == "boost" and "%" in title.text:
+    if group.operation in SHARE_OPERATIONS and "%" in title.text:
         rule["scale"] = 0.01
     if min(quantity.numbers, default=0) < 0:  # what is used may have a minus sign
         if group.operation == PRODUCE:

@@ -59,23 +59,27 @@ FIELD_TITLES = _meanings(
             建造上限 限制""",
     }
 )
+# The words for each operation. A title with those of two means the one that is listed first.
+_OPERATIONS: dict[str, str] = {
+    "upkeep": """upkeep maintenance wages wage running operating entretien salaire salaires
+        维护 维护费 维护费用 维护成本 维护消耗 维持费 运营成本 工资""",
+    "boost": "boost boosts 加成",
+    "keep": "storage stores store capacity stockage capacite 存储 储存 仓储 容量 库存上限",
+    "cost": "cost costs price cout couts prix 造价 成本 花费 费用 价格 建造消耗 建造材料",
+    PRODUCE: """output outputs out produces produce produced production prod product products
+        makes result results yield yields byproduct income revenue
+        gives generates sortie sorties produit
+        produits produite produites resultat revenu revenus
+        输出 产出 产物 产品 生产 副产物 副产品 收入""",
+    CONSUME: """input inputs in ingredient ingredients material materials consumes consume
+        consumed consumption uses use usage used needs takes entree entrees intrant
+        intrants consomme consommation
+        consommee consommees matiere matieres 输入 原料 原材料 材料 消耗 投入 需求""",
+}
 # The words of a title such as `Input 2 qty` or `Coût en bois`.
 _WORDS = _meanings(
     {
-        CONSUME: """input inputs in ingredient ingredients material materials consumes consume
-            consumed consumption uses use usage used needs takes entree entrees intrant
-            intrants consomme consommation
-            consommee consommees matiere matieres 输入 原料 原材料 材料 消耗 投入 需求""",
-        PRODUCE: """output outputs out produces produce produced production prod product products
-            makes result results yield yields byproduct income revenue
-            gives generates sortie sorties produit
-            produits produite produites resultat revenu revenus
-            输出 产出 产物 产品 生产 副产物 副产品 收入""",
-        "cost": "cost costs price cout couts prix 造价 成本 花费 费用 价格 建造消耗 建造材料",
-        "upkeep": """upkeep maintenance wages wage running operating entretien salaire salaires
-            维护 维护费 维护费用 维护成本 维护消耗 维持费 运营成本 工资""",
-        "keep": "storage stores store capacity stockage capacite 存储 储存 仓储 容量 库存上限",
-        "boost": "boost boosts 加成",
+        **_OPERATIONS,
         "quantity": """qty quantity quantities amount amounts amt num number count n nb qte
             quantite nombre montant rate batch 数量 个数 数 量""",
         "item": """item items resource resources res good goods id name type ressource nom 物品
@@ -92,14 +96,6 @@ _WORDS = _meanings(
             niveau temps 总 价值 售价 出售 升级 等级 时间 效率""",
     }
 )
-_OPERATIONS = (
-    "upkeep",
-    "boost",
-    "keep",
-    "cost",
-    PRODUCE,
-    CONSUME,
-)  # where a title has two, the first
 _PAIRS = {"产量": (PRODUCE, "quantity")}
 _CHINESE = "|".join(
     sorted((w for w in (*_WORDS, *_PAIRS) if not w.isascii()), key=len, reverse=True)
@@ -209,6 +205,11 @@ def _word(word: str) -> tuple[str, ...]:
         return _PAIRS.get(word) or (_WORDS[word],)
     for cut in range(3, len(word) - 1):
         first, second = _WORDS.get(word[:cut], ""), _WORDS.get(word[cut:], "")
-        if first in (*_OPERATIONS, "build") and second in ("quantity", "item", "chance", "cost"):
+        if first in (*_OPERATIONS, "build") and second in (
+            "quantity",
+            "item",
+            "chance",
+            "cost",
+        ):
             return first, second
     return ()
