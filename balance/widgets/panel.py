@@ -15,9 +15,10 @@ from balance.montecarlo.runner import require_whole
 from balance.result import Result
 from balance.studies.study import PlayArguments
 from balance.widgets.edits import STATE_VARIABLE, Edits, Keeper
-from balance.widgets.jobs import Jobs, save_game, write_report
+from balance.widgets.jobs import Jobs
 from balance.widgets.live import Live
 from balance.widgets.parts import Browser, Notice, box, close_tree, html, style_sheet, styled, text
+from balance.widgets.saving import save_game, write_report
 from balance.widgets.sidebar import Sidebar
 from balance.widgets.stage import ViewStage
 from balance.widgets.views.view import Kit

@@ -12,7 +12,7 @@ import pytest
 
 import balance
 from balance import DataError
-from balance.widgets import edits, jobs
+from balance.widgets import edits, jobs, saving
 from tests.widgets.browser import PATIENCE
 from tests.widgets.games import NASTY, bundled, click, labels, village
 
@@ -138,7 +138,7 @@ def test_a_notebook_inside_the_game_saves_outside_it(explore, tmp_path, monkeypa
     panel.set("garden.sup.Water", 2)
     saved = panel.save()
     assert saved.parent == tmp_path / "saved"
-    (file,) = jobs.differences(panel.original, saved)
+    (file,) = saving.differences(panel.original, saved)
     assert [line[0] for line in file.lines if line[0] in "+-"] == ["-", "+"]
 
 
@@ -153,7 +153,7 @@ def test_the_diff_of_a_game_from_memory_keeps_its_names_as_text(explore, tmp_pat
 
 def test_the_code_runs_as_pasted(explore, folder, monkeypatch):
     notebook = {"mine": village()}
-    monkeypatch.setattr(jobs, "get_ipython", lambda: SimpleNamespace(user_ns=notebook))
+    monkeypatch.setattr(saving, "get_ipython", lambda: SimpleNamespace(user_ns=notebook))
     edited = balance.load(folder).replace({"BAR.count": 2})
     for game, variables in ((edited, {}), (notebook["mine"], dict(notebook))):
         panel = explore(game, [])
