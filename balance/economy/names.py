@@ -10,6 +10,8 @@ from balance.economy.rules import Recipe, Rules, Unit
 from balance.findings import Finding
 from balance.formatting import listing, number, rounded, split_id
 
+_TITLES_SHOWN = 4
+
 
 class Names:
     """The words for one colony's buildings."""
@@ -25,10 +27,10 @@ class Names:
         # A recipe often has the name of its product.
         return f"{building} maker" if building in blueprint.keys("outputs") else building
 
-    def titles(self, buildings: Iterable[str | Unit], most: int = 4) -> str:
+    def titles(self, buildings: Iterable[str | Unit]) -> str:
         """Each building once."""
         named = dict.fromkeys(each if isinstance(each, str) else each.id for each in buildings)
-        return listing(map(self.title, named), most)
+        return listing(map(self.title, named), _TITLES_SHOWN)
 
     def split(self, subject: str) -> tuple[str, str]:
         """The building whose id, dots and all, is the longest start of `subject`; and the rest."""

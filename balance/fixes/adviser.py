@@ -1,5 +1,6 @@
 """What a game tells the search: where a cure may lie and what a trial costs. And those `Trials`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,7 +15,6 @@ from balance.montecarlo.simulation import Simulation
 from balance.problems import Aim, Changes
 
 _LEVERS_TRIED = 4
-_MILLISECONDS_IN_A_CHUNK = 20
 _Key = frozenset[tuple[str, float]]
 
 # To find directions in a changed game, its adviser may play about this many trials of its own.
@@ -38,23 +38,23 @@ class Direction:
 class Effort(NamedTuple):
     """The runs of a trial, and the milliseconds to prepare one, as `Adviser.to_run` has them."""
 
-    screening_runs: int = 100
-    confirming_runs: int = 1000
-    to_prepare: float = 5.0
+    screening_runs: int
+    confirming_runs: int
+    to_prepare: float
 
 
-class Adviser:
-    """What one kind of game knows of curing a result. This one knows only the model's levers."""
+class Adviser(ABC):
+    """What one kind of game knows of curing a result. By default, only the model's levers."""
 
     def __init__(self, model: Model[Any], estimate: Estimate) -> None:
         self.model, self.estimate = model, estimate
 
-    def effort(self) -> Effort:
-        return Effort()
+    @abstractmethod
+    def effort(self) -> Effort: ...
 
+    @abstractmethod
     def to_run(self, simulation: Simulation) -> float:
         """The milliseconds of one run, reckoned from the game, so the same on any machine."""
-        return _MILLISECONDS_IN_A_CHUNK / simulation.chunk_runs
 
     def prepare(self, game: Model[Any]) -> Simulation:
         """A changed game, to be played as the result was."""

@@ -40,10 +40,7 @@ def _holding(pairs: tuple[tuple[int, int], ...], deck: int, hand: int) -> float:
 
 
 def chance_of_any(
-    options: Iterable[CardsNeeded],
-    copies: Mapping[str, int],
-    hand: int,
-    most_states: int = MOST_STATES,
+    options: Iterable[CardsNeeded], copies: Mapping[str, int], hand: int
 ) -> tuple[float, float]:
     """Certain bounds on holding any option, which are equal unless there are too many cases.
 
@@ -70,8 +67,8 @@ def chance_of_any(
                 elif remaining:
                     grown[left, remaining] += ways * comb(copies[card], taken)
         states = grown
-        if len(states) > most_states:
-            unknown += _drop_rarest(states, undealt, most_states)
+        if len(states) > MOST_STATES:
+            unknown += _drop_rarest(states, undealt)
     hands = comb(deck, hand)
     return held / hands, (held + unknown) / hands
 
@@ -84,10 +81,10 @@ def _masks(amounts: list[int], most: int) -> list[int]:
     ]
 
 
-def _drop_rarest(states: dict[tuple[int, int], int], undealt: int, kept: int) -> int:
+def _drop_rarest(states: dict[tuple[int, int], int], undealt: int) -> int:
     """Forget all but the likeliest states, and count the whole hands that the rest stood for."""
     hands = {state: ways * comb(undealt, state[0]) for state, ways in states.items()}
-    rarest = sorted(hands, key=hands.__getitem__, reverse=True)[kept:]
+    rarest = sorted(hands, key=hands.__getitem__, reverse=True)[MOST_STATES:]
     for state in rarest:
         del states[state]
     return sum(hands[state] for state in rarest)

@@ -189,7 +189,7 @@ class _EffectRule:
 
     def _items(self, scope: Scope) -> Iterator[Item]:
         items = [item for cell in self._rule["items"].nodes(scope) for item in cell_items(cell)]
-        chances = self._beside("probability", len(items), scope)
+        chances = self._chances(len(items), scope)
         for item, chance in zip(items, chances, strict=True):
             yield item._replace(probability=item.probability or chance)
 
@@ -203,7 +203,7 @@ class _EffectRule:
         if len(keys) != len(amounts) and not (rule["key"].is_singular and not amounts):
             cause = f"has {len(keys)} of {rule.written['key']}, but {len(amounts)} of "
             raise scope.record.error(f"{cause}{rule.written['amount']}", "Give each an amount.")
-        chances = self._beside("probability", len(keys), scope)
+        chances = self._chances(len(keys), scope)
         for key, amount, chance in zip_longest(keys, amounts, chances):
             name = key.text()
             if amount and amount.present:
@@ -212,9 +212,9 @@ class _EffectRule:
             elif not rule["key"].is_constant and name.casefold() not in NOTHING:
                 raise (amount or key).error(f"{name!r} has no amount", "Give it one, if only 1.")
 
-    def _beside(self, name: str, count: int, scope: Scope) -> Sequence[Node | None]:
-        """A value for each of `count` effects: one for all, or a list that runs beside theirs."""
-        value = self._rule[name]
+    def _chances(self, count: int, scope: Scope) -> Sequence[Node | None]:
+        """A probability for each of `count` effects: one for all, or a list beside theirs."""
+        value = self._rule["probability"]
         nodes = value.nodes(scope) if value and count else []
         if value.is_singular or not nodes:
             return [nodes[0] if nodes else None] * count

@@ -117,7 +117,7 @@ def duration(node: Node, unit: float, speed: float = 1.0) -> Quantity:
 
 def _in_one_unit(node: Node) -> Node:
     """`1 min 30`, `1分30秒` and `0:01:30` as `90 s`, which is how a change is written back."""
-    if not isinstance(node.value, str) or len(text := node.value.strip()) > 40:
+    if len(text := node.value.strip()) > 40:
         return node
     if re.fullmatch(r"\d+:\d\d", text):
         raise node.error(f"{text} could be in minutes or in hours", "Write it as 1 min 30.")

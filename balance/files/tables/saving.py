@@ -39,8 +39,6 @@ def _tables(data: Any) -> Mapping[str, pd.DataFrame]:
         return {name: next(iter(_tables(table).values())) for name, table in data.items()}
     if hasattr(data, "tables"):
         return data.tables
-    if hasattr(data, "table"):
-        return {"table": data.table}
     fix = "Pass a DataFrame, a dict of them, a result or a study."
     raise DataError(f"{type(data).__name__} has no tables to save", fix=fix)
 

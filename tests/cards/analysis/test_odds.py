@@ -52,7 +52,7 @@ def test_a_senseless_hand_size_is_refused(hand_size):
         game("A", "a=A").odds(hand_size)
 
 
-def test_chance_of_any_is_exact_and_its_bounds_hold_when_cut_short():
+def test_chance_of_any_is_exact_and_its_bounds_hold_when_cut_short(monkeypatch):
     rng, cut_short = random.Random(0), 0
     for _ in range(40):
         copies = {card: rng.randint(0, 3) for card in "ABCDEF"}
@@ -60,7 +60,9 @@ def test_chance_of_any_is_exact_and_its_bounds_hold_when_cut_short():
         size = rng.randint(1, 4)
         expected = share_holding(all_hands(copies, size), options)
         assert chance_of_any(options, copies, size) == (expected, expected)
-        low, high = chance_of_any(options, copies, size, most_states=1)
+        with monkeypatch.context() as patch:
+            patch.setattr("balance.cards.rules.deals.MOST_STATES", 1)
+            low, high = chance_of_any(options, copies, size)
         assert low <= expected <= high
         cut_short += low < high
     assert cut_short > 5
