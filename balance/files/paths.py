@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path, PurePath
@@ -82,6 +83,11 @@ def files_under(root: Path) -> list[Path]:
             elif name not in _TOOL_FOLDERS and not (unity_project and name in UNITY_OUTPUT):
                 (linked if entry.is_symlink() else waiting).append(folder / entry.name)
     return files
+
+
+def ending_in(files: Iterable[Path], *suffixes: str) -> list[Path]:
+    """Those with one of these suffixes, in any letter case, sorted."""
+    return sorted(path for path in files if path.name.lower().endswith(suffixes))
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

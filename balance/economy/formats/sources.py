@@ -21,6 +21,7 @@ from balance.files.opening import DOCUMENT_SUFFIXES, Opener
 from balance.files.paths import (
     UNITY_OUTPUT,
     YAML_SUFFIXES,
+    ending_in,
     file_beside,
     files_under,
     natural_order,
@@ -84,7 +85,7 @@ def _in_another_layout(files: Sequence[Path], reading: Reading) -> Iterator[Find
     """Beside the files that were read, those that seem to hold buildings too."""
     read = set(map(Path, reading.files))
     homes, told = {path.parent for path in read}, {each.file for each in reading.findings}
-    for path in _having(files, *DOCUMENT_SUFFIXES):
+    for path in ending_in(files, *DOCUMENT_SUFFIXES):
         is_beside = path not in read and path.parent in homes
         if is_beside and str(path) not in told and names_flows(path):
             reason = "it seems to hold buildings or recipes, but in a layout of its own"
@@ -167,28 +168,24 @@ def _ids(folder: Path, files: Sequence[Path], encoding: str | None) -> set[tuple
     return {(each.building.format, each.building.id) for each in found}
 
 
-def _having(files: Sequence[Path], *suffixes: str) -> list[Path]:
-    return sorted(path for path in files if path.name.lower().endswith(suffixes))
-
-
 def _read_files(folder: Path, files: Sequence[Path], encoding: str | None) -> Reading:
-    reading, in_yaml = Reading(), filter(holds_json_buildings, _having(files, *YAML_SUFFIXES))
+    reading, in_yaml = Reading(), filter(holds_json_buildings, ending_in(files, *YAML_SUFFIXES))
     with Faults() as faults:
         with faults.caught():
-            reading.absorb(read_json_files(_having(files, ".json")))
+            reading.absorb(read_json_files(ending_in(files, ".json")))
         with faults.caught():
             reading.absorb(_read_assets(folder, files))
         reading.absorb(*faults.map(lambda path: _read_file(path, encoding), in_yaml))
-        defined, tables = reading.ids, _having(files, *TABLE_SUFFIXES)
+        defined, tables = reading.ids, ending_in(files, *TABLE_SUFFIXES)
         reading.absorb(*faults.map(lambda path: _read_table(path, defined, encoding), tables))
-    for path in _having(files, *OTHER_SHEETS):
+    for path in ending_in(files, *OTHER_SHEETS):
         reason = f"{path.suffix} files are not read"
         reading.findings.append(passed_over(path, reason, "save it as xlsx or CSV"))
     return reading
 
 
 def _read_assets(source: Path, files: Sequence[Path]) -> Reading:
-    if not _having(files, ".asset"):
+    if not ending_in(files, ".asset"):
         return Reading()
     from balance.economy.formats import unity  # with the parsers of YAML and C#
 
@@ -209,16 +206,16 @@ def _read_table(path: Path, defined: set[str], encoding: str | None) -> Reading:
 
 
 def _explain_nothing(source: Path, files: Sequence[Path], encoding: str | None) -> NoReturn:
-    json_files = _having(files, ".json")
+    json_files = ending_in(files, ".json")
     if any(_is_of_a_card_game(path) for path in json_files):
         raise DataError("holds a card game, not buildings", file=source, fix=CARD_GAME)
-    if _having(files, ".asset"):
+    if ending_in(files, ".asset"):
         from balance.economy.formats import unity
 
         raise unity.no_facilities(source, files)
     with Faults() as faults:
         faults.map(read_json, json_files[:_EXPLAINED])
-        tables = _having(files, ".csv", ".xlsx", *OTHER_SHEETS)[:_EXPLAINED]
+        tables = ending_in(files, ".csv", ".xlsx", *OTHER_SHEETS)[:_EXPLAINED]
         faults.map(lambda path: _read_file(path, encoding), tables)
         faults.add("holds no buildings", file=source, fix=FORMATS)
     raise AssertionError("a fault was added")

@@ -20,6 +20,7 @@ from balance.economy.formats.layouts import (
 )
 from balance.economy.spec import CONSUME, PRODUCE
 from balance.errors import DataError, Faults, suggest
+from balance.files.paths import ending_in
 from balance.files.reading import head, mentions, read_bytes, read_toml
 from balance.files.records import Name, Setting, Whole, validate
 from balance.files.tree import Node, Unreadable
@@ -117,7 +118,7 @@ class _Facility:
 
 def read_assets(source: Path, files: Sequence[Path]) -> Reading:
     """The facilities among `files`, and the levels that they upgrade to wherever those are."""
-    paths, assets = _asset_paths(files), Assets(source)
+    paths, assets = ending_in(files, ".asset"), Assets(source)
     settings = _find_settings(assets.project, files)
     search = _Search(assets, settings)
     reading = _Reader(assets.project, settings, search).read(search.find(paths))
@@ -131,7 +132,7 @@ def read_assets(source: Path, files: Sequence[Path]) -> Reading:
 
 def no_facilities(source: Path, files: Sequence[Path]) -> DataError:
     """For a source that has assets, none of which is a facility."""
-    paths = _asset_paths(files)
+    paths = ending_in(files, ".asset")
     if not any(head(path).strip() for path in paths):
         return DataError("is empty" if source.is_file() else "holds only empty assets", file=source)
     binary = listing((path.name for path in paths if is_binary(head(path))), 3)
@@ -360,10 +361,6 @@ def _find_settings(project: Project, files: Sequence[Path]) -> UnitySettings:
         raise DataError(cause, file=different[0], fix="Keep one, or load one folder at a time.")
     project.needed.update(paths[:1])
     return read[0] if read else UnitySettings()
-
-
-def _asset_paths(files: Sequence[Path]) -> list[Path]:
-    return sorted(path for path in files if path.name.lower().endswith(".asset"))
 
 
 def _without_lookalikes(found: list[_Facility]) -> list[_Facility]:
