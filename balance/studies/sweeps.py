@@ -1,7 +1,7 @@
 """How do the metrics follow one or two axes, each of one parameter or of several?"""
 
 import math
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
@@ -276,7 +276,9 @@ def _metrics_at_the_ends(
     return chosen_metrics((name for source in sources for name in source.names), *sources)
 
 
-def _tidy(points: pd.DataFrame, summaries: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
+def _tidy(
+    points: pd.DataFrame, summaries: list[pd.DataFrame], names: Sequence[str]
+) -> pd.DataFrame:
     index = pd.Index(names, name="metric")
     measured = pd.concat([summary.reindex(index) for summary in summaries]).reset_index()
     repeated = points.loc[points.index.repeat(len(names))].reset_index(drop=True)
