@@ -109,8 +109,8 @@ class View:
         return [seat for seat, each in players if each.health and each.team != self.me.team]
 
 
-Strategy = Callable[[View, Sequence[Move], Random], Move]
-Bot = str | Greedy | Strategy
+BotFunction = Callable[[View, Sequence[Move], Random], Move]
+Bot = str | Greedy | BotFunction
 Bots = Bot | Iterable[Bot]
 
 

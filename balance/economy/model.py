@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import networkx as nx
 import pandas as pd
 
+from balance import limits
 from balance.economy import tables
 from balance.economy.formats import BuildingSource, read_catalogue
 from balance.economy.parameters import (
@@ -278,7 +279,7 @@ class Economy(Model["EconomyResult"]):
     def _strategy(self, seed: int) -> "Strategy":
         from balance.economy.strategy.answers import Strategy
 
-        require_whole("seed", seed, 0, 2**63 - 1)
+        require_whole("seed", seed, 0, limits.SEED)
         if seed not in self._strategies:
             self._strategies[seed] = Strategy(self, seed)
         return self._strategies[seed]

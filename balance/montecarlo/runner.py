@@ -70,7 +70,7 @@ def play_many(
     plan = runs if isinstance(runs, Sequence) else [runs] * len(simulations)
     for wanted in plan:
         require_whole("runs", wanted, 1, limits.RUNS)
-    require_whole("seed", seed, 0, 2**63 - 1)
+    require_whole("seed", seed, 0, limits.SEED)
     jobs = [_job(each, int(seed), wanted) for each, wanted in zip(simulations, plan, strict=True)]
     return _finish(jobs, workers, executor, progress)
 

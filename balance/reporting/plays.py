@@ -7,7 +7,7 @@ from contextvars import copy_context
 from threading import Event
 from typing import Any, Generic, TypeVar
 
-from balance import process as stopping
+from balance.process import watch
 from balance.result import Result
 
 AnswerT = TypeVar("AnswerT")
@@ -29,9 +29,7 @@ class Plays(Generic[ResultT]):
     def __init__(self, first: Callable[[], ResultT], options: dict[str, Any], quick: bool) -> None:
         self.options, self.quick, self._abandoned = options, quick, Event()
         at_once = 1 if options["workers"] == 1 else 2
-        self._threads = ThreadPoolExecutor(
-            at_once, "balance-report", stopping.watch, (self._abandoned,)
-        )
+        self._threads = ThreadPoolExecutor(at_once, "balance-report", watch, (self._abandoned,))
         self._usual_switch = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_SECONDS)
         self.result = self._start(first)

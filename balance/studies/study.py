@@ -36,7 +36,7 @@ class PlayArguments:
 
     def __post_init__(self) -> None:
         require_whole("runs", self.runs, 1, limits.RUNS)
-        require_whole("seed", self.seed, 0, 2**63 - 1)
+        require_whole("seed", self.seed, 0, limits.SEED)
 
     @property
     def keywords(self) -> dict[str, Any]:

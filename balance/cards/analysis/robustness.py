@@ -60,7 +60,7 @@ _PART_FOR_ACTIONS = 4
 # (Haybittle and Peto): an interval of 99.9 %, which is this much wider, or a p-value as small.
 _SURE_WIDTH, _SURE_P_VALUE = 1.7, 0.001
 
-Evidence = dict[str, Any]  # columns, with an item for each check
+_Checked = dict[str, Any]  # columns, with an item for each check
 
 
 class _Question(NamedTuple):
@@ -177,9 +177,9 @@ def _reruns(
             yield _Rerun(question, variant, PairedSimulation(shared, other), planned, not given)
 
 
-def _gather(reruns: Sequence[_Rerun], variants: int, playing: Playing) -> list[Evidence]:
+def _gather(reruns: Sequence[_Rerun], variants: int, playing: Playing) -> list[_Checked]:
     """The evidence of each, from as few matches as make it sure."""
-    evidence: dict[int, Evidence] = {}
+    evidence: dict[int, _Checked] = {}
     pending: dict[int, Simulation | Estimate] = {at: each.pair for at, each in enumerate(reruns)}
     look = 0
     while pending:
@@ -210,7 +210,7 @@ def _method(result: Matches, table: pd.DataFrame, search_runs: int | None) -> st
     )
 
 
-def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Criterion]) -> Evidence:
+def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Criterion]) -> _Checked:
     """By check: its numbers under one variant, whether they `hold`, and the `p_value` against."""
     paired = difference_columns(estimate)
     after, low, high = sides(estimate)[1].columns.values()
@@ -240,7 +240,7 @@ def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Criterion])
     }
 
 
-def _judge(claims: Sequence[Conclusion], evidence: Sequence[Evidence]) -> pd.DataFrame:
+def _judge(claims: Sequence[Conclusion], evidence: Sequence[_Checked]) -> pd.DataFrame:
     """For each conclusion and variant, the check that speaks most against the conclusion."""
     if not evidence:
         return pd.DataFrame(columns=_COLUMNS)
@@ -251,7 +251,7 @@ def _judge(claims: Sequence[Conclusion], evidence: Sequence[Evidence]) -> pd.Dat
         refuted = holm(own["p_value"].ravel()).reshape(len(evidence), -1)
         own["status"] = np.select([refuted, own["hold"]], ["changes", "holds"], "unclear")
         worst = np.lexsort((own["room"], own["hold"] & ~refuted, ~refuted))[:, 0]
-        rows: Evidence = {name: each[variants, worst] for name, each in own.items()}
+        rows: _Checked = {name: each[variants, worst] for name, each in own.items()}
         summary = _summary(rows["rule"], rows["status"])
         rows |= {"conclusion": claim.key, "statement": claim.statement, "summary": summary}
         tables.append(pd.DataFrame({name: rows[name] for name in _COLUMNS}))

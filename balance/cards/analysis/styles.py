@@ -198,7 +198,7 @@ def best_response(game: Matchup, against: Any, runs: int | None, playing: Playin
         runs = _usual_runs(game.with_bot(rival), _RUNS)
     require_whole("runs", runs, 1, limits.RUNS)
     few = max(runs // _PART_FOR_SEARCHING, 1)
-    require_whole("seed", playing.seed, 0, 2**63 - 1)
+    require_whole("seed", playing.seed, 0, limits.SEED)
     searching = playing._replace(seed=other_seed(playing.seed, "styles"))
     tried = _styles_against(game, [Greedy(), *_neighbours(Greedy())], rival, few, searching)
     while new := [each for each in _neighbours(tried.index[0]) if each not in set(tried.index)]:

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from balance.cards.bots import Lying, Move, SeatView, Strategy, View, bot_name
+from balance.cards.bots import BotFunction, Lying, Move, SeatView, View, bot_name
 from balance.cards.engine.arrays import NONE, Ints, Record
 from balance.cards.engine.game import MOVES, Game
 from balance.cards.engine.state import Match
@@ -89,8 +89,10 @@ class Reader:
 class Guest:
     """A user's function in one seat of one match, with luck of its own."""
 
-    def __init__(self, strategy: Strategy, reader: Reader, seed: int, run: int, seat: int) -> None:
-        self._strategy, self._reader, self._run = strategy, reader, run
+    def __init__(
+        self, function: BotFunction, reader: Reader, seed: int, run: int, seat: int
+    ) -> None:
+        self._function, self._reader, self._run = function, reader, run
         self._rng = Random(f"{seed} {run} {seat}")
 
     def choose(self, game: Game, match: Match) -> None:
@@ -99,7 +101,7 @@ class Guest:
         for at in range(match.now["moves"]):
             places[_as_listed(self._reader.move(match, match.moves[at]))] = at
         try:
-            move = self._strategy(view, list(places), self._rng)
+            move = self._function(view, list(places), self._rng)
         except Exception as error:
             raise self._fault(view, f"raised {type(error).__name__}: {error}") from error
         if not isinstance(move, Move) or _as_listed(move) not in places:
@@ -121,7 +123,7 @@ class Guest:
 
     def _fault(self, view: View, cause: str, fix: str = "") -> DataError:
         place = f"match {self._run}, the turn of seat {view.seat} in round {view.round}"
-        return DataError(f"the bot {bot_name(self._strategy)} {cause}", place=place, fix=fix)
+        return DataError(f"the bot {bot_name(self._function)} {cause}", place=place, fix=fix)
 
 
 def _as_listed(move: Move) -> Move:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from balance import limits
-from balance.cards.bots import Bot, Bots, SeatView, Strategy, seat_bots
+from balance.cards.bots import Bot, BotFunction, Bots, SeatView, seat_bots
 from balance.cards.engine.arrays import Ints, Records
 from balance.cards.engine.game import (
     GREEDY,
@@ -270,7 +270,7 @@ class MatchSimulation:
         return counts
 
     def _guest(self, seed: int, run: int, seat: int) -> Guest:
-        return Guest(cast(Strategy, self.bots[seat]), self._reader, seed, run, seat)
+        return Guest(cast(BotFunction, self.bots[seat]), self._reader, seed, run, seat)
 
     def _new_places(self, rounds: int) -> Ints:
         return np.zeros((rounds, len(self.game.cards), len(PLACES), 2), np.int64)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from balance.economy.engine.batch import Batch, Stage
 from balance.economy.engine.kernels.market import NO_BOT, NOTHING, PLAYER
 from balance.economy.engine.kernels.tables import LANES
 from balance.economy.engine.market import BOTS
-from balance.economy.engine.receipts import Receipts, purchases_table, receipts_of
+from balance.economy.engine.receipts import Receipts, receipts_of
 from balance.economy.rules import Rules
 from balance.economy.spec import MILLION
 from balance.errors import DataError, suggest
@@ -34,18 +33,10 @@ class Outcome:
 
     def plan(self, plan: int, run: int = 0) -> list[str]:
         """The buildings that the player bought, the bot's choices too."""
-        receipts, names = self._receipts(plan, run), tuple(self.rules.blueprints)
-        mine = receipts.bought & (receipts.rows["buyer"] == PLAYER)
-        return [names[building] for building in receipts.rows["ware"][mine]]
-
-    def steps(self, plan: int, run: int = 0) -> pd.DataFrame:
-        """As `result.purchases(run)`."""
-        return purchases_table(self.rules, [self._receipts(plan, run)]).assign(run=run)
-
-    def _receipts(self, plan: int, run: int) -> Receipts:
         position = int(np.arange(self.ticks.size).reshape(self.ticks.shape)[plan, run])
-        receipts = self.receipts[position // LANES]
-        return Receipts(*(column[receipts.runs == position] for column in receipts))
+        receipts, names = self.receipts[position // LANES], tuple(self.rules.blueprints)
+        mine = (receipts.runs == position) & receipts.bought & (receipts.rows["buyer"] == PLAYER)
+        return [names[building] for building in receipts.rows["ware"][mine]]
 
 
 class Race:

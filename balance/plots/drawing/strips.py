@@ -43,7 +43,7 @@ class Strips:
         whole: bool = True,
     ) -> None:
         self.frame, self.ax, self.theme = frame, frame.ax, frame.theme
-        self.strips, self.across = strips, across
+        self.strips = strips
         height = max(_LEAST_TOTAL, _HEIGHT * len(strips))
         levels = [_levels(strip.scale, 2 if len(strips) > 2 else 4) for strip in strips]
         left = max(width_of(text, SMALL) for each in levels for text in each.values()) + 0.08
