@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import balance
+from tests.widgets.games import shop
 
 
 def effect(operation, amount):
@@ -191,3 +192,20 @@ def test_help_loads_nothing_heavy():
 
 def test_check_names_files_from_the_folder_that_it_runs_in(run, game):
     assert f"({game / 'buildings.json'})" in run("check", game.resolve())[1]
+
+
+def test_version(run):
+    assert run("--version") == (0, f"balance {balance.__version__}\n")
+
+
+def test_each_seat_can_have_its_bot(run):
+    source = balance.example("chemistry")
+    printed = run("check", source, "--bots", "greedy, random", "--runs", 50)[1]
+    result = balance.load(source).simulate(50, bots=["greedy", "random"], progress=False)
+    assert result.describe("win_rate.seat1") in printed
+
+
+def test_plan_names_its_findings(run, tmp_path):
+    folder = shop().export(tmp_path / "shop")
+    status, printed = run("plan", folder, "--findings")
+    assert status == 0 and "No good plan buys Statue" in printed

@@ -1,13 +1,16 @@
 """The bundled games give the same bits on threads, on processes and on a Dask cluster."""
 
+import json
 import multiprocessing
 import os
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import balance
+from balance.cli.commands import app
 from balance.montecarlo.runner import play
 from tests.studies.toy import Formulas, shop
 
@@ -61,6 +64,15 @@ def test_simulate(games, executor, name):
     model, runs, alone = games[name]
     result = model.simulate(runs, seed=5, executor=executor, progress=False)
     assert_same_bits(result.estimate, alone.estimate)
+
+
+def test_the_command_plays_on_a_cluster(client):
+    command = ["check", str(balance.example("outpost")), "--json", "--runs", "100"]
+    here, there = (
+        CliRunner().invoke(app, command + more).stdout
+        for more in ([], ["--scheduler", client.scheduler.address])
+    )
+    assert json.loads(there) == json.loads(here)
 
 
 def test_studies(games, executor):

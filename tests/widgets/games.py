@@ -3,6 +3,7 @@
 from functools import cache
 from xml.etree import ElementTree
 
+import pandas as pd
 from matplotlib import font_manager
 
 import balance
@@ -24,6 +25,18 @@ def village(tavern="Taverne fraîche", **scenario):
         "targets": {"penurie_rate.BAR": {"max": 0.1}},
     }
     return balance.load_economy(buildings, settings | scenario)
+
+
+def shop():
+    """A stall pays for itself on the way to the goal, and a statue does not."""
+    buildings = {
+        "Building": ["Hand", "Stall", "Statue"],
+        "Output": ["1 coin", "1 coin", "0.1 coin"],
+        "Cost": ["", "10 coin", "50 coin"],
+    }
+    goals = [{"id": "rich", "at_least": {"coin": 60}}]
+    scenario = {"ticks": 100, "goal": goals, "player": {"bot": "greedy"}}
+    return balance.load_economy(pd.DataFrame(buildings), scenario)
 
 
 def _effect(operation, amount):

@@ -6,7 +6,7 @@ import pytest
 
 import balance
 from balance import DataError
-from tests.widgets.games import bundled, click, labels, submit, village, words_in_picture
+from tests.widgets.games import bundled, click, labels, shop, submit, village, words_in_picture
 
 TITLES = {
     "outpost": {
@@ -165,3 +165,10 @@ def test_each_headline_view_is_a_widget_of_its_own(explore, game, name):
     panel = explore(bundled(game), opener=getattr(balance.widgets, name)).wait()
     assert panel.stage.view.name == name and len(panel.stage.tab_bar.items) == 1
     assert panel.sidebar.sliders and panel.stage.page.value == ""
+
+
+def test_the_pace_tab_searches_for_plans(explore):
+    panel = explore(shop(), view="building_values")
+    assert "Stall" in words_in_picture(panel.wait())
+    panel.show("strategy_findings")
+    assert "No good plan buys Statue" in panel.wait().stage.page.value

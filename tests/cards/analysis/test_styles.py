@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from markupsafe import escape
 
 import balance
 from balance import DataError, Greedy
@@ -101,3 +102,12 @@ def test_the_plot_shows_each_pair_both_ways():
     ax = draw(balance.plots.tournament, result)
     assert texts(ax, "row") == ["greedy against random", "random against greedy"]
     assert text_faults(ax.figure) == []
+
+
+def test_a_notebook_shows_the_verdict_and_the_names_as_text():
+    duel = tournament(rush(), {"<one>": "greedy", "other": "random"}, 20)
+    assert "&lt;one&gt;" in duel._repr_html_() and "<one>" not in duel._repr_html_()
+    for study in (duel, even(health=2).best_response(runs=20, progress=False)):
+        assert study.verdict in repr(study)
+        assert escape(study.verdict) in study._repr_html_()
+        assert study.tables["table"].equals(study.table)

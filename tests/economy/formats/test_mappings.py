@@ -427,3 +427,14 @@ def test_a_suffix_in_capitals_hides_no_file(tmp_path):
     write(tmp_path, {"a.json": FARM, "b.JSON": FARM | {"id": "field"}})
     game = balance.load_economy(tmp_path, mapping=mapping(files="*.json"))
     assert list(game.catalogue.buildings) == ["farm", "field"]
+
+
+def test_a_sheet_is_chosen_by_its_name(tmp_path):
+    file = tmp_path / "game.xlsx"
+    with pd.ExcelWriter(file) as book:
+        for sheet, id in (("Old", "hut"), ("Bâtiments", "farm")):
+            pd.DataFrame({"id": [id], "n": [3]}).to_excel(book, sheet_name=sheet, index=False)
+    wheat = {"operation": "add", "key": "wheat", "amount": "$.n"}
+    game = balance.load_economy(file, mapping=mapping(wheat, sheet="bâtiments"))
+    assert list(game.catalogue.buildings) == ["farm"]
+    assert "has no sheet 'Units'" in refusal(file, mapping(wheat, sheet="Units"))
