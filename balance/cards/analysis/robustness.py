@@ -102,7 +102,7 @@ def robustness(
 
     A conclusion *changes* when its `measure` both moved and lies on the wrong side, beyond noise
     corrected for the number of variants. It *holds* when the whole interval of `after`, `low` to
-    `high`, bears it out, or when the variant changed nothing. The search bot is slow, so it plays
+    `high`, supports it, or when the variant changed nothing. The search bot is slow, so it plays
     `search_runs`: by default an eighth of `runs`, and fewer with more players; 0 leaves it out.
     `actions` are rows of `action_values`, whose worth is then tested too. Unless its runs are
     given, a variant stops once all its verdicts are sure.
@@ -218,7 +218,7 @@ def _evidence(variant: Variant, estimate: Estimate, checks: Sequence[Criterion])
     wrong_side = np.minimum(
         chance_beyond(floor - after, high - after), chance_beyond(after - ceiling, after - low)
     )
-    # What lost its value bears nothing out, as surely as it lost it.
+    # What lost its value supports nothing, as surely as it lost it.
     wrong_side[np.isnan(after)] = 0.0
     untouched = estimate.tallies["differing"] == 0
     untouched &= unseen_share(np.array(estimate.runs)) <= _NEGLIGIBLE

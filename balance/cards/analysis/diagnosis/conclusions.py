@@ -42,7 +42,7 @@ class Measure(NamedTuple):
 
 
 class Criterion(NamedTuple):
-    """A measure, and the range in which it bears its conclusion out."""
+    """A measure, and the range in which it supports its conclusion."""
 
     label: str
     measure: Measure
