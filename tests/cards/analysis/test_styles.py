@@ -22,7 +22,7 @@ def test_the_table_is_that_of_the_seatings_played_alone():
         for seat, seated in ((1, [bots["careless"], "greedy"]), (2, ["greedy", bots["careless"]]))
     ]
     assert result.table.at["careless", "plain"] == pytest.approx(sum(wins) / 2)
-    assert ((result.low < result.table) & (result.table < result.high)).sum(axis=None) >= 4
+    assert ((result.low < result.table) & (result.table < result.high)).to_numpy().sum() >= 4
     assert result.verdict == "One style dominates: plain beats every other."
 
 
