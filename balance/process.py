@@ -5,11 +5,16 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
+from typing import TypeVar
+
+AnswerT = TypeVar("AnswerT")
 
 # Python's own is 700 or 2,000. This many small objects are some 50 MB.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
+# Windows delivers Ctrl-C only between waits.
+WAIT_SECONDS = 0.05
 
 _setting = threading.Lock()
 _earlier_thresholds: list[tuple[int, ...]] = []
@@ -52,3 +57,12 @@ def stop_if_abandoned() -> None:
     abandoned = getattr(_worker, "abandoned", None)
     if abandoned is not None and abandoned.is_set():
         raise CancelledError
+
+
+def answer_of(future: Future[AnswerT]) -> AnswerT:
+    """Wait for it, unless Ctrl-C comes or this thread's work is abandoned."""
+    stop_if_abandoned()
+    while not future.done():
+        wait([future], WAIT_SECONDS)
+        stop_if_abandoned()
+    return future.result()

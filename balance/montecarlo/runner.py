@@ -7,7 +7,7 @@ same, bit for bit, whoever played them.
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -18,15 +18,13 @@ from balance.montecarlo.estimate import Estimate
 from balance.montecarlo.moments import Moments
 from balance.montecarlo.progress import Progress, progress_bar
 from balance.montecarlo.simulation import Simulation, Tallies
-from balance.process import cores, stop_if_abandoned, watch
+from balance.process import answer_of, cores, watch
 
 # About half a second of work, against the few milliseconds that a cluster spends on a task.
 _CHUNKS_PER_REMOTE_TASK = 25
 # An executor does not tell its size; `workers` overrides this guess.
 _REMOTE_WORKERS = 16
 _TASKS_PER_WORKER = 3
-# Windows delivers Ctrl-C only between waits.
-_WAIT_SECONDS = 0.05
 
 
 class _Task(NamedTuple):
@@ -199,12 +197,9 @@ def _usable(executor: Any) -> Executor:
 
 def _oldest(pending: deque[tuple[_Task, Future[_Played]]]) -> tuple[_Task, _Played]:
     task, future = pending[0]
-    stop_if_abandoned()
-    while not future.done():
-        wait([future], timeout=_WAIT_SECONDS)
-        stop_if_abandoned()
+    played = answer_of(future)
     pending.popleft()
-    return task, future.result()
+    return task, played
 
 
 def _tasks(jobs: list[_Job], chunks_per_task: int) -> Iterator[_Task]:

@@ -2,19 +2,17 @@
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from threading import Event
 from typing import Any, Generic, TypeVar
 
-from balance.process import watch
+from balance.process import AnswerT, answer_of, watch
 from balance.result import Result
 
-AnswerT = TypeVar("AnswerT")
 ResultT = TypeVar("ResultT", bound=Result)
 
-# Windows delivers Ctrl-C only between waits.
-_WAIT_SECONDS = 0.05
 # A thread needs the GIL between two kernels, and Python would let the drawing keep it for 5 ms.
 _SWITCH_SECONDS = 0.0005
 
@@ -47,11 +45,4 @@ class Plays(Generic[ResultT]):
 
     def _start(self, job: Callable[[], AnswerT]) -> Callable[[], AnswerT]:
         # In the caller's context, a progress bar goes to the caller's cell.
-        future = self._threads.submit(copy_context().run, job)
-
-        def answer() -> AnswerT:
-            while not future.done():
-                wait([future], _WAIT_SECONDS)
-            return future.result()
-
-        return answer
+        return partial(answer_of, self._threads.submit(copy_context().run, job))

@@ -6,10 +6,7 @@ from concurrent.futures import CancelledError
 from contextvars import Context, copy_context
 from threading import Condition, Event, Thread
 
-from balance.process import watch
-
-# Windows delivers Ctrl-C only between waits.
-_WAIT_SECONDS = 0.05
+from balance.process import WAIT_SECONDS, watch
 
 
 class Worker:
@@ -54,8 +51,8 @@ class Worker:
         """Return when all is done. Raises `TimeoutError` after `timeout` seconds."""
         waited = 0.0
         with self._changed:
-            while not self._changed.wait_for(lambda: not self.is_busy, _WAIT_SECONDS):
-                waited += _WAIT_SECONDS
+            while not self._changed.wait_for(lambda: not self.is_busy, WAIT_SECONDS):
+                waited += WAIT_SECONDS
                 if timeout is not None and waited >= timeout:
                     raise TimeoutError(f"the panel is still working after {timeout} s")
 
